@@ -1,0 +1,113 @@
+/* What the kernels share. Each is a plain function over buffers and integers, which module.c calls
+ * with the GIL released. The Python function of the same name documents it and holds its twin.
+ *
+ * A kernel trusts nothing that may come from a store: it checks every offset and id before use. */
+#ifndef VSATOOL_KERNELS_H
+#define VSATOOL_KERNELS_H
+
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef uint8_t u8;
+typedef uint16_t u16;
+typedef uint32_t u32;
+typedef uint64_t u64;
+typedef int32_t i32;
+typedef int64_t i64;
+
+typedef struct { void *data; i64 size; } Buffer;
+typedef struct { u8 *data; i64 size, capacity; } Output; /* grows, and reaches Python as bytes */
+typedef struct { Buffer buffer[10]; i64 number[4]; Output output[3]; } Call;
+typedef enum { DONE, BAD_DATA, NO_MEMORY, DECLINED } Status;
+
+#define KERNEL(name) Status kernel_##name(Call *call)
+#define ARRAY(type, name, index)                 \
+    type *name = (type *)call->buffer[index].data; \
+    const i64 name##_count = call->buffer[index].size / (i64)sizeof(type); \
+    (void)name##_count
+#define REQUIRE(condition) do { if (!(condition)) return BAD_DATA; } while (0)
+#define FAIL(why) do { status = (why); goto finish; } while (0)
+#define INLINE static inline __attribute__((always_inline))
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
+
+/* The loader picks the best clone for the processor at hand. */
+#if defined(__x86_64__) && defined(__GLIBC__)
+#define CLONES(...) __attribute__((target_clones(__VA_ARGS__, "default")))
+#else
+#define CLONES(...)
+#endif
+
+INLINE int reserve(Output *out, i64 extra) {
+    if (LIKELY(out->size + extra <= out->capacity)) return 1;
+    i64 capacity = 2 * (out->size + extra) + 64;
+    u8 *data = realloc(out->data, capacity);
+    if (!data) return 0;
+    out->data = data;
+    out->capacity = capacity;
+    return 1;
+}
+
+INLINE int append(Output *out, const void *data, i64 size) {
+    if (!reserve(out, size + 1)) return 0;
+    memcpy(out->data + out->size, data, size);
+    out->size += size;
+    return 1;
+}
+
+INLINE u8 *put_varint(u8 *at, u64 value) {
+    for (; value > 127; value >>= 7) *at++ = (u8)(value | 128);
+    *at++ = (u8)value;
+    return at;
+}
+
+/* Returns the byte after the number, or NULL if it runs past `end` or past 56 bits. */
+INLINE const u8 *get_varint(const u8 *at, const u8 *end, u64 *value) {
+    if (LIKELY(end - at >= 2 && !(at[0] & at[1] & 128))) { /* one byte or two, without a branch between them */
+        u64 more = at[0] >> 7;
+        *value = (at[0] & 127) | (((u64)at[1] << 7) & -more);
+        return at + 1 + more;
+    }
+    *value = 0;
+    for (int shift = 0; at < end && shift < 56; shift += 7) {
+        *value |= (u64)(*at & 127) << shift;
+        if (*at++ < 128) return at;
+    }
+    return NULL;
+}
+
+/* Whether `bounds` never falls, and stays within 0..limit. */
+INLINE int rising(const i64 *bounds, i64 count, i64 limit) {
+    if (count < 1 || bounds[0] < 0 || bounds[count - 1] > limit) return 0;
+    for (i64 i = 1; i < count; i++)
+        if (bounds[i] < bounds[i - 1]) return 0;
+    return 1;
+}
+
+INLINE int within(i64 start, i64 end, i64 limit) { return 0 <= start && start <= end && end <= limit; }
+
+/* Name, arguments (r: buffer to read, w: buffer to write, i: integer) and number of outputs. */
+#define KERNELS(X)                 \
+    X(hamming, "rrwi", 0)          \
+    X(hamming_nearest, "rrwiii", 0) \
+    X(majority, "rrrrrrwi", 0)     \
+    X(split_chunks, "r", 3)        \
+    X(split_cells, "rii", 3)       \
+    X(word_bounds, "rr", 1)        \
+    X(repeats, "rrww", 0)          \
+    X(invert, "rw", 1)             \
+    X(term_counts, "rrr", 1)       \
+    X(windows, "rrrr", 1)          \
+    X(count_pairs, "rrri", 2)      \
+    X(sum_rows, "rri", 2)          \
+    X(decode_rows, "rrwi", 1)      \
+    X(row_dots, "rrrrwi", 0)       \
+    X(row_norms, "rrrrwi", 0)      \
+    X(evict_pairs, "rrrrwwwwi", 0) \
+    X(order_sums, "rrrwiiii", 0)   \
+    X(sparse_dots, "rrrrrrwi", 0)
+
+#define DECLARE(name, arguments, outputs) KERNEL(name);
+KERNELS(DECLARE)
+
+#endif

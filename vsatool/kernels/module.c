@@ -1,0 +1,58 @@
+/* The only C that touches Python: unpacks arguments, releases the GIL and calls a kernel. */
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+
+#include "kernels.h"
+
+static PyObject *results(Status status, Call *call, int outputs) {
+    if (status == NO_MEMORY) return PyErr_NoMemory();
+    if (status == BAD_DATA) return PyErr_Format(PyExc_IndexError, "an offset or id is out of range");
+    if (status == DECLINED) Py_RETURN_NONE;
+    PyObject *tuple = PyTuple_New(outputs);
+    for (int i = 0; tuple && i < outputs; i++) {
+        PyObject *bytes = PyBytes_FromStringAndSize((char *)call->output[i].data, call->output[i].size);
+        if (bytes) PyTuple_SET_ITEM(tuple, i, bytes);
+        else Py_CLEAR(tuple);
+    }
+    return tuple;
+}
+
+static PyObject *run(Status (*kernel)(Call *), const char *kinds, int outputs, PyObject *const *args, Py_ssize_t n) {
+    if (n != (Py_ssize_t)strlen(kinds)) return PyErr_Format(PyExc_TypeError, "expected arguments %s", kinds);
+    Call call = {0};
+    Py_buffer views[10];
+    int buffers = 0, numbers = 0;
+    PyObject *result = NULL;
+    Status status;
+    for (Py_ssize_t i = 0; i < n; i++) {
+        if (kinds[i] == 'i') {
+            call.number[numbers++] = PyLong_AsLongLong(args[i]);
+            if (PyErr_Occurred()) goto finish;
+        } else {
+            if (PyObject_GetBuffer(args[i], &views[buffers], kinds[i] == 'w' ? PyBUF_WRITABLE : PyBUF_SIMPLE) < 0)
+                goto finish;
+            call.buffer[buffers] = (Buffer){views[buffers].buf, views[buffers].len};
+            buffers++;
+        }
+    }
+    Py_BEGIN_ALLOW_THREADS
+    status = kernel(&call);
+    Py_END_ALLOW_THREADS
+    result = results(status, &call, outputs);
+finish:
+    for (int i = 0; i < buffers; i++) PyBuffer_Release(&views[i]);
+    for (int i = 0; i < outputs; i++) free(call.output[i].data);
+    return result;
+}
+
+#define WRAP(name, kinds, outputs)                                                      \
+    static PyObject *py_##name(PyObject *self, PyObject *const *args, Py_ssize_t n) {   \
+        return run(kernel_##name, kinds, outputs, args, n);                             \
+    }
+KERNELS(WRAP)
+
+#define METHOD(name, kinds, outputs) {#name, (PyCFunction)(void (*)(void))py_##name, METH_FASTCALL, NULL},
+static PyMethodDef methods[] = {KERNELS(METHOD){NULL, NULL, 0, NULL}};
+static struct PyModuleDef module = {PyModuleDef_HEAD_INIT, "_native", NULL, -1, methods};
+
+PyMODINIT_FUNC PyInit__native(void) { return PyModule_Create(&module); }

@@ -1,0 +1,197 @@
+/* Cutting bytes into pieces, and numbering the distinct ones. */
+#include <time.h>
+
+#include "kernels.h"
+
+/* An open-addressed table of distinct strings, which it keeps in `text`, each with a NUL after it. */
+typedef struct { u64 head; u32 size, id; } Slot; /* head: the first 8 bytes; id: from 1, and 0 where empty */
+typedef struct { Slot *slots; u64 mask, count, seed; Output text, starts; } Table;
+
+INLINE u64 load(const u8 *at, i64 size, const u8 *end) {
+    u64 word = 0;
+    if (LIKELY(end - at >= 8)) {
+        memcpy(&word, at, 8);
+        return size >= 8 ? word : word & ((1ull << 8 * size) - 1);
+    }
+    memcpy(&word, at, size < 8 ? size : 8);
+    return word;
+}
+
+INLINE u64 mix(u64 value) {
+    __uint128_t product = (__uint128_t)value * 0x9E3779B97F4A7C15ull;
+    return (u64)product ^ (u64)(product >> 64);
+}
+
+INLINE u64 hash(const Table *table, u64 head, const u8 *at, i64 size, const u8 *end) {
+    u64 state = mix(head ^ table->seed);
+    for (i64 i = 8; i < size; i += 8) state = mix(state ^ load(at + i, size - i, end));
+    return state;
+}
+
+INLINE const u8 *text_of(const Table *table, u32 id) { return table->text.data + ((i64 *)table->starts.data)[id - 1]; }
+
+static int grow(Table *table) {
+    u64 mask = table->mask ? 4 * table->mask + 3 : 63;
+    Slot *slots = calloc(mask + 1, sizeof(Slot));
+    if (!slots) return 0;
+    /* A seed that input cannot foresee keeps crafted collisions away. Ids do not depend on it. */
+    if (!table->mask) table->seed = mix((u64)(uintptr_t)slots ^ (u64)clock());
+    for (u64 i = 0; table->slots && i <= table->mask; i++) {
+        Slot slot = table->slots[i];
+        if (!slot.id) continue;
+        const u8 *at = text_of(table, slot.id);
+        u64 place = hash(table, slot.head, at, slot.size, at + slot.size) & mask;
+        while (slots[place].id) place = (place + 1) & mask;
+        slots[place] = slot;
+    }
+    free(table->slots);
+    table->slots = slots;
+    table->mask = mask;
+    return 1;
+}
+
+/* The string's number, in order of first sight, or -1 if memory ran out. */
+INLINE i32 intern(Table *table, const u8 *at, i64 size, const u8 *end) {
+    if (2 * table->count >= table->mask && !grow(table)) return -1;
+    u64 head = load(at, size, end), place = hash(table, head, at, size, end) & table->mask;
+    for (;; place = (place + 1) & table->mask) {
+        Slot *slot = &table->slots[place];
+        if (slot->id && slot->head == head && slot->size == size &&
+            (size <= 8 || !memcmp(text_of(table, slot->id) + 8, at + 8, size - 8)))
+            return (i32)slot->id - 1;
+        if (slot->id) continue;
+        i64 start = table->text.size;
+        if (!append(&table->starts, &start, 8) || !append(&table->text, at, size) || !append(&table->text, "", 1))
+            return -1;
+        *slot = (Slot){head, (u32)size, (u32)++table->count};
+        return (i32)slot->id - 1;
+    }
+}
+
+static void release(Table *table) {
+    free(table->slots);
+    free(table->text.data);
+    free(table->starts.data);
+}
+
+INLINE int is_alnum(u8 c) { return (u8)((c | 32) - 'a') < 26 || (u8)(c - '0') < 10; }
+
+/* Lowers the case of 64 bytes, and returns a bit for each that belongs to a chunk. */
+INLINE u64 classify(u8 *block) {
+    u8 flags[64];
+    for (int i = 0; i < 64; i++) {
+        u8 c = block[i];
+        block[i] = c | ((u8)(c - 'A') < 26 ? 32 : 0);
+        flags[i] = ((u8)((c | 32) - 'a') < 26) | ((u8)(c - '0') < 10) | (c == '\'') | (c >> 7);
+    }
+    u64 bits = 0;
+    for (int i = 0; i < 8; i++) bits |= (load(flags + 8 * i, 8, flags + 64) * 0x0102040810204080ull >> 56) << 8 * i;
+    return bits;
+}
+
+KERNEL(split_chunks) {
+    ARRAY(const u8, source, 0);
+    REQUIRE(source_count < INT32_MAX - 128);
+    Output *ids = &call->output[0], *starts = &call->output[1];
+    Table table = {0};
+    Status status = DONE;
+    i64 padded = (source_count / 64 + 1) * 64, start = 0, count = 0;
+    u8 *text = malloc(padded + 8);
+    if (!text || !append(starts, &count, 8)) FAIL(NO_MEMORY);
+    memcpy(text, source, source_count);
+    memset(text + source_count, 0, padded + 8 - source_count);
+    i64 text_end = (i64)strlen((char *)text);
+    u64 inside = 0;
+    for (i64 base = 0; base < padded; base += 64) {
+        u64 bits = classify(text + base), edges = bits ^ (bits << 1 | inside);
+        if (!reserve(ids, 33 * 4)) FAIL(NO_MEMORY);
+        for (; edges; edges &= edges - 1) {
+            i64 at = base + __builtin_ctzll(edges);
+            if ((inside ^= 1)) {
+                start = at;
+                continue;
+            }
+            for (; text_end < start; text_end += 1 + (i64)strlen((char *)text + text_end + 1))
+                if (!append(starts, &count, 8)) FAIL(NO_MEMORY);
+            i32 id = intern(&table, text + start, at - start, text + padded + 8);
+            if (id < 0) FAIL(NO_MEMORY);
+            ((i32 *)ids->data)[count++] = id;
+            ids->size += 4;
+        }
+    }
+    for (; text_end <= source_count; text_end += 1 + (i64)strlen((char *)text + text_end + 1))
+        if (!append(starts, &count, 8)) FAIL(NO_MEMORY);
+    call->output[2] = table.text;
+    table.text.data = NULL;
+finish:
+    release(&table);
+    free(text);
+    return status;
+}
+
+KERNEL(split_cells) {
+    ARRAY(const u8, text, 0);
+    i64 delimiter = call->number[0], width = call->number[1];
+    REQUIRE(width > 0 && text_count < INT32_MAX && delimiter > 0 && delimiter < 128);
+    if (!text_count || text[text_count - 1] != '\n') return DECLINED; /* the last newline stops every loop below */
+    Table *tables = calloc(width, sizeof(Table));
+    if (!tables) return NO_MEMORY;
+    Status status = DONE;
+    u8 ends_cell[256] = {['\n'] = 1, ['\r'] = 1};
+    ends_cell[delimiter] = 1;
+    const u8 *at = text, *end = text + text_count;
+    while (at < end)
+        for (i64 column = 0; column < width; column++) {
+            while (*at == ' ') at++;
+            const u8 *start = at, *stop;
+            if (*at == '"') {
+                for (start = ++at; *at != '"'; at++)
+                    if (*at == '\n' || *at == '\r') FAIL(DECLINED);
+                stop = at++;
+            } else {
+                while (!ends_cell[*at]) at++;
+                stop = at;
+            }
+            if (*at == '\r' && at[1] == '\n') at++;
+            if (*at++ != (column + 1 < width ? delimiter : '\n')) FAIL(DECLINED);
+            i32 id = intern(&tables[column], start, stop - start, end);
+            if (id < 0 || !append(&call->output[0], &id, 4)) FAIL(NO_MEMORY);
+        }
+    for (i64 column = 0; column < width; column++) {
+        Output *cells = &tables[column].text;
+        if (!append(&call->output[1], cells->data, cells->size) || !append(&call->output[2], &call->output[1].size, 8))
+            FAIL(NO_MEMORY);
+    }
+finish:
+    for (i64 column = 0; column < width; column++) release(&tables[column]);
+    free(tables);
+    return status;
+}
+
+/* The length of the clitic ('s, 't, 'd, 'm, 're, 've, 'll) that ends a word at `at`, or 0. */
+INLINE i64 clitic(const u8 *at, const u8 *end) {
+    if (at == end || *at != '\'') return 0;
+    i64 size = 1;
+    while (at + size < end && size < 4 && is_alnum(at[size])) size++;
+    int a = size > 1 ? at[1] | 32 : 0, b = size > 2 ? at[2] | 32 : 0;
+    if (size == 2) return a == 's' || a == 't' || a == 'd' || a == 'm' ? 2 : 0;
+    return size == 3 && (((a == 'r' || a == 'v') && b == 'e') || (a == 'l' && b == 'l')) ? 3 : 0;
+}
+
+KERNEL(word_bounds) {
+    ARRAY(const u8, text, 0);
+    ARRAY(const i32, wanted, 1);
+    const u8 *at = text, *start = text, *end = text + text_count;
+    i64 word = -1;
+    for (i64 i = 0; i < wanted_count; i++) {
+        for (; word < wanted[i]; word++) {
+            while (at < end && !is_alnum(*at)) at++;
+            for (start = at; at < end && is_alnum(*at);) at++;
+            at += clitic(at, end);
+            if (start == end) break;
+        }
+        i32 bounds[2] = {(i32)(start - text), (i32)(at - text)};
+        if (!append(&call->output[0], bounds, sizeof bounds)) return NO_MEMORY;
+    }
+    return DONE;
+}

@@ -1,0 +1,17 @@
+"""The vector algebra of Widdows and Cohen, "Graded Semantic Vectors", over three fields."""
+
+from functools import lru_cache
+
+from vsatool.algebra.binary import BinarySpace
+from vsatool.algebra.dense import ComplexSpace, RealSpace
+from vsatool.algebra.space import Space
+from vsatool.errors import choose
+
+__all__ = ["FIELDS", "Space", "make_space"]
+
+FIELDS: dict[str, type[BinarySpace | RealSpace | ComplexSpace]] = {"binary": BinarySpace, "real": RealSpace, "complex": ComplexSpace}
+
+
+@lru_cache(1)
+def make_space(field: str, dim: int, seed: int = 0) -> Space:
+    return FIELDS[choose("--field", field, FIELDS)](dim, seed)

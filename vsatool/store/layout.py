@@ -1,0 +1,12 @@
+"""The constants of the file format."""
+
+import struct
+
+MAGIC = b"\x89VSA\r\n\x1a\n"
+VERSION = 1
+ALIGNMENT = 64
+BLOCK = 1 << 16  # bytes under one checksum
+
+PREAMBLE = struct.Struct("<8sI")  # magic, format version
+EXTENT = struct.Struct("<QQ")  # where the header starts, and where the body ends
+SEAL = struct.Struct("<Q8s")  # checksum of the block checksums and the extent; magic

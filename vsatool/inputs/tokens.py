@@ -1,0 +1,121 @@
+"""The one tokenizer, for documents, cells and queries.
+
+A word is a run of letters, marks and digits, normalised and case-folded; a CJK ideograph is a word by itself. An
+apostrophe joins only an English clitic: "don't" is one word, "king's" is "king", and "l'homme" is two.
+"""
+
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+from functools import cache
+from itertools import islice
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from vsatool import limits
+from vsatool.arrays import Array, bounds_of, ragged
+from vsatool.errors import VsaError, shown
+from vsatool.kernels import strings
+
+VERSION = 1  # changes whenever any text would give other words
+
+_JOINERS = "\u00ad\u200c\u200d\u2060"  # invisible, and may stand inside a word
+_PLAIN = str.maketrans("’", "'", _JOINERS)
+
+
+class Tokens(NamedTuple):
+    """Texts as numbers: text i is `words[id]` for each of `ids[starts[i]:starts[i + 1]]`."""
+
+    words: list[str]
+    ids: Array
+    starts: Array
+
+    def between(self, first: int, stop: int) -> "Tokens":
+        starts = self.starts[first : stop + 1]
+        return Tokens(self.words, self.ids[starts[0] : starts[-1]], starts - starts[0])
+
+
+def version() -> str:
+    """Everything that decides what the words of a text are."""
+    import regex
+
+    return f"{VERSION}, Unicode {unicodedata.unidata_version}, regex {regex.__version__}"
+
+
+@cache
+def _pattern(ascii_only: bool) -> Any:
+    if ascii_only:
+        return re.compile(strings.ASCII_WORD)
+    import regex  # for Unicode properties: the standard \w cuts words at combining marks
+
+    start, inside = r"[[\p{L}\p{N}]--\p{Ideographic}]", r"[[\p{L}\p{M}\p{N}]--\p{Ideographic}]"
+    clitic = rf"['’](?:[sStTdDmM]|[rRvV][eE]|[lL][lL])(?!{inside})"
+    return regex.compile(rf"\p{{Ideographic}}|{start}(?:[{_JOINERS}]*+{inside}++)*+(?:{clitic})?", regex.V1)
+
+
+def fold(text: str) -> str:
+    """One spelling for all that differ only in case, width or composition."""
+    if text.isascii():
+        return text.lower()
+    return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())
+
+
+def name_key(name: str) -> str:
+    """What column names are compared by: case, spaces and underscores make no difference."""
+    return " ".join(fold(name).replace("_", " ").split())
+
+
+def words_of(text: str) -> list[str]:
+    return [fold(word.translate(_PLAIN)).removesuffix("'s") for word in _pattern(text.isascii()).findall(text)]
+
+
+def word_bounds(text: str, wanted: Sequence[int]) -> Sequence[int]:
+    """Start and end, in turn, of each wanted word. `wanted` holds word numbers and never falls."""
+    if text.isascii():
+        return strings.word_bounds(text.encode(), wanted)
+    spans = [word.span() for word in islice(_pattern(False).finditer(text), wanted[-1] + 1)]
+    return [bound for number in wanted for bound in (spans[number] if number < len(spans) else (len(text),) * 2)]
+
+
+def tokenize(texts: Sequence[bytes], place_of: Callable[[int], str]) -> Tokens:
+    """`words_of` for many UTF-8 texts with no NUL. `place_of` names a text, by its number, for an error.
+
+    The kernel cuts the texts roughly, and only the distinct chunks that are not plain ASCII are cut again.
+    """
+    if not texts:
+        return Tokens([], np.zeros(0, np.int32), np.zeros(1, np.int64))
+    ids, starts, chunks = strings.split_chunks(b"\0".join(texts))
+    sizes = np.ones(len(chunks), np.int32)
+    for number in [n for n, chunk in enumerate(chunks) if "'" in chunk or not chunk.isascii()]:
+        found = words_of(chunks[number])
+        chunks[number], sizes[number] = "\0".join(found), len(found)
+    words = "\0".join(filter(None, chunks)).split("\0") if sizes.any() else []
+    if (sizes != 1).any():
+        ids, starts = _expand(ids, starts, sizes)
+    if len(longest := max(words, key=len, default="")) > limits.WORD_CHARACTERS:
+        place = place_of(int(np.searchsorted(starts, np.argmax(ids == words.index(longest)), side="right")) - 1)
+        raise VsaError(f"{place}: the word {shown(longest)} passes the limit of {limits.WORD_CHARACTERS:,} characters")
+    return merged(Tokens(words, ids, starts))
+
+
+def merged(tokens: Tokens) -> Tokens:
+    """The same texts, with one id for each distinct word."""
+    index: dict[str, int] = {}
+    numbers = np.array([index.setdefault(word, len(index)) for word in tokens.words], np.int32)
+    return tokens if len(index) == len(numbers) else Tokens(list(index), numbers.take(tokens.ids), tokens.starts)
+
+
+def _expand(ids: Array, starts: Array, sizes: Array) -> tuple[Array, Array]:
+    """Puts `sizes[id]` consecutive word numbers in the place of each chunk."""
+    first = bounds_of(sizes).astype(np.int32)
+    odd = np.flatnonzero((sizes != 1).take(ids))
+    odd_sizes = sizes[ids[odd]]
+    growth = bounds_of(odd_sizes - 1)
+    places, _ = ragged(odd + growth[:-1], odd + growth[:-1] + odd_sizes)
+    out = np.empty(len(ids) + growth[-1], np.int32)
+    plain = np.ones(len(out), bool)
+    plain[places] = False
+    out[plain] = first.take(np.delete(ids, odd))
+    out[places] = ragged(first[ids[odd]], first[ids[odd] + 1])[0]
+    return out, starts + growth[np.searchsorted(odd, starts)]

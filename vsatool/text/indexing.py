@@ -1,0 +1,67 @@
+"""A build's second pass over text: a segment of word positions for each shard."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from vsatool.arrays import Array, group_sums
+from vsatool.inputs.tokens import Tokens
+from vsatool.kernels.postings import invert, repeats
+from vsatool.store.strings import write_vocabulary
+from vsatool.store.writer import Writer
+from vsatool.text.lexicon import Lexicon, Numbered
+from vsatool.text.terms import idf, is_stop
+
+
+class Segment(NamedTuple):
+    """The field names are the sections' names."""
+
+    terms: Array  # ids, rising
+    bounds: Array  # of each term's list
+    lists: Array
+    starts: Array
+    lengths: Array  # of each document, without stop words
+    norms: Array  # of each document's tf·idf vector
+
+
+class TermWeights:
+    def __init__(self, lexicon: Lexicon, max_count: int | None = None) -> None:
+        self._lexicon = lexicon
+        self.words = lexicon.words
+        self.ranking = idf(lexicon.holders, lexicon.documents) * ~is_stop(self.words)
+        self.vector = self.ranking * (lexicon.counts <= max_count) if max_count else self.ranking
+
+    def write(self, writer: Writer, name: str) -> dict[str, Any]:
+        """Writes the vocabulary, and returns what the header must hold for `TextIndex`."""
+        write_vocabulary(writer, f"{name}.words", self.words)
+        writer.add(
+            f"{name}.holders", self._lexicon.holders.astype(np.uint64 if self._lexicon.documents >> 32 else np.uint32)
+        )
+        writer.add(f"{name}.in_vectors", self.vector > 0)
+        ranked = int(self._lexicon.counts[self.ranking > 0].sum())
+        return {"documents": self._lexicon.documents, "terms": len(self.words), "ranked_tokens": ranked}
+
+    def for_vectors(self, shard: Numbered) -> tuple[Tokens, Array]:
+        words = self.words
+        return Tokens([words[known] for known in shard.known.tolist()], shard.ids, shard.starts), self.vector[
+            shard.known
+        ]
+
+
+def make_segment(shard: Numbered, weights: Array) -> Segment:
+    """`weights` holds the ranking weight of each of the shard's own ids."""
+    order = np.argsort(shard.known)
+    ranks = np.empty(len(order), np.int32)
+    ranks[order] = np.arange(len(order))
+    ids = ranks.take(shard.ids)
+    lists, bounds = invert(ids, len(order))
+    squares = np.square(weights[order]).take(ids)
+    lengths = group_sums(squares > 0, shard.starts, np.uint32)
+    squares *= repeats(ids, shard.starts, len(order))[0]  # a term that occurs n times adds n · n · idf²
+    norms = np.sqrt(group_sums(squares, shard.starts))
+    return Segment(shard.known[order], bounds.astype(np.uint32), lists, shard.starts.astype(np.uint32), lengths, norms)
+
+
+def write_segment(writer: Writer, name: str, segment: Segment) -> None:
+    for section, part in segment._asdict().items():
+        writer.add(f"{name}.{section}", part)

@@ -1,0 +1,64 @@
+"""A build's first pass over text: shards of words, and the vocabulary that they add up to."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from vsatool.arrays import Array
+from vsatool.inputs.tokens import Tokens
+from vsatool.kernels.postings import repeats
+
+
+class Counted(NamedTuple):
+    """A shard as a worker returns it: its own word ids, each word's occurrences and the documents that hold it."""
+
+    tokens: Tokens
+    counts: Array
+    holders: Array
+
+
+class Numbered(NamedTuple):
+    """A shard between passes: `known[id]` is the id in the whole vocabulary."""
+
+    known: Array
+    ids: Array
+    starts: Array
+
+
+def counted(tokens: Tokens) -> Counted:
+    size = len(tokens.words)
+    narrow = tokens._replace(ids=tokens.ids.astype(np.uint16)) if size <= 1 << 16 else tokens
+    return Counted(narrow, np.bincount(tokens.ids, minlength=size), repeats(tokens.ids, tokens.starts, size)[1])
+
+
+class Lexicon:
+    """Words in order of first sight, with their counts."""
+
+    def __init__(self) -> None:
+        self._index: dict[str, int] = {}
+        self._tallies = np.zeros((2, 0), np.int64)
+        self.documents = 0  # those that have words
+        self.tokens = 0
+
+    def add(self, shard: Counted) -> Numbered:
+        index = self._index
+        known = np.array([index.setdefault(word, len(index)) for word in shard.tokens.words], np.int32)
+        if len(index) > self._tallies.shape[1]:
+            self._tallies = np.pad(self._tallies, ((0, 0), (0, len(index))))
+        self._tallies[0, known] += shard.counts
+        self._tallies[1, known] += shard.holders
+        self.documents += int(np.count_nonzero(np.diff(shard.tokens.starts)))
+        self.tokens += len(shard.tokens.ids)
+        return Numbered(known, shard.tokens.ids, shard.tokens.starts)
+
+    @property
+    def words(self) -> list[str]:
+        return list(self._index)
+
+    @property
+    def counts(self) -> Array:
+        return self._tallies[0, : len(self._index)]
+
+    @property
+    def holders(self) -> Array:
+        return self._tallies[1, : len(self._index)]

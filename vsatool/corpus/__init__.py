@@ -1,0 +1,1 @@
+"""Documents: building, searching, and finding words that stand close."""

@@ -1,0 +1,1 @@
+"""Rows: typing columns, building, searching and matching."""

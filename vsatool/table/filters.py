@@ -1,0 +1,70 @@
+"""--where: hard filters, parsed and never evaluated."""
+
+import re
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from bitarray import bitarray
+
+from vsatool.arrays import Array
+from vsatool.errors import VsaError, closest, shown
+from vsatool.table.rows import Rows, unquoted
+
+_SIGNS = ("<=", ">=", "!=", "<>", "==", "≤", "≥", "≠", "<", ">", "=")
+_SYNONYMS = {"<>": "!=", "≠": "!=", "==": "=", "≤": "<=", "≥": ">="}
+# A value stands for a period, so `<= 1990` takes in all of 1990. NaN, a blank, fails every test.
+_TESTS: dict[str, Callable[[Array, float, float], Array]] = {
+    "<": lambda values, first, last: values < first,
+    "<=": lambda values, first, last: values <= last,
+    ">": lambda values, first, last: values > last,
+    ">=": lambda values, first, last: values >= first,
+    "=": lambda values, first, last: (values >= first) & (values <= last),
+    "!=": lambda values, first, last: (values < first) | (values > last),
+}
+
+
+class Filter:
+    """The rows that pass every condition, at a bit a row."""
+
+    def __init__(self, rows: Rows, conditions: Sequence[str]) -> None:
+        self._rows = rows
+        self._passed: bitarray | None = None
+        self.notes: list[str] = []
+        for condition in conditions:
+            number, test = self._parse(condition)
+            passed = bitarray()
+            for group in rows.groups:
+                passed.pack(test(rows.values(number, group)).take(rows.codes(number, group)).tobytes())
+            if not passed.any():
+                self.notes.append(f"no row has {shown(condition)}{self._hint(number, condition)}")
+            self._passed = passed if self._passed is None else self._passed & passed
+        if self._passed is not None and not self._passed.any() and not self.notes:
+            self.notes.append("no row passes every --where")
+
+    def mask(self, group: int) -> Array | None:
+        """Which rows of a group pass; None if there is no condition."""
+        if self._passed is None:
+            return None
+        return np.frombuffer(self._passed[self._rows.bounds[group] : self._rows.bounds[group + 1]].unpack(), bool)
+
+    def _parse(self, condition: str) -> tuple[int, Callable[[Array], Array]]:
+        parts = self._rows.split(condition, _SIGNS)
+        if not parts:
+            name, *rest = re.split("|".join(_SIGNS), condition, maxsplit=1)
+            if rest:
+                self._rows.number(unquoted(name), "--where")
+            raise VsaError(f"--where takes a column, one of = != < <= > >=, and a value, not {shown(condition)}")
+        number, sign, text = parts
+        column, sign = self._rows.columns[number], _SYNONYMS.get(sign, sign)
+        if sign not in ("=", "!=") and not column.graded:
+            raise VsaError(f"--where: the column {column.name!r} is of kind {column.kind}, which takes only = and !=")
+        if not text and sign in ("=", "!="):
+            return number, lambda values: np.isnan(values) == (sign == "=")
+        first, last = column.required_period(text)
+        return number, lambda values: _TESTS[sign](values, first, last)
+
+    def _hint(self, number: int, condition: str) -> str:
+        parts = self._rows.split(condition, _SIGNS)
+        if self._rows.columns[number].graded or not parts or not parts[2]:
+            return ""
+        return closest(parts[2], (cell for group in self._rows.groups for cell in self._rows.cells(number, group)))

@@ -1,0 +1,172 @@
+"""Telling a column's kind from its cells. Each shard gives a profile, and profiles add up."""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from vsatool.arrays import Array
+from vsatool.errors import VsaError, shown
+from vsatool.inputs.dates import read_date
+from vsatool.inputs.numbers import is_missing, not_plain, read_number
+from vsatool.inputs.tokens import name_key
+from vsatool.table.columns import Column
+
+_MOST_DISTINCT = 20_000  # a column with more is no category
+_SAMPLE = 300
+_DOCUMENT_WORDS = 6  # on average, in a cell
+_NEUTRAL = re.compile(r"(?i)[-+]?(?:inf(?:inity)?|∞|\d+(?:_\d+)+|\d+e\d+)|#[a-z/0]+[!?]?")  # odd, but no sign of text
+_CODE = re.compile(r"0\d+|\d{16,}")
+_CODE_NAME = re.compile(r"(?:.* )?(?:zip|zip ?code|post ?code|postal code|phone|telephone|fax|ssn|isbn|ean|upc|sku|id)")
+_ID_NAME = re.compile(r"(?:row ?)?id|uuid|guid|#|no\.?|index")
+
+
+@dataclass
+class Profile:
+    """`rows` counts rows by what their cell is; `examples` keeps the first cell of some sorts, with its place."""
+
+    rows: Counter[str] = field(default_factory=Counter)
+    examples: dict[str, str] = field(default_factory=dict)
+    distinct: set[str] | None = field(default_factory=set)  # None once there are too many
+
+    def add(self, other: "Profile") -> None:
+        self.rows.update(other.rows)
+        self.examples = other.examples | self.examples
+        if self.distinct is not None and other.distinct is not None:
+            self.distinct |= other.distinct
+        if other.distinct is None or len(self.distinct or ()) > _MOST_DISTINCT:
+            self.distinct = None
+
+
+def profile(cells: list[str], counts: Array, place_of: Callable[[str], str], thorough: bool) -> Profile:
+    """Unless `thorough`, a column whose sample has hardly a number or date is taken for strings without reading all."""
+    found = Profile()
+    rows = found.rows
+    times = dict.fromkeys(cells, 0)
+    for cell, count in zip(cells, counts.tolist(), strict=True):
+        times[cell] += count
+    times.pop("", 0)
+    cells = list(times)
+    rows["filled"] = sum(times.values())
+    found.distinct = {cell[:100].lower() for cell in cells} if len(cells) <= _MOST_DISTINCT else None
+    others = not_plain(cells) if cells else []
+    rows["number"] = rows["filled"] - sum(times[cell] for cell in others)
+    rows["words"] = rows["number"] + sum(times[cell] * _word_count(cell) for cell in others)
+    text = "\n".join(cells) if rows["number"] else ""
+    if "." in text:
+        if unclear := re.search(r"(?m)^-?[1-9][0-9]{0,2}\.[0-9]{3}$", text):
+            others += [unclear[0]]
+            rows["number"] -= times[unclear[0]]
+        points = re.findall(r"(?m)^-?(?:[0-9]+\.(?:[0-9]{1,2}|[0-9]{4,})|(?:0|[0-9]{4,})\.[0-9]+)$", text)
+        rows["point"] = len(points)
+    if re.search(r"(?m)^[12][0-9]{7}$", text):
+        rows["compact date"] = sum(
+            times.get(cell, 0) for cell in re.findall(r"(?m)^(?:1[89]|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d$", text)
+        )
+    sample = others[:: len(others) // _SAMPLE + 1]
+    if not thorough and len(others) > _SAMPLE and sum(_sorts(cell) == ["other"] for cell in sample) > 0.9 * len(sample):
+        rows["missing"] = sum(times[cell] for cell in others if is_missing(cell))
+        rows["other"] = rows["filled"] - rows["number"] - rows["missing"]
+        rows["distinct other"] = len(others)
+        return found
+    for cell in dict.fromkeys(others):
+        for sort in _sorts(cell):
+            rows[sort] += times[cell]
+            rows["distinct other"] += sort == "other"
+            if sort not in found.examples and sort in ("either mark", "either order", "dmy", "mdy"):
+                found.examples[sort] = f"{place_of(cell)}: {shown(cell)}"
+    return found
+
+
+def _word_count(cell: str) -> int:
+    """Scripts without spaces have about a word to every two characters."""
+    return cell.count(" ") + 1 + (0 if cell.isascii() else len(re.findall("[\u3040-\u9fff]", cell)) // 2)
+
+
+def _sorts(cell: str) -> list[str]:
+    if is_missing(cell):
+        return ["missing"]
+    if len(cell) <= 60 and any(map(str.isdigit, cell)):
+        if _CODE.fullmatch(cell):
+            return ["number", "code"]
+        day_first, month_first = read_date(cell) if len(cell) > 5 else (None, None)
+        if day_first == month_first is not None:
+            return ["date"]
+        if day_first or month_first:
+            return ["date", "either order" if day_first and month_first else "dmy" if day_first else "mdy"]
+        point, comma = read_number(cell, "."), read_number(cell, ",")
+        if point == comma is not None:
+            return ["number"]
+        if point is not None or comma is not None:
+            return ["number", "comma" if point is None else "point" if comma is None else "either mark"]
+        if re.fullmatch(r"\d\d?[-/.]\d\d?[-/.]\d{4}|\d{4}-\d\d-\d\d", cell):  # such as 31/02/2020 or 0000-00-00
+            return ["neutral"]
+    return ["neutral" if _NEUTRAL.fullmatch(cell) else "other"]
+
+
+def infer_kind(name: str, found: Profile) -> str:
+    """`id` for a running number comes later, once the values are read."""
+    rows = found.rows
+    numbers, dates = rows["number"], rows["date"]
+    judged = rows["filled"] - rows["missing"] - rows["neutral"]
+    repeats = rows["filled"] / max(len(found.distinct), 1) if found.distinct is not None else 1
+
+    def mostly(count: int) -> bool:
+        odd = judged - count
+        return count > odd and (odd <= max(2, judged / 10) or (odd == rows["other"] and rows["distinct other"] <= 2))
+
+    if _ID_NAME.fullmatch(name_key(name)) and repeats == 1:
+        return "id"
+    if mostly(dates) or (dates >= numbers / 4 and mostly(dates + numbers)) or rows["compact date"] >= 0.95 * judged > 0:
+        return "date"  # numbers among dates may be bare years
+    whole = not (rows["point"] or rows["comma"])
+    if mostly(numbers):
+        return "category" if whole and (rows["code"] or _CODE_NAME.fullmatch(name_key(name))) else "number"
+    if rows["words"] - rows["missing"] >= _DOCUMENT_WORDS * (rows["filled"] - rows["missing"]) > 0 and repeats < 10:
+        return "document"
+    return (
+        "category"
+        if not rows["filled"] or repeats >= 10 or (repeats >= 1.5 and len(found.distinct or ()) <= 60)
+        else "text"
+    )
+
+
+def make_column(
+    name: str, found: Profile, kind: str | None, mark: str | None, order: str | None, usual_mark: str | None
+) -> Column:
+    """`kind`, `mark` and `order` are the user's, if given. `usual_mark` is the table's, or None if that is unclear."""
+    rows = found.rows
+    column = Column(name, kind or infer_kind(name, found), "string", inferred=kind is None)
+    if column.kind == "number" or (column.kind == "id" and rows["number"] > rows["filled"] / 2 and not rows["code"]):
+        mark = mark or ("," if rows["comma"] > rows["point"] else "." if rows["point"] else usual_mark)
+        if not mark and rows["either mark"]:
+            raise VsaError(
+                f"{found.examples['either mark']} in column {name!r} could have a decimal or a thousands mark; "
+                "give --decimal point or --decimal comma"
+            )
+        return column._replace(reads="number", mark=mark or ".")
+    if column.kind == "date":
+        return column._replace(reads="date", order=_date_order(name, found, order))
+    return column
+
+
+def _date_order(name: str, found: Profile, given: str | None) -> str | None:
+    """A column that shows its own order keeps it, so one table may hold both."""
+    rows = found.rows
+    most, fewest = sorted(("dmy", "mdy"), key=lambda order: -rows[order])
+    if rows[most] > 10 * rows[fewest]:
+        return most
+    if given or not (rows[most] or rows["either order"]):
+        return given
+    if rows[fewest]:
+        fault = f"{found.examples[fewest]} in column {name!r} has another day-month order than {found.examples[most]}"
+    else:
+        fault = f"{found.examples['either order']} in column {name!r} could have its day or its month first"
+    raise VsaError(f"{fault}; give --date-order dmy or --date-order mdy")
+
+
+def table_mark(profiles: list[Profile], semicolons: bool) -> str | None:
+    """The decimal mark of the table as a whole. Semicolons between cells often go with commas, but not always."""
+    numeric = [found.rows for found in profiles if found.rows["number"] > found.rows["other"]]
+    points, commas = (sum(rows[mark] for rows in numeric) for mark in ("point", "comma"))
+    return "," if commas > points else "." if points or not semicolons else None

@@ -1,0 +1,90 @@
+"""What a worker does to one group of rows, in each pass of a table's build."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from vsatool.algebra import make_space
+from vsatool.arrays import Array, ragged
+from vsatool.errors import shown
+from vsatool.inputs.numbers import is_missing
+from vsatool.inputs.tables import Cells, TableShard
+from vsatool.inputs.tokens import Tokens, tokenize
+from vsatool.settings import TableSettings
+from vsatool.table.columns import Column
+from vsatool.table.encoding import Field, row_vectors
+from vsatool.table.inference import Profile, profile
+from vsatool.text.lexicon import Counted, counted
+from vsatool.text.terms import Analyzer
+
+ODD_CELLS_NAMED = 3
+
+
+class Group(NamedTuple):
+    """A shard's rows. Each column is its distinct cells, joined by NUL, and each row's number among them."""
+
+    label: str
+    lines: Array
+    cells: list[bytes]
+    codes: list[Array]
+
+    def column(self, number: int) -> Cells:
+        return Cells(self.cells[number].decode().split("\0"), self.codes[number])
+
+    def only(self, numbers: Sequence[int]) -> "Group":
+        return self._replace(cells=[self.cells[n] for n in numbers], codes=[self.codes[n] for n in numbers])
+
+
+class Valued(NamedTuple):
+    """One column of a group, read as its kind."""
+
+    values: Array  # of each distinct cell
+    counts: Array
+    odd: int  # rows whose cell could not be read
+    odd_examples: list[str]
+    offsets: tuple[float, ...]  # the least and greatest of value − row; equal for a running number
+    words: Counted | None
+
+
+def read_group(shard: TableShard, thorough: list[bool]) -> tuple[Group, list[Profile]]:
+    rows = shard.read()
+    profiles = []
+    for cells, is_thorough in zip(rows.columns, thorough, strict=True):
+
+        def place_of(cell: str, cells: Cells = cells) -> str:
+            return f"{shard.shard.name}, line {rows.lines[np.argmax(cells.codes == cells.distinct.index(cell))]}"
+
+        profiles.append(profile(cells.distinct, np.bincount(cells.codes), place_of, is_thorough))
+    joined = ["\0".join(cells.distinct).encode() for cells in rows.columns]
+    return Group(shard.label, rows.lines, joined, [cells.codes for cells in rows.columns]), profiles
+
+
+def read_values(group: Group, columns: list[Column], analyzer: Analyzer) -> list[Valued]:
+    return [_valued(group, group.column(number), column, analyzer) for number, column in enumerate(columns)]
+
+
+def _valued(group: Group, cells: Cells, column: Column, analyzer: Analyzer) -> Valued:
+    def place_of(code: int) -> str:
+        return f"{group.label}, line {group.lines[np.argmax(cells.codes == code)]}"
+
+    values, counts = column.values(cells.distinct), np.bincount(cells.codes)
+    unread = np.isnan(values)
+    odd = [code for code in np.flatnonzero(unread).tolist() if not is_missing(cells.distinct[code])]
+    examples = [f"{shown(cells.distinct[code])} ({place_of(code)})" for code in odd[:ODD_CELLS_NAMED]]
+    offsets: tuple[float, ...] = ()
+    if column.reads == "number" and not unread.all():
+        offsets = (0, 1)
+        if counts[~unread].max() == 1:
+            steps = values.take(cells.codes) - np.arange(len(cells.codes))
+            offsets = (float(np.nanmin(steps)), float(np.nanmax(steps)))
+    words = None
+    if column.kind in ("text", "document"):
+        distinct = analyzer.apply(tokenize([cell.encode() for cell in cells.distinct], place_of))
+        places, starts = ragged(distinct.starts[:-1][cells.codes], distinct.starts[1:][cells.codes])
+        words = counted(Tokens(distinct.words, distinct.ids[places], starts))
+    return Valued(values, counts, int(counts[odd].sum()), examples, offsets, words)
+
+
+def encode(settings: TableSettings, fields: list[Field], rows: int) -> Array:
+    return row_vectors(make_space(settings.field, settings.dim, settings.seed), fields, rows, settings.cell_vectors)

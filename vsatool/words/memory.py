@@ -1,0 +1,79 @@
+"""The memory matrices of a TE store. M_w is zero but for column w (what stood before w) and row w (after it)."""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from vsatool.arrays import Array, bounds_of, group_of, spans_of
+from vsatool.kernels import pairs
+from vsatool.store.reader import Store
+from vsatool.threads import spread
+
+BEFORE, AFTER = 0, 1
+
+
+class Memory:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self.words: int = store.header["items"]
+        self.pruned = store.settings["storage_dim"] is not None
+        sizes = [store.length("rows.bounds", band) - 1 for band in range(store.count("rows"))]
+        self._edges: list[int] = bounds_of(sizes).tolist()
+
+    def array(self, name: str) -> Array:
+        return self._store.part(name)
+
+    def entries(self, word: int) -> pairs.Entries:
+        return pairs.decode_rows(*self._row(word), self.words)
+
+    def ppmi(self, entries: pairs.Entries, words: Sequence[int] | Array) -> Array:
+        return pairs.ppmi(entries, self.array("logs.word")[words], self.array("logs.context"))
+
+    def dots(self, query: Array, targets: Sequence[int] | None, ppmi: bool = False) -> Array:
+        """`pairs.row_dots` for some words, or for all."""
+        logs = self.array("logs.word") if ppmi else None
+
+        def of(rows: tuple[Array, Array], first: int) -> Array:
+            return pairs.row_dots(*rows, query, None if logs is None else logs[first : first + len(rows[1])])
+
+        if targets is not None:
+            return np.concatenate([np.zeros(0), *(of(self._row(word), word) for word in targets)])
+        return np.concatenate(spread(lambda band: of(self._band(band), self._edges[band]), range(len(self._edges) - 1)))
+
+    def mirrored(self, word: int, side: int, own: pairs.Entries) -> Array:
+        """What each word in the row of `word` recorded of the same pairs, which are those on `side` of `word`.
+
+        Only pruning can make that differ from what `word` recorded itself.
+        """
+        if not self.pruned:
+            return own.before if side == BEFORE else own.after
+        unit = np.zeros((self.words, 2))
+        unit[word, 1 - side] = 1
+        return self.dots(unit, own.ids.tolist()) if len(own.ids) < 1000 else self.dots(unit, None)[own.ids]
+
+    def all_entries(self) -> Iterator[tuple[Array, pairs.Entries]]:
+        """Every row, a band at a time, with the words that they belong to."""
+        for band, first in enumerate(self._edges[:-1]):
+            yield np.arange(first, self._edges[band + 1]), pairs.decode_rows(*self._band(band), self.words)
+
+    @cached_property
+    def sums_by_frequency(self) -> Array:
+        """Σ_w M_w / f_w, as two columns: all that equation 5's Z needs."""
+        sums = np.zeros((self.words, 2))
+        for words, entries in self.all_entries():
+            shares = (1 / self.array("counts")[words]).take(group_of(entries.bounds))
+            ids = entries.ids.copy()
+            sums[:, BEFORE] += np.bincount(ids, entries.before * shares, self.words)
+            sums[:, AFTER] += np.bincount(ids, entries.after * shares, self.words)
+        return sums
+
+    def _band(self, band: int) -> tuple[Array, Array]:
+        return self._store.part("rows", band), spans_of(self._store.part("rows.bounds", band))
+
+    def _row(self, word: int) -> tuple[Array, Array]:
+        band = bisect_right(self._edges, word) - 1
+        at = word - self._edges[band]
+        span = self._store.checked("rows.bounds", band, at, at + 2)[None]
+        return self._store.checked_within("rows", band, span), span

@@ -1,0 +1,3 @@
+from vsatool.cli.main import main
+
+main()

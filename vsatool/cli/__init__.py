@@ -1,0 +1,1 @@
+"""The command line: a module for each command. Only this folder prints, exits, or imports click or tqdm."""

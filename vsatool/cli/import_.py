@@ -1,0 +1,34 @@
+import click
+
+from vsatool.cli import building
+from vsatool.cli.options import PATH
+from vsatool.cli.terminal import progress_bars
+from vsatool.settings import RunOptions
+
+
+@click.command()
+@click.argument("file", type=PATH)
+@building.output
+@click.option(
+    "--keys", type=PATH, metavar="FILE", help="For .npy: a key on each line. Default: NAME.keys.txt beside it."
+)
+@building.publishing
+def command(
+    file: str, output: str, keys: str | None, encoding: str | None, wait: bool, force: bool, quiet: bool
+) -> None:
+    """Make a store of another tool's vectors.
+
+    Reads word2vec (text or binary), GloVe, Semantic Vectors (text or binary) and .npy files. The store answers query,
+    compare and toefl.
+
+    \b
+    Examples:
+      vsatool import glove.6B.100d.txt -o glove.vsa
+      vsatool import vectors.npy --keys words.txt -o vectors.vsa
+    """
+    from vsatool.exchange.importing import import_vectors
+
+    with progress_bars(quiet) as progress:
+        run = RunOptions(wait=wait, force=force, progress=progress)
+        done = import_vectors(file, output, keys=keys, encoding=encoding, run=run)
+    building.report(done, output, quiet)

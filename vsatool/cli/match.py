@@ -1,0 +1,39 @@
+from typing import Any
+
+import click
+
+import vsatool
+from vsatool.cli import options
+from vsatool.cli.output import Output
+from vsatool.cli.terminal import say
+
+
+@click.command()
+@options.store
+@click.argument("other", required=False, type=options.PATH)
+@options.k
+@click.option("--threshold", type=float, metavar="X", help="Leave out pairs that score below X, from 0 to 1.")
+@options.format_option("trec")
+@options.table_reading
+@options.encoding
+def command(store: str, other: str | None, format_: str | None, **given: Any) -> bool:
+    """Find the rows that are the same thing, retyped.
+
+    Gives the store's best rows for each row of the table OTHER, or with no OTHER for each of its own. Columns pair up
+    by name; typos, swapped words and blanks are survived.
+
+    \b
+    Examples:
+      vsatool match customers.vsa orders.csv -k 1 --format csv
+      vsatool match customers.vsa --threshold 0.7
+    """
+    output, found = Output(format_), False
+    for number, hits in enumerate(vsatool.open(store).match(other, **given), 1):
+        for note in hits.notes:
+            say(note, "warning")
+        output.hits(str(number), hits, name_query=True)
+        found = found or bool(hits)
+    output.close()
+    if not found:
+        say("no pair of rows is alike" + ("; lower --threshold" if given["threshold"] else ""), "nothing found")
+    return found

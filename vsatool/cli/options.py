@@ -1,0 +1,65 @@
+"""Options that several commands share."""
+
+import os
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import click
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+class FilePath(click.Path):
+    """A path in the locale's own spelling, unchecked: the library's messages say more than click's."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        return os.fsdecode(value.encode(errors="surrogateescape"))
+
+
+PATH = FilePath()
+
+
+def one_of(choices: Sequence[str]) -> "click.Choice[str]":
+    return click.Choice(choices, case_sensitive=False)
+
+
+def together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
+    def apply(function: F) -> F:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return apply
+
+
+def format_option(*formats: str) -> Callable[[F], F]:
+    help_text = "Default: table on a terminal, tsv in a pipe."
+    return click.option(
+        "--format", "format_", type=one_of(["table", "tsv", "csv", "json", "jsonl", *formats]), help=help_text
+    )
+
+
+store = click.argument("store", type=PATH)
+k = click.option("-k", default=10, metavar="N", show_default=True, help="How many hits to give.")
+encoding = click.option(
+    "--encoding", metavar="NAME", help="The input's encoding. Default: UTF-8, UTF-16 or cp1252, as fits."
+)
+
+table_reading = together(
+    click.option(
+        "--delimiter", metavar="CHAR", help="What stands between cells, or 'tab'. Default: , ; | or tab, as fits."
+    ),
+    click.option("--header-row", type=int, metavar="LINE", help="The header's line; 0 if there is none."),
+    click.option("--sheet", metavar="NAME", help="The sheet of a workbook. Default: the first with cells."),
+)
+
+searching = together(
+    click.option(
+        "--where", multiple=True, metavar="'COL<VALUE'", help="Tables: keep only rows that pass; = != < <= > >=."
+    ),
+    k,
+    click.option("--z-scores", is_flag=True, help="Give scores as standard deviations above the mean."),
+    click.option("--batch", type=PATH, metavar="FILE", help="Run a query from each line, or from each id<TAB>query."),
+    click.option("--plot", type=PATH, metavar="FILE", help="Draw the hits on the αω plane, as .png, .svg or .pdf."),
+    format_option("trec"),
+)

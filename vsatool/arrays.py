@@ -1,6 +1,8 @@
 """Ragged data as flat arrays. *Bounds* are n + 1 offsets: group i lies between `bounds[i]` and `bounds[i + 1]`."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import count
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -52,3 +54,13 @@ def batches(bounds: Array, most_items: int, most_groups: int = 1 << 62) -> Itera
 def ratio(above: Array, below: Any) -> Array:
     """above / below, and 0 where below is 0."""
     return np.divide(above, below, out=np.zeros(np.shape(above)), where=np.not_equal(below, 0))
+
+
+class Numbering(defaultdict[str, int]):
+    """Numbers strings in order of first sight, without a loop in Python."""
+
+    def __init__(self) -> None:
+        super().__init__(count().__next__)
+
+    def of(self, strings: Sequence[str]) -> Array:
+        return np.fromiter(map(self.__getitem__, strings), np.int32, len(strings))

@@ -9,7 +9,11 @@ from vsatool.errors import choose
 
 __all__ = ["FIELDS", "Space", "make_space"]
 
-FIELDS: dict[str, type[BinarySpace | RealSpace | ComplexSpace]] = {"binary": BinarySpace, "real": RealSpace, "complex": ComplexSpace}
+FIELDS: dict[str, type[BinarySpace | RealSpace | ComplexSpace]] = {
+    "binary": BinarySpace,
+    "real": RealSpace,
+    "complex": ComplexSpace,
+}
 
 
 @lru_cache(1)

@@ -3,7 +3,8 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from functools import cached_property, lru_cache
+from functools import cached_property
+from hashlib import shake_256
 from typing import Any, ClassVar
 
 import numpy as np
@@ -16,9 +17,20 @@ _CACHE_BYTES = 1 << 26
 
 def random_bytes(seed: int, role: str, name: str, size: int) -> bytes:
     """Bytes that depend on nothing but the arguments. A NumPy generator's stream may change between releases."""
-    from hashlib import shake_256  # loads OpenSSL, which queries on the source can do without
-
     return shake_256(f"{SCHEME}\0{seed}\0{role}\0{name}".encode(errors="replace")).digest(size)
+
+
+class _Drawn(dict[str, bytes]):
+    """The random bytes of one role's names. Shard after shard asks for the same common words."""
+
+    def __init__(self, seed: int, role: str, size: int) -> None:
+        self._seed, self._role, self._size = seed, role, size
+
+    def __missing__(self, name: str) -> bytes:
+        data = random_bytes(self._seed, self._role, name, self._size)
+        if len(self) * (self._size + 200) < _CACHE_BYTES:
+            self[name] = data
+        return data
 
 
 class Space(ABC):
@@ -29,7 +41,7 @@ class Space(ABC):
     def __init__(self, dim: int, seed: int, random_size: int) -> None:
         self.dim, self.seed = dim, seed
         self._random_size = random_size
-        self._random = lru_cache(_CACHE_BYTES // (random_size + 200))(random_bytes)
+        self._drawn: dict[str, _Drawn] = {}
 
     @property
     def vector_bytes(self) -> int:
@@ -37,7 +49,8 @@ class Space(ABC):
 
     def elemental(self, role: str, names: Iterable[str]) -> Array:
         """E(name) for each name. Roles keep a column called "omega" apart from ω."""
-        data = b"".join([self._random(self.seed, role, name, self._random_size) for name in names])
+        drawn = self._drawn.setdefault(role, _Drawn(self.seed, role, self._random_size))
+        data = b"".join(map(drawn.__getitem__, names))
         return self._from_random(np.frombuffer(data, np.uint8).reshape(-1, self._random_size))
 
     @cached_property

@@ -71,17 +71,20 @@ class CorpusIndex(GradedIndex):
             return self._proximity([query.words], query)
         terms, notes = self._usable(self._terms(query.words), query, 1)
         weighted = self.text.weighted(terms)
+        spellings = {term.id: term.word for term in terms}
         added: tuple[tuple[str, float], ...] = ()
         if query.expand:
-            from vsatool.corpus.expansion import expand
+            from vsatool.corpus import expansion
 
-            weighted, added = expand(self, terms)
+            best_hits = self._rank(weighted, Query(k=expansion.DOCUMENTS))[0]
+            weighted, added, others = expansion.expand(self.text, terms, list(map(self.source.raw, best_hits)))
+            spellings = others | spellings
         ranking = (
-            self.rank(weighted, query)
+            self._rank(weighted, query)
             if query.measure == "exact"
             else self._nearest(self._probe(weighted), query, None)
         )
-        hits = self._hits(ranking, query, weighted, {term.id: term.word for term in terms})
+        hits = self._hits(ranking, query, weighted, spellings)
         hits.notes, hits.added = notes, added
         return hits
 
@@ -90,7 +93,7 @@ class CorpusIndex(GradedIndex):
             return self._hits(self._nearest(self.vectors.take([document]), query, document), query)
         terms = self.text.terms(self.source[document])
         weighted = self.text.weighted(terms, cosine=True)
-        ranking = self.rank(weighted, query, document)
+        ranking = self._rank(weighted, query, document)
         hits = self._hits(ranking, query, weighted if query.explain else None, {term.id: term.word for term in terms})
         hits.notes = () if hits else ("no other document shares a word with it, stop words apart",)
         return hits
@@ -191,7 +194,7 @@ class CorpusIndex(GradedIndex):
         weights = weighted.weights * min(1, 4000 / weighted.weights.max())
         return self.space.bundle(vectors, np.arange(count), weights, np.array([0, count]), positions)
 
-    def rank(self, weighted: Weighted, query: Query, skip: int | None = None) -> Ranking:
+    def _rank(self, weighted: Weighted, query: Query, skip: int | None = None) -> Ranking:
         best = Best(query.k, z_scores=query.z_scores)
         segments = range(len(self.text.bases) - 1)
         each = spread if len(weighted.ids) > 16 else map  # threads pay only for long queries

@@ -1,5 +1,6 @@
 """Corpora as shards of documents: files, lines, paragraphs, JSON Lines or CSV records."""
 
+import io
 import json
 import re
 from collections.abc import Iterator, Sequence
@@ -63,7 +64,7 @@ class Piece:
                 texts.append(found[0])
             return Documents(keys, texts)
         if self.unit == "line":
-            lines = data.removesuffix(b"\n").split(b"\n")
+            lines = list(io.BytesIO(data))
             return Documents([f"{self.prefix}{line}" for line in range(first, first + len(lines))], lines)
         return self._json(data)
 
@@ -75,59 +76,53 @@ class Piece:
         return Documents(keys, ["\n".join(cells).encode() for cells in zip(*columns, strict=True)])
 
     def _json(self, data: bytes) -> Documents:
-        documents = Documents([], [])
+        keys, texts = [], []
+        id_field, text_field = self.id_field or "id", self.text_fields[0] if len(self.text_fields) == 1 else None
         for number, record in self._records(data):
             if not isinstance(record, dict):
                 raise VsaError(f"{self._place(number)}: is not a JSON object; give --unit line to read lines as text")
-            key = _field(record, (self.id_field,) if self.id_field else _ID_FIELDS)
-            texts = [_field(record, (name,)) for name in self.text_fields]
-            if all(text is _ABSENT for text in texts) or (key is _ABSENT and self.id_field):
-                option, name = (
-                    ("id", self.id_field) if key is _ABSENT and self.id_field else ("text", self.text_fields[0])
-                )
-                fields = ", ".join(map(shown, list(record)[:8])) or "none"
-                raise VsaError(
-                    f"{self._place(number)}: has no field {name!r}; its fields are {fields}; see --{option}-field"
-                )
-            documents.keys.append(_as_text(key).strip() or f"{self.prefix}{number}")
-            documents.texts.append("\n".join(map(_as_text, texts)).encode(errors="replace"))
-        return documents
+            key, text = record.get(id_field), record.get(text_field)
+            if not (isinstance(key, str) and isinstance(text, str)):
+                key, text = self._fields(number, record)
+            keys.append(key.replace("\0", " ").strip() or f"{self.prefix}{number}")
+            texts.append(text.encode(errors="replace").replace(b"\0", b" "))
+        return Documents(keys, texts)
+
+    def _fields(self, number: int, record: dict[str, Any]) -> tuple[str, str]:
+        """A record's key and text, whatever their types and the case of their names."""
+        fields = {name_key(name): value for name, value in record.items()} if record.keys() - {"id", "text"} else record
+        ids, texts = (
+            [record.get(name, fields.get(name_key(name))) for name in names if name_key(name) in fields]
+            for names in ([self.id_field] if self.id_field else _ID_FIELDS, self.text_fields)
+        )
+        if not texts or (self.id_field and not ids):
+            option, name = ("id", self.id_field) if texts else ("text", self.text_fields[0])
+            listed = ", ".join(map(shown, list(record)[:8])) or "none"
+            raise VsaError(f"{self._place(number)}: has no field {name!r}, but {listed}; see --{option}-field")
+        return _as_text(ids[:1]), _as_text(texts)
 
     def _records(self, data: bytes) -> Iterator[tuple[int, Any]]:
-        line = 0
+        line, decode = 0, json.JSONDecoder().decode
         try:
             if self.unit == "array":
-                yield from enumerate(json.loads(data), 1)
+                yield from enumerate(decode(data.decode()), 1)
                 return
-            for line, text in enumerate(data.decode().split("\n")):
-                if text and not text.isspace():
-                    yield self.shard.first_line + line, json.loads(text)
+            for line, text in enumerate(io.BytesIO(data)):
+                if not text.isspace():
+                    yield self.shard.first_line + line, decode(text.decode())
         except (ValueError, RecursionError) as error:
-            place = self.shard.at(line + getattr(error, "lineno", 1) - 1)
-            raise VsaError(
-                f"{place}: not valid JSON ({getattr(error, 'msg', error)}); write one object a line"
-            ) from None
+            place = self.shard.at(getattr(error, "lineno", 1) - 1 if self.unit == "array" else line)
+            cause = getattr(error, "msg", error)
+            raise VsaError(f"{place}: not valid JSON ({cause}); write one object a line") from None
 
     def _place(self, number: int) -> str:
         return f"{self.shard.name}, {'item' if self.unit == 'array' else 'line'} {number}"
 
 
-_ABSENT = object()
-
-
-def _field(record: dict[str, Any], names: Sequence[str]) -> Any:
-    if names[0] in record:
-        return record[names[0]]
-    fields = {name_key(name): value for name, value in record.items()}
-    return next((fields[name] for name in map(name_key, names) if name in fields), _ABSENT)
-
-
 def _as_text(value: Any) -> str:
-    if isinstance(value, str):
-        return value.replace("\0", " ")
     if isinstance(value, list | dict):
         return "\n".join(map(_as_text, value.values() if isinstance(value, dict) else value))
-    return "" if value is None or value is _ABSENT else str(value)
+    return "" if value is None or value != value else str(value)
 
 
 def read_documents(pieces: Sequence[Piece]) -> Documents:

@@ -7,6 +7,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from xxhash import xxh3_64_intdigest
 
 from vsatool import limits
@@ -64,7 +65,7 @@ def unix_lines(data: bytes) -> bytes:
 
 
 def count_lines(data: bytes) -> int:
-    return unix_lines(data).count(b"\n")
+    return int(np.count_nonzero(np.frombuffer(unix_lines(data), np.uint8) == ord("\n")))
 
 
 def after_last_line(data: bytes) -> int:

@@ -3,10 +3,8 @@
 import bz2
 import codecs
 import gzip
-import io
 import lzma
 import os
-import shutil
 import stat
 import sys
 import tempfile

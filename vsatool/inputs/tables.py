@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vsatool import limits
-from vsatool.arrays import Array
+from vsatool.arrays import Array, Numbering
 from vsatool.errors import VsaError, shown
 from vsatool.inputs import dialect
 from vsatool.inputs.shards import Shard, after_last_line, cut_into_shards, head
@@ -83,14 +83,14 @@ class TableShard:
         names = self.dialect.names
         width = len(names)
         needed = max(place for place, name in enumerate(names, 1) if name) if any(names) else width
-        indexes: list[dict[str, int]] = [{} for _ in names]
-        codes: list[list[int]] = [[] for _ in names]
+        indexes = [Numbering() for _ in names]
+        codes = [[np.zeros(0, np.int32)] for _ in names]
         lines: list[int] = []
         batch: list[list[str]] = []
 
         def number_batch() -> None:
             for index, numbers, column in zip(indexes, codes, zip(*batch, strict=True), strict=False):
-                numbers += [index.setdefault(cell, len(index)) for cell in column]
+                numbers.append(index.of(column))
             batch.clear()
 
         reader, line = dialect.reader(data.decode(), self.dialect.delimiter), first_line
@@ -114,7 +114,8 @@ class TableShard:
             raise VsaError(f"{self.shard.name}, line {line}: {cause}") from None
         number_batch()
         columns = [
-            Cells(list(index), _narrow(numbers, len(index))) for index, numbers in zip(indexes, codes, strict=True)
+            Cells(list(index), _narrow(np.concatenate(numbers), len(index)))
+            for index, numbers in zip(indexes, codes, strict=True)
         ]
         return Rows(columns, np.array(lines, np.int64))
 
@@ -126,7 +127,7 @@ class TableShard:
         )
 
 
-def _narrow(codes: Array | list[int], count: int) -> Array:
+def _narrow(codes: Array, count: int) -> Array:
     return np.array(codes, np.min_scalar_type(max(count - 1, 0)))
 
 

@@ -7,14 +7,14 @@ apostrophe joins only an English clitic: "don't" is one word, "king's" is "king"
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from vsatool import limits
-from vsatool.arrays import Array, bounds_of, ragged
+from vsatool.arrays import Array, Numbering, bounds_of, ragged
 from vsatool.errors import VsaError, shown
 from vsatool.kernels import strings
 
@@ -61,6 +61,7 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())
 
 
+@lru_cache(4096)
 def name_key(name: str) -> str:
     """What column names are compared by: case, spaces and underscores make no difference."""
     return " ".join(fold(name).replace("_", " ").split())
@@ -85,37 +86,33 @@ def tokenize(texts: Sequence[bytes], place_of: Callable[[int], str]) -> Tokens:
     """
     if not texts:
         return Tokens([], np.zeros(0, np.int32), np.zeros(1, np.int64))
-    ids, starts, chunks = strings.split_chunks(b"\0".join(texts))
-    sizes = np.ones(len(chunks), np.int32)
-    for number in [n for n, chunk in enumerate(chunks) if "'" in chunk or not chunk.isascii()]:
-        found = words_of(chunks[number])
-        chunks[number], sizes[number] = "\0".join(found), len(found)
-    words = "\0".join(filter(None, chunks)).split("\0") if sizes.any() else []
-    if (sizes != 1).any():
-        ids, starts = _expand(ids, starts, sizes)
+    ids, starts, distinct = strings.split_chunks(b"\0".join(texts))
+    chunks, raw = distinct.decode().split("\0")[:-1], np.frombuffer(distinct, np.uint8)
+    odd = np.searchsorted(np.flatnonzero(raw == 0), np.flatnonzero((raw > 127) | (raw == ord("'"))))
+    sizes, words = np.ones(len(chunks), np.int32), chunks
+    if len(odd):
+        words, done = [], 0
+        for number in dict.fromkeys(odd.tolist()):
+            found = words_of(chunks[number])
+            words += chunks[done:number] + found
+            sizes[number], done = len(found), number + 1
+        words += chunks[done:]
+        index = Numbering()
+        ids, starts = _expand(ids, starts, sizes, index.of(words))
+        words = list(index)
     if len(longest := max(words, key=len, default="")) > limits.WORD_CHARACTERS:
         place = place_of(int(np.searchsorted(starts, np.argmax(ids == words.index(longest)), side="right")) - 1)
         raise VsaError(f"{place}: the word {shown(longest)} passes the limit of {limits.WORD_CHARACTERS:,} characters")
-    return merged(Tokens(words, ids, starts))
+    return Tokens(words, ids, starts)
 
 
-def merged(tokens: Tokens) -> Tokens:
-    """The same texts, with one id for each distinct word."""
-    index: dict[str, int] = {}
-    numbers = np.array([index.setdefault(word, len(index)) for word in tokens.words], np.int32)
-    return tokens if len(index) == len(numbers) else Tokens(list(index), numbers.take(tokens.ids), tokens.starts)
-
-
-def _expand(ids: Array, starts: Array, sizes: Array) -> tuple[Array, Array]:
-    """Puts `sizes[id]` consecutive word numbers in the place of each chunk."""
-    first = bounds_of(sizes).astype(np.int32)
-    odd = np.flatnonzero((sizes != 1).take(ids))
-    odd_sizes = sizes[ids[odd]]
-    growth = bounds_of(odd_sizes - 1)
-    places, _ = ragged(odd + growth[:-1], odd + growth[:-1] + odd_sizes)
-    out = np.empty(len(ids) + growth[-1], np.int32)
-    plain = np.ones(len(out), bool)
-    plain[places] = False
-    out[plain] = first.take(np.delete(ids, odd))
-    out[places] = ragged(first[ids[odd]], first[ids[odd] + 1])[0]
-    return out, starts + growth[np.searchsorted(odd, starts)]
+def _expand(ids: Array, starts: Array, sizes: Array, words: Array) -> tuple[Array, Array]:
+    """Puts a chunk's words in its place. `words` holds those of all chunks end to end, `sizes[id]` for each."""
+    first = bounds_of(sizes)
+    out = np.where(sizes == 1, np.append(words, np.int32(0))[first[:-1]], np.int32(-1)).take(ids)
+    odd = np.flatnonzero(out < 0)
+    if not len(odd):
+        return out, starts
+    places, bounds = ragged(first[ids[odd]], first[ids[odd] + 1])
+    out = np.insert(out[out >= 0], np.repeat(odd - np.arange(len(odd)), np.diff(bounds)), words[places])
+    return out, starts + (bounds - np.arange(len(bounds)))[np.searchsorted(odd, starts)]

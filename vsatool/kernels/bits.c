@@ -70,91 +70,117 @@ KERNEL(hamming_nearest) {
     return DONE;
 }
 
-/* Votes are kept in 16 planes, one for each bit of a 16-bit lane, so that the loops vectorise without
- * shuffles. The vector is walked in tiles of 1,024 bits, whose votes fit the first-level cache. */
-enum { LANES = 64 };
+/* Votes are counted bit-sliced: plane p holds bit p of all 1,024 counts of a tile. An item joins the plane of each
+ * bit that is set in its weight, and a plane takes in its items two at a time, with a full adder. */
+enum { TILE_WORDS = 16, CHUNK = 96, PLANES = 64 };
+typedef u64 Quarter __attribute__((vector_size(32), aligned(1), may_alias));
+typedef struct { Quarter part[4]; } Tile;
+#define EACH_PART _Pragma("GCC unroll 4") for (int q = 0; q < 4; q++)
 
 typedef struct {
-    const u16 *vectors, *alpha, *omega, *tie, *weights;
+    const u64 *vectors, *fixed;
+    const u16 *weights;
     const i32 *ids, *levels;
     i64 width;
+    u8 ramps[8][264]; /* ones, a byte with 0 to 7 of them, then zeros: a window on these masks any leading bits */
 } Ballot;
 
-INLINE void count_tile(const Ballot *ballot, i64 from, i64 to, i64 lane, i64 lanes, u16 *out) {
-    u16 votes[16][LANES] = {{0}}, item[LANES] = {0};
-    u64 carried[16][LANES], total = 0;
-    u32 pending = 0;
-    const u16 *alpha = ballot->alpha + lane, *omega = ballot->omega + lane;
-    for (i64 i = from; i < to; i++) {
-        u16 weight = ballot->weights[i];
-        if (!weight) continue;
-        if (pending + weight > 65535) {
-            if (total == pending) memset(carried, 0, sizeof carried);
-            for (int bit = 0; bit < 16; bit++)
-                for (int l = 0; l < LANES; l++) carried[bit][l] += votes[bit][l];
-            memset(votes, 0, sizeof votes);
-            pending = 0;
-        }
-        pending += weight;
-        total += weight;
-        const u16 *vector = ballot->vectors + ballot->ids[i] * ballot->width + lane;
-        if (ballot->levels[i] < 0) {
-            for (int l = 0; l < lanes; l++) item[l] = vector[l];
-        } else {
-            i64 level = ballot->levels[i] - 16 * lane;
-            level = level < 0 ? 0 : level > 16 * LANES ? 16 * LANES : level;
-            int16_t whole = (int16_t)(level / 16);
-            u16 part = (u16)((1u << level % 16) - 1);
-            for (int16_t l = 0; l < lanes; l++) {
-                u16 mask = (u16)(-(l < whole) | (-(l == whole) & part));
-                item[l] = vector[l] ^ alpha[l] ^ ((alpha[l] ^ omega[l]) & mask);
-            }
-        }
-#pragma GCC unroll 16
-        for (int bit = 0; bit < 16; bit++)
-            for (int l = 0; l < LANES; l++) votes[bit][l] += (u16)((int16_t)(item[l] << (15 - bit)) >> 15) & weight;
-    }
-    u16 won[LANES] = {0}, tied[LANES] = {0}, half = (u16)(total / 2);
-    for (int bit = 0; bit < 16; bit++) {
-        u16 flag = (u16)(1u << bit);
-        if (total == pending) {
-            for (int l = 0; l < LANES; l++) {
-                won[l] |= votes[bit][l] > half ? flag : 0;
-                tied[l] |= votes[bit][l] == half ? flag : 0;
-            }
-        } else {
-            for (int l = 0; l < LANES; l++) {
-                won[l] |= carried[bit][l] + votes[bit][l] > total / 2 ? flag : 0;
-                tied[l] |= carried[bit][l] + votes[bit][l] == total / 2 ? flag : 0;
-            }
-        }
-    }
-    for (int l = 0; l < lanes; l++) out[l] = won[l] | (total % 2 ? 0 : tied[l] & ballot->tie[lane + l]);
+/* The last tile of a vector may be short, and is then copied to `spare`. */
+INLINE const Tile *tile_at(const u64 *words, i64 count, Tile *spare) {
+    if (LIKELY(count >= TILE_WORDS)) return (const Tile *)words;
+    memset(spare, 0, sizeof *spare);
+    memcpy(spare, words, 8 * count);
+    return spare;
 }
 
-CLONES("avx2") static void count_votes(const Ballot *ballot, const i64 *bounds, i64 groups, u16 *out) {
-    for (i64 g = 0; g < groups; g++)
-        for (i64 lane = 0; lane < ballot->width; lane += LANES) {
-            u16 *tile = out + g * ballot->width + lane;
-            if (ballot->width - lane >= LANES) count_tile(ballot, bounds[g], bounds[g + 1], lane, LANES, tile);
-            else count_tile(ballot, bounds[g], bounds[g + 1], lane, ballot->width - lane, tile);
+/* Adds `count` tiles to a plane, and returns how many carries it wrote. `inputs` has room for one more. */
+INLINE int add_to_plane(Tile *plane, const Tile **inputs, int count, Tile *carries) {
+    static const Tile zero;
+    Quarter sum[4];
+    inputs[count] = &zero;
+    EACH_PART sum[q] = plane->part[q];
+    for (int i = 0; i < count; i += 2) EACH_PART {
+            Quarter a = inputs[i]->part[q], b = inputs[i + 1]->part[q], differ = a ^ b;
+            carries[i / 2].part[q] = (a & b) | (differ & sum[q]);
+            sum[q] ^= differ;
         }
+    EACH_PART plane->part[q] = sum[q];
+    return (count + 1) / 2;
+}
+
+INLINE void count_tile(const Ballot *ballot, i64 from, i64 to, i64 word, u64 *out) {
+    Tile planes[PLANES], items[CHUNK], carries[2][CHUNK + 1], spare[3];
+    const Tile *voters[CHUNK], *inputs[2 * CHUNK + 2];
+    i64 left = ballot->width - word;
+    const Tile *alpha = tile_at(ballot->fixed + word, left, spare);
+    const Tile *omega = tile_at(ballot->fixed + ballot->width + word, left, spare + 1);
+    u64 total = 0, bits = 0;
+    for (i64 i = from; i < to; i++) total += ballot->weights[i], bits |= ballot->weights[i];
+    int lowest = bits ? __builtin_ctzll(bits) : 0, height = 64 - __builtin_clzll((total >>= lowest) | 1);
+    memset(planes, 0, height * sizeof(Tile));
+    for (i64 i = from; i < to;) {
+        u16 weights[CHUNK];
+        int count = 0, carried = 0;
+        for (; i < to && count < CHUNK; i++) {
+            if (!(weights[count] = ballot->weights[i] >> lowest)) continue;
+            if (i + 8 < to) {
+                const u64 *ahead = ballot->vectors + (i64)ballot->ids[i + 8] * ballot->width + word;
+                __builtin_prefetch(ahead), __builtin_prefetch(ahead + 8), __builtin_prefetch(ahead + 15);
+            }
+            const Tile *vector = tile_at(ballot->vectors + ballot->ids[i] * ballot->width + word, left, items + count);
+            if (ballot->levels[i] >= 0) {
+                i64 level = ballot->levels[i] - 64 * word;
+                level = level < 0 ? 0 : level > 1024 ? 1024 : level;
+                const Tile *mask = (const Tile *)(ballot->ramps[level % 8] + 128 - level / 8);
+                EACH_PART items[count].part[q] =
+                    vector->part[q] ^ (omega->part[q] & mask->part[q]) ^ (alpha->part[q] & ~mask->part[q]);
+                vector = items + count;
+            }
+            voters[count++] = vector;
+        }
+        for (int p = 0; p < height; p++) {
+            int size = 0;
+            for (; size < carried; size++) inputs[size] = carries[p % 2] + size;
+            for (int v = 0; bits >> lowest >> p && v < count; v++) {
+                inputs[size] = voters[v];
+                size += weights[v] >> p & 1;
+            }
+            carried = add_to_plane(planes + p, inputs, size, carries[1 - p % 2]);
+        }
+    }
+    const Tile *tie = tile_at(ballot->fixed + 2 * ballot->width + word, left, spare + 2);
+    Tile won; /* count > half, from the lowest plane up; where all planes equal half's, what it started as */
+    EACH_PART won.part[q] = tie->part[q] & (total % 2 - 1);
+    for (int p = 0; p < height; p++) EACH_PART
+        won.part[q] = total / 2 >> p & 1 ? won.part[q] & planes[p].part[q] : won.part[q] | planes[p].part[q];
+    if (left >= TILE_WORDS) *(Tile *)out = won;
+    else memcpy(out, &won, 8 * left);
+}
+
+CLONES("avx2") static void count_votes(const Ballot *ballot, const i64 *bounds, i64 groups, u64 *out) {
+    for (i64 g = 0; g < groups; g++)
+        for (i64 word = 0; word < ballot->width; word += TILE_WORDS)
+            count_tile(ballot, bounds[g], bounds[g + 1], word, out + g * ballot->width + word);
 }
 
 KERNEL(majority) {
-    ARRAY(const u16, vectors, 0);
+    ARRAY(const u64, vectors, 0);
     ARRAY(const i32, ids, 1);
     ARRAY(const i32, levels, 2);
     ARRAY(const u16, weights, 3);
     ARRAY(const i64, bounds, 4);
-    ARRAY(const u16, fixed, 5);
-    ARRAY(u16, out, 6);
-    i64 width = call->number[0] * 4;
+    ARRAY(const u64, fixed, 5);
+    ARRAY(u64, out, 6);
+    i64 width = call->number[0];
     REQUIRE(width > 0 && fixed_count == 3 * width && levels_count == ids_count && weights_count == ids_count);
     REQUIRE(rising(bounds, bounds_count, ids_count) && out_count == (bounds_count - 1) * width);
     i64 known = vectors_count / width;
-    for (i64 i = 0; i < ids_count; i++) REQUIRE(!weights[i] || (ids[i] >= 0 && ids[i] < known));
-    Ballot ballot = {vectors, fixed, fixed + width, fixed + 2 * width, weights, ids, levels, width};
+    for (i64 i = 0; i < ids_count; i++) REQUIRE((ids[i] >= 0 && ids[i] < known) || !weights[i]);
+    Ballot ballot = {vectors, fixed, weights, ids, levels, width, {{0}}};
+    for (int ones = 0; ones < 8; ones++) {
+        memset(ballot.ramps[ones], 255, 128);
+        ballot.ramps[ones][128] = (u8)((1 << ones) - 1);
+    }
     count_votes(&ballot, bounds, bounds_count - 1, out);
     return DONE;
 }

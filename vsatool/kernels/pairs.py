@@ -25,6 +25,10 @@ class Rows(NamedTuple):
     bounds: Array
     totals: Array
 
+    def all_bounds(self, first: int, stop: int) -> Array:
+        """The bounds of a row for every word in a range, also for those that have none."""
+        return self.bounds[np.searchsorted(self.words, np.arange(first, stop + 1))]
+
 
 class Entries(NamedTuple):
     """Decoded rows: the entries of row i lie between `bounds[i]` and `bounds[i + 1]`."""

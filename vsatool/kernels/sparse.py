@@ -22,7 +22,9 @@ def sparse_dots(queries: Sets, rows: Sets, weights: Array, candidates: Array) ->
     out = np.empty(candidates.shape)
     if kernels.native:
         sets = [array for one in (queries, rows) for array in (packed(one.bounds, np.int64), packed(one.ids, np.int32))]
-        kernels.native.sparse_dots(*sets, packed(weights, np.float32), packed(candidates, np.int64), out, candidates.shape[1])
+        kernels.native.sparse_dots(
+            *sets, packed(weights, np.float32), packed(candidates, np.int64), out, candidates.shape[1]
+        )
         return out
     for query, (start, stop) in enumerate(pairwise(queries.bounds.tolist())):
         dense = np.zeros(len(weights), np.float32)

@@ -31,7 +31,7 @@ INLINE u64 hash(const Table *table, u64 head, const u8 *at, i64 size, const u8 *
 INLINE const u8 *text_of(const Table *table, u32 id) { return table->text.data + ((i64 *)table->starts.data)[id - 1]; }
 
 static int grow(Table *table) {
-    u64 mask = table->mask ? 4 * table->mask + 3 : 63;
+    u64 mask = table->mask ? 2 * table->mask + 1 : 63;
     Slot *slots = calloc(mask + 1, sizeof(Slot));
     if (!slots) return 0;
     /* A seed that input cannot foresee keeps crafted collisions away. Ids do not depend on it. */

@@ -13,20 +13,21 @@ from vsatool.arrays import Array
 ASCII_WORD = r"(?i)[a-z0-9]+(?:'(?:[stdm]|re|ve|ll)(?![a-z0-9]))?"
 
 
-def split_chunks(texts: bytes) -> tuple[Array, Array, list[str]]:
+def split_chunks(texts: bytes) -> tuple[Array, Array, bytes]:
     """Cuts UTF-8 texts, joined by NUL, at every ASCII character that can be no part of a word.
 
-    Returns each chunk's number, each text's bounds among them, and the distinct chunks, with ASCII in lower case.
+    Returns each chunk's number, each text's bounds among them, and the distinct chunks, each with a NUL after it
+    and with ASCII in lower case.
     """
     if kernels.native:
         numbers, bounds, distinct = kernels.native.split_chunks(texts)
-        return np.frombuffer(numbers, np.int32), np.frombuffer(bounds, np.int64), distinct.decode().split("\0")[:-1]
+        return np.frombuffer(numbers, np.int32), np.frombuffer(bounds, np.int64), distinct
     index: dict[bytes, int] = {}
     ids, starts = array("i"), [0]
     for text in texts.lower().split(b"\0"):
         ids.extend(index.setdefault(chunk, len(index)) for chunk in re.findall(rb"[a-z0-9'\x80-\xff]+", text))
         starts.append(len(ids))
-    return np.array(ids, np.int32), np.array(starts, np.int64), [chunk.decode() for chunk in index]
+    return np.array(ids, np.int32), np.array(starts, np.int64), b"".join(chunk + b"\0" for chunk in index)
 
 
 def split_cells(lines: bytes, delimiter: str, width: int) -> tuple[Array, list[list[str]]] | None:

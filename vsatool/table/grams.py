@@ -1,6 +1,7 @@
 """Strings as sets of letter n-grams, and finding the strings that are another one retyped."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 from rapidfuzz import distance, process
@@ -12,7 +13,7 @@ from vsatool.inputs.tokens import tokenize
 from vsatool.kernels.bits import hamming_nearest
 from vsatool.kernels.sparse import Sets, sparse_dots
 from vsatool.text.terms import idf
-from vsatool.threads import spread
+from vsatool.threads import cores, spread
 
 DIM = 1024
 CANDIDATES = 200
@@ -69,22 +70,17 @@ class Strings:
         step = _QUERIES_AT_ONCE // count + 1
         for first in queries[::step]:
             stop = min(first + step, queries.stop)
-            candidates = np.sort(
-                hamming_nearest([self._vectors[: self._known]], self._vectors[first:stop], count)[0], axis=1
-            )
-            runs = [(first, (first + stop) // 2), ((first + stop) // 2, stop)]
-            for rows, scores in spread(
-                lambda run: self._rescored(run, candidates[run[0] - first : run[1] - first], k), runs
-            ):
+            nearest = hamming_nearest([self._vectors[: self._known]], self._vectors[first:stop], count)[0]
+            lanes = min(cores(), stop - first)
+            shares = zip(np.array_split(np.arange(first, stop), lanes), np.array_split(nearest, lanes), strict=True)
+            for rows, scores in spread(lambda share: self._rescored(*share, k), shares):
                 yield from zip(rows, scores, strict=True)
 
-    def _rescored(self, run: tuple[int, int], candidates: Array, k: int) -> tuple[Array, Array]:
-        """The true cosine of the weighted grams. A typo spoils most grams of a short string, so there edits count too."""
-        first, stop = run
-        own = np.arange(first, stop)
-        dots = sparse_dots(
-            Sets(self._sets.bounds[first : stop + 1], self._sets.ids), self._sets, self._squares, candidates
-        )
+    def _rescored(self, own: Array, candidates: Array, k: int) -> tuple[Array, Array]:
+        """The true cosine of weighted grams. A typo spoils most grams of a short string, so there edits count too."""
+        candidates = np.sort(candidates, axis=1)
+        queries = Sets(self._sets.bounds[own[0] : own[-1] + 2], self._sets.ids)
+        dots = sparse_dots(queries, self._sets, self._squares, candidates)
         scores = ratio(dots, self._lengths[own, None] * self._lengths[candidates]).clip(0, 1)
         share = _EDIT_SHARE * ((_LONG - self._sizes[own]) / (_LONG - _SHORT)).clip(0, 1) * (self._lengths[own] > 0)
         if len(short := np.flatnonzero(share)):
@@ -95,9 +91,6 @@ class Strings:
         return np.take_along_axis(candidates, order, 1), np.take_along_axis(scores, order, 1)
 
 
-def _edit_similarity(a: Array, b: Array) -> Array:
-    def mean(a: Array, b: Array) -> Array:
-        scorers = distance.OSA.normalized_similarity, distance.JaroWinkler.normalized_similarity
-        return sum(process.cpdist(a, b, scorer=scorer, dtype=np.float64) for scorer in scorers) / 2  # type: ignore
-
-    return mean(a, b)
+def _edit_similarity(a: Any, b: Any) -> Array:
+    edits = process.cpdist(a, b, scorer=distance.OSA.normalized_similarity, dtype=np.float64)
+    return (edits + process.cpdist(a, b, scorer=distance.JaroWinkler.normalized_similarity, dtype=np.float64)) / 2

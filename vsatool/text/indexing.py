@@ -28,6 +28,7 @@ class TermWeights:
     def __init__(self, lexicon: Lexicon, max_count: int | None = None) -> None:
         self._lexicon = lexicon
         self.words = lexicon.words
+        self._by_id = np.array(self.words, object)
         self.ranking = idf(lexicon.holders, lexicon.documents) * ~is_stop(self.words)
         self.vector = self.ranking * (lexicon.counts <= max_count) if max_count else self.ranking
 
@@ -42,10 +43,7 @@ class TermWeights:
         return {"documents": self._lexicon.documents, "terms": len(self.words), "ranked_tokens": ranked}
 
     def for_vectors(self, shard: Numbered) -> tuple[Tokens, Array]:
-        words = self.words
-        return Tokens([words[known] for known in shard.known.tolist()], shard.ids, shard.starts), self.vector[
-            shard.known
-        ]
+        return Tokens(self._by_id[shard.known].tolist(), shard.ids, shard.starts), self.vector[shard.known]
 
 
 def make_segment(shard: Numbered, weights: Array) -> Segment:

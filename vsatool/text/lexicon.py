@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vsatool.arrays import Array
+from vsatool.arrays import Array, Numbering
 from vsatool.inputs.tokens import Tokens
 from vsatool.kernels.postings import repeats
 
@@ -35,14 +35,14 @@ class Lexicon:
     """Words in order of first sight, with their counts."""
 
     def __init__(self) -> None:
-        self._index: dict[str, int] = {}
+        self._index = Numbering()
         self._tallies = np.zeros((2, 0), np.int64)
         self.documents = 0  # those that have words
         self.tokens = 0
 
     def add(self, shard: Counted) -> Numbered:
         index = self._index
-        known = np.array([index.setdefault(word, len(index)) for word in shard.tokens.words], np.int32)
+        known = index.of(shard.tokens.words)
         if len(index) > self._tallies.shape[1]:
             self._tallies = np.pad(self._tallies, ((0, 0), (0, len(index))))
         self._tallies[0, known] += shard.counts

@@ -50,7 +50,7 @@ class TextIndex:
         self._store, self._name = store, name
         self._documents = counts["documents"]
         self._mean_length = counts["ranked_tokens"] / max(self._documents, 1) or 1
-        self._analyzer = Analyzer.of(store.settings)
+        self.analyzer = Analyzer.of(store.settings)
         self.vocabulary = Vocabulary(store, f"{name}.words")
         self.part = lru_cache(4096)(lambda section, segment=0: store.part(f"{name}.{section}", segment))
 
@@ -62,7 +62,7 @@ class TextIndex:
 
     def terms(self, text: str) -> list[Term]:
         words = words_of(text)
-        terms = self._analyzer.terms(words)
+        terms = self.analyzer.terms(words)
         ids = {term: self.vocabulary.id(term) for term in set(terms)}
         return [Term(word, term, ids[term]) for word, term in zip(words, terms, strict=True)]
 

@@ -1,11 +1,12 @@
 """From words to terms: stop words are marked, and the others are stemmed."""
 
 from collections.abc import Iterable
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from vsatool.arrays import Array
+from vsatool.arrays import Array, Numbering
 from vsatool.inputs import tokens
 
 STOP = " "  # starts a stop word's term, which keeps "will" apart from the stem of "willing"
@@ -34,12 +35,20 @@ class Analyzer(NamedTuple):
             import Stemmer
 
             stems = Stemmer.Stemmer(self.stem, 0).stemWords(words)
-        stop_words = self.stop_words
-        return [STOP + word if word in stop_words else stem or word for word, stem in zip(words, stems, strict=True)]
+            stems = [stem or word for word, stem in zip(words, stems, strict=True)]
+        return list(map(_marked(self.stop_words).get, words, stems))
 
     def apply(self, text: tokens.Tokens) -> tokens.Tokens:
-        text = text._replace(words=self.terms(text.words))
-        return tokens.merged(text) if self.stem else text
+        if not self.stem:
+            return text._replace(words=self.terms(text.words))
+        index = Numbering()
+        ids = index.of(self.terms(text.words)).take(text.ids)
+        return tokens.Tokens(list(index), ids, text.starts)
+
+
+@cache
+def _marked(stop_words: frozenset[str]) -> dict[str, str]:
+    return {word: STOP + word for word in stop_words}
 
 
 def is_stop(terms: Iterable[str]) -> Array:

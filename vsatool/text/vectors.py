@@ -1,6 +1,7 @@
 """Documents as vectors."""
 
 from collections.abc import Iterator
+from itertools import compress
 
 import numpy as np
 
@@ -24,6 +25,6 @@ def document_vectors(space: Space, tokens: Tokens, weights: Array, positional: b
     kept = np.flatnonzero(used.take(tokens.ids))
     ids = tokens.ids.take(kept)
     positions = positions_within(tokens.starts, kept) if positional else np.full(len(ids), np.nan)
-    vectors = space.elemental("term", [tokens.words[number] for number in np.flatnonzero(used).tolist()])
+    vectors = space.elemental("term", compress(tokens.words, used.tolist()))
     rows = (np.cumsum(used, dtype=np.int32) - 1).take(ids)
     return space.bundle(vectors, rows, weights.take(ids), np.searchsorted(kept, tokens.starts), positions)

@@ -20,7 +20,7 @@ from vsatool.settings import RunOptions, SpaceSettings
 from vsatool.store.vectors import PART_BYTES, write_vectors
 from vsatool.text.terms import Analyzer
 from vsatool.threads import cores, spread
-from vsatool.words.counting import Cooccurrences, Text, all_bounds
+from vsatool.words.counting import Cooccurrences, Text
 from vsatool.words.matrices import reduced
 
 _SEED_LENGTH = 8  # entries of an index vector that are not 0
@@ -62,7 +62,7 @@ def _neighbours(settings: SpaceSettings, job: Job, text: Text) -> Iterator[tuple
 
 
 def _whole_band(rows: pairs.Rows, first: int, stop: int) -> tuple[int, Array, Array]:
-    return first, rows.data, all_bounds(rows, first, stop)
+    return first, rows.data, rows.all_bounds(first, stop)
 
 
 def _random(settings: SpaceSettings, role: str, names: Iterable[str], size: int) -> Array:

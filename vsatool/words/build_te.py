@@ -16,7 +16,8 @@ from vsatool.pipeline.session import BuildReport, Job, run_build
 from vsatool.settings import RunOptions, TeSettings
 from vsatool.text.terms import Analyzer
 from vsatool.words import pruning
-from vsatool.words.counting import Cooccurrences, Text, all_bounds
+from vsatool.words.counting import Cooccurrences, Text
+from vsatool.words.memory import SQUARES, proximity_weights
 
 CONTEXT_POWER = 0.75  # flattens the context counts, so that PMI does not favour rare contexts
 
@@ -36,11 +37,6 @@ def build_te(
     return run_build(
         "te", source, store, settings, run, Analyzer(stop_words).settings(), partial(_build, settings, stop_words)
     )
-
-
-def proximity_weights(radius: int) -> Array:
-    """R − d + 1 of equation 2, for each distance d."""
-    return np.arange(radius, 0, -1)
 
 
 def pmi_logs(totals: Array) -> Array:
@@ -72,8 +68,8 @@ def _build(settings: TeSettings, stop_words: frozenset[str], job: Job) -> dict[s
         job.writer.add("rows", band.rows)
         job.writer.add("rows.bounds", band.bounds)
         squares.append(band.squares)
-    for name, column in zip(("before", "after", "ppmi", "diagonal"), np.concatenate(squares).T, strict=True):
-        job.writer.add(f"squares.{name}", column)
+    for name, column in zip(SQUARES, np.concatenate(squares).T, strict=True):
+        job.writer.add(name, column)
     job.writer.add("logs.word", logs[:, 0])
     job.writer.add("logs.context", logs[:, 1])
     return text.write(stop_words)
@@ -82,7 +78,7 @@ def _build(settings: TeSettings, stop_words: frozenset[str], job: Job) -> dict[s
 def _band(logs: Array, most: int | None, rows: pairs.Rows, first: int, stop: int) -> Band:
     if most:
         rows = pruning.keep_strongest(rows, len(logs), most)
-    bounds = all_bounds(rows, first, stop)
+    bounds = rows.all_bounds(first, stop)
     return Band(
         rows.data, bounds, pairs.row_norms(rows.data, spans_of(bounds), logs[first:stop, 0], logs[:, 1].copy(), first)
     )

@@ -111,8 +111,3 @@ def _merge(
     owners, data = np.concatenate([piece.words for piece in pieces]), np.concatenate([piece.data for piece in pieces])
     order = np.argsort(owners, kind="stable")
     return finish(pairs.sum_rows(data, owners[order], spans[order], words), first, stop)
-
-
-def all_bounds(rows: pairs.Rows, first: int, stop: int) -> Array:
-    """The bounds of a row for every word of a band, also those that have none."""
-    return rows.bounds[np.searchsorted(rows.words, np.arange(first, stop + 1))]

@@ -12,6 +12,12 @@ from vsatool.store.reader import Store
 from vsatool.threads import spread
 
 BEFORE, AFTER = 0, 1
+SQUARES = ("squares.before", "squares.after", "squares.ppmi", "squares.diagonal")  # the columns of `row_norms`
+
+
+def proximity_weights(radius: int) -> Array:
+    """R − d + 1 of equation 2, for each distance d."""
+    return np.arange(radius, 0, -1)
 
 
 class Memory:
@@ -77,3 +83,24 @@ class Memory:
         at = word - self._edges[band]
         span = self._store.checked("rows.bounds", band, at, at + 2)[None]
         return self._store.checked_within("rows", band, span), span
+
+
+class SmallMemory(Memory):
+    """The memory matrices of a little text, made on the spot. It serves every measure but `ppmi`."""
+
+    def __init__(self, ids: Array, starts: Array, words: int, radius: int) -> None:
+        self.words, self.pruned, self._edges = words, False, [0, words]
+        rows = pairs.count_pairs(ids, starts, proximity_weights(radius), words)
+        self._data, self._spans = rows.data, spans_of(rows.all_bounds(0, words))
+        squares = pairs.row_norms(self._data, self._spans, np.zeros(words), np.zeros(words), 0)
+        self._arrays = dict(zip(SQUARES, squares.T, strict=True))
+        self._arrays["counts"] = np.maximum(np.bincount(ids[ids >= 0], minlength=words), 1)
+
+    def array(self, name: str) -> Array:
+        return self._arrays[name]
+
+    def _band(self, band: int) -> tuple[Array, Array]:
+        return self._data, self._spans
+
+    def _row(self, word: int) -> tuple[Array, Array]:
+        return self._data, self._spans[word : word + 1]

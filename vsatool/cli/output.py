@@ -14,6 +14,8 @@ from vsatool.hits import Hits
 
 _WIDEST_CELL = 40  # in a table, but for its last column
 _NUMBER = re.compile(r"[-+]?[$€£]?[\d.,]*(?:[eE][-+]?\d+)?%?")
+_ROWS_AT_ONCE = 512
+_NEEDS_CARE = {"\t": re.compile('¦[-=+@"]').search, ",": re.compile('¦[-=+@]|[,;"]').search}
 _UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
 
@@ -35,7 +37,8 @@ class Output:
     def __init__(self, format_: str | None) -> None:
         self.format = format_ or ("table" if sys.stdout.isatty() else "tsv")
         self.is_json = self.format in ("json", "jsonl")
-        self._table: list[Sequence[Any]] = []
+        self._names: list[str] = []
+        self._rows: list[Sequence[Any]] = []
         self._started = False
 
     def records(self, records: Iterable[dict[str, Any]]) -> None:
@@ -46,17 +49,18 @@ class Output:
             )
             self._started = True
 
-    def rows(self, names: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
-        if not rows:
-            return
-        if not self._started:
-            rows, self._started = [_distinct(names), *rows], True
-        if self.format == "table":
-            self._table += rows
-        elif self.format == "tsv":
-            write("".join(["\t".join(map(_tsv_cell, row)) + "\n" for row in rows]))
-        else:
-            write("".join([",".join(map(_csv_cell, row)) + "\n" for row in rows]))
+    def rows(self, names: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+        self._names = self._names or _distinct(names)
+        self._rows += rows
+        if self.format != "table" and len(self._rows) >= _ROWS_AT_ONCE:
+            self._flush()
+
+    def _flush(self) -> None:
+        gap = "\t" if self.format == "tsv" else ","
+        columns = [_cells(column, gap) for column in zip(*self._rows, strict=True)]
+        header = [] if self._started else [gap.join(_cells(self._names, gap))]
+        write("\n".join([*header, *map(gap.join, zip(*columns, strict=True)), ""]))
+        self._rows, self._started = [], True
 
     def flat(self, records: Sequence[dict[str, Any]]) -> None:
         """Records that read the same as rows."""
@@ -74,21 +78,27 @@ class Output:
             self._hit_rows(query, hits, name_query)
 
     def _hit_rows(self, query: str, hits: Hits, name_query: bool) -> None:
-        first, asked = hits[0], hits.query_fields or {}
-        names = ["query", "rank", "key", "score", *(first.extra or ()), *(f"query_{name}" for name in asked)]
-        names += ["snippet"] if first.snippet is not None else first.fields or ()
-        rows = [
-            (query, rank, hit.key, hit.score, *(hit.extra.values() if hit.extra else ()), *asked.values())
-            + ((hit.snippet,) if hit.snippet is not None else tuple(hit.fields.values()) if hit.fields else ())
-            for rank, hit in enumerate(hits, 1)
-        ]
-        self.rows(names[not name_query :], rows if name_query else [row[1:] for row in rows])
+        keys, scores, _, fields, snippets, extras = zip(*hits, strict=True)
+        columns = [("query", [query] * len(hits))] * name_query
+        named: list[tuple[str, Sequence[Any]]] = [*columns, ("rank", range(1, len(hits) + 1)), ("key", keys), ("score", scores)]
+        named += [(name, [extra[name] for extra in extras]) for name in extras[0] or ()]
+        if snippets[0] is not None:
+            named.append(("snippet", snippets))
+        names, values = zip(*named, strict=True)
+        rows: Iterable[tuple[Any, ...]] = zip(*values, strict=True)
+        if fields[0]:
+            asked = hits.query_fields or {}
+            names += () if self._names else (*(f"query_{name}" for name in asked), *fields[0])
+            rows = [(*row, *asked.values(), *cells.values()) for row, cells in zip(rows, fields, strict=True)]
+        self.rows(names, rows)
 
     def close(self) -> None:
         if self.format == "json":
             write("\n]\n" if self._started else "[]\n")
-        elif self._table:
-            write(_aligned(self._table))
+        elif self.format == "table":
+            write(_aligned([self._names, *self._rows]) if self._rows else "")
+        elif self._rows:
+            self._flush()
 
 
 def _records(query: str, hits: Hits) -> Iterable[dict[str, Any]]:
@@ -137,6 +147,16 @@ def _text(value: Any, digits: int = 6) -> str:
 def _inert(text: str) -> str:
     """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
     return "'" + text if text[:1] in "=+-@" and not _NUMBER.fullmatch(text) else text
+
+
+def _cells(column: Sequence[Any], gap: str) -> Iterable[str]:
+    """Looking over a whole column at once is far quicker than taking care with each cell, which few need."""
+    types = set(map(type, column))
+    if types == {str} and (marked := "¦" + "¦".join(column)).isprintable() and not _NEEDS_CARE[gap](marked):
+        return column
+    if types in ({int}, {float}):
+        return map(str if types == {int} else "{:.9g}".format, column)
+    return map(_tsv_cell if gap == "\t" else _csv_cell, column)
 
 
 def _tsv_cell(value: Any) -> str:

@@ -10,19 +10,22 @@ import numpy as np
 from vsatool import limits
 from vsatool.arrays import Array
 from vsatool.corpus.proximity import closest_windows
-from vsatool.corpus.snippets import snippet
 from vsatool.errors import NotFound, VsaError, closest, shown
 from vsatool.graded import GradedIndex, Ranking
 from vsatool.hits import Best, Hit, Hits, shares
 from vsatool.index import Comparison, Query
-from vsatool.inputs.tokens import fold
+from vsatool.inputs.tokens import find_words, fold
+from vsatool.kernels.strings import snippet
 from vsatool.store.reader import Store
 from vsatool.store.strings import Strings
 from vsatool.text.ranking import Term, TextIndex, Weighted
 from vsatool.threads import spread
 
 _SNIPPET_TERMS = 3
+_CONTEXT = 5  # words on each side of one that was asked for
+_OPENING = 20  # words shown when there is none
 _SEGMENTS_AT_ONCE = 16
+_ANYWHERE = 1 << 30
 
 
 class CorpusIndex(GradedIndex):
@@ -56,7 +59,7 @@ class CorpusIndex(GradedIndex):
         if not found:
             raise NotFound(f"{self.store.path}: no document has the key {shown(key)}{closest(key, self.keys)}")
         if len(found) > 1:
-            keys = ", ".join(shown(self.keys[number]) for number in found[:5])
+            keys = ", ".join(shown(self.keys.text(number)) for number in found[:5])
             raise VsaError(f"{self.store.path}: {len(found):,} documents fit {shown(key)} ({keys}); give one's own key")
         return found[0]
 
@@ -91,7 +94,7 @@ class CorpusIndex(GradedIndex):
     def _like(self, document: int, query: Query) -> Hits:
         if query.measure != "exact":
             return self._hits(self._nearest(self.vectors.take([document]), query, document), query)
-        terms = self.text.terms(self.source[document])
+        terms = self.text.terms(self.source.text(document))
         weighted = self.text.weighted(terms, cosine=True)
         ranking = self._rank(weighted, query, document)
         hits = self._hits(ranking, query, weighted if query.explain else None, {term.id: term.word for term in terms})
@@ -109,21 +112,18 @@ class CorpusIndex(GradedIndex):
                 raise NotFound(self.text.unknown(word))
         hits = self._by_position(words, query) if query.measure == "exact" else self._by_plane(words, query)
         if self._positional:
-            in_vectors = self.text.part("in_vectors")
+            in_vectors = self.text.in_vectors
             hits.axes = tuple((word.word, "term", word.term) for word in dict.fromkeys(words) if in_vectors[word.id])
         return hits
 
     def _by_position(self, words: list[Term], query: Query) -> Hits:
         if query.z_scores:
             raise VsaError("--z-scores needs a measure that scores every document, such as sp")
-        if query.within is not None:
-            limits.check("--within", query.within, len(words) - 1, 1 << 30)
-        found = closest_windows(self.text, words, query.within, query.k)
-        keys, source = self.keys, self.source
-        hits = Hits(
-            Hit(keys[n], score, n, None, snippet(source[n], positions) if query.show else None, {"distance": span})
-            for n, score, span, positions in zip(*(array.tolist() for array in found), strict=True)
-        )
+        within = limits.check("--within", _ANYWHERE if query.within is None else query.within, len(words) - 1, _ANYWHERE)
+        key, text, hits = self.keys.text, self.source.raw, Hits()
+        for score, (n, distance, *places) in zip(*closest_windows(self.text, words, within, query.k), strict=True):
+            shown_text = snippet(text(n), places, _CONTEXT, find_words) if query.show else None
+            hits.append(Hit(key(n), score, n, None, shown_text, {"distance": distance}))
         if not hits:
             hits.notes = (
                 "no document holds all the words" + (" that closely; raise --within" if query.within else ""),
@@ -154,7 +154,7 @@ class CorpusIndex(GradedIndex):
             if query.explain:
                 raise VsaError("--explain needs --measure exact, and so the source")
             return Comparison(self.space.similarity(self.vectors.take([second]), self.vectors.take([first])).item())
-        terms = self.text.terms(self.source[first])
+        terms = self.text.terms(self.source.text(first))
         found = self._shares_in([second], self.text.weighted(terms, cosine=True))[second]
         words = {term.id: term.word for term in terms}
         named = {words[term]: value for value, term, _ in found}
@@ -176,7 +176,7 @@ class CorpusIndex(GradedIndex):
                 continue
             if term.id is None:
                 notes.append(self.text.unknown(term))
-            elif query.measure != "exact" and not self.text.part("in_vectors")[term.id]:
+            elif query.measure != "exact" and not self.text.in_vectors[term.id]:
                 notes.append(f"the word {shown(term.word)} is above --max-count, and so not in the vectors")
             else:
                 usable.append(term)
@@ -234,9 +234,10 @@ class CorpusIndex(GradedIndex):
         hits.measure = query.measure
         for document, score in zip(*ranking, strict=True):
             own, extra = found[document], None
-            text = snippet(self.source[document], [first for _, _, first in own[:_SNIPPET_TERMS]]) if show else None
+            places, context = ([first for *_, first in own[:_SNIPPET_TERMS]], _CONTEXT) if own else ([0], _OPENING)
+            text = snippet(self.source.raw(document), places, context, find_words) if show else None
             if query.explain:
                 named = {(words or {}).get(term) or self.text.vocabulary[term]: value for value, term, _ in own}
                 extra = {"explain": shares(named, 10 if query.like else len(named))}
-            hits.append(Hit(self.keys[document], score, document, None, text, extra))
+            hits.append(Hit(self.keys.text(document), score, document, None, text, extra))
         return hits

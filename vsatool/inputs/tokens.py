@@ -6,7 +6,7 @@ apostrophe joins only an English clitic: "don't" is one word, "king's" is "king"
 
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, lru_cache
 from itertools import islice
 from typing import Any, NamedTuple
@@ -46,7 +46,7 @@ def version() -> str:
 @cache
 def _pattern(ascii_only: bool) -> Any:
     if ascii_only:
-        return re.compile(strings.ASCII_WORD)
+        return re.compile(r"(?i)[a-z0-9]+(?:'(?:[stdm]|re|ve|ll)(?![a-z0-9]))?")
     import regex  # for Unicode properties: the standard \w cuts words at combining marks
 
     start, inside = r"[[\p{L}\p{N}]--\p{Ideographic}]", r"[[\p{L}\p{M}\p{N}]--\p{Ideographic}]"
@@ -71,12 +71,9 @@ def words_of(text: str) -> list[str]:
     return [fold(word.translate(_PLAIN)).removesuffix("'s") for word in _pattern(text.isascii()).findall(text)]
 
 
-def word_bounds(text: str, wanted: Sequence[int]) -> Sequence[int]:
-    """Start and end, in turn, of each wanted word. `wanted` holds word numbers and never falls."""
-    if text.isascii():
-        return strings.word_bounds(text.encode(), wanted)
-    spans = [word.span() for word in islice(_pattern(False).finditer(text), wanted[-1] + 1)]
-    return [bound for number in wanted for bound in (spans[number] if number < len(spans) else (len(text),) * 2)]
+def find_words(text: str) -> Iterator[Any]:
+    """A match for each word, which says where it stands."""
+    return _pattern(text.isascii()).finditer(text)
 
 
 def tokenize(texts: Sequence[bytes], place_of: Callable[[int], str]) -> Tokens:

@@ -34,15 +34,15 @@ def hamming(vectors: Array, probes: Array) -> Array:
     return out
 
 
-def hamming_nearest(parts: Sequence[Array], probes: Array, k: int) -> tuple[Array, Array]:
+def hamming_nearest(parts: Sequence[Array], probes: Array, k: int, lanes: int = 0) -> tuple[Array, Array]:
     """Rows and distances, each (probes, k), of the vectors nearest to each probe. Ties go to the earlier row.
 
-    Rows are counted on through `parts`. The work is spread over the cores.
+    Rows are counted on through `parts`. The work is spread over `lanes` threads, by default one a core.
     """
     rows = sum(map(len, parts))
     k = min(k, rows)
-    lanes = cores() if rows * len(probes) > 50_000 else 1
-    if len(probes) >= 8 * lanes:
+    lanes = lanes or (cores() if rows * len(probes) > 50_000 else 1)
+    if lanes == 1 or len(probes) >= 8 * lanes:
         found = np.concatenate(spread(lambda some: _scan(parts, some, k, 0, 1), np.array_split(probes, lanes)))
     else:
         found = np.hstack(spread(lambda lane: _scan(parts, probes, k, lane, lanes), range(lanes)))

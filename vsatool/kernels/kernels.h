@@ -15,6 +15,7 @@ typedef uint32_t u32;
 typedef uint64_t u64;
 typedef int32_t i32;
 typedef int64_t i64;
+typedef u64 Bits256 __attribute__((vector_size(32), aligned(1), may_alias));
 
 typedef struct { void *data; i64 size; } Buffer;
 typedef struct { u8 *data; i64 size, capacity; } Output; /* grows, and reaches Python as bytes */
@@ -93,11 +94,11 @@ INLINE int within(i64 start, i64 end, i64 limit) { return 0 <= start && start <=
     X(majority, "rrrrrrwi", 0)     \
     X(split_chunks, "r", 3)        \
     X(split_cells, "rii", 3)       \
-    X(word_bounds, "rr", 1)        \
+    X(snippet, "rri", 1)           \
     X(repeats, "rrww", 0)          \
     X(invert, "rw", 1)             \
     X(term_counts, "rrr", 1)       \
-    X(windows, "rrrr", 1)          \
+    X(windows, "rrrrrrii", 1)      \
     X(count_pairs, "rrri", 2)      \
     X(sum_rows, "rri", 2)          \
     X(decode_rows, "rrwi", 1)      \
@@ -105,7 +106,7 @@ INLINE int within(i64 start, i64 end, i64 limit) { return 0 <= start && start <=
     X(row_norms, "rrrrwi", 0)      \
     X(evict_pairs, "rrrrwwwwi", 0) \
     X(order_sums, "rrrwiiii", 0)   \
-    X(sparse_dots, "rrrrrrwi", 0)
+    X(sparse_dots, "rrrrrw", 0)
 
 #define DECLARE(name, arguments, outputs) KERNEL(name);
 KERNELS(DECLARE)

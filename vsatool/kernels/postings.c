@@ -154,9 +154,13 @@ KERNEL(windows) {
     ARRAY(const i64, spans, 1);
     ARRAY(const u32, starts, 2);
     ARRAY(const i32, words, 3);
+    ARRAY(const u32, lengths, 4);
+    ARRAY(const double, weights, 5); /* one for each word, then BM25's two constants */
     i64 terms = spans_count / 2, documents = starts_count - 1, ends[MOST_WORDS];
     REQUIRE(valid_starts(starts, starts_count) && terms > 0 && terms <= words_count && words_count <= MOST_WORDS);
-    List lists[MOST_WORDS] = {{0}};
+    REQUIRE(lengths_count == documents && weights_count == words_count + 2);
+    List lists[MOST_WORDS];
+    memset(lists, 0, terms * sizeof(List));
     for (i64 w = 0; w < words_count; w++) {
         REQUIRE(words[w] >= 0 && words[w] < terms);
         lists[words[w]].need++;
@@ -186,14 +190,20 @@ KERNEL(windows) {
             complete &= list->stop - list->at >= list->need;
         }
         if (!complete) continue;
-        i32 row[3 + 2 * MOST_WORDS] = {(i32)d}, *places = row + 3;
-        row[1] = (i32)tightest(lists, terms, words, words_count, places);
-        row[2] = !in_order(lists, words, words_count, row[1], places);
+        i32 places[MOST_WORDS];
+        i64 span = tightest(lists, terms, words, words_count, places);
+        if (span > call->number[1]) continue;
+        double row[3 + MOST_WORDS], relevance = 0, damping = weights[words_count] + weights[words_count + 1] * lengths[d];
+        double shuffled = in_order(lists, words, words_count, span, places) ? 0 : 0.5;
         for (i64 w = 0; w < words_count; w++) {
-            places[w] -= (i32)starts[d];
-            places[words_count + w] = (i32)(lists[words[w]].stop - lists[words[w]].at);
+            double count = (double)(lists[words[w]].stop - lists[words[w]].at);
+            relevance += weights[w] * count / (count + damping);
+            row[3 + w] = places[w] - (i32)starts[d];
         }
-        if (!append(&call->output[0], row, 4 * (3 + 2 * words_count))) FAIL(NO_MEMORY);
+        row[0] = 1 / ((double)(span + 2 - words_count) + shuffled + 0.25 / (1 + relevance));
+        row[1] = (double)call->number[0] + (double)d;
+        row[2] = (double)span;
+        if (!append(&call->output[0], row, 8 * (3 + words_count))) FAIL(NO_MEMORY);
     }
 finish:
     free(all.data);

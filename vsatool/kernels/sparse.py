@@ -1,8 +1,5 @@
 """Scalar products of chosen pairs of sparse rows."""
 
-from itertools import pairwise
-from typing import NamedTuple
-
 import numpy as np
 
 from vsatool import kernels
@@ -10,25 +7,17 @@ from vsatool.arrays import Array, group_of, ragged
 from vsatool.kernels import packed
 
 
-class Sets(NamedTuple):
-    """Sets of ids: set i lies between `bounds[i]` and `bounds[i + 1]`."""
-
-    bounds: Array
-    ids: Array
-
-
-def sparse_dots(queries: Sets, rows: Sets, weights: Array, candidates: Array) -> Array:
-    """The summed weights of the ids that each query shares with each of its candidate rows: (queries, candidates)."""
-    out = np.empty(candidates.shape)
+def sparse_dots(bounds: Array, ids: Array, weights: Array, firsts: Array, seconds: Array) -> Array:
+    """For each pair of sets of ids, the summed weights of those that both hold. `firsts` never falls."""
+    out = np.empty(len(firsts))
     if kernels.native:
-        sets = [array for one in (queries, rows) for array in (packed(one.bounds, np.int64), packed(one.ids, np.int32))]
-        kernels.native.sparse_dots(
-            *sets, packed(weights, np.float32), packed(candidates, np.int64), out, candidates.shape[1]
-        )
+        sets = packed(bounds, np.int64), packed(ids, np.int32), packed(weights, np.float32)
+        kernels.native.sparse_dots(*sets, packed(firsts, np.int64), packed(seconds, np.int64), out)
         return out
-    for query, (start, stop) in enumerate(pairwise(queries.bounds.tolist())):
+    for first, start, count in zip(*np.unique(firsts, return_index=True, return_counts=True), strict=True):
+        own, others = ids[bounds[first] : bounds[first + 1]], seconds[start : start + count]
         dense = np.zeros(len(weights), np.float32)
-        dense[queries.ids[start:stop]] = weights[queries.ids[start:stop]]
-        places, bounds = ragged(rows.bounds[candidates[query]], rows.bounds[candidates[query] + 1])
-        out[query] = np.bincount(group_of(bounds), dense[rows.ids[places]], candidates.shape[1])
+        dense[own] = weights[own]
+        places, groups = ragged(bounds[others], bounds[others + 1])
+        out[start : start + count] = np.bincount(group_of(groups), dense[ids[places]], count)
     return out

@@ -178,20 +178,60 @@ INLINE i64 clitic(const u8 *at, const u8 *end) {
     return size == 3 && (((a == 'r' || a == 'v') && b == 'e') || (a == 'l' && b == 'l')) ? 3 : 0;
 }
 
-KERNEL(word_bounds) {
+typedef struct { const u8 *start, *at, *end; i64 word; } Walk; /* the word at hand runs from `start` to `at` */
+
+/* Goes on to a word; past the last one, `start` is the end of the text. */
+INLINE void walk_to(Walk *walk, i64 word) {
+    const u8 *at = walk->at, *end = walk->end;
+    while (end - at > 64 && !memchr(at, '\'', 64)) { /* by whole blocks, while they do not hold the word */
+        u8 block[64];
+        memcpy(block, at, 64);
+        u64 bits = classify(block);
+        i64 step = 63 - __builtin_clzll(~bits | 1); /* up to the last gap, so that no word is cut */
+        i64 passed = __builtin_popcountll(bits & ~(bits << 1) & ((1ull << step) - 1));
+        if (!step || walk->word + passed >= word) break;
+        walk->word += passed;
+        at += step;
+    }
+    for (; walk->word < word && walk->start != end; walk->word++) {
+        while (at < end && !is_alnum(*at)) at++;
+        for (walk->start = at; at < end && is_alnum(*at);) at++;
+        at += clitic(at, end);
+    }
+    walk->at = at;
+}
+
+KERNEL(snippet) {
     ARRAY(const u8, text, 0);
-    ARRAY(const i32, wanted, 1);
-    const u8 *at = text, *start = text, *end = text + text_count;
-    i64 word = -1;
-    for (i64 i = 0; i < wanted_count; i++) {
-        for (; word < wanted[i]; word++) {
-            while (at < end && !is_alnum(*at)) at++;
-            for (start = at; at < end && is_alnum(*at);) at++;
-            at += clitic(at, end);
-            if (start == end) break;
+    ARRAY(const i32, places, 1);
+    i64 context = call->number[0];
+    REQUIRE(context >= 0 && context < INT32_MAX && places_count > 0);
+    static const char ellipsis[] = " \xE2\x80\xA6 ";
+    Output *out = &call->output[0];
+    Walk walk = {NULL, text, text + text_count, -1};
+    for (i64 i = 0; i < places_count; i++) {
+        i64 first = places[i] - context, opens = !i;
+        while (i + 1 < places_count && places[i + 1] - context <= places[i] + context + 1) i++;
+        walk_to(&walk, first > 0 ? first : 0);
+        const u8 *from = first > 0 ? walk.start : text;
+        walk_to(&walk, places[i] + context);
+        const u8 *to = walk.at;
+        int last = i + 1 == places_count;
+        if (last) walk_to(&walk, places[i] + context + 1);
+        int more = walk.start != walk.end;
+        if (last && !more) to = walk.end;
+        REQUIRE(from && from <= to);
+        if (!reserve(out, to - from + 16)) return NO_MEMORY;
+        if (first > 0) append(out, ellipsis + opens, 5 - opens);
+        u8 *begun = out->data + out->size, *next = begun;
+        for (int gap = 1; from < to; from++) { /* white space shrinks to one space, and to none at the ends */
+            int space = (*from == ' ') | ((u8)(*from - 9) < 5) | ((u8)(*from - 28) < 4);
+            *next = space ? ' ' : *from;
+            next += !(space & gap);
+            gap = space;
         }
-        i32 bounds[2] = {(i32)(start - text), (i32)(at - text)};
-        if (!append(&call->output[0], bounds, sizeof bounds)) return NO_MEMORY;
+        out->size = next - (next > begun && next[-1] == ' ') - out->data;
+        if (last && more) append(out, ellipsis, 4);
     }
     return DONE;
 }

@@ -2,15 +2,14 @@
 
 import re
 from array import array
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice, pairwise
+from typing import Any
 
 import numpy as np
 
 from vsatool import kernels
 from vsatool.arrays import Array
-
-ASCII_WORD = r"(?i)[a-z0-9]+(?:'(?:[stdm]|re|ve|ll)(?![a-z0-9]))?"
 
 
 def split_chunks(texts: bytes) -> tuple[Array, Array, bytes]:
@@ -44,9 +43,24 @@ def split_cells(lines: bytes, delimiter: str, width: int) -> tuple[Array, list[l
     return np.frombuffer(codes, np.int32).reshape(-1, width), [cells[a : b - 1].decode().split("\0") for a, b in spans]
 
 
-def word_bounds(text: bytes, wanted: Sequence[int]) -> Sequence[int]:
-    """Start and end, in turn, of each wanted word of an ASCII text. `wanted` holds word numbers and never falls."""
-    if kernels.native:
-        return array("i", kernels.native.word_bounds(text, array("i", wanted))[0])
-    spans = [word.span() for word in islice(re.finditer(ASCII_WORD.encode(), text), wanted[-1] + 1)]
-    return [bound for number in wanted for bound in (spans[number] if number < len(spans) else (len(text),) * 2)]
+def snippet(text: bytes, places: Sequence[int], context: int, words: Callable[[str], Iterator[Any]]) -> str:
+    """The words at `places`, each with `context` words on both sides, as one line with an ellipsis for what is left out.
+
+    `words` finds a text's words as regular-expression matches. The kernel knows the tokenizer's rule for ASCII only.
+    """
+    if kernels.native and text.isascii():
+        return kernels.native.snippet(text, array("i", sorted(places)), context)[0].decode()
+    edges: list[int] = []
+    for place in sorted(places):
+        if edges and place - context <= edges[-1] + 1:
+            edges[-1] = place + context
+        else:
+            edges += max(place - context, 0), place + context
+    whole = text.decode()
+    spans = [word.span() for word in islice(words(whole), edges[-1] + 2)]
+    more = len(spans) == edges[-1] + 2
+    pieces = [
+        whole[spans[first][0] if first else 0 : spans[last][1] if more or last < edges[-1] else None]
+        for first, last in zip(edges[::2], edges[1::2], strict=True)
+    ]
+    return "… " * bool(edges[0]) + " … ".join(" ".join(piece.split()) for piece in pieces) + " …" * more

@@ -4,6 +4,7 @@ import json
 import mmap
 import os
 import stat
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -79,14 +80,16 @@ class Store:
         self._check(offset, offset + rows.nbytes)
         return rows
 
-    def checked_within(self, name: str, index: int, spans: Array) -> Array:
-        """A whole part of bytes, of which only `spans` are checked and may be read."""
+    def sparse_part(self, name: str, index: int) -> tuple[Array, Callable[[int, int], None]]:
+        """A whole part of bytes, unchecked, and a function that must check a range of it before that is read."""
         offset, whole = self._locate(name, index)
-        for start, stop in spans.tolist():
+
+        def check(start: int, stop: int) -> None:
             if not 0 <= start <= stop <= len(whole):
                 raise self.damage(f"an offset into {name} is out of range")
             self._check(offset + start, offset + stop)
-        return whole
+
+        return whole, check
 
     def length(self, name: str, index: int) -> int:
         return len(self._locate(name, index)[1])

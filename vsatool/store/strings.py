@@ -1,7 +1,7 @@
 """Lists of strings, kept as zstd blocks of UTF-8 joined by NUL, and vocabularies made of them."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -55,12 +55,10 @@ class Strings:
     def __init__(self, store: Store, name: str) -> None:
         self._bounds: list[int] = store.part(f"{name}.bounds").tolist()
         self._block = lru_cache(1024)(lambda index: decompress(store, name, index).split(b"\0"))
+        self.text: Callable[[int], str] = lru_cache(1 << 15)(lambda number: self.raw(number).decode())
 
     def __len__(self) -> int:
         return self._bounds[-1]
-
-    def __getitem__(self, number: int) -> str:
-        return self.raw(number).decode()
 
     def __iter__(self) -> Iterator[str]:
         for index in range(len(self._bounds) - 1):
@@ -107,7 +105,7 @@ class Vocabulary:
         return len(self._sorted)
 
     def __getitem__(self, number: int) -> str:
-        return self._sorted[self._places.item(number)]
+        return self._sorted.text(self._places.item(number))
 
     def id(self, word: str) -> int | None:
         place = self._sorted.find_sorted(word)

@@ -1,4 +1,4 @@
-"""Strings as sets of letter n-grams, and finding the strings that are another one retyped."""
+"""Rows as sets of letter n-grams, and finding the rows that are another one retyped."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -9,86 +9,136 @@ from scipy import sparse
 
 from vsatool.algebra import make_space
 from vsatool.arrays import Array, batches, bounds_of, group_of, group_sums, ratio
-from vsatool.inputs.tokens import tokenize
+from vsatool.inputs.tokens import tokenize, words_of
 from vsatool.kernels.bits import hamming_nearest
-from vsatool.kernels.sparse import Sets, sparse_dots
+from vsatool.kernels.sparse import sparse_dots
+from vsatool.pipeline.workers import workers
+from vsatool.settings import RunOptions
 from vsatool.text.terms import idf
 from vsatool.threads import cores, spread
 
 DIM = 1024
 CANDIDATES = 200
-_QUERIES_AT_ONCE = 400_000  # times their candidates
-_SHORT, _LONG = 16, 32  # characters: edit distance counts in full up to the first, and not at all from the second
-_EDIT_SHARE = 0.9
+_PAIRS_AT_ONCE = 512 * CANDIDATES
+_FEW = 8
+_MARGIN = 128  # bits: a candidate this far behind the k-th is six standard deviations of noise from overtaking it
+_UNASKED_WEIGHT = 0.1
+_SWAP_COST = 0.02
+_LONGEST_EDITED = 200  # characters
+# How much edit distance counts, by a row's number of words. One typo spoils most grams of a lone word; but in a longer
+# row, words get dropped and moved, which grams survive and edits do not.
+_EDIT_SHARES = (0, 0.9, 0.6, 0.3, 0)
 
 
 def _word_grams(words: Sequence[str]) -> tuple[sparse.csr_array, list[str]]:
-    """Which 2- and 3-grams each word has, with a space at each end; and the grams."""
+    """Which grams each word has, and their names: its 2- and 3-grams, with a space at each end, and itself.
+
+    The word itself matters for codes and dates, whose short grams are all common.
+    """
     padded = [f" {word} " for word in words]
     codes = np.frombuffer("".join(padded).encode("utf-32-le"), "<u4").astype(np.int64)
     owners = group_of(bounds_of([len(word) for word in padded]))
     twos = codes[:-1] << 21 | codes[1:]
     in_two, in_three = owners[:-1] == owners[1:], owners[:-2] == owners[2:]
-    distinct, ids = np.unique(
-        np.concatenate([twos[in_two], (twos[:-1] << 21 | codes[2:])[in_three]]), return_inverse=True
-    )
-    rows = np.concatenate([owners[:-1][in_two], owners[:-2][in_three]])
-    matrix = sparse.csr_array((np.ones(len(ids), bool), (rows, ids)), (len(words), len(distinct)))
-    return matrix, [format(code, "x") for code in distinct.tolist()]
+    grams = np.concatenate([twos[in_two], (twos[:-1] << 21 | codes[2:])[in_three]])
+    distinct, ids = np.unique(grams, return_inverse=True)
+    rows = np.concatenate([owners[:-1][in_two], owners[:-2][in_three], np.arange(len(words))], dtype=np.int32)
+    ids = np.concatenate([ids, len(distinct) + np.arange(len(words))], dtype=np.int32)
+    matrix = sparse.csr_array((np.ones(len(ids), bool), (rows, ids)), (len(words), len(distinct) + len(words)))
+    return matrix, [*map(hex, distinct.tolist()), *padded]
 
 
-class Strings:
-    """`texts[:known]` are searched, and any of `texts` may be looked for. Rare grams count for more, by IDF."""
+class Matcher:
+    """The first `known` rows are searched, and any row may be looked for. Rare grams count for more, by IDF.
 
-    def __init__(self, texts: Sequence[str], known: int) -> None:
-        tokens = tokenize([text.encode(errors="replace") for text in texts], lambda number: f"row {number + 1}")
+    A row's cells are joined, so a value that has slipped into another column is still found.
+    """
+
+    def __init__(self, columns: Sequence[Sequence[str]], known: int) -> None:
+        self._texts, self._known = list(map(" ".join, zip(*columns, strict=True))), known
+        self._sizes = np.column_stack([np.fromiter(map(len, cells), np.float32) for cells in columns])
+        tokens = tokenize([text.encode(errors="replace") for text in self._texts], lambda number: f"row {number + 1}")
+        self._word_counts = np.diff(tokens.starts)
         by_word, grams = _word_grams(tokens.words)
-        words = sparse.csr_array(
-            (np.ones(len(tokens.ids), bool), tokens.ids, tokens.starts), (len(texts), len(tokens.words))
-        )
-        matrix = words @ by_word
-        self._sets = Sets(matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32))
-        weights = idf(np.bincount(matrix.indices, minlength=len(grams)), len(texts))
-        self._squares = np.square(weights).astype(np.float32)
-        self._lengths = np.sqrt(group_sums(self._squares.take(matrix.indices), self._sets.bounds, float))
-        self._known = known
-        self._labels = np.array([" ".join(text.casefold().split()) for text in texts], object)
-        self._sizes = np.array([len(label) for label in self._labels])
-        space = make_space("binary", DIM)
-        elemental = space.elemental("gram", grams)
+        words = np.ones(len(tokens.ids), bool), tokens.ids, tokens.starts.astype(np.int32)
+        matrix = sparse.csr_array(words, (len(self._texts), len(tokens.words))) @ by_word
+        self._bounds, self._ids = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32, copy=False)
+        holders = np.bincount(self._ids, minlength=len(grams))
+        self._weights = idf(holders, len(self._texts)).astype(np.float32)
+        self._shared = holders > 1  # a gram that one row alone has would only be noise in its vector
+        self._weights[-len(tokens.words) :] *= self._shared[-len(tokens.words) :]  # nor should a typo count twice
+        self._squared_weights = np.square(self._weights)
+        self._space = make_space("binary", DIM)
+        self._elemental = self._space.elemental("gram", grams)
+        encoded = spread(self._encoded, batches(self._bounds, 1 << 19))
+        self._vectors, self._squares = map(np.concatenate, zip(*encoded, strict=True))
 
-        def bundle(run: tuple[int, int]) -> Array:
-            bounds = self._sets.bounds[run[0] : run[1] + 1]
-            ids = self._sets.ids[bounds[0] : bounds[-1]]
-            return space.bundle(elemental, ids, weights.take(ids), bounds - bounds[0], np.full(len(ids), np.nan))
+    def _encoded(self, run: tuple[int, int]) -> tuple[Array, Array]:
+        """Some rows' vectors, and the squared lengths of their weighted grams."""
+        bounds = self._bounds[run[0] : run[1] + 1]
+        ids, bounds = self._ids[bounds[0] : bounds[-1]], bounds - bounds[0]
+        weights = self._weights.take(ids)
+        votes = weights * self._shared.take(ids)
+        vectors = self._space.bundle(self._elemental, ids, votes, bounds, np.full(len(ids), np.nan, np.float32))
+        return vectors, group_sums(np.square(weights), bounds, float)
 
-        self._vectors = np.concatenate(spread(bundle, batches(self._sets.bounds, 1 << 20)))
+    def best(self, queries: range, k: int) -> Iterator[tuple[list[int], list[float]]]:
+        """For each query, up to k known rows other than itself, best first, and their scores."""
+        step = max(_PAIRS_AT_ONCE // max(k, CANDIDATES), 1)
+        with workers(RunOptions()) as pool:  # so that the search goes on while the caller prints
+            tasks = ((np.array(queries[at : at + step]), k) for at in range(0, len(queries), step))
+            for rows, scores in pool.map(self._best, tasks):
+                yield from zip(rows.tolist(), scores.tolist(), strict=True)
 
-    def best(self, queries: range, k: int) -> Iterator[tuple[Array, Array]]:
-        """For each query, up to k known strings other than itself, best first, and their scores."""
-        count = min(max(CANDIDATES, k) + 1, self._known)
-        step = _QUERIES_AT_ONCE // count + 1
-        for first in queries[::step]:
-            stop = min(first + step, queries.stop)
-            nearest = hamming_nearest([self._vectors[: self._known]], self._vectors[first:stop], count)[0]
-            lanes = min(cores(), stop - first)
-            shares = zip(np.array_split(np.arange(first, stop), lanes), np.array_split(nearest, lanes), strict=True)
-            for rows, scores in spread(lambda share: self._rescored(*share, k), shares):
-                yield from zip(rows, scores, strict=True)
+    def _candidates(self, own: Array, k: int, short: Array) -> tuple[Array, Array]:
+        """The nearest rows by Hamming distance, and which of them could be among the best k.
 
-    def _rescored(self, own: Array, candidates: Array, k: int) -> tuple[Array, Array]:
-        """The true cosine of weighted grams. A typo spoils most grams of a short string, so there edits count too."""
-        candidates = np.sort(candidates, axis=1)
-        queries = Sets(self._sets.bounds[own[0] : own[-1] + 2], self._sets.ids)
-        dots = sparse_dots(queries, self._sets, self._squares, candidates)
-        scores = ratio(dots, self._lengths[own, None] * self._lengths[candidates]).clip(0, 1)
-        share = _EDIT_SHARE * ((_LONG - self._sizes[own]) / (_LONG - _SHORT)).clip(0, 1) * (self._lengths[own] > 0)
+        A single best row of another table usually stands far ahead, and then a cheap look at a few settles it.
+        """
+        is_own = own[0] < self._known
+        most = min(CANDIDATES + 2 * k, self._known)
+        candidates, plausible = np.zeros((len(own), most), np.int64), np.zeros((len(own), most), bool)
+        unsettled = np.arange(len(own))
+        for count in (most,) if is_own or k > 1 or short.all() or most <= _FEW else (_FEW, most):
+            rows, distances = hamming_nearest([self._vectors[: self._known]], self._vectors[own[unsettled]], count, 1)
+            bar = distances[:, min(k - 1 + is_own, count - 1), None] + _MARGIN
+            candidates[unsettled, :count], plausible[unsettled, :count] = rows, (distances <= bar) | short[unsettled, None]
+            unsettled = unsettled[plausible[unsettled, count - 1]]
+        return candidates, plausible & (candidates != own[:, None])
+
+    def _best(self, own: Array, k: int) -> tuple[Array, Array]:
+        edit_share = np.array(_EDIT_SHARES)[np.minimum(self._word_counts[own], len(_EDIT_SHARES) - 1)]
+        candidates, plausible = self._candidates(own, k, edit_share > 0)
+        places = np.nonzero(plausible)
+        first, second, share = own[places[0]], candidates[places], edit_share[places[0]]
+        found = self._cosines(first, second)
         if len(short := np.flatnonzero(share)):
-            pairs = np.repeat(self._labels[own[short]], candidates.shape[1]), self._labels[candidates[short].ravel()]
-            scores[short] += share[short, None] * (_edit_similarity(*pairs).reshape(len(short), -1) - scores[short])
-        scores[candidates == own[:, None]] = 0
-        order = np.argsort(-scores, axis=1, kind="stable")[:, :k] if k > 1 else scores.argmax(axis=1, keepdims=True)
+            asked, known = self._labels(first[short]), self._labels(second[short])
+            edits = _edit_similarity(asked, known)
+            if len(two := np.flatnonzero(self._word_counts[first[short]] > 1)):
+                swapped = _edit_similarity(self._labels(first[short][two], step=-1), known[two])
+                edits[two] = np.maximum(edits[two], swapped - _SWAP_COST)
+            found[short] += share[short] * (edits - found[short])
+        scores = np.zeros(candidates.shape)
+        scores[places] = found
+        if k == 1:  # of equal scores, the earlier row
+            order = np.where(scores == scores.max(axis=1, keepdims=True), candidates, self._known).argmin(axis=1)[:, None]
+        else:
+            order = np.lexsort((candidates, -scores))[:, :k]
         return np.take_along_axis(candidates, order, 1), np.take_along_axis(scores, order, 1)
+
+    def _cosines(self, first: Array, second: Array) -> Array:
+        """The true cosine of weighted grams, but what only the second row fills counts little against it."""
+        dots = sparse_dots(self._bounds, self._ids, self._squared_weights, first, second)
+        sizes = self._sizes.take(second, axis=0)
+        unasked = ratio(np.einsum("ij,ij->i", sizes, self._sizes.take(first, axis=0) == 0), sizes.sum(axis=1))
+        square = np.maximum(self._squares[second] * (1 - (1 - _UNASKED_WEIGHT) * unasked), dots)
+        return ratio(dots, np.sqrt(self._squares[first] * square)).round(12).clip(0, 1)
+
+    def _labels(self, rows: Array, step: int = 1) -> Array:
+        distinct, which = np.unique(rows, return_inverse=True)
+        labels = [" ".join(words_of(self._texts[row][:_LONGEST_EDITED])[::step]) for row in distinct.tolist()]
+        return np.array(labels, object)[which]
 
 
 def _edit_similarity(a: Any, b: Any) -> Array:

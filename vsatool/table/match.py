@@ -14,7 +14,7 @@ from vsatool.inputs.tables import TableFiles
 from vsatool.pipeline.gathering import Inputs
 from vsatool.settings import TableSettings
 from vsatool.table.columns import find_column
-from vsatool.table.grams import Strings
+from vsatool.table.grams import Matcher
 from vsatool.table.rows import Rows
 
 Table = dict[str, list[str]]
@@ -30,12 +30,13 @@ def match(rows: Rows, other: Any, k: int, threshold: float | None, reading: dict
         shown(name) for name in asked if find_column(rows.names, name) is None and name not in pairs.values()
     ]:
         notes.append(f"not compared, as the store has no such column: {', '.join(unpaired)}")
-    graded = [rows.columns[number].graded for number in pairs]
-    texts = _joined([stored[rows.names[number]] for number in pairs], graded)
-    known = len(texts)
-    if other is not None:
-        texts += _joined([asked[name] for name in pairs.values()], graded)
-    found = Strings(texts, known).best(range(0 if other is None else known, len(texts)), k)
+    columns = [stored[rows.names[number]] + ([] if other is None else asked[name]) for number, name in pairs.items()]
+    for at, number in enumerate(pairs):
+        if rows.columns[number].graded and (missing := set(filter(is_missing, set(columns[at]))) - {""}):
+            columns[at] = ["" if cell in missing else cell for cell in columns[at]]
+    known = rows.bounds[-1]
+    found = Matcher(columns, known).best(range(0 if other is None else known, len(columns[0])), k)
+    stored_rows = list(zip(*stored.values(), strict=True))
     keys = None if rows.key is None else stored[rows.names[rows.key]]
 
     def answers() -> Iterator[Hits]:
@@ -45,9 +46,9 @@ def match(rows: Rows, other: Any, k: int, threshold: float | None, reading: dict
                     keys[row] if keys else str(row + 1),
                     score,
                     row,
-                    {name: cells[row] for name, cells in stored.items()},
+                    dict(zip(stored, stored_rows[row], strict=True)),
                 )
-                for row, score in zip(candidates.tolist(), scores.tolist(), strict=True)
+                for row, score in zip(candidates, scores, strict=True)
                 if score > 0 and round(score, 9) >= (threshold or 0)
             )
             hits.query_fields = {name: cells[number] for name, cells in asked.items()}
@@ -93,11 +94,3 @@ def _paired(rows: Rows, names: list[str]) -> dict[int, str]:
     if pairs := {number: name for number, name in shared.items() if rows.columns[number].kind != "id"}:
         return pairs
     raise VsaError(f"the tables share no column to compare; the store has {', '.join(map(shown, rows.names[:12]))}")
-
-
-def _joined(columns: list[list[str]], graded: list[bool]) -> list[str]:
-    cleaned = [
-        ["" if is_missing(cell) else cell for cell in cells] if drop else cells
-        for cells, drop in zip(columns, graded, strict=True)
-    ]
-    return list(map(" ".join, zip(*cleaned, strict=True)))

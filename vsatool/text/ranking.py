@@ -1,8 +1,9 @@
 """Reading word positions, and the two ways to weigh them: BM25, and the cosine of weighted terms."""
 
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from functools import cached_property, lru_cache
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache, cached_property, lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -45,14 +46,43 @@ class Weighted(NamedTuple):
     cosine: bool
 
 
+class _Segment:
+    """Terms are found by bisection, in plain Python: for the few of a query that is quicker than NumPy."""
+
+    def __init__(self, store: Store, name: str, number: int) -> None:
+        self.data, self._check = store.sparse_part(f"{name}.lists", number)
+        self.starts, self.lengths = store.part(f"{name}.starts", number), store.part(f"{name}.lengths", number)
+        self._terms, self._bounds = store.part(f"{name}.terms", number).data, store.part(f"{name}.bounds", number).data
+
+    def spans(self, ids: Sequence[int]) -> list[int]:
+        """Checked. A term that the segment lacks gets an empty span."""
+        spans: list[int] = []
+        for term in ids:
+            at = bisect_left(self._terms, term)
+            spans += self._bounds[at : at + 2] if at < len(self._terms) and self._terms[at] == term else (0, 0)
+            self._check(spans[-2], spans[-1])
+        return spans
+
+
 class TextIndex:
     def __init__(self, store: Store, name: str, counts: Mapping[str, int]) -> None:
         self._store, self._name = store, name
         self._documents = counts["documents"]
-        self._mean_length = counts["ranked_tokens"] / max(self._documents, 1) or 1
+        self._damping = K1 * (1 - B), K1 * B * self._documents / max(counts["ranked_tokens"], 1)
         self.analyzer = Analyzer.of(store.settings)
         self.vocabulary = Vocabulary(store, f"{name}.words")
-        self.part = lru_cache(4096)(lambda section, segment=0: store.part(f"{name}.{section}", segment))
+        self._segment = cache(partial(_Segment, store, name))
+        self._id = lru_cache(1 << 16)(self.vocabulary.id)
+        self._rarity = lru_cache(1 << 16)(lambda term: float(self.idf(term)))
+
+    @cached_property
+    def in_vectors(self) -> Array:
+        """Which terms the documents' vectors hold."""
+        return self._store.part(f"{self._name}.in_vectors")
+
+    @cached_property
+    def _holders(self) -> Array:
+        return self._store.part(f"{self._name}.holders")
 
     @cached_property
     def bases(self) -> list[int]:
@@ -63,8 +93,7 @@ class TextIndex:
     def terms(self, text: str) -> list[Term]:
         words = words_of(text)
         terms = self.analyzer.terms(words)
-        ids = {term: self.vocabulary.id(term) for term in set(terms)}
-        return [Term(word, term, ids[term]) for word, term in zip(words, terms, strict=True)]
+        return [Term(word, term, self._id(term)) for word, term in zip(words, terms, strict=True)]
 
     def unknown(self, term: Term) -> str:
         return f"the word {shown(term.word)} is not in the store" + closest(term.term.strip(), self._plain_words)
@@ -74,7 +103,7 @@ class TextIndex:
         return [word.lstrip(STOP) for word in self.vocabulary.words]
 
     def idf(self, ids: Array) -> Array:
-        return idf(self.part("holders")[ids].astype(float), self._documents)
+        return idf(self._holders[ids].astype(float), self._documents)
 
     def weighted(self, terms: Sequence[Term], cosine: bool = False) -> Weighted:
         """A repeated word counts each time. Stop words and unknown words are left out."""
@@ -86,29 +115,29 @@ class TextIndex:
         weights = np.array(list(counts.values())) * rarity
         return Weighted(ids, ratio(weights * rarity, np.sqrt(np.square(weights).sum())) if cosine else weights, cosine)
 
-    def saturated(self, segment: int, documents: Array, counts: Array) -> Array:
-        """BM25's weight for a term that occurs `counts` times."""
-        lengths = self.part("lengths", segment).take(documents)
-        return counts * (K1 + 1) / (counts + (K1 * (1 - B) + K1 * B / self._mean_length * lengths))
-
     def shares(self, segment: int, query: Weighted) -> Shares:
-        terms, documents, counts, first = postings.term_counts(*self._lists(segment, query.ids)).T
+        lists = self._segment(segment)
+        terms, documents, counts, first = postings.term_counts(
+            lists.data, lists.spans(query.ids.tolist()), lists.starts
+        ).T
         if query.cosine:
-            values = counts / self.part("norms", segment).take(documents)
+            values = counts / self._store.part(f"{self._name}.norms", segment).take(documents)
         else:
-            values = self.saturated(segment, documents, counts)
+            values = (
+                (K1 + 1) * counts / (counts + (self._damping[0] + self._damping[1] * lists.lengths.take(documents)))
+            )
         return Shares(terms, documents, first, values * query.weights.take(terms))
 
     def scores(self, segment: int, query: Weighted) -> Array:
         """The score of every document in a segment."""
         found = self.shares(segment, query)
-        return np.bincount(found.documents, found.values, len(self.part("lengths", segment))).astype(float, copy=False)
+        return np.bincount(found.documents, found.values, len(self._segment(segment).lengths)).astype(float, copy=False)
 
-    def windows(self, segment: int, ids: Array, words: Sequence[int]) -> Array:
-        return postings.windows(*self._lists(segment, ids), words)
-
-    def _lists(self, segment: int, ids: Array) -> tuple[Array, Array, Array]:
-        """The kernels' arguments. A term that the segment lacks gets an empty span."""
-        terms = self.part("terms", segment)
-        spans = self.part("bounds", segment)[terms.searchsorted(ids[:, None] + np.array([0, 1], np.int32))]
-        return self._store.checked_within(f"{self._name}.lists", segment, spans), spans, self.part("starts", segment)
+    def windows(self, terms: Sequence[Term], within: int) -> Iterator[bytes]:
+        """`postings.windows` for each segment. All the terms are known."""
+        ids = list(dict.fromkeys(term.id or 0 for term in terms))
+        weights = [0 if term.is_stop else (K1 + 1) * self._rarity(term.id) for term in terms]
+        phrase = postings.Phrase([ids.index(term.id or 0) for term in terms], [*weights, *self._damping], within)
+        for segment, base in enumerate(self.bases[:-1]):
+            lists = self._segment(segment)
+            yield postings.windows(lists.data, lists.spans(ids), lists.starts, lists.lengths, phrase, base)

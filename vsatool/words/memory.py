@@ -82,7 +82,9 @@ class Memory:
         band = bisect_right(self._edges, word) - 1
         at = word - self._edges[band]
         span = self._store.checked("rows.bounds", band, at, at + 2)[None]
-        return self._store.checked_within("rows", band, span), span
+        data, check = self._store.sparse_part("rows", band)
+        check(*span[0].tolist())
+        return data, span
 
 
 class SmallMemory(Memory):

@@ -1,80 +1,10 @@
-/* Binary vectors: Hamming scans and weighted majority. */
+/* Bundling binary vectors. */
 #include "kernels.h"
-
-INLINE u64 distance(const u64 *a, const u64 *b, i64 words) {
-    u64 sum = 0;
-    for (i64 i = 0; i < words; i++) sum += __builtin_popcountll(a[i] ^ b[i]);
-    return sum;
-}
-
-CLONES("popcnt") static void all_distances(const u64 *vectors, i64 rows, const u64 *probes, i64 count, i64 words,
-                                           i32 *out) {
-    for (i64 row = 0; row < rows; row++)
-        for (i64 p = 0; p < count; p++) {
-            const u64 *a = vectors + row * words, *b = probes + p * words;
-            *out++ = (i32)(words == 16 ? distance(a, b, 16) : distance(a, b, words));
-        }
-}
-
-KERNEL(hamming) {
-    ARRAY(const u64, vectors, 0);
-    ARRAY(const u64, probes, 1);
-    ARRAY(i32, out, 2);
-    i64 words = call->number[0];
-    REQUIRE(words > 0 && out_count == (vectors_count / words) * (probes_count / words));
-    all_distances(vectors, vectors_count / words, probes, probes_count / words, words, out);
-    return DONE;
-}
-
-static void replace_largest(u64 *heap, i64 size, u64 key) {
-    i64 at = 0;
-    for (i64 child; (child = 2 * at + 1) < size; at = child) {
-        child += child + 1 < size && heap[child + 1] > heap[child];
-        if (heap[child] <= key) break;
-        heap[at] = heap[child];
-    }
-    heap[at] = key;
-}
-
-INLINE void scan(const u64 *vectors, i64 from, i64 to, const u64 *probe, i64 words, u64 *heap, i64 k, i64 base) {
-    u64 worst = heap[0] >> 40;
-    for (i64 row = from; row < to; row++) {
-        __builtin_prefetch(vectors + (row + 16) * words);
-        __builtin_prefetch(vectors + (row + 16) * words + 8);
-        u64 found = distance(vectors + row * words, probe, words);
-        if (LIKELY(found >= worst)) continue;
-        replace_largest(heap, k, found << 40 | (u64)(base + row));
-        worst = heap[0] >> 40;
-    }
-}
-
-CLONES("popcnt") static void scan_blocks(const u64 *vectors, i64 rows, const u64 *probes, i64 count, i64 words,
-                                         u64 *heaps, i64 k, i64 base) {
-    i64 block = 16384 / words + 1; /* every probe meets a block while it is in the cache */
-    for (i64 from = 0; from < rows; from += block) {
-        i64 to = from + block < rows ? from + block : rows;
-        for (i64 p = 0; p < count; p++) {
-            if (words == 16) scan(vectors, from, to, probes + p * 16, 16, heaps + p * k, k, base);
-            else scan(vectors, from, to, probes + p * words, words, heaps + p * k, k, base);
-        }
-    }
-}
-
-KERNEL(hamming_nearest) {
-    ARRAY(const u64, vectors, 0);
-    ARRAY(const u64, probes, 1);
-    ARRAY(u64, heaps, 2);
-    i64 words = call->number[0], k = call->number[1], base = call->number[2];
-    REQUIRE(words > 0 && k > 0 && heaps_count == probes_count / words * k);
-    scan_blocks(vectors, vectors_count / words, probes, probes_count / words, words, heaps, k, base);
-    return DONE;
-}
 
 /* Votes are counted bit-sliced: plane p holds bit p of all 1,024 counts of a tile. An item joins the plane of each
  * bit that is set in its weight, and a plane takes in its items two at a time, with a full adder. */
 enum { TILE_WORDS = 16, CHUNK = 96, PLANES = 64 };
-typedef u64 Quarter __attribute__((vector_size(32), aligned(1), may_alias));
-typedef struct { Quarter part[4]; } Tile;
+typedef struct { Bits256 part[4]; } Tile;
 #define EACH_PART _Pragma("GCC unroll 4") for (int q = 0; q < 4; q++)
 
 typedef struct {
@@ -96,11 +26,11 @@ INLINE const Tile *tile_at(const u64 *words, i64 count, Tile *spare) {
 /* Adds `count` tiles to a plane, and returns how many carries it wrote. `inputs` has room for one more. */
 INLINE int add_to_plane(Tile *plane, const Tile **inputs, int count, Tile *carries) {
     static const Tile zero;
-    Quarter sum[4];
+    Bits256 sum[4];
     inputs[count] = &zero;
     EACH_PART sum[q] = plane->part[q];
     for (int i = 0; i < count; i += 2) EACH_PART {
-            Quarter a = inputs[i]->part[q], b = inputs[i + 1]->part[q], differ = a ^ b;
+            Bits256 a = inputs[i]->part[q], b = inputs[i + 1]->part[q], differ = a ^ b;
             carries[i / 2].part[q] = (a & b) | (differ & sum[q]);
             sum[q] ^= differ;
         }

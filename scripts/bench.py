@@ -1,0 +1,143 @@
+"""Times vsatool beside each peer, in turn, and prints median ratios and peak memory."""
+
+import os
+import sys
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from statistics import median
+
+import numpy as np
+import synthetic
+from common import Run, arguments, heading, row, run, timed, unpacked, vsatool
+
+peer = partial(run, sys.executable, Path(__file__).with_name("peers.py"))
+
+
+def race(job: str, name: str, ours: Callable[[], Run], theirs: Callable[[], Run], rounds: int) -> tuple[Run, Run]:
+    ours()  # fills the page cache, for both
+    pairs = [(ours(), theirs()) for _ in range(rounds)]
+    seconds = [median(side.seconds for side in runs) for runs in zip(*pairs, strict=True)]
+    memory = [f"{max(side.megabytes for side in runs):.0f}" for runs in zip(*pairs, strict=True)]
+    row(job, name, *seconds, median(a.seconds / b.seconds for a, b in pairs), *memory)
+    return pairs[-1]
+
+
+def sizes(job: str, name: str, ours: float, theirs: float) -> None:
+    row(f"{job}, MB on disk", name, f"{ours / 1e6:.1f}", f"{theirs / 1e6:.1f}", ours / theirs, "", "")
+
+
+class Bench:
+    def __init__(self, data: Path, work: Path) -> None:
+        self.data, self.work = data, work
+        self.abstracts = unpacked(data / "corpora/ohsumed.jsonl.xz", work)
+        tenfold = synthetic.repeated_records(self.abstracts, work / "ohsumed-10.jsonl", 10)
+        self.builds = {
+            "corpus": ("index-corpus", tenfold),
+            "te": ("build-te", unpacked(data / "corpora/wikipedia-12m.txt.xz", work)),
+            "table": ("index-table", unpacked(data / "tables/flights.csv.xz", work)),
+        }
+
+    def _store(self, name: str) -> Path:
+        return self.work / f"bench-{name}.vsa"
+
+    def _build(self, name: str, *flags: str) -> Run:
+        return vsatool(*self.builds[name], "-o", self._store(name), *flags)
+
+    def corpus(self) -> None:
+        folder = self.work / "tantivy"
+        theirs = partial(peer, "tantivy_index", self.builds["corpus"][1], folder)
+        race("index-corpus, OHSUMED x 10", "tantivy", partial(self._build, "corpus", "--force"), theirs, 5)
+        size = sum(file.stat().st_size for file in folder.iterdir())
+        sizes("its store", "tantivy", self._store("corpus").stat().st_size, size)
+
+    def te(self) -> None:
+        text, build = self.builds["te"][1], partial(self._build, "te", "--force")
+        race("build-te, Wikipedia", "gensim", build, partial(peer, "word2vec", text, self.work / "word2vec.bin"), 3)
+        sizes("its store", "the text", self._store("te").stat().st_size, text.stat().st_size)
+        race("the same, up to date", "the full build", partial(self._build, "te"), build, 3)
+
+    def table(self) -> None:
+        theirs = partial(peer, "read_csv", self.builds["table"][1])
+        race("index-table, flights", "pandas.read_csv", partial(self._build, "table", "--force"), theirs, 7)
+
+    def queries(self) -> None:
+        imports = partial(run, sys.executable, "-c", "import numpy, click")
+        for name, command, *words in [
+            ("table", "query", "--near", "distance=1000"),
+            ("table", "query", "--like", "1000"),
+            ("table", "proximity", "dep_delay", "arr_delay"),
+            ("corpus", "query", "chronic", "pain"),
+            ("corpus", "query", "--like", "3-0000001"),
+            ("corpus", "proximity", "chronic", "pain"),
+            ("te", "query", "king"),
+            ("te", "compare", "doctor", "nurse"),
+        ]:
+            self._build(name)
+            ours = partial(vsatool, command, self._store(name), *words)
+            race(f"{name}: `{command} {' '.join(words)}`", "import numpy, click", ours, imports, 21)
+
+    def hamming(self) -> None:
+        import faiss
+
+        from vsatool.kernels.bits import hamming_nearest
+
+        vectors = np.random.default_rng(0).integers(0, 1 << 64, (1_000_100, 16), np.uint64)
+        probes, vectors = vectors[:100], vectors[100:]
+        faiss.omp_set_num_threads(2)
+        index = faiss.IndexBinaryFlat(1024)
+        index.add(vectors.view(np.uint8))
+        for count, rounds in ((1, 41), (100, 7)):
+            ours = partial(hamming_nearest, [vectors], probes[:count], 10)
+            theirs = partial(index.search, probes[:count].view(np.uint8), 10)
+            assert (ours()[1] == theirs()[0]).all()
+            pairs = [(timed(ours), timed(theirs)) for _ in range(rounds)]
+            seconds = [f"{median(side):.4f}" for side in zip(*pairs, strict=True)]
+            row(f"Hamming top 10 of 1M, {count} at once", "faiss", *seconds, median(a / b for a, b in pairs), "", "")
+
+    def phrases(self) -> None:
+        store, database, phrases = self._store("phrases"), self.work / "fts5.db", self.data / "corpora/mesh-phrases.txt"
+        vsatool("index-corpus", self.abstracts, "-o", store)
+        peer("fts5_index", self.abstracts, database)
+        ours = partial(vsatool, "proximity", store, "--batch", phrases, "-k", 50)
+        found = race(
+            "proximity --batch, OHSUMED", "SQLite FTS5", ours, partial(peer, "fts5_phrases", database, phrases), 7
+        )
+        row("its hits", "SQLite FTS5", found[0].stdout.count("\n") - 1, found[1].stdout.count("\n"), "", "", "")
+
+    def match(self) -> None:
+        clean, dirty, store = self.work / "people.csv", self.work / "retyped.csv", self._store("people")
+        synthetic.retyped_people(self.data / "tables/febrl-a.csv", clean, dirty, 50_000)
+
+        def ours() -> Run:
+            built = vsatool("index-table", clean, "-o", store, "--key", "id", "--force")
+            matched = vsatool("match", store, dirty, "-k", 1)
+            return matched._replace(seconds=built.seconds + matched.seconds)
+
+        found = race(
+            "index-table and match, 50,000 x 50,000",
+            "scikit-learn",
+            ours,
+            partial(peer, "tfidf_match", clean, dirty),
+            3,
+        )
+        right = [
+            sum(cells[a] == cells[b] for cells in (line.split("\t") for line in one.stdout.splitlines())) / 50_000
+            for one, (a, b) in zip(found, ((2, 4), (0, 1)), strict=True)
+        ]
+        row("its accuracy", "scikit-learn", *(f"{share:.5f}" for share in right), "", "", "")
+
+
+def main() -> None:
+    given = arguments(__doc__, ["corpus", "te", "table", "queries", "hamming", "phrases", "match"])
+    if hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
+    os.environ["OMP_WAIT_POLICY"] = "passive"  # or faiss's idle threads would spin through our turn
+    bench = Bench(given.data, given.work)
+    heading("Job", "Peer", "vsatool, s", "Peer, s", "Ratio", "vsatool, peak MB", "Peer, peak MB")
+    for name in given.only:
+        getattr(bench, name)()
+
+
+if __name__ == "__main__":
+    main()

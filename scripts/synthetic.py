@@ -1,0 +1,76 @@
+"""Larger inputs for the benchmarks, made from the real ones with fixed seeds."""
+
+import csv
+import json
+import random
+import re
+import string
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+
+
+def repeated_records(source: Path, target: Path, times: int) -> Path:
+    if not target.exists():
+        records = [json.loads(line) for line in source.open(encoding="utf-8")]
+        with target.open("w", encoding="utf-8") as out:
+            for copy in range(times):
+                out.writelines(json.dumps({**record, "id": f"{copy}-{record['id']}"}) + "\n" for record in records)
+    return target
+
+
+def repeated_rows(source: Path, target: Path, times: int) -> Path:
+    if not target.exists():
+        header, _, rows = source.read_bytes().partition(b"\n")
+        target.write_bytes(header + b"\n" + rows * times)
+    return target
+
+
+def grown_text(source: Path, target: Path, times: int) -> Path:
+    """Copies of a text in which the vocabulary goes on growing; mere repeats would add no new pairs.
+
+    Each copy swaps every word but the 100 commonest for another of about its frequency, and respells enough rare words
+    that the vocabulary follows Heaps' law with the exponent that the text shows between its half and its whole.
+    """
+    if target.exists():
+        return target
+    text = source.read_text(encoding="utf-8").lower()
+    pieces = re.split(r"(\w+)", text)
+    ranked = [word for word, _ in Counter(pieces[1::2]).most_common()]
+    exponent = np.log2(len(ranked) / len(set(pieces[1 : len(pieces) // 2 : 2])))
+    rank = {word: number for number, word in enumerate(ranked)}
+    ids = np.array([rank[word] for word in pieces[1::2]])
+    generator = np.random.default_rng(0)
+    with target.open("w", encoding="utf-8") as out:
+        out.write(text)
+        for copy in range(1, times):
+            keys = np.arange(len(ranked), dtype=float)
+            keys[100:] *= generator.uniform(1, 1.5, len(keys) - 100)
+            words = np.array(ranked, object)[np.argsort(keys)]
+            new = int(len(ranked) * ((copy + 1) ** exponent - copy**exponent))
+            rare = generator.choice(np.arange(len(ranked) // 10, len(ranked)), new, replace=False)
+            words[rare] += "q" + string.ascii_lowercase[copy % 26]
+            pieces[1::2] = words[ids].tolist()
+            out.write("".join(pieces))
+    return target
+
+
+def retyped_people(source: Path, clean: Path, dirty: Path, count: int) -> None:
+    """People recombined from a table's columns, and the same people with typos, blanks and swaps. `id` is the truth."""
+    chance = random.Random(0)
+    header, *rows = csv.reader(source.open(encoding="utf-8"), skipinitialspace=True)
+    columns = list(zip(*rows, strict=True))[1:]
+    people = [[chance.choice(column) for column in columns] for _ in range(count)]
+
+    def retyped(cell: str) -> str:
+        at, luck, letter = chance.randrange(len(cell) + 1), chance.random(), chance.choice(cell + "e")
+        if luck < 0.15:
+            return ""
+        if luck < 0.5:
+            return cell[:at] + chance.choice([letter, "", letter + cell[at : at + 1]]) + cell[at + 1 :]
+        return " ".join(reversed(cell.split())) if luck < 0.55 else cell
+
+    for path, change, order in ((clean, str, range(count)), (dirty, retyped, chance.sample(range(count), count))):
+        with path.open("w", newline="", encoding="utf-8") as out:
+            csv.writer(out).writerows([["id", *header[1:]], *([f"p{n}", *map(change, people[n])] for n in order)])

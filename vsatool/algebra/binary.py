@@ -33,8 +33,9 @@ class BinarySpace(Space):
         The paper leaves binary D(t) out. Here bit i has the threshold (i + ½) / dim, and takes ω's value where that is
         below t, so similarity falls linearly with distance. α and ω are random, so the thresholds can be in order.
         """
-        levels = np.ceil(positions * self.dim - 0.5)
-        return np.fmax(levels, -1, out=levels).astype(np.int32)
+        levels = positions * self.dim
+        levels -= 0.5
+        return np.fmax(np.ceil(levels, out=levels), -1, out=levels).astype(np.int32)
 
     def demarcator(self, positions: Array) -> Array:
         alpha, omega = self.poles
@@ -51,7 +52,7 @@ class BinarySpace(Space):
         return np.concatenate([self.poles, self.elemental("demarcator", ["tie"])])
 
     def bundle(self, vectors: Array, ids: Array, weights: Array, bounds: Array, positions: Array) -> Array:
-        votes = np.ceil(weights * 16).astype(np.uint16)
+        votes = np.ceil(weights * 4).astype(np.uint16)
         return bits.majority(vectors, ids, self._levels(positions), votes, bounds, self._fixed)
 
     def similarity(self, vectors: Array, probes: Array) -> Array:

@@ -78,7 +78,7 @@ class Space(ABC):
     def bundle(self, vectors: Array, ids: Array, weights: Array, bounds: Array, positions: Array) -> Array:
         """Equation 1, for each group of items: the normalised sum of weight · vectors[id] ⊗ D(position).
 
-        An item whose position is NaN is added unbound. Weights are below 4,096, and count to a sixteenth.
+        An item whose position is NaN is added unbound. Weights are below 4,096; binary ones count to a quarter.
         """
 
     @abstractmethod

@@ -80,7 +80,12 @@ class Output:
     def _hit_rows(self, query: str, hits: Hits, name_query: bool) -> None:
         keys, scores, _, fields, snippets, extras = zip(*hits, strict=True)
         columns = [("query", [query] * len(hits))] * name_query
-        named: list[tuple[str, Sequence[Any]]] = [*columns, ("rank", range(1, len(hits) + 1)), ("key", keys), ("score", scores)]
+        named: list[tuple[str, Sequence[Any]]] = [
+            *columns,
+            ("rank", range(1, len(hits) + 1)),
+            ("key", keys),
+            ("score", scores),
+        ]
         named += [(name, [extra[name] for extra in extras]) for name in extras[0] or ()]
         if snippets[0] is not None:
             named.append(("snippet", snippets))

@@ -47,29 +47,35 @@ def run_search(search: Search, given: dict[str, Any], label: str) -> bool:
 
 def _run_batch(search: Search, index: Index, path: str, given: dict[str, Any], output: Output) -> bool:
     """Goes on past a query that finds nothing or is at fault; a fault still ends in an error, after the rest."""
+    from vsatool.cli.forking import forked_map
     from vsatool.inputs.shards import read_lines
 
     lines = [(number, line) for number, line in enumerate(read_lines(path), 1) if line.strip()]
     if not lines:
         raise VsaError(f"{path}: holds no queries")
-    found, faults = False, Counter[str]()
-    for number, line in lines:
-        name, _, text = (part.strip() for part in line.strip().partition("\t"))
-        text, place = text or name, f"{path}, line {number}: "
+
+    def answer(numbered: tuple[int, str]) -> tuple[str, Hits | VsaError]:
+        name, _, text = (part.strip() for part in numbered[1].strip().partition("\t"))
         try:
-            hits = search(index, *_parsed(text, given, index))
-        except NotFound as error:
-            say(place + str(error), "nothing found")
+            return name, search(index, *_parsed(text or name, given, index))
         except Damaged:
             raise
         except (VsaError, click.ClickException) as error:
-            if str(error) not in faults:  # a fault in the options would repeat on every line
-                say(place + str(error), "error")
-            faults[str(error)] += 1
+            return name, error if isinstance(error, VsaError) else VsaError(error.format_message())
+
+    found, faults = False, Counter[str]()
+    for (number, _), (name, result) in zip(lines, forked_map(answer, lines), strict=True):
+        place = f"{path}, line {number}: "
+        if isinstance(result, NotFound):
+            say(place + str(result), "nothing found")
+        elif isinstance(result, VsaError):
+            if str(result) not in faults:  # a fault in the options would repeat on every line
+                say(place + str(result), "error")
+            faults[str(result)] += 1
         else:
-            _tell(hits, place)
-            output.hits(name, hits, name_query=True)
-            found = found or bool(hits)
+            _tell(result, place)
+            output.hits(name, result, name_query=True)
+            found = found or bool(result)
     if faults:
         output.close()
         raise VsaError(f"{path}: {faults.total():,} of {len(lines):,} queries could not be run")

@@ -119,7 +119,9 @@ class CorpusIndex(GradedIndex):
     def _by_position(self, words: list[Term], query: Query) -> Hits:
         if query.z_scores:
             raise VsaError("--z-scores needs a measure that scores every document, such as sp")
-        within = limits.check("--within", _ANYWHERE if query.within is None else query.within, len(words) - 1, _ANYWHERE)
+        within = limits.check(
+            "--within", _ANYWHERE if query.within is None else query.within, len(words) - 1, _ANYWHERE
+        )
         key, text, hits = self.keys.text, self.source.raw, Hits()
         for score, (n, distance, *places) in zip(*closest_windows(self.text, words, within, query.k), strict=True):
             shown_text = snippet(text(n), places, _CONTEXT, find_words) if query.show else None

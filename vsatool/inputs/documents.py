@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, NamedTuple
 
+import msgspec
+
 from vsatool.errors import VsaError, shown
 from vsatool.inputs.shards import Cut, Shard, after_last_line, cut_into_shards, head, unix_lines
 from vsatool.inputs.sources import Source
@@ -102,14 +104,17 @@ class Piece:
         return _as_text(ids[:1]), _as_text(texts)
 
     def _records(self, data: bytes) -> Iterator[tuple[int, Any]]:
-        line, decode = 0, json.JSONDecoder().decode
+        line = 0
         try:
             if self.unit == "array":
-                yield from enumerate(decode(data.decode()), 1)
+                yield from enumerate(json.loads(data), 1)
                 return
             for line, text in enumerate(io.BytesIO(data)):
-                if not text.isspace():
-                    yield self.shard.first_line + line, decode(text.decode())
+                try:
+                    yield self.shard.first_line + line, msgspec.json.decode(text)  # a third of the time of `json`
+                except msgspec.DecodeError:  # but it refuses NaN and half a surrogate pair, which real files hold
+                    if not text.isspace():
+                        yield self.shard.first_line + line, json.loads(text)
         except (ValueError, RecursionError) as error:
             place = self.shard.at(getattr(error, "lineno", 1) - 1 if self.unit == "array" else line)
             cause = getattr(error, "msg", error)

@@ -8,13 +8,12 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, lru_cache
-from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from vsatool import limits
-from vsatool.arrays import Array, Numbering, bounds_of, ragged
+from vsatool.arrays import Array, bounds_of, ragged
 from vsatool.errors import VsaError, shown
 from vsatool.kernels import strings
 
@@ -68,7 +67,11 @@ def name_key(name: str) -> str:
 
 
 def words_of(text: str) -> list[str]:
-    return [fold(word.translate(_PLAIN)).removesuffix("'s") for word in _pattern(text.isascii()).findall(text)]
+    if text.isascii():
+        return [word.removesuffix("'s") for word in _pattern(True).findall(text.lower())]
+    # By default `regex` gives up the GIL for each call, and waiting to get it back takes longer than the match.
+    found = _pattern(False).findall(text, concurrent=False)
+    return [fold(word) if word.isalnum() else fold(word.translate(_PLAIN)).removesuffix("'s") for word in found]
 
 
 def find_words(text: str) -> Iterator[Any]:
@@ -84,23 +87,28 @@ def tokenize(texts: Sequence[bytes], place_of: Callable[[int], str]) -> Tokens:
     if not texts:
         return Tokens([], np.zeros(0, np.int32), np.zeros(1, np.int64))
     ids, starts, distinct = strings.split_chunks(b"\0".join(texts))
-    chunks, raw = distinct.decode().split("\0")[:-1], np.frombuffer(distinct, np.uint8)
-    odd = np.searchsorted(np.flatnonzero(raw == 0), np.flatnonzero((raw > 127) | (raw == ord("'"))))
-    sizes, words = np.ones(len(chunks), np.int32), chunks
+    raw = np.frombuffer(distinct, np.uint8)
+    bounds = np.concatenate([[0], np.flatnonzero(raw == 0) + 1])
+    odd = np.unique(np.searchsorted(bounds, np.flatnonzero((raw > 127) | (raw == ord("'"))), side="right") - 1)
     if len(odd):
-        words, done = [], 0
-        for number in dict.fromkeys(odd.tolist()):
-            found = words_of(chunks[number])
-            words += chunks[done:number] + found
-            sizes[number], done = len(found), number + 1
-        words += chunks[done:]
-        index = Numbering()
-        ids, starts = _expand(ids, starts, sizes, index.of(words))
-        words = list(index)
-    if len(longest := max(words, key=len, default="")) > limits.WORD_CHARACTERS:
+        sizes, pieces, done = np.ones(len(bounds) - 1, np.int32), [], 0
+        for number, start, end in zip(odd.tolist(), bounds[odd].tolist(), bounds[odd + 1].tolist(), strict=True):
+            sizes[number], found = _cut_again(distinct[start : end - 1])
+            pieces += distinct[done:start], found
+            done = end
+        numbers, distinct = strings.renumber(b"".join([*pieces, distinct[done:]]))
+        ids, starts = _expand(ids, starts, sizes, numbers)
+    words = distinct.decode().split("\0")[:-1]
+    may_be_long = np.diff(bounds).max(initial=0) > limits.WORD_CHARACTERS
+    if may_be_long and len(longest := max(words, key=len, default="")) > limits.WORD_CHARACTERS:
         place = place_of(int(np.searchsorted(starts, np.argmax(ids == words.index(longest)), side="right")) - 1)
         raise VsaError(f"{place}: the word {shown(longest)} passes the limit of {limits.WORD_CHARACTERS:,} characters")
     return Tokens(words, ids, starts)
+
+
+def _cut_again(chunk: bytes) -> tuple[int, bytes]:
+    words = words_of(chunk.decode())
+    return len(words), "\0".join([*words, ""]).encode()
 
 
 def _expand(ids: Array, starts: Array, sizes: Array, words: Array) -> tuple[Array, Array]:

@@ -57,6 +57,13 @@ INLINE int append(Output *out, const void *data, i64 size) {
 }
 
 INLINE u8 *put_varint(u8 *at, u64 value) {
+    if (LIKELY(value < 1 << 21)) { /* up to three bytes without a branch: the last first, as they may share a place */
+        u64 two = value > 127, three = value > 16383;
+        at[two + three] = (u8)(value >> 14);
+        at[two] = (u8)((value >> 7 & 127) | three << 7);
+        at[0] = (u8)((value & 127) | two << 7);
+        return at + 1 + two + three;
+    }
     for (; value > 127; value >>= 7) *at++ = (u8)(value | 128);
     *at++ = (u8)value;
     return at;
@@ -93,6 +100,7 @@ INLINE int within(i64 start, i64 end, i64 limit) { return 0 <= start && start <=
     X(hamming_nearest, "rrwiii", 0) \
     X(majority, "rrrrrrwi", 0)     \
     X(split_chunks, "r", 3)        \
+    X(renumber, "r", 2)            \
     X(split_cells, "rii", 3)       \
     X(snippet, "rri", 1)           \
     X(repeats, "rrww", 0)          \

@@ -4,17 +4,18 @@
 #include "kernels.h"
 
 /* An open-addressed table of distinct strings, which it keeps in `text`, each with a NUL after it. */
-typedef struct { u64 head; u32 size, id; } Slot; /* head: the first 8 bytes; id: from 1, and 0 where empty */
+typedef struct { u64 head[2], hash; u32 size, id; } Slot; /* head: the first 16 bytes; id: from 1, and 0 where empty */
 typedef struct { Slot *slots; u64 mask, count, seed; Output text, starts; } Table;
 
+/* The first 8 of `size` bytes, with zeros after them. */
 INLINE u64 load(const u8 *at, i64 size, const u8 *end) {
-    u64 word = 0;
-    if (LIKELY(end - at >= 8)) {
-        memcpy(&word, at, 8);
-        return size >= 8 ? word : word & ((1ull << 8 * size) - 1);
-    }
-    memcpy(&word, at, size < 8 ? size : 8);
-    return word;
+    static const u8 ones[16] = {255, 255, 255, 255, 255, 255, 255, 255};
+    u64 word = 0, mask;
+    if (LIKELY(end - at >= 8)) memcpy(&word, at, 8);
+    else if (size > 0) memcpy(&word, at, size < 8 ? size : 8);
+    size = size < 0 ? 0 : size;
+    memcpy(&mask, ones + 8 - (size < 8 ? size : 8), 8);
+    return word & mask;
 }
 
 INLINE u64 mix(u64 value) {
@@ -22,27 +23,17 @@ INLINE u64 mix(u64 value) {
     return (u64)product ^ (u64)(product >> 64);
 }
 
-INLINE u64 hash(const Table *table, u64 head, const u8 *at, i64 size, const u8 *end) {
-    u64 state = mix(head ^ table->seed);
-    for (i64 i = 8; i < size; i += 8) state = mix(state ^ load(at + i, size - i, end));
-    return state;
-}
-
-INLINE const u8 *text_of(const Table *table, u32 id) { return table->text.data + ((i64 *)table->starts.data)[id - 1]; }
-
 static int grow(Table *table) {
-    u64 mask = table->mask ? 2 * table->mask + 1 : 63;
+    u64 mask = table->mask ? 2 * table->mask + 1 : 15;
     Slot *slots = calloc(mask + 1, sizeof(Slot));
     if (!slots) return 0;
     /* A seed that input cannot foresee keeps crafted collisions away. Ids do not depend on it. */
     if (!table->mask) table->seed = mix((u64)(uintptr_t)slots ^ (u64)clock());
     for (u64 i = 0; table->slots && i <= table->mask; i++) {
-        Slot slot = table->slots[i];
-        if (!slot.id) continue;
-        const u8 *at = text_of(table, slot.id);
-        u64 place = hash(table, slot.head, at, slot.size, at + slot.size) & mask;
+        if (!table->slots[i].id) continue;
+        u64 place = table->slots[i].hash & mask;
         while (slots[place].id) place = (place + 1) & mask;
-        slots[place] = slot;
+        slots[place] = table->slots[i];
     }
     free(table->slots);
     table->slots = slots;
@@ -50,21 +41,29 @@ static int grow(Table *table) {
     return 1;
 }
 
+/* What to look for. Asking for several keys before interning them hides the wait for memory. */
+INLINE Slot key_of(const Table *table, const u8 *at, i64 size, const u8 *end) {
+    Slot key = {{load(at, size, end), load(at + 8, size - 8, end)}, 0, (u32)size, 0};
+    key.hash = mix(mix(key.head[0] ^ table->seed) ^ key.head[1]);
+    for (i64 i = 16; i < size; i += 8) key.hash = mix(key.hash ^ load(at + i, size - i, end));
+    __builtin_prefetch(table->slots + (key.hash & table->mask));
+    return key;
+}
+
 /* The string's number, in order of first sight, or -1 if memory ran out. */
-INLINE i32 intern(Table *table, const u8 *at, i64 size, const u8 *end) {
-    if (2 * table->count >= table->mask && !grow(table)) return -1;
-    u64 head = load(at, size, end), place = hash(table, head, at, size, end) & table->mask;
-    for (;; place = (place + 1) & table->mask) {
+INLINE i32 intern(Table *table, Slot key, const u8 *at) {
+    for (u64 place = key.hash & table->mask;; place = (place + 1) & table->mask) {
         Slot *slot = &table->slots[place];
-        if (slot->id && slot->head == head && slot->size == size &&
-            (size <= 8 || !memcmp(text_of(table, slot->id) + 8, at + 8, size - 8)))
+        if (!slot->id) {
+            i64 start = table->text.size;
+            key.id = (u32)++table->count;
+            *slot = key;
+            int kept = append(&table->starts, &start, 8) && append(&table->text, at, key.size) && append(&table->text, "", 1);
+            return kept && (2 * table->count < table->mask || grow(table)) ? (i32)key.id - 1 : -1;
+        }
+        if (((slot->head[0] ^ key.head[0]) | (slot->head[1] ^ key.head[1]) | (slot->size ^ key.size)) == 0 &&
+            (LIKELY(key.size <= 16) || !memcmp(table->text.data + ((i64 *)table->starts.data)[slot->id - 1], at, key.size)))
             return (i32)slot->id - 1;
-        if (slot->id) continue;
-        i64 start = table->text.size;
-        if (!append(&table->starts, &start, 8) || !append(&table->text, at, size) || !append(&table->text, "", 1))
-            return -1;
-        *slot = (Slot){head, (u32)size, (u32)++table->count};
-        return (i32)slot->id - 1;
     }
 }
 
@@ -90,34 +89,38 @@ INLINE u64 classify(u8 *block) {
 }
 
 KERNEL(split_chunks) {
+    enum { STRIDE = 512 };
     ARRAY(const u8, source, 0);
-    REQUIRE(source_count < INT32_MAX - 128);
+    REQUIRE(source_count < INT32_MAX - 2 * STRIDE);
     Output *ids = &call->output[0], *starts = &call->output[1];
     Table table = {0};
     Status status = DONE;
-    i64 padded = (source_count / 64 + 1) * 64, start = 0, count = 0;
-    u8 *text = malloc(padded + 8);
-    if (!text || !append(starts, &count, 8)) FAIL(NO_MEMORY);
+    i64 padded = (source_count / STRIDE + 1) * STRIDE, count = 0, found = 0, edges[STRIDE + 1];
+    u8 *text = malloc(padded + 16);
+    if (!text || !grow(&table) || !append(starts, &count, 8)) FAIL(NO_MEMORY);
     memcpy(text, source, source_count);
-    memset(text + source_count, 0, padded + 8 - source_count);
+    memset(text + source_count, 0, padded + 16 - source_count);
     i64 text_end = (i64)strlen((char *)text);
     u64 inside = 0;
-    for (i64 base = 0; base < padded; base += 64) {
-        u64 bits = classify(text + base), edges = bits ^ (bits << 1 | inside);
-        if (!reserve(ids, 33 * 4)) FAIL(NO_MEMORY);
-        for (; edges; edges &= edges - 1) {
-            i64 at = base + __builtin_ctzll(edges);
-            if ((inside ^= 1)) {
-                start = at;
-                continue;
-            }
-            for (; text_end < start; text_end += 1 + (i64)strlen((char *)text + text_end + 1))
-                if (!append(starts, &count, 8)) FAIL(NO_MEMORY);
-            i32 id = intern(&table, text + start, at - start, text + padded + 8);
-            if (id < 0) FAIL(NO_MEMORY);
-            ((i32 *)ids->data)[count++] = id;
-            ids->size += 4;
+    for (i64 base = 0; base < padded;) {
+        for (i64 stop = base + STRIDE; base < stop; base += 64) { /* where chunks start and end, in turn */
+            u64 bits = classify(text + base);
+            for (u64 flips = bits ^ (bits << 1 | inside); flips; flips &= flips - 1)
+                edges[found++] = base + __builtin_ctzll(flips);
+            inside = bits >> 63;
         }
+        Slot keys[STRIDE / 2 + 1];
+        if (!reserve(ids, 2 * found + 4)) FAIL(NO_MEMORY);
+        for (i64 i = 0; i + 1 < found; i += 2)
+            keys[i / 2] = key_of(&table, text + edges[i], edges[i + 1] - edges[i], text + padded + 16);
+        for (i64 i = 0; i + 1 < found; i += 2) {
+            for (; text_end < edges[i]; text_end += 1 + (i64)strlen((char *)text + text_end + 1))
+                if (!append(starts, &count, 8)) FAIL(NO_MEMORY);
+            if ((((i32 *)ids->data)[count++] = intern(&table, keys[i / 2], text + edges[i])) < 0) FAIL(NO_MEMORY);
+        }
+        ids->size = 4 * count;
+        if (found % 2) edges[0] = edges[found - 1];
+        found %= 2;
     }
     for (; text_end <= source_count; text_end += 1 + (i64)strlen((char *)text + text_end + 1))
         if (!append(starts, &count, 8)) FAIL(NO_MEMORY);
@@ -126,6 +129,23 @@ KERNEL(split_chunks) {
 finish:
     release(&table);
     free(text);
+    return status;
+}
+
+KERNEL(renumber) {
+    ARRAY(const u8, text, 0);
+    REQUIRE(text_count < INT32_MAX && (!text_count || !text[text_count - 1]));
+    Table table = {0};
+    Status status = grow(&table) ? DONE : NO_MEMORY;
+    for (const u8 *at = text, *end = text + text_count; status == DONE && at < end;) {
+        i64 size = (i64)strlen((const char *)at);
+        i32 id = intern(&table, key_of(&table, at, size, end), at);
+        if (id < 0 || !append(&call->output[0], &id, 4)) status = NO_MEMORY;
+        at += size + 1;
+    }
+    call->output[1] = table.text;
+    table.text.data = NULL;
+    release(&table);
     return status;
 }
 
@@ -140,6 +160,8 @@ KERNEL(split_cells) {
     u8 ends_cell[256] = {['\n'] = 1, ['\r'] = 1};
     ends_cell[delimiter] = 1;
     const u8 *at = text, *end = text + text_count;
+    for (i64 column = 0; column < width; column++)
+        if (!grow(&tables[column])) FAIL(NO_MEMORY);
     while (at < end)
         for (i64 column = 0; column < width; column++) {
             while (*at == ' ') at++;
@@ -154,7 +176,7 @@ KERNEL(split_cells) {
             }
             if (*at == '\r' && at[1] == '\n') at++;
             if (*at++ != (column + 1 < width ? delimiter : '\n')) FAIL(DECLINED);
-            i32 id = intern(&tables[column], start, stop - start, end);
+            i32 id = intern(&tables[column], key_of(&tables[column], start, stop - start, end), start);
             if (id < 0 || !append(&call->output[0], &id, 4)) FAIL(NO_MEMORY);
         }
     for (i64 column = 0; column < width; column++) {

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from vsatool import kernels
-from vsatool.arrays import Array
+from vsatool.arrays import Array, Numbering
 
 
 def split_chunks(texts: bytes) -> tuple[Array, Array, bytes]:
@@ -27,6 +27,15 @@ def split_chunks(texts: bytes) -> tuple[Array, Array, bytes]:
         ids.extend(index.setdefault(chunk, len(index)) for chunk in re.findall(rb"[a-z0-9'\x80-\xff]+", text))
         starts.append(len(ids))
     return np.array(ids, np.int32), np.array(starts, np.int64), b"".join(chunk + b"\0" for chunk in index)
+
+
+def renumber(strings: bytes) -> tuple[Array, bytes]:
+    """For strings that each end in NUL: each one's number, and the distinct ones in the same form."""
+    if kernels.native:
+        numbers, distinct = kernels.native.renumber(strings)
+        return np.frombuffer(numbers, np.int32), distinct
+    index = Numbering()
+    return index.of(strings.decode().split("\0")[:-1]), "\0".join([*index, ""]).encode()
 
 
 def split_cells(lines: bytes, delimiter: str, width: int) -> tuple[Array, list[list[str]]] | None:

@@ -28,9 +28,12 @@ def decompress(store: Store, name: str, index: int) -> bytes:
 
 
 def pack(strings: Sequence[bytes]) -> Blocks:
-    compressor = zstandard.ZstdCompressor(1)
-    bounds = bounds_of([len(string) + 1 for string in strings])
-    return [(b - a, compressor.compress(b"\0".join(strings[a:b]))) for a, b in batches(bounds, _BLOCK_BYTES)]
+    runs = list(batches(bounds_of([len(string) + 1 for string in strings]), _BLOCK_BYTES))
+    blocks = [b"\0".join(strings[a:b]) for a, b in runs]
+    if not any(blocks):
+        return [(b - a, compress(block)) for (a, b), block in zip(runs, blocks, strict=True)]
+    packed = zstandard.ZstdCompressor(1).multi_compress_to_buffer(blocks)  # type: ignore  # one wait for the GIL, not many
+    return [(b - a, packed[n].tobytes()) for n, (a, b) in enumerate(runs)]
 
 
 def pack_text(strings: Iterable[str]) -> Blocks:

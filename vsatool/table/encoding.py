@@ -11,7 +11,7 @@ from vsatool.arrays import Array
 from vsatool.inputs.tokens import Tokens
 from vsatool.table.columns import Column, label_of
 
-_HEAVIEST = 16  # the weight of the heaviest column in a bundle, which leaves 256 steps for the others
+_HEAVIEST = 64  # the weight of the heaviest column in a bundle, which leaves 256 steps for the others
 
 
 class Field(NamedTuple):

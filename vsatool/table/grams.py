@@ -15,7 +15,7 @@ from vsatool.kernels.sparse import sparse_dots
 from vsatool.pipeline.workers import workers
 from vsatool.settings import RunOptions
 from vsatool.text.terms import idf
-from vsatool.threads import cores, spread
+from vsatool.threads import spread
 
 DIM = 1024
 CANDIDATES = 200
@@ -102,7 +102,10 @@ class Matcher:
         for count in (most,) if is_own or k > 1 or short.all() or most <= _FEW else (_FEW, most):
             rows, distances = hamming_nearest([self._vectors[: self._known]], self._vectors[own[unsettled]], count, 1)
             bar = distances[:, min(k - 1 + is_own, count - 1), None] + _MARGIN
-            candidates[unsettled, :count], plausible[unsettled, :count] = rows, (distances <= bar) | short[unsettled, None]
+            candidates[unsettled, :count], plausible[unsettled, :count] = (
+                rows,
+                (distances <= bar) | short[unsettled, None],
+            )
             unsettled = unsettled[plausible[unsettled, count - 1]]
         return candidates, plausible & (candidates != own[:, None])
 
@@ -122,7 +125,9 @@ class Matcher:
         scores = np.zeros(candidates.shape)
         scores[places] = found
         if k == 1:  # of equal scores, the earlier row
-            order = np.where(scores == scores.max(axis=1, keepdims=True), candidates, self._known).argmin(axis=1)[:, None]
+            order = np.where(scores == scores.max(axis=1, keepdims=True), candidates, self._known).argmin(axis=1)[
+                :, None
+            ]
         else:
             order = np.lexsort((candidates, -scores))[:, :k]
         return np.take_along_axis(candidates, order, 1), np.take_along_axis(scores, order, 1)

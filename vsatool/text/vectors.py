@@ -19,12 +19,13 @@ def vector_batches(space: Space, starts: Array) -> Iterator[tuple[int, int]]:
 
 def document_vectors(space: Space, tokens: Tokens, weights: Array, positional: bool) -> Array:
     """§6.2: the sum of each word's vector, weighted and bound to its position; or plain Random Indexing."""
-    used = np.zeros(len(weights), bool)
-    used[tokens.ids] = True
-    used &= weights > 0
-    kept = np.flatnonzero(used.take(tokens.ids))
+    in_sum = weights > 0
+    kept = np.flatnonzero(in_sum.take(tokens.ids))
     ids = tokens.ids.take(kept)
+    if len(ids) < len(weights):  # a small part of a shard, perhaps as its vectors are large
+        in_sum = np.bincount(ids, minlength=len(weights)) > 0
+    vectors = space.elemental("term", compress(tokens.words, in_sum.tolist()))
+    rows = (np.cumsum(in_sum, dtype=np.int32) - 1).take(ids)
     positions = positions_within(tokens.starts, kept) if positional else np.full(len(ids), np.nan)
-    vectors = space.elemental("term", compress(tokens.words, used.tolist()))
-    rows = (np.cumsum(used, dtype=np.int32) - 1).take(ids)
-    return space.bundle(vectors, rows, weights.take(ids), np.searchsorted(kept, tokens.starts), positions)
+    bounds = np.searchsorted(kept, tokens.starts)
+    return space.bundle(vectors, rows, weights.astype(np.float32).take(ids), bounds, positions)

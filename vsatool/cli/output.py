@@ -91,6 +91,8 @@ class Output:
             named.append(("snippet", snippets))
         names, values = zip(*named, strict=True)
         rows: Iterable[tuple[Any, ...]] = zip(*values, strict=True)
+        if fields[0] and self.format == "table":  # where the key need not stand twice
+            fields = tuple({name: cell for name, cell in one.items() if name != hits.key_column} for one in fields)
         if fields[0]:
             asked = hits.query_fields or {}
             names += () if self._names else (*(f"query_{name}" for name in asked), *fields[0])

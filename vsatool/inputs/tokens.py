@@ -91,7 +91,7 @@ def tokenize(texts: Sequence[bytes], place_of: Callable[[int], str]) -> Tokens:
     bounds = np.concatenate([[0], np.flatnonzero(raw == 0) + 1])
     odd = np.unique(np.searchsorted(bounds, np.flatnonzero((raw > 127) | (raw == ord("'"))), side="right") - 1)
     if len(odd):
-        sizes, pieces, done = np.ones(len(bounds) - 1, np.int32), [], 0
+        sizes, pieces, done = np.ones(len(bounds) - 1, np.int32), list[bytes](), 0
         for number, start, end in zip(odd.tolist(), bounds[odd].tolist(), bounds[odd + 1].tolist(), strict=True):
             sizes[number], found = _cut_again(distinct[start : end - 1])
             pieces += distinct[done:start], found

@@ -53,7 +53,7 @@ def split_cells(lines: bytes, delimiter: str, width: int) -> tuple[Array, list[l
 
 
 def snippet(text: bytes, places: Sequence[int], context: int, words: Callable[[str], Iterator[Any]]) -> str:
-    """The words at `places`, each with `context` words on both sides, as one line with an ellipsis for what is left out.
+    """The words at `places`, each with `context` words on both sides, as one line with an ellipsis for each gap.
 
     `words` finds a text's words as regular-expression matches. The kernel knows the tokenizer's rule for ASCII only.
     """

@@ -114,11 +114,7 @@ def run_build(
                 return stack.enter_context(tempfile.TemporaryFile(dir=os.path.dirname(path)))
 
             inputs = Inputs(given, settings.encoding, scratch, own_files, isinstance(settings, TextSettings))
-            header: dict[str, Any] = {
-                "kind": kind,
-                "settings": {**asdict(settings), **fixed},
-                "inputs": inputs.digest(),
-            }
+            header: dict[str, Any] = {"kind": kind, "settings": _recorded(settings) | fixed, "inputs": inputs.digest()}
             recipe = json.dumps([__version__, VERSION, header], sort_keys=True)
             header["recipe"] = xxh3_128(recipe.encode()).hexdigest()
             old = _old_store(path)
@@ -137,11 +133,21 @@ def run_build(
         raise VsaError(f"{name}: cannot be written: {error.strerror or error}") from None
 
 
+def _recorded(settings: Settings) -> dict[str, Any]:
+    """A stop list is known by its words: where its file lies must not change a store's bytes."""
+    recorded = asdict(settings)
+    if recorded.get("stop_words") not in (None, "english", "none"):
+        recorded["stop_words"] = "a file"
+    return recorded
+
+
 def _check_output(name: str, path: str) -> None:
     if not os.path.isdir(os.path.dirname(path)):
         raise VsaError(f"{name}: its folder does not exist; make it first")
     if name == "-" or (os.path.exists(path) and not looks_like_store(path)):
         raise VsaError(f"{name}: exists and is not a vsatool store; give -o another name, or remove it first")
+    if os.path.exists(lock := publish.lock_path(path)) and (os.path.isdir(lock) or os.path.getsize(lock)):
+        raise VsaError(f"{lock}: would be the store's lock, but holds something else; give -o another name")
 
 
 def _old_store(path: str) -> Store | None:

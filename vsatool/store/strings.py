@@ -3,6 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
+from typing import Any
 
 import numpy as np
 import zstandard
@@ -30,9 +31,10 @@ def decompress(store: Store, name: str, index: int) -> bytes:
 def pack(strings: Sequence[bytes]) -> Blocks:
     runs = list(batches(bounds_of([len(string) + 1 for string in strings]), _BLOCK_BYTES))
     blocks = [b"\0".join(strings[a:b]) for a, b in runs]
-    if not any(blocks):
-        return [(b - a, compress(block)) for (a, b), block in zip(runs, blocks, strict=True)]
-    packed = zstandard.ZstdCompressor(1).multi_compress_to_buffer(blocks)  # type: ignore  # one wait for the GIL, not many
+    if not any(blocks):  # which the call below refuses
+        return [(b - a, compress(b"")) for a, b in runs]
+    compressor: Any = zstandard.ZstdCompressor(1)
+    packed = compressor.multi_compress_to_buffer(blocks)  # waits for the GIL once, not after every block
     return [(b - a, packed[n].tobytes()) for n, (a, b) in enumerate(runs)]
 
 

@@ -1,5 +1,6 @@
 """Exact row similarity: the model without crosstalk. A row's score is the weighted mean of a query's criteria."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -85,12 +86,24 @@ def like_row(rows: Rows, row: int) -> dict[int, Criterion]:
 
 
 def words(rows: Rows, numbers: Sequence[int], text: str, eligible: Callable[[int], Array | None]) -> Criterion:
-    """BM25 summed over columns, as a share of the best eligible row's, so that it runs from 0 to 1 like the rest."""
-    queries = {number: rows.text(number).weighted(rows.text(number).terms(text)) for number in numbers}
+    """BM25 as a share of the best eligible row's, so that it runs from 0 to 1 like the rest.
+
+    A word counts in the column where it fits best, and is only as rare as in the column where it is commonest. Or
+    else one word that is in both title and summary would beat two that are in the summary.
+    """
+    indexes = [rows.text(number) for number in numbers]
+    queries = []  # for each word, its query in each column that holds it
+    for terms, times in Counter(zip(*(index.terms(text) for index in indexes), strict=True)).items():
+        own = {n: index.weighted([term]) for n, index, term in zip(numbers, indexes, terms, strict=True)}
+        if own := {n: query for n, query in own.items() if len(query.ids)}:
+            rarity = times * min(query.weights for query in own.values())
+            queries.append({n: query._replace(weights=rarity * rows.columns[n].weight) for n, query in own.items()})
 
     def bm25(group: int) -> Array:
-        each = [rows.columns[n].weight * rows.text(n).scores(group, query) for n, query in queries.items()]
-        return np.sum(each, axis=0)
+        total = np.zeros(rows.size(group))
+        for word in queries:
+            total += np.max([rows.text(number).scores(group, query) for number, query in word.items()], axis=0)
+        return total
 
     best = 0.0
     for group in rows.groups:

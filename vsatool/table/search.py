@@ -288,4 +288,5 @@ class TableIndex(GradedIndex):
             for rank, (row, score) in enumerate(zip(*ranking, strict=True))
         )
         hits.measure = query.measure
+        hits.key_column = None if self.rows.key is None else self.rows.names[self.rows.key]
         return hits

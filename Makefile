@@ -1,0 +1,41 @@
+# Every target makes or updates its own environment in .venv first.
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+SOURCES := pyproject.toml setup.py $(wildcard vsatool/kernels/*.[ch])
+WITH_DATA = $(if $(DATA),--data "$(DATA)") $(if $(ONLY),--only $(ONLY))
+
+.PHONY: demo test lint fuzz reproduce quality bench scale clean
+
+demo: .venv/.plot
+	PATH="$(BIN):$$PATH" sh scripts/demo.sh
+
+test: .venv/.test
+	"$(BIN)/python" -m pytest -q
+
+lint: .venv/.test .venv/.lint
+	"$(BIN)/ruff" check .
+	"$(BIN)/ruff" format --check .
+	"$(BIN)/mypy" vsatool
+
+fuzz: .venv/.test
+	PYTHON="$(BIN)/python" sh scripts/fuzz.sh
+
+reproduce quality scale: .venv/.plot
+	"$(BIN)/python" scripts/$@.py $(WITH_DATA)
+
+# Peers are installed with their bytecode compiled, so vsatool gets the same.
+bench: .venv/.bench
+	"$(BIN)/python" -m compileall -q vsatool
+	"$(BIN)/python" scripts/bench.py $(WITH_DATA)
+
+.venv/pyvenv.cfg:
+	$(PYTHON) -m venv .venv
+
+# .venv/.NAME records that the extra NAME is installed and the kernels are built.
+.PRECIOUS: .venv/.%
+.venv/.%: $(SOURCES) | .venv/pyvenv.cfg
+	"$(BIN)/python" -m pip install --quiet --disable-pip-version-check --editable ".[$*]"
+	touch $@
+
+clean:
+	rm -rf .venv build *.egg-info vsatool/kernels/*.so

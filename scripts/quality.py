@@ -1,0 +1,156 @@
+"""How right the answers are on real data, through the installed command."""
+
+import re
+from collections import Counter, defaultdict
+from pathlib import Path
+
+import numpy as np
+import oracles
+import pandas as pd
+from common import arguments, heading, records, row, unpacked, vsatool
+
+import vsatool as library
+
+
+def by_query(found: list[dict]) -> dict[str, list[dict]]:
+    hits = defaultdict(list)
+    for hit in found:
+        hits[hit["query"]].append(hit)
+    return hits
+
+
+def presidents(data: Path, work: Path) -> None:
+    store, first = work / "presidents.vsa", Counter()
+    for seed in range(8):
+        vsatool("index-table", data / "tables/presidents.csv", "-o", store, "--key", "Name", "--seed", seed)
+        for measure in ("exact", "hamming"):
+            first[measure] += (
+                records("query", store, "--near", "Born=1800", "--measure", measure)[0]["key"] == "Fillmore"
+            )
+    heading("Query", "Result")
+    row("`--near Born=1800`", f"Fillmore first at {first['exact']} of 8 seeds (`hamming`: {first['hamming']})")
+    for name in ("J. Adams", "T. Roosevelt"):
+        row(f"`--like '{name}'`", ", ".join(hit["key"] for hit in records("query", store, "--like", name, "-k", 5)))
+
+
+def rows(data: Path, work: Path) -> None:
+    dims = (256, 1024, 4096)
+    heading("Table", "`--near`", "`--like`", *(f"`hamming`, {dim:,} bits" for dim in dims))
+    for name in ("diamonds", "flights"):
+        source, store, batch = unpacked(data / f"tables/{name}.csv.xz", work), work / "rows.vsa", work / "batch.txt"
+        table = pd.read_csv(
+            source, keep_default_na=False, na_values={n: ["NA"] for n in pd.read_csv(source, nrows=0) if n != "tailnum"}
+        )
+        numeric = table.select_dtypes("number")
+        if "time_hour" in table:
+            table["time_hour"] = (pd.to_datetime(table["time_hour"]) - pd.Timestamp(0, tz="UTC")).dt.total_seconds()
+        chosen = np.random.default_rng(0).choice(len(table), 50, replace=False)
+        truths = [oracles.row_similarities(table, number) for number in chosen]
+        bars = [np.sort(truth)[-10] - 1e-9 for truth in truths]
+
+        def share(measure: str, store: Path = store, batch: Path = batch) -> float:
+            batch.write_text("".join(f"{at}\t--like {number + 1}\n" for at, number in enumerate(chosen)))  # noqa: B023
+            hits = records("query", store, "--batch", batch, "--measure", measure)
+            return sum(truths[int(h["query"])][int(h["key"]) - 1] >= bars[int(h["query"])] for h in hits) / 500  # noqa: B023
+
+        by_vectors = []
+        for dim in dims:
+            vsatool("index-table", source, "-o", store, "--dim", dim)
+            by_vectors.append(share("hamming"))
+        asked = [(column, numeric[column].quantile(q) * 1.013) for column in numeric for q in (0, 0.3, 0.9, 1)]
+        batch.write_text("".join(f"{at}\t--near {column}={value}\n" for at, (column, value) in enumerate(asked)))
+        right = 0
+        for at, hits in by_query(records("query", store, "--batch", batch)).items():
+            gaps = (numeric[asked[int(at)][0]] - asked[int(at)][1]).abs()
+            right += np.isclose([gaps[int(hit["key"]) - 1] for hit in hits], gaps.nsmallest(10)).sum()
+        row(name, right / (10 * len(asked)), share("exact"), *by_vectors)
+
+
+def phrases(data: Path, work: Path) -> None:
+    abstracts, store = unpacked(data / "corpora/ohsumed.jsonl.xz", work), work / "ohsumed.vsa"
+    listed = data / "corpora/mesh-phrases.txt"
+    holders, words = oracles.phrase_holders(abstracts, listed.read_text().splitlines())
+    vsatool("index-corpus", abstracts, "-o", store)
+    found = by_query(records("proximity", store, "--batch", listed, "-k", 50))
+    returned = sum(hit["key"] in holders[phrase] for phrase, hits in found.items() for hit in hits)
+    wanted = sum(min(len(keys), 50) for keys in holders.values())
+    lacking = sum(not set(phrase.split()) <= words[hit["key"]] for phrase, hits in found.items() for hit in hits)
+    vsatool("index-corpus", abstracts, "-o", work / "compact.vsa", "--vectors-only")
+    heading("Holders returned", "Hits that lack a word", "Store, MB", "With `--vectors-only`, MB")
+    sizes = (f"{path.stat().st_size / 1e6:.1f}" for path in (store, work / "compact.vsa"))
+    row(f"{returned:,} of {wanted:,} ({returned / wanted:.2%})", lacking, *sizes)
+
+
+def retrieval(data: Path, work: Path) -> None:
+    from vsatool.corpus import expansion
+
+    scores = defaultdict(list)
+    for name in ("cranfield", "med", "cacm"):
+        folder, store = data / "retrieval" / name, work / "retrieval.vsa"
+        vsatool("index-corpus", folder / "docs.jsonl.xz", "-o", store, "--stem", "english")
+        for label, flags in {
+            "`query`": [],
+            "`--expand`": ["--expand"],
+            "`--measure hamming`": ["--measure", "hamming"],
+        }.items():
+            run = vsatool("query", store, "--batch", folder / "queries.tsv", "-k", 1000, "--format", "trec", *flags)
+            scores[label].append(oracles.mean_average_precision(run.stdout, folder / "qrels.txt"))
+        expansion.TE_WEIGHT, index, lines = 0, library.open(store), []  # no option does this, so it runs in process
+        for query, text in (line.split("\t") for line in (folder / "queries.tsv").read_text().splitlines()):
+            hits = index.query(text, expand=True, k=1000, show=False)
+            lines += [f"{query} Q0 {hit.key} {rank} {-rank} plain" for rank, hit in enumerate(hits)]
+        scores["`--expand` without the TE measures"].append(
+            oracles.mean_average_precision("\n".join(lines), folder / "qrels.txt")
+        )
+    heading("Search", "Cranfield", "MED", "CACM", "Mean")
+    for label, each in scores.items():
+        row(label, *each, f"{np.mean(each):.4f}")
+
+
+def words(data: Path, work: Path) -> None:
+    text, store = unpacked(data / "corpora/wikipedia-12m.txt.xz", work), work / "words.vsa"
+    heading("Model", "Synonyms", "WordSim-353", "MEN", "Build, s", "Peak MB")
+    builds = {"`build-te`": ["build-te", text]}
+    builds |= {
+        f"`--model {model}`": ["build-space", text, "--model", model]
+        for model in ("ri", "permutation", "beagle", "lsa")
+    }
+    if (work / "word2vec.bin").exists():  # left by the benchmark
+        builds["gensim word2vec, imported"] = ["import", work / "word2vec.bin"]
+    for label, command in builds.items():
+        built = vsatool(*command, "-o", store, "--force")
+        rated = (
+            vsatool("compare", store, "--batch", data / "words" / name) for name in ("wordsim-353.tsv", "men-3000.txt")
+        )
+        rhos = [float(re.search(r"Spearman (\S+)", run.stderr)[1]) for run in rated]
+        cost = (f"{built.seconds:.0f}", f"{built.megabytes:,.0f}") if command[0] != "import" else ("", "")
+        row(label, records("toefl", store, data / "words/synonyms-wordnet.csv")[0]["accuracy"], *rhos, *cost)
+    store.unlink()
+
+
+def matching(data: Path, work: Path) -> None:
+    store, tables = work / "match.vsa", data / "tables"
+    heading("Task", "Rows", "Best match is right")
+    vsatool("index-table", tables / "febrl-a.csv", "-o", store, "--key", "rec_id")
+    hits = records("match", store, tables / "febrl-b.csv", "-k", 1)
+    row(
+        "FEBRL, b to a",
+        5000,
+        sum(h["key"].split("-")[1] == h["query_fields"]["rec_id"].split("-")[1] for h in hits) / 5000,
+    )
+    vsatool("index-table", tables / "fodors-zagats.csv", "-o", store, "--key", "unique_id")
+    pairs = [(hit["query_fields"]["unique_id"], hit["key"]) for hit in records("match", store, "-k", 1)]
+    times = Counter(own for own, _ in pairs)
+    right = [own == found for own, found in pairs if times[own] > 1]
+    row("Fodors-Zagats, rows that have a duplicate", len(right), sum(right) / len(right))
+    wrong, correct = zip(*map(str.split, (data / "words/misspellings.tsv").read_text().splitlines()), strict=True)
+    (work / "wrong.csv").write_text("\n".join(["word", *wrong]))
+    vsatool("index-table", data / "words/spelling-words.csv", "-o", store, "--key", "word")
+    hits = records("match", store, work / "wrong.csv", "-k", 1)
+    row("Misspellings", len(wrong), sum(hit["key"] == correct[int(hit["query"]) - 1] for hit in hits) / len(wrong))
+
+
+if __name__ == "__main__":
+    given = arguments(__doc__, ["presidents", "rows", "phrases", "retrieval", "words", "matching"])
+    for part in given.only:
+        globals()[part](given.data, given.work)

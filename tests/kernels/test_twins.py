@@ -1,0 +1,170 @@
+"""Each C kernel against its twin, on sound input and on corrupt input. FUZZ_ROUNDS multiplies the cases."""
+
+import os
+import random
+
+import numpy as np
+import pytest
+
+from vsatool import kernels
+from vsatool.arrays import bounds_of, spans_of
+from vsatool.inputs.tokens import find_words, words_of
+from vsatool.kernels import bits, pairs, postings, sparse, streams, strings
+
+pytestmark = pytest.mark.skipif(not kernels.native, reason="the C kernels are not built")
+ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 1))
+WORDS = 9
+
+
+@pytest.fixture(params=range(12 * ROUNDS))
+def chance(request):
+    return np.random.default_rng(request.param)
+
+
+def plain(value):
+    if isinstance(value, tuple | list):
+        return [plain(one) for one in value]
+    return value.tolist() if isinstance(value, np.ndarray) else value
+
+
+def outcome(function):
+    try:
+        return plain(function())
+    except IndexError:
+        return "refused"
+
+
+def both(function):
+    """The result, once C and Python agree on it."""
+    compiled = outcome(function)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(kernels, "native", None)
+        assert outcome(function) == compiled
+    return compiled
+
+
+def agreed(function):
+    assert (result := both(function)) != "refused"
+    return result
+
+
+def text(chance, lowest=0):
+    starts = bounds_of(chance.integers(0, 60, chance.integers(1, 12)))
+    return chance.integers(lowest, WORDS, starts[-1]).astype(np.int32), starts
+
+
+def vectors(chance, rows, width):
+    return chance.integers(0, 1 << 64, (rows, width), np.uint64)
+
+
+@pytest.mark.parametrize(("width", "probes"), [(1, 3), (5, 1), (16, 2), (16, 70)])
+def test_hamming(chance, width, probes):
+    stored, asked, k = vectors(chance, 700, width), vectors(chance, probes, width), int(chance.integers(1, 30))
+    stored[chance.integers(0, 700, 40)], asked[0] = stored[0], stored[0] * chance.integers(2, dtype=np.uint64)
+    distances = (bits.unpack(stored)[:, None] != bits.unpack(asked)).sum(axis=2)
+    assert agreed(lambda: bits.hamming(stored, asked)) == distances.tolist()
+    nearest = np.argsort(distances.T, axis=1, kind="stable")[:, :k]
+    for lanes in (1, 2):
+        found = agreed(lambda: bits.hamming_nearest(np.split(stored, [90]), asked, k, lanes))  # noqa: B023
+        assert found[0] == nearest.tolist()
+
+
+@pytest.mark.parametrize("width", [1, 16, 19])
+def test_majority(chance, width):
+    bounds = bounds_of(chance.choice([0, 1, 2, 7, 250], 6))
+    count = bounds[-1]
+    levels = np.where(chance.random(count) < 0.3, -1, chance.integers(0, 64 * width + 1, count))
+    weights = chance.integers(0, chance.choice([2, 5, 1 << 16]), count)
+    arguments = vectors(chance, 20, width), chance.integers(0, 20, count), levels, weights, bounds
+    fixed = vectors(chance, 3, width)
+    assert len(agreed(lambda: bits.majority(*arguments, fixed))) == 6
+
+
+def test_postings(chance):
+    ids, starts = text(chance)
+    agreed(lambda: postings.repeats(ids, starts, WORDS))
+    agreed(lambda: postings.invert(ids, WORDS))
+    lists, bounds = postings.invert(ids, WORDS)
+    spans, starts = spans_of(bounds)[:3].ravel().tolist(), starts.astype(np.uint32)
+    counts = agreed(lambda: postings.term_counts(lists, spans, starts))
+    assert sum(row[2] for row in counts) == np.count_nonzero(ids < 3)
+    words = chance.permutation([0, 1, 2, *chance.integers(0, 3, chance.integers(3))]).tolist()
+    phrase = postings.Phrase(words, [1.5] * len(words) + [0.3, 0.01], int(chance.integers(2, 30)))
+    agreed(lambda: postings.windows(lists, spans, starts, np.diff(starts), phrase, 5))
+
+
+def test_pairs(chance):
+    ids, starts = text(chance, lowest=-1)
+    weights = np.arange(chance.integers(1, 9), 0, -1)
+    agreed(lambda: pairs.count_pairs(ids, starts, weights, WORDS))
+    rows = pairs.count_pairs(ids, starts, weights, WORDS)
+    spans, query, logs = spans_of(rows.all_bounds(0, WORDS)), chance.random((WORDS, 2)), chance.random(WORDS)
+    doubled = agreed(lambda: pairs.sum_rows(rows.data, np.arange(WORDS).repeat(2), spans.repeat(2, axis=0), WORDS))
+    assert doubled[3] == (2 * rows.totals).tolist()
+    agreed(lambda: pairs.decode_rows(rows.data, spans, WORDS))
+    agreed(lambda: pairs.row_dots(rows.data, spans, query))
+    agreed(lambda: pairs.row_dots(rows.data, spans, query, logs))
+    agreed(lambda: pairs.row_norms(rows.data, spans, logs, logs, 0))
+
+
+def test_streams(chance):
+    ids, starts = text(chance, lowest=-1)
+    radius, room, phases = int(chance.integers(1, 4)), 4, chance.integers(0, 4, (WORDS + 1, 35), np.uint8)
+
+    def evicted():
+        lists = np.zeros(WORDS * room, np.int32), np.zeros(WORDS * room, np.int64)
+        state = streams.StorageVectors(np.arange(WORDS + 1) * room, *lists, *np.zeros((2, WORDS), np.int64))
+        streams.evict_pairs(ids, starts, radius, 0.4, state)
+        return state
+
+    def summed():
+        out = np.zeros((WORDS, 70), np.float32)
+        streams.order_sums(ids, starts, phases, radius, out, 1, 2)
+        return out
+
+    assert agreed(evicted)[4] == np.bincount(ids[ids >= 0], minlength=WORDS).tolist()
+    assert not np.any(agreed(summed)[::2])
+
+
+def test_sparse_dots(chance):
+    held, weights = chance.random((8, 30)) < 0.3, chance.random(30, np.float32)
+    firsts, seconds = np.sort(chance.integers(0, 8, 20)), chance.integers(0, 8, 20)
+    found = agreed(lambda: sparse.sparse_dots(bounds_of(held.sum(axis=1)), held.nonzero()[1], weights, firsts, seconds))
+    assert found == pytest.approx((held[firsts] & held[seconds]) @ weights)
+
+
+def test_strings(chance):
+    pick = random.Random(int(chance.integers(1 << 30)))
+    pieces = ["a", "Bc", "x" * 17, "x" * 70, "7", " ", " ", "  \n", "'", "'s", "'ll", "-", ". "]
+    data = "".join(pick.choices([*pieces, "é", "\0"], k=pick.randrange(900))).encode()
+    agreed(lambda: strings.split_chunks(data))
+    agreed(lambda: strings.renumber(data + b"\0"))
+    line = "".join(pick.choices(pieces, k=pick.randrange(300))) + " end" + pick.choice(["", ".", " "])
+    count = len(words_of(line))
+    places = [pick.randrange(count) for _ in range(pick.randint(1, 3))]
+    assert agreed(lambda: strings.snippet(line.encode(), places, 2, find_words))
+
+
+def test_corrupt_lists_are_read_alike_or_refused(chance):
+    data = chance.choice([0, 1, 2, 127, 128, 255], 12, p=[0.3, 0.3, 0.2, 0.04, 0.08, 0.08]).astype(np.uint8)
+    spans, starts = np.sort(chance.integers(0, 13, (2, 2))), np.array([0, 3, 3, 200], np.uint32)
+    phrase = postings.Phrase([0, 1], [1, 1, 1, 1], 99)
+    both(lambda: pairs.decode_rows(data, spans, WORDS))
+    both(lambda: pairs.row_dots(data, spans, np.ones((WORDS, 2))))
+    counts = both(lambda: postings.term_counts(data, spans.ravel().tolist(), starts))
+    windows = outcome(lambda: postings.windows(data, spans.ravel().tolist(), starts, np.diff(starts), phrase, 0))
+    assert (counts == "refused") == (windows == "refused")
+
+
+@pytest.mark.parametrize("span", [(-1, 2), (3, 2), (0, 9), (1 << 62, 1 << 62)])
+def test_c_checks_every_offset(span):
+    data, starts = np.zeros(8, np.uint8), np.array([0, 5], np.uint32)
+    for call in (
+        lambda: pairs.decode_rows(data, np.array([span]), WORDS),
+        lambda: pairs.row_dots(data, np.array([span]), np.ones((WORDS, 2))),
+        lambda: pairs.sum_rows(data, np.array([0]), np.array([span]), WORDS),
+        lambda: postings.term_counts(data, span, starts),
+        lambda: postings.windows(data, span, starts, starts[1:], postings.Phrase([0], [1, 1, 1], 9), 0),
+    ):
+        with pytest.raises(IndexError):
+            call()

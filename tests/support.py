@@ -1,0 +1,61 @@
+"""What tests in several folders share."""
+
+import json
+import os
+import random
+import subprocess
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+ROOT = Path(__file__).parent.parent
+SAMPLES = ROOT / "data"
+BIN = Path(sys.executable).parent
+VSATOOL = str(BIN / "vsatool")
+
+
+class Result(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def records(self):
+        return [json.loads(line) for line in self.out.split("\n") if line]
+
+
+def environment(**changes):
+    """Puts the installed command on the PATH. None removes a variable."""
+    variables = {**os.environ, "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}", **changes}
+    return {name: value for name, value in variables.items() if value is not None}
+
+
+def process(*words, stdin=b"", env=None, **options):
+    """Runs a whole process."""
+    done = subprocess.run(
+        list(map(str, words)), input=stdin, capture_output=True, env=environment(**env or {}), timeout=120, **options
+    )
+    return Result(done.returncode, done.stdout.decode(), done.stderr.decode())
+
+
+def write(name, content):
+    path = Path(name)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return path
+
+
+def random_texts(seed, documents=40, words=12, longest=25, extra=()):
+    """Texts of the words w0, w1 and so on, the first of them the commonest. Some texts are empty."""
+    chance = random.Random(seed)
+    vocabulary = [*extra, *(f"w{number}" for number in range(words))]
+    weights = [1 / rank for rank in range(1, len(vocabulary) + 1)]
+    return [" ".join(chance.choices(vocabulary, weights, k=chance.randrange(longest))) for _ in range(documents)]
+
+
+def keys(hits):
+    return [hit.key for hit in hits]
+
+
+def scores(hits):
+    return {hit.key: hit.score for hit in hits}

@@ -1,0 +1,70 @@
+import csv
+import io
+import random
+
+import pandas as pd
+import pytest
+
+from support import SAMPLES, write
+
+
+@pytest.fixture
+def people():
+    chance = random.Random(0)
+
+    def word():
+        return "".join(chance.choice("bdgklmnrst") + chance.choice("aeiou") for _ in range(3))
+
+    return pd.DataFrame([[f"{word()} {word()}", f"{n % 90} {word()} street", word()] for n in range(600)], columns=list("abc"))
+
+
+def best(found):
+    return [hits[0].item if hits else None for hits in found]
+
+
+def test_typos_swaps_and_blanks_are_survived(build, either_kernels, people):
+    retyped = pd.DataFrame(
+        {
+            "C": people.c.where(people.index % 3 > 0, ""),
+            "A": [" ".join(name[:-1].upper().split()[::-1]) for name in people.a],
+            "B": people.b.str.replace("street", "st."),
+        }
+    )
+    assert best(build("table", people).match(retyped[::-1], k=1)) == list(range(600))[::-1]
+
+
+def test_duplicates_within_a_table(build, people):
+    people.loc[599] = [people.a[7] + "x", people.b[7], ""]
+    found = best(build("table", people).match(threshold=0.7))
+    assert {row: other for row, other in enumerate(found) if other is not None} == {7: 599, 599: 7}
+
+
+def test_rare_grams_count_for_more(build):
+    names = [f"{word} International Holdings Limited" for word in ("Acme", "Borax", "Cedar", "Delta", "Elm", "Fir")]
+    index = build("table", pd.DataFrame({"name": [*names, "Zyqix Ltd"]}))
+    assert best(index.match(pd.DataFrame({"name": ["Zyqix International Holdings Limited"]}))) == [6]
+
+
+def test_the_key_is_not_compared(build):
+    index = build("table", pd.DataFrame({"ref": ["xxxxxxxx", "y"], "name": ["oak", "elm"]}), key="ref")
+    assert best(index.match(pd.DataFrame({"ref": ["xxxxxxxx"], "name": ["elm"]}))) == [1]
+
+
+def test_spelling(build):
+    index = build("table", pd.DataFrame({"word": ["receive", "recipe", "the", "tea", "separate", "desperate"]}), key="word")
+    assert best(index.match(pd.DataFrame({"typed": ["recieve", "seperate", "Desparate"]}))) == [0, 4, 5]
+
+
+def test_csv_sets_both_rows_side_by_side(cli, refused):
+    cli(f"index-table {SAMPLES}/books.csv -o b.vsa")
+    result = cli(f"match b.vsa {SAMPLES}/orders.csv -k 1 --format csv")
+    assert [(row["query"], row["query_title"], row["title"]) for row in csv.DictReader(io.StringIO(result.out))] == [
+        ("1", "Moby Dick", "Moby-Dick"),
+        ("2", "Tresure Island", "Treasure Island"),
+        ("3", "pride & prejudice", "Pride and Prejudice"),
+        ("4", "Time Machine, The", "The Time Machine"),
+    ]
+    assert "'copies'" in result.err
+    refused("match b.vsa --threshold 0.99", "lower --threshold", status=1)
+    write("other.csv", "x,y\na,b\n")
+    refused("match b.vsa other.csv", "share no column")

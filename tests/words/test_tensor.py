@@ -1,0 +1,133 @@
+"""The TE model against dense memory matrices, made of Kronecker products as the paper makes them."""
+
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from vsatool import NotFound
+from vsatool.words.measures import MEASURES
+
+from support import SAMPLES, keys, random_texts, scores
+
+SENTENCE = ["A dog bit the mailman"]
+
+
+class Dense:
+    def __init__(self, texts, radius, unbound=(), min_count=1):
+        seen = Counter(word for text in texts for word in text.split())
+        self.frequency = {word: n for word, n in seen.items() if n >= min_count and word not in unbound}
+        self.words = list(self.frequency)
+        e = dict(zip(self.words, np.eye(len(self.words)), strict=True))
+        self.memory = {word: np.zeros((len(e), len(e))) for word in e}
+        for text in map(str.split, texts):
+            for i, w in enumerate(text):
+                for j, k in enumerate(text):
+                    if w in e and k in e and 0 < abs(i - j) <= radius and (k != w or j > i):
+                        pair = np.kron(e[k][:, None], e[w]) if j < i else np.kron(e[w][:, None], e[k])
+                        self.memory[w] += (radius - abs(i - j) + 1) * pair
+
+    def row(self, word):
+        return self.memory[word][self.words.index(word)]
+
+    def column(self, word):
+        return self.memory[word][:, self.words.index(word)]
+
+    def only(self, word, axis):
+        """M_w with nothing but its row (axis 0) or its column (axis 1)."""
+        return self.memory[word] * (np.indices(self.memory[word].shape)[axis] == self.words.index(word))
+
+    def ppmi(self, word):
+        counts = np.array([self.row(w) + self.column(w) for w in self.words])
+        own, context = counts[self.words.index(word)], counts.sum(axis=0) ** 0.75
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return np.nan_to_num(np.maximum(np.log(own / own.sum() / (context / context.sum())), 0))
+
+    def joined(self, word):
+        return np.concatenate([self.column(word), self.row(word)])
+
+    def scores(self, measure, priming):
+        if measure == "paradigmatic":
+            f = self.frequency
+            raw = {w: sum(self.joined(j) @ self.joined(w) / (f[j] * f[w]) for j in priming) for w in self.words}
+            return {w: value / sum(raw.values()) for w, value in raw.items()}
+        of_query, of_word = {
+            "ppmi": (self.ppmi, self.ppmi),
+            "hal": (self.joined, self.joined),
+            "preceding": (lambda w: self.only(w, 1), lambda w: self.only(w, 0)),
+            "succeeding": (lambda w: self.only(w, 0), lambda w: self.only(w, 1)),
+        }.get(measure, (self.memory.get, self.memory.get))
+        query = sum(map(of_query, priming))
+        return {w: (query * of_word(w)).sum() / (np.linalg.norm(query) * np.linalg.norm(of_word(w)) or 1) for w in self.words}
+
+    def pairs(self, word):
+        before = {(-1, w): n for w, n in zip(self.words, self.column(word), strict=True) if n and w != word}
+        return before | {(1, w): n for w, n in zip(self.words, self.row(word), strict=True) if n}
+
+
+def stored_pairs(index, word):
+    return {(np.sign(term), other): count for term, count, other in index.storage_vector(word)}
+
+
+def test_the_papers_worked_example(build, cli, either_kernels):
+    index = build("te", SENTENCE, radius=2, min_count=1, stop_words="english")
+    matrix = np.zeros((3, 3), int)
+    for term, count, _ in index.storage_vector("bit"):
+        matrix[(-term - 1, 1) if term < 0 else (1, term - 1)] = count
+    assert matrix.tolist() == [[0, 2, 0], [0, 0, 1], [0, 0, 0]]
+    assert cli("info te.vsa --word bit").out == "T\tCF\tword\n-1\t2\tdog\n3\t1\tmailman\n"
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_every_measure_equals_the_dense_oracle(build, small_shards, either_kernels, seed):
+    texts, radius, unbound = random_texts(seed, 25, 30, extra=["the"]), 1 + seed % 4, ["the"] * (seed % 2)
+    index = build("te", texts, radius=radius, stop_words="english" if unbound else None)
+    dense = Dense(texts, radius, unbound, min_count=2)
+    assert all(stored_pairs(index, word) == dense.pairs(word) for word in dense.words)
+    for measure in MEASURES:
+        for priming in (["w1"], ["w0", "w2", "w0"]):
+            expected, text = dense.scores(measure, priming), " ".join(priming)
+            assert {w: index.compare(text, w, measure=measure).score for w in dense.words} == pytest.approx(expected)
+            ranked = {w: score for w, score in expected.items() if score > 0 and w not in [*priming, "the"]}
+            hits = index.query(text, measure=measure, k=99, explain=True)
+            assert scores(hits) == pytest.approx(ranked)
+            assert {hit.key: sum(hit.extra["explain"].values()) for hit in hits} == pytest.approx(ranked)
+
+
+@pytest.mark.parametrize("prune", ["top", "cfr"])
+def test_pruned_stores_score_from_each_words_own_matrix(build, small_shards, prune):
+    texts = random_texts(0)
+    index, dense = build("te", texts, storage_dim=12, prune=prune, min_count=1), Dense(texts, 3)
+    for word in dense.words:
+        kept, whole = stored_pairs(index, word), dense.pairs(word)
+        assert len(kept) == min(6, len(whole))
+        assert all(count <= whole[pair] for pair, count in kept.items())
+        if prune == "top":
+            assert sorted(kept.values()) == sorted(whole.values())[-6:]
+        dense.memory[word][:] = 0
+        for (sign, other), count in kept.items():
+            (dense.row if sign > 0 else dense.column)(word)[dense.words.index(other)] = count
+    for measure in MEASURES.keys() - {"ppmi"}:
+        found = {word: index.compare("w1 w4", word, measure=measure).score for word in dense.words}
+        assert found == pytest.approx(dense.scores(measure, ["w1", "w4"]))
+
+
+def test_cfr_evicts_only_below_the_threshold(build, either_kernels):
+    texts = ["x a", "x b", "x b", "x c", "x d"]
+
+    def kept(threshold):
+        index = build("te", texts, radius=1, min_count=1, storage_dim=4, prune="cfr", cfr_threshold=threshold)
+        return {word: count for _, count, word in index.storage_vector("x")}
+
+    assert kept(0.1) == {"a": 1, "b": 2}
+    assert kept(0.22) == {"b": 2, "d": 1}  # a is 1/4 when c comes, and 1/5 when d does
+
+
+def test_words_that_precede_follow_and_replace(build):
+    index = build("te", SAMPLES / "notes.txt")
+    assert keys(index.query("president", measure="preceding", k=1)) == ["vice"]
+    assert [(hit.key, hit.extra["count"]) for hit in index.query("sea", measure="succeeding", k=1)] == [("level", 9)]
+    assert keys(index.query("doctor", k=1)) == ["physician"]
+    assert {"treated", "good"} <= index.compare("doctor", "physician", explain=True).explain.keys()
+    with pytest.raises(NotFound, match="closest is 'doctor'"):
+        index.query("docter")

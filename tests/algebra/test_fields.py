@@ -81,7 +81,9 @@ def test_projections_are_those_of_the_released_vector(space):
 
 def test_binary_similarity_falls_linearly():
     space, positions = make_space("binary", 1 << 16), np.linspace(0, 1, 11)
-    assert space.similarity(space.demarcator(positions), space.poles[:1])[:, 0] == pytest.approx(1 - positions, abs=0.02)
+    assert space.similarity(space.demarcator(positions), space.poles[:1])[:, 0] == pytest.approx(
+        1 - positions, abs=0.02
+    )
 
 
 def test_real_binding_is_circular_convolution():

@@ -61,7 +61,9 @@ def test_proximity_is_tightest_first_then_in_order(build, texts, phrase):
     index = build("corpus", texts)
     hits = index.proximity(phrase, k=99)
     assert [expected[hit.key] for hit in hits] == sorted(expected.values())
-    assert all(hit.extra["distance"] == expected[hit.key][0] and {*phrase.split()} <= {*hit.snippet.split()} for hit in hits)
+    assert all(
+        hit.extra["distance"] == expected[hit.key][0] and {*phrase.split()} <= {*hit.snippet.split()} for hit in hits
+    )
     assert set(keys(index.proximity(phrase, within=3, k=99))) == {key for key, (gap, _) in expected.items() if gap <= 3}
 
 
@@ -77,7 +79,9 @@ def test_phrases_lead_as_sqlite_finds_them(build, texts):
 def test_sp_and_ed_equal_their_formulas(build, small_shards, field):
     index = build("corpus", random_texts(0), field=field, vectors_only=True)
     space, stored = index.space, np.concatenate(list(index.vectors.parts()))
-    a, b, c = (space.similarity(space.release(stored, space.elemental("term", [w])), space.poles) for w in ("w1", "w2", "w5"))
+    a, b, c = (
+        space.similarity(space.release(stored, space.elemental("term", [w])), space.poles) for w in ("w1", "w2", "w5")
+    )
     formulas = {None: (a * b + b * c).sum(axis=1), "ed": np.hypot(*(a - b).T) + np.hypot(*(b - c).T)}
     for measure, expected in formulas.items():
         hits = index.proximity("w1 w2 w5", measure=measure, k=99)

@@ -15,7 +15,9 @@ from support import SAMPLES, keys, scores, write
 @pytest.fixture
 def theirs():
     vectors = KeyedVectors(20)
-    vectors.add_vectors(["Paris", "café", "x-ray", *map(str, range(30))], np.random.default_rng(0).normal(size=(33, 20)))
+    vectors.add_vectors(
+        ["Paris", "café", "x-ray", *map(str, range(30))], np.random.default_rng(0).normal(size=(33, 20))
+    )
     return vectors
 
 

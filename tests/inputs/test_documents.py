@@ -85,7 +85,10 @@ def test_a_folder(cli):
 
 
 def test_several_files_are_keyed_by_path(build):
-    assert documents(build("corpus", [write("x/a.txt", "1\n2"), write("b.txt", "3")])) == {"x/a.txt": "1\n2", "b.txt": "3"}
+    assert documents(build("corpus", [write("x/a.txt", "1\n2"), write("b.txt", "3")])) == {
+        "x/a.txt": "1\n2",
+        "b.txt": "3",
+    }
 
 
 def test_a_pipe():

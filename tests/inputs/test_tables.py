@@ -109,7 +109,9 @@ def test_a_pipe():
     assert cells(vsatool.open("t.vsa")) == ROWS[1:]
 
 
-@pytest.mark.parametrize(("form", "told"), [("cp1252", "--encoding"), ("utf-16", "--encoding"), ("title", "Our people")])
+@pytest.mark.parametrize(
+    ("form", "told"), [("cp1252", "--encoding"), ("utf-16", "--encoding"), ("title", "Our people")]
+)
 def test_a_guess_is_reported_even_when_quiet(cli, form, told):
     write("t.csv", FORMS[form])
     assert told in cli("index-table t.csv -o t.vsa --quiet").err
@@ -124,7 +126,9 @@ def test_encoding_overrides_the_guess(build):
 def test_cells_are_those_that_the_csv_module_wrote(build, either_kernels, small_shards, seed):
     chance = random.Random(seed)
     pieces = ["a", "bé", " c", ","] + ['"', "\n", "\r\n", ";"] * (seed % 3 > 0)
-    rows = [[f"r{n}", *("".join(chance.choices(pieces, k=chance.randrange(5))).strip() for _ in "xy")] for n in range(90)]
+    rows = [
+        [f"r{n}", *("".join(chance.choices(pieces, k=chance.randrange(5))).strip() for _ in "xy")] for n in range(90)
+    ]
     text = saved([["k", "x", "y"], *rows], lineterminator="\r\n", quoting=chance.choice([0, csv.QUOTE_ALL]))
     assert cells(build("table", write("t.csv", text))) == rows
 

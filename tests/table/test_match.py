@@ -15,7 +15,9 @@ def people():
     def word():
         return "".join(chance.choice("bdgklmnrst") + chance.choice("aeiou") for _ in range(3))
 
-    return pd.DataFrame([[f"{word()} {word()}", f"{n % 90} {word()} street", word()] for n in range(600)], columns=list("abc"))
+    return pd.DataFrame(
+        [[f"{word()} {word()}", f"{n % 90} {word()} street", word()] for n in range(600)], columns=list("abc")
+    )
 
 
 def best(found):
@@ -51,7 +53,9 @@ def test_the_key_is_not_compared(build):
 
 
 def test_spelling(build):
-    index = build("table", pd.DataFrame({"word": ["receive", "recipe", "the", "tea", "separate", "desperate"]}), key="word")
+    index = build(
+        "table", pd.DataFrame({"word": ["receive", "recipe", "the", "tea", "separate", "desperate"]}), key="word"
+    )
     assert best(index.match(pd.DataFrame({"typed": ["recieve", "seperate", "Desparate"]}))) == [0, 4, 5]
 
 

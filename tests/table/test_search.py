@@ -66,7 +66,9 @@ def test_criteria_combine_after_the_filter_and_explain_adds_up(build, small_shar
     low, high = fenced(frame.even)
     expected = (closeness(frame.skewed, 2) + (high - frame.even) / (high - low)) / 2
     expected = expected[(frame.gappy >= 10) & (frame.colour != "red")].nlargest(10)
-    hits = build("table", frame).query(near={"skewed": 2}, low="even", where=["gappy>=10", "Colour != RED"], explain=True)
+    hits = build("table", frame).query(
+        near={"skewed": 2}, low="even", where=["gappy>=10", "Colour != RED"], explain=True
+    )
     assert scores(hits) == by_key(expected)
     for hit in hits:
         assert hit.extra["explain"].keys() == {"skewed", "even"}
@@ -110,7 +112,9 @@ def test_vectors_alone_order_a_column(build, field):
 def test_sp_and_ed_equal_their_formulas(build, frame, field):
     index = build("table", frame, field=field, same_scale=[["even", "gappy"]])
     space, stored = index.space, np.concatenate(list(index.vectors.parts()))
-    a, b = (space.similarity(space.release(stored, space.elemental("column", [n])), space.poles) for n in ("even", "gappy"))
+    a, b = (
+        space.similarity(space.release(stored, space.elemental("column", [n])), space.poles) for n in ("even", "gappy")
+    )
     for measure, expected in (("sp", (a * b).sum(axis=1)), ("ed", np.hypot(*(a - b).T))):
         hits = index.proximity("even", "gappy", measure=measure, k=120)
         assert [hit.score for hit in hits] == pytest.approx(sorted(expected, reverse=measure == "sp"), abs=1e-5)

@@ -58,7 +58,10 @@ class Dense:
             "succeeding": (lambda w: self.only(w, 0), lambda w: self.only(w, 1)),
         }.get(measure, (self.memory.get, self.memory.get))
         query = sum(map(of_query, priming))
-        return {w: (query * of_word(w)).sum() / (np.linalg.norm(query) * np.linalg.norm(of_word(w)) or 1) for w in self.words}
+        return {
+            w: (query * of_word(w)).sum() / (np.linalg.norm(query) * np.linalg.norm(of_word(w)) or 1)
+            for w in self.words
+        }
 
     def pairs(self, word):
         before = {(-1, w): n for w, n in zip(self.words, self.column(word), strict=True) if n and w != word}

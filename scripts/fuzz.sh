@@ -1,0 +1,20 @@
+#!/bin/sh
+# Runs the seeded random tests of the kernels, the tokenizer and the store reader, many times over, on a copy of the
+# package built with AddressSanitizer and UndefinedBehaviorSanitizer. Needs gcc.
+set -eu
+PYTHON=${PYTHON:-python3}
+copy=$(mktemp -d)
+trap 'rm -rf "$copy"' EXIT
+cp -r vsatool tests data pyproject.toml "$copy"
+cd "$copy"
+rm -f vsatool/kernels/*.so
+gcc -shared -fPIC -O1 -g -ffp-contract=off -fsanitize=address,undefined -fno-sanitize-recover=all \
+    -I"$("$PYTHON" -c 'import sysconfig; print(sysconfig.get_path("include"))')" \
+    vsatool/kernels/*.c -o vsatool/kernels/_native.so
+
+# Python's own allocator would hide small buffers from the sanitizer, and its leaks are not ours.
+export LD_PRELOAD="$(gcc -print-file-name=libasan.so) $(gcc -print-file-name=libstdc++.so)"
+export PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0 FUZZ_ROUNDS="${FUZZ_ROUNDS:-30}"
+"$PYTHON" -c 'from vsatool.kernels import native; print("Fuzzing", native.__file__)'
+"$PYTHON" -m pytest -q -x --capture=sys tests/kernels tests/inputs/test_tokens.py tests/inputs/test_tables.py \
+    tests/store/test_damage.py

@@ -1,0 +1,97 @@
+import os
+import pty
+import subprocess
+import sys
+import termios
+from contextlib import suppress
+
+import pytest
+
+from support import VSATOOL, process
+
+IMPORTED = """
+import sys
+before = set(sys.modules)
+from vsatool.cli.main import run
+assert run(sys.argv[1:]) == 0
+print(*{name.partition(".")[0] for name in sys.modules.keys() - before} - sys.stdlib_module_names, file=sys.stderr)
+"""
+
+
+@pytest.fixture
+def stores(samples, cli):
+    cli("index-table presidents.csv -o p.vsa --key Name")
+    cli("index-corpus notes.txt -o n.vsa")
+    cli("build-te notes.txt -o w.vsa")
+
+
+def on_terminal(line):
+    ours, theirs = pty.openpty()
+    termios.tcsetwinsize(theirs, (24, 100))
+    shown = b""
+    with subprocess.Popen([VSATOOL, *line.split()], stdout=theirs, stderr=theirs):
+        os.close(theirs)
+        with suppress(OSError):
+            while block := os.read(ours, 4096):
+                shown += block
+    os.close(ours)
+    return shown.decode()
+
+
+@pytest.mark.parametrize(
+    ("line", "status", "fragment"),
+    [
+        ("query n.vsa harbor", 1, "'harbour'"),
+        ("query n.vsa of the", 1, "stop words"),
+        ("proximity n.vsa ship senate", 1, "no document holds"),
+        ("query p.vsa --like Nobody", 1, "no row has"),
+        ("query p.vsa --high Born --where Party=Wig", 1, "'Whig'"),
+        ("compare w.vsa ship shipp", 1, "'ship'"),
+        ("query w.vsa ship --measure sp", 2, "use ppmi, preceding"),
+        ("query n.vsa ship --near a=1", 2, "--near does not apply"),
+        ("proximity w.vsa a b", 2, "a table or corpus store"),
+        ("match n.vsa", 2, "a table store"),
+        ("toefl p.vsa synonyms.csv", 2, "a word store"),
+        ("qurey n.vsa", 2, "'query'"),
+        ("query n.vsa --frobnicate", 2, "--help"),
+        ("index-table presidents.csv", 2, "--output"),
+        ("index-table presidents.csv -o x.vsa --key Nmae", 2, "'Name'"),
+        ("index-table presidents.csv -o x.vsa --weight Born=nan", 2, "--weight"),
+        ("index-corpus notes.txt -o x.vsa --stem klingon", 2, "english"),
+    ],
+)
+def test_statuses_and_messages(stores, refused, line, status, fragment):
+    refused(line, fragment, status=status)
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["query p.vsa --like Taft", "query n.vsa ship", "proximity n.vsa sea level", "query w.vsa ship", "info p.vsa"],
+)
+def test_a_query_imports_nothing_heavy(stores, line):
+    result = process(sys.executable, "-c", IMPORTED, *line.split())
+    allowed = {"vsatool", "numpy", "click", "bitarray", "xxhash", "zstandard", "rapidfuzz"}
+    assert result.status == 0
+    assert {name for name in result.err.split() if not name.startswith(("_", "cython"))} <= allowed
+
+
+def test_a_terminal_gets_bars_and_a_table(samples):
+    assert "reading" in on_terminal("index-corpus notes.txt -o n.vsa")
+    assert on_terminal("index-corpus notes.txt -o n.vsa --force --quiet") == ""
+    assert on_terminal("query n.vsa ship").startswith("rank  key ")
+    assert "reading" not in process(VSATOOL, "index-corpus", "notes.txt", "-o", "n.vsa", "--force").err
+
+
+def test_arguments_and_output_are_utf8_in_any_locale(samples, cli):
+    cli("index-table books.csv -o b.vsa")
+    result = process(VSATOOL, "query", "b.vsa", "brontë", env={"LC_ALL": "POSIX", "PYTHONUTF8": "0"})
+    assert "Charlotte Brontë" in result.out
+
+
+def test_version_names_the_kernels():
+    assert process(VSATOOL, "--version", env={"VSATOOL_KERNELS": "python"}).out.endswith("(Python kernels)\n")
+
+
+def test_shell_completion():
+    env = {"_VSATOOL_COMPLETE": "bash_complete", "COMP_WORDS": "vsatool query s.vsa --ex", "COMP_CWORD": "3"}
+    assert process(VSATOOL, env=env).out.split() == ["plain,--expand", "plain,--explain"]

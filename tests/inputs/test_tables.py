@@ -46,6 +46,7 @@ FORMS = {
     "space before quotes": saved(quoting=csv.QUOTE_ALL).replace('","', '", "'),
     "title": "Our people\n\n" + CLEAN,
     "padded title": "Our people,,,\n,,,\n" + CLEAN,
+    "totals": CLEAN + "Total,,22.75,\n",
     "blank rows": "\n" + CLEAN.replace("\n", "\n\n") + ",,,\n",
     "comma after every row": CLEAN.replace("\n", ",\n"),
     "comma after data rows": CLEAN.replace("\n", ",\n").replace(",\n", "\n", 1),
@@ -144,10 +145,11 @@ def test_cells_are_those_that_the_csv_module_wrote(build, either_kernels, small_
         ("", ["empty"]),
         ("a,b\nx,1\ny,\0\n", ["line 3", "NUL"]),
         ("1,2\n3,4\n5,6\n", ["line 1", "--header-row 0"]),
+        (CLEAN.replace("\n", "\n,,$,\n", 1), ["line 2", "units"]),
         (gzip.compress(CLEAN.encode())[:-9], ["cannot be read"]),
         (b"PK\3\4 broken", ["Excel"]),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_bad_input_is_named_and_harms_nothing(cli, refused, small_shards, tmp_path, text, fragments):
     write("t.csv", CLEAN)
@@ -168,6 +170,7 @@ def test_bad_input_is_named_and_harms_nothing(cli, refused, small_shards, tmp_pa
         (["1", "2", "3", "4"], "id"),
         (["1990", "1991", "1992"], "number"),
         (["red", "blue"] * 4, "category"),
+        (["red", "Red.", "ｒｅｄ", "blue"], "category"),
         (["red ant", "blue tit", "grey seal"], "text"),
         (["one two three four five six seven", "and then some more words come here"], "document"),
     ],
@@ -198,6 +201,14 @@ def test_one_odd_cell_is_reported_with_its_line(cli):
     write("t.csv", "price\n" + "".join(f"{n}.5\n" for n in range(999)) + "tbd\n")
     assert "'tbd' (t.csv, line 1001)" in cli("index-table t.csv -o t.vsa -q").err
     assert kinds(vsatool.open("t.vsa")) == {"price": "number"}
+
+
+@pytest.mark.parametrize("rows", range(40, 50))
+@pytest.mark.parametrize(("last", "is_total"), [("Grand total:,{}", True), ("Total,17", False), ("Zeta,{}", False)])
+def test_a_total_must_be_called_one_and_add_up(build, small_shards, rows, last, is_total):
+    index = build("table", write("t.csv", "firm,sales\n" + "abc,10\n" * rows + last.format(10 * rows)))
+    assert len(index) == rows + (not is_total)
+    assert index.info()["notes"] == [f"t.csv, line {rows + 2}: skipped a row of totals"] * is_total
 
 
 def test_one_column_is_not_split(build):

@@ -26,6 +26,7 @@ from support import keys, write
         ("12 €", ",", 12),
         ("15%", ".", 15),
         ("(3.5)", ".", -3.5),
+        ("40.75-", ".", -40.75),
         ("−2", ".", -2),
         ("1.5E+3", ".", 1500),
         (".5", ".", 0.5),
@@ -35,7 +36,7 @@ def test_numbers(text, mark, value):
     assert parse_number(text, mark) == value
 
 
-@pytest.mark.parametrize("text", ["nan", "inf", "-Infinity", "1_000", "1e999", "1.2.3", "", "$", "12 kg", "0x10"])
+@pytest.mark.parametrize("text", ["nan", "inf", "-Infinity", "1_000", "1e999", "1.2.3", "", "$", "12 kg", "1990-"])
 def test_what_is_no_number(text):
     assert math.isnan(parse_number(text, "."))
 

@@ -44,7 +44,8 @@ def both(function):
 
 
 def agreed(function):
-    assert (result := both(function)) != "refused"
+    result = both(function)
+    assert result != "refused"
     return result
 
 

@@ -6,7 +6,7 @@ from support import SAMPLES, write
 LETTERED = "1.\tdoctor\na.\tsenate\nb.\tphysician\nc.\tstorm\n{}\n2.\tship\na.\tpain\nb.\tcrowd\nc.\tboat\n{}\n"
 LAYOUTS = {
     "csv": "question,answer,0,1,2\ndoctor,physician,senate,physician,storm\nship,boat,pain,crowd,boat\n",
-    "saved otherwise": "Quiz\n\nQuestion;Answer;0;1;2\r\nDoctor;PHYSICIAN;senate;physician;storm\r\nship;boat;pain;crowd;boat",
+    "saved otherwise": "Quiz\n\nQuestion;Answer;0;1\r\nDoctor;PHYSICIAN;senate;physician\r\nship;boat;pain;boat",
     "bars": "doctor | physician | senate | storm\n\nship | boat | pain | crowd\n",
     "lettered": LETTERED.format("b", "c"),
 }

@@ -147,10 +147,11 @@ def _check_header(name: str, rows: list[Record], skipped: int, text: str, delimi
             f"{name}, line {rows[0][0]}: could be a title or the header of one column; give --header-row {line} for "
             f"a title, or --header-row {rows[0][0]} --delimiter tab for one column"
         )
-    if len(typed) < 2 or len(body) < 3 or any(_is_quantity(cell) for cell in body[0]):
+    if not typed or len(body) < 3 or any(_is_quantity(cell) for cell in body[0]):
         return
     labels = {fold(body[0][column]) for column in typed if not is_missing(body[0][column])}
-    if len(labels) > 1 or (all(map(is_missing, body[0])) and set(body[0]) - {""} == {"-"}):
+    only_units = labels and len(header) > 1 and _filled(body[0]) == _filled([body[0][column] for column in typed])
+    if len(labels) > 1 or only_units or (len(typed) > 1 and set(body[0]) - {""} == {"-"}):
         second = rows[skipped + 1][0]
         raise VsaError(
             f"{name}, line {second}: looks like a second header row, of names or units; give --header-row {second} "

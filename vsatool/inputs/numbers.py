@@ -40,6 +40,8 @@ def read_number(text: str, mark: str) -> float | None:
     text = fold(text).strip().replace("−", "-")
     if text.startswith("(") and text.endswith(")"):  # as accountants write a loss
         text = "-" + text[1:-1]
+    elif text.endswith("-") and mark in text:  # as ledgers do; but 1990- may be a period that has not ended
+        text = "-" + text[:-1]
     found = _pattern(mark).fullmatch(text)
     if not found or not (found["whole"] or found["fraction"]):
         return None

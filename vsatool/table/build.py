@@ -1,7 +1,8 @@
 """index-table, in four passes over groups of rows: cells, values, word positions, vectors."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -21,10 +22,13 @@ from vsatool.table import passes
 from vsatool.table.columns import Column, Scale, column_number
 from vsatool.table.encoding import Field, needs_cells
 from vsatool.table.inference import Profile, make_column, table_mark
+from vsatool.table.totals import ends_in_totals, without_last_row
 from vsatool.text import indexing
 from vsatool.text.lexicon import Lexicon, Numbered
 from vsatool.text.terms import Analyzer
 from vsatool.text.vectors import vector_batches
+
+Profiled = tuple[passes.Group, list[Profile]]
 
 
 def index_table(
@@ -70,17 +74,16 @@ class _Build:
         thorough = [kinds.get(number) in ("number", "date") for number in wanted]
         profiles = [Profile() for _ in wanted]
         tasks = ((shard.only(wanted), thorough) for shard in files.shards())
-        rows = dict.fromkeys((source.label for source in sources), 0)
-        for group, found in job.map("reading", passes.read_group, tasks, job.expected_shards(SHARD_BYTES)):
-            if len(group.lines):
-                self._groups.append(group)
-                self.sizes.append(len(group.lines))
-                rows[group.label] += len(group.lines)
-                for total, one in zip(profiles, found, strict=True):
-                    total.add(one)
-        for source in sources:
-            if not rows[source.label]:
-                raise VsaError(f"{source.name}: has a header but no rows")
+        read = job.map("reading", passes.read_group, tasks, job.expected_shards(SHARD_BYTES))
+        unread = {source.label: source.name for source in sources}
+        for group, found in self._without_totals(read, thorough):
+            self._groups.append(group)
+            self.sizes.append(len(group.lines))
+            unread.pop(group.label, None)
+            for total, one in zip(profiles, found, strict=True):
+                total.add(one)
+        if unread:
+            raise VsaError(f"{next(iter(unread.values()))}: has a header but no rows")
         mark = {"point": ".", "comma": ",", None: None}[settings.decimal]
         usual_mark = table_mark(profiles, any(found.delimiter == ";" for found in files.dialects))
         for place, (number, profile) in enumerate(zip(wanted, profiles, strict=True)):
@@ -94,6 +97,20 @@ class _Build:
             self._change(self._number(settings.key, "--key"), is_key=True)
         for name, weight in settings.weight.items():
             self._change(self._number(name, "--weight"), weight=weight)
+
+    def _without_totals(self, read: Iterable[Profiled], thorough: list[bool]) -> Iterator[Profiled]:
+        """The groups that have rows, and without a row of totals at the end of a file."""
+        for label, own in groupby((one for one in read if one[1]), lambda one: one[0].label):
+            start, (group, found) = len(self._groups), next(own)
+            for following in own:  # noqa: B031 (the rest of it)
+                yield group, found
+                group, found = following
+            if ends_in_totals(group, map(self._groups.__getitem__, range(start, len(self._groups)))):
+                self.job.notes.append(f"{label}, line {group.lines[-1]}: skipped a row of totals")
+                group = without_last_row(group)
+                found = passes.profiles_of(group, thorough)
+            if found:
+                yield group, found
 
     def _wanted(self, names: list[str]) -> list[int]:
         settings = self.settings

@@ -10,7 +10,7 @@ from vsatool.errors import VsaError, shown
 from vsatool.inputs.dates import read_date
 from vsatool.inputs.numbers import is_missing, not_plain, read_number
 from vsatool.inputs.tokens import name_key
-from vsatool.table.columns import Column
+from vsatool.table.columns import Column, label_of
 
 _MOST_DISTINCT = 20_000  # a column with more is no category
 _SAMPLE = 300
@@ -48,8 +48,11 @@ def profile(cells: list[str], counts: Array, place_of: Callable[[str], str], tho
     times.pop("", 0)
     cells = list(times)
     rows["filled"] = sum(times.values())
-    found.distinct = {cell[:100].lower() for cell in cells} if len(cells) <= _MOST_DISTINCT else None
     others = not_plain(cells) if cells else []
+    if len(cells) <= _MOST_DISTINCT:
+        found.distinct = set(cells).difference(others) | {label_of(cell[:100]) for cell in others}
+    else:
+        found.distinct = None
     rows["number"] = rows["filled"] - sum(times[cell] for cell in others)
     rows["words"] = rows["number"] + sum(times[cell] * _word_count(cell) for cell in others)
     text = "\n".join(cells) if rows["number"] else ""

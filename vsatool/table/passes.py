@@ -1,6 +1,7 @@
 """What a worker does to one group of rows, in each pass of a table's build."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -32,6 +33,9 @@ class Group(NamedTuple):
     def column(self, number: int) -> Cells:
         return Cells(self.cells[number].decode().split("\0"), self.codes[number])
 
+    def place_of(self, cells: Cells, code: int) -> str:
+        return f"{self.label}, line {self.lines[np.argmax(cells.codes == code)]}"
+
     def only(self, numbers: Sequence[int]) -> "Group":
         return self._replace(cells=[self.cells[n] for n in numbers], codes=[self.codes[n] for n in numbers])
 
@@ -49,15 +53,19 @@ class Valued(NamedTuple):
 
 def read_group(shard: TableShard, thorough: list[bool]) -> tuple[Group, list[Profile]]:
     rows = shard.read()
-    profiles = []
-    for cells, is_thorough in zip(rows.columns, thorough, strict=True):
-
-        def place_of(cell: str, cells: Cells = cells) -> str:
-            return f"{shard.shard.name}, line {rows.lines[np.argmax(cells.codes == cells.distinct.index(cell))]}"
-
-        profiles.append(profile(cells.distinct, np.bincount(cells.codes), place_of, is_thorough))
     joined = ["\0".join(cells.distinct).encode() for cells in rows.columns]
-    return Group(shard.label, rows.lines, joined, [cells.codes for cells in rows.columns]), profiles
+    group = Group(shard.label, rows.lines, joined, [cells.codes for cells in rows.columns])
+    return group, profiles_of(group, thorough)
+
+
+def profiles_of(group: Group, thorough: list[bool]) -> list[Profile]:
+    def of(cells: Cells, is_thorough: bool) -> Profile:
+        def place_of(cell: str) -> str:
+            return group.place_of(cells, cells.distinct.index(cell))
+
+        return profile(cells.distinct, np.bincount(cells.codes), place_of, is_thorough)
+
+    return [of(group.column(number), one) for number, one in enumerate(thorough)] if len(group.lines) else []
 
 
 def read_values(group: Group, columns: list[Column], analyzer: Analyzer) -> list[Valued]:
@@ -65,9 +73,7 @@ def read_values(group: Group, columns: list[Column], analyzer: Analyzer) -> list
 
 
 def _valued(group: Group, cells: Cells, column: Column, analyzer: Analyzer) -> Valued:
-    def place_of(code: int) -> str:
-        return f"{group.label}, line {group.lines[np.argmax(cells.codes == code)]}"
-
+    place_of = partial(group.place_of, cells)
     values, counts = column.values(cells.distinct), np.bincount(cells.codes)
     unread = np.isnan(values)
     odd = [code for code in np.flatnonzero(unread).tolist() if not is_missing(cells.distinct[code])]

@@ -42,7 +42,7 @@ def test_ties_and_unknown_words_count_as_wrong(build, cli):
 @pytest.mark.parametrize("gap", ["\t", " ", ","])
 def test_rated_pairs(index, cli, gap):
     pairs = ["doctor physician 9", "ship boat 9", "sea doctor 1", "war senate 4", "ship unheard 6"]
-    write("p.txt", "\n".join(["Word1 Word2 Rating", *pairs]).replace(" ", gap))
+    write("p.txt", "\n".join(["Ratings", "", "Word1 Word2 Rating", *pairs]).replace(" ", gap))
     result = cli("compare te.vsa --batch p.txt --format jsonl")
     assert result.records[-1] == {"a": "ship", "b": "unheard", "score": None}
     expected = stats.spearmanr([record["score"] or 0 for record in result.records], [9, 9, 1, 4, 6]).statistic

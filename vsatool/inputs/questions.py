@@ -1,5 +1,6 @@
 """Synonym questions, and pairs of words with ratings."""
 
+import csv
 import math
 import os
 import re
@@ -46,7 +47,7 @@ def read_questions(path: Path, answers: Path | None = None) -> list[Question]:
 
 def _filled_lines(path: Path) -> list[tuple[int, str]]:
     lines = [(number, line.strip()) for number, line in enumerate(read_lines(path), 1)]
-    return [(number, line) for number, line in lines if line and not line.startswith("#")]
+    return [(number, line) for number, line in lines if line.strip("|,; \t") and not line.startswith("#")]
 
 
 def _barred(path: Path, lines: list[tuple[int, str]]) -> list[Question]:
@@ -114,25 +115,26 @@ def _answer_letters(path: Path) -> dict[int, str]:
 
 def read_pairs(path: Path) -> list[Pair]:
     """Lines of two items and perhaps a rating, between tabs, or else semicolons, commas or spaces."""
-    import csv
-
     lines = _filled_lines(path)
     delimiter = next((one for one in "\t;," if sum(one in line for _, line in lines) > len(lines) / 2), " ")
     rows = [
         (n, [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))])
         for n, line in lines
     ]
-    rows = [(number, cells) for number, cells in rows if any(cells)]
+    header = next((at for at, (_, cells) in enumerate(rows[:5]) if _is_header(cells)), -1)
+    if any(len(list(filter(None, cells))) > 1 for _, cells in rows[: max(header, 0)]):  # only titles may stand above
+        header = -1
     pairs = []
-    for number, cells in rows:
+    for number, cells in rows[header + 1 :]:
         if len(cells) < 2 or not all(cells[:2]):
             raise VsaError(f"{path}, line {number}: expected two items with a tab between them")
-        rating = parse_number(cells[2], ".") if len(cells) > 2 and cells[2] else None
-        if rating is not None and math.isnan(rating):
-            if number == rows[0][0]:
-                continue  # a header
+        if _is_header(cells):
             raise VsaError(f"{path}, line {number}: the rating {shown(cells[2])} is not a number")
-        pairs.append(Pair(cells[0], cells[1], rating))
+        pairs.append(Pair(cells[0], cells[1], parse_number(cells[2], ".") if any(cells[2:3]) else None))
     if not pairs:
         raise VsaError(f"{path}: holds no pairs")
     return pairs
+
+
+def _is_header(cells: list[str]) -> bool:
+    return any(cells[2:3]) and math.isnan(parse_number(cells[2], "."))

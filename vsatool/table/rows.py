@@ -25,6 +25,8 @@ class Rows:
         self.columns = [Column.from_header(entry) for entry in store.header["columns"]]
         self.names = [column.name for column in self.columns]
         self.bounds: list[int] = store.part("groups").tolist()
+        if self.bounds != sorted({0, *self.bounds}) or self.bounds[-1] != store.header["items"]:
+            raise store.damage("its groups of rows do not add up")
         self.groups = range(len(self.bounds) - 1)
         self.key = next((number for number, column in enumerate(self.columns) if column.is_key), None)
         self.stored = [number for number in range(len(self.columns)) if store.count(f"codes.{number}")]

@@ -58,7 +58,7 @@ def vectors(chance, rows, width):
     return chance.integers(0, 1 << 64, (rows, width), np.uint64)
 
 
-@pytest.mark.parametrize(("width", "probes"), [(1, 3), (5, 1), (16, 2), (16, 70)])
+@pytest.mark.parametrize(("width", "probes"), [(1, 3), (5, 1), (16, 2), (16, 70), (6, 40)])
 def test_hamming(chance, width, probes):
     stored, asked, k = vectors(chance, 700, width), vectors(chance, probes, width), int(chance.integers(1, 30))
     stored[chance.integers(0, 700, 40)], asked[0] = stored[0], stored[0] * chance.integers(2, dtype=np.uint64)

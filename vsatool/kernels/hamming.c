@@ -60,24 +60,24 @@ CLONES("popcnt") static void scan_blocks(const u64 *vectors, i64 rows, const u64
     }
 }
 
-/* Many probes against 1,024-bit vectors. A block of 256 rows is turned on its side, so that plane i holds bit i of every
- * row. Adding up the planes where a probe has a 1 then gives its overlap with all 256 at once, bit-sliced; and since
+/* Many probes against vectors of up to 1,024 bits. A block of 256 rows is turned on its side, so that plane i holds
+ * bit i of every row. Adding up the planes where a probe has a 1 then gives its overlap with all 256 at once; and since
  * distance = |row| + |probe| - 2 * overlap, only the few rows that beat the heap need a look of their own. */
 enum { BITS = 1024, SUM_PLANES = 12, SLICED_PROBES = 32, PROBES_AT_ONCE = 256 };
 typedef struct { Bits256 plane[BITS + 1], zeros[SUM_PLANES]; } Sliced; /* the last plane is empty; zeros: 1024 - |row| */
 typedef struct { u16 count, at[BITS + 32]; } Ones;                     /* padded with the empty plane */
 
-INLINE void slice(const u64 *rows, Sliced *sliced) {
+INLINE void slice(const u64 *rows, i64 words, Sliced *sliced) {
     memset(sliced->zeros, 0, sizeof sliced->zeros);
     for (int row = 0; row < 256; row++) {
         u64 zeros = BITS;
-        for (int word = 0; word < 16; word++) {
-            sliced->plane[64 * word + row % 64][row / 64] = rows[16 * row + word];
-            zeros -= __builtin_popcountll(rows[16 * row + word]);
+        for (int word = 0; word < words; word++) {
+            sliced->plane[64 * word + row % 64][row / 64] = rows[words * row + word];
+            zeros -= __builtin_popcountll(rows[words * row + word]);
         }
         for (int p = 0; p < SUM_PLANES; p++) sliced->zeros[p][row / 64] |= (zeros >> p & 1) << row % 64;
     }
-    for (Bits256 *square = sliced->plane; square < sliced->plane + BITS; square += 64) { /* transpose 64 x 64 bits */
+    for (Bits256 *square = sliced->plane; square < sliced->plane + 64 * words; square += 64) { /* transpose 64 x 64 */
         u64 mask = 0xFFFFFFFF;
         for (int step = 32; step; step /= 2, mask ^= mask << step)
             for (int i = 0; i < 64; i = (i + step + 1) & ~step) {
@@ -96,7 +96,8 @@ INLINE void slice(const u64 *rows, Sliced *sliced) {
 #define ADD_16(i) FULL_ADD(4, ADD_8(i), ADD_8(i + 8))
 #define PLANE(i) (*(const Bits256 *)((const u8 *)sliced->plane + at[i]))
 
-INLINE void scan_sliced(const Sliced *sliced, const u64 *rows, const u64 *probe, const Ones *ones, u64 *heap, i64 k, i64 base) {
+INLINE void scan_sliced(const Sliced *sliced, const u64 *rows, i64 words, const u64 *probe, const Ones *ones,
+                        u64 *heap, i64 k, i64 base) {
     Bits256 sum[SUM_PLANES], better = {0};
 #pragma GCC unroll 12
     for (int p = 0; p < SUM_PLANES; p++) sum[p] = sliced->zeros[p];
@@ -117,12 +118,13 @@ INLINE void scan_sliced(const Sliced *sliced, const u64 *rows, const u64 *probe,
     for (int lane = 0; lane < 4; lane++)
         for (u64 bits = bar < 0 ? ~0ull : better[lane]; bits; bits &= bits - 1) {
             i64 row = 64 * lane + __builtin_ctzll(bits);
-            u64 key = distance(rows + 16 * row, probe, 16) << 40 | (u64)(base + row);
+            u64 key = distance(rows + words * row, probe, words) << 40 | (u64)(base + row);
             if (key < heap[0]) replace_largest(heap, k, key);
         }
 }
 
-CLONES("avx2") static Status scan_many(const u64 *vectors, i64 rows, const u64 *probes, i64 count, u64 *heaps, i64 k, i64 base) {
+CLONES("avx2") static Status scan_many(const u64 *vectors, i64 rows, const u64 *probes, i64 count, i64 words,
+                                       u64 *heaps, i64 k, i64 base) {
     struct { Sliced sliced; Ones ones[PROBES_AT_ONCE]; } *work;
     if (posix_memalign((void **)&work, 64, sizeof *work)) return NO_MEMORY;
     work->sliced.plane[BITS] = (Bits256){0};
@@ -131,17 +133,18 @@ CLONES("avx2") static Status scan_many(const u64 *vectors, i64 rows, const u64 *
         for (i64 p = 0; p < some; p++) {
             Ones *ones = work->ones + p;
             int found = 0;
-            for (int bit = 0; bit < BITS; bit++) {
+            for (int bit = 0; bit < 64 * words; bit++) {
                 ones->at[found] = (u16)(bit * sizeof(Bits256));
-                found += probes[16 * (first + p) + bit / 64] >> bit % 64 & 1;
+                found += probes[words * (first + p) + bit / 64] >> bit % 64 & 1;
             }
             ones->count = (u16)found;
             for (int pad = 0; pad < 32; pad++) ones->at[found + pad] = BITS * sizeof(Bits256);
         }
         for (i64 row = 0; row < rows; row += 256) {
-            slice(vectors + 16 * row, &work->sliced);
+            slice(vectors + words * row, words, &work->sliced);
             for (i64 p = first; p < first + some; p++)
-                scan_sliced(&work->sliced, vectors + 16 * row, probes + 16 * p, work->ones + p - first, heaps + p * k, k, base + row);
+                scan_sliced(&work->sliced, vectors + words * row, words, probes + words * p, work->ones + p - first,
+                            heaps + p * k, k, base + row);
         }
     }
     free(work);
@@ -155,8 +158,8 @@ KERNEL(hamming_nearest) {
     i64 words = call->number[0], k = call->number[1], base = call->number[2];
     REQUIRE(words > 0 && k > 0 && heaps_count == probes_count / words * k);
     i64 rows = vectors_count / words, count = probes_count / words;
-    i64 sliced = words == 16 && count >= SLICED_PROBES ? rows / 256 * 256 : 0;
-    if (sliced && scan_many(vectors, sliced, probes, count, heaps, k, base)) return NO_MEMORY;
+    i64 sliced = 64 * words <= BITS && count >= SLICED_PROBES ? rows / 256 * 256 : 0;
+    if (sliced && scan_many(vectors, sliced, probes, count, words, heaps, k, base)) return NO_MEMORY;
     scan_blocks(vectors + sliced * words, rows - sliced, probes, count, words, heaps, k, base + sliced);
     return DONE;
 }

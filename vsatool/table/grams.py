@@ -1,6 +1,7 @@
 """Rows as sets of letter n-grams, and finding the rows that are another one retyped."""
 
 from collections.abc import Iterator, Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,7 @@ from vsatool.threads import spread
 DIM = 1024
 CANDIDATES = 200
 _PAIRS_AT_ONCE = 512 * CANDIDATES
-_FEW = 8
+_GLANCE_WORDS, _GLANCE_ROWS, _GLANCE_SIGMAS = 6, 16, 4
 _MARGIN = 128  # bits: a candidate this far behind the k-th is six standard deviations of noise from overtaking it
 _UNASKED_WEIGHT = 0.1
 _SWAP_COST = 0.02
@@ -69,9 +70,11 @@ class Matcher:
         self._weights[-len(tokens.words) :] *= self._shared[-len(tokens.words) :]  # nor should a typo count twice
         self._squared_weights = np.square(self._weights)
         self._space = make_space("binary", DIM)
-        self._elemental = self._space.elemental("gram", grams)
+        self._elemental = np.zeros((len(grams), self._space.width), np.uint64)
+        self._elemental[self._shared] = self._space.elemental("gram", compress(grams, self._shared.tolist()))
         encoded = spread(self._encoded, batches(self._bounds, 1 << 19))
         self._vectors, self._squares = map(np.concatenate, zip(*encoded, strict=True))
+        self._leading = self._vectors[:known, :_GLANCE_WORDS].copy()
 
     def _encoded(self, run: tuple[int, int]) -> tuple[Array, Array]:
         """Some rows' vectors, and the squared lengths of their weighted grams."""
@@ -91,23 +94,30 @@ class Matcher:
                 yield from zip(rows.tolist(), scores.tolist(), strict=True)
 
     def _candidates(self, own: Array, k: int, short: Array) -> tuple[Array, Array]:
-        """The nearest rows by Hamming distance, and which of them could be among the best k.
-
-        A single best row of another table usually stands far ahead, and then a cheap look at a few settles it.
-        """
+        """The nearest rows by Hamming distance, and which of them could be among the best k."""
         is_own = own[0] < self._known
         most = min(CANDIDATES + 2 * k, self._known)
-        candidates, plausible = np.zeros((len(own), most), np.int64), np.zeros((len(own), most), bool)
-        unsettled = np.arange(len(own))
-        for count in (most,) if is_own or k > 1 or short.all() or most <= _FEW else (_FEW, most):
-            rows, distances = hamming_nearest([self._vectors[: self._known]], self._vectors[own[unsettled]], count, 1)
-            bar = distances[:, min(k - 1 + is_own, count - 1), None] + _MARGIN
-            candidates[unsettled, :count], plausible[unsettled, :count] = (
-                rows,
-                (distances <= bar) | short[unsettled, None],
-            )
-            unsettled = unsettled[plausible[unsettled, count - 1]]
-        return candidates, plausible & (candidates != own[:, None])
+        rows, distances = np.zeros((len(own), most), np.int64), np.full((len(own), most), 2 * DIM)
+        unsettled = np.ones(len(own), bool)
+        if k == 1 and not is_own and most < self._known and len(long := np.flatnonzero(~short)):
+            rows[long, :_GLANCE_ROWS], distances[long, :_GLANCE_ROWS], unsettled[long] = self._glance(own[long])
+        if unsettled.any():
+            probes = self._vectors[own[unsettled]]
+            rows[unsettled], distances[unsettled] = hamming_nearest([self._vectors[: self._known]], probes, most, 1)
+        bar = np.sort(distances, axis=1)[:, min(k - 1 + is_own, most - 1), None] + _MARGIN
+        return rows, ((distances <= bar) | short[:, None]) & (rows != own[:, None])
+
+    def _glance(self, own: Array) -> tuple[Array, Array, Array]:
+        """A few rows that are nearest in the leading bits, their whole distances, and where that settles nothing.
+
+        The one best row of another table usually stands so far ahead that no row as good could be missing from these.
+        """
+        probes, share = self._vectors[own], 64 * _GLANCE_WORDS / DIM
+        rows, leading = hamming_nearest([self._leading], probes[:, :_GLANCE_WORDS], _GLANCE_ROWS, 1)
+        distances = np.bitwise_count(self._vectors[rows] ^ probes[:, None]).sum(axis=2)
+        best = distances.min(axis=1)
+        sigma = np.sqrt(best * (1 - best / DIM) * share * (1 + share))  # of an equal row's leading distance
+        return rows, distances, leading[:, -1] <= share * best + _GLANCE_SIGMAS * sigma
 
     def _best(self, own: Array, k: int) -> tuple[Array, Array]:
         edit_share = np.array(_EDIT_SHARES)[np.minimum(self._word_counts[own], len(_EDIT_SHARES) - 1)]
@@ -125,9 +135,8 @@ class Matcher:
         scores = np.zeros(candidates.shape)
         scores[places] = found
         if k == 1:  # of equal scores, the earlier row
-            order = np.where(scores == scores.max(axis=1, keepdims=True), candidates, self._known).argmin(axis=1)[
-                :, None
-            ]
+            leaders = scores == scores.max(axis=1, keepdims=True)
+            order = np.where(leaders, candidates, self._known).argmin(axis=1, keepdims=True)
         else:
             order = np.lexsort((candidates, -scores))[:, :k]
         return np.take_along_axis(candidates, order, 1), np.take_along_axis(scores, order, 1)

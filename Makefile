@@ -20,6 +20,7 @@ lint: .venv/.test .venv/.lint
 fuzz: .venv/.test
 	PYTHON="$(BIN)/python" sh scripts/fuzz.sh
 
+scale: .venv/.dask
 reproduce quality scale: .venv/.plot
 	"$(BIN)/python" scripts/$@.py $(WITH_DATA)
 

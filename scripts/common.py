@@ -21,7 +21,7 @@ _MEASURE = """
 import os, subprocess, sys, time
 start = time.perf_counter()
 _, status, usage = os.wait4(subprocess.Popen(sys.argv[2:]).pid, 0)
-open(sys.argv[1], "w").write(f"{time.perf_counter() - start} {usage.ru_maxrss / 1024}")
+open(sys.argv[1], "w").write(f"{time.perf_counter() - start} {usage.ru_maxrss / 1024} {sum(usage[:2])}")
 sys.exit(os.waitstatus_to_exitcode(status))
 """
 
@@ -29,6 +29,7 @@ sys.exit(os.waitstatus_to_exitcode(status))
 class Run(NamedTuple):
     seconds: float
     megabytes: float  # peak resident memory
+    cpu_seconds: float
     stdout: str
     stderr: str
 
@@ -51,8 +52,7 @@ def run(*command: object) -> Run:
         if done.returncode > (command[0] == VSATOOL and "Traceback" not in done.stderr):
             sys.exit(f"{' '.join(map(str, command))} failed:\n{done.stderr}")
         out.seek(0)
-        seconds, megabytes = map(float, figures.read().split())
-        return Run(seconds, megabytes, out.read(), done.stderr)
+        return Run(*map(float, figures.read().split()), out.read(), done.stderr)
 
 
 def vsatool(*words: object) -> Run:

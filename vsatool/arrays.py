@@ -26,6 +26,12 @@ def group_of(bounds: Array) -> Array:
     return np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
 
 
+def positions_within(bounds: Array) -> Array:
+    """Where each item stands in its group: the first at 0 and the last at 1."""
+    groups = group_of(bounds)
+    return (np.arange(len(groups)) - bounds[groups]) / np.maximum(np.diff(bounds) - 1, 1)[groups]
+
+
 def ragged(starts: Array, stops: Array) -> tuple[Array, Array]:
     """The ranges from `starts` to `stops`, end to end, and their bounds."""
     sizes = stops - starts

@@ -9,7 +9,7 @@ import pytest
 from vsatool import kernels
 from vsatool.arrays import bounds_of, spans_of
 from vsatool.inputs.tokens import find_words, words_of
-from vsatool.kernels import bits, pairs, postings, sparse, streams, strings
+from vsatool.kernels import bits, pairs, postings, sparse, streams, strings, texts
 
 pytestmark = pytest.mark.skipif(not kernels.native, reason="the C kernels are not built")
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 1))
@@ -74,16 +74,26 @@ def test_hamming(chance, width, probes):
 def test_majority(chance, width):
     bounds = bounds_of(chance.choice([0, 1, 2, 7, 250], 6))
     count = bounds[-1]
-    levels = np.where(chance.random(count) < 0.3, -1, chance.integers(0, 64 * width + 1, count))
+    positions = np.where(chance.random(count) < 0.3, np.nan, chance.integers(0, 128 * width + 1, count) / (128 * width))
     weights = chance.integers(0, chance.choice([2, 5, 1 << 16]), count)
-    arguments = vectors(chance, 20, width), chance.integers(0, 20, count), levels, weights, bounds
+    arguments = vectors(chance, 20, width), chance.integers(0, 20, count), positions, weights, bounds
     fixed = vectors(chance, 3, width)
     assert len(agreed(lambda: bits.majority(*arguments, fixed))) == 6
 
 
+def test_texts(chance):
+    ids, starts = text(chance)
+    weights, bounds = chance.random(WORDS) * (chance.random(WORDS) < 0.7), bounds_of(chance.integers(0, 4, WORDS))
+    words = chance.integers(0, 99, bounds[-1])
+    assert len(agreed(lambda: texts.expand(ids, starts, bounds, words))[0]) == np.diff(bounds)[ids].sum()
+    assert sum(agreed(lambda: texts.tally(ids, starts, weights))[2]) == np.count_nonzero(weights[ids])
+    assert (
+        agreed(lambda: texts.place_words(ids, starts, np.arange(WORDS), weights))[0] == ids[weights[ids] > 0].tolist()
+    )
+
+
 def test_postings(chance):
     ids, starts = text(chance)
-    agreed(lambda: postings.repeats(ids, starts, WORDS))
     agreed(lambda: postings.invert(ids, WORDS))
     lists, bounds = postings.invert(ids, WORDS)
     spans, starts = spans_of(bounds)[:3].ravel().tolist(), starts.astype(np.uint32)

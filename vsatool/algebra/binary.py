@@ -27,19 +27,13 @@ class BinarySpace(Space):
     def _from_random(self, data: Array) -> Array:
         return data.view(np.uint64)
 
-    def _levels(self, positions: Array) -> Array:
-        """How many leading bits D(t) takes from ω, or -1 for no position.
-
-        The paper leaves binary D(t) out. Here bit i has the threshold (i + ½) / dim, and takes ω's value where that is
-        below t, so similarity falls linearly with distance. α and ω are random, so the thresholds can be in order.
-        """
-        levels = positions * self.dim
-        levels -= 0.5
-        return np.fmax(np.ceil(levels, out=levels), -1, out=levels).astype(np.int32)
-
     def demarcator(self, positions: Array) -> Array:
+        """The paper leaves binary D(t) out. Here bit i takes ω's value where (i + ½) / dim is below t, and else α's.
+
+        So similarity falls linearly with distance. α and ω are random, which lets the thresholds be in order.
+        """
         alpha, omega = self.poles
-        return alpha ^ ((alpha ^ omega) & bits.pack(np.arange(self.dim) < self._levels(positions)[:, None]))
+        return alpha ^ ((alpha ^ omega) & bits.pack(np.arange(self.dim) < positions[:, None] * self.dim - 0.5))
 
     def bind(self, a: Array, b: Array) -> Array:
         return a ^ b
@@ -53,7 +47,7 @@ class BinarySpace(Space):
 
     def bundle(self, vectors: Array, ids: Array, weights: Array, bounds: Array, positions: Array) -> Array:
         votes = np.ceil(weights * 4).astype(np.uint16)
-        return bits.majority(vectors, ids, self._levels(positions), votes, bounds, self._fixed)
+        return bits.majority(vectors, ids, positions, votes, bounds, self._fixed)
 
     def similarity(self, vectors: Array, probes: Array) -> Array:
         return self.from_distance(bits.hamming(vectors, probes))

@@ -5,13 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from vsatool.algebra.space import Space
-from vsatool.arrays import Array, bounds_of, group_of
-
-
-def positions_within(bounds: Array, items: Array) -> Array:
-    """Where some items, in rising order, stand in their groups: the first at 0, on α, and the last at 1, on ω."""
-    each = np.diff(np.searchsorted(items, bounds))
-    return (items - np.repeat(bounds[:-1], each)) / np.repeat(np.maximum(np.diff(bounds) - 1.0, 1), each)
+from vsatool.arrays import Array, bounds_of, group_of, positions_within
 
 
 def orthographic(space: Space, strings: Sequence[str], letter_pairs: bool) -> Array:
@@ -21,7 +15,7 @@ def orthographic(space: Space, strings: Sequence[str], letter_pairs: bool) -> Ar
     """
     bounds = bounds_of([len(string) for string in strings])
     codes = np.frombuffer("".join(strings).encode("utf-32-le", "replace"), "<u4").astype(np.int64)
-    positions, weights = positions_within(bounds, np.arange(len(codes))), np.ones(len(codes))
+    positions, weights = positions_within(bounds), np.ones(len(codes))
     if letter_pairs:
         has_next = np.diff(group_of(bounds), append=-1) == 0
         pairs = np.where(has_next, codes << 21 | np.roll(codes, -1), codes)

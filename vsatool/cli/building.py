@@ -17,7 +17,7 @@ from vsatool.cli.terminal import progress_bars, say
 from vsatool.pipeline.session import BuildReport
 from vsatool.settings import UNITS, RunOptions
 
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # glibc's
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # glibc's
 
 output = click.option("-o", "--output", required=True, type=PATH, metavar="STORE", help="The store to write.")
 files = together(click.argument("inputs", nargs=-1, required=True, type=PATH, metavar="INPUT..."), output)
@@ -89,6 +89,7 @@ def _tune_process() -> None:
     if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):  # reuse a shard's memory, as fresh pages cost a tenth
         mallopt(_M_MMAP_THRESHOLD, 1 << 25)
         mallopt(_M_TRIM_THRESHOLD, 1 << 27)
+        mallopt(_M_ARENA_MAX, 1)
 
 
 def report(done: BuildReport, store: str, quiet: bool) -> None:

@@ -145,7 +145,7 @@ def _distinct(names: Sequence[str]) -> list[str]:
 
 def _text(value: Any, digits: int = 6) -> str:
     if isinstance(value, float):
-        return f"{value:.{digits}f}" if digits < 6 and 1e-3 <= abs(value) < 1e6 and value % 1 else f"{value:.{digits}g}"
+        return f"{value:.{digits}f}" if digits < 6 and 1e-3 <= abs(value) < 1e6 else f"{value:.{digits}g}"
     if isinstance(value, dict):
         return "; ".join(f"{name}={_text(share, digits)}" for name, share in value.items())
     return "" if value is None else str(value)
@@ -193,7 +193,8 @@ def _width(text: str) -> int:
 def _aligned(rows: Sequence[Sequence[Any]]) -> str:
     columns = []
     for number, (name, *values) in enumerate(zip(*rows, strict=True), 1):
-        cells = [printable(_text(value, 4)) for value in (name, *values)]
+        digits = 12 if name in ("gap", "gap_days") else 4  # a gap is in its columns' own units, and is not rounded
+        cells = [printable(_text(value, digits)) for value in (name, *values)]
         if name not in ("key", "explain", "snippet", "scores"):
             most = _WIDEST_CELL * (3 if number == len(rows[0]) else 1)
             cells = [cell if len(cell) <= most else cell[: most - 1] + "…" for cell in cells]

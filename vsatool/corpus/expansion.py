@@ -13,7 +13,7 @@ import numpy as np
 from vsatool.arrays import Array, group_of, ratio
 from vsatool.hits import top
 from vsatool.inputs.tokens import tokenize
-from vsatool.kernels.postings import repeats
+from vsatool.kernels.texts import tally
 from vsatool.text.ranking import Term, TextIndex, Weighted
 from vsatool.text.terms import is_stop
 from vsatool.words.measures import paradigmatic, syntagmatic
@@ -51,7 +51,7 @@ def expand(text: TextIndex, terms: Sequence[Term], best_hits: Sequence[bytes]) -
         values = measure(memory, priming, None).values
         values[list(priming)] = 0
         strength += TE_WEIGHT * normalised(values)
-    shared = repeats(tokens.ids, tokens.starts, size)[1] >= min(2, len(best_hits))  # one hit's own topic would mislead
+    shared = tally(tokens.ids, tokens.starts, rarity).holders >= min(2, len(best_hits))  # or one hit's topic misleads
     shared[list(priming)] = True
     chosen = [number for number in top(strength * shared, WORDS).tolist() if strength[number] and shared[number]]
 

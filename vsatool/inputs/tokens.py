@@ -13,9 +13,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from vsatool import limits
-from vsatool.arrays import Array, bounds_of, ragged
+from vsatool.arrays import Array, bounds_of
 from vsatool.errors import VsaError, shown
 from vsatool.kernels import strings
+from vsatool.kernels.texts import expand
 
 VERSION = 1  # changes whenever any text would give other words
 
@@ -97,7 +98,7 @@ def tokenize(texts: Sequence[bytes], place_of: Callable[[int], str]) -> Tokens:
             pieces += distinct[done:start], found
             done = end
         numbers, distinct = strings.renumber(b"".join([*pieces, distinct[done:]]))
-        ids, starts = _expand(ids, starts, sizes, numbers)
+        ids, starts = expand(ids, starts, bounds_of(sizes), numbers)
     words = distinct.decode().split("\0")[:-1]
     may_be_long = np.diff(bounds).max(initial=0) > limits.WORD_CHARACTERS
     if may_be_long and len(longest := max(words, key=len, default="")) > limits.WORD_CHARACTERS:
@@ -109,15 +110,3 @@ def tokenize(texts: Sequence[bytes], place_of: Callable[[int], str]) -> Tokens:
 def _cut_again(chunk: bytes) -> tuple[int, bytes]:
     words = words_of(chunk.decode())
     return len(words), "\0".join([*words, ""]).encode()
-
-
-def _expand(ids: Array, starts: Array, sizes: Array, words: Array) -> tuple[Array, Array]:
-    """Puts a chunk's words in its place. `words` holds those of all chunks end to end, `sizes[id]` for each."""
-    first = bounds_of(sizes)
-    out = np.where(sizes == 1, np.append(words, np.int32(0))[first[:-1]], np.int32(-1)).take(ids)
-    odd = np.flatnonzero(out < 0)
-    if not len(odd):
-        return out, starts
-    places, bounds = ragged(first[ids[odd]], first[ids[odd] + 1])
-    out = np.insert(out[out >= 0], np.repeat(odd - np.arange(len(odd)), np.diff(bounds)), words[places])
-    return out, starts + (bounds - np.arange(len(bounds)))[np.searchsorted(odd, starts)]

@@ -68,18 +68,19 @@ def _scan(parts: Sequence[Array], probes: Array, k: int, lane: int, lanes: int) 
     return best
 
 
-def majority(vectors: Array, ids: Array, levels: Array, weights: Array, bounds: Array, fixed: Array) -> Array:
+def majority(vectors: Array, ids: Array, positions: Array, weights: Array, bounds: Array, fixed: Array) -> Array:
     """One vector for each group of items: the weighted majority of their bits.
 
-    Item i is `vectors[ids[i]]`. Unless its level is negative, it is first XORed with the vector that has ω's first
-    `levels[i]` bits and α's others. `fixed` holds α, ω and the vector that breaks ties. Weights fit 16 bits.
+    Item i is `vectors[ids[i]]`. Unless its position is NaN, it is first XORed with that position's demarcator.
+    `fixed` holds α, ω and the vector that breaks ties. Weights fit 16 bits.
     """
     out = np.empty((len(bounds) - 1, fixed.shape[1]), np.uint64)
     if kernels.native:
-        items = packed(ids, np.int32), packed(levels, np.int32), packed(weights, np.uint16)
+        items = packed(ids, np.int32), packed(positions, float), packed(weights, np.uint16)
         kernels.native.majority(packed(vectors, np.uint64), *items, packed(bounds, np.int64), fixed, out, out.shape[1])
         return out
     alpha, omega, tie = fixed
+    levels = np.fmax(np.ceil(positions * (64 * len(alpha)) - 0.5), -1).astype(int)  # ω's leading bits; -1 for none
     first_bits = 64 * np.arange(len(alpha))
     low_bits = np.array([(1 << count) - 1 for count in range(65)], np.uint64)
     step = 1 + (1 << 16) // len(alpha)

@@ -103,7 +103,9 @@ INLINE int within(i64 start, i64 end, i64 limit) { return 0 <= start && start <=
     X(renumber, "r", 2)            \
     X(split_cells, "rii", 3)       \
     X(snippet, "rri", 1)           \
-    X(repeats, "rrww", 0)          \
+    X(expand, "rrrrw", 1)          \
+    X(tally, "rrrwwww", 0)         \
+    X(place_words, "rrrrwwww", 0)  \
     X(invert, "rw", 1)             \
     X(term_counts, "rrr", 1)       \
     X(windows, "rrrrrrii", 1)      \

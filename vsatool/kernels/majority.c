@@ -10,7 +10,8 @@ typedef struct { Bits256 part[4]; } Tile;
 typedef struct {
     const u64 *vectors, *fixed;
     const u16 *weights;
-    const i32 *ids, *levels;
+    const i32 *ids;
+    const double *positions;
     i64 width;
     u8 ramps[8][264]; /* ones, a byte with 0 to 7 of them, then zeros: a window on these masks any leading bits */
 } Ballot;
@@ -58,8 +59,9 @@ INLINE void count_tile(const Ballot *ballot, i64 from, i64 to, i64 word, u64 *ou
                 __builtin_prefetch(ahead), __builtin_prefetch(ahead + 8), __builtin_prefetch(ahead + 15);
             }
             const Tile *vector = tile_at(ballot->vectors + ballot->ids[i] * ballot->width + word, left, items + count);
-            if (ballot->levels[i] >= 0) {
-                i64 level = ballot->levels[i] - 64 * word;
+            if (ballot->positions[i] >= 0) {
+                double edge = (ballot->positions[i] < 1 ? ballot->positions[i] : 1) * (double)(64 * ballot->width) - 0.5;
+                i64 level = (i64)edge + ((double)(i64)edge < edge) - 64 * word; /* how many leading bits are omega's */
                 level = level < 0 ? 0 : level > 1024 ? 1024 : level;
                 const Tile *mask = (const Tile *)(ballot->ramps[level % 8] + 128 - level / 8);
                 EACH_PART items[count].part[q] =
@@ -96,17 +98,17 @@ CLONES("avx2") static void count_votes(const Ballot *ballot, const i64 *bounds, 
 KERNEL(majority) {
     ARRAY(const u64, vectors, 0);
     ARRAY(const i32, ids, 1);
-    ARRAY(const i32, levels, 2);
+    ARRAY(const double, positions, 2);
     ARRAY(const u16, weights, 3);
     ARRAY(const i64, bounds, 4);
     ARRAY(const u64, fixed, 5);
     ARRAY(u64, out, 6);
     i64 width = call->number[0];
-    REQUIRE(width > 0 && fixed_count == 3 * width && levels_count == ids_count && weights_count == ids_count);
+    REQUIRE(width > 0 && fixed_count == 3 * width && positions_count == ids_count && weights_count == ids_count);
     REQUIRE(rising(bounds, bounds_count, ids_count) && out_count == (bounds_count - 1) * width);
     i64 known = vectors_count / width;
     for (i64 i = 0; i < ids_count; i++) REQUIRE((ids[i] >= 0 && ids[i] < known) || !weights[i]);
-    Ballot ballot = {vectors, fixed, weights, ids, levels, width, {{0}}};
+    Ballot ballot = {vectors, fixed, weights, ids, positions, width, {{0}}};
     for (int ones = 0; ones < 8; ones++) {
         memset(ballot.ramps[ones], 255, 128);
         ballot.ramps[ones][128] = (u8)((1 << ones) - 1);

@@ -1,24 +1,6 @@
 /* Word positions: a term's list holds the gaps between its places in a segment, as varints. */
 #include "kernels.h"
 
-KERNEL(repeats) {
-    ARRAY(const i32, ids, 0);
-    ARRAY(const i64, starts, 1);
-    ARRAY(i32, out, 2);
-    ARRAY(i64, documents, 3);
-    REQUIRE(rising(starts, starts_count, ids_count) && out_count == ids_count);
-    for (i64 i = 0; i < ids_count; i++) REQUIRE(ids[i] >= 0 && ids[i] < documents_count);
-    i32 *seen = calloc(documents_count + 1, sizeof(i32));
-    if (!seen) return NO_MEMORY;
-    for (i64 d = 0; d + 1 < starts_count; d++) {
-        for (i64 i = starts[d]; i < starts[d + 1]; i++) documents[ids[i]] += !seen[ids[i]]++;
-        for (i64 i = starts[d]; i < starts[d + 1]; i++) out[i] = seen[ids[i]];
-        for (i64 i = starts[d]; i < starts[d + 1]; i++) seen[ids[i]] = 0;
-    }
-    free(seen);
-    return DONE;
-}
-
 KERNEL(invert) {
     ARRAY(const i32, ids, 0);
     ARRAY(i64, bounds, 1);

@@ -12,18 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from vsatool import kernels
-from vsatool.arrays import Array, group_of
+from vsatool.arrays import Array
 from vsatool.kernels import packed, varints
-
-
-def repeats(ids: Array, starts: Array, terms: int) -> tuple[Array, Array]:
-    """How often each word's term occurs in its document, and in how many documents each term occurs."""
-    if kernels.native:
-        out, documents = np.empty(len(ids), np.int32), np.zeros(terms, np.int64)
-        kernels.native.repeats(packed(ids, np.int32), packed(starts, np.int64), out, documents)
-        return out, documents
-    pairs, which, counts = np.unique(group_of(starts) * terms + ids, return_inverse=True, return_counts=True)
-    return counts[which].astype(np.int32), np.bincount(pairs % max(terms, 1), minlength=terms)
 
 
 def invert(ids: Array, terms: int) -> tuple[Array, Array]:

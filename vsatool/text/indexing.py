@@ -4,9 +4,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from vsatool.arrays import Array, group_sums
+from vsatool.arrays import Array
 from vsatool.inputs.tokens import Tokens
-from vsatool.kernels.postings import invert, repeats
+from vsatool.kernels.postings import invert
+from vsatool.kernels.texts import tally
 from vsatool.store.strings import write_vocabulary
 from vsatool.store.writer import Writer
 from vsatool.text.lexicon import Lexicon, Numbered
@@ -53,10 +54,8 @@ def make_segment(shard: Numbered, weights: Array) -> Segment:
     ranks[order] = np.arange(len(order))
     ids = ranks.take(shard.ids)
     lists, bounds = invert(ids, len(order))
-    squares = np.square(weights[order]).take(ids)
-    lengths = group_sums(squares > 0, shard.starts, np.uint32)
-    squares *= repeats(ids, shard.starts, len(order))[0]  # a term that occurs n times adds n · n · idf²
-    norms = np.sqrt(group_sums(squares, shard.starts))
+    _, _, lengths, squares = tally(ids, shard.starts, weights[order])
+    norms = np.sqrt(squares)
     return Segment(shard.known[order], bounds.astype(np.uint32), lists, shard.starts.astype(np.uint32), lengths, norms)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from vsatool.arrays import Array, Numbering
 from vsatool.inputs.tokens import Tokens
-from vsatool.kernels.postings import repeats
+from vsatool.kernels.texts import tally
 
 
 class Counted(NamedTuple):
@@ -28,7 +28,7 @@ class Numbered(NamedTuple):
 def counted(tokens: Tokens) -> Counted:
     size = len(tokens.words)
     narrow = tokens._replace(ids=tokens.ids.astype(np.uint16)) if size <= 1 << 16 else tokens
-    return Counted(narrow, np.bincount(tokens.ids, minlength=size), repeats(tokens.ids, tokens.starts, size)[1])
+    return Counted(narrow, *tally(tokens.ids, tokens.starts, np.zeros(size))[:2])
 
 
 class Lexicon:

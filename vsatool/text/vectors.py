@@ -6,9 +6,9 @@ from itertools import compress
 import numpy as np
 
 from vsatool.algebra import Space
-from vsatool.algebra.orthography import positions_within
 from vsatool.arrays import Array, batches
 from vsatool.inputs.tokens import Tokens
+from vsatool.kernels.texts import place_words
 from vsatool.store.vectors import PART_BYTES
 
 
@@ -20,12 +20,10 @@ def vector_batches(space: Space, starts: Array) -> Iterator[tuple[int, int]]:
 def document_vectors(space: Space, tokens: Tokens, weights: Array, positional: bool) -> Array:
     """§6.2: the sum of each word's vector, weighted and bound to its position; or plain Random Indexing."""
     in_sum = weights > 0
-    kept = np.flatnonzero(in_sum.take(tokens.ids))
-    ids = tokens.ids.take(kept)
-    if len(ids) < len(weights):  # a small part of a shard, perhaps as its vectors are large
-        in_sum = np.bincount(ids, minlength=len(weights)) > 0
+    if len(tokens.ids) < len(weights):  # a small part of a shard, perhaps as its vectors are large
+        in_sum &= np.bincount(tokens.ids, minlength=len(weights)) > 0
     vectors = space.elemental("term", compress(tokens.words, in_sum.tolist()))
-    rows = (np.cumsum(in_sum, dtype=np.int32) - 1).take(ids)
-    positions = positions_within(tokens.starts, kept) if positional else np.full(len(ids), np.nan)
-    bounds = np.searchsorted(kept, tokens.starts)
-    return space.bundle(vectors, rows, weights.astype(np.float32).take(ids), bounds, positions)
+    placed = place_words(tokens.ids, tokens.starts, np.cumsum(in_sum) - 1, weights)
+    if not positional:
+        placed.positions.fill(np.nan)
+    return space.bundle(vectors, *placed)

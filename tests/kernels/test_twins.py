@@ -149,7 +149,12 @@ def test_strings(chance):
     pieces = ["a", "Bc", "x" * 17, "x" * 70, "7", " ", " ", "  \n", "'", "'s", "'ll", "-", ". "]
     data = "".join(pick.choices([*pieces, "é", "\0"], k=pick.randrange(900))).encode()
     agreed(lambda: strings.split_chunks(data))
-    agreed(lambda: strings.renumber(data + b"\0"))
+
+    def numbered():
+        index = strings.WordNumbers()
+        return [index.of(piece.replace(b" ", b"\0") + b"\0") for piece in data.split(b"-")], len(index), index.joined()
+
+    agreed(numbered)
     line = "".join(pick.choices(pieces, k=pick.randrange(300))) + " end" + pick.choice(["", ".", " "])
     count = len(words_of(line))
     places = [pick.randrange(count) for _ in range(pick.randint(1, 3))]

@@ -97,7 +97,8 @@ def tokenize(texts: Sequence[bytes], place_of: Callable[[int], str]) -> Tokens:
             sizes[number], found = _cut_again(distinct[start : end - 1])
             pieces += distinct[done:start], found
             done = end
-        numbers, distinct = strings.renumber(b"".join([*pieces, distinct[done:]]))
+        index = strings.WordNumbers()
+        numbers, distinct = index.of(b"".join([*pieces, distinct[done:]])), index.joined()
         ids, starts = expand(ids, starts, bounds_of(sizes), numbers)
     words = distinct.decode().split("\0")[:-1]
     may_be_long = np.diff(bounds).max(initial=0) > limits.WORD_CHARACTERS

@@ -100,7 +100,7 @@ INLINE int within(i64 start, i64 end, i64 limit) { return 0 <= start && start <=
     X(hamming_nearest, "rrwiii", 0) \
     X(majority, "rrrrrrwi", 0)     \
     X(split_chunks, "r", 3)        \
-    X(renumber, "r", 2)            \
+    X(number_words, "rwwwwwi", 0)  \
     X(split_cells, "rii", 3)       \
     X(snippet, "rri", 1)           \
     X(expand, "rrrrw", 1)          \

@@ -132,21 +132,34 @@ finish:
     return status;
 }
 
-KERNEL(renumber) {
-    ARRAY(const u8, text, 0);
-    REQUIRE(text_count < INT32_MAX && (!text_count || !text[text_count - 1]));
-    Table table = {0};
-    Status status = grow(&table) ? DONE : NO_MEMORY;
-    for (const u8 *at = text, *end = text + text_count; status == DONE && at < end;) {
-        i64 size = (i64)strlen((const char *)at);
-        i32 id = intern(&table, key_of(&table, at, size, end), at);
-        if (id < 0 || !append(&call->output[0], &id, 4)) status = NO_MEMORY;
-        at += size + 1;
+/* A table that lives in the caller's arrays from call to call. They must have room for every string to be new. */
+KERNEL(number_words) {
+    enum { AHEAD = 32 };
+    ARRAY(const u8, strings, 0);
+    ARRAY(i32, ids, 1);
+    ARRAY(Slot, slots, 2);
+    ARRAY(u8, text, 3);
+    ARRAY(u8, starts, 4);
+    ARRAY(i64, filled, 5); /* strings, and bytes of text */
+    REQUIRE(filled_count == 2 && strings_count < INT32_MAX && (!strings_count || !strings[strings_count - 1]));
+    i64 most = filled[0] + ids_count;
+    REQUIRE(most < INT32_MAX && 2 * most + 1 < slots_count && !(slots_count & (slots_count - 1)));
+    REQUIRE(filled[1] + strings_count < text_count && 8 * most < starts_count);
+    Table table = {slots, slots_count - 1, filled[0], call->number[0], {text, filled[1], text_count},
+                   {starts, 8 * filled[0], starts_count}};
+    const u8 *ahead = strings, *at = strings, *end = strings + strings_count;
+    for (i64 done = 0; done < ids_count;) {
+        Slot keys[AHEAD];
+        int count = 0;
+        for (; count < AHEAD && done + count < ids_count; ahead += keys[count++].size + 1) {
+            REQUIRE(ahead < end);
+            keys[count] = key_of(&table, ahead, (i64)strlen((const char *)ahead), end);
+        }
+        for (int i = 0; i < count; at += keys[i++].size + 1) ids[done++] = intern(&table, keys[i], at);
     }
-    call->output[1] = table.text;
-    table.text.data = NULL;
-    release(&table);
-    return status;
+    filled[0] = (i64)table.count;
+    filled[1] = table.text.size;
+    return DONE;
 }
 
 KERNEL(split_cells) {

@@ -1,5 +1,6 @@
 """Cutting bytes into pieces, and numbering the distinct ones in order of first sight."""
 
+import os
 import re
 from array import array
 from collections.abc import Callable, Iterator, Sequence
@@ -29,13 +30,37 @@ def split_chunks(texts: bytes) -> tuple[Array, Array, bytes]:
     return np.array(ids, np.int32), np.array(starts, np.int64), b"".join(chunk + b"\0" for chunk in index)
 
 
-def renumber(strings: bytes) -> tuple[Array, bytes]:
-    """For strings that each end in NUL: each one's number, and the distinct ones in the same form."""
-    if kernels.native:
-        numbers, distinct = kernels.native.renumber(strings)
-        return np.frombuffer(numbers, np.int32), distinct
-    index = Numbering()
-    return index.of(strings.decode().split("\0")[:-1]), "\0".join([*index, ""]).encode()
+class WordNumbers:
+    """Numbers words from call to call. They come and go as UTF-8, with a NUL after each."""
+
+    def __init__(self) -> None:
+        self._twin = Numbering()
+        self._seed = int.from_bytes(os.urandom(7))  # which input cannot foresee; the numbers do not depend on it
+        self._clear(0, 0)
+
+    def __len__(self) -> int:
+        return self._filled.item(0) + len(self._twin)
+
+    def of(self, words: bytes) -> Array:
+        if not kernels.native:
+            return self._twin.of(words.decode().split("\0")[:-1])
+        ids = np.empty(words.count(0), np.int32)
+        count, size = (self._filled + np.array([len(ids), len(words)])).tolist()
+        if 2 * count + 1 >= len(self._slots) or size >= len(self._text):
+            known = self.joined()
+            self._clear(count, size)
+            self.of(known)
+        kernels.native.number_words(words, ids, self._slots, self._text, self._starts, self._filled, self._seed)
+        return ids
+
+    def joined(self) -> bytes:
+        """The distinct words so far."""
+        return "\0".join([*self._twin, ""]).encode() if self._twin else self._text[: self._filled[1]].tobytes()
+
+    def _clear(self, count: int, size: int) -> None:
+        self._slots = np.zeros((1 << (2 * count + 1).bit_length(), 4), np.uint64)
+        self._text, self._starts = np.empty(2 * size + 1, np.uint8), np.empty(len(self._slots) // 2, np.int64)
+        self._filled = np.zeros(2, np.int64)
 
 
 def split_cells(lines: bytes, delimiter: str, width: int) -> tuple[Array, list[list[str]]] | None:

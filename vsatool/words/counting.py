@@ -32,7 +32,7 @@ class Text:
         self.documents = 0
         for shard in scan.map(_read):
             self._shards.append(scan.lexicon.add(shard))
-            self.documents += len(shard.tokens.starts) - 1
+            self.documents += len(shard.starts) - 1
         seen, counts = scan.lexicon.words, scan.lexicon.counts
         bound = np.array([word not in unbound for word in seen]) if unbound else np.ones(len(seen), bool)
         order = np.argsort(-counts, kind="stable")

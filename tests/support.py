@@ -2,9 +2,12 @@
 
 import json
 import os
+import pty
 import random
 import subprocess
 import sys
+import termios
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -36,6 +39,21 @@ def process(*words, stdin=b"", env=None, **options):
         list(map(str, words)), input=stdin, capture_output=True, env=environment(**env or {}), timeout=120, **options
     )
     return Result(done.returncode, done.stdout.decode(), done.stderr.decode())
+
+
+def on_terminal(line, errors_too=False):
+    """Runs a shell command whose standard output is a terminal."""
+    ours, theirs = pty.openpty()
+    termios.tcsetwinsize(theirs, (24, 100))
+    streams, shown = {"stdout": theirs, "stderr": theirs if errors_too else subprocess.PIPE}, b""
+    with subprocess.Popen(["bash", "-o", "pipefail", "-c", line], env=environment(), **streams) as running:
+        os.close(theirs)
+        with suppress(OSError):  # which is how a terminal ends
+            while block := os.read(ours, 4096):
+                shown += block
+        errors = running.communicate()[1] or b""
+    os.close(ours)
+    return Result(running.returncode, shown.decode().replace("\r\n", "\n"), errors.decode())
 
 
 def write(name, content):

@@ -1,13 +1,8 @@
-import os
-import pty
-import subprocess
 import sys
-import termios
-from contextlib import suppress
 
 import pytest
 
-from support import VSATOOL, process
+from support import VSATOOL, on_terminal, process
 
 IMPORTED = """
 import sys
@@ -23,19 +18,6 @@ def stores(samples, cli):
     cli("index-table presidents.csv -o p.vsa --key Name")
     cli("index-corpus notes.txt -o n.vsa")
     cli("build-te notes.txt -o w.vsa")
-
-
-def on_terminal(line):
-    ours, theirs = pty.openpty()
-    termios.tcsetwinsize(theirs, (24, 100))
-    shown = b""
-    with subprocess.Popen([VSATOOL, *line.split()], stdout=theirs, stderr=theirs):
-        os.close(theirs)
-        with suppress(OSError):
-            while block := os.read(ours, 4096):
-                shown += block
-    os.close(ours)
-    return shown.decode()
 
 
 @pytest.mark.parametrize(
@@ -76,10 +58,11 @@ def test_a_query_imports_nothing_heavy(stores, line):
 
 
 def test_a_terminal_gets_bars_and_a_table(samples):
-    assert "reading" in on_terminal("index-corpus notes.txt -o n.vsa")
-    assert on_terminal("index-corpus notes.txt -o n.vsa --force --quiet") == ""
-    assert on_terminal("query n.vsa ship").startswith("rank  key ")
-    assert "reading" not in process(VSATOOL, "index-corpus", "notes.txt", "-o", "n.vsa", "--force").err
+    line = "vsatool index-corpus notes.txt -o n.vsa --force"
+    assert "reading" in on_terminal(line, errors_too=True).out
+    assert "reading" not in on_terminal(line).err
+    assert on_terminal(f"{line} --quiet", errors_too=True).out == ""
+    assert on_terminal("vsatool query n.vsa ship").out.startswith("rank  key ")
 
 
 def test_arguments_and_output_are_utf8_in_any_locale(samples, cli):

@@ -41,7 +41,9 @@ class GradedIndex(Index):
 
     def plane(self, hits: Hits) -> Array:
         if not hits.axes:
-            raise VsaError("--plot draws words with positions or graded columns: use proximity, or query one column")
+            raise VsaError(
+                "--plot takes proximity, but not of stop words, or a query on one column of numbers or dates"
+            )
         keys = np.concatenate([self.space.elemental(role, [name]) for _, role, name in hits.axes])
         return self.space.projections(self.vectors.take([hit.item for hit in hits]), keys)
 

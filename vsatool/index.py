@@ -79,7 +79,7 @@ class Index:
     ) -> Hits:
         """The k best rows, documents or words. `show=False` leaves out cells and snippets, which saves time."""
         if isinstance(near, Mapping):
-            near = [f"{name}={value}" for name, value in near.items()]
+            near = [f"{name}={_typed(value)}" for name, value in near.items()]
         key = None if like is None else str(like)
         lists = _listed(near), _listed(high), _listed(low), _listed(where)
         asked = Query(words, key, *lists, None, expand, explain, one_pole, z_scores, measure or "", k, show)
@@ -167,6 +167,11 @@ class Index:
 
     def _unfit(self, what: str, needs: str) -> VsaError:
         return VsaError(f"{self.store.path}: {what} needs {needs}, and this is a {self.description}")
+
+
+def _typed(value: object) -> str:
+    """In a column with decimal commas, 1.125 would read as 1125; 1.1250 cannot."""
+    return str(value) + "0" * (isinstance(value, float) and len(str(value).partition(".")[2]) == 3)
 
 
 def _listed(values: Sequence[str]) -> tuple[str, ...]:

@@ -45,7 +45,20 @@ class Settings:
 
 
 @dataclass(frozen=True, kw_only=True)
-class GradedSettings(Settings):
+class ReadingSettings(Settings):
+    """For input that is a table."""
+
+    delimiter: str | None = None
+    header_row: int | None = None
+    sheet: str | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        limits.check("--header-row", self.header_row or 0, 0, 1000)
+
+
+@dataclass(frozen=True, kw_only=True)
+class GradedSettings(ReadingSettings):
     field: str = "binary"
     dim: int = 1024
     seed: int = 0
@@ -62,7 +75,7 @@ class GradedSettings(Settings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class TextSettings(Settings):
+class TextSettings(ReadingSettings):
     unit: str | None = None
     stop_words: str | None = None  # english, none or a file; None leaves it to the model
     id_field: str | None = None
@@ -84,11 +97,8 @@ class TableSettings(GradedSettings):
     scale: Mapping[str, str] = default(default_factory=dict)
     weight: Mapping[str, float] = default(default_factory=dict)
     cell_vectors: str = "full"
-    delimiter: str | None = None
-    header_row: int | None = None
     date_order: str | None = None
     decimal: str | None = None
-    sheet: str | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -96,7 +106,6 @@ class TableSettings(GradedSettings):
         choose("--cell-vectors", self.cell_vectors, CELL_VECTORS)
         choose("--date-order", self.date_order or "dmy", ("dmy", "mdy"))
         choose("--decimal", self.decimal or "point", ("point", "comma"))
-        limits.check("--header-row", self.header_row or 0, 0, 1000)
         for kind in self.type.values():
             choose("--type", kind, KINDS)
         for scale in self.scale.values():

@@ -71,6 +71,12 @@ def test_arguments_and_output_are_utf8_in_any_locale(samples, cli):
     assert "Charlotte Brontë" in result.out
 
 
+def test_closed_streams(samples):
+    assert (
+        on_terminal("vsatool index-corpus notes.txt -o n.vsa <&- >&- 2>&- && vsatool info n.vsa --verify").status == 0
+    )
+
+
 def test_version_names_the_kernels():
     assert process(VSATOOL, "--version", env={"VSATOOL_KERNELS": "python"}).out.endswith("(Python kernels)\n")
 

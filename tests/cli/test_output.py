@@ -92,6 +92,17 @@ def test_a_batch_line_may_hold_options(stores, cli):
     assert "line 4" in result.err
 
 
+def test_a_batch_of_pairs_keeps_every_line(stores, cli):
+    write("pairs.txt", "# a comment\n#1\tGrant\tNA\nCleveland\tGrant\nPolk\tTyler\n")
+    result = cli("compare p.vsa --batch pairs.txt --format jsonl", status=2)
+    assert [(pair["a"], pair["score"] is None) for pair in result.records] == [
+        ("#1", True),
+        ("Cleveland", True),
+        ("Polk", False),
+    ]
+    assert "pairs.txt, line 3" in result.err
+
+
 def test_a_long_batch_keeps_its_order_and_ends_quietly_in_a_closed_pipe(build):
     index, queries = build("corpus", random_texts(0, 200)), [f"w{n % 12} w{n % 7}" for n in range(700)]
     command = [VSATOOL, "query", "corpus.vsa", "--batch", write("q.txt", "\n".join(queries)), "--format", "jsonl"]

@@ -8,6 +8,7 @@ from scipy import sparse
 
 import vsatool
 from vsatool.algebra import FIELDS
+from vsatool.exchange.exporting import FORMATS
 
 from support import SAMPLES, keys, scores, write
 
@@ -92,6 +93,14 @@ def test_a_te_store_as_dense_vectors(build, cli):
     cli("export te.vsa -o v.bin --dim 20")
     loaded = KeyedVectors.load_word2vec_format("v.bin", binary=True)
     assert (loaded.vector_size, loaded.most_similar("doctor")[0][0]) == (20, "physician")
+
+
+@pytest.mark.parametrize("form", FORMATS)
+def test_an_export_replaces_only_an_export(build, cli, refused, form):
+    build("te", write("source.txt", "a b a b"))
+    refused(f"export te.vsa -o source.txt --format {form}", "not a file of vectors")
+    for _ in range(2):
+        cli(f"export te.vsa -o vectors --format {form}")
 
 
 def test_what_would_not_read_back_is_refused(build, refused):

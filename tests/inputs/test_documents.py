@@ -41,12 +41,14 @@ def test_records(build, name, content):
 def test_texts_from_python(build):
     assert documents(build("corpus", TEXTS)) == documents(build("corpus", iter(TEXTS.items()))) == TEXTS
     assert documents(build("corpus", pd.DataFrame({"id": list(TEXTS), "text": list(TEXTS.values())}))) == TEXTS
+    assert documents(build("corpus", pd.Series(TEXTS))) == TEXTS
     assert documents(build("corpus", ["one", "two"])) == {"1": "one", "2": "two"}
 
 
 def test_other_field_names(cli, refused):
     write("d.jsonl", '{"n": 7, "title": "Sea", "body": "level"}\n')
     refused("index-corpus d.jsonl -o d.vsa", "d.jsonl, line 1", "--text-field")
+    refused("index-corpus d.jsonl -o d.vsa --text-field title --text-field bdy", "'bdy'")
     cli("index-corpus d.jsonl -o d.vsa --id-field n --text-field title --text-field body")
     assert documents(vsatool.open("d.vsa")) == {"7": "Sea\nlevel"}
 
@@ -57,6 +59,17 @@ def test_every_line_is_kept_under_its_number(build, small_shards, newline):
     index = build("corpus", write("d.txt", newline.join(lines)))
     assert documents(index) == {str(number): line for number, line in enumerate(lines, 1)}
     assert keys(index.query("ship")) == ["1", "3"]
+
+
+def test_prose_is_not_taken_for_a_table(build):
+    assert len(build("corpus", write("d.md", "Speech, text, and video\nred, green, blue\n"))) == 2
+
+
+def test_documents_that_share_a_key(build):
+    index = build("corpus", [("a", "red ship"), ("a", "blue boat"), ("b", "blue sea")])
+    with pytest.raises(vsatool.VsaError, match="row=2"):
+        index.query(like="a")
+    assert keys(index.query(like="row=2")) == ["b"]
 
 
 def test_a_million_words_are_not_cut(build):

@@ -8,6 +8,7 @@ import lzma
 import random
 import sys
 
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -45,6 +46,7 @@ FORMS = {
     "bars": saved(delimiter="|"),
     "space before quotes": saved(quoting=csv.QUOTE_ALL).replace('","', '", "'),
     "title": "Our people\n\n" + CLEAN,
+    "comments": "# export 2\n# by: Ann, Bob, Cy, Di\n" + CLEAN,
     "padded title": "Our people,,,\n,,,\n" + CLEAN,
     "totals": CLEAN + "Total,,22.75,\n",
     "blank rows": "\n" + CLEAN.replace("\n", "\n\n") + ",,,\n",
@@ -99,6 +101,20 @@ def test_sheets(cli, refused):
     refused("index-table t.xlsx -o t.vsa --sheet three", "'one', 'two'")
 
 
+def test_a_workbooks_cells_are_read_as_they_are_shown(build):
+    book = openpyxl.Workbook()
+    for row in (["share", "zip"], [0.07, 501], [0.5, 94110]):
+        book.active.append(row)
+        for cell, pattern in zip(book.active[book.active.max_row], ("0%", "00000"), strict=True):
+            cell.number_format = pattern
+    book.save("t.xlsx")
+    assert cells(build("table", "t.xlsx")) == [["7%", "00501"], ["50%", "94110"]]
+
+
+def test_years_may_name_columns(build):
+    assert len(build("table", write("t.csv", "town,2019,2020\nA,2000,2100\nB,1900,2050\nC,2500,1800\n"))) == 3
+
+
 def test_a_missing_extra_names_its_install_command(refused, monkeypatch):
     pd.DataFrame({"a": [1]}).to_excel("t.xlsx")
     monkeypatch.setitem(sys.modules, "openpyxl", None)
@@ -145,11 +161,14 @@ def test_cells_are_those_that_the_csv_module_wrote(build, either_kernels, small_
         ("", ["empty"]),
         ("a,b\nx,1\ny,\0\n", ["line 3", "NUL"]),
         ("1,2\n3,4\n5,6\n", ["line 1", "--header-row 0"]),
+        ("Ann,31,Rome\nBob,40,Oslo\nCy,52,Paris\n", ["line 1", "--header-row 0"]),
+        (saved(ROWS[1:]), ["line 1", "--header-row 0"]),
+        ('{"a": 1, "b": 2}\n{"a": 3, "b": 4}\n', ["JSON"]),
         (CLEAN.replace("\n", "\n,,$,\n", 1), ["line 2", "units"]),
         (gzip.compress(CLEAN.encode())[:-9], ["cannot be read"]),
         (b"PK\3\4 broken", ["Excel"]),
     ],
-    ids=range(11),
+    ids=range(14),
 )
 def test_bad_input_is_named_and_harms_nothing(cli, refused, small_shards, tmp_path, text, fragments):
     write("t.csv", CLEAN)
@@ -167,6 +186,9 @@ def test_bad_input_is_named_and_harms_nothing(cli, refused, small_shards, tmp_pa
         (["1234567890123456789", "", "1234567890123456788"], "category"),
         (["5", "NA", "n/a", "-", "?", "7"], "number"),
         (["5", "nan", "inf", "1_000", "7"], "number"),
+        (["00501", *map(str, range(10001, 10020))], "category"),
+        (["005", "1234567890123456", *map(str, range(5, 5000, 99))], "number"),
+        (["09", "10", "11", "23"], "number"),
         (["1", "2", "3", "4"], "id"),
         (["1990", "1991", "1992"], "number"),
         (["red", "blue"] * 4, "category"),
@@ -208,7 +230,8 @@ def test_one_odd_cell_is_reported_with_its_line(cli):
 def test_a_total_must_be_called_one_and_add_up(build, small_shards, rows, last, is_total):
     index = build("table", write("t.csv", "firm,sales\n" + "abc,10\n" * rows + last.format(10 * rows)))
     assert len(index) == rows + (not is_total)
-    assert index.info()["notes"] == [f"t.csv, line {rows + 2}: skipped a row of totals"] * is_total
+    notes = [note.split(" a row")[0] for note in index.info()["notes"]]
+    assert notes == [f"t.csv, line {rows + 2}: {'skipped' if is_total else 'kept'}"] * ("Zeta" not in last)
 
 
 def test_one_column_is_not_split(build):

@@ -27,6 +27,9 @@ from support import keys, write
         ("15%", ".", 15),
         ("(3.5)", ".", -3.5),
         ("40.75-", ".", -40.75),
+        ("$ (1,200.00)", ".", -1200),
+        ("$ -", ".", 0),
+        ("8,- €", ",", 8),
         ("−2", ".", -2),
         ("1.5E+3", ".", 1500),
         (".5", ".", 0.5),
@@ -84,3 +87,33 @@ def test_an_unclear_decimal_mark_is_asked_for(build):
         build("table", path)
     assert keys(build("table", path, key="name", decimal="comma").query(high="price")) == ["b", "a"]
     assert keys(build("table", path, key="name", decimal="point").query(high="price")) == ["a", "b"]
+
+
+@pytest.mark.parametrize(("gap", "usual", "stray"), [(",", '"12,500"', '"12,50"'), (";", "12.500", "12.5")])
+@pytest.mark.parametrize("rows", [4, 500])
+def test_a_stray_cell_does_not_overturn_the_decimal_mark(build, gap, usual, stray, rows):
+    path = write("t.csv", f"name{gap}sales\n" + f"a{gap}{usual}\n" * rows + f"b{gap}{stray}\n")
+    with pytest.raises(VsaError, match="--decimal"):
+        build("table", path)
+    index = build("table", path, decimal="point" if gap == "," else "comma")
+    assert len(index.query(where="sales=12500", k=999)) == rows
+    assert f"line {rows + 2}" in index.info()["notes"][0]
+
+
+def test_a_stray_cell_does_not_overturn_a_given_date_order(build):
+    index = build("table", write("t.csv", "n,day\na,01/02/2020\nb,13/02/2020\nc,05/06/2020\n"), date_order="mdy")
+    assert keys(index.query(where="day=2020-01-02")) == ["1"]
+    assert "13/02/2020" in index.info()["notes"][0]
+
+
+def test_a_python_float_is_taken_as_it_is(build):
+    assert keys(build("table", write("t.csv", "n;kg\na;1,125\nb;2,5\nc;900,0\n")).query(near={"kg": 1.125}, k=1)) == [
+        "1"
+    ]
+
+
+def test_far_dates(cli):
+    write("t.csv", "until,born\n9999-12-31 23:59:59.997,3/14/55\n2020-01-01,1/30/85\n")
+    told = cli("index-table t.csv -o t.vsa").err
+    assert "2020-01-01 to 9999-12-31 23:59:59" in told
+    assert "'3/14/55' in column 'born' was read as 20xx" in told

@@ -145,9 +145,10 @@ def test_quiet_success_prints_nothing(samples, cli, line):
 
 
 def test_quiet_still_reports_surprises(cli):
-    write("t.csv", "size\n5\n7\n9\n11\n")
+    write("t.csv", "size,note\n5,a\n7,b\n9,c\n11,d\n")
     cli("index-table t.csv -o t.vsa")
     write("t.csv", "size\nsmall\nlarge\n")
     told = cli("index-table t.csv -o t.vsa --quiet").err
+    assert "no longer has 'note'" in told
     assert "shrunk from 4 to 2 rows" in told
     assert "'size' was number and is now text" in told

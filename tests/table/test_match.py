@@ -47,9 +47,35 @@ def test_rare_grams_count_for_more(build):
     assert best(index.match(pd.DataFrame({"name": ["Zyqix International Holdings Limited"]}))) == [6]
 
 
-def test_the_key_is_not_compared(build):
-    index = build("table", pd.DataFrame({"ref": ["xxxxxxxx", "y"], "name": ["oak", "elm"]}), key="ref")
-    assert best(index.match(pd.DataFrame({"ref": ["xxxxxxxx"], "name": ["elm"]}))) == [1]
+def test_a_key_of_codes_is_not_compared(build):
+    index = build("table", pd.DataFrame({"rec": ["x-1234567", "y-2"], "name": ["oak", "elm"]}), key="rec")
+    assert best(index.match(pd.DataFrame({"rec": ["x-1234567"], "name": ["elm"]}))) == [1]
+
+
+def test_a_key_of_names_is_compared(build):
+    index = build("table", SAMPLES / "presidents.csv", key="Name")
+    assert next(index.match(pd.DataFrame({"Name": ["Filmore"], "Party": ["Whig"]})))[0].key == "Fillmore"
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["Galaxy S23", "Galaxy S23+"],
+        ["C", "C++", "C#"],
+        ["Drill bit 1.5 mm", "Drill bit 5.1 mm"],
+        ["Flat 2 14 High St", "Flat 14 2 High St"],
+    ],
+)
+def test_signs_and_order_tell_rows_apart(build, names):
+    table = pd.DataFrame({"name": names})
+    assert best(build("table", table).match(table, k=1)) == list(range(len(names)))
+
+
+def test_prices_and_dates_count_by_value(build):
+    rows = ["Acme;03.04.2024;1.200,50", "Acme;24.12.2024;737,99", "Acme;04.03.2024;1.200,50", "Acme;24.12.2024;736,50"]
+    index = build("table", write("t.csv", "\n".join(["name;day;sum", *rows])))
+    same, near = index.match(write("o.csv", "name,day,sum\nAcme,2024-03-04,1200.5\nAcme,12/24/2024,737.19\n"))
+    assert (same[0].item, same[0].score, near[0].item) == (2, pytest.approx(1), 3)
 
 
 def test_spelling(build):

@@ -164,6 +164,31 @@ def test_a_word_counts_once_over_columns(build):
     assert build("table", pd.DataFrame(rows, columns=["title", "summary"])).query("sea voyage")[0].key == "2"
 
 
+@pytest.mark.parametrize("wish", [{"high": "gross"}, {"near": {"gross": 6e5}}])
+def test_an_outlier_does_not_drown_the_words(build, wish):
+    genres = ["Western", "Horror film"] * 10
+    index = build("table", pd.DataFrame({"genre": [*genres, "Drama"], "gross": [*range(100, 120), 1e6]}))
+    assert keys(index.query("horror", **wish, k=3)) == ["20", "18", "16"]
+    assert keys(index.query(**wish, k=2)) == ["21", "20"]
+
+
+def test_all_the_words_beat_some(build):
+    titles = [
+        "Bride Wars",
+        "Star Wars Episode Five The Empire Strikes Back",
+        "Star",
+        "Lone Star",
+        "Rock Star",
+        "Up",
+        "Heat",
+    ]
+    assert build("table", pd.DataFrame({"title": titles})).query("star wars")[0].key == "2"
+
+
+def test_a_misspelt_exclusion_is_named(build):
+    assert "closest is 'Whig'" in build("table", PRESIDENTS).query(where="Party!=Wig").notes[0]
+
+
 def test_picking_a_row(build):
     index = build("table", PRESIDENTS, key="Name")
     with pytest.raises(VsaError, match=r"2 rows fit 'Cleveland': row=22.*row=24"):

@@ -52,6 +52,7 @@ text = together(
     click.option(
         "--text-field", multiple=True, metavar="NAME", help="The text in JSON Lines or CSV; may repeat. Default: text."
     ),
+    options.table_reading,
 )
 
 publishing = together(

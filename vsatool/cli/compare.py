@@ -6,7 +6,7 @@ import vsatool
 from vsatool.cli import options
 from vsatool.cli.output import Output, to_json, write
 from vsatool.cli.terminal import say
-from vsatool.errors import NotFound
+from vsatool.errors import Damaged, NotFound, VsaError
 from vsatool.index import Index
 
 
@@ -33,7 +33,11 @@ def command(store: str, items: tuple[str, ...], batch: str | None, format_: str 
         raise click.UsageError("give two items, or --batch FILE")
     index, output = vsatool.open(store), Output(format_)
     if not batch:
-        record = _compared(index, items[0], items[1], given, tell=True)
+        record, fault = _compared(index, items[0], items[1], given)
+        if isinstance(fault, NotFound):
+            say(str(fault), "nothing found")
+        elif fault:
+            raise fault
         if output.format == "json":
             write(to_json(record) + "\n")
         else:
@@ -44,9 +48,12 @@ def command(store: str, items: tuple[str, ...], batch: str | None, format_: str 
     from vsatool.inputs.questions import read_pairs
 
     pairs = read_pairs(batch)
-    records = [_compared(index, pair.a, pair.b, given, tell=False) for pair in pairs]
+    records, faults = zip(*(_compared(index, pair.a, pair.b, given) for pair in pairs), strict=True)
     output.flat(records)
     output.close()
+    errors = [(pair.line, fault) for pair, fault in zip(pairs, faults, strict=True) if type(fault) is VsaError]
+    if errors:
+        raise VsaError(f"{batch}, line {errors[0][0]}: {errors[0][1]} ({len(errors):,} of {len(pairs):,} pairs failed)")
     unknown = sum(record["score"] is None for record in records)
     rated = [
         (record["score"] or 0, pair.rating)
@@ -64,11 +71,13 @@ def command(store: str, items: tuple[str, ...], batch: str | None, format_: str 
     return unknown < len(pairs)
 
 
-def _compared(index: Index, a: str, b: str, given: dict[str, Any], tell: bool) -> dict[str, Any]:
+def _compared(index: Index, a: str, b: str, given: dict[str, Any]) -> tuple[dict[str, Any], VsaError | None]:
+    """A record, whose score is None if there is a fault."""
+    score, explain, fault = None, None, None
     try:
         score, explain = index.compare(a, b, **given)
-    except NotFound as error:
-        if tell:
-            say(str(error), "nothing found")
-        return {"a": a, "b": b, "score": None} | ({"explain": None} if given["explain"] else {})
-    return {"a": a, "b": b, "score": score} | ({"explain": explain} if given["explain"] else {})
+    except Damaged:
+        raise
+    except VsaError as error:
+        fault = error
+    return {"a": a, "b": b, "score": score} | ({"explain": explain} if given["explain"] else {}), fault

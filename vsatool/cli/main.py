@@ -2,7 +2,6 @@
 
 import gc
 import importlib
-import io
 import os
 import signal
 import sys
@@ -127,13 +126,14 @@ def main() -> NoReturn:
     gc.disable()  # the objects made here hold next to no cycles, and collecting slows start-up and batches
     if not {"build-space", "export"} & set(sys.argv[1:2]):
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # idle BLAS threads spin on the cores that ours need
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:  # closed by the caller
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
+        getattr(sys, name).reconfigure(encoding="utf-8", errors="backslashreplace")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a stopped build clears its draft
     # Arguments are UTF-8 whatever the locale, except for paths, which `options.PATH` turns back.
     status = run([os.fsencode(argument).decode(errors="surrogateescape") for argument in sys.argv[1:]])
     for stream in (sys.stdout, sys.stderr):
-        with suppress(OSError, AttributeError):
+        with suppress(OSError):
             stream.flush()
     os._exit(status)  # everything is closed and flushed; taking the interpreter apart would add a tenth to a query

@@ -88,7 +88,9 @@ def _parsed(text: str, given: dict[str, Any], index: Index) -> tuple[tuple[str, 
     is_table = index.store.kind == "table"
     if "--" not in text or not {word.partition("=")[0] for word in text.split()} & _option_names(context.command):
         return tuple(_split(text)) if is_table and context.info_name == "proximity" else (text,), given
-    own = context.command.make_context(context.info_name, ["STORE", *_split(text)], context.parent)
+    own = context.command.make_context(
+        context.info_name, ["STORE", *_split(text)], context.parent, help_option_names=[]
+    )
     merged = dict(given)
     for name in given.keys() & own.params.keys():
         if own.get_parameter_source(name) is click.core.ParameterSource.COMMANDLINE:

@@ -1,5 +1,6 @@
 """Queries on a corpus store."""
 
+import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -50,17 +51,21 @@ class CorpusIndex(GradedIndex):
         return list(self.keys), self.vectors.parts()
 
     def find(self, key: str) -> int:
-        """The document with this key; or else with this key in another case, or a path that ends alike."""
+        """The document with this key, or `row=N`; or else with this key in another case, or a path that ends alike."""
         found = self.keys.find(key)
+        if not found and (row := re.fullmatch(r"row=(\d{1,18})", key)) and 1 <= int(row[1]) <= len(self):
+            return int(row[1]) - 1
         if not found:
-            wanted = f"/{fold(key)}"
+            wanted, are_files = f"/{fold(key)}", "file" in self.store.header["unit"]
             paths = (f"/{fold(one)}" for one in self.keys)
-            found = [n for n, path in enumerate(paths) if path.endswith(wanted) or wanted.endswith(path)]
+            found = [
+                n for n, path in enumerate(paths) if path.endswith(wanted) or (are_files and wanted.endswith(path))
+            ]
         if not found:
             raise NotFound(f"{self.store.path}: no document has the key {shown(key)}{closest(key, self.keys)}")
         if len(found) > 1:
-            keys = ", ".join(shown(self.keys.text(number)) for number in found[:5])
-            raise VsaError(f"{self.store.path}: {len(found):,} documents fit {shown(key)} ({keys}); give one's own key")
+            listed = "; ".join(f"row={number + 1} ({shown(self.keys.text(number))})" for number in found[:5])
+            raise VsaError(f"{self.store.path}: {len(found):,} documents fit {shown(key)}: {listed}; give one's row=N")
         return found[0]
 
     def _query(self, query: Query) -> Hits:

@@ -46,6 +46,8 @@ def export_vectors(
     for file in files:
         if os.path.isfile(file) and os.path.getsize(file) and looks_like_store(file):
             raise VsaError(f"{file}: is a vsatool store; give -o another name")
+    if os.path.isfile(path) and not _may_replace(path):
+        raise VsaError(f"{path}: exists and is not a file of vectors; give -o another name, or remove it first")
     if (format == "npz" or dim is not None) and (not isinstance(index, TensorIndex) or (format == "npz" and dim)):
         raise VsaError("npz and --dim are for TE stores: npz gives the sparse matrix, --dim the size of dense vectors")
     keys = _checked(index.vocabulary.words if isinstance(index, TensorIndex) else index.keyed_vectors()[0], format)
@@ -53,6 +55,13 @@ def export_vectors(
     if files[1:]:
         _write(files[1], (f"{key}\n".encode() for key in keys))
     return Exported(len(keys), files)
+
+
+def _may_replace(path: str) -> bool:
+    """Whether a file is empty, or starts as an export does."""
+    with open(path, "rb") as file:
+        start = file.read(100)
+    return semantic_vectors.recognises(start) or bool(re.match(rb"(?s)\Z|\d+ \d+\n|\x93NUMPY|PK.*\.npy", start))
 
 
 def _checked(keys: list[str], format: str) -> list[str]:

@@ -14,6 +14,7 @@ from vsatool.inputs.tokens import fold
 Period = tuple[float, float]  # the first and last instant
 
 _MONTHS = re.findall(r"\w+", "january february march april may june july august september october november december")
+_YEAR_1, _YEAR_10000 = -62_135_596_800, 253_402_300_800
 _INSTANT = 1e-3  # a period ends this much before the next begins
 
 
@@ -77,7 +78,7 @@ def parse_date(text: str, order: str | None) -> Period | None:
 
 
 def format_date(seconds: float) -> str:
-    moment = datetime(1970, 1, 1) + timedelta(seconds=round(seconds))
+    moment = datetime(1970, 1, 1) + timedelta(seconds=min(max(round(seconds), _YEAR_1), _YEAR_10000 - 1))
     return moment.isoformat(" ").removesuffix(" 00:00:00")
 
 

@@ -2,17 +2,18 @@
 
 import csv
 import io
+import math
 import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, pairwise
 from typing import Any
 
 from vsatool import limits
 from vsatool.errors import VsaError, shown
 from vsatool.inputs.dates import read_date
-from vsatool.inputs.numbers import is_missing, read_number
+from vsatool.inputs.numbers import is_missing, parse_number, read_number
 from vsatool.inputs.tokens import fold
 
 _DELIMITERS = ",\t;|"
@@ -44,6 +45,8 @@ def parse_delimiter(delimiter: str | None) -> str | None:
 
 def sniff(name: str, text: str, delimiter: str | None, header_row: int | None) -> Dialect:
     """`header_row` is the header's line, or 0 for a file with none."""
+    if delimiter is None and header_row is None and re.match(r'\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:', text):
+        raise VsaError(f"{name}: is JSON, and a table must be CSV, a workbook or Parquet; convert it first")
     if not delimiter:
         hint = re.match(r'"?sep=([^"\r\n])"?[\r\n]', text)  # Excel's
         delimiter = parse_delimiter(hint[1]) if hint else max(_DELIMITERS, key=lambda one: _fit(text, one, header_row))
@@ -115,7 +118,10 @@ def _title_rows(rows: list[Record]) -> int:
         if lone and len(cells) == len(below) and not gap and any(map(_is_quantity, below)):
             break  # a header that leaves some columns unnamed
         over_one_column = number == 0 and gap and usual == 1 and len(rows) > 2 and rows[2][0] == next_line + 1
-        if lone or (remark and _filled(cells) < usual) or (over_one_column and " " in cells[0]):
+        over_names = (
+            cells[0].startswith("# ") and any(map(_is_quantity, rows[-1][2])) and not any(map(_is_quantity, below))
+        )
+        if lone or over_names or (remark and _filled(cells) < usual) or (over_one_column and " " in cells[0]):
             skipped = number + 1
         elif _filled(cells) >= usual:
             break
@@ -124,22 +130,38 @@ def _title_rows(rows: list[Record]) -> int:
     return skipped
 
 
+def _is_like_its_body(header: list[str], typed: dict[int, list[str]]) -> bool:
+    """Whether columns of numbers or dates start with one more such value. Names like 2019, 2020 are none."""
+    names = [header[column] for column in typed]
+    if not all(map(_is_quantity, filter(None, names))):
+        return False
+    if len(names) > 1 and all(a.isdecimal() and b == str(int(a) + 1) for a, b in pairwise(names)):
+        return False
+    alike = 0
+    for name, cells in zip(names, typed.values(), strict=True):
+        value, *values = (parse_number(cell, ".") for cell in (name, *cells))
+        if name and (math.isnan(value) or math.isnan(values[0])):
+            alike += math.isnan(value) and math.isnan(values[0])  # both are dates
+        else:
+            alike += min(map(abs, values)) / 4 <= abs(value) <= max(map(abs, values)) * 4 or value == min(values) - 1
+    return alike > len(names) / 2
+
+
 def _check_header(name: str, rows: list[Record], skipped: int, text: str, delimiter: str) -> None:
     """Refuses a header that could as well be data, or that goes on for a second row."""
     line, _, header = rows[skipped]
     body = [cells for _, _, cells in rows[skipped + 1 : skipped + 21]]
-    named = [cell for cell in header if cell]
-    if all(map(_is_quantity, named)) and body:
+    typed = {
+        column: cells
+        for column in range(min(map(len, [header, *body])))
+        if (cells := [row[column] for row in body[1:] if not is_missing(row[column])]) and all(map(_is_quantity, cells))
+    }
+    if body and (all(map(_is_quantity, filter(None, header))) or (not skipped and _is_like_its_body(header, typed))):
         hint = f"--header-row {rows[0][0]} --delimiter tab if the file has one column, " if skipped else ""
         raise VsaError(
             f"{name}, line {line}: holds values where column names should be; give {hint}"
             f"--header-row 0 if there is no header, or --header-row {line} if this is it"
         )
-    typed = [
-        column
-        for column in range(min(map(len, [header, *body])))
-        if (cells := [row[column] for row in body[1:] if not is_missing(row[column])]) and all(map(_is_quantity, cells))
-    ]
     bare_title = skipped == 1 and len(rows[0][2]) == 1 and line == rows[0][1] + 1 and rows[0][2][0][0].isalnum()
     prose = text.count(delimiter + " ") == text.count(delimiter)
     if bare_title and (any(_is_quantity(header[column]) for column in typed) or (prose and not typed)):

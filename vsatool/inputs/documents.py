@@ -15,6 +15,7 @@ from vsatool.inputs.shards import Cut, Shard, after_last_line, cut_into_shards, 
 from vsatool.inputs.sources import Source
 from vsatool.inputs.tables import TableFiles, TableShard
 from vsatool.inputs.tokens import name_key
+from vsatool.settings import TextSettings
 
 SHARD_BYTES = 1 << 23
 _SHARD_FILES = 20_000
@@ -130,6 +131,10 @@ def _as_text(value: Any) -> str:
     return "" if value is None or value != value else str(value)
 
 
+def _mentions(data: bytes, field: str) -> bool:
+    return bool(re.search("[ _]+".join(map(re.escape, name_key(field).split())).encode() + rb'[ _]*"\s*:', data, re.I))
+
+
 def read_documents(pieces: Sequence[Piece]) -> Documents:
     read = [piece.read() for piece in pieces]
     keys, texts = [key for one in read for key in one.keys], [text for one in read for text in one.texts]
@@ -164,14 +169,13 @@ _CUTS: dict[str, Cut] = {"line": after_last_line, "json": after_last_line, "para
 
 
 class CorpusFiles:
-    def __init__(
-        self, sources: Sequence[Source], unit: str | None, id_field: str | None, text_fields: Sequence[str]
-    ) -> None:
-        self._sources, self._id_field, self._text_fields = sources, id_field, tuple(text_fields) or ("text",)
+    def __init__(self, sources: Sequence[Source], settings: TextSettings) -> None:
+        self._sources, self._settings = sources, settings
+        self._id_field, self._text_fields = settings.id_field, tuple(settings.text_field) or ("text",)
         self._alone = len(sources) == 1 and not sources[0].in_folder
         # A table among a folder's text files is one more document; a folder of nothing else holds records.
         self._mixed = any(source.suffix not in _SUFFIXES for source in sources)
-        self._units = [unit or self._unit_of(source) for source in sources]
+        self._units = [settings.unit or self._unit_of(source) for source in sources]
         self.notes: list[str] = []
 
     @property
@@ -191,15 +195,17 @@ class CorpusFiles:
             return "array"
         if unit or re.match(r'\s*\{\s*"[^"\n]*"\s*:', start):
             return "json"
-        names = [name_key(name.strip('" ')) for name in re.split(r"[,;|\t]", re.split(r"[\r\n]", start[:2000])[0])]
-        if source.suffix != ".txt" and len(names) > 1 and name_key(self._text_fields[0]) in names:
+        first = re.split(r"[\r\n]", start[:2000])[0]
+        names = {name_key(name.strip('" ')) for name in re.split(r"[,;|\t]", first)}
+        is_header = len(names) > 1 and name_key(self._text_fields[0]) in names
+        if source.suffix != ".txt" and is_header and (names & {*_ID_FIELDS} or not re.search("[,;] ", first)):
             return "csv"
         return "paragraph" if is_hard_wrapped(start) else "line"
 
     def _pieces(self, source: Source, unit: str) -> Iterator[Piece]:
         prefix = "" if self._alone else f"{source.label}:"
         if unit == "csv":
-            table = TableFiles([source], None, None)
+            table = TableFiles([source], self._settings.delimiter, self._settings.header_row)
             self.notes += table.notes()
             names = list(map(name_key, table.names))
             id_field = self._id_field or next((name for name in _ID_FIELDS if name in names), None)
@@ -215,13 +221,17 @@ class CorpusFiles:
                 yield Piece(part.shard, unit, source.label, prefix, id_field, table=part.only(columns))
             return
         empty = True
+        # A record may lack one of several fields, but a field that the whole file lacks was misspelt.
+        unseen = [name for name in self._text_fields if name.isascii()] if unit in ("json", "array") else []
         for shard in cut_into_shards(source, _CUTS.get(unit, lambda _: 0), SHARD_BYTES):
-            empty = False
+            empty, unseen = False, [name for name in unseen if not _mentions(shard.data or b"", name)]
             yield Piece(shard, unit, source.label, prefix, self._id_field, self._text_fields)
         if empty and unit == "file":
             yield Piece(Shard(source.name, 1, b""), unit, source.label, prefix)
         elif empty:
             raise VsaError(f"{source.name}: the file is empty")
+        elif unseen and len(self._text_fields) > 1:
+            raise VsaError(f"{source.name}: no record has the field {unseen[0]!r}; check --text-field")
 
     def shards(self) -> Iterator[list[Piece]]:
         """Small files travel together."""

@@ -1,6 +1,9 @@
 """Workbooks, Parquet files and data frames, turned into CSV so that one reader types them all."""
 
+import re
+import warnings
 from collections.abc import Callable, Iterator
+from itertools import zip_longest
 from typing import IO, Any
 
 from vsatool.errors import VsaError, need, shown
@@ -58,8 +61,6 @@ def _as_csv(frames: Iterator[Any], header: bool) -> Iterator[bytes]:
 
 
 def _sheet(file: IO[bytes], label: str, sheet: str | None, notes: list[str]) -> Iterator[bytes]:
-    import warnings
-
     import pandas as pd
 
     need("openpyxl", "excel", "reading a workbook")
@@ -69,17 +70,24 @@ def _sheet(file: IO[bytes], label: str, sheet: str | None, notes: list[str]) -> 
         if not chosen:
             raise VsaError(f"{label}: has no sheet {shown(str(sheet))}; --sheet takes {', '.join(map(shown, names))}")
         for name in chosen:
-            frame = book.parse(name, header=None, dtype=object, na_filter=False)
-            if not frame.empty:
+            book.book[name].reset_dimensions()  # which some programs record wrongly
+            rows = [list(map(_as_typed, row)) for row in book.book[name].rows]  # `book.parse` would drop the formats
+            if any(map(any, rows)):
                 break
         if sheet is None and len(names) > 1:
             notes.append(f"{label}: read only the sheet {shown(name)} of {len(names)}; --sheet picks another")
-    yield from _as_csv(iter([frame.map(_as_typed)]), header=False)
+    yield from _as_csv(iter([pd.DataFrame(zip_longest(*rows, fillvalue="")).T]), header=False)
 
 
 def _as_typed(cell: Any) -> str:
-    """A workbook keeps every date with a time, and pandas reads an error such as #DIV/0! as NaN."""
-    return str(cell).removesuffix(" 00:00:00") if hasattr(cell, "hour") else "#ERROR" if cell != cell else str(cell)
+    """A workbook keeps 15% as 0.15, 00501 as 501, and every date with a time."""
+    value = cell.value
+    if type(value) not in (int, float):
+        return "" if value is None else str(value).removesuffix(" 00:00:00")
+    pattern = re.sub(r'"[^"]*"|\\.', "", cell.number_format or "")
+    if "%" in pattern:
+        return f"{value * 100:.15g}%"
+    return f"{value:0{len(pattern) if set(pattern) == {'0'} else 1}.0f}" if value % 1 == 0 else str(value)
 
 
 def _parquet(file: IO[bytes]) -> Iterator[bytes]:

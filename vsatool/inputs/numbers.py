@@ -38,8 +38,12 @@ def _pattern(mark: str) -> re.Pattern[str]:
 def read_number(text: str, mark: str) -> float | None:
     """The value of `text` if its decimal mark is `mark`. Signs of currency and percent are dropped."""
     text = fold(text).strip().replace("−", "-")
-    if text.startswith("(") and text.endswith(")"):  # as accountants write a loss
-        text = "-" + text[1:-1]
+    if text.endswith(")"):  # as accountants write a loss
+        text = text[:-1].replace("(", "-", 1) if "(" in text else text
+    elif "-" in text and re.fullmatch(rf"{_CURRENCY} *-|- *{_CURRENCY}", text):  # and as they write nothing
+        return 0.0
+    elif f"{mark}-" in text:  # a whole price, as in 8,-
+        text = text.replace(f"{mark}-", mark)
     elif text.endswith("-") and mark in text:  # as ledgers do; but 1990- may be a period that has not ended
         text = "-" + text[:-1]
     found = _pattern(mark).fullmatch(text)

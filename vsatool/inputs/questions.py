@@ -7,7 +7,7 @@ import re
 from typing import NamedTuple
 
 from vsatool.errors import VsaError, shown
-from vsatool.inputs.numbers import parse_number
+from vsatool.inputs.numbers import is_missing, parse_number
 from vsatool.inputs.shards import read_lines
 from vsatool.inputs.sources import opened
 from vsatool.inputs.tables import TableFiles
@@ -26,6 +26,7 @@ class Question(NamedTuple):
 
 
 class Pair(NamedTuple):
+    line: int
     a: str
     b: str
     rating: float | None
@@ -47,7 +48,7 @@ def read_questions(path: Path, answers: Path | None = None) -> list[Question]:
 
 def _filled_lines(path: Path) -> list[tuple[int, str]]:
     lines = [(number, line.strip()) for number, line in enumerate(read_lines(path), 1)]
-    return [(number, line) for number, line in lines if line.strip("|,; \t") and not line.startswith("#")]
+    return [(number, line) for number, line in lines if line.strip("|,; \t") and not re.match(r"#+(\s|$)", line)]
 
 
 def _barred(path: Path, lines: list[tuple[int, str]]) -> list[Question]:
@@ -130,11 +131,15 @@ def read_pairs(path: Path) -> list[Pair]:
             raise VsaError(f"{path}, line {number}: expected two items with a tab between them")
         if _is_header(cells):
             raise VsaError(f"{path}, line {number}: the rating {shown(cells[2])} is not a number")
-        pairs.append(Pair(cells[0], cells[1], parse_number(cells[2], ".") if any(cells[2:3]) else None))
+        pairs.append(Pair(number, cells[0], cells[1], parse_number(cells[2], ".") if _is_rated(cells) else None))
     if not pairs:
         raise VsaError(f"{path}: holds no pairs")
     return pairs
 
 
+def _is_rated(cells: list[str]) -> bool:
+    return len(cells) > 2 and not is_missing(cells[2])
+
+
 def _is_header(cells: list[str]) -> bool:
-    return any(cells[2:3]) and math.isnan(parse_number(cells[2], "."))
+    return _is_rated(cells) and math.isnan(parse_number(cells[2], "."))

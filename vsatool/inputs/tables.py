@@ -165,7 +165,7 @@ class TableFiles:
             dialect.sniff(
                 source.name,
                 head(source),
-                "," if source.converted else delimiter,
+                "," if source.converted else dialect.parse_delimiter(delimiter),
                 1 if source.suffix == ".frame" else header_row,
             )
             for source in sources

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from typing import Any, TypeAlias
 
 from xxhash import xxh3_128
@@ -12,7 +12,7 @@ from vsatool.inputs.frames import Scratch, frame_source, is_frame
 from vsatool.inputs.sources import Source, list_folder, one_source, spooled
 
 Path: TypeAlias = str | os.PathLike[str]
-# A path; a list of `os.PathLike`; a pandas DataFrame; or texts, as strings, (key, text) pairs or a mapping.
+# A path; a list of `os.PathLike`; a pandas DataFrame; or texts, as strings, (key, text) pairs, a mapping or a Series.
 Input: TypeAlias = Path | Iterable[Any]
 
 _NAMED_IN_A_NOTE = 100
@@ -106,7 +106,7 @@ def _paths(given: Input, strings_are_paths: bool) -> list[str]:
 
 
 def _json_lines(texts: Any) -> Iterator[bytes]:
-    for item in texts.items() if isinstance(texts, Mapping) else texts:
+    for item in texts.items() if hasattr(texts, "items") else texts:
         key, text = item if isinstance(item, tuple) else (None, item)
         if not isinstance(text, str) and text is not None and text == text:  # None and NaN are empty documents
             raise VsaError(f"a text must be a string, not {type(text).__name__}; give several paths as a list")

@@ -142,7 +142,7 @@ def _recorded(settings: Settings) -> dict[str, Any]:
 
 
 def _check_output(name: str, path: str) -> None:
-    if not os.path.isdir(os.path.dirname(path)):
+    if not os.path.isdir(path if name.endswith("/") else os.path.dirname(path)):
         raise VsaError(f"{name}: its folder does not exist; make it first")
     if name == "-" or (os.path.exists(path) and not looks_like_store(path)):
         raise VsaError(f"{name}: exists and is not a vsatool store; give -o another name, or remove it first")
@@ -175,6 +175,8 @@ def _changes(old: Store, new: Store) -> list[str]:
         if before and 2 * after <= before and not changes:
             changes.append(f"the store has shrunk from {before:,} to {after:,} {noun}; check the input")
     kinds = {column["name"]: column["kind"] for column in old.header.get("columns", [])}
+    if lost := kinds.keys() - {column["name"] for column in new.header.get("columns", [])}:
+        changes.append(f"the store no longer has {', '.join(map(repr, sorted(lost)))} among its columns")
     for column in new.header.get("columns", []):
         name, kind = column["name"], column["kind"]
         if kinds.get(name, kind) != kind and column["inferred"]:

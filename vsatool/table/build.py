@@ -10,7 +10,6 @@ import numpy as np
 from vsatool.algebra import make_space
 from vsatool.arrays import Array, bounds_of
 from vsatool.errors import VsaError
-from vsatool.inputs.dialect import parse_delimiter
 from vsatool.inputs.frames import as_text_table
 from vsatool.inputs.stopwords import ENGLISH
 from vsatool.inputs.tables import SHARD_BYTES, TableFiles
@@ -21,8 +20,8 @@ from vsatool.store.strings import compress
 from vsatool.table import passes
 from vsatool.table.columns import Column, Scale, column_number
 from vsatool.table.encoding import Field, needs_cells
-from vsatool.table.inference import Profile, make_column, table_mark
-from vsatool.table.totals import ends_in_totals, without_last_row
+from vsatool.table.inference import Profile, make_columns
+from vsatool.table.totals import adds_up, is_called_total, without_last_row
 from vsatool.text import indexing
 from vsatool.text.lexicon import Lexicon, Numbered
 from vsatool.text.terms import Analyzer
@@ -67,11 +66,11 @@ class _Build:
     def read_cells(self) -> None:
         settings, job = self.settings, self.job
         sources = [as_text_table(source, settings.sheet, job.scratch, job.notes) for source in job.sources]
-        files = TableFiles(sources, parse_delimiter(settings.delimiter), settings.header_row)
+        files = TableFiles(sources, settings.delimiter, settings.header_row)
         job.notes += files.notes()
         wanted = self._wanted(files.names)
-        kinds = {column_number(files.names, name, "--type"): kind for name, kind in settings.type.items()}
-        thorough = [kinds.get(number) in ("number", "date") for number in wanted]
+        kinds = {files.names[column_number(files.names, name, "--type")]: kind for name, kind in settings.type.items()}
+        thorough = [kinds.get(files.names[number]) in ("number", "date") for number in wanted]
         profiles = [Profile() for _ in wanted]
         tasks = ((shard.only(wanted), thorough) for shard in files.shards())
         read = job.map("reading", passes.read_group, tasks, job.expected_shards(SHARD_BYTES))
@@ -84,15 +83,12 @@ class _Build:
                 total.add(one)
         if unread:
             raise VsaError(f"{next(iter(unread.values()))}: has a header but no rows")
-        mark = {"point": ".", "comma": ",", None: None}[settings.decimal]
-        usual_mark = table_mark(profiles, any(found.delimiter == ";" for found in files.dialects))
-        for place, (number, profile) in enumerate(zip(wanted, profiles, strict=True)):
-            if profile.rows["filled"] or not files.unnamed[number]:
-                self._kept.append(place)
-                name = files.names[number]
-                self.columns.append(
-                    make_column(name, profile, kinds.get(number), mark, settings.date_order, usual_mark)
-                )
+        self._kept = [
+            at for at, number in enumerate(wanted) if profiles[at].rows["filled"] or not files.unnamed[number]
+        ]
+        named = {files.names[wanted[at]]: profiles[at] for at in self._kept}
+        semicolons = any(found.delimiter == ";" for found in files.dialects)
+        self.columns = make_columns(named, kinds, settings, semicolons, job.notes)
         if settings.key is not None:
             self._change(self._number(settings.key, "--key"), is_key=True)
         for name, weight in settings.weight.items():
@@ -105,10 +101,13 @@ class _Build:
             for following in own:  # noqa: B031 (the rest of it)
                 yield group, found
                 group, found = following
-            if ends_in_totals(group, map(self._groups.__getitem__, range(start, len(self._groups)))):
-                self.job.notes.append(f"{label}, line {group.lines[-1]}: skipped a row of totals")
+            place, earlier = f"{label}, line {group.lines[-1]}", range(start, len(self._groups))
+            if (called := is_called_total(group)) and adds_up(group, map(self._groups.__getitem__, earlier)):
+                self.job.notes.append(f"{place}: skipped a row of totals")
                 group = without_last_row(group)
                 found = passes.profiles_of(group, thorough)
+            elif called:
+                self.job.notes.append(f"{place}: kept a row that is called a total, as it adds up no column")
             if found:
                 yield group, found
 
@@ -187,11 +186,16 @@ class _Build:
             chosen = {scales[number] for number in group if number in scales} or {"linear"}
             if len(chosen) > 1:
                 raise VsaError("--scale differs between columns that --same-scale joins")
-            places = [at for number in sorted(group) for at in range(number, len(self._values), len(self.columns))]
-            values, counts = map(np.concatenate, zip(*(self._values[at] for at in places), strict=True))
-            scale = Scale.fit(chosen.pop(), values, counts)
-            for number in group:
-                self._change(number, scale=scale, scale_group=min(group))
+            columns = {number: self._all_values(number) for number in sorted(group)}
+            scale = Scale.fit(chosen.pop(), *map(np.concatenate, zip(*columns.values(), strict=True)))
+            for number, (values, _) in columns.items():
+                extent = () if np.isnan(values).all() else (float(np.nanmin(values)), float(np.nanmax(values)))
+                self._change(number, scale=scale, scale_group=min(group), extent=extent)
+
+    def _all_values(self, number: int) -> list[Array]:
+        """A column's distinct values in each group, end to end, and their counts."""
+        parts = (self._values[at] for at in range(number, len(self._values), len(self.columns)))
+        return list(map(np.concatenate, zip(*parts, strict=True)))
 
     def _graded(self, name: str, option: str) -> int:
         number = self._number(name, option)

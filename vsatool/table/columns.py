@@ -98,6 +98,7 @@ class Column(NamedTuple):
     mark: str = "."  # the decimal mark
     order: str | None = None  # dmy or mdy, where cells show it
     scale: Scale = Scale()
+    extent: Sequence[float] = ()  # its least and greatest value
     scale_group: int | None = None  # columns with the same number share one range
     text: dict[str, int] | None = None  # the counts of its word index, if it has one
 

@@ -12,6 +12,7 @@ from vsatool.table.columns import label_of
 from vsatool.table.rows import Rows
 
 Scored = tuple[Array, Array | None]  # a group's scores, and which rows have anything to score; None if all do
+_OVERSHOOT = 0.01
 
 
 class Criterion(NamedTuple):
@@ -62,6 +63,13 @@ def near_text(rows: Rows, number: int, text: str) -> Criterion:
     return _by_cell(rows, number, similarity)
 
 
+def near(rows: Rows, number: int, text: str) -> Criterion:
+    column = rows.columns[number]
+    if column.kind in ("text", "document"):
+        return near_text(rows, number, text)
+    return near_value(rows, number, column.required_period(text))
+
+
 def extreme(rows: Rows, number: int, high: bool) -> Criterion:
     """The value's place in the range, from the other end."""
     scale = rows.columns[number].scale
@@ -70,7 +78,19 @@ def extreme(rows: Rows, number: int, high: bool) -> Criterion:
         position = scale.position(rows.values(number, group))
         return position if high else 1 - position
 
-    return _by_cell(rows, number, height)
+    return bounded(_by_cell(rows, number, height))
+
+
+def bounded(criterion: Criterion) -> Criterion:
+    """Past 0 and 1, scores keep their order but gain next to nothing, or one outlier would drown the query's rest."""
+
+    def scores(group: int) -> Scored:
+        found, filled = criterion.scores(group)
+        within = found.clip(0, 1)
+        beyond = found - within
+        return within + _OVERSHOOT * beyond / (1 + np.abs(beyond)), filled
+
+    return criterion._replace(scores=scores)
 
 
 def like_row(rows: Rows, row: int) -> dict[int, Criterion]:
@@ -88,8 +108,9 @@ def like_row(rows: Rows, row: int) -> dict[int, Criterion]:
 def words(rows: Rows, numbers: Sequence[int], text: str, eligible: Callable[[int], Array | None]) -> Criterion:
     """BM25 as a share of the best eligible row's, so that it runs from 0 to 1 like the rest.
 
-    A word counts in the column where it fits best, and is only as rare as in the column where it is commonest. Or
-    else one word that is in both title and summary would beat two that are in the summary.
+    Cells are short, and BM25 alone would put "Bride Wars" above a long title with both of "star wars". So it is
+    multiplied by the number of words that the row holds, and a word counts once, in the column where it fits best,
+    and is only as rare as in the column where it is commonest.
     """
     indexes = [rows.text(number) for number in numbers]
     queries = []  # for each word, its query in each column that holds it
@@ -100,10 +121,12 @@ def words(rows: Rows, numbers: Sequence[int], text: str, eligible: Callable[[int
             queries.append({n: query._replace(weights=rarity * rows.columns[n].weight) for n, query in own.items()})
 
     def bm25(group: int) -> Array:
-        total = np.zeros(rows.size(group))
+        total, held = np.zeros((2, rows.size(group)))
         for word in queries:
-            total += np.max([rows.text(number).scores(group, query) for number, query in word.items()], axis=0)
-        return total
+            found = np.max([rows.text(number).scores(group, query) for number, query in word.items()], axis=0)
+            total += found
+            held += found > 0
+        return total * held
 
     best = 0.0
     for group in rows.groups:

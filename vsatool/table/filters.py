@@ -7,7 +7,7 @@ import numpy as np
 from bitarray import bitarray
 
 from vsatool.arrays import Array
-from vsatool.errors import VsaError, closest, shown
+from vsatool.errors import VsaError, shown
 from vsatool.table.rows import Rows, unquoted
 
 _SIGNS = ("<=", ">=", "!=", "<>", "==", "≤", "≥", "≠", "<", ">", "=")
@@ -31,12 +31,14 @@ class Filter:
         self._passed: bitarray | None = None
         self.notes: list[str] = []
         for condition in conditions:
-            number, test = self._parse(condition)
-            passed = bitarray()
+            number, sign, text = self._parse(condition)
+            test, passed = self._test(number, sign, text), bitarray()
             for group in rows.groups:
                 passed.pack(test(rows.values(number, group)).take(rows.codes(number, group)).tobytes())
-            if not passed.any():
-                self.notes.append(f"no row has {shown(condition)}{self._hint(number, condition)}")
+            if note := rows.unknown_string(number, text):
+                self.notes.append(note)
+            elif not passed.any():
+                self.notes.append(f"no row has {shown(condition)}")
             self._passed = passed if self._passed is None else self._passed & passed
         if self._passed is not None and not self._passed.any() and not self.notes:
             self.notes.append("no row passes every --where")
@@ -47,7 +49,7 @@ class Filter:
             return None
         return np.frombuffer(self._passed[self._rows.bounds[group] : self._rows.bounds[group + 1]].unpack(), bool)
 
-    def _parse(self, condition: str) -> tuple[int, Callable[[Array], Array]]:
+    def _parse(self, condition: str) -> tuple[int, str, str]:
         parts = self._rows.split(condition, _SIGNS)
         if not parts:
             name, *rest = re.split("|".join(_SIGNS), condition, maxsplit=1)
@@ -58,13 +60,10 @@ class Filter:
         column, sign = self._rows.columns[number], _SYNONYMS.get(sign, sign)
         if sign not in ("=", "!=") and not column.graded:
             raise VsaError(f"--where: the column {column.name!r} is of kind {column.kind}, which takes only = and !=")
-        if not text and sign in ("=", "!="):
-            return number, lambda values: np.isnan(values) == (sign == "=")
-        first, last = column.required_period(text)
-        return number, lambda values: _TESTS[sign](values, first, last)
+        return number, sign, text
 
-    def _hint(self, number: int, condition: str) -> str:
-        parts = self._rows.split(condition, _SIGNS)
-        if self._rows.columns[number].graded or not parts or not parts[2]:
-            return ""
-        return closest(parts[2], (cell for group in self._rows.groups for cell in self._rows.cells(number, group)))
+    def _test(self, number: int, sign: str, text: str) -> Callable[[Array], Array]:
+        if not text and sign in ("=", "!="):
+            return lambda values: np.isnan(values) == (sign == "=")
+        first, last = self._rows.columns[number].required_period(text)
+        return lambda values: _TESTS[sign](values, first, last)

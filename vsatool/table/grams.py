@@ -1,5 +1,6 @@
 """Rows as sets of letter n-grams, and finding the rows that are another one retyped."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import compress
 from typing import Any
@@ -25,10 +26,19 @@ _GLANCE_WORDS, _GLANCE_ROWS, _GLANCE_SIGMAS = 6, 16, 4
 _MARGIN = 128  # bits: a candidate this far behind the k-th is six standard deviations of noise from overtaking it
 _UNASKED_WEIGHT = 0.1
 _SWAP_COST = 0.02
+_ORDER_COST = 0.02  # the most that order and punctuation, which grams do not see, take off a score
+_QUANTITY_COST = 0.1  # and the most that quantities take off, as they lie further apart
 _LONGEST_EDITED = 200  # characters
 # How much edit distance counts, by a row's number of words. One typo spoils most grams of a lone word; but in a longer
 # row, words get dropped and moved, which grams survive and edits do not.
 _EDIT_SHARES = (0, 0.9, 0.6, 0.3, 0)
+
+
+def _spelt(text: str) -> str:
+    """The tokenizer drops signs, but S23+ is no S23, and C# no C."""
+    if "+" in text or "#" in text:
+        return re.sub(r"(?<=[\w+])[+#](?!\w)", lambda sign: " plus" if sign[0] == "+" else " sharp", text)
+    return text
 
 
 def _word_grams(words: Sequence[str]) -> tuple[sparse.csr_array, list[str]]:
@@ -52,22 +62,31 @@ def _word_grams(words: Sequence[str]) -> tuple[sparse.csr_array, list[str]]:
 class Matcher:
     """The first `known` rows are searched, and any row may be looked for. Rare grams count for more, by IDF.
 
-    A row's cells are joined, so a value that has slipped into another column is still found.
+    A row's cells are joined, so a value that has slipped into another column is still found. A quantity is one gram:
+    737.19 is spelt much like 737.99 and not at all like 736.50, which says nothing.
     """
 
-    def __init__(self, columns: Sequence[Sequence[str]], known: int) -> None:
-        self._texts, self._known = list(map(" ".join, zip(*columns, strict=True))), known
+    def __init__(self, columns: Sequence[Sequence[str]], quantities: Sequence[Array], known: int) -> None:
+        self._texts, self._known = [_spelt(" ".join(row)) for row in zip(*columns, strict=True)], known
         self._sizes = np.column_stack([np.fromiter(map(len, cells), np.float32) for cells in columns])
+        self._quantities = quantities
         tokens = tokenize([text.encode(errors="replace") for text in self._texts], lambda number: f"row {number + 1}")
         self._word_counts = np.diff(tokens.starts)
         by_word, grams = _word_grams(tokens.words)
         words = np.ones(len(tokens.ids), bool), tokens.ids, tokens.starts.astype(np.int32)
         matrix = sparse.csr_array(words, (len(self._texts), len(tokens.words))) @ by_word
+        first_whole = len(grams) - len(tokens.words)
+        for column, values in enumerate(quantities):
+            filled = np.flatnonzero(~np.isnan(values))
+            distinct, ids = np.unique(values[filled], return_inverse=True)
+            held = sparse.csr_array((np.ones(len(ids), bool), (filled, ids)), (len(values), len(distinct)))
+            matrix = sparse.hstack([matrix, held], format="csr")
+            grams += [f"{column}={value}" for value in distinct.tolist()]
         self._bounds, self._ids = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32, copy=False)
         holders = np.bincount(self._ids, minlength=len(grams))
         self._weights = idf(holders, len(self._texts)).astype(np.float32)
         self._shared = holders > 1  # a gram that one row alone has would only be noise in its vector
-        self._weights[-len(tokens.words) :] *= self._shared[-len(tokens.words) :]  # nor should a typo count twice
+        self._weights[first_whole:] *= self._shared[first_whole:]  # nor should a typo count twice
         self._squared_weights = np.square(self._weights)
         self._space = make_space("binary", DIM)
         self._elemental = np.zeros((len(grams), self._space.width), np.uint64)
@@ -132,8 +151,19 @@ class Matcher:
                 swapped = _edit_similarity(self._labels(first[short][two], step=-1), known[two])
                 edits[two] = np.maximum(edits[two], swapped - _SWAP_COST)
             found[short] += share[short] * (edits - found[short])
+        for values in self._quantities:
+            a, b = values[first], values[second]
+            apart = np.nan_to_num(ratio(np.abs(a - b), np.maximum(np.abs(a), np.abs(b)))).clip(0, 1)
+            found *= 1 - _QUANTITY_COST / len(self._quantities) * np.sqrt(apart)
         scores = np.zeros(candidates.shape)
         scores[places] = found
+        bar = np.sort(scores, axis=1)[:, -k:][:, 0] - _ORDER_COST
+        if len(close := np.flatnonzero((found >= bar[places[0]]) & (self._word_counts[first] > 1))):
+            texts = (
+                [self._texts[row][:_LONGEST_EDITED].lower() for row in rows[close].tolist()] for rows in (first, second)
+            )
+            found[close] *= 1 - _ORDER_COST * process.cpdist(*texts, scorer=distance.Indel.normalized_distance)
+            scores[places] = found
         if k == 1:  # of equal scores, the earlier row
             leaders = scores == scores.max(axis=1, keepdims=True)
             order = np.where(leaders, candidates, self._known).argmin(axis=1, keepdims=True)

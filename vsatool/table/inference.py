@@ -10,15 +10,25 @@ from vsatool.errors import VsaError, shown
 from vsatool.inputs.dates import read_date
 from vsatool.inputs.numbers import is_missing, not_plain, read_number
 from vsatool.inputs.tokens import name_key
+from vsatool.settings import TableSettings
 from vsatool.table.columns import Column, label_of
 
 _MOST_DISTINCT = 20_000  # a column with more is no category
 _SAMPLE = 300
+_YEAR_2040 = 2_208_988_800
 _DOCUMENT_WORDS = 6  # on average, in a cell
 _NEUTRAL = re.compile(r"(?i)[-+]?(?:inf(?:inity)?|∞|\d+(?:_\d+)+|\d+e\d+)|#[a-z/0]+[!?]?")  # odd, but no sign of text
-_CODE = re.compile(r"0\d+|\d{16,}")
-_CODE_NAME = re.compile(r"(?:.* )?(?:zip|zip ?code|post ?code|postal code|phone|telephone|fax|ssn|isbn|ean|upc|sku|id)")
-_ID_NAME = re.compile(r"(?:row ?)?id|uuid|guid|#|no\.?|index")
+_CODE = re.compile(r"0\d\d+|\d{16,}")  # but 09 is more likely an hour or a month
+_CODE_NAME = re.compile(
+    r"(?:.* )?(?:zip|zipcode|postcode|plz|phone|telephone|fax|ssn|isbn|ean|upc|sku|id)"
+    r"|.* (?:code|no\.?)|(?:account|order|invoice|phone|serial) number"
+)
+_ID_NAME = re.compile(r"(?:row ?)?id|uuid|guid|#|no\.")
+_PLAIN_MARKS = {
+    "either mark": r"(?m)^-?[1-9][0-9]{0,2}\.[0-9]{3}$",
+    "point": r"(?m)^-?(?:[0-9]+\.(?:[0-9]{1,2}|[0-9]{4,})|(?:0|[0-9]{4,})\.[0-9]+)$",
+}
+_MARKS = {"point": ".", "comma": ","}
 
 
 @dataclass
@@ -27,10 +37,14 @@ class Profile:
 
     rows: Counter[str] = field(default_factory=Counter)
     examples: dict[str, str] = field(default_factory=dict)
+    widths: Counter[int] = field(default_factory=Counter)  # of distinct cells
+    code_widths: set[int] = field(default_factory=set)
     distinct: set[str] | None = field(default_factory=set)  # None once there are too many
 
     def add(self, other: "Profile") -> None:
         self.rows.update(other.rows)
+        self.widths.update(other.widths)
+        self.code_widths |= other.code_widths
         self.examples = other.examples | self.examples
         if self.distinct is not None and other.distinct is not None:
             self.distinct |= other.distinct
@@ -48,6 +62,7 @@ def profile(cells: list[str], counts: Array, place_of: Callable[[str], str], tho
     times.pop("", 0)
     cells = list(times)
     rows["filled"] = sum(times.values())
+    found.widths.update(map(len, cells))
     others = not_plain(cells) if cells else []
     if len(cells) <= _MOST_DISTINCT:
         found.distinct = set(cells).difference(others) | {label_of(cell[:100]) for cell in others}
@@ -56,12 +71,11 @@ def profile(cells: list[str], counts: Array, place_of: Callable[[str], str], tho
     rows["number"] = rows["filled"] - sum(times[cell] for cell in others)
     rows["words"] = rows["number"] + sum(times[cell] * _word_count(cell) for cell in others)
     text = "\n".join(cells) if rows["number"] else ""
-    if "." in text:
-        if unclear := re.search(r"(?m)^-?[1-9][0-9]{0,2}\.[0-9]{3}$", text):
-            others += [unclear[0]]
-            rows["number"] -= times[unclear[0]]
-        points = re.findall(r"(?m)^-?(?:[0-9]+\.(?:[0-9]{1,2}|[0-9]{4,})|(?:0|[0-9]{4,})\.[0-9]+)$", text)
-        rows["point"] = len(points)
+    for sort, pattern in _PLAIN_MARKS.items() if "." in text else ():
+        if marked := re.findall(pattern, text):
+            rows[sort] = sum(times.get(cell, 0) for cell in marked)
+            if marked[0] in times:
+                found.examples[sort] = f"{place_of(marked[0])}: {shown(marked[0])}"
     if re.search(r"(?m)^[12][0-9]{7}$", text):
         rows["compact date"] = sum(
             times.get(cell, 0) for cell in re.findall(r"(?m)^(?:1[89]|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d$", text)
@@ -72,11 +86,13 @@ def profile(cells: list[str], counts: Array, place_of: Callable[[str], str], tho
         rows["other"] = rows["filled"] - rows["number"] - rows["missing"]
         rows["distinct other"] = len(others)
         return found
-    for cell in dict.fromkeys(others):
+    for cell in others:
         for sort in _sorts(cell):
             rows[sort] += times[cell]
             rows["distinct other"] += sort == "other"
-            if sort not in found.examples and sort in ("either mark", "either order", "dmy", "mdy"):
+            if sort == "code":
+                found.code_widths.add(len(cell))
+            if sort not in found.examples:
                 found.examples[sort] = f"{place_of(cell)}: {shown(cell)}"
     return found
 
@@ -93,10 +109,11 @@ def _sorts(cell: str) -> list[str]:
         if _CODE.fullmatch(cell):
             return ["number", "code"]
         day_first, month_first = read_date(cell) if len(cell) > 5 else (None, None)
-        if day_first == month_first is not None:
-            return ["date"]
-        if day_first or month_first:
-            return ["date", "either order" if day_first and month_first else "dmy" if day_first else "mdy"]
+        if period := day_first or month_first:
+            sorts = ["date", "short year"] if period[0] >= _YEAR_2040 and not re.search(r"\d{4}", cell) else ["date"]
+            if day_first != month_first:
+                sorts.append("either order" if day_first and month_first else "dmy" if day_first else "mdy")
+            return sorts
         point, comma = read_number(cell, "."), read_number(cell, ",")
         if point == comma is not None:
             return ["number"]
@@ -118,13 +135,15 @@ def infer_kind(name: str, found: Profile) -> str:
         odd = judged - count
         return count > odd and (odd <= max(2, judged / 10) or (odd == rows["other"] and rows["distinct other"] <= 2))
 
-    if _ID_NAME.fullmatch(name_key(name)) and repeats == 1:
+    whole = not (rows["point"] or rows["comma"])
+    if _ID_NAME.fullmatch(name_key(name)) and repeats == 1 and whole:
         return "id"
     if mostly(dates) or (dates >= numbers / 4 and mostly(dates + numbers)) or rows["compact date"] >= 0.95 * judged > 0:
         return "date"  # numbers among dates may be bare years
-    whole = not (rows["point"] or rows["comma"])
     if mostly(numbers):
-        return "category" if whole and (rows["code"] or _CODE_NAME.fullmatch(name_key(name))) else "number"
+        as_wide_as_codes = sum(found.widths[width] for width in found.code_widths) >= 0.8 * found.widths.total()
+        coded = rows["code"] > numbers / 4 or as_wide_as_codes or _CODE_NAME.fullmatch(name_key(name))
+        return "category" if whole and coded else "number"
     if rows["words"] - rows["missing"] >= _DOCUMENT_WORDS * (rows["filled"] - rows["missing"]) > 0 and repeats < 10:
         return "document"
     return (
@@ -134,30 +153,52 @@ def infer_kind(name: str, found: Profile) -> str:
     )
 
 
-def make_column(
-    name: str, found: Profile, kind: str | None, mark: str | None, order: str | None, usual_mark: str | None
-) -> Column:
-    """`kind`, `mark` and `order` are the user's, if given. `usual_mark` is the table's, or None if that is unclear."""
-    rows = found.rows
-    column = Column(name, kind or infer_kind(name, found), "string", inferred=kind is None)
-    if column.kind == "number" or (column.kind == "id" and rows["number"] > rows["filled"] / 2 and not rows["code"]):
-        mark = mark or ("," if rows["comma"] > rows["point"] else "." if rows["point"] else usual_mark)
-        if not mark and rows["either mark"]:
-            raise VsaError(
-                f"{found.examples['either mark']} in column {name!r} could have a decimal or a thousands mark; "
-                "give --decimal point or --decimal comma"
-            )
-        return column._replace(reads="number", mark=mark or ".")
-    if column.kind == "date":
-        return column._replace(reads="date", order=_date_order(name, found, order))
-    return column
+def make_columns(
+    profiles: dict[str, Profile], kinds: dict[str, str], settings: TableSettings, semicolons: bool, notes: list[str]
+) -> list[Column]:
+    """`kinds` are those that the user gave."""
+    table = sum((one.rows for one in profiles.values() if one.rows["number"] > one.rows["other"]), Counter[str]())
+    columns = []
+    for name, found in profiles.items():
+        rows = found.rows
+        column = Column(name, kinds.get(name) or infer_kind(name, found), "string", inferred=name not in kinds)
+        if column.kind == "number" or (
+            column.kind == "id" and rows["number"] > rows["filled"] / 2 and not rows["code"]
+        ):
+            mark = settings.decimal or _decimal_mark(rows if rows["point"] or rows["comma"] else table, semicolons)
+            if not mark and rows["either mark"]:
+                raise VsaError(
+                    f"{found.examples['either mark']} in column {name!r} could have a decimal or a thousands mark; "
+                    "give --decimal point or --decimal comma"
+                )
+            mark = mark or ("comma" if rows["comma"] else "point")
+            if (other := "comma" if mark == "point" else "point") in found.examples:
+                notes.append(f"{found.examples[other]} was read with a decimal {other}, unlike the rest of {name!r}")
+            column = column._replace(reads="number", mark=_MARKS[mark])
+        elif column.kind == "date":
+            column = column._replace(reads="date", order=_date_order(name, found, settings.date_order))
+            if rows["short year"]:
+                notes.append(f"{found.examples['short year']} in column {name!r} was read as 20xx; write years in full")
+        columns.append(column)
+    return columns
+
+
+def _decimal_mark(rows: Counter[str], semicolons: bool) -> str | None:
+    """None where it is unclear. Semicolons between cells often go with decimal commas, but not always.
+
+    A stray cell must not overturn the expected mark: that would divide every 12,500 by a thousand.
+    """
+    mark = max(_MARKS, key=lambda one: rows[one])
+    if mark == ("comma" if semicolons else "point"):
+        return mark
+    return mark if rows[mark] >= max(min(rows["either mark"], 2), rows["either mark"] / 20, 1) else None
 
 
 def _date_order(name: str, found: Profile, given: str | None) -> str | None:
-    """A column that shows its own order keeps it, so one table may hold both."""
+    """A column whose cells mostly show their order keeps it even against `given`, so one table may hold both."""
     rows = found.rows
     most, fewest = sorted(("dmy", "mdy"), key=lambda order: -rows[order])
-    if rows[most] > 10 * rows[fewest]:
+    if rows[most] > 10 * rows[fewest] and not (given and rows[most] <= rows["either order"]):
         return most
     if given or not (rows[most] or rows["either order"]):
         return given
@@ -166,10 +207,3 @@ def _date_order(name: str, found: Profile, given: str | None) -> str | None:
     else:
         fault = f"{found.examples['either order']} in column {name!r} could have its day or its month first"
     raise VsaError(f"{fault}; give --date-order dmy or --date-order mdy")
-
-
-def table_mark(profiles: list[Profile], semicolons: bool) -> str | None:
-    """The decimal mark of the table as a whole. Semicolons between cells often go with commas, but not always."""
-    numeric = [found.rows for found in profiles if found.rows["number"] > found.rows["other"]]
-    points, commas = (sum(rows[mark] for rows in numeric) for mark in ("point", "comma"))
-    return "," if commas > points else "." if points or not semicolons else None

@@ -85,7 +85,7 @@ def _valued(group: Group, cells: Cells, column: Column, analyzer: Analyzer) -> V
             steps = values.take(cells.codes) - np.arange(len(cells.codes))
             offsets = (float(np.nanmin(steps)), float(np.nanmax(steps)))
     words = None
-    if column.kind in ("text", "document"):
+    if column.kind in ("text", "document", "category"):
         distinct = analyzer.apply(tokenize([cell.encode() for cell in cells.distinct], place_of))
         places, starts = ragged(distinct.starts[:-1][cells.codes], distinct.starts[1:][cells.codes])
         words = counted(Tokens(distinct.words, distinct.ids[places], starts))

@@ -11,7 +11,7 @@ from vsatool.arrays import Array
 from vsatool.errors import NotFound, VsaError, closest, shown
 from vsatool.store.reader import Store
 from vsatool.store.strings import decompress
-from vsatool.table.columns import Column, column_number, find_column
+from vsatool.table.columns import Column, code_of, column_number, find_column
 
 if TYPE_CHECKING:
     from vsatool.text.ranking import TextIndex
@@ -107,6 +107,13 @@ class Rows:
             else f"; rows run from 1 to {self.bounds[-1]:,}"
         )
         raise NotFound(f"{self._store.path}: no row has the key or value {shown(text)}{hint}")
+
+    def unknown_string(self, column: int, text: str) -> str | None:
+        """A note if the column holds strings, and this is none of them."""
+        if not text or self.columns[column].graded or any(code_of(text) in self.values(column, g) for g in self.groups):
+            return None
+        known = (cell for group in self.groups for cell in self._cells(column, group))
+        return f"no row has {shown(text)} in the column {self.names[column]!r}{closest(text, known)}"
 
     def _candidates(self, text: str) -> Iterator[list[int]]:
         """The rows that fit each reading of `text`, in order of precedence."""

@@ -43,10 +43,9 @@ class TableIndex(GradedIndex):
         return self._exact + (("ed", "sp") if command == "proximity" else self._similarities)
 
     def keyed_vectors(self) -> tuple[list[str], Iterator[Array]]:
-        key = self.rows.key
-        return [str(row + 1) for row in range(len(self))] if key is None else self.rows.whole_column(
-            key
-        ), self.vectors.parts()
+        if self.rows.key is None:
+            return [str(row + 1) for row in range(len(self))], self.vectors.parts()
+        return self.rows.whole_column(self.rows.key), self.vectors.parts()
 
     def match(
         self, other: Any = None, *, k: int = 10, threshold: float | None = None, **reading: Any
@@ -93,14 +92,15 @@ class TableIndex(GradedIndex):
         request = Request(
             None if like is None else rows.find(like), list(map(self._near, near)), extremes, words, word_columns
         )
-        if request == Request(None, [], [], "", word_columns) and not (query.where and query.measure == "exact"):
+        if like is None and not (near or extremes or words or (query.where and query.measure == "exact")):
             raise VsaError("say what to look for: words, --like KEY, --near COL=VALUE, --high COL or --low COL")
         notes = self._check_words(words, word_columns) if words else []
         for number, text in request.near:
-            if self.has_source and rows.columns[number].kind in ("category", "id") and not rows.columns[number].graded:
-                notes += Filter(rows, [f"{rows.names[number]}={text}"]).notes
-                if notes and len(request.near) == 1 and like is None and not words and not extremes:
-                    raise NotFound(notes[0])
+            by_equality = self.has_source and rows.columns[number].kind in ("category", "id")
+            if by_equality and (note := rows.unknown_string(number, text)):
+                if len(near) == 1 and like is None and not words and not extremes:
+                    raise NotFound(note)
+                notes.append(note)
         return request, notes
 
     def _near(self, text: str) -> tuple[int, str]:
@@ -138,30 +138,23 @@ class TableIndex(GradedIndex):
     def _criteria(self, request: Request, passing: Filter) -> list[Criterion]:
         """A column that the query names takes the place of that column of the `--like` row."""
         rows = self.rows
-        named = []
-        for number, text in request.near:
-            column = rows.columns[number]
-            worded = column.kind in ("text", "document")
-            named.append(
-                criteria.near_text(rows, number, text)
-                if worded
-                else criteria.near_value(rows, number, column.required_period(text))
-            )
+        named = [criteria.near(rows, number, text) for number, text in request.near]
         named += [criteria.extreme(rows, number, high) for number, high in request.extremes]
         if request.words:
             named.append(criteria.words(rows, request.word_columns, request.words, passing.mask))
-        named = [
-            criterion._replace(weight=criterion.weight or 1) for criterion in named
-        ]  # weight 0 only keeps it out of --like
-        if request.like is None:
-            return named or [Criterion("where", 1, lambda group: (np.ones(rows.size(group)), None))]
-        taken = {number for number, _ in [*request.near, *request.extremes]}
-        found = [one for number, one in criteria.like_row(rows, request.like).items() if number not in taken] + named
-        if not found:
-            raise NotFound(
-                f"row {request.like + 1} has no cell to compare; a key or id is compared only if --type names it"
-            )
-        return found
+        found = [one._replace(weight=one.weight or 1) for one in named]  # weight 0 only keeps a column out of --like
+        if request.like is not None:
+            taken = {number for number, _ in [*request.near, *request.extremes]}
+            found = [
+                one for number, one in criteria.like_row(rows, request.like).items() if number not in taken
+            ] + found
+            if not found:
+                raise NotFound(
+                    f"row {request.like + 1} has no cell to compare; a key or id counts only if --type names it"
+                )
+        if request.words:
+            return list(map(criteria.bounded, found))
+        return found or [Criterion("where", 1, lambda group: (np.ones(rows.size(group)), None))]
 
     def _rank(self, score: Callable[[int], Scored], query: Query, passing: Filter, skip: int | None) -> Ranking:
         best = Best(query.k, z_scores=query.z_scores)

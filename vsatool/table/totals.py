@@ -7,7 +7,7 @@ from itertools import chain
 
 import numpy as np
 
-from vsatool.inputs.numbers import parse_number
+from vsatool.inputs.numbers import is_missing, parse_number
 from vsatool.inputs.tables import Cells
 from vsatool.inputs.tokens import fold
 from vsatool.table.passes import Group
@@ -15,19 +15,27 @@ from vsatool.table.passes import Group
 _LABEL = re.compile(r"(?:grand |sub-?)?(?:total[se]?|totaal|sum(?:me|ma)?|gesamt\w*|итого|合計|合计)\b.{,20}")
 
 
-def ends_in_totals(last: Group, earlier: Iterable[Group]) -> bool:
-    """Whether a file's last row is called a total, and is one: a firm named Total may come last as well."""
-    columns = [last.column(number) for number in range(len(last.cells))]
-    row = [cells.distinct[cells.codes[-1]] for cells in columns]
-    if not _LABEL.fullmatch(fold(next(filter(None, row), ""))):
-        return False
+def _last_row(group: Group) -> list[str]:
+    return [cells.distinct[cells.codes[-1]] for cells in map(group.column, range(len(group.cells)))]
+
+
+def is_called_total(last: Group) -> bool:
+    """Whether the last row starts with such a word, and holds nothing else but numbers."""
+    label, *rest = list(filter(None, _last_row(last))) or [""]
+    numbers = [not math.isnan(parse_number(cell, ".")) for cell in rest if not is_missing(cell)]
+    return bool(_LABEL.fullmatch(fold(label)) and numbers) and all(numbers)
+
+
+def adds_up(last: Group, earlier: Iterable[Group]) -> bool:
+    """Whether a cell of a file's last row is the sum of its column: a firm named Total may come last as well."""
+    row = _last_row(last)
     readings = [(n, mark) for n, cell in enumerate(row) for mark in ".," if abs(parse_number(cell, mark)) > 0]
     sums, rows = np.zeros(len(readings)), 0
     for group in chain(earlier, [last]):
         sums += [_sum(group.column(number), mark) for number, mark in readings]
         rows += len(group.lines)
     claimed = (parse_number(row[number], mark) for number, mark in readings)
-    return rows > 2 and any(math.isclose(2 * a, b, rel_tol=1e-4) for a, b in zip(claimed, sums, strict=True))
+    return rows > 2 and any(math.isclose(2 * a, b, rel_tol=1e-3) for a, b in zip(claimed, sums, strict=True))
 
 
 def _sum(cells: Cells, mark: str) -> float:

@@ -16,8 +16,10 @@ T = TypeVar("T")
 class Scan:
     def __init__(self, job: Job, settings: TextSettings) -> None:
         self._job = job
-        sources = [one if one.in_folder else as_text_table(one, None, job.scratch, job.notes) for one in job.sources]
-        self.files = CorpusFiles(sources, settings.unit, settings.id_field, settings.text_field)
+        sources = [
+            one if one.in_folder else as_text_table(one, settings.sheet, job.scratch, job.notes) for one in job.sources
+        ]
+        self.files = CorpusFiles(sources, settings)
         self.lexicon = Lexicon()
 
     def map(self, function: Callable[[list[Piece]], T]) -> Iterator[T]:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -120,10 +120,14 @@ def words(rows: Rows, numbers: Sequence[int], text: str, eligible: Callable[[int
             rarity = times * min(query.weights for query in own.values())
             queries.append({n: query._replace(weights=rarity * rows.columns[n].weight) for n, query in own.items()})
 
+    def in_column(number: int, group: int, query: Any) -> Array:
+        found = rows.text(number).scores(group, query)
+        return found.take(rows.codes(number, group)) if rows.columns[number].kind == "category" else found
+
     def bm25(group: int) -> Array:
         total, held = np.zeros((2, rows.size(group)))
         for word in queries:
-            found = np.max([rows.text(number).scores(group, query) for number, query in word.items()], axis=0)
+            found = np.max([in_column(number, group, query) for number, query in word.items()], axis=0)
             total += found
             held += found > 0
         return total * held

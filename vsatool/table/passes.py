@@ -86,9 +86,11 @@ def _valued(group: Group, cells: Cells, column: Column, analyzer: Analyzer) -> V
             offsets = (float(np.nanmin(steps)), float(np.nanmax(steps)))
     words = None
     if column.kind in ("text", "document", "category"):
-        distinct = analyzer.apply(tokenize([cell.encode() for cell in cells.distinct], place_of))
-        places, starts = ragged(distinct.starts[:-1][cells.codes], distinct.starts[1:][cells.codes])
-        words = counted(Tokens(distinct.words, distinct.ids[places], starts))
+        tokens = analyzer.apply(tokenize([cell.encode() for cell in cells.distinct], place_of))
+        if column.kind != "category":  # whose few distinct cells are indexed in place of its rows
+            places, starts = ragged(tokens.starts[:-1][cells.codes], tokens.starts[1:][cells.codes])
+            tokens = Tokens(tokens.words, tokens.ids[places], starts)
+        words = counted(tokens)
     return Valued(values, counts, int(counts[odd].sum()), examples, offsets, words)
 
 

@@ -1,6 +1,7 @@
 """A store's header in words."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -25,21 +26,24 @@ def headline(info: dict[str, Any]) -> str:
 def column_lines(info: dict[str, Any]) -> list[str]:
     columns = [Column.from_header(entry) for entry in info.get("columns", [])]
     width = min(max((len(column.name) for column in columns), default=0), 40)
-    return [f"  {column.name:{width}}  {column.kind:8}  {_details(column, columns)}".rstrip() for column in columns]
+    scales = defaultdict(list)
+    for column in columns:
+        scales[column.scale_group].append(column.name)
+    return [f"  {one.name:{width}}  {one.kind:8}  {_details(one, scales[one.scale_group])}".rstrip() for one in columns]
 
 
 def _span(column: Column, ends: Sequence[float]) -> str:
     return " to ".join(format_date(end) if column.reads == "date" else f"{end:.10g}" for end in ends)
 
 
-def _details(column: Column, columns: list[Column]) -> str:
+def _details(column: Column, same_scale: list[str]) -> str:
     details = ["key"] if column.is_key else []
     if column.extent:
         extent, ends = _span(column, column.extent), _span(column, column.scale.ends())
         details += [extent] if extent == ends else [extent, f"graded over {ends}"]
         if column.scale.name != "linear":
             details.append(f"{column.scale.name} scale")
-        if others := [one.name for one in columns if one.scale_group == column.scale_group and one is not column]:
+        if others := [name for name in same_scale if name != column.name]:
             details.append(f"shared with {', '.join(others)}")
     if column.order:
         details.append("day first" if column.order == "dmy" else "month first")

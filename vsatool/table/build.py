@@ -1,5 +1,6 @@
 """index-table, in four passes over groups of rows: cells, values, word positions, vectors."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import groupby
@@ -59,8 +60,9 @@ class _Build:
         self._groups: Spill[passes.Group] = job.spill()
         self._kept: list[int] = []  # which columns of a spilled group the store has
         self._values: Spill[tuple[Array, Array]] = job.spill()  # for each group, each column's values and their counts
-        self._words: Spill[Numbered] = job.spill()  # for each group, each column that has a lexicon
-        self._lexicons: dict[int, Lexicon] = {}
+        self._words: Spill[Numbered] = job.spill()
+        self._words_at: dict[tuple[int, int], int] = {}  # by column and group
+        self._lexicons = defaultdict[int, Lexicon](Lexicon)
         self._weights: dict[int, indexing.TermWeights] = {}
 
     def read_cells(self) -> None:
@@ -147,7 +149,7 @@ class _Build:
                 examples[number] = (examples[number] + valued.odd_examples)[: passes.ODD_CELLS_NAMED]
                 offsets[number] |= {offset - base for offset in valued.offsets}
                 if valued.words:
-                    self._words.append(self._lexicons.setdefault(number, Lexicon()).add(valued.words))
+                    self._words_at[number, at] = self._words.append(self._lexicons[number].add(valued.words))
                 if self.columns[number].is_key or not self.settings.vectors_only:
                     self.job.writer.add(f"cells.{number}", compress(group.cells[number]))
                     self.job.writer.add(f"codes.{number}", group.codes[number].view(np.uint8))
@@ -159,16 +161,16 @@ class _Build:
                     f"column {column.name!r}: {count} no {column.reads} and so blank in queries: "
                     f"{', '.join(examples[number])}; --type overrides the kind"
                 )
-            if self._is_running_number(number, offsets[number]):
+            if offsets[number] in ({0}, {1}) and self._may_be_an_id(number):  # it counts the rows; years do not
                 self._change(number, kind="id")
 
-    def _is_running_number(self, number: int, offsets: set[float]) -> bool:
-        """Counts rows from 0 or 1, unlike years in sequence. A column that an option grades stays a number."""
+    def _may_be_an_id(self, number: int) -> bool:
+        """A column that an option grades stays a number, and so does the only one."""
         settings = self.settings
         named = [*settings.scale, *settings.weight, *(name for group in settings.same_scale for name in group)]
         alone = sum(column.encoded for column in self.columns) == 1 and self.columns[number].encoded
         free = self.columns[number].inferred and number not in [self._number(name, "") for name in named]
-        return offsets in ({0}, {1}) and sum(self.sizes) > 2 and free and not alone
+        return sum(self.sizes) > 2 and free and not alone
 
     def fit_scales(self) -> None:
         scales = {self._graded(name, "--scale"): scale for name, scale in self.settings.scale.items()}
@@ -204,7 +206,7 @@ class _Build:
         return number
 
     def _words_of(self, number: int, group: int) -> Numbered:
-        return self._words[group * len(self._lexicons) + list(self._lexicons).index(number)]
+        return self._words[self._words_at[number, group]]
 
     def index_words(self) -> None:
         for number, lexicon in self._lexicons.items():

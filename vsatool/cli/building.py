@@ -1,9 +1,7 @@
 """What the commands that build a store share."""
 
-import ctypes
 import gc
 import pathlib
-import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -14,10 +12,9 @@ from vsatool.cli import options
 from vsatool.cli.describing import column_lines, headline
 from vsatool.cli.options import PATH, one_of, together
 from vsatool.cli.terminal import progress_bars, say
+from vsatool.cli.tuning import tune_for_threads
 from vsatool.pipeline.session import BuildReport
 from vsatool.settings import UNITS, RunOptions
-
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # glibc's
 
 output = click.option("-o", "--output", required=True, type=PATH, metavar="STORE", help="The store to write.")
 files = together(click.argument("inputs", nargs=-1, required=True, type=PATH, metavar="INPUT..."), output)
@@ -75,22 +72,13 @@ def build(function: Callable[..., BuildReport], make_settings: Callable[..., Any
     """Runs a build from a command's parameters, of which those left over are the settings."""
     inputs, store = [pathlib.Path(name) for name in given.pop("inputs")], given.pop("output")
     run = {name: given.pop(name) for name in ("jobs", "scheduler", "wait", "force")}
-    _tune_process()
+    tune_for_threads()
+    gc.enable()  # a build runs long, and a cluster's client makes cycles
+    gc.set_threshold(100_000)
     quiet = given.pop("quiet")
     with progress_bars(quiet) as progress:
         done = function(inputs, store, make_settings(**given), RunOptions(**run, progress=progress))
     report(done, store, quiet)
-
-
-def _tune_process() -> None:
-    """Settings for the whole process, which is why the library leaves them to the command."""
-    gc.enable()  # a build runs long, and a cluster's client makes cycles
-    gc.set_threshold(100_000)
-    sys.setswitchinterval(0.0003)  # a thread that has left a kernel needs the GIL only briefly to enter the next
-    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):  # reuse a shard's memory, as fresh pages cost a tenth
-        mallopt(_M_MMAP_THRESHOLD, 1 << 25)
-        mallopt(_M_TRIM_THRESHOLD, 1 << 27)
-        mallopt(_M_ARENA_MAX, 1)
 
 
 def report(done: BuildReport, store: str, quiet: bool) -> None:

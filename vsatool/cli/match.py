@@ -6,6 +6,7 @@ import vsatool
 from vsatool.cli import options
 from vsatool.cli.output import Output
 from vsatool.cli.terminal import say
+from vsatool.cli.tuning import tune_for_threads
 
 
 @click.command()
@@ -27,6 +28,7 @@ def command(store: str, other: str | None, format_: str | None, **given: Any) ->
       vsatool match customers.vsa orders.csv -k 1 --format csv
       vsatool match customers.vsa --threshold 0.7
     """
+    tune_for_threads()
     output, found = Output(format_), False
     for number, hits in enumerate(vsatool.open(store).match(other, **given), 1):
         for note in hits.notes:

@@ -92,6 +92,28 @@ def test_a_batch_line_may_hold_options(stores, cli):
     assert "line 4" in result.err
 
 
+@pytest.mark.parametrize(
+    ("command", "lines"),
+    [
+        ("query n.vsa", ["harbour", "chronic pain --explain"]),
+        ("proximity n.vsa", ["chronic pain --measure sp", "chronic pain"]),
+        ("query w.vsa", ["president --measure paradigmatic --explain", "president --measure preceding"]),
+        ("proximity t.vsa", ["low high", "opened closed"]),
+    ],
+)
+def test_a_batch_has_the_columns_of_all_its_lines(stores, cli, command, lines):
+    def rows(arguments):
+        found = csv.DictReader(io.StringIO(cli(f"{command} -k 2 --format csv {arguments}").out))
+        return [{name: cell for name, cell in row.items() if cell and name != "query"} for row in found]
+
+    write("t.csv", "low,high,opened,closed,name\n1.5,2,2020-01-01,2020-01-09,a\n3,7.5,2021-05-01,2021-05-02,b\n")
+    cli("index-table t.csv -o t.vsa")
+    cli("build-te notes.txt -o w.vsa")
+    write("q.txt", "\n".join([lines[0]] * 40 + [lines[1]]))
+    assert rows("--batch q.txt") == rows(lines[0]) * 40 + rows(lines[1])
+    assert cli(f"{command} -k 2 --batch q.txt --format table").out.count("\n") == 1 + 41 * 2
+
+
 def test_a_batch_of_pairs_keeps_every_line(stores, cli):
     write("pairs.txt", "# a comment\n#1\tGrant\tNA\nCleveland\tGrant\nPolk\tTyler\n")
     result = cli("compare p.vsa --batch pairs.txt --format jsonl", status=2)

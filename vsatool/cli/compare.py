@@ -42,7 +42,6 @@ def command(store: str, items: tuple[str, ...], batch: str | None, format_: str 
             write(to_json(record) + "\n")
         else:
             output.flat([record])
-            output.close()
         return record["score"] is not None
 
     from vsatool.inputs.questions import read_pairs
@@ -50,7 +49,6 @@ def command(store: str, items: tuple[str, ...], batch: str | None, format_: str 
     pairs = read_pairs(batch)
     records, faults = zip(*(_compared(index, pair.a, pair.b, given) for pair in pairs), strict=True)
     output.flat(records)
-    output.close()
     errors = [(pair.line, fault) for pair, fault in zip(pairs, faults, strict=True) if type(fault) is VsaError]
     if errors:
         raise VsaError(f"{batch}, line {errors[0][0]}: {errors[0][1]} ({len(errors):,} of {len(pairs):,} pairs failed)")

@@ -15,8 +15,8 @@ _RUN = 32  # items that a process takes at a time
 _LEAST_EACH = 256  # items that make another process worth its start
 
 
-def forked_map(function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
-    """`function` of each item, in order. Children share the mapped store, and end when their pipe closes."""
+def forked_runs(function: Callable[[Sequence[T]], R], items: Sequence[T]) -> Iterator[R]:
+    """`function` of each run of items, in order. Children share the mapped store, and end when their pipe closes."""
     lanes = max(min(cores(), len(items) // _LEAST_EACH), 1)
     runs = [items[at : at + _RUN] for at in range(0, len(items), _RUN)]
     with ExitStack() as stack:
@@ -32,15 +32,15 @@ def forked_map(function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
             stack.callback(os.waitpid, child, 0)
             stack.push(pipes[-1])
         for number, run in enumerate(runs):
-            yield from _receive(pipes[number % lanes - 1]) if number % lanes else map(function, run)
+            yield _receive(pipes[number % lanes - 1]) if number % lanes else function(run)
 
 
-def _serve(function: Callable[[T], R], runs: Sequence[Sequence[T]], descriptor: int) -> NoReturn:
+def _serve(function: Callable[[Sequence[T]], R], runs: Sequence[Sequence[T]], descriptor: int) -> NoReturn:
     try:
         with os.fdopen(descriptor, "wb") as pipe:
             for run in runs:
                 try:
-                    answer: object = list(map(function, run))
+                    answer: object = function(run)
                 except Exception as error:
                     answer = error
                 pickle.dump(answer, pipe)

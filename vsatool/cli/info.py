@@ -26,7 +26,6 @@ def command(store: str, verify: bool, word: str | None, format_: str | None) -> 
     info = index.info(verify)
     if word is not None:
         output.flat([{"T": term, "CF": count, "word": other} for term, count, other in index.storage_vector(word)])
-        output.close()
     elif output.is_json:
         write(to_json(info | {"verified": verify}) + "\n")
     else:

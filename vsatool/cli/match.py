@@ -1,3 +1,4 @@
+from itertools import islice
 from typing import Any
 
 import click
@@ -7,6 +8,8 @@ from vsatool.cli import options
 from vsatool.cli.output import Output
 from vsatool.cli.terminal import say
 from vsatool.cli.tuning import tune_for_threads
+
+_ROWS_AT_ONCE = 256
 
 
 @click.command()
@@ -29,12 +32,14 @@ def command(store: str, other: str | None, format_: str | None, **given: Any) ->
       vsatool match customers.vsa --threshold 0.7
     """
     tune_for_threads()
-    output, found = Output(format_), False
-    for number, hits in enumerate(vsatool.open(store).match(other, **given), 1):
-        for note in hits.notes:
-            say(note, "warning")
-        output.hits(str(number), hits, name_query=True)
-        found = found or bool(hits)
+    output, found = Output(format_, name_queries=True), False
+    numbered = enumerate(vsatool.open(store).match(other, **given), 1)
+    while answers := [(str(number), hits) for number, hits in islice(numbered, _ROWS_AT_ONCE)]:
+        for _, hits in answers:
+            for note in hits.notes:
+                say(note, "warning")
+            found = found or bool(hits)
+        output.add(output.piece(answers))
     output.close()
     if not found:
         say("no pair of rows is alike" + ("; lower --threshold" if given["threshold"] else ""), "nothing found")

@@ -34,7 +34,6 @@ def command(
         write(to_json(summary | ({"items": each} if items else {})) + "\n")
     else:
         output.flat(each if items else [summary])
-        output.close()
         if items:
             say(
                 f"{marks.correct} of {marks.total} correct: {marks.accuracy:.1%}, 95% interval {marks.low:.1%} to "

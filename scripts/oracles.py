@@ -3,6 +3,7 @@
 import json
 import re
 from collections import defaultdict
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +17,7 @@ def phrase_holders(abstracts: Path, phrases: list[str]) -> tuple[dict[str, set[s
     for record in map(json.loads, abstracts.read_text(encoding="utf-8").split("\n")[:-1]):
         words = re.findall(r"[a-z0-9]+", record["text"].lower())
         vocabularies[record["id"]] = set(words)
-        for pair in holders.keys() & map(" ".join, zip(words, words[1:], strict=False)):  # noqa: RUF007
+        for pair in holders.keys() & map(" ".join, pairwise(words)):
             holders[pair].add(record["id"])
     return holders, vocabularies
 

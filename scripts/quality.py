@@ -33,6 +33,13 @@ def presidents(data: Path, work: Path) -> None:
         row(f"`--like '{name}'`", ", ".join(hit["key"] for hit in records("query", store, "--like", name, "-k", 5)))
 
 
+def truly_nearest(hits: list[dict], truths: list[np.ndarray]) -> float:
+    """The share of each query's true ten nearest rows that the hits hold. Any of a tie will do."""
+    bars = [np.sort(truth)[-10] - 1e-9 for truth in truths]
+    right = sum(truths[int(hit["query"])][int(hit["key"]) - 1] >= bars[int(hit["query"])] for hit in hits)
+    return right / (10 * len(truths))
+
+
 def rows(data: Path, work: Path) -> None:
     dims = (256, 1024, 4096)
     heading("Table", "`--near`", "`--like`", *(f"`hamming`, {dim:,} bits" for dim in dims))
@@ -46,24 +53,19 @@ def rows(data: Path, work: Path) -> None:
             table["time_hour"] = (pd.to_datetime(table["time_hour"]) - pd.Timestamp(0, tz="UTC")).dt.total_seconds()
         chosen = np.random.default_rng(0).choice(len(table), 50, replace=False)
         truths = [oracles.row_similarities(table, number) for number in chosen]
-        bars = [np.sort(truth)[-10] - 1e-9 for truth in truths]
-
-        def share(measure: str, store: Path = store, batch: Path = batch) -> float:
-            batch.write_text("".join(f"{at}\t--like {number + 1}\n" for at, number in enumerate(chosen)))  # noqa: B023
-            hits = records("query", store, "--batch", batch, "--measure", measure)
-            return sum(truths[int(h["query"])][int(h["key"]) - 1] >= bars[int(h["query"])] for h in hits) / 500  # noqa: B023
-
+        batch.write_text("".join(f"{at}\t--like {number + 1}\n" for at, number in enumerate(chosen)))
         by_vectors = []
         for dim in dims:
             vsatool("index-table", source, "-o", store, "--dim", dim)
-            by_vectors.append(share("hamming"))
+            by_vectors.append(truly_nearest(records("query", store, "--batch", batch, "--measure", "hamming"), truths))
+        exact = truly_nearest(records("query", store, "--batch", batch), truths)
         asked = [(column, numeric[column].quantile(q) * 1.013) for column in numeric for q in (0, 0.3, 0.9, 1)]
         batch.write_text("".join(f"{at}\t--near {column}={value}\n" for at, (column, value) in enumerate(asked)))
         right = 0
         for at, hits in by_query(records("query", store, "--batch", batch)).items():
             gaps = (numeric[asked[int(at)][0]] - asked[int(at)][1]).abs()
             right += np.isclose([gaps[int(hit["key"]) - 1] for hit in hits], gaps.nsmallest(10)).sum()
-        row(name, right / (10 * len(asked)), share("exact"), *by_vectors)
+        row(name, right / (10 * len(asked)), exact, *by_vectors)
 
 
 def phrases(data: Path, work: Path) -> None:

@@ -24,7 +24,7 @@ from vsatool.table.rows import Rows
 
 Table = dict[str, list[str]]
 _AMOUNT_NAME = re.compile(r"price|cost|amount")
-_CODE_NAME = re.compile(r"(?:^| )(?:u?u?id|key|ref|code|sku)$")
+_KEY_NAME = re.compile(r"(?:^| )(?:u?u?id|key|ref|code|sku)$")
 
 
 def match(rows: Rows, other: Any, k: int, threshold: float | None, reading: dict[str, Any]) -> Iterator[Hits]:
@@ -136,6 +136,6 @@ def _paired(rows: Rows, stored: Table, names: list[str]) -> dict[int, str]:
 
 def _holds_names(column: Column, cells: list[str]) -> bool:
     """Whether a key is evidence as well as a label: a person's name or a title is, but `rec-12-org` is not."""
-    if column.kind not in ("text", "document") or not column.weight or _CODE_NAME.search(name_key(column.name)):
+    if column.kind not in ("text", "document") or not column.weight or _KEY_NAME.search(name_key(column.name)):
         return False
     return sum(" " in cell or not re.search(r"\d", cell) for cell in cells) > len(cells) / 2

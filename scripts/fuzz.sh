@@ -16,5 +16,5 @@ gcc -shared -fPIC -O1 -g -ffp-contract=off -fsanitize=address,undefined -fno-san
 export LD_PRELOAD="$(gcc -print-file-name=libasan.so) $(gcc -print-file-name=libstdc++.so)"
 export PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 FUZZ_ROUNDS="${FUZZ_ROUNDS:-20}"
 "$PYTHON" -c 'from vsatool.kernels import native; print("Fuzzing", native.__file__)'
-"$PYTHON" -m pytest -q -x --capture=sys tests/kernels tests/inputs/test_tokens.py tests/inputs/test_tables.py \
+"$PYTHON" -m pytest -q -x --capture=sys tests/kernels tests/analysis/test_tokens.py tests/readers/test_tables.py \
     tests/store/test_damage.py

@@ -32,8 +32,8 @@ def either_kernels(request, monkeypatch):
 @pytest.fixture
 def small_shards(monkeypatch):
     """Lets a few lines of input take the paths of a large one."""
-    monkeypatch.setattr("vsatool.inputs.tables.SHARD_BYTES", 300)
-    monkeypatch.setattr("vsatool.inputs.documents.SHARD_BYTES", 300)
+    monkeypatch.setattr("vsatool.readers.tables.SHARD_BYTES", 300)
+    monkeypatch.setattr("vsatool.readers.documents.SHARD_BYTES", 300)
     monkeypatch.setattr("vsatool.words.counting._BAND_TOKENS", 50)
 
 

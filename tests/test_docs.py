@@ -10,8 +10,8 @@ import click
 import pytest
 
 import vsatool
-from vsatool import limits
 from vsatool.cli.main import COMMANDS, cli
+from vsatool.core import limits
 
 from support import BIN, ROOT, keys, on_terminal, process, write
 

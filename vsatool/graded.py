@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from vsatool.arrays import Array
-from vsatool.errors import VsaError
-from vsatool.hits import Best, Hits
+from vsatool.core.arrays import Array
+from vsatool.core.errors import VsaError
 from vsatool.index import Index, Query
+from vsatool.search.hits import Best, Hits
 from vsatool.store.reader import Store
 
 if TYPE_CHECKING:
     from vsatool.algebra import Space
-    from vsatool.store.vectors import Vectors
+    from vsatool.store.vectors import StoredVectors
 
 Ranking = tuple[list[int], list[float]]
 Stretch = tuple[int, int, Array | None]  # a range of items, and which of them may be hits
@@ -34,10 +34,10 @@ class GradedIndex(Index):
         return make_space(*(self.store.settings[name] for name in ("field", "dim", "seed")))
 
     @cached_property
-    def vectors(self) -> "Vectors":
-        from vsatool.store.vectors import Vectors
+    def vectors(self) -> "StoredVectors":
+        from vsatool.store.vectors import StoredVectors
 
-        return Vectors(self.store)
+        return StoredVectors(self.store)
 
     def plane(self, hits: Hits) -> Array:
         if not hits.axes:

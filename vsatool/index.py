@@ -4,14 +4,14 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
-from vsatool import limits
-from vsatool.arrays import Array
-from vsatool.errors import VsaError
-from vsatool.hits import Hits
+from vsatool.core import limits
+from vsatool.core.arrays import Array
+from vsatool.core.errors import VsaError
+from vsatool.search.hits import Hits
 from vsatool.store.reader import Store
 
 if TYPE_CHECKING:
-    from vsatool.words.synonyms import Marks
+    from vsatool.evaluation.synonyms import Marks
 
 
 class Query(NamedTuple):
@@ -49,10 +49,10 @@ class Index:
         self.store = store
 
     def __len__(self) -> int:
-        return self.store.header["items"]
+        return self.store.untyped["items"]
 
     def __repr__(self) -> str:
-        return f"<vsatool {self.description}, {len(self):,} {self.store.header['noun']}, {self.store.path}>"
+        return f"<vsatool {self.description}, {len(self):,} {self.store.untyped['noun']}, {self.store.path}>"
 
     def info(self, verify: bool = False) -> dict[str, Any]:
         """The kind, counts, settings, columns and the build's notes. `verify` first checks every byte."""
@@ -149,7 +149,7 @@ class Index:
         raise NotImplementedError
 
     def _checked(self, query: Query, measures: Sequence[str]) -> Query:
-        limits.check("-k", query.k, 1, limits.HITS)
+        limits.check("k", query.k, 1, limits.HITS)
         for name in ("near", "high", "low", "where", "within", "expand", "one_pole"):
             if name not in self.options and getattr(query, name) != Query._field_defaults[name]:
                 raise VsaError(

@@ -3,7 +3,7 @@
 import importlib
 import os
 
-from vsatool.errors import VsaError
+from vsatool.core.errors import VsaError
 from vsatool.index import Index
 from vsatool.store.reader import Store
 

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from vsatool import kernels
-from vsatool.arrays import bounds_of, spans_of
-from vsatool.inputs.tokens import find_words, words_of
+from vsatool.analysis.tokens import find_words, words_of
+from vsatool.core.arrays import offsets_of, spans_of
 from vsatool.kernels import bits, pairs, postings, sparse, streams, strings, texts
 
 pytestmark = pytest.mark.skipif(not kernels.native, reason="the C kernels are not built")
@@ -50,7 +50,7 @@ def agreed(function):
 
 
 def text(chance, lowest=0):
-    starts = bounds_of(chance.integers(0, 60, chance.integers(1, 12)))
+    starts = offsets_of(chance.integers(0, 60, chance.integers(1, 12)))
     return chance.integers(lowest, WORDS, starts[-1]).astype(np.int32), starts
 
 
@@ -72,7 +72,7 @@ def test_hamming(chance, width, probes):
 
 @pytest.mark.parametrize("width", [1, 16, 19])
 def test_majority(chance, width):
-    bounds = bounds_of(chance.choice([0, 1, 2, 7, 250], 6))
+    bounds = offsets_of(chance.choice([0, 1, 2, 7, 250], 6))
     count = bounds[-1]
     positions = np.where(chance.random(count) < 0.3, np.nan, chance.integers(0, 128 * width + 1, count) / (128 * width))
     weights = chance.integers(0, chance.choice([2, 5, 1 << 16]), count)
@@ -83,7 +83,7 @@ def test_majority(chance, width):
 
 def test_texts(chance):
     ids, starts = text(chance)
-    weights, bounds = chance.random(WORDS) * (chance.random(WORDS) < 0.7), bounds_of(chance.integers(0, 4, WORDS))
+    weights, bounds = chance.random(WORDS) * (chance.random(WORDS) < 0.7), offsets_of(chance.integers(0, 4, WORDS))
     words = chance.integers(0, 99, bounds[-1])
     assert len(agreed(lambda: texts.expand(ids, starts, bounds, words))[0]) == np.diff(bounds)[ids].sum()
     assert sum(agreed(lambda: texts.tally(ids, starts, weights))[2]) == np.count_nonzero(weights[ids])
@@ -140,7 +140,9 @@ def test_streams(chance):
 def test_sparse_dots(chance):
     held, weights = chance.random((8, 30)) < 0.3, chance.random(30, np.float32)
     firsts, seconds = np.sort(chance.integers(0, 8, 20)), chance.integers(0, 8, 20)
-    found = agreed(lambda: sparse.sparse_dots(bounds_of(held.sum(axis=1)), held.nonzero()[1], weights, firsts, seconds))
+    found = agreed(
+        lambda: sparse.sparse_dots(offsets_of(held.sum(axis=1)), held.nonzero()[1], weights, firsts, seconds)
+    )
     assert found == pytest.approx((held[firsts] & held[seconds]) @ weights)
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from vsatool.kernels.streams import bind_in_order
-from vsatool.settings import MODELS
+from vsatool.words.settings import MODELS
 
 from support import SAMPLES, keys, random_texts
 

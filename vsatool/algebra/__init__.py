@@ -5,7 +5,7 @@ from functools import lru_cache
 from vsatool.algebra.binary import BinarySpace
 from vsatool.algebra.dense import ComplexSpace, RealSpace
 from vsatool.algebra.space import Space
-from vsatool.errors import choose
+from vsatool.core.errors import choose
 
 __all__ = ["FIELDS", "Space", "make_space"]
 
@@ -18,4 +18,4 @@ FIELDS: dict[str, type[BinarySpace | RealSpace | ComplexSpace]] = {
 
 @lru_cache(1)
 def make_space(field: str, dim: int, seed: int = 0) -> Space:
-    return FIELDS[choose("--field", field, FIELDS)](dim, seed)
+    return FIELDS[choose("field", field, FIELDS)](dim, seed)

@@ -4,10 +4,10 @@ from functools import cached_property
 
 import numpy as np
 
-from vsatool import limits
 from vsatool.algebra.space import Space
-from vsatool.arrays import Array
-from vsatool.errors import VsaError
+from vsatool.core import limits
+from vsatool.core.arrays import Array
+from vsatool.core.errors import VsaError
 from vsatool.kernels import bits
 
 
@@ -16,7 +16,7 @@ class BinarySpace(Space):
     measures = ("hamming", "cosine")
 
     def __init__(self, dim: int, seed: int) -> None:
-        limits.check("--dim", dim, 1, limits.BINARY_DIM)
+        limits.check("dim", dim, 1, limits.BINARY_DIM)
         if dim % 64:
             raise VsaError(
                 f"--dim must be a multiple of 64 for binary vectors; the nearest is {max(round(dim / 64), 1) * 64}"

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from vsatool import limits
 from vsatool.algebra.space import Space
-from vsatool.arrays import Array, ratio
+from vsatool.core import limits
+from vsatool.core.arrays import Array, ratio
 
 
 def normalised(vectors: Array) -> Array:
@@ -24,7 +24,7 @@ class DenseSpace(Space):
     measures = ("cosine",)
 
     def __init__(self, dim: int, seed: int) -> None:
-        super().__init__(limits.check("--dim", dim, 2, limits.DENSE_DIM), seed, dim)
+        super().__init__(limits.check("dim", dim, 2, limits.DENSE_DIM), seed, dim)
         self.width = dim
 
     def _shares(self, positions: Array) -> tuple[Array, Array]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from vsatool.algebra.space import Space
-from vsatool.arrays import Array, bounds_of, group_of, positions_within
+from vsatool.core.arrays import Array, group_of, offsets_of, positions_within
 
 
 def orthographic(space: Space, strings: Sequence[str], letter_pairs: bool) -> Array:
@@ -13,7 +13,7 @@ def orthographic(space: Space, strings: Sequence[str], letter_pairs: bool) -> Ar
 
     `letter_pairs` adds each pair of neighbours, unbound, which tells anagrams apart far better than the paper's form.
     """
-    bounds = bounds_of([len(string) for string in strings])
+    bounds = offsets_of([len(string) for string in strings])
     codes = np.frombuffer("".join(strings).encode("utf-32-le", "replace"), "<u4").astype(np.int64)
     positions, weights = positions_within(bounds), np.ones(len(codes))
     if letter_pairs:

@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from vsatool.arrays import Array
+from vsatool.core.arrays import Array
 
 SCHEME = 1  # changes whenever a name would give another vector
 _CACHE_BYTES = 1 << 26

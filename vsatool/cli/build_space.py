@@ -4,7 +4,7 @@ import click
 
 from vsatool.cli import building
 from vsatool.cli.options import one_of
-from vsatool.settings import MODELS, SpaceSettings
+from vsatool.words.settings import MODELS, SpaceSettings
 
 
 @click.command()

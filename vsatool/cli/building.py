@@ -8,13 +8,14 @@ from typing import Any
 import click
 
 from vsatool.algebra import FIELDS
+from vsatool.build.options import RunOptions
+from vsatool.build.session import BuildReport
 from vsatool.cli import options
 from vsatool.cli.describing import column_lines, headline
 from vsatool.cli.options import PATH, one_of, together
 from vsatool.cli.terminal import progress_bars, say
 from vsatool.cli.tuning import tune_for_threads
-from vsatool.pipeline.session import BuildReport
-from vsatool.settings import UNITS, RunOptions
+from vsatool.readers.settings import UNITS
 
 output = click.option("-o", "--output", required=True, type=PATH, metavar="STORE", help="The store to write.")
 files = together(click.argument("inputs", nargs=-1, required=True, type=PATH, metavar="INPUT..."), output)

@@ -6,7 +6,7 @@ import vsatool
 from vsatool.cli import options
 from vsatool.cli.output import Output, to_json, write
 from vsatool.cli.terminal import say
-from vsatool.errors import Damaged, NotFound, VsaError
+from vsatool.core.errors import Damaged, NotFound, VsaError
 from vsatool.index import Index
 
 
@@ -44,7 +44,7 @@ def command(store: str, items: tuple[str, ...], batch: str | None, format_: str 
             output.flat([record])
         return record["score"] is not None
 
-    from vsatool.inputs.questions import read_pairs
+    from vsatool.evaluation.questions import read_pairs
 
     pairs = read_pairs(batch)
     records, faults = zip(*(_compared(index, pair.a, pair.b, given) for pair in pairs), strict=True)
@@ -59,7 +59,7 @@ def command(store: str, items: tuple[str, ...], batch: str | None, format_: str 
         if pair.rating is not None
     ]
     if rated:
-        from vsatool.words.synonyms import spearman
+        from vsatool.evaluation.synonyms import spearman
 
         rho = spearman(*zip(*rated, strict=True))
         result = "undefined" if rho is None else f"{rho:.4f}"

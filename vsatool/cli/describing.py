@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from vsatool.inputs.dates import format_date
+from vsatool.analysis.dates import format_date
 from vsatool.table.columns import Column
 
 

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from typing import IO, Any, NoReturn, TypeVar
 
-from vsatool.errors import VsaError
-from vsatool.threads import cores
+from vsatool.core.errors import VsaError
+from vsatool.core.threads import cores
 
 T = TypeVar("T")
 R = TypeVar("R")

@@ -1,9 +1,9 @@
 import click
 
+from vsatool.build.options import RunOptions
 from vsatool.cli import building
 from vsatool.cli.options import PATH
 from vsatool.cli.terminal import progress_bars
-from vsatool.settings import RunOptions
 
 
 @click.command()

@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 from vsatool.cli import building
-from vsatool.settings import CorpusSettings
+from vsatool.records.settings import CorpusSettings
 
 
 @click.command()

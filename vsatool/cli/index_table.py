@@ -5,7 +5,7 @@ import click
 
 from vsatool.cli import building, options
 from vsatool.cli.options import one_of
-from vsatool.settings import CELL_VECTORS, KINDS, SCALES, TableSettings
+from vsatool.records.settings import CELL_VECTORS, KINDS, SCALES, TableSettings
 
 
 def _assignments(_: click.Context, option: click.Parameter, values: tuple[str, ...]) -> dict[str, Any]:

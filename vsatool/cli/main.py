@@ -13,7 +13,7 @@ import click
 
 from vsatool import __version__
 from vsatool.cli.terminal import OutputClosed, say
-from vsatool.errors import Busy, NotFound, VsaError
+from vsatool.core.errors import Busy, NotFound, VsaError
 
 DONE, NOTHING_FOUND, ERROR, BUSY, INTERRUPTED = 0, 1, 2, 75, 130
 
@@ -47,7 +47,7 @@ class Commands(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS and not ctx.resilient_parsing:
-            from vsatool.errors import closest
+            from vsatool.core.errors import closest
 
             raise click.UsageError(f"there is no command {cmd_name!r}{closest(cmd_name, COMMANDS)}", ctx)
         return importlib.import_module(f"vsatool.cli.{COMMANDS[cmd_name]}").command if cmd_name in COMMANDS else None
@@ -103,10 +103,10 @@ def run(arguments: Sequence[str] | None = None) -> int:
     except (click.Abort, KeyboardInterrupt):
         return INTERRUPTED
     except NotFound as error:
-        say(str(error), "nothing found")
+        say(error.message, "nothing found")
         return NOTHING_FOUND
     except VsaError as error:
-        say(str(error), "error")
+        say(error.message, "error")
         return BUSY if isinstance(error, Busy) else ERROR
     except MemoryError:
         say("out of memory; lower --jobs or --dim, or allow more memory", "error")

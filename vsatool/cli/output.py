@@ -11,7 +11,7 @@ import numpy as np
 
 from vsatool.cli.cells import Columns, aligned, delimited
 from vsatool.cli.terminal import printable
-from vsatool.hits import Hits
+from vsatool.search.hits import Hits
 
 Answer = tuple[str, Hits]  # a query's name and its hits
 _UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")

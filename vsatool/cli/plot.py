@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from vsatool.arrays import Array
 from vsatool.cli.terminal import printable, say
-from vsatool.errors import VsaError, need
-from vsatool.hits import Hits
+from vsatool.core.arrays import Array
+from vsatool.core.errors import VsaError, need
 from vsatool.index import Index
+from vsatool.search.hits import Hits
 from vsatool.store import publish
 
 _FORMATS = ("png", "svg", "pdf")

@@ -10,9 +10,9 @@ import click
 import vsatool
 from vsatool.cli.output import Output, Piece
 from vsatool.cli.terminal import say
-from vsatool.errors import Damaged, NotFound, VsaError
-from vsatool.hits import Hits
+from vsatool.core.errors import Damaged, NotFound, VsaError
 from vsatool.index import Index
+from vsatool.search.hits import Hits
 
 Search = Callable[[Index, tuple[str, ...], dict[str, Any]], Hits]
 _PER_RUN = ("store", "batch", "plot", "format_")
@@ -48,7 +48,7 @@ def run_search(search: Search, given: dict[str, Any], label: str) -> bool:
 def _run_batch(search: Search, index: Index, path: str, given: dict[str, Any], format_: str | None) -> bool:
     """Goes on past a query that finds nothing or is at fault; a fault still ends in an error, after the rest."""
     from vsatool.cli.forking import forked_runs
-    from vsatool.inputs.shards import read_lines
+    from vsatool.readers.shards import read_lines
 
     lines = [(number, line) for number, line in enumerate(read_lines(path), 1) if line.strip()]
     if not lines:
@@ -65,7 +65,9 @@ def _run_batch(search: Search, index: Index, path: str, given: dict[str, Any], f
             except Damaged:
                 raise
             except VsaError as error:
-                remarks.append((number, str(error), "nothing found" if isinstance(error, NotFound) else "error"))
+                remarks.append(
+                    (number, error.message.marked, "nothing found" if isinstance(error, NotFound) else "error")
+                )
             except click.ClickException as error:
                 remarks.append((number, error.format_message(), "error"))
             else:

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
+from vsatool.cli.flags import with_flags
+
 _CONTROLS = re.compile("[\0-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 _NAMED = {"\t": "\\t", "\n": "\\n", "\r": "\\r"}
 
@@ -23,7 +25,7 @@ def printable(text: str) -> str:
 
 def say(message: str, label: str = "") -> None:
     with suppress(OSError):  # a closed standard error must not change the outcome
-        print(f"vsatool: {label}: " * bool(label) + printable(message), file=sys.stderr)
+        print(f"vsatool: {label}: " * bool(label) + printable(with_flags(message)), file=sys.stderr)
 
 
 @contextmanager

@@ -8,19 +8,20 @@ import numpy as np
 from xxhash import xxh3_64_intdigest
 
 from vsatool.algebra import make_space
-from vsatool.arrays import Array
-from vsatool.inputs.documents import Piece, read_documents
-from vsatool.inputs.stopwords import read_stop_words
-from vsatool.inputs.tokens import Tokens, tokenize
-from vsatool.pipeline.gathering import Input, Path
-from vsatool.pipeline.session import BuildReport, Job, Spill, run_build
-from vsatool.settings import CorpusSettings, RunOptions
+from vsatool.analysis.terms import Analyzer
+from vsatool.analysis.tokens import Tokens, tokenize
+from vsatool.build.options import RunOptions
+from vsatool.build.session import BuildReport, Job, Spill, run_build
+from vsatool.core.arrays import Array
+from vsatool.readers.documents import Piece, read_documents
+from vsatool.readers.gathering import Input, Path
+from vsatool.readers.stop_words import read_stop_words
+from vsatool.records.settings import CorpusSettings
 from vsatool.store import strings
 from vsatool.text import indexing
-from vsatool.text.lexicon import Counted, Numbered, counted
-from vsatool.text.scanning import Scan
-from vsatool.text.terms import Analyzer
 from vsatool.text.vectors import document_vectors, vector_batches
+from vsatool.words.lexicon import Counted, Numbered, counted
+from vsatool.words.scanning import Scan
 
 
 class Read(NamedTuple):

@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vsatool.arrays import Array, group_of, ratio
-from vsatool.hits import top
-from vsatool.inputs.tokens import tokenize
+from vsatool.analysis.terms import is_stop
+from vsatool.analysis.tokens import tokenize
+from vsatool.core.arrays import Array, group_of, ratio
 from vsatool.kernels.texts import tally
+from vsatool.search.hits import top
 from vsatool.text.ranking import Term, TextIndex, Weighted
-from vsatool.text.terms import is_stop
 from vsatool.words.measures import paradigmatic, syntagmatic
 from vsatool.words.memory import SmallMemory
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from vsatool.arrays import Array
-from vsatool.hits import top
+from vsatool.core.arrays import Array
+from vsatool.search.hits import top
 from vsatool.text.ranking import Term, TextIndex
 
 _PENDING_BYTES = 1 << 20

@@ -8,19 +8,19 @@ from functools import cached_property
 
 import numpy as np
 
-from vsatool import limits
-from vsatool.arrays import Array
+from vsatool.analysis.tokens import find_words, fold
+from vsatool.core import limits
+from vsatool.core.arrays import Array
+from vsatool.core.errors import NotFound, VsaError, closest, shown
+from vsatool.core.threads import spread
 from vsatool.corpus.proximity import closest_windows
-from vsatool.errors import NotFound, VsaError, closest, shown
 from vsatool.graded import GradedIndex, Ranking
-from vsatool.hits import Best, Hit, Hits, shares
 from vsatool.index import Comparison, Query
-from vsatool.inputs.tokens import find_words, fold
 from vsatool.kernels.strings import snippet
+from vsatool.search.hits import Best, Hit, Hits, shares
 from vsatool.store.reader import Store
 from vsatool.store.strings import Strings
 from vsatool.text.ranking import Term, TextIndex, Weighted
-from vsatool.threads import spread
 
 _SNIPPET_TERMS = 3
 _CONTEXT = 5  # words on each side of one that was asked for
@@ -35,7 +35,7 @@ class CorpusIndex(GradedIndex):
 
     def __init__(self, store: Store) -> None:
         super().__init__(store)
-        self.text = TextIndex(store, "text", store.header["text"])
+        self.text = TextIndex(store, "text", store.untyped["text"])
         self.keys = Strings(store, "keys")
         self._positional = store.settings["positions"]
 
@@ -56,7 +56,7 @@ class CorpusIndex(GradedIndex):
         if not found and (row := re.fullmatch(r"row=(\d{1,18})", key)) and 1 <= int(row[1]) <= len(self):
             return int(row[1]) - 1
         if not found:
-            wanted, are_files = f"/{fold(key)}", "file" in self.store.header["unit"]
+            wanted, are_files = f"/{fold(key)}", "file" in self.store.untyped["unit"]
             paths = (f"/{fold(one)}" for one in self.keys)
             found = [
                 n for n, path in enumerate(paths) if path.endswith(wanted) or (are_files and wanted.endswith(path))
@@ -124,9 +124,7 @@ class CorpusIndex(GradedIndex):
     def _by_position(self, words: list[Term], query: Query) -> Hits:
         if query.z_scores:
             raise VsaError("--z-scores needs a measure that scores every document, such as sp")
-        within = limits.check(
-            "--within", _ANYWHERE if query.within is None else query.within, len(words) - 1, _ANYWHERE
-        )
+        within = limits.check("within", _ANYWHERE if query.within is None else query.within, len(words) - 1, _ANYWHERE)
         key, text, hits = self.keys.text, self.source.raw, Hits()
         for score, (n, distance, *places) in zip(*closest_windows(self.text, words, within, query.k), strict=True):
             shown_text = snippet(text(n), places, _CONTEXT, find_words) if query.show else None

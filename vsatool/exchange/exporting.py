@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from vsatool import limits
-from vsatool.arrays import Array
-from vsatool.errors import VsaError, choose, shown
+from vsatool.core import limits
+from vsatool.core.arrays import Array
+from vsatool.core.errors import VsaError, choose, shown
 from vsatool.exchange import semantic_vectors, word2vec
 from vsatool.exchange.importing import keys_path
 from vsatool.index import Index
@@ -39,7 +39,7 @@ def export_vectors(
     A TE store gives its sparse matrix F as `npz`, and otherwise `dim` dense dimensions, by SVD of its PPMI matrix.
     """
     path = os.fspath(path)
-    format = choose("--format", format or _BY_SUFFIX.get(os.path.splitext(path)[1].lower(), "word2vec"), FORMATS)
+    format = choose("format", format or _BY_SUFFIX.get(os.path.splitext(path)[1].lower(), "word2vec"), FORMATS)
     files = [path, keys_path(path)] if format in ("npy", "npz") else [path]
     if files[1:] and path == "-":
         raise VsaError(f"{format} comes with a file of keys, so it cannot go to standard output; give -o FILE")
@@ -88,7 +88,7 @@ def _vectors(index: Index, dim: int | None) -> Iterator[Array]:
         return index.keyed_vectors()[1]
     from vsatool.words.matrices import ppmi_matrix, reduced
 
-    size = limits.check("--dim", _SVD_DIM if dim is None else dim, 1, limits.DENSE_DIM)
+    size = limits.check("dim", _SVD_DIM if dim is None else dim, 1, limits.DENSE_DIM)
     return iter([reduced(ppmi_matrix(index.memory), size, power=0.5)])
 
 

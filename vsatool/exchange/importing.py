@@ -8,17 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from vsatool import limits
-from vsatool.arrays import Array
-from vsatool.errors import VsaError, shown
+from vsatool.build.options import RunOptions
+from vsatool.build.session import BuildReport, Job, run_build
+from vsatool.core import limits
+from vsatool.core.arrays import Array
+from vsatool.core.errors import VsaError, shown
 from vsatool.exchange import semantic_vectors, word2vec
 from vsatool.exchange.reading import Malformed, Opened
-from vsatool.inputs.shards import lines_of
-from vsatool.inputs.sources import Source, undecodable
 from vsatool.kernels import bits
-from vsatool.pipeline.gathering import Path
-from vsatool.pipeline.session import BuildReport, Job, run_build
-from vsatool.settings import RunOptions, Settings
+from vsatool.readers.gathering import Path
+from vsatool.readers.settings import Settings
+from vsatool.readers.shards import lines_of
+from vsatool.readers.sources import Source, undecodable
 from vsatool.store.strings import write_vocabulary
 from vsatool.store.vectors import PART_BYTES, write_vectors
 

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from vsatool import limits
-from vsatool.arrays import Array
+from vsatool.core import limits
+from vsatool.core.arrays import Array
 
 Entry = tuple[str, Array]
 _LONGEST_LINE = 1 << 22

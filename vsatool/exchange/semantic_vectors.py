@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 from bitarray import bitarray
 
-from vsatool import limits
 from vsatool.algebra import FIELDS
-from vsatool.arrays import Array
+from vsatool.core import limits
+from vsatool.core.arrays import Array
 from vsatool.exchange.reading import Entry, Malformed, Opened, exactly, floats, lines
 from vsatool.exchange.word2vec import float_text
 from vsatool.kernels import varints

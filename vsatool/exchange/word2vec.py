@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from vsatool.arrays import Array
+from vsatool.core.arrays import Array
 from vsatool.exchange.reading import Entry, Malformed, Opened, exactly, floats, lines, until
 
 _HEADER = re.compile(rb"(?:\xef\xbb\xbf)?(\d+) (\d+) *\r?\n")

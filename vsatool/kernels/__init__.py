@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from vsatool.arrays import Array
+from vsatool.core.arrays import Array
 
 try:
     native: Any = (

@@ -6,9 +6,9 @@ from itertools import pairwise
 import numpy as np
 
 from vsatool import kernels
-from vsatool.arrays import Array
+from vsatool.core.arrays import Array
+from vsatool.core.threads import cores, spread
 from vsatool.kernels import packed
-from vsatool.threads import cores, spread
 
 _ROW_BITS = 40  # a candidate is one number: its distance above these bits, its row within them
 _NO_CANDIDATE = np.iinfo(np.uint64).max

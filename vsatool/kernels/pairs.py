@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vsatool import kernels
-from vsatool.arrays import Array, bounds_of, group_of
+from vsatool.core.arrays import Array, group_of, offsets_of
 from vsatool.kernels import packed, varints
 
 _ESCAPE = 255
@@ -76,7 +76,7 @@ def encode_rows(owners: Array, ids: Array, before: Array, after: Array) -> Rows:
     wide = (before >= 15) | (after >= 15)
     present = np.column_stack([np.ones((len(ids), 2), bool), wide, wide])
     data, bounds = varints.encode(np.column_stack([gaps, 0 * gaps, before, after])[present])
-    fields = bounds_of(2 + 2 * wide)
+    fields = offsets_of(2 + 2 * wide)
     data[bounds[fields[:-1] + 1]] = np.where(wide, _ESCAPE, before << 4 | after)
     row_bounds = bounds[fields[np.append(opens, len(ids))]]
     return Rows(data, owners[opens].astype(np.int64), row_bounds, np.add.reduceat(before + after, opens))
@@ -86,7 +86,7 @@ def decode_rows(data: Array, spans: Array, words: int) -> Entries:
     if kernels.native:
         sizes = np.empty(len(spans), np.int64)
         (table,) = kernels.native.decode_rows(data, packed(spans, np.int64), sizes, words)
-        return Entries(bounds_of(sizes), *np.frombuffer(table, np.int64).reshape(-1, 3).T)
+        return Entries(offsets_of(sizes), *np.frombuffer(table, np.int64).reshape(-1, 3).T)
     bounds, entries = [0], []
     for start, end in spans.tolist():
         row, at, word = data[start:end].tobytes(), 0, 0

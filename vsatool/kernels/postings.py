@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vsatool import kernels
-from vsatool.arrays import Array
+from vsatool.core.arrays import Array
 from vsatool.kernels import packed, varints
 
 

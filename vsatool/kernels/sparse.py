@@ -3,7 +3,7 @@
 import numpy as np
 
 from vsatool import kernels
-from vsatool.arrays import Array, group_of, ragged
+from vsatool.core.arrays import Array, group_of, ragged
 from vsatool.kernels import packed
 
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from vsatool import kernels
-from vsatool.arrays import Array, Numbering
+from vsatool.core.arrays import Array, Numbering
 
 
 def split_chunks(texts: bytes) -> tuple[Array, Array, bytes]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vsatool import kernels
-from vsatool.arrays import Array, group_of, positions_within, ragged
+from vsatool.core.arrays import Array, group_of, positions_within, ragged
 from vsatool.kernels import packed
 
 

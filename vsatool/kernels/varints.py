@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from vsatool.arrays import Array, bounds_of
+from vsatool.core.arrays import Array, offsets_of
 
 
 def encode(values: Array) -> tuple[Array, Array]:
     """The bytes of `values`, and the bounds of each among them."""
     values = values.astype(np.int64)
     sizes = np.searchsorted(1 << np.arange(7, 63, 7), values, side="right") + 1
-    bounds = bounds_of(sizes)
+    bounds = offsets_of(sizes)
     data = np.empty(bounds[-1], np.uint8)
     for byte in range(int(sizes.max(initial=0))):
         live = sizes > byte

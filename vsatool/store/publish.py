@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from vsatool.errors import Busy
+from vsatool.core.errors import Busy
 
 _BUFFER_BYTES = 1 << 20
 

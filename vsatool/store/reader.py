@@ -1,19 +1,23 @@
 """Maps a store, and checks each block the first time that it is read."""
 
-import json
 import mmap
 import os
 import stat
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
+import msgspec
 import numpy as np
 from bitarray import bitarray
 from xxhash import xxh3_64_intdigest
 
-from vsatool.arrays import Array
-from vsatool.errors import Damaged, VsaError
+from vsatool.core.arrays import Array, ArrayOf, Element
+from vsatool.core.errors import Damaged, VsaError
+from vsatool.core.messages import Message
+from vsatool.store.header import Header
 from vsatool.store.layout import BLOCK, EXTENT, MAGIC, PREAMBLE, SEAL, VERSION
+
+T = TypeVar("T")
 
 
 def looks_like_store(path: str) -> bool:
@@ -52,22 +56,44 @@ class Store:
         self._checked = bitarray(blocks)
         self._directories: dict[str, Array] = {}
         self._check(0, PREAMBLE.size)
+        self._header_json = bytes(self._check(header_at, self._body_size))
+        self.header = self.header_as(Header)
+        self._sections = self.header.sections
+        self.kind = self.header.kind
+        self.settings = self.header.settings
+        self.untyped = self.header_as(dict[str, Any])
+
+    def header_as(self, structure: type[T]) -> T:
+        """The keys of the header that `structure` has, checked against its types."""
         try:
-            self.header: dict[str, Any] = json.loads(bytes(self._check(header_at, self._body_size)))
-            self._sections: dict[str, Any] = self.header["sections"]
-            self.kind: str = self.header["kind"]
-            self.settings: dict[str, Any] = self.header["settings"]
-        except (ValueError, KeyError, TypeError):
-            raise self.damage("its header cannot be read") from None
+            return msgspec.json.decode(self._header_json, type=structure)
+        except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+            raise self.damage(f"its header cannot be read: {error}") from None
+
+    def settings_as(self, structure: type[T]) -> T:
+        """The build's settings that `structure` has, checked against its types."""
+        try:
+            return msgspec.convert(self.header.settings, structure)
+        except msgspec.ValidationError as error:
+            raise self.damage(f"its settings cannot be read: {error}") from None
 
     def summary(self) -> dict[str, Any]:
         """The header without its map of the file, and with the file's size and format version."""
-        described = {name: value for name, value in self.header.items() if name != "sections"}
-        return {**described, "format_version": self.version, "bytes": self.size}
+        summary = self.header_as(dict[str, Any])
+        del summary["sections"]
+        summary["notes"] = [Message(note) for note in self.header.notes]
+        return {**summary, "format_version": self.version, "bytes": self.size}
+
+    def array(self, name: str, element: type[Element], index: int = 0) -> ArrayOf[Element]:
+        """A part whose elements must be of one type, or of one family such as `np.integer`."""
+        part = self.part(name, index)
+        if not issubclass(part.dtype.type, element):
+            raise self.damage(f"its section {name} has the wrong type")
+        return part
 
     def count(self, name: str) -> int:
         """The number of parts in a section; 0 if there is no such section."""
-        return self._sections[name]["parts"] if name in self._sections else 0
+        return self._sections[name].parts if name in self._sections else 0
 
     def part(self, name: str, index: int = 0) -> Array:
         return self.checked(name, index, 0, None)
@@ -115,13 +141,13 @@ class Store:
         try:
             section = self._sections[name]
             if name not in self._directories:
-                table = self._check(section["directory"], section["directory"] + 16 * section["parts"])
+                table = self._check(section.directory, section.directory + 16 * section.parts)
                 self._directories[name] = np.frombuffer(table, "<u8").reshape(-1, 2)
             offset, size = self._directories[name][index].tolist()
             if offset + size > self._body_size:
                 raise ValueError
-            array = np.frombuffer(self._view[offset : offset + size], section["dtype"])
-            return offset, array.reshape(-1, *section["shape"])
+            array = np.frombuffer(self._view[offset : offset + size], section.dtype)
+            return offset, array.reshape(-1, *section.shape)
         except (ValueError, LookupError, TypeError):
             raise self.damage(f"its section {name} cannot be read") from None
 

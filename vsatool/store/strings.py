@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import zstandard
 
-from vsatool.arrays import batches, bounds_of
+from vsatool.core.arrays import batches, offsets_of
 from vsatool.store.reader import Store
 from vsatool.store.writer import Writer
 
@@ -29,7 +29,7 @@ def decompress(store: Store, name: str, index: int) -> bytes:
 
 
 def pack(strings: Sequence[bytes]) -> Blocks:
-    runs = list(batches(bounds_of([len(string) + 1 for string in strings]), _BLOCK_BYTES))
+    runs = list(batches(offsets_of([len(string) + 1 for string in strings]), _BLOCK_BYTES))
     blocks = [b"\0".join(strings[a:b]) for a, b in runs]
     if not any(blocks):  # which the call below refuses
         return [(b - a, compress(b"")) for a, b in runs]
@@ -53,7 +53,7 @@ class StringsWriter:
             self._writer.add(self._name, data)
 
     def finish(self) -> None:
-        self._writer.add(f"{self._name}.bounds", bounds_of(self._sizes))
+        self._writer.add(f"{self._name}.bounds", offsets_of(self._sizes))
 
 
 class Strings:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from vsatool.arrays import Array, bounds_of
+from vsatool.core.arrays import Array, offsets_of
 from vsatool.store.reader import Store
 from vsatool.store.writer import Writer
 
@@ -23,10 +23,10 @@ def write_vectors(writer: Writer, pieces: Iterable[Array]) -> int:
     return piece.shape[1]
 
 
-class Vectors:
+class StoredVectors:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._bounds: list[int] = bounds_of(
+        self._bounds: list[int] = offsets_of(
             [store.length("vectors", n) for n in range(store.count("vectors"))]
         ).tolist()
 

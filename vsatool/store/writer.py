@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from xxhash import xxh3_64, xxh3_64_intdigest
 
-from vsatool.arrays import Array
+from vsatool.core.arrays import Array
 from vsatool.store.layout import ALIGNMENT, BLOCK, EXTENT, MAGIC, PREAMBLE, SEAL, VERSION
 
 

@@ -9,14 +9,16 @@ from typing import Any
 import numpy as np
 
 from vsatool.algebra import make_space
-from vsatool.arrays import Array, bounds_of
-from vsatool.errors import VsaError
-from vsatool.inputs.frames import as_text_table
-from vsatool.inputs.stopwords import ENGLISH
-from vsatool.inputs.tables import SHARD_BYTES, TableFiles
-from vsatool.pipeline.gathering import Input, Path
-from vsatool.pipeline.session import BuildReport, Job, Spill, run_build
-from vsatool.settings import RunOptions, TableSettings
+from vsatool.analysis.stop_words import ENGLISH
+from vsatool.analysis.terms import Analyzer
+from vsatool.build.options import RunOptions
+from vsatool.build.session import BuildReport, Job, Spill, run_build
+from vsatool.core.arrays import Array, offsets_of
+from vsatool.core.errors import VsaError
+from vsatool.readers.frames import as_text_table
+from vsatool.readers.gathering import Input, Path
+from vsatool.readers.tables import SHARD_BYTES, TableFiles
+from vsatool.records.settings import TableSettings
 from vsatool.store.strings import compress
 from vsatool.table import passes
 from vsatool.table.columns import Column, Scale, column_number
@@ -24,9 +26,8 @@ from vsatool.table.encoding import Field, needs_cells
 from vsatool.table.inference import Profile, make_columns
 from vsatool.table.totals import adds_up, is_called_total, without_last_row
 from vsatool.text import indexing
-from vsatool.text.lexicon import Lexicon, Numbered
-from vsatool.text.terms import Analyzer
 from vsatool.text.vectors import vector_batches
+from vsatool.words.lexicon import Lexicon, Numbered
 
 Profiled = tuple[passes.Group, list[Profile]]
 
@@ -48,7 +49,7 @@ def _build(settings: TableSettings, analyzer: Analyzer, job: Job) -> dict[str, A
     build.index_words()
     for vectors in job.map("encoding", passes.encode, build.vector_tasks(), len(build.sizes)):
         job.writer.add("vectors", vectors)
-    job.writer.add("groups", bounds_of(build.sizes))
+    job.writer.add("groups", offsets_of(build.sizes))
     return {"items": sum(build.sizes), "noun": "rows", "columns": [column.to_header() for column in build.columns]}
 
 
@@ -141,7 +142,7 @@ class _Build:
         offsets = [set[float]() for _ in self.columns]
         tasks = ((group.only(self._kept), self.columns, analyzer) for group in self._groups)
         read = self.job.map("typing", passes.read_values, tasks, len(self.sizes))
-        for at, (base, found) in enumerate(zip(bounds_of(self.sizes[:-1]).tolist(), read, strict=True)):
+        for at, (base, found) in enumerate(zip(offsets_of(self.sizes[:-1]).tolist(), read, strict=True)):
             group = self._groups[at].only(self._kept)
             for number, valued in enumerate(found):
                 self._values.append((valued.values, valued.counts))

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
-from vsatool.arrays import Array, bounds_of
-from vsatool.errors import VsaError, closest, shown
-from vsatool.inputs.dates import Period, parse_date, read_date
-from vsatool.inputs.numbers import is_missing, not_plain, parse_number
-from vsatool.inputs.tokens import fold, name_key
+from vsatool.analysis.dates import Period, parse_date, read_date
+from vsatool.analysis.numbers import is_missing, not_plain, parse_number
+from vsatool.analysis.tokens import fold, name_key
+from vsatool.core.arrays import Array, offsets_of
+from vsatool.core.errors import VsaError, closest, shown
 
 _FENCE = 3  # interquartile ranges beyond the quartiles, at which a range is drawn in
 _KNOTS = 1024  # of a rank scale
@@ -42,14 +42,16 @@ class Scale(NamedTuple):
         order = np.argsort(values)[: np.count_nonzero(~np.isnan(values))]
         if not len(order):
             return cls()
-        values, ranks = values[order], bounds_of(counts[order])
+        values, ranks = values[order], offsets_of(counts[order])
         if name == "rank":
             edges = np.append(np.flatnonzero(np.diff(values, prepend=-np.inf)), len(values))
             middles = (ranks[edges[:-1]] + ranks[edges[1:]] - 1) / 2
             kept = np.arange(len(middles))
             if len(kept) > _KNOTS:
                 kept = np.unique(np.searchsorted(middles, np.linspace(middles[0], middles[-1], _KNOTS)))
-            return cls(name, middles[0], middles[-1], [values[edges[kept]].tolist(), middles[kept].tolist()])
+            return cls(
+                name, float(middles[0]), float(middles[-1]), [values[edges[kept]].tolist(), middles[kept].tolist()]
+            )
         scale = cls("log1p" if name == "log" and values[0] <= 0 else name)
         low, high = scale.transform(values[[0, -1]]).tolist()
         quartiles = []

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from vsatool.arrays import Array, ratio
-from vsatool.inputs.dates import Period
+from vsatool.analysis.dates import Period
+from vsatool.core.arrays import Array, ratio
 from vsatool.table.columns import label_of
 from vsatool.table.rows import Rows
 

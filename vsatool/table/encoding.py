@@ -7,8 +7,8 @@ import numpy as np
 
 from vsatool.algebra import Space
 from vsatool.algebra.orthography import orthographic
-from vsatool.arrays import Array
-from vsatool.inputs.tokens import Tokens
+from vsatool.analysis.tokens import Tokens
+from vsatool.core.arrays import Array
 from vsatool.table.columns import Column, label_of
 
 _HEAVIEST = 64  # the weight of the heaviest column in a bundle, which leaves 256 steps for the others

@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from bitarray import bitarray
 
-from vsatool.arrays import Array
-from vsatool.errors import VsaError, shown
+from vsatool.core.arrays import Array
+from vsatool.core.errors import VsaError, shown
 from vsatool.table.rows import Rows, unquoted
 
 _SIGNS = ("<=", ">=", "!=", "<>", "==", "≤", "≥", "≠", "<", ">", "=")

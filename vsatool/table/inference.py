@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from vsatool.arrays import Array
-from vsatool.errors import VsaError, shown
-from vsatool.inputs.dates import read_date
-from vsatool.inputs.numbers import is_missing, not_plain, read_number
-from vsatool.inputs.tokens import name_key
-from vsatool.settings import TableSettings
+from vsatool.analysis.dates import read_date
+from vsatool.analysis.numbers import is_missing, not_plain, read_number
+from vsatool.analysis.tokens import name_key
+from vsatool.core.arrays import Array
+from vsatool.core.errors import VsaError, shown
+from vsatool.records.settings import TableSettings
 from vsatool.table.columns import Column, label_of
 
 _MOST_DISTINCT = 20_000  # a column with more is no category

@@ -7,17 +7,17 @@ from typing import NamedTuple
 import numpy as np
 
 from vsatool.algebra import make_space
-from vsatool.arrays import Array, ragged
-from vsatool.errors import shown
-from vsatool.inputs.numbers import is_missing
-from vsatool.inputs.tables import Cells, TableShard
-from vsatool.inputs.tokens import Tokens, tokenize
-from vsatool.settings import TableSettings
+from vsatool.analysis.numbers import is_missing
+from vsatool.analysis.terms import Analyzer
+from vsatool.analysis.tokens import Tokens, tokenize
+from vsatool.core.arrays import Array, ragged
+from vsatool.core.errors import shown
+from vsatool.readers.tables import Cells, TableShard
+from vsatool.records.settings import TableSettings
 from vsatool.table.columns import Column
 from vsatool.table.encoding import Field, row_vectors
 from vsatool.table.inference import Profile, profile
-from vsatool.text.lexicon import Counted, counted
-from vsatool.text.terms import Analyzer
+from vsatool.words.lexicon import Counted, counted
 
 ODD_CELLS_NAMED = 3
 

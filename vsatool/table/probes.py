@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from vsatool.algebra import Space
-from vsatool.arrays import Array
-from vsatool.errors import VsaError
+from vsatool.core.arrays import Array
+from vsatool.core.errors import VsaError
 from vsatool.table.encoding import Field, row_vectors
 from vsatool.table.rows import Rows
 

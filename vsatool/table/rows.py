@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from vsatool.arrays import Array
-from vsatool.errors import NotFound, VsaError, closest, shown
+from vsatool.core.arrays import Array
+from vsatool.core.errors import NotFound, VsaError, closest, shown
 from vsatool.store.reader import Store
 from vsatool.store.strings import decompress
 from vsatool.table.columns import Column, code_of, column_number, find_column
@@ -22,10 +22,10 @@ _ROWS_NAMED = 5
 class Rows:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self.columns = [Column.from_header(entry) for entry in store.header["columns"]]
+        self.columns = [Column.from_header(entry) for entry in store.untyped["columns"]]
         self.names = [column.name for column in self.columns]
         self.bounds: list[int] = store.part("groups").tolist()
-        if self.bounds != sorted({0, *self.bounds}) or self.bounds[-1] != store.header["items"]:
+        if self.bounds != sorted({0, *self.bounds}) or self.bounds[-1] != store.untyped["items"]:
             raise store.damage("its groups of rows do not add up")
         self.groups = range(len(self.bounds) - 1)
         self.key = next((number for number, column in enumerate(self.columns) if column.is_key), None)

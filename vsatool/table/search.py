@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from vsatool.arrays import Array
-from vsatool.errors import NotFound, VsaError, shown
+from vsatool.core.arrays import Array
+from vsatool.core.errors import NotFound, VsaError, shown
 from vsatool.graded import GradedIndex, Ranking
-from vsatool.hits import Best, Hit, Hits
 from vsatool.index import Comparison, Query
+from vsatool.search.hits import Best, Hit, Hits
 from vsatool.store.reader import Store
 from vsatool.table import criteria
 from vsatool.table.columns import Scale
@@ -50,7 +50,7 @@ class TableIndex(GradedIndex):
     def match(
         self, other: Any = None, *, k: int = 10, threshold: float | None = None, **reading: Any
     ) -> Iterator[Hits]:
-        from vsatool.table.match import match
+        from vsatool.linkage.match import match
 
         self._need_source("match")
         return match(self.rows, other, self._checked(Query(k=k), ["exact"]).k, threshold, reading)

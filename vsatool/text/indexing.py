@@ -4,14 +4,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from vsatool.arrays import Array
-from vsatool.inputs.tokens import Tokens
+from vsatool.analysis.terms import idf, is_stop
+from vsatool.analysis.tokens import Tokens
+from vsatool.core.arrays import Array
 from vsatool.kernels.postings import invert
 from vsatool.kernels.texts import tally
 from vsatool.store.strings import write_vocabulary
 from vsatool.store.writer import Writer
-from vsatool.text.lexicon import Lexicon, Numbered
-from vsatool.text.terms import idf, is_stop
+from vsatool.words.lexicon import Lexicon, Numbered
 
 
 class Segment(NamedTuple):

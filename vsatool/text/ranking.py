@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vsatool.arrays import Array, bounds_of, ratio
-from vsatool.errors import closest, shown
-from vsatool.inputs.tokens import words_of
+from vsatool.analysis.terms import STOP, Analyzer, idf
+from vsatool.analysis.tokens import words_of
+from vsatool.core.arrays import Array, offsets_of, ratio
+from vsatool.core.errors import closest, shown
 from vsatool.kernels import postings
 from vsatool.store.reader import Store
 from vsatool.store.strings import Vocabulary
-from vsatool.text.terms import STOP, Analyzer, idf
 
 K1, B = 1.5, 0.75
 
@@ -88,7 +88,7 @@ class TextIndex:
     def bases(self) -> list[int]:
         """The first document of each segment, and then the number of documents."""
         name = f"{self._name}.lengths"
-        return bounds_of([self._store.length(name, n) for n in range(self._store.count(name))]).tolist()
+        return offsets_of([self._store.length(name, n) for n in range(self._store.count(name))]).tolist()
 
     def terms(self, text: str) -> list[Term]:
         words = words_of(text)

@@ -6,8 +6,8 @@ from itertools import compress
 import numpy as np
 
 from vsatool.algebra import Space
-from vsatool.arrays import Array, batches
-from vsatool.inputs.tokens import Tokens
+from vsatool.analysis.tokens import Tokens
+from vsatool.core.arrays import Array, batches
 from vsatool.kernels.texts import place_words
 from vsatool.store.vectors import PART_BYTES
 

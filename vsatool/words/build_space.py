@@ -9,19 +9,20 @@ from scipy import sparse
 
 from vsatool.algebra.dense import normalised
 from vsatool.algebra.space import random_bytes
-from vsatool.arrays import Array, batches, group_of, spans_of
-from vsatool.errors import VsaError
-from vsatool.inputs.stopwords import read_stop_words
+from vsatool.analysis.terms import Analyzer
+from vsatool.build.options import RunOptions
+from vsatool.build.session import BuildReport, Job, run_build
+from vsatool.core.arrays import Array, batches, group_of, spans_of
+from vsatool.core.errors import VsaError
+from vsatool.core.threads import cores, spread
 from vsatool.kernels import pairs
 from vsatool.kernels.streams import order_sums
-from vsatool.pipeline.gathering import Input, Path
-from vsatool.pipeline.session import BuildReport, Job, run_build
-from vsatool.settings import RunOptions, SpaceSettings
+from vsatool.readers.gathering import Input, Path
+from vsatool.readers.stop_words import read_stop_words
 from vsatool.store.vectors import PART_BYTES, write_vectors
-from vsatool.text.terms import Analyzer
-from vsatool.threads import cores, spread
 from vsatool.words.counting import Cooccurrences, Text
 from vsatool.words.matrices import reduced
+from vsatool.words.settings import SpaceSettings
 
 _SEED_LENGTH = 8  # entries of an index vector that are not 0
 

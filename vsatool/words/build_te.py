@@ -8,16 +8,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from vsatool.arrays import Array, spans_of
-from vsatool.inputs.stopwords import read_stop_words
+from vsatool.analysis.terms import Analyzer
+from vsatool.build.options import RunOptions
+from vsatool.build.session import BuildReport, Job, run_build
+from vsatool.core.arrays import Array, spans_of
 from vsatool.kernels import pairs
-from vsatool.pipeline.gathering import Input, Path
-from vsatool.pipeline.session import BuildReport, Job, run_build
-from vsatool.settings import RunOptions, TeSettings
-from vsatool.text.terms import Analyzer
+from vsatool.readers.gathering import Input, Path
+from vsatool.readers.stop_words import read_stop_words
 from vsatool.words import pruning
 from vsatool.words.counting import Cooccurrences, Text
 from vsatool.words.memory import SQUARES, proximity_weights
+from vsatool.words.settings import TeSettings
 
 CONTEXT_POWER = 0.75  # flattens the context counts, so that PMI does not favour rare contexts
 

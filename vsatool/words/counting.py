@@ -6,16 +6,16 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from vsatool.arrays import Array, bounds_of, spans_of
-from vsatool.errors import VsaError
-from vsatool.inputs.documents import Piece, read_documents
-from vsatool.inputs.tokens import tokenize
+from vsatool.analysis.tokens import tokenize
+from vsatool.build.session import Job, Spill
+from vsatool.core.arrays import Array, offsets_of, spans_of
+from vsatool.core.errors import VsaError
 from vsatool.kernels import pairs
-from vsatool.pipeline.session import Job, Spill
-from vsatool.settings import WordSettings
+from vsatool.readers.documents import Piece, read_documents
 from vsatool.store.strings import write_vocabulary
-from vsatool.text.lexicon import Counted, Numbered, counted
-from vsatool.text.scanning import Scan
+from vsatool.words.lexicon import Counted, Numbered, counted
+from vsatool.words.scanning import Scan
+from vsatool.words.settings import WordSettings
 
 T = TypeVar("T")
 _BAND_TOKENS = 1 << 20  # rows are merged in bands of words with about this many occurrences
@@ -74,7 +74,7 @@ class Cooccurrences:
 
     def __init__(self, job: Job, text: Text, weights: Array) -> None:
         self._job, self._words = job, len(text.words)
-        mass = bounds_of(text.counts)
+        mass = offsets_of(text.counts)
         cuts = np.searchsorted(mass, np.arange(0, mass[-1], max(_BAND_TOKENS, mass[-1] // _MOST_BANDS)))
         self.edges = np.unique(np.append(cuts, self._words))
         self.totals = np.zeros(self._words, np.int64)  # of each word's counts, before and after
@@ -106,7 +106,7 @@ def _count(shard: Numbered, weights: Array, words: int) -> pairs.Rows:
 def _merge(
     pieces: list[pairs.Rows], words: int, finish: Callable[[pairs.Rows, int, int], T], first: int, stop: int
 ) -> T:
-    offsets = bounds_of([len(piece.data) for piece in pieces])
+    offsets = offsets_of([len(piece.data) for piece in pieces])
     spans = np.concatenate([spans_of(piece.bounds + offset) for piece, offset in zip(pieces, offsets, strict=False)])
     owners, data = np.concatenate([piece.words for piece in pieces]), np.concatenate([piece.data for piece in pieces])
     order = np.argsort(owners, kind="stable")

@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.sparse.linalg import svds
 
 from vsatool.algebra.space import random_bytes
-from vsatool.arrays import Array
+from vsatool.core.arrays import Array
 from vsatool.kernels.pairs import Entries
 from vsatool.words.memory import Memory
 

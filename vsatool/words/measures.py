@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vsatool.arrays import Array, ratio
+from vsatool.core.arrays import Array, ratio
 from vsatool.words.memory import AFTER, BEFORE, Memory
 
 Priming = Mapping[int, int]

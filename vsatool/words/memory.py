@@ -6,10 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from vsatool.arrays import Array, bounds_of, group_of, spans_of
+from vsatool.core.arrays import Array, group_of, offsets_of, spans_of
+from vsatool.core.threads import spread
 from vsatool.kernels import pairs
 from vsatool.store.reader import Store
-from vsatool.threads import spread
 
 BEFORE, AFTER = 0, 1
 SQUARES = ("squares.before", "squares.after", "squares.ppmi", "squares.diagonal")  # the columns of `row_norms`
@@ -23,10 +23,10 @@ def proximity_weights(radius: int) -> Array:
 class Memory:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self.words: int = store.header["items"]
+        self.words: int = store.untyped["items"]
         self.pruned = store.settings["storage_dim"] is not None
         sizes = [store.length("rows.bounds", band) - 1 for band in range(store.count("rows"))]
-        self._edges: list[int] = bounds_of(sizes).tolist()
+        self._edges: list[int] = offsets_of(sizes).tolist()
 
     def array(self, name: str) -> Array:
         return self._store.part(name)

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from vsatool.arrays import Array, bounds_of, group_of, ragged, spans_of
+from vsatool.core.arrays import Array, group_of, offsets_of, ragged, spans_of
 from vsatool.kernels import pairs
 from vsatool.kernels.streams import StorageVectors, evict_pairs
-from vsatool.text.lexicon import Numbered
+from vsatool.words.lexicon import Numbered
 
 
 def signed_pairs(entries: pairs.Entries, words: Array) -> tuple[Array, Array, Array]:
@@ -34,7 +34,7 @@ def keep_strongest(rows: pairs.Rows, words: int, most: int) -> pairs.Rows:
 
 def stream(shards: Iterable[Numbered], counts: Array, radius: int, most: int, threshold: float) -> StorageVectors:
     """The paper's eviction by co-occurrence frequency ratio. It depends on the order of the text, so it is serial."""
-    bounds = bounds_of(np.minimum(2 * radius * counts, most))
+    bounds = offsets_of(np.minimum(2 * radius * counts, most))
     room = np.zeros(bounds[-1], np.int32), np.zeros(bounds[-1], np.int64)
     state = StorageVectors(bounds, *room, np.zeros_like(counts), np.zeros_like(counts))
     for shard in shards:

@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from vsatool.errors import NotFound, VsaError, closest, shown
-from vsatool.hits import Best, Hit, Hits, shares
+from vsatool.analysis.tokens import words_of
+from vsatool.core.errors import NotFound, VsaError, closest, shown
 from vsatool.index import Comparison, Index, Query
-from vsatool.inputs.tokens import words_of
+from vsatool.search.hits import Best, Hit, Hits, shares
 from vsatool.store.reader import Store
 from vsatool.store.strings import Vocabulary
 from vsatool.words.measures import Scores
 
 if TYPE_CHECKING:
-    from vsatool.words.synonyms import Marks
+    from vsatool.evaluation.synonyms import Marks
 
 
 class WordIndex(Index):
@@ -45,8 +45,8 @@ class WordIndex(Index):
         *,
         measure: str | None = None,
     ) -> "Marks":
-        from vsatool.inputs.questions import read_questions
-        from vsatool.words.synonyms import mark
+        from vsatool.evaluation.questions import read_questions
+        from vsatool.evaluation.synonyms import mark
 
         measure = self._checked(Query(measure=measure or ""), self.measures("compare")).measure
         return mark(self, read_questions(questions, answers), measure)

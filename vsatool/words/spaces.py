@@ -5,13 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
-from vsatool.arrays import Array, ratio
-from vsatool.errors import VsaError
-from vsatool.inputs.tokens import fold
+from vsatool.analysis.tokens import fold
+from vsatool.core.arrays import Array, ratio
+from vsatool.core.errors import VsaError
+from vsatool.core.threads import spread
 from vsatool.kernels import bits
 from vsatool.store.reader import Store
-from vsatool.store.vectors import Vectors
-from vsatool.threads import spread
+from vsatool.store.vectors import StoredVectors
 from vsatool.words.measures import Scores
 from vsatool.words.search import WordIndex
 
@@ -21,8 +21,8 @@ class SpaceIndex(WordIndex):
 
     def __init__(self, store: Store) -> None:
         super().__init__(store)
-        self.vectors = Vectors(store)
-        self._binary = store.header["field"] == "binary"
+        self.vectors = StoredVectors(store)
+        self._binary = store.untyped["field"] == "binary"
 
     def measures(self, command: str) -> tuple[str, ...]:
         return ("hamming", "cosine") if self._binary else ("cosine",)

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from vsatool.errors import VsaError, shown
+from vsatool.core.errors import VsaError, shown
 from vsatool.store.reader import Store
 from vsatool.words.measures import MEASURES, Scores
 from vsatool.words.memory import Memory

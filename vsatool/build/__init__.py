@@ -1,0 +1,1 @@
+"""What every build shares: its workers, and the steps that keep a store safe."""

@@ -1,0 +1,23 @@
+"""How a build runs."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from vsatool.core import limits
+
+Progress = Callable[[str, int, int | None], None]  # the stage, the work done, and the whole if it is known
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunOptions:
+    """How a build runs. None of this changes a store's bytes."""
+
+    jobs: int | None = None
+    scheduler: str | None = None
+    wait: bool = False
+    force: bool = False
+    progress: Progress | None = None
+
+    def __post_init__(self) -> None:
+        if self.jobs is not None:
+            limits.check("jobs", self.jobs, 1, limits.JOBS)

@@ -1,0 +1,62 @@
+"""What can go wrong. A message is one line that names the file, the place and the remedy."""
+
+import importlib
+from collections.abc import Iterable
+from typing import Any
+
+from vsatool.core.messages import Message, setting
+
+
+class VsaError(Exception):
+    """Bad input, a bad setting or a bad store."""
+
+    def __init__(self, text: str) -> None:
+        self.message = Message(text)
+        super().__init__(self.message)
+
+    @property
+    def settings(self) -> tuple[str, ...]:
+        """The names of the settings that are at fault, or that would mend it."""
+        return self.message.settings
+
+
+class NotFound(VsaError):
+    """A word or key that the store does not hold."""
+
+
+class Busy(VsaError):
+    """Another build holds the store."""
+
+
+class Damaged(VsaError):
+    """A store that is truncated or altered."""
+
+
+def closest(name: str, known: Iterable[str]) -> str:
+    """The end of a message that names the known string most like `name`."""
+    from rapidfuzz import distance, process
+
+    scorer = distance.OSA.normalized_similarity
+    best = process.extractOne(name[:200], known, scorer=scorer, processor=str.casefold, score_cutoff=1e-9)
+    return f"; the closest is {shown(best[0])}" if best else ""
+
+
+def shown(text: str) -> str:
+    """A user's text, quoted and short enough for a message."""
+    return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def need(module: str, extra: str, purpose: str) -> Any:
+    """Imports a module that comes with an extra."""
+    try:
+        return importlib.import_module(module)
+    except ImportError:
+        remedy = f"in vsatool's source folder, run: pip install '.[{extra}]'"
+        raise VsaError(f"{purpose} needs {module.split('.')[0]}; {remedy}") from None
+
+
+def choose(name: str, value: str, allowed: Iterable[str]) -> str:
+    """The value of the setting `name`, if it is allowed."""
+    if value not in allowed:
+        raise VsaError(f"{setting(name)} cannot be {shown(value)}; choose from {', '.join(allowed)}")
+    return value

@@ -1,0 +1,25 @@
+"""Limits well above real use. Input past one is refused, never cut. docs/input.md lists them."""
+
+from vsatool.core.errors import VsaError
+from vsatool.core.messages import setting
+
+BINARY_DIM = 1 << 20
+DENSE_DIM = 1 << 16
+COLUMNS = 10_000
+CELL_CHARACTERS = 1 << 24
+RECORD_BYTES = 1 << 28  # a line, paragraph, CSV record or one-document file, after decompression
+WORD_CHARACTERS = 1 << 16
+RADIUS = 100
+BEAGLE_RADIUS = 7
+STORAGE_DIM = 1 << 24
+HITS = 1_000_000
+PROXIMITY_WORDS = 64
+QUERY_DEPTH = 32  # of brackets and NOT
+JOBS = 1024
+
+
+def check(name: str, value: int, low: int, high: int) -> int:
+    """The value of the setting `name`, if it is in range."""
+    if not low <= value <= high:
+        raise VsaError(f"{setting(name)} must be from {low:,} to {high:,}, not {value:,}")
+    return value

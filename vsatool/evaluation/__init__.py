@@ -1,0 +1,1 @@
+"""Marking a word store against synonym questions and rated pairs."""

@@ -1,0 +1,1 @@
+"""Finding the rows that are the same thing."""

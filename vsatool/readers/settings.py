@@ -1,0 +1,51 @@
+"""How input is read."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from vsatool.core import limits
+from vsatool.core.errors import choose
+from vsatool.readers.sources import check_encoding
+
+UNITS = ("file", "paragraph", "line")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    encoding: str | None = None
+
+    def __post_init__(self) -> None:
+        check_encoding(self.encoding)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadingSettings(Settings):
+    """For input that is a table."""
+
+    delimiter: str | None = None
+    header_row: int | None = None
+    sheet: str | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        limits.check("header_row", self.header_row or 0, 0, 1000)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TextSettings(ReadingSettings):
+    unit: str | None = None
+    stop_words: str | None = None  # english, none or a file; None leaves it to the model
+    id_field: str | None = None
+    text_field: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.unit:
+            choose("unit", self.unit, UNITS)
+        allow_one_string(self, "text_field")
+
+
+def allow_one_string(settings: Settings, name: str) -> None:
+    """Lets one string stand for a list of one, and not for a list of letters."""
+    if isinstance(value := getattr(settings, name), str):
+        object.__setattr__(settings, name, (value,))

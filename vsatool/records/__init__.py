@@ -1,0 +1,1 @@
+"""Tables and corpora: one model, stored as segments that stand alone."""

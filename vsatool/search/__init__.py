@@ -1,0 +1,1 @@
+"""Answering a query: filters, scorers, the one top-k, and passages."""

@@ -1,6 +1,5 @@
 """What the commands that build a store share."""
 
-import gc
 import pathlib
 from collections.abc import Callable
 from typing import Any
@@ -74,8 +73,6 @@ def build(function: Callable[..., BuildReport], make_settings: Callable[..., Any
     inputs, store = [pathlib.Path(name) for name in given.pop("inputs")], given.pop("output")
     run = {name: given.pop(name) for name in ("jobs", "scheduler", "wait", "force")}
     tune_for_threads()
-    gc.enable()  # a build runs long, and a cluster's client makes cycles
-    gc.set_threshold(100_000)
     quiet = given.pop("quiet")
     with progress_bars(quiet) as progress:
         done = function(inputs, store, make_settings(**given), RunOptions(**run, progress=progress))

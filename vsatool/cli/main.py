@@ -123,7 +123,9 @@ def run(arguments: Sequence[str] | None = None) -> int:
 
 
 def main() -> NoReturn:
-    gc.disable()  # the objects made here hold next to no cycles, and collecting slows start-up and batches
+    # Collecting at Python's usual rate slows start-up and batches. At this one, a single query never collects.
+    gc.freeze()
+    gc.set_threshold(200_000)
     if not {"build-space", "export"} & set(sys.argv[1:2]):
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # idle BLAS threads spin on the cores that ours need
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):

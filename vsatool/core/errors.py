@@ -6,6 +6,8 @@ from typing import Any
 
 from vsatool.core.messages import Message, setting
 
+_LONGEST_SHOWN = 60  # characters
+
 
 class VsaError(Exception):
     """Bad input, a bad setting or a bad store."""
@@ -38,12 +40,17 @@ def closest(name: str, known: Iterable[str]) -> str:
 
     scorer = distance.OSA.normalized_similarity
     best = process.extractOne(name[:200], known, scorer=scorer, processor=str.casefold, score_cutoff=1e-9)
-    return f"; the closest is {shown(best[0])}" if best else ""
+    if best is None:
+        return ""
+    spelling, _score, _position = best
+    return f"; the closest is {shown(spelling)}"
 
 
 def shown(text: str) -> str:
     """A user's text, quoted and short enough for a message."""
-    return repr(text if len(text) <= 60 else text[:57] + "...")
+    if len(text) > _LONGEST_SHOWN:
+        text = text[: _LONGEST_SHOWN - 3] + "..."
+    return repr(text)
 
 
 def need(module: str, extra: str, purpose: str) -> Any:
@@ -52,7 +59,8 @@ def need(module: str, extra: str, purpose: str) -> Any:
         return importlib.import_module(module)
     except ImportError:
         remedy = f"in vsatool's source folder, run: pip install '.[{extra}]'"
-        raise VsaError(f"{purpose} needs {module.split('.')[0]}; {remedy}") from None
+        package, _, _ = module.partition(".")
+        raise VsaError(f"{purpose} needs {package}; {remedy}") from None
 
 
 def choose(name: str, value: str, allowed: Iterable[str]) -> str:

@@ -1,39 +1,35 @@
-"""A query's share of the cores. `concurrent.futures` takes longer to import than most queries take to run."""
+"""A query's share of the cores."""
 
 import os
-import threading
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
-T = TypeVar("T")
-R = TypeVar("R")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_MOST_THREADS = 16
 
 
 def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """How many cores this process may use."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
-def spread(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
+def default_threads() -> int:
+    """One a core, up to the number past which threads only add memory and wait for the GIL."""
+    return min(cores(), _MOST_THREADS)
+
+
+def spread(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     """`function` of each item, in order, worked out on every core."""
-    tasks = list(enumerate(items))
-    waiting = iter(tasks)
-    results: dict[int, R] = {}
-    failures: list[BaseException] = []
+    tasks = list(items)
+    threads = min(cores(), len(tasks))
+    if threads <= 1:
+        return [function(task) for task in tasks]
 
-    def work() -> None:
-        try:
-            for number, item in waiting:
-                if not failures:
-                    results[number] = function(item)
-        except BaseException as failure:
-            failures.append(failure)
+    from vsatool.core.executors import ordered_map, thread_pool  # slow to import, and most queries have one task
 
-    helpers = [threading.Thread(target=work) for _ in range(min(cores(), len(tasks)) - 1)]
-    for helper in helpers:
-        helper.start()
-    work()
-    for helper in helpers:
-        helper.join()
-    if failures:
-        raise failures[0]
-    return [results[number] for number, _ in tasks]
+    with thread_pool(threads) as executor:
+        return list(ordered_map(executor, function, tasks, ahead=len(tasks)))

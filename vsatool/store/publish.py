@@ -4,11 +4,15 @@ import os
 import stat
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any
 
 from vsatool.core.errors import Busy
+from vsatool.core.messages import setting
+
+Write = Callable[[bytes | memoryview], object]
 
 _BUFFER_BYTES = 1 << 20
+_NEW_FILE_MODE = 0o666  # less the umask
+_SAME_OWNER = -1
 
 
 def lock_path(path: str) -> str:
@@ -32,7 +36,7 @@ def locked(path: str, wait: bool) -> Iterator[int]:
     try:
         lock.acquire()
     except filelock.Timeout:
-        raise Busy(f"{path}: another build holds the store; try later, or add --wait") from None
+        raise Busy(f"{path}: another build holds the store; try later, or add {setting('wait', True)}") from None
     try:
         with suppress(FileNotFoundError):
             os.unlink(draft_path(path))
@@ -43,38 +47,21 @@ def locked(path: str, wait: bool) -> Iterator[int]:
 
 
 @contextmanager
-def replacing(path: str, draft: str, time_ns: int | None = None) -> Iterator[Callable[[Any], None]]:
+def replacing(path: str, draft: str, time_ns: int | None = None) -> Iterator[Write]:
     """Yields a function that writes to `draft`, which then becomes `path`.
 
     On success `path` has the new bytes, durably, with its old mode. On failure it has the old bytes, or, if only
     the folder's sync failed, all the new ones; the draft is gone either way.
     """
-    old_mode = stat.S_IMODE(os.stat(path).st_mode) if os.path.exists(path) else None
-    descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666 if old_mode is None else old_mode)
-    pending = bytearray()
-
-    def flush(data: Any) -> None:
-        rest = memoryview(data)
-        while rest:
-            rest = rest[os.write(descriptor, rest) :]
-
-    def write(data: Any) -> None:
-        nonlocal pending
-        if len(pending) + len(data) < _BUFFER_BYTES:
-            pending += data
-        else:
-            flush(pending)
-            flush(data)
-            pending = bytearray()
-
+    old = os.stat(path) if os.path.exists(path) else None
+    mode = _NEW_FILE_MODE if old is None else stat.S_IMODE(old.st_mode)
+    descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)
     try:
-        if old_mode is not None:
-            os.fchmod(descriptor, old_mode)
-            with suppress(OSError):  # only root may give a file away, but a member may keep its group
-                old = os.stat(path)
-                os.fchown(descriptor, old.st_uid if os.geteuid() == 0 else -1, old.st_gid)
-        yield write
-        flush(pending)
+        if old is not None:
+            _inherit_permissions(descriptor, old)
+        buffer = _WriteBuffer(descriptor)
+        yield buffer.write
+        buffer.flush()
         if time_ns is not None:
             os.utime(descriptor, ns=(time_ns, time_ns))
         os.fsync(descriptor)
@@ -85,15 +72,11 @@ def replacing(path: str, draft: str, time_ns: int | None = None) -> Iterator[Cal
         raise
     finally:
         os.close(descriptor)
-    folder = os.open(os.path.dirname(path) or ".", os.O_RDONLY)
-    try:
-        os.fsync(folder)
-    finally:
-        os.close(folder)
+    _sync_folder(os.path.dirname(path) or ".")
 
 
 @contextmanager
-def saving(path: str) -> Iterator[Callable[[Any], object]]:
+def saving(path: str) -> Iterator[Write]:
     """`replacing` for an output that has no lock, such as an export or a plot. A pipe or device is written as it is."""
     if os.path.exists(path) and not os.path.isfile(path):
         with open(path, "wb") as file:
@@ -102,3 +85,44 @@ def saving(path: str) -> Iterator[Callable[[Any], object]]:
         target = os.path.realpath(path)
         with replacing(target, draft_path(f"{target}.{os.getpid()}")) as write:
             yield write
+
+
+class _WriteBuffer:
+    """Gathers small writes. Unlike a buffered file, it writes nothing more once a write has failed."""
+
+    def __init__(self, descriptor: int) -> None:
+        self._descriptor = descriptor
+        self._pending = bytearray()
+
+    def write(self, data: bytes | memoryview) -> None:
+        if len(self._pending) + len(data) < _BUFFER_BYTES:
+            self._pending += data
+        else:
+            self.flush()
+            self._write_all(memoryview(data))
+
+    def flush(self) -> None:
+        self._write_all(memoryview(self._pending))
+        self._pending = bytearray()
+
+    def _write_all(self, data: memoryview) -> None:
+        while data:
+            written = os.write(self._descriptor, data)
+            data = data[written:]
+
+
+def _inherit_permissions(descriptor: int, old: os.stat_result) -> None:
+    os.fchmod(descriptor, stat.S_IMODE(old.st_mode))
+    # Only root may give a file away, but a member may keep its group.
+    owner = old.st_uid if os.geteuid() == 0 else _SAME_OWNER
+    with suppress(OSError):
+        os.fchown(descriptor, owner, old.st_gid)
+
+
+def _sync_folder(folder: str) -> None:
+    """Makes a rename durable."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

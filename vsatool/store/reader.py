@@ -1,34 +1,24 @@
-"""Maps a store, and checks each block the first time that it is read."""
+"""An open store: its header, and its sections as arrays that look straight into the file."""
 
-import mmap
 import os
-import stat
 from collections.abc import Callable
-from typing import Any, TypeVar
+from functools import cached_property
+from typing import Any, Self, TypeVar
 
 import msgspec
 import numpy as np
-from bitarray import bitarray
-from xxhash import xxh3_64_intdigest
 
-from vsatool.core.arrays import Array, ArrayOf, Element
-from vsatool.core.errors import Damaged, VsaError
+from vsatool.core.arrays import ArrayOf, Bytes, Element
+from vsatool.core.errors import Damaged
 from vsatool.core.messages import Message
+from vsatool.store.blocks import CheckedFile, damage
+from vsatool.store.blocks import looks_like_store as looks_like_store
 from vsatool.store.header import Header
-from vsatool.store.layout import BLOCK, EXTENT, MAGIC, PREAMBLE, SEAL, VERSION
+from vsatool.store.layout import DIRECTORY_ENTRY
 
-T = TypeVar("T")
+Structure = TypeVar("Structure")
 
-
-def looks_like_store(path: str) -> bool:
-    """Whether a file is a store, or what is left of one: it has the magic at either end, or ends inside it."""
-    if not os.path.isfile(path):
-        return False
-    with open(path, "rb") as file:
-        if MAGIC.startswith(file.read(len(MAGIC))):
-            return True
-        file.seek(max(file.seek(0, os.SEEK_END) - len(MAGIC), 0))
-        return file.read() == MAGIC
+_MOST_REMEMBERED = 4096  # parts
 
 
 class Store:
@@ -36,41 +26,42 @@ class Store:
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = os.fspath(path)
-        self._view = self._map()
-        self.size = len(self._view)
-        self.version = PREAMBLE.unpack_from(self._view)[1]
-        if self.version > VERSION:
-            raise VsaError(
-                f"{self.path}: has format version {self.version}, newer than the {VERSION} that this vsatool reads, "
-                "or is damaged; upgrade vsatool or build the store again"
-            )
-        seal_at = self.size - SEAL.size
-        checksum, magic = SEAL.unpack_from(self._view, seal_at)
-        header_at, self._body_size = EXTENT.unpack_from(self._view, seal_at - EXTENT.size)
-        blocks = -(-self._body_size // BLOCK)
-        if magic != MAGIC or self._body_size + 8 * blocks + EXTENT.size != seal_at:
-            raise self.damage("it is truncated or has the wrong length")
-        if xxh3_64_intdigest(self._view[self._body_size : seal_at]) != checksum:
-            raise self.damage("its footer fails its checksum")
-        self._checksums = np.frombuffer(self._view, "<u8", blocks, self._body_size)
-        self._checked = bitarray(blocks)
-        self._directories: dict[str, Array] = {}
-        self._check(0, PREAMBLE.size)
-        self._header_json = bytes(self._check(header_at, self._body_size))
+        self._file = CheckedFile(self.path)
+        self.size = self._file.size
+        self.version: int = self._file.version  # of the format
+        self.checksum: int = self._file.checksum  # covers every byte, so it tells one build's store from another's
+        self._checked_parts: dict[tuple[str, int], ArrayOf[Any]] = {}
+        self._header_json = bytes(self._file.read(self._file.header_offset, self._file.body_size))
         self.header = self.header_as(Header)
-        self._sections = self.header.sections
         self.kind = self.header.kind
         self.settings = self.header.settings
-        self.untyped = self.header_as(dict[str, Any])
 
-    def header_as(self, structure: type[T]) -> T:
+    def close(self) -> None:
+        """Unmaps the file and frees its descriptor. If a caller still holds an array, they go when that does.
+
+        The header can still be read, and closing again does nothing.
+        """
+        self._checked_parts.clear()
+        self._file.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    @cached_property
+    def untyped(self) -> dict[str, Any]:
+        return self.header_as(dict[str, Any])
+
+    def header_as(self, structure: type[Structure]) -> Structure:
         """The keys of the header that `structure` has, checked against its types."""
         try:
             return msgspec.json.decode(self._header_json, type=structure)
         except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
             raise self.damage(f"its header cannot be read: {error}") from None
 
-    def settings_as(self, structure: type[T]) -> T:
+    def settings_as(self, structure: type[Structure]) -> Structure:
         """The build's settings that `structure` has, checked against its types."""
         try:
             return msgspec.convert(self.header.settings, structure)
@@ -93,71 +84,66 @@ class Store:
 
     def count(self, name: str) -> int:
         """The number of parts in a section; 0 if there is no such section."""
-        return self._sections[name].parts if name in self._sections else 0
+        section = self.header.sections.get(name)
+        return 0 if section is None else section.parts
 
-    def part(self, name: str, index: int = 0) -> Array:
-        return self.checked(name, index, 0, None)
+    def part(self, name: str, index: int = 0) -> ArrayOf[Any]:
+        """A whole part, checked. Parts are remembered, since each query of a batch asks for the same few."""
+        part = self._checked_parts.get((name, index))
+        if part is None:
+            part = self.checked(name, index, 0, None)
+            if len(self._checked_parts) >= _MOST_REMEMBERED:
+                self._checked_parts.clear()
+            self._checked_parts[name, index] = part
+        return part
 
-    def checked(self, name: str, index: int, start: int, stop: int | None) -> Array:
+    def checked(self, name: str, index: int, start: int, stop: int | None) -> ArrayOf[Any]:
         """Some rows of a part, checked without reading the others."""
-        offset, whole = self._locate(name, index)
-        rows = whole[start:stop]
-        offset += min(start, len(whole)) * whole.strides[0]
-        self._check(offset, offset + rows.nbytes)
+        offset, part = self._locate(name, index)
+        rows = part[start:stop]
+        row_bytes = part.strides[0]
+        offset += min(start, len(part)) * row_bytes
+        self._file.check(offset, offset + rows.nbytes)
         return rows
 
-    def sparse_part(self, name: str, index: int) -> tuple[Array, Callable[[int, int], None]]:
+    def sparse_part(self, name: str, index: int) -> tuple[Bytes, Callable[[int, int], None]]:
         """A whole part of bytes, unchecked, and a function that must check a range of it before that is read."""
-        offset, whole = self._locate(name, index)
+        offset, part = self._locate(name, index)
+        size = len(part)
 
         def check(start: int, stop: int) -> None:
-            if not 0 <= start <= stop <= len(whole):
+            if not 0 <= start <= stop <= size:
                 raise self.damage(f"an offset into {name} is out of range")
-            self._check(offset + start, offset + stop)
+            self._file.check(offset + start, offset + stop)
 
-        return whole, check
+        return part, check
 
     def length(self, name: str, index: int) -> int:
-        return len(self._locate(name, index)[1])
+        """The number of rows in a part, which is not read."""
+        _offset, part = self._locate(name, index)
+        return len(part)
 
     def verify(self) -> None:
-        self._check(0, self._body_size)
+        self._file.check(0, self._file.body_size)
 
     def damage(self, symptom: str) -> Damaged:
-        return Damaged(f"{self.path}: the store is damaged ({symptom}); build it again or restore a copy")
+        return damage(self.path, symptom)
 
-    def _map(self) -> memoryview:
+    def _locate(self, name: str, index: int) -> tuple[int, ArrayOf[Any]]:
+        """A part's offset in the file, and the part, unchecked."""
+        section = self.header.sections.get(name)
+        if section is None or not 0 <= index < section.parts:
+            raise self._unreadable(name)
+        entry_offset = section.directory + index * DIRECTORY_ENTRY.size
+        entry = self._file.read(entry_offset, entry_offset + DIRECTORY_ENTRY.size)
+        offset, size = DIRECTORY_ENTRY.unpack(entry)
+        if offset + size > self._file.body_size:
+            raise self._unreadable(name)
+        data = self._file.unchecked(offset, offset + size)
         try:
-            if not stat.S_ISREG(os.stat(self.path).st_mode) or not looks_like_store(self.path):
-                raise VsaError(f"{self.path}: not a vsatool store; make one with index-table, index-corpus or build-te")
-            with open(self.path, "rb") as file:
-                if os.fstat(file.fileno()).st_size < PREAMBLE.size + EXTENT.size + SEAL.size:
-                    raise self.damage("it is truncated")
-                return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
-        except OSError as error:
-            raise VsaError(f"{self.path}: cannot open the store: {error.strerror}") from None
+            return offset, np.frombuffer(data, section.dtype).reshape(-1, *section.shape)
+        except (ValueError, TypeError):
+            raise self._unreadable(name) from None
 
-    def _locate(self, name: str, index: int) -> tuple[int, Array]:
-        try:
-            section = self._sections[name]
-            if name not in self._directories:
-                table = self._check(section.directory, section.directory + 16 * section.parts)
-                self._directories[name] = np.frombuffer(table, "<u8").reshape(-1, 2)
-            offset, size = self._directories[name][index].tolist()
-            if offset + size > self._body_size:
-                raise ValueError
-            array = np.frombuffer(self._view[offset : offset + size], section.dtype)
-            return offset, array.reshape(-1, *section.shape)
-        except (ValueError, LookupError, TypeError):
-            raise self.damage(f"its section {name} cannot be read") from None
-
-    def _check(self, start: int, stop: int) -> memoryview:
-        if not 0 <= start <= stop <= self._body_size:
-            raise self.damage("an offset is out of range")
-        block, end = start // BLOCK, -(-stop // BLOCK)
-        while (block := self._checked.find(0, block, end)) >= 0:
-            data = self._view[block * BLOCK : min((block + 1) * BLOCK, self._body_size)]
-            if xxh3_64_intdigest(data) != self._checksums.item(block):
-                raise self.damage(f"the block at byte {block * BLOCK:,} fails its checksum")
-            self._checked[block] = 1
-        return self._view[start:stop]
+    def _unreadable(self, name: str) -> Damaged:
+        return self.damage(f"its section {name} cannot be read")

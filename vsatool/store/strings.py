@@ -2,8 +2,8 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property, lru_cache
-from typing import Any
+from functools import cached_property, lru_cache, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import zstandard
@@ -13,12 +13,21 @@ from vsatool.store.reader import Store
 from vsatool.store.writer import Writer
 
 _BLOCK_BYTES = 1 << 15  # small enough to unpack for one snippet, large enough to compress well
+_ZSTD_LEVEL = 1
+_CACHED_BLOCKS = 1024
+_CACHED_TEXTS = 1 << 15
 
-Blocks = list[tuple[int, bytes]]  # each block's number of strings, and its bytes
+
+class Block(NamedTuple):
+    size: int  # in strings
+    data: bytes  # compressed
+
+
+Blocks = list[Block]
 
 
 def compress(data: bytes) -> bytes:
-    return zstandard.compress(data, 1)
+    return zstandard.compress(data, _ZSTD_LEVEL)
 
 
 def decompress(store: Store, name: str, index: int) -> bytes:
@@ -29,22 +38,29 @@ def decompress(store: Store, name: str, index: int) -> bytes:
 
 
 def pack(strings: Sequence[bytes]) -> Blocks:
-    runs = list(batches(offsets_of([len(string) + 1 for string in strings]), _BLOCK_BYTES))
-    blocks = [b"\0".join(strings[a:b]) for a, b in runs]
-    if not any(blocks):  # which the call below refuses
-        return [(b - a, compress(b"")) for a, b in runs]
-    compressor: Any = zstandard.ZstdCompressor(1)
-    packed = compressor.multi_compress_to_buffer(blocks)  # waits for the GIL once, not after every block
-    return [(b - a, packed[n].tobytes()) for n, (a, b) in enumerate(runs)]
+    offsets = offsets_of([len(string) + 1 for string in strings])
+    runs = [strings[start:stop] for start, stop in batches(offsets, _BLOCK_BYTES)]
+    compressed = _compress_each([b"\0".join(run) for run in runs])
+    return [Block(len(run), data) for run, data in zip(runs, compressed, strict=True)]
 
 
 def pack_text(strings: Iterable[str]) -> Blocks:
     return pack([string.encode(errors="replace") for string in strings])
 
 
+def _compress_each(pieces: list[bytes]) -> list[bytes]:
+    """Waits for the GIL once, not after every piece."""
+    if not any(pieces):  # which the call below refuses
+        return [compress(piece) for piece in pieces]
+    compressor: Any = zstandard.ZstdCompressor(_ZSTD_LEVEL)  # its stubs take no list of bytes
+    buffers = compressor.multi_compress_to_buffer(pieces)
+    return [buffers[index].tobytes() for index in range(len(pieces))]
+
+
 class StringsWriter:
     def __init__(self, writer: Writer, name: str) -> None:
-        self._writer, self._name = writer, name
+        self._writer = writer
+        self._name = name
         self._sizes: list[int] = []
 
     def add(self, blocks: Blocks) -> None:
@@ -57,67 +73,97 @@ class StringsWriter:
 
 
 class Strings:
+    """A stored list. `raw(number)` gives a string's bytes, and `text(number)` its text.
+
+    The caches wrap plain functions. On methods they would make a reference cycle, which would keep the store mapped.
+    """
+
     def __init__(self, store: Store, name: str) -> None:
-        self._bounds: list[int] = store.part(f"{name}.bounds").tolist()
-        self._block = lru_cache(1024)(lambda index: decompress(store, name, index).split(b"\0"))
-        self.text: Callable[[int], str] = lru_cache(1 << 15)(lambda number: self.raw(number).decode())
+        self._offsets: list[int] = store.array(f"{name}.bounds", np.int64).tolist()
+        self._block_indexes = range(len(self._offsets) - 1)
+        self._uncached_block = partial(_unpack_block, store, name)  # for scans, which would only flush the cache
+        self._block = lru_cache(_CACHED_BLOCKS)(self._uncached_block)
+        self.raw: Callable[[int], bytes] = partial(_raw_string, self._offsets, self._block)
+        self.text: Callable[[int], str] = lru_cache(_CACHED_TEXTS)(partial(_decoded_string, self.raw))
 
     def __len__(self) -> int:
-        return self._bounds[-1]
+        return self._offsets[-1]
 
     def __iter__(self) -> Iterator[str]:
-        for index in range(len(self._bounds) - 1):
-            yield from map(bytes.decode, self._block.__wrapped__(index))
-
-    def raw(self, number: int) -> bytes:
-        index = bisect_right(self._bounds, number) - 1
-        return self._block(index)[number - self._bounds[index]]
+        for index in self._block_indexes:
+            yield from map(bytes.decode, self._uncached_block(index))
 
     def find(self, string: str) -> list[int]:
         """The numbers of all strings equal to this one."""
         wanted = string.encode(errors="replace")
-        blocks = ((start, self._block.__wrapped__(index)) for index, start in enumerate(self._bounds[:-1]))
-        return [n for start, block in blocks if wanted in block for n, one in enumerate(block, start) if one == wanted]
+        numbers: list[int] = []
+        for index in self._block_indexes:
+            block = self._uncached_block(index)
+            if wanted in block:
+                numbered = enumerate(block, self._offsets[index])
+                numbers += [number for number, stored in numbered if stored == wanted]
+        return numbers
 
     def find_sorted(self, string: str) -> int | None:
         """The number of a string, in a list that is sorted."""
         wanted = string.encode(errors="replace")
-        index = bisect_left(range(len(self._bounds) - 1), wanted, key=lambda index: self._block(index)[-1])
-        if index == len(self._bounds) - 1:
+        index = bisect_left(self._block_indexes, wanted, key=self._last_in_block)
+        if index == len(self._block_indexes):
             return None
-        at = bisect_left(self._block(index), wanted)
-        return self._bounds[index] + at if self._block(index)[at] == wanted else None
+        block = self._block(index)
+        position = bisect_left(block, wanted)
+        if block[position] != wanted:
+            return None
+        return self._offsets[index] + position
+
+    def _last_in_block(self, index: int) -> bytes:
+        return self._block(index)[-1]
+
+
+def _unpack_block(store: Store, name: str, index: int) -> list[bytes]:
+    return decompress(store, name, index).split(b"\0")
+
+
+def _raw_string(offsets: list[int], block: Callable[[int], list[bytes]], number: int) -> bytes:
+    index = bisect_right(offsets, number) - 1
+    return block(index)[number - offsets[index]]
+
+
+def _decoded_string(raw: Callable[[int], bytes], number: int) -> str:
+    return raw(number).decode()
 
 
 def write_vocabulary(writer: Writer, name: str, words: Sequence[str]) -> None:
-    """Stores distinct words, sorted for look-up, with the maps between a word's id and its place in that order."""
-    ids = np.array(sorted(range(len(words)), key=words.__getitem__), np.uint32)
-    places = np.empty_like(ids)
-    places[ids] = np.arange(len(ids))
+    """Stores distinct words, sorted for look-up, with the maps between a word's id and its rank in that order."""
+    sorted_ids = sorted(range(len(words)), key=words.__getitem__)
+    ids = np.array(sorted_ids, np.uint32)
+    ranks = np.empty_like(ids)
+    ranks[ids] = np.arange(len(ids))
     strings = StringsWriter(writer, name)
-    strings.add(pack_text(words[number] for number in ids.tolist()))
+    strings.add(pack_text(words[word_id] for word_id in sorted_ids))
     strings.finish()
     writer.add(f"{name}.ids", ids)
-    writer.add(f"{name}.places", places)
+    writer.add(f"{name}.places", ranks)
 
 
 class Vocabulary:
     def __init__(self, store: Store, name: str) -> None:
         self._sorted = Strings(store, name)
-        self._ids, self._places = store.part(f"{name}.ids"), store.part(f"{name}.places")
+        self._id_by_rank = store.array(f"{name}.ids", np.uint32)
+        self._rank_by_id = store.array(f"{name}.places", np.uint32)
 
     def __len__(self) -> int:
         return len(self._sorted)
 
-    def __getitem__(self, number: int) -> str:
-        return self._sorted.text(self._places.item(number))
+    def __getitem__(self, word_id: int) -> str:
+        return self._sorted.text(self._rank_by_id.item(word_id))
 
     def id(self, word: str) -> int | None:
-        place = self._sorted.find_sorted(word)
-        return None if place is None else self._ids.item(place)
+        rank = self._sorted.find_sorted(word)
+        return None if rank is None else self._id_by_rank.item(rank)
 
     @cached_property
     def words(self) -> list[str]:
         """Every word, by id."""
-        ordered = list(self._sorted)
-        return [ordered[place] for place in self._places.tolist()]
+        sorted_words = list(self._sorted)
+        return [sorted_words[rank] for rank in self._rank_by_id.tolist()]

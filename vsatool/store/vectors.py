@@ -5,44 +5,58 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from vsatool.core.arrays import Array, offsets_of
+from vsatool.core.arrays import Floats, Vectors, offsets_of
 from vsatool.store.reader import Store
 from vsatool.store.writer import Writer
 
 PART_BYTES = 1 << 25  # the most that a build puts in one part
 
 
-def write_vectors(writer: Writer, pieces: Iterable[Array]) -> int:
+def write_vectors(writer: Writer, pieces: Iterable[Vectors]) -> int:
     """Writes dense vectors and their lengths, and returns their width."""
     lengths = []
+    width = 0
     for piece in pieces:
         writer.add("vectors", piece)
-        flat = piece.view(np.float32) if piece.dtype != np.uint64 else np.zeros((len(piece), 0))
-        lengths.append(np.sqrt(np.einsum("ij,ij->i", flat, flat, dtype=float)))
+        lengths.append(_lengths(piece))
+        width = piece.shape[1]
     writer.add("lengths", np.concatenate(lengths))
-    return piece.shape[1]
+    return width
+
+
+def _lengths(vectors: Vectors) -> Floats:
+    """Euclidean lengths. Bits are compared without them, and get 0."""
+    if vectors.dtype == np.uint64:
+        return np.zeros(len(vectors))
+    reals = vectors.view(np.float32)
+    return np.sqrt(np.einsum("ij,ij->i", reals, reals, dtype=float))
 
 
 class StoredVectors:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._bounds: list[int] = offsets_of(
-            [store.length("vectors", n) for n in range(store.count("vectors"))]
-        ).tolist()
+        self._part_count = store.count("vectors")
+        sizes = [store.length("vectors", index) for index in range(self._part_count)]
+        self._offsets: list[int] = offsets_of(sizes).tolist()
 
     def __len__(self) -> int:
-        return self._bounds[-1]
+        return self._offsets[-1]
 
-    def parts(self) -> Iterator[Array]:
-        return (self._store.part("vectors", index) for index in range(len(self._bounds) - 1))
+    def parts(self) -> Iterator[Vectors]:
+        for index in range(self._part_count):
+            yield self._store.part("vectors", index)
 
-    def between(self, start: int, stop: int) -> Iterator[Array]:
+    def between(self, start: int, stop: int) -> Iterator[Vectors]:
         """The vectors of a range of items, in pieces."""
         while start < stop:
-            index = bisect_right(self._bounds, start) - 1
-            piece = self._store.checked("vectors", index, start - self._bounds[index], stop - self._bounds[index])
+            index = bisect_right(self._offsets, start) - 1
+            first_item = self._offsets[index]
+            piece = self._store.checked("vectors", index, start - first_item, stop - first_item)
             start += len(piece)
             yield piece
 
-    def take(self, items: Sequence[int]) -> Array:
-        return np.concatenate([piece for item in items for piece in self.between(item, item + 1)])
+    def take(self, items: Sequence[int]) -> Vectors:
+        rows: list[Vectors] = []
+        for item in items:
+            rows.extend(self.between(item, item + 1))
+        return np.concatenate(rows)

@@ -1,59 +1,82 @@
 """Lays out a store in one forward pass."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
+import msgspec
 import numpy as np
 from xxhash import xxh3_64, xxh3_64_intdigest
 
-from vsatool.core.arrays import Array
-from vsatool.store.layout import ALIGNMENT, BLOCK, EXTENT, MAGIC, PREAMBLE, SEAL, VERSION
+from vsatool.core.arrays import ArrayOf
+from vsatool.store.header import Section
+from vsatool.store.layout import ALIGNMENT, BLOCK, DIRECTORY_ENTRY, EXTENT, MAGIC, PREAMBLE, SEAL, VERSION
+
+
+@dataclass
+class _OpenSection:
+    dtype: str
+    shape: tuple[int, ...]
+    entries: list[bytes] = field(default_factory=list)  # of its directory, one for each part
 
 
 class Writer:
     """A store is named sections, each a list of arrays (its parts). Sections may be written in turns."""
 
-    def __init__(self, write: Callable[[Any], object]) -> None:
+    def __init__(self, write: Callable[[bytes | memoryview], object]) -> None:
         self._write = write
         self._size = 0
-        self._block = xxh3_64()
+        self._block_hash = xxh3_64()
         self._checksums: list[int] = []
-        self._sections: dict[str, dict[str, Any]] = {}
-        self._spans: dict[str, list[int]] = {}
+        self._sections: dict[str, _OpenSection] = {}
         self._append(PREAMBLE.pack(MAGIC, VERSION))
 
-    def add(self, name: str, part: Array | bytes) -> None:
+    def add(self, name: str, part: ArrayOf[Any] | bytes) -> None:
         """Appends a part to a section. All its parts share a type, and a shape but for the first axis."""
-        array = np.frombuffer(part, np.uint8) if isinstance(part, bytes) else part
-        array = np.ascontiguousarray(array, array.dtype.newbyteorder("<"))
-        self._sections.setdefault(name, {"dtype": array.dtype.str, "shape": array.shape[1:]})
-        self._spans.setdefault(name, []).extend([self._aligned(array), array.nbytes])
+        if isinstance(part, bytes):
+            part = np.frombuffer(part, np.uint8)
+        little_endian = np.ascontiguousarray(part, part.dtype.newbyteorder("<"))
+        if name not in self._sections:
+            self._sections[name] = _OpenSection(little_endian.dtype.str, little_endian.shape[1:])
+        data = little_endian.reshape(-1).view(np.uint8).data
+        offset = self._append_aligned(data)
+        self._sections[name].entries.append(DIRECTORY_ENTRY.pack(offset, len(data)))
 
-    def finish(self, header: dict[str, Any]) -> None:
-        for name, spans in self._spans.items():
-            self._sections[name].update(parts=len(spans) // 2, directory=self._aligned(np.array(spans, "<u8")))
-        start = self._size
-        self._append(json.dumps({**header, "sections": self._sections}, sort_keys=True, allow_nan=False).encode())
+    def finish(self, header: Mapping[str, object]) -> None:
+        """Writes each section's directory, then the header with its map of the sections, then the footer."""
+        sections = {name: self._append_directory(section) for name, section in self._sections.items()}
+        whole_header = {**header, "sections": msgspec.to_builtins(sections)}
+        header_offset = self._size
+        self._append(json.dumps(whole_header, sort_keys=True, allow_nan=False).encode())
         if self._size % BLOCK:
-            self._checksums.append(self._block.intdigest())
-        footer = np.array(self._checksums, "<u8").tobytes() + EXTENT.pack(start, self._size)
+            self._end_block()
+        footer = np.array(self._checksums, "<u8").tobytes() + EXTENT.pack(header_offset, self._size)
         self._write(footer + SEAL.pack(xxh3_64_intdigest(footer), MAGIC))
 
-    def _aligned(self, array: Array) -> int:
-        self._append(bytes(-self._size % ALIGNMENT))
-        start = self._size
-        self._append(array.reshape(-1).view(np.uint8).data)
-        return start
+    def _append_directory(self, section: _OpenSection) -> Section:
+        offset = self._append_aligned(b"".join(section.entries))
+        return Section(section.dtype, section.shape, parts=len(section.entries), directory=offset)
+
+    def _append_aligned(self, data: bytes | memoryview) -> int:
+        """Returns the offset at which the data starts."""
+        padding = -self._size % ALIGNMENT
+        self._append(bytes(padding))
+        offset = self._size
+        self._append(data)
+        return offset
 
     def _append(self, data: bytes | memoryview) -> None:
         self._write(data)
-        rest = memoryview(data)
-        while rest:
-            piece = rest[: BLOCK - self._size % BLOCK]
-            self._block.update(piece)
+        unhashed = memoryview(data)
+        while unhashed:
+            room = BLOCK - self._size % BLOCK
+            piece, unhashed = unhashed[:room], unhashed[room:]
+            self._block_hash.update(piece)
             self._size += len(piece)
-            rest = rest[len(piece) :]
-            if self._size % BLOCK == 0:
-                self._checksums.append(self._block.intdigest())
-                self._block.reset()
+            if len(piece) == room:
+                self._end_block()
+
+    def _end_block(self) -> None:
+        self._checksums.append(self._block_hash.intdigest())
+        self._block_hash.reset()

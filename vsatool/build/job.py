@@ -1,0 +1,82 @@
+"""What a model's build works with: its sources, the store's writer, workers and scratch space."""
+
+import os
+import pickle
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import IO, Any, Generic, TypeVar
+
+from vsatool.build.options import Progress
+from vsatool.build.workers import Workers
+from vsatool.readers.sources import Source
+from vsatool.store.writer import Writer
+
+Item = TypeVar("Item")
+
+
+class Spill(Generic[Item]):
+    """A list kept on disk between two passes. The file has no name, so nothing outlives the build or can alter it."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+        self._offsets: list[int] = []
+
+    def append(self, item: Item) -> int:
+        """Returns the item's number."""
+        self._offsets.append(self._file.seek(0, os.SEEK_END))
+        pickle.dump(item, self._file, pickle.HIGHEST_PROTOCOL)
+        return len(self._offsets) - 1
+
+    def __len__(self) -> int:
+        return len(self._offsets)
+
+    def __getitem__(self, number: int) -> Item:
+        self._file.seek(self._offsets[number])
+        return pickle.load(self._file)
+
+    def __iter__(self) -> Iterator[Item]:
+        for number in range(len(self)):
+            yield self[number]
+
+
+@dataclass
+class Job:
+    sources: list[Source]
+    writer: Writer
+    notes: list[str]  # what was left out or guessed; the store keeps them
+    scratch: Callable[[], IO[bytes]]  # makes an unnamed file that lasts as long as the build
+    _workers: Workers
+    _progress: Progress | None
+
+    def spill(self) -> Spill[Any]:
+        return Spill(self.scratch())
+
+    def map(
+        self, stage: str, function: Callable[..., Item], tasks: Iterable[tuple[Any, ...]], total: int | None
+    ) -> Iterator[Item]:
+        """`function(*task)` for each task, in order, on the workers. For a cluster, both must be picklable."""
+        return self.track(stage, self._workers.map(function, tasks), total)
+
+    def track(self, stage: str, items: Iterable[Item], total: int | None) -> Iterator[Item]:
+        """The items, reported as progress. `total` may be an estimate."""
+        if self._progress is None:
+            yield from items
+            return
+        self._progress(stage, 0, total)
+        for done, item in enumerate(items, 1):
+            if total:
+                total = max(total, done)
+            self._progress(stage, done, total)
+            yield item
+
+    def expected_shards(self, shard_bytes: int) -> int | None:
+        """An estimate for the progress report; None if nobody is watching, or a source's size is unknown."""
+        if self._progress is None:
+            return None
+        total_bytes = 0
+        for source in self.sources:
+            size = source.size()
+            if size is None:
+                return None
+            total_bytes += size
+        return total_bytes // shard_bytes + 1

@@ -17,4 +17,4 @@ export LD_PRELOAD="$(gcc -print-file-name=libasan.so) $(gcc -print-file-name=lib
 export PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 FUZZ_ROUNDS="${FUZZ_ROUNDS:-20}"
 "$PYTHON" -c 'from vsatool.kernels import native; print("Fuzzing", native.__file__)'
 "$PYTHON" -m pytest -q -x --capture=sys tests/kernels tests/analysis/test_tokens.py tests/readers/test_tables.py \
-    tests/store/test_damage.py
+    tests/store/test_damage.py tests/store/test_terms.py

@@ -1,57 +1,17 @@
-"""Each C kernel against its twin, on sound input and on corrupt input. FUZZ_ROUNDS multiplies the cases."""
+"""Each C kernel against its twin, on sound input and on corrupt input."""
 
-import os
 import random
 
 import numpy as np
 import pytest
+from kernels.twins import WORDS, agreed, both, random_texts
 
 from vsatool import kernels
 from vsatool.analysis.tokens import find_words, words_of
 from vsatool.core.arrays import offsets_of, spans_of
-from vsatool.kernels import bits, pairs, postings, sparse, streams, strings, texts
+from vsatool.kernels import bits, pairs, sparse, streams, strings, texts
 
 pytestmark = pytest.mark.skipif(not kernels.native, reason="the C kernels are not built")
-ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 1))
-WORDS = 9
-
-
-@pytest.fixture(params=range(12 * ROUNDS))
-def chance(request):
-    return np.random.default_rng(request.param)
-
-
-def plain(value):
-    if isinstance(value, tuple | list):
-        return [plain(one) for one in value]
-    return value.tolist() if isinstance(value, np.ndarray) else value
-
-
-def outcome(function):
-    try:
-        return plain(function())
-    except IndexError:
-        return "refused"
-
-
-def both(function):
-    """The result, once C and Python agree on it."""
-    compiled = outcome(function)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(kernels, "native", None)
-        assert outcome(function) == compiled
-    return compiled
-
-
-def agreed(function):
-    result = both(function)
-    assert result != "refused"
-    return result
-
-
-def text(chance, lowest=0):
-    starts = offsets_of(chance.integers(0, 60, chance.integers(1, 12)))
-    return chance.integers(lowest, WORDS, starts[-1]).astype(np.int32), starts
 
 
 def vectors(chance, rows, width):
@@ -82,7 +42,7 @@ def test_majority(chance, width):
 
 
 def test_texts(chance):
-    ids, starts = text(chance)
+    ids, starts = random_texts(chance)
     weights, bounds = chance.random(WORDS) * (chance.random(WORDS) < 0.7), offsets_of(chance.integers(0, 4, WORDS))
     words = chance.integers(0, 99, bounds[-1])
     assert len(agreed(lambda: texts.expand(ids, starts, bounds, words))[0]) == np.diff(bounds)[ids].sum()
@@ -92,20 +52,8 @@ def test_texts(chance):
     )
 
 
-def test_postings(chance):
-    ids, starts = text(chance)
-    agreed(lambda: postings.invert(ids, WORDS))
-    lists, bounds = postings.invert(ids, WORDS)
-    spans, starts = spans_of(bounds)[:3].ravel().tolist(), starts.astype(np.uint32)
-    counts = agreed(lambda: postings.term_counts(lists, spans, starts))
-    assert sum(row[2] for row in counts) == np.count_nonzero(ids < 3)
-    words = chance.permutation([0, 1, 2, *chance.integers(0, 3, chance.integers(3))]).tolist()
-    phrase = postings.Phrase(words, [1.5] * len(words) + [0.3, 0.01], int(chance.integers(2, 30)))
-    agreed(lambda: postings.windows(lists, spans, starts, np.diff(starts), phrase, 5))
-
-
 def test_pairs(chance):
-    ids, starts = text(chance, lowest=-1)
+    ids, starts = random_texts(chance, lowest=-1)
     weights = np.arange(chance.integers(1, 9), 0, -1)
     agreed(lambda: pairs.count_pairs(ids, starts, weights, WORDS))
     rows = pairs.count_pairs(ids, starts, weights, WORDS)
@@ -119,7 +67,7 @@ def test_pairs(chance):
 
 
 def test_streams(chance):
-    ids, starts = text(chance, lowest=-1)
+    ids, starts = random_texts(chance, lowest=-1)
     radius, room, phases = int(chance.integers(1, 4)), 4, chance.integers(0, 4, (WORDS + 1, 35), np.uint8)
 
     def evicted():
@@ -163,26 +111,20 @@ def test_strings(chance):
     assert agreed(lambda: strings.snippet(line.encode(), places, 2, find_words))
 
 
-def test_corrupt_lists_are_read_alike_or_refused(chance):
+def test_corrupt_rows_are_read_alike_or_refused(chance):
     data = chance.choice([0, 1, 2, 127, 128, 255], 12, p=[0.3, 0.3, 0.2, 0.04, 0.08, 0.08]).astype(np.uint8)
-    spans, starts = np.sort(chance.integers(0, 13, (2, 2))), np.array([0, 3, 3, 200], np.uint32)
-    phrase = postings.Phrase([0, 1], [1, 1, 1, 1], 99)
+    spans = np.sort(chance.integers(0, 13, (2, 2)))
     both(lambda: pairs.decode_rows(data, spans, WORDS))
     both(lambda: pairs.row_dots(data, spans, np.ones((WORDS, 2))))
-    counts = both(lambda: postings.term_counts(data, spans.ravel().tolist(), starts))
-    windows = outcome(lambda: postings.windows(data, spans.ravel().tolist(), starts, np.diff(starts), phrase, 0))
-    assert (counts == "refused") == (windows == "refused")
 
 
 @pytest.mark.parametrize("span", [(-1, 2), (3, 2), (0, 9), (1 << 62, 1 << 62)])
 def test_c_checks_every_offset(span):
-    data, starts = np.zeros(8, np.uint8), np.array([0, 5], np.uint32)
+    data = np.zeros(8, np.uint8)
     for call in (
         lambda: pairs.decode_rows(data, np.array([span]), WORDS),
         lambda: pairs.row_dots(data, np.array([span]), np.ones((WORDS, 2))),
         lambda: pairs.sum_rows(data, np.array([0]), np.array([span]), WORDS),
-        lambda: postings.term_counts(data, span, starts),
-        lambda: postings.windows(data, span, starts, starts[1:], postings.Phrase([0], [1, 1, 1], 9), 0),
     ):
         with pytest.raises(IndexError):
             call()

@@ -51,7 +51,8 @@ def expand(text: TextIndex, terms: Sequence[Term], best_hits: Sequence[bytes]) -
         values = measure(memory, priming, None).values
         values[list(priming)] = 0
         strength += TE_WEIGHT * normalised(values)
-    shared = tally(tokens.ids, tokens.starts, rarity).holders >= min(2, len(best_hits))  # or one hit's topic misleads
+    frequency = tally(tokens.ids, tokens.starts, rarity).document_frequency
+    shared = frequency >= min(2, len(best_hits))  # or one hit's topic misleads
     shared[list(priming)] = True
     chosen = [number for number in top(strength * shared, WORDS).tolist() if strength[number] and shared[number]]
 

@@ -29,6 +29,9 @@ typedef enum { DONE, BAD_DATA, NO_MEMORY, DECLINED } Status;
     (void)name##_count
 #define REQUIRE(condition) do { if (!(condition)) return BAD_DATA; } while (0)
 #define FAIL(why) do { status = (why); goto finish; } while (0)
+#define TRY(step) do { status = (step); if (status != DONE) goto finish; } while (0)
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
 #define INLINE static inline __attribute__((always_inline))
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 
@@ -104,11 +107,14 @@ INLINE int within(i64 start, i64 end, i64 limit) { return 0 <= start && start <=
     X(split_cells, "rii", 3)       \
     X(snippet, "rri", 1)           \
     X(expand, "rrrrw", 1)          \
-    X(tally, "rrrwwww", 0)         \
+    X(tally, "rrrrwwww", 0)        \
     X(place_words, "rrrrwwww", 0)  \
     X(invert, "rw", 1)             \
     X(term_counts, "rrr", 1)       \
-    X(windows, "rrrrrrii", 1)      \
+    X(phrase_counts, "rrr", 1)     \
+    X(windows, "rrrrii", 1)        \
+    X(pack_terms, "rw", 1)         \
+    X(unpack_terms, "rii", 1)      \
     X(count_pairs, "rrri", 2)      \
     X(sum_rows, "rri", 2)          \
     X(decode_rows, "rrwi", 1)      \
@@ -120,5 +126,8 @@ INLINE int within(i64 start, i64 end, i64 limit) { return 0 <= start && start <=
 
 #define DECLARE(name, arguments, outputs) KERNEL(name);
 KERNELS(DECLARE)
+
+/* Too brief to be worth releasing the GIL for, so module.c calls it directly. */
+Status seek_term(const Buffer *data, const u8 *key, i64 key_size, i64 *result);
 
 #endif

@@ -51,8 +51,19 @@ finish:
     }
 KERNELS(WRAP)
 
+static PyObject *py_seek_term(PyObject *self, PyObject *const *args, Py_ssize_t n) {
+    if (n != 2 || !PyBytes_Check(args[1])) return PyErr_Format(PyExc_TypeError, "expected a buffer and bytes");
+    Py_buffer view;
+    if (PyObject_GetBuffer(args[0], &view, PyBUF_SIMPLE) < 0) return NULL;
+    Buffer data = {view.buf, view.len};
+    i64 result;
+    Status status = seek_term(&data, (const u8 *)PyBytes_AS_STRING(args[1]), PyBytes_GET_SIZE(args[1]), &result);
+    PyBuffer_Release(&view);
+    return status == DONE ? PyLong_FromLongLong(result) : results(status, NULL, 0);
+}
+
 #define METHOD(name, kinds, outputs) {#name, (PyCFunction)(void (*)(void))py_##name, METH_FASTCALL, NULL},
-static PyMethodDef methods[] = {KERNELS(METHOD){NULL, NULL, 0, NULL}};
+static PyMethodDef methods[] = {KERNELS(METHOD) METHOD(seek_term, "", 0){NULL, NULL, 0, NULL}};
 static struct PyModuleDef module = {PyModuleDef_HEAD_INIT, "_native", NULL, -1, methods};
 
 PyMODINIT_FUNC PyInit__native(void) { return PyModule_Create(&module); }

@@ -1,193 +1,411 @@
-/* Word positions: a term's list holds the gaps between its places in a segment, as varints. */
+/* Word positions: a term's postings hold the gaps between its positions in a segment, as varints. */
 #include "kernels.h"
+
+INLINE u32 varint_size(u32 value) { return (38 - __builtin_clz(value | 1)) / 7; }
 
 KERNEL(invert) {
     ARRAY(const i32, ids, 0);
-    ARRAY(i64, bounds, 1);
-    i64 terms = bounds_count - 1;
-    REQUIRE(terms >= 0 && ids_count < INT32_MAX);
+    ARRAY(i64, offsets, 1);
+    i64 term_count = offsets_count - 1;
+    REQUIRE(term_count >= 0 && ids_count < INT32_MAX);
     Status status = DONE;
-    struct { u32 last, cursor; } *state = calloc(terms + 1, sizeof *state);
-    if (!state) return NO_MEMORY;
-    for (i64 i = 0; i < ids_count; i++) {
-        if (ids[i] < 0 || ids[i] >= terms) FAIL(BAD_DATA);
-        state[ids[i]].cursor += (38 - __builtin_clz(((u32)i - state[ids[i]].last) | 1)) / 7;
-        state[ids[i]].last = (u32)i;
+    /* `cursor` first sums the size of a term's postings, and then says where its next gap goes. */
+    struct Term { u32 last_position, cursor; } *terms = calloc(term_count + 1, sizeof *terms);
+    if (!terms) return NO_MEMORY;
+    for (i64 position = 0; position < ids_count; position++) {
+        if (ids[position] < 0 || ids[position] >= term_count) FAIL(BAD_DATA);
+        struct Term *term = terms + ids[position];
+        term->cursor += varint_size((u32)position - term->last_position);
+        term->last_position = (u32)position;
     }
-    bounds[0] = 0;
-    for (i64 t = 0; t < terms; t++) {
-        bounds[t + 1] = bounds[t] + state[t].cursor;
-        state[t].cursor = (u32)bounds[t];
-        state[t].last = 0;
+    offsets[0] = 0;
+    for (i64 t = 0; t < term_count; t++) {
+        offsets[t + 1] = offsets[t] + terms[t].cursor;
+        terms[t] = (struct Term){0, (u32)offsets[t]};
     }
     Output *out = &call->output[0];
-    if (bounds[terms] > UINT32_MAX || !reserve(out, bounds[terms] + 1)) FAIL(NO_MEMORY);
-    for (i64 i = 0; i < ids_count; i++) {
-        u8 *after = put_varint(out->data + state[ids[i]].cursor, (u32)i - state[ids[i]].last);
-        state[ids[i]].cursor = (u32)(after - out->data);
-        state[ids[i]].last = (u32)i;
+    if (offsets[term_count] > UINT32_MAX || !reserve(out, offsets[term_count] + 1)) FAIL(NO_MEMORY);
+    for (i64 position = 0; position < ids_count; position++) {
+        struct Term *term = terms + ids[position];
+        u8 *after = put_varint(out->data + term->cursor, (u32)position - term->last_position);
+        *term = (struct Term){(u32)position, (u32)(after - out->data)};
     }
-    out->size = bounds[terms];
+    out->size = offsets[term_count];
 finish:
-    free(state);
+    free(terms);
     return status;
 }
 
-/* The document that holds `place`, which must lie in starts[from]..starts[documents]. */
-INLINE i64 document_of(const u32 *starts, i64 from, i64 documents, u64 place) {
-    for (i64 size = documents - from; size > 1; size -= size / 2) from += starts[from + size / 2] <= place ? size / 2 : 0;
-    return from;
+/* ---- What every search is given: postings, groups of terms, and the documents' starts ---- */
+
+typedef struct { const u8 *postings; const u32 *starts; i64 documents, tokens; } Segment;
+
+/* Groups arrive end to end, each as the length of its spans and then the spans. `bytes` is their total size. */
+typedef struct { const i64 *spans, *end; i64 bytes; } Group;
+typedef struct { const i64 *at, *end; } Groups;
+
+INLINE int next_group(Groups *groups, Group *group) {
+    if (groups->at == groups->end) return 0;
+    *group = (Group){groups->at + 1, groups->at + 1 + *groups->at, 0};
+    for (const i64 *span = group->spans; span < group->end; span += 2) group->bytes += span[1] - span[0];
+    groups->at = group->end;
+    return 1;
 }
 
-static int valid_starts(const u32 *starts, i64 count) {
+CLONES("avx2") static int valid_starts(const u32 *starts, i64 count) {
     int falls = 0;
     for (i64 i = 1; i < count; i++) falls |= starts[i] < starts[i - 1];
     return count > 0 && !falls && starts[0] == 0 && starts[count - 1] <= INT32_MAX;
 }
 
-/* Appends a term's places to `out`, as u32. */
-static Status read_places(const Buffer *lists, const i64 *span, u64 limit, Output *out) {
-    REQUIRE(within(span[0], span[1], lists->size));
-    if (!reserve(out, 4 * (span[1] - span[0]) + 4)) return NO_MEMORY;
-    const u8 *at = (u8 *)lists->data + span[0], *end = (u8 *)lists->data + span[1];
-    u32 *next = (u32 *)(out->data + out->size);
-    for (u64 place = 0, gap; at < end; *next++ = (u32)place)
-        REQUIRE((at = get_varint(at, end, &gap)) && (place += gap) < limit);
-    out->size = (u8 *)next - out->data;
+/* Checks the first three arguments, so that nothing below need check a span or a start. */
+static Status open_search(const Call *call, Segment *segment, Groups *groups) {
+    ARRAY(const u8, postings, 0);
+    ARRAY(const i64, numbers, 1);
+    ARRAY(const u32, starts, 2);
+    REQUIRE(valid_starts(starts, starts_count));
+    for (i64 at = 0; at < numbers_count;) {
+        i64 length = numbers[at++];
+        REQUIRE(length % 2 == 0 && within(0, length, numbers_count - at));
+        for (i64 stop = at + length; at < stop; at += 2) REQUIRE(within(numbers[at], numbers[at + 1], postings_count));
+    }
+    *segment = (Segment){postings, starts, starts_count - 1, starts[starts_count - 1]};
+    *groups = (Groups){numbers, numbers + numbers_count};
+    return DONE;
+}
+
+/* The document that holds `position`, which must not be before document `from`. */
+INLINE i64 document_of(const Segment *segment, i64 from, u32 position) {
+    for (i64 size = segment->documents - from; size > 1; size -= size / 2) {
+        i64 middle = from + size / 2;
+        from = segment->starts[middle] <= position ? middle : from;
+    }
+    return from;
+}
+
+/* ---- A group's positions ---- */
+
+/* Writes one term's positions from `out` on. Returns their end, or NULL unless they rise within the segment. */
+static u32 *decode_term(const Segment *segment, const i64 *span, u32 *out) {
+    const u8 *at = segment->postings + span[0], *end = segment->postings + span[1];
+    u64 position = 0, gap, least_gap = 0, limit = segment->tokens;
+    while (at < end) {
+        at = get_varint(at, end, &gap);
+        if (!LIKELY(at)) return NULL;
+        position += gap;
+        if (!LIKELY(position < limit && gap >= least_gap)) return NULL;
+        *out++ = (u32)position;
+        least_gap = 1;
+    }
+    return out;
+}
+
+/* Writes the union of two rising runs, and returns its end. */
+static u32 *merge_two(const u32 *a, const u32 *a_end, const u32 *b, const u32 *b_end, u32 *out) {
+    while (a < a_end && b < b_end) {
+        u32 least = MIN(*a, *b);
+        *out++ = least;
+        a += *a == least;
+        b += *b == least;
+    }
+    while (a < a_end) *out++ = *a++;
+    while (b < b_end) *out++ = *b++;
+    return out;
+}
+
+/* As `decode_term`, for the union of one or more terms, by merge sort. `spare` has as much room as `out`. */
+static u32 *union_by_merging(const Segment *segment, const i64 *spans, i64 terms, u32 *out, u32 *spare) {
+    if (terms == 1) return decode_term(segment, spans, out);
+    i64 half = terms / 2;
+    u32 *middle = union_by_merging(segment, spans, half, spare, out);
+    if (!middle) return NULL;
+    u32 *end = union_by_merging(segment, spans + 2 * half, terms - half, middle, out);
+    if (!end) return NULL;
+    return merge_two(spare, middle, middle, end, out);
+}
+
+/* The same through a zeroed bitmap of the segment, at a cost that does not grow with the number of terms. */
+static u32 *union_by_marking(const Segment *segment, const Group *group, u32 *out, u64 *bitmap) {
+    for (const i64 *span = group->spans; span < group->end; span += 2) {
+        const u32 *end = decode_term(segment, span, out);
+        if (!end) return NULL;
+        for (const u32 *position = out; position < end; position++) bitmap[*position / 64] |= 1ull << *position % 64;
+    }
+    for (i64 word = 0; word <= segment->tokens / 64; word++)
+        for (u64 bits = bitmap[word]; bits; bits &= bits - 1) *out++ = (u32)(64 * word + __builtin_ctzll(bits));
+    return out;
+}
+
+/* Appends the rising positions of a group's terms to `out`, as u32. */
+static Status read_group(const Segment *segment, const Group *group, Output *out) {
+    i64 terms = (group->end - group->spans) / 2;
+    i64 room = 4 * group->bytes + 4; /* a position takes at least a byte */
+    if (!reserve(out, room)) return NO_MEMORY;
+    u32 *first = (u32 *)(out->data + out->size), *end = first;
+    if (terms == 1) {
+        end = decode_term(segment, group->spans, first);
+    } else if (group->bytes) {
+        i64 bitmap_words = segment->tokens / 64 + 1, merge_passes = 64 - __builtin_clzll(terms - 1);
+        int mark = group->bytes * (merge_passes - 1) > bitmap_words;
+        void *scratch = mark ? calloc(bitmap_words, 8) : malloc(room);
+        if (!scratch) return NO_MEMORY;
+        if (mark) end = union_by_marking(segment, group, first, scratch);
+        else end = union_by_merging(segment, group->spans, terms, first, scratch);
+        free(scratch);
+    }
+    REQUIRE(end);
+    out->size = (u8 *)end - out->data;
+    return DONE;
+}
+
+/* ---- Counting in each document ---- */
+
+enum { SKIP = 128 };
+typedef struct { i32 group, document, count, first_position; } Occurrence;
+
+/* The document of every 128th position. Making the table pays only if there are many positions to look up. */
+static i32 *make_skips(const Segment *segment) {
+    i32 *skips = malloc((segment->tokens / SKIP + 1) * sizeof(i32));
+    if (!skips) return NULL;
+    i64 filled = 0;
+    for (i64 document = 0; document < segment->documents; document++)
+        while (filled * SKIP < segment->starts[document + 1]) skips[filled++] = (i32)document;
+    return skips;
+}
+
+/* Appends a row for each document among some rising positions. `skips` is made when first worth having. */
+static Status count_by_document(const Segment *segment, const Output *list, i32 group, i32 **skips, Output *out) {
+    const u32 *positions = (const u32 *)list->data, *starts = segment->starts;
+    i64 count = list->size / 4;
+    if (!*skips && 16 * count > segment->documents) {
+        *skips = make_skips(segment);
+        if (!*skips) return NO_MEMORY;
+    }
+    if (!reserve(out, (MIN(count, segment->documents) + 1) * sizeof(Occurrence))) return NO_MEMORY;
+    const i32 *skip_to = *skips;
+    Occurrence *row = (Occurrence *)(out->data + out->size);
+    for (i64 i = 0, document = 0; i < count;) {
+        i64 first = i++;
+        u32 position = positions[first];
+        if (skip_to) document = skip_to[position / SKIP];
+        document += starts[document + 1] <= position;
+        if (starts[document + 1] <= position) document = document_of(segment, document, position);
+        while (i < count && positions[i] < starts[document + 1]) i++;
+        *row++ = (Occurrence){group, (i32)document, (i32)(i - first), (i32)(position - starts[document])};
+    }
+    out->size = (u8 *)row - out->data;
     return DONE;
 }
 
 KERNEL(term_counts) {
-    ARRAY(const i64, spans, 1);
-    ARRAY(const u32, starts, 2);
-    REQUIRE(valid_starts(starts, starts_count));
-    Output list = {0}, *out = &call->output[0];
-    Status status = DONE;
-    i64 documents = starts_count - 1, tokens = starts[documents];
-    i32 *near = malloc((tokens / 128 + 1) * sizeof(i32)); /* the document of every 128th place */
-    if (!near) return NO_MEMORY;
-    for (i64 d = 0, step = 0; d < documents; d++)
-        for (; step * 128 < starts[d + 1]; step++) near[step] = (i32)d;
-    for (i64 t = 0; t < spans_count / 2; t++) {
-        list.size = 0;
-        if ((status = read_places(&call->buffer[0], spans + 2 * t, tokens, &list))) goto finish;
-        if (!reserve(out, 4 * list.size + 16)) FAIL(NO_MEMORY);
-        const u32 *places = (u32 *)list.data;
-        for (i64 i = 0, count = list.size / 4; i < count;) {
-            i64 first = i, d = near[places[i] / 128];
-            d += starts[d + 1] <= places[i];
-            if (starts[d + 1] <= places[i]) d = document_of(starts, d, documents, places[i]);
-            for (i++; i < count && places[i] < starts[d + 1];) i++;
-            i32 row[4] = {(i32)t, (i32)d, (i32)(i - first), (i32)(places[first] - starts[d])};
-            memcpy(out->data + out->size, row, sizeof row);
-            out->size += sizeof row;
-        }
+    Segment segment;
+    Groups groups;
+    Group group;
+    Output positions = {0};
+    i32 *skips = NULL;
+    Status status;
+    TRY(open_search(call, &segment, &groups));
+    for (i32 number = 0; next_group(&groups, &group); number++) {
+        positions.size = 0;
+        TRY(read_group(&segment, &group, &positions));
+        TRY(count_by_document(&segment, &positions, number, &skips, &call->output[0]));
     }
 finish:
-    free(near);
-    free(list.data);
+    free(skips);
+    free(positions.data);
     return status;
 }
 
-enum { MOST_WORDS = 64 };
+/* ---- Phrases ---- */
 
-/* A term's places: those before `stop` lie in the document at hand. */
-typedef struct { const u32 *at, *stop, *end; i64 need; } List;
-
-/* The first tightest window that holds every word, in any order. Returns last place - first place. */
-static i64 tightest(const List *lists, i64 terms, const i32 *words, i64 count, i32 *places) {
-    const u32 *at[MOST_WORDS], *best_at[MOST_WORDS];
-    i64 best = INT64_MAX;
-    for (i64 t = 0; t < terms; t++) at[t] = lists[t].at;
-    for (;;) {
-        i64 first = 0, last = 0;
-        for (i64 t = 0; t < terms; t++) {
-            if (*at[t] < *at[first]) first = t;
-            if (at[t][lists[t].need - 1] > last) last = at[t][lists[t].need - 1];
-        }
-        if (last - *at[first] < best) {
-            best = last - *at[first];
-            memcpy(best_at, at, terms * sizeof *at);
-        }
-        if (lists[first].stop - ++at[first] < lists[first].need) break;
+/* Keeps the candidates that have one of `others` exactly `distance` further on. */
+static void keep_followed(Output *candidates, const Output *others, i64 distance) {
+    u32 *kept = (u32 *)candidates->data;
+    const u32 *candidate = kept, *candidates_end = kept + candidates->size / 4;
+    const u32 *other = (const u32 *)others->data, *others_end = other + others->size / 4;
+    for (; candidate < candidates_end; candidate++) {
+        i64 wanted = *candidate + distance;
+        while (other < others_end && *other < wanted) other++;
+        if (other == others_end) break;
+        *kept = *candidate;
+        kept += *other == wanted;
     }
-    for (i64 w = 0; w < count; w++) places[w] = (i32)*best_at[words[w]]++;
-    return best;
+    candidates->size = (u8 *)kept - candidates->data;
 }
 
-/* Whether the words stand in their own order within `span`; if so, `places` becomes the first such window. */
-static int in_order(const List *lists, const i32 *words, i64 count, i64 span, i32 *places) {
+/* Moves each candidate back by `anchor` to its phrase's first word, and drops the phrases that leave a document. */
+static void keep_whole_phrases(const Segment *segment, Output *candidates, i64 anchor, i64 length) {
+    u32 *positions = (u32 *)candidates->data;
+    i64 kept = 0, document = 0;
+    for (i64 i = 0; i < candidates->size / 4; i++) {
+        u32 first = positions[i] - (u32)anchor;
+        if (segment->starts[document + 1] <= first) document = document_of(segment, document, first);
+        positions[kept] = first;
+        kept += first + length <= segment->starts[document + 1];
+    }
+    candidates->size = 4 * kept;
+}
+
+KERNEL(phrase_counts) {
+    Segment segment;
+    Groups groups;
+    Group group, rarest = {0};
+    Output candidates = {0}, others = {0};
+    i32 *skips = NULL;
+    Status status;
+    TRY(open_search(call, &segment, &groups));
+    i64 length = 0, anchor = 0;
+    for (Groups unread = groups; next_group(&unread, &group); length++) {
+        if (length && group.bytes >= rarest.bytes) continue;
+        rarest = group;
+        anchor = length;
+    }
+    if (!length) return DONE;
+    TRY(read_group(&segment, &rarest, &candidates));
+    for (i64 word = 0; candidates.size && next_group(&groups, &group); word++) {
+        if (word == anchor) continue;
+        others.size = 0;
+        TRY(read_group(&segment, &group, &others));
+        keep_followed(&candidates, &others, word - anchor);
+    }
+    keep_whole_phrases(&segment, &candidates, anchor, length);
+    TRY(count_by_document(&segment, &candidates, 0, &skips, &call->output[0]));
+finish:
+    free(skips);
+    free(candidates.data);
+    free(others.data);
+    return status;
+}
+
+/* ---- Windows ---- */
+
+enum { MOST_WORDS = 64 };
+
+/* A group's positions, of which `first` up to `stop` lie in the document at hand. A window needs `need` of them. */
+typedef struct { const u32 *first, *stop, *end; i64 need; } Cursor;
+typedef struct { Cursor groups[MOST_WORDS]; i64 group_count; const i32 *words; i64 word_count; } Search;
+
+/* The next document after those visited that has every group often enough, or -1. */
+INLINE i64 next_document(const Segment *segment, Search *search, i64 document) {
+    Cursor *groups_end = search->groups + search->group_count;
+    for (;;) {
+        u32 furthest = 0;
+        for (Cursor *group = search->groups; group < groups_end; group++) {
+            if (group->stop == group->end) return -1;
+            furthest = MAX(furthest, *group->stop);
+        }
+        document = document_of(segment, document, furthest);
+        u32 start = segment->starts[document], stop = segment->starts[document + 1];
+        int complete = 1;
+        for (Cursor *group = search->groups; group < groups_end; group++) {
+            const u32 *at = group->stop;
+            while (at < group->end && *at < start) at++;
+            group->first = at;
+            while (at < group->end && *at < stop) at++;
+            group->stop = at;
+            complete &= group->stop - group->first >= group->need;
+        }
+        if (complete) return document;
+    }
+}
+
+/* Finds the first tightest window that holds every word, in any order, and returns its span. */
+static i64 tightest_window(const Search *search, i32 *window) {
+    const Cursor *groups = search->groups;
+    const u32 *at[MOST_WORDS], *best_at[MOST_WORDS];
+    i64 best_span = INT64_MAX;
+    for (i64 g = 0; g < search->group_count; g++) at[g] = groups[g].first;
+    for (;;) {
+        i64 earliest = 0, last_position = 0;
+        for (i64 g = 0; g < search->group_count; g++) {
+            if (*at[g] < *at[earliest]) earliest = g;
+            last_position = MAX(last_position, at[g][groups[g].need - 1]);
+        }
+        i64 span = last_position - *at[earliest];
+        if (span < best_span) {
+            best_span = span;
+            memcpy(best_at, at, search->group_count * sizeof *at);
+        }
+        at[earliest]++;
+        if (groups[earliest].stop - at[earliest] < groups[earliest].need) break;
+    }
+    for (i64 w = 0; w < search->word_count; w++) window[w] = (i32)*best_at[search->words[w]]++;
+    return best_span;
+}
+
+/* Whether the words stand in their typed order within `span`; if so, `window` becomes the first such. */
+static int ordered_window(const Search *search, i64 span, i32 *window) {
+    const Cursor *groups = search->groups;
+    const i32 *words = search->words;
+    i64 count = search->word_count;
     const u32 *at[MOST_WORDS];
-    at[0] = lists[words[0]].at;
-    for (i64 w = 1; w < count; w++) at[w] = lists[words[w]].at;
-    for (; at[0] < lists[words[0]].stop; at[0]++) {
+    at[0] = groups[words[0]].first;
+    for (i64 w = 1; w < count; w++) at[w] = groups[words[w]].first;
+    for (; at[0] < groups[words[0]].stop; at[0]++) {
         for (i64 w = 1; w < count; w++) {
-            while (at[w] < lists[words[w]].stop && *at[w] <= *at[w - 1]) at[w]++;
-            if (at[w] == lists[words[w]].stop) return 0;
+            const u32 *stop = groups[words[w]].stop;
+            while (at[w] < stop && *at[w] <= *at[w - 1]) at[w]++;
+            if (at[w] == stop) return 0;
         }
         if (*at[count - 1] - *at[0] > span) continue;
-        for (i64 w = 0; w < count; w++) places[w] = (i32)*at[w];
+        for (i64 w = 0; w < count; w++) window[w] = (i32)*at[w];
         return 1;
     }
     return 0;
 }
 
+/* Reads every group into `positions`, and sets a cursor before each. */
+static Status start_search(const Segment *segment, Groups groups, Search *search, Output *positions) {
+    i64 offsets[MOST_WORDS + 1], count = 0;
+    offsets[0] = 0;
+    for (Group group; next_group(&groups, &group);) {
+        REQUIRE(count < MOST_WORDS);
+        Status status = read_group(segment, &group, positions);
+        if (status != DONE) return status;
+        offsets[++count] = positions->size / 4;
+    }
+    const u32 *all = (const u32 *)positions->data;
+    for (i64 g = 0; g < count; g++) search->groups[g] = (Cursor){NULL, all + offsets[g], all + offsets[g + 1], 0};
+    search->group_count = count;
+    for (i64 w = 0; w < search->word_count; w++) {
+        REQUIRE(search->words[w] >= 0 && search->words[w] < count);
+        search->groups[search->words[w]].need++;
+    }
+    for (i64 g = 0; g < count; g++) REQUIRE(search->groups[g].need);
+    return DONE;
+}
+
 KERNEL(windows) {
-    ARRAY(const i64, spans, 1);
-    ARRAY(const u32, starts, 2);
     ARRAY(const i32, words, 3);
-    ARRAY(const u32, lengths, 4);
-    ARRAY(const double, weights, 5); /* one for each word, then BM25's two constants */
-    i64 terms = spans_count / 2, documents = starts_count - 1, ends[MOST_WORDS];
-    REQUIRE(valid_starts(starts, starts_count) && terms > 0 && terms <= words_count && words_count <= MOST_WORDS);
-    REQUIRE(lengths_count == documents && weights_count == words_count + 2);
-    List lists[MOST_WORDS];
-    memset(lists, 0, terms * sizeof(List));
-    for (i64 w = 0; w < words_count; w++) {
-        REQUIRE(words[w] >= 0 && words[w] < terms);
-        lists[words[w]].need++;
-    }
-    Output all = {0};
-    Status status = DONE;
-    for (i64 t = 0; t < terms; t++) {
-        if (!lists[t].need) FAIL(BAD_DATA);
-        if ((status = read_places(&call->buffer[0], spans + 2 * t, starts[documents], &all))) goto finish;
-        ends[t] = all.size / 4;
-    }
-    for (i64 t = 0; t < terms; t++) {
-        lists[t].stop = (u32 *)all.data + (t ? ends[t - 1] : 0);
-        lists[t].end = (u32 *)all.data + ends[t];
-    }
-    for (i64 d = 0;;) {
-        u32 furthest = 0;
-        for (List *list = lists; list < lists + terms; list++) {
-            if (list->stop == list->end) goto finish;
-            if (*list->stop > furthest) furthest = *list->stop;
-        }
-        d = document_of(starts, d, documents, furthest);
-        int complete = 1;
-        for (List *list = lists; list < lists + terms; list++) {
-            for (list->at = list->stop; list->at < list->end && *list->at < starts[d];) list->at++;
-            for (list->stop = list->at; list->stop < list->end && *list->stop < starts[d + 1];) list->stop++;
-            complete &= list->stop - list->at >= list->need;
-        }
-        if (!complete) continue;
-        i32 places[MOST_WORDS];
-        i64 span = tightest(lists, terms, words, words_count, places);
-        if (span > call->number[1]) continue;
-        double row[3 + MOST_WORDS], relevance = 0, damping = weights[words_count] + weights[words_count + 1] * lengths[d];
-        double shuffled = in_order(lists, words, words_count, span, places) ? 0 : 0.5;
+    i64 widest_span = call->number[0], base = call->number[1];
+    Segment segment;
+    Groups groups;
+    Search search;
+    search.words = words;
+    search.word_count = words_count;
+    Output positions = {0}, *out = &call->output[0];
+    Status status;
+    REQUIRE(words_count > 0 && words_count <= MOST_WORDS);
+    TRY(open_search(call, &segment, &groups));
+    REQUIRE(within(0, base, INT32_MAX - segment.documents));
+    TRY(start_search(&segment, groups, &search, &positions));
+    i64 row_size = (3 + 2 * words_count) * sizeof(i32);
+    for (i64 document = 0; (document = next_document(&segment, &search, document)) >= 0;) {
+        if (!reserve(out, row_size)) FAIL(NO_MEMORY);
+        i32 *row = (i32 *)(out->data + out->size), *window = row + 3, *counts = window + words_count;
+        i64 span = tightest_window(&search, window);
+        if (span > widest_span) continue;
+        row[0] = (i32)(base + document);
+        row[1] = (i32)span;
+        row[2] = !ordered_window(&search, span, window);
         for (i64 w = 0; w < words_count; w++) {
-            double count = (double)(lists[words[w]].stop - lists[words[w]].at);
-            relevance += weights[w] * count / (count + damping);
-            row[3 + w] = places[w] - (i32)starts[d];
+            const Cursor *group = search.groups + words[w];
+            window[w] -= (i32)segment.starts[document];
+            counts[w] = (i32)(group->stop - group->first);
         }
-        row[0] = 1 / ((double)(span + 2 - words_count) + shuffled + 0.25 / (1 + relevance));
-        row[1] = (double)call->number[0] + (double)d;
-        row[2] = (double)span;
-        if (!append(&call->output[0], row, 8 * (3 + words_count))) FAIL(NO_MEMORY);
+        out->size += row_size;
     }
 finish:
-    free(all.data);
+    free(positions.data);
     return status;
 }

@@ -1,95 +1,203 @@
-"""Word positions. A term's list holds the gaps between its places in a segment, as varints.
+"""Word positions. A term's postings hold the gaps between its positions in a segment, as varints.
 
-`starts` always holds the place of each document's first word, and then the number of words. `spans` holds the start
-and end, in turn, of some lists. Stored arrays are uint32.
+`starts` always holds the position of each document's first word, and then the number of words, as uint32.
+
+A *group* is some terms that count as one, such as the forms of a word. It is given as the start and end, in turn, of
+each term's postings, and may be empty. Its positions are the union of its terms'.
 """
 
 from array import array
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
+from functools import reduce
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from vsatool import kernels
-from vsatool.core.arrays import Array
+from vsatool.core.arrays import Bytes, Ints
 from vsatool.kernels import packed, varints
 
+Groups: TypeAlias = Sequence[Sequence[int]]
 
-def invert(ids: Array, terms: int) -> tuple[Array, Array]:
-    """The lists of all terms, end to end, and their bounds."""
+MOST_WINDOW_WORDS = 64
+
+
+class Occurrences(NamedTuple):
+    """Columns of int32, with a row for each group and document that holds it: by group, and then by document."""
+
+    group: Ints
+    document: Ints
+    count: Ints  # type: ignore[assignment]  # hides tuple.count
+    first_position: Ints  # within the document
+
+
+class _Window(NamedTuple):
+    """The least is the best: tightest, then in the typed order, then earliest."""
+
+    span: int
+    shuffled: bool
+    start: int
+    positions: list[int]
+
+
+def invert(ids: Ints, terms: int) -> tuple[Bytes, Ints]:
+    """The postings of all terms, end to end, and their offsets."""
     if kernels.native:
-        bounds = np.empty(terms + 1, np.int64)
-        return np.frombuffer(kernels.native.invert(packed(ids, np.int32), bounds)[0], np.uint8), bounds
-    places = np.argsort(ids, kind="stable")
-    gaps = np.where(np.diff(ids[places], prepend=-1) == 0, np.diff(places, prepend=0), places)
-    data, bounds = varints.encode(gaps)
-    return data, bounds[np.searchsorted(ids[places], np.arange(terms + 1))]
+        offsets = np.empty(terms + 1, np.int64)
+        (data,) = kernels.native.invert(packed(ids, np.int32), offsets)
+        return np.frombuffer(data, np.uint8), offsets
+    positions = np.argsort(ids, kind="stable")
+    sorted_ids = ids[positions]
+    opens_term = np.diff(sorted_ids, prepend=-1) != 0
+    gaps = np.where(opens_term, positions, np.diff(positions, prepend=0))
+    postings, gap_offsets = varints.encode(gaps)
+    first_gaps = np.searchsorted(sorted_ids, np.arange(terms + 1))
+    return postings, gap_offsets[first_gaps]
 
 
-def term_counts(lists: Array, spans: Sequence[int], starts: Array) -> Array:
-    """A row (term, document, count, first position) for each document in each of the lists at `spans`."""
+def term_counts(postings: Bytes, groups: Groups, starts: Ints) -> Occurrences:
+    """The documents that hold each group, how often, and where first."""
     if kernels.native:
-        return np.frombuffer(kernels.native.term_counts(lists, array("q", spans), starts)[0], np.int32).reshape(-1, 4)
-    found = [np.zeros((0, 4), np.int32)]
-    for term, (places, documents) in enumerate(_read(lists, spans, starts)):
-        documents, first, counts = np.unique(documents, return_index=True, return_counts=True)
-        found.append(np.column_stack([np.full(len(first), term), documents, counts, places[first] - starts[documents]]))
-    return np.concatenate(found).astype(np.int32)
+        (rows,) = kernels.native.term_counts(postings, _flattened(groups), starts)
+        return _occurrences(rows)
+    _check_spans(postings, groups)
+    tables = []
+    for group, spans in enumerate(groups):
+        positions = _read_group(postings, spans, starts)
+        tables.append(_count_by_document(group, positions, starts))
+    return _occurrences(b"".join(tables))
 
 
-class Phrase(NamedTuple):
-    words: Sequence[int]  # each an index into the lists
-    weights: Sequence[float]  # each word's, and then a and b: BM25 damps a count n to n / (n + a + b · length)
-    within: int
+def phrase_counts(postings: Bytes, groups: Groups, starts: Ints) -> Occurrences:
+    """The documents in which the groups stand in a row, how often, and where first. `group` is always 0.
 
-
-def windows(lists: Array, spans: Sequence[int], starts: Array, lengths: Array, phrase: Phrase, base: int) -> bytes:
-    """The tightest window in each document that holds all the words, as rows of float64.
-
-    A row is the score, `base` plus the document, the last position less the first, and each word's position. The score
-    is 1 / (1 + words in between + ½ if no such window has the words in order + ¼ / (1 + BM25)).
+    Occurrences may overlap: "a a" is twice in "a a a". None runs from one document into the next.
     """
-    words, weights, within = phrase
     if kernels.native:
-        numbers = array("i", words), lengths, array("d", weights), base, within
-        return kernels.native.windows(lists, array("q", spans), starts, *numbers)[0]
-    read, rows = list(_read(lists, spans, starts)), array("d")
-    for document in sorted(set.intersection(*(set(documents.tolist()) for _, documents in read))):
-        own = [(places[documents == document] - int(starts[document])).tolist() for places, documents in read]
-        found = [
-            (max(window) - min(window), not ordered, min(window), window)
-            for ordered in (True, False)
-            for start in {place for places in own for place in places}
-            if (window := _window_from(start, own, words, ordered))
-        ]
-        if found and min(found)[0] <= within:
-            span, shuffled, _, window = min(found)
-            relevance, damping = 0.0, weights[-2] + weights[-1] * int(lengths[document])
-            for word, weight in zip(words, weights, strict=False):
-                relevance += weight * len(own[word]) / (len(own[word]) + damping)
-            score = 1 / (span + 2 - len(words) + shuffled / 2 + 0.25 / (1 + relevance))
-            rows.extend([score, base + document, span, *window])
+        (rows,) = kernels.native.phrase_counts(postings, _flattened(groups), starts)
+        return _occurrences(rows)
+    _check_spans(postings, groups)
+    if not len(groups):
+        return _occurrences(b"")
+    # Starting from the rarest word often leaves no candidate before the common ones have been read.
+    rarest = int(np.argmin([_size(spans) for spans in groups]))
+    firsts = _read_group(postings, groups[rarest], starts) - rarest
+    for word, spans in enumerate(groups):
+        if len(firsts):
+            firsts = np.intersect1d(firsts, _read_group(postings, spans, starts) - word)
+    lasts = firsts + len(groups) - 1
+    in_one_document = _documents_of(firsts, starts) == _documents_of(lasts, starts)
+    return _occurrences(_count_by_document(0, firsts[in_one_document], starts))
+
+
+def windows(postings: Bytes, groups: Groups, starts: Ints, words: Sequence[int], within: int, base: int) -> bytes:
+    """The tightest window in each document that holds all the words, if its span is at most `within`.
+
+    `words` names a group for each typed word, and every group at least once. A group that is named twice must occur
+    twice, but groups that share a term may both be met by one position.
+
+    The result is rows of int32: `base` plus the document; the span, which is the last position less the first; 1 if
+    no tightest window has the typed order, and else 0; each word's position; and each word's count in the document.
+    """
+    if kernels.native:
+        return kernels.native.windows(postings, _flattened(groups), starts, array("i", words), within, base)[0]
+    _check_spans(postings, groups)
+    named_groups = set(range(len(groups)))
+    if not 0 < len(words) <= MOST_WINDOW_WORDS or set(words) != named_groups:
+        raise IndexError("a word or group is out of range")
+    group_positions = [_read_group(postings, spans, starts) for spans in groups]
+    group_documents = [np.unique(_documents_of(positions, starts)) for positions in group_positions]
+    rows = array("i")
+    for document in reduce(np.intersect1d, group_documents).tolist():
+        start, stop = starts[document : document + 2].tolist()
+        in_document = [_positions_between(positions, start, stop) for positions in group_positions]
+        window = _best_window(in_document, words)
+        if window is not None and window.span <= within:
+            counts = [len(in_document[word]) for word in words]
+            rows.extend([base + document, window.span, window.shuffled, *window.positions, *counts])
     return rows.tobytes()
 
 
-def _window_from(start: int, places: list[list[int]], words: Sequence[int], ordered: bool) -> list[int] | None:
-    """Each word's earliest free place from `start` on, or None if a word has none."""
-    window: list[int] = []
-    floors = dict.fromkeys(words, start)
-    for word in words:
-        at = bisect_left(places[word], window[-1] + 1 if ordered and window else floors[word])
-        if at == len(places[word]):
-            return None
-        window.append(places[word][at])
-        floors[word] = window[-1] + 1
-    return window
+def _flattened(groups: Groups) -> "array[int]":
+    """The groups as C takes them: each one's length, and then its spans."""
+    numbers = []
+    for spans in groups:
+        numbers.append(len(spans))
+        numbers.extend(spans)
+    return array("q", numbers)
 
 
-def _read(lists: Array, spans: Sequence[int], starts: Array) -> Iterator[tuple[Array, Array]]:
-    """Each list's places, and their documents."""
+def _occurrences(rows: bytes) -> Occurrences:
+    cells = np.frombuffer(rows, np.int32)
+    return Occurrences(cells[0::4], cells[1::4], cells[2::4], cells[3::4])
+
+
+def _check_spans(postings: Bytes, groups: Groups) -> None:
+    for spans in groups:
+        if len(spans) % 2:
+            raise IndexError("a span has no end")
+        for start, end in zip(spans[::2], spans[1::2], strict=True):
+            if not 0 <= start <= end <= len(postings):
+                raise IndexError("a span is out of range")
+
+
+def _size(spans: Sequence[int]) -> int:
+    return sum(spans[1::2]) - sum(spans[::2])
+
+
+def _read_group(postings: Bytes, spans: Sequence[int], starts: Ints) -> Ints:
+    """The rising positions of a group's terms."""
+    term_positions = [np.zeros(0, np.int64)]
     for start, end in zip(spans[::2], spans[1::2], strict=True):
-        places = np.cumsum(varints.decode(lists[start:end]))
-        if len(places) and places[-1] >= starts[-1]:
+        gaps = varints.decode(postings[start:end])
+        positions = np.cumsum(gaps)
+        if np.any(positions >= starts[-1]) or not gaps[1:].all():
             raise IndexError("a position is out of range")
-        yield places, np.searchsorted(starts, places, side="right") - 1
+        term_positions.append(positions)
+    return np.unique(np.concatenate(term_positions))
+
+
+def _documents_of(positions: Ints, starts: Ints) -> Ints:
+    return np.searchsorted(starts, positions, side="right") - 1
+
+
+def _count_by_document(group: int, positions: Ints, starts: Ints) -> bytes:
+    documents, firsts, counts = np.unique(_documents_of(positions, starts), return_index=True, return_counts=True)
+    first_positions = positions[firsts] - starts[documents]
+    table = np.column_stack([np.full(len(documents), group), documents, counts, first_positions])
+    return table.astype(np.int32).tobytes()
+
+
+def _positions_between(positions: Ints, start: int, stop: int) -> list[int]:
+    """Counted from `start`."""
+    first, last = np.searchsorted(positions, [start, stop])
+    return (positions[first:last] - start).tolist()
+
+
+def _best_window(group_positions: list[list[int]], words: Sequence[int]) -> _Window | None:
+    candidates = []
+    for start in set().union(*group_positions):
+        for ordered in (True, False):
+            positions = _window_from(start, group_positions, words, ordered)
+            if positions is not None:
+                span = max(positions) - min(positions)
+                candidates.append(_Window(span, not ordered, min(positions), positions))
+    return min(candidates, default=None)
+
+
+def _window_from(start: int, group_positions: list[list[int]], words: Sequence[int], ordered: bool) -> list[int] | None:
+    """Each word's earliest free position from `start` on, or None if a word has none."""
+    window: list[int] = []
+    first_free = dict.fromkeys(words, start)
+    for word in words:
+        earliest = first_free[word]
+        if ordered and window:
+            earliest = window[-1] + 1
+        positions = group_positions[word]
+        index = bisect_left(positions, earliest)
+        if index == len(positions):
+            return None
+        window.append(positions[index])
+        first_free[word] = positions[index] + 1
+    return window

@@ -1,70 +1,93 @@
-"""Passes over texts that are runs of word ids. `starts` holds the texts' bounds, from 0."""
+"""Passes over texts that are runs of word ids. `starts` holds the texts' offsets, from 0."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from vsatool import kernels
-from vsatool.core.arrays import Array, group_of, positions_within, ragged
+from vsatool.core.arrays import Floats, Ints, group_of, positions_within, ragged
 from vsatool.kernels import packed
 
 
-def expand(ids: Array, starts: Array, bounds: Array, words: Array) -> tuple[Array, Array]:
-    """New ids and starts, in which each id has given way to `words[bounds[id]:bounds[id + 1]]`."""
+def expand(ids: Ints, starts: Ints, offsets: Ints, words: Ints) -> tuple[Ints, Ints]:
+    """New ids and starts, in which each id has given way to `words[offsets[id]:offsets[id + 1]]`."""
     if kernels.native:
         new_starts = np.empty(len(starts), np.int64)
-        (new_ids,) = kernels.native.expand(*_text(ids, starts), bounds, packed(words, np.int32), new_starts)
+        texts = packed(ids, np.int32), packed(starts, np.int64)
+        (new_ids,) = kernels.native.expand(*texts, packed(offsets, np.int64), packed(words, np.int32), new_starts)
         return np.frombuffer(new_ids, np.int32), new_starts
-    places, ends = ragged(bounds[ids], bounds[ids + 1])
-    return words[places], ends[starts]
+    indexes, new_offsets = ragged(offsets[ids], offsets[ids + 1])
+    return words[indexes], new_offsets[starts]
+
+
+def sublinear_tf(counts: Ints) -> Floats:
+    """1 + ln count. Maths libraries differ in a logarithm's last bit, which rounding it to float32 takes away."""
+    logarithms = np.log(counts, dtype=np.float64).astype(np.float32)
+    return 1 + logarithms.astype(np.float64)
 
 
 class Tally(NamedTuple):
-    counts: Array  # of each term
-    holders: Array  # the texts that each term occurs in
-    lengths: Array  # of each text, in words that weigh above 0
-    squares: Array  # each text's sum over its terms of (count · weight)²
+    counts: Ints  # of each term
+    document_frequency: Ints  # of each term
+    lengths: Ints  # of each text, in words that weigh above 0
+    squares: Floats  # each text's sum over its terms of (weight · `sublinear_tf`)²
 
 
-def tally(ids: Array, starts: Array, weights: Array) -> Tally:
-    """`weights` has one for each term."""
-    terms, texts = len(weights), len(starts) - 1
+def tally(ids: Ints, starts: Ints, weights: Floats, multiplicity: Ints | None = None) -> Tally:
+    """`weights` has one for each term.
+
+    `multiplicity` says how many records each text stands for, and so how often it counts in `counts` and
+    `document_frequency`.
+    """
+    term_count, text_count = len(weights), len(starts) - 1
+    if multiplicity is not None and len(multiplicity) != text_count:
+        raise IndexError("each text needs a multiplicity")
+    counts = np.zeros(term_count, np.int64)
+    document_frequency = np.zeros(term_count, np.int64)
     if kernels.native:
-        found = Tally(np.empty(terms, np.int64), np.empty(terms, np.int64), np.empty(texts, np.uint32), np.empty(texts))
-        kernels.native.tally(*_text(ids, starts), packed(weights, float), *found)
-        return found
-    owners = group_of(starts)
-    _, first, times = np.unique(owners * terms + ids, return_index=True, return_counts=True)
+        result = Tally(counts, document_frequency, np.empty(text_count, np.uint32), np.empty(text_count))
+        texts = packed(ids, np.int32), packed(starts, np.int64)
+        records = b"" if multiplicity is None else packed(multiplicity, np.int64)
+        kernels.native.tally(*texts, packed(weights, np.float64), records, *result)
+        return result
+
+    text_of = group_of(starts)
+    _, firsts, counts_in_text = np.unique(text_of * term_count + ids, return_index=True, return_counts=True)
+    if multiplicity is None:
+        multiplicity = np.ones(text_count, np.int64)
+    records_of = multiplicity[text_of].astype(np.int64)
+    np.add.at(counts, ids, records_of)
+    np.add.at(document_frequency, ids[firsts], records_of[firsts])
+    lengths = np.bincount(text_of[weights[ids] > 0], minlength=text_count)
     values = np.zeros(len(ids))
-    values[first] = times * weights[ids[first]]
-    lengths = np.bincount(owners[weights[ids] > 0], minlength=texts).astype(np.uint32)
-    squares = np.bincount(owners, values * values, texts).astype(float)  # adds in order, as the kernel does
-    return Tally(np.bincount(ids, minlength=terms), np.bincount(ids[first], minlength=terms), lengths, squares)
+    values[firsts] = weights[ids[firsts]] * sublinear_tf(counts_in_text)
+    squares = np.bincount(text_of, values * values, text_count)  # adds in order, as the kernel does
+    return Tally(counts, document_frequency, lengths.astype(np.uint32), squares.astype(np.float64))
 
 
 class Placed(NamedTuple):
     """The arguments of `Space.bundle`."""
 
-    rows: Array
-    weights: Array
-    bounds: Array
-    positions: Array
+    rows: Ints
+    weights: Floats
+    offsets: Ints
+    positions: Floats
 
 
-def place_words(ids: Array, starts: Array, rows: Array, weights: Array) -> Placed:
+def place_words(ids: Ints, starts: Ints, rows: Ints, weights: Floats) -> Placed:
     """Each word that weighs above 0, as its term's row and weight, and its position in its text from 0 to 1."""
     weights = packed(weights, np.float32)
     if kernels.native:
-        size = len(ids)
-        out = Placed(
-            np.empty(size, np.int32), np.empty(size, np.float32), np.empty(len(starts), np.int64), np.empty(size)
+        room = Placed(
+            rows=np.empty(len(ids), np.int32),
+            weights=np.empty(len(ids), np.float32),
+            offsets=np.empty(len(starts), np.int64),
+            positions=np.empty(len(ids)),
         )
-        kernels.native.place_words(*_text(ids, starts), packed(rows, np.int32), weights, *out)
-        size = out.bounds[-1]
-        return Placed(out.rows[:size], out.weights[:size], out.bounds, out.positions[:size])
+        texts = packed(ids, np.int32), packed(starts, np.int64)
+        kernels.native.place_words(*texts, packed(rows, np.int32), weights, *room)
+        size = room.offsets[-1]
+        return Placed(room.rows[:size], room.weights[:size], room.offsets, room.positions[:size])
     kept = np.flatnonzero(weights[ids] > 0)
-    return Placed(rows[ids[kept]], weights[ids[kept]], np.searchsorted(kept, starts), positions_within(starts)[kept])
-
-
-def _text(ids: Array, starts: Array) -> tuple[Array, Array]:
-    return packed(ids, np.int32), packed(starts, np.int64)
+    kept_ids = ids[kept]
+    return Placed(rows[kept_ids], weights[kept_ids], np.searchsorted(kept, starts), positions_within(starts)[kept])

@@ -6,8 +6,8 @@ import numpy as np
 
 from vsatool.analysis.terms import idf, is_stop
 from vsatool.analysis.tokens import Tokens
-from vsatool.core.arrays import Array
-from vsatool.kernels.postings import invert
+from vsatool.core.arrays import Array, spans_of
+from vsatool.kernels.postings import invert, term_counts
 from vsatool.kernels.texts import tally
 from vsatool.store.strings import write_vocabulary
 from vsatool.store.writer import Writer
@@ -54,8 +54,9 @@ def make_segment(shard: Numbered, weights: Array) -> Segment:
     ranks[order] = np.arange(len(order))
     ids = ranks.take(shard.ids)
     lists, bounds = invert(ids, len(order))
-    _, _, lengths, squares = tally(ids, shard.starts, weights[order])
-    norms = np.sqrt(squares)
+    lengths = tally(ids, shard.starts, weights[order]).lengths
+    held = term_counts(lists, spans_of(bounds).tolist(), shard.starts.astype(np.uint32))
+    norms = np.sqrt(np.bincount(held.document, np.square(held.count * weights[order][held.group]), len(lengths)))
     return Segment(shard.known[order], bounds.astype(np.uint32), lists, shard.starts.astype(np.uint32), lengths, norms)
 
 

@@ -54,14 +54,14 @@ class _Segment:
         self.starts, self.lengths = store.part(f"{name}.starts", number), store.part(f"{name}.lengths", number)
         self._terms, self._bounds = store.part(f"{name}.terms", number).data, store.part(f"{name}.bounds", number).data
 
-    def spans(self, ids: Sequence[int]) -> list[int]:
+    def spans(self, ids: Sequence[int]) -> list[list[int]]:
         """Checked. A term that the segment lacks gets an empty span."""
         spans: list[int] = []
         for term in ids:
             at = bisect_left(self._terms, term)
             spans += self._bounds[at : at + 2] if at < len(self._terms) and self._terms[at] == term else (0, 0)
             self._check(spans[-2], spans[-1])
-        return spans
+        return [spans[at : at + 2] for at in range(0, len(spans), 2)]
 
 
 class TextIndex:
@@ -119,7 +119,7 @@ class TextIndex:
         lists = self._segment(segment)
         terms, documents, counts, first = postings.term_counts(
             lists.data, lists.spans(query.ids.tolist()), lists.starts
-        ).T
+        )
         if query.cosine:
             values = counts / self._store.part(f"{self._name}.norms", segment).take(documents)
         else:
@@ -134,10 +134,16 @@ class TextIndex:
         return np.bincount(found.documents, found.values, len(self._segment(segment).lengths)).astype(float, copy=False)
 
     def windows(self, terms: Sequence[Term], within: int) -> Iterator[bytes]:
-        """`postings.windows` for each segment. All the terms are known."""
+        """For each segment, rows of score, document, span and positions. All the terms are known."""
         ids = list(dict.fromkeys(term.id or 0 for term in terms))
         weights = [0 if term.is_stop else (K1 + 1) * self._rarity(term.id) for term in terms]
-        phrase = postings.Phrase([ids.index(term.id or 0) for term in terms], [*weights, *self._damping], within)
+        words = [ids.index(term.id or 0) for term in terms]
         for segment, base in enumerate(self.bases[:-1]):
             lists = self._segment(segment)
-            yield postings.windows(lists.data, lists.spans(ids), lists.starts, lists.lengths, phrase, base)
+            rows = postings.windows(lists.data, lists.spans(ids), lists.starts, words, within, base)
+            table = np.frombuffer(rows, np.int32).reshape(-1, 3 + 2 * len(words))
+            damping = self._damping[0] + self._damping[1] * lists.lengths[table[:, 0] - base]
+            counts = table[:, 3 + len(words) :].T
+            relevance = sum(weight * count / (count + damping) for weight, count in zip(weights, counts, strict=True))
+            scores = 1 / (table[:, 1] + 2 - len(words) + table[:, 2] / 2 + 0.25 / (1 + relevance))
+            yield np.column_stack([scores, table[:, :2], table[:, 3 : 3 + len(words)]]).tobytes()

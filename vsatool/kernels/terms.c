@@ -1,0 +1,216 @@
+/* A sorted, front-coded dictionary of terms. terms.py describes its bytes. */
+#include "kernels.h"
+
+enum { BLOCK_TERMS = 16, ESCAPE = 255, LONGEST_LENGTHS = 1 + 2 * 5 };
+
+/* `head` is the first 8 bytes as a number that sorts as they do. */
+typedef struct { u64 head; const char *text; u32 size, index; } Word;
+
+static i64 count_blocks(i64 terms) { return (terms + BLOCK_TERMS - 1) / BLOCK_TERMS; }
+
+static i64 common_prefix(const u8 *a, i64 a_size, const u8 *b, i64 b_size) {
+    i64 shorter = MIN(a_size, b_size), size = 0;
+    while (size < shorter && a[size] == b[size]) size++;
+    return size;
+}
+
+/* False unless the text is exactly `count` words, each with a NUL after it. */
+static int list_words(const char *text, i64 size, Word *words, i64 count) {
+    const char *end = text + size;
+    for (i64 i = 0; i < count; i++) {
+        const char *nul = memchr(text, 0, end - text);
+        if (!nul) return 0;
+        Word word = {0, text, (u32)(nul - text), (u32)i};
+        for (u32 byte = 0; byte < MIN(word.size, 8); byte++) word.head |= (u64)(u8)text[byte] << (56 - 8 * byte);
+        words[i] = word;
+        text = nul + 1;
+    }
+    return text == end;
+}
+
+/* A radix sort. Its eight passes move the words to `spare` and back four times. */
+static void sort_by_head(Word *words, Word *spare, i64 count) {
+    for (int shift = 0; shift < 64; shift += 8) {
+        u32 next[257] = {0};
+        for (i64 i = 0; i < count; i++) next[(u8)(words[i].head >> shift) + 1]++;
+        for (int byte = 0; byte < 256; byte++) next[byte + 1] += next[byte];
+        for (i64 i = 0; i < count; i++) spare[next[(u8)(words[i].head >> shift)]++] = words[i];
+        Word *sorted = spare;
+        spare = words;
+        words = sorted;
+    }
+}
+
+static int compare_text(const void *a, const void *b) { return strcmp(((const Word *)a)->text, ((const Word *)b)->text); }
+
+static void sort_equal_heads(Word *words, i64 count) {
+    for (i64 start = 0, stop = 0; start < count; start = stop) {
+        while (stop < count && words[stop].head == words[start].head) stop++;
+        if (stop - start > 1) qsort(words + start, stop - start, sizeof(Word), compare_text);
+    }
+}
+
+static int append_entry(Output *out, const Word *word, i64 shared) {
+    i64 suffix_size = word->size - shared;
+    if (!reserve(out, LONGEST_LENGTHS + suffix_size)) return 0;
+    u8 *at = out->data + out->size;
+    if (shared < 15 && suffix_size < 15) {
+        *at++ = (u8)(shared << 4 | suffix_size);
+    } else {
+        *at++ = ESCAPE;
+        at = put_varint(at, shared);
+        at = put_varint(at, suffix_size);
+    }
+    memcpy(at, word->text + shared, suffix_size);
+    out->size = at + suffix_size - out->data;
+    return 1;
+}
+
+static Status write_dictionary(const Word *words, i64 count, Output *out) {
+    i64 blocks = count_blocks(count), header_size = 4 * (blocks + 2);
+    if (!reserve(out, header_size + 3 * count)) return NO_MEMORY;
+    out->size = header_size;
+    ((u32 *)out->data)[0] = (u32)count;
+    for (i64 i = 0; i < count; i++) {
+        const Word *word = words + i;
+        i64 shared = 0;
+        if (i > 0) {
+            shared = common_prefix((const u8 *)word[-1].text, word[-1].size, (const u8 *)word->text, word->size);
+            if (shared == word->size) return DECLINED; /* the same word twice */
+        }
+        if (i % BLOCK_TERMS == 0) {
+            ((u32 *)out->data)[1 + i / BLOCK_TERMS] = (u32)out->size;
+            shared = 0;
+        }
+        if (!append_entry(out, word, shared)) return NO_MEMORY;
+    }
+    ((u32 *)out->data)[1 + blocks] = (u32)out->size;
+    return out->size > UINT32_MAX ? NO_MEMORY : DONE;
+}
+
+KERNEL(pack_terms) {
+    ARRAY(const char, text, 0);
+    ARRAY(i32, order, 1);
+    if (text_count > UINT32_MAX || order_count > INT32_MAX) return NO_MEMORY;
+    Word *words = malloc((2 * order_count + 1) * sizeof(Word));
+    if (!words) return NO_MEMORY;
+    Status status = DECLINED;
+    if (list_words(text, text_count, words, order_count)) {
+        sort_by_head(words, words + order_count, order_count);
+        sort_equal_heads(words, order_count);
+        for (i64 i = 0; i < order_count; i++) order[i] = (i32)words[i].index;
+        status = write_dictionary(words, order_count, &call->output[0]);
+    }
+    free(words);
+    return status;
+}
+
+typedef struct { const u8 *data; i64 size, terms, blocks; } Dictionary;
+
+/* A place in a block. The term at hand is the first `shared` bytes of the one before it, and then `suffix`. */
+typedef struct { const u8 *at, *end, *suffix; u64 shared, suffix_size; } Cursor;
+
+/* A dictionary may start at any address. */
+INLINE i64 header_number(const Dictionary *dictionary, i64 index) {
+    u32 number;
+    memcpy(&number, dictionary->data + 4 * index, 4);
+    return number;
+}
+
+INLINE int open_dictionary(Dictionary *dictionary, const Buffer *buffer) {
+    *dictionary = (Dictionary){buffer->data, buffer->size, 0, 0};
+    if (buffer->size < 8) return 0;
+    dictionary->terms = header_number(dictionary, 0);
+    dictionary->blocks = count_blocks(dictionary->terms);
+    return 4 * (dictionary->blocks + 2) <= buffer->size;
+}
+
+INLINE int open_block(Cursor *cursor, const Dictionary *dictionary, i64 block) {
+    i64 start = header_number(dictionary, 1 + block), end = header_number(dictionary, 2 + block);
+    if (!within(start, end, dictionary->size)) return 0;
+    *cursor = (Cursor){dictionary->data + start, dictionary->data + end, NULL, 0, 0};
+    return 1;
+}
+
+INLINE int next_term(Cursor *cursor) {
+    u64 previous_size = cursor->shared + cursor->suffix_size;
+    const u8 *at = cursor->at;
+    if (at == cursor->end) return 0;
+    u8 lengths = *at++;
+    cursor->shared = lengths >> 4;
+    cursor->suffix_size = lengths & 15;
+    if (lengths == ESCAPE) {
+        at = get_varint(at, cursor->end, &cursor->shared);
+        if (at) at = get_varint(at, cursor->end, &cursor->suffix_size);
+        if (!at) return 0;
+    }
+    if (cursor->shared > previous_size || cursor->suffix_size > (u64)(cursor->end - at)) return 0;
+    cursor->suffix = at;
+    cursor->at = at + cursor->suffix_size;
+    return 1;
+}
+
+/* Below, at or above 0 as the term sorts before, with or after the key, whose first `shared` bytes it must have.
+ * `matched` becomes the length of their common prefix. */
+INLINE i64 compare_term(const Cursor *cursor, const u8 *key, i64 key_size, u64 *matched) {
+    const u8 *rest = key + cursor->shared;
+    i64 rest_size = key_size - (i64)cursor->shared, suffix_size = (i64)cursor->suffix_size;
+    i64 same = common_prefix(cursor->suffix, suffix_size, rest, rest_size);
+    *matched = cursor->shared + same;
+    if (same == suffix_size || same == rest_size) return suffix_size - rest_size;
+    return cursor->suffix[same] - rest[same];
+}
+
+Status seek_term(const Buffer *data, const u8 *key, i64 key_size, i64 *result) {
+    Dictionary dictionary;
+    Cursor cursor;
+    u64 matched;
+    REQUIRE(open_dictionary(&dictionary, data));
+    *result = ~0;
+    if (!dictionary.terms) return DONE;
+
+    i64 block = 0; /* the last that starts at or before the key, or else the first */
+    for (i64 after = dictionary.blocks; after - block > 1;) {
+        i64 middle = (block + after) / 2;
+        REQUIRE(open_block(&cursor, &dictionary, middle) && next_term(&cursor));
+        if (compare_term(&cursor, key, key_size, &matched) <= 0) block = middle;
+        else after = middle;
+    }
+
+    /* No term is put together: how much it shares with the one before mostly says on which side of the key it is. */
+    REQUIRE(open_block(&cursor, &dictionary, block));
+    i64 id = block * BLOCK_TERMS, stop = MIN(id + BLOCK_TERMS, dictionary.terms);
+    for (matched = 0; id < stop; id++) {
+        REQUIRE(next_term(&cursor));
+        if (cursor.shared > matched) continue;
+        if (cursor.shared < matched) break;
+        i64 side = compare_term(&cursor, key, key_size, &matched);
+        if (side > 0) break;
+        if (side == 0) {
+            *result = id;
+            return DONE;
+        }
+    }
+    *result = ~id;
+    return DONE;
+}
+
+KERNEL(unpack_terms) {
+    i64 start = call->number[0], stop = call->number[1];
+    Dictionary dictionary;
+    REQUIRE(open_dictionary(&dictionary, &call->buffer[0]) && within(start, stop, dictionary.terms));
+    Output term = {0}, *out = &call->output[0];
+    Cursor cursor = {0};
+    Status status = DONE;
+    for (i64 id = start - start % BLOCK_TERMS; id < stop; id++) {
+        if (id % BLOCK_TERMS == 0 && !open_block(&cursor, &dictionary, id / BLOCK_TERMS)) FAIL(BAD_DATA);
+        if (!next_term(&cursor)) FAIL(BAD_DATA);
+        term.size = (i64)cursor.shared;
+        if (!append(&term, cursor.suffix, (i64)cursor.suffix_size)) FAIL(NO_MEMORY);
+        if (id < start) continue;
+        if (!append(out, term.data, term.size) || !append(out, "", 1)) FAIL(NO_MEMORY);
+    }
+finish:
+    free(term.data);
+    return status;
+}

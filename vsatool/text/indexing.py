@@ -30,14 +30,15 @@ class TermWeights:
         self._lexicon = lexicon
         self.words = lexicon.words
         self._by_id = np.array(self.words, object)
-        self.ranking = idf(lexicon.holders, lexicon.documents) * ~is_stop(self.words)
+        self.ranking = idf(lexicon.document_frequency, lexicon.documents) * ~is_stop(self.words)
         self.vector = self.ranking * (lexicon.counts <= max_count) if max_count else self.ranking
 
     def write(self, writer: Writer, name: str) -> dict[str, Any]:
         """Writes the vocabulary, and returns what the header must hold for `TextIndex`."""
         write_vocabulary(writer, f"{name}.words", self.words)
         writer.add(
-            f"{name}.holders", self._lexicon.holders.astype(np.uint64 if self._lexicon.documents >> 32 else np.uint32)
+            f"{name}.holders",
+            self._lexicon.document_frequency.astype(np.uint64 if self._lexicon.documents >> 32 else np.uint32),
         )
         writer.add(f"{name}.in_vectors", self.vector > 0)
         ranked = int(self._lexicon.counts[self.ranking > 0].sum())

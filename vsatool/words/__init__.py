@@ -1,1 +1,10 @@
-"""Word models: the tensor encoding of Symonds, Bruza, Sitbon and Turner, and those it is compared with."""
+"""Word models: tensor encoding (TE), and the models that its paper compares it with.
+
+Section and equation numbers in this package are those of Symonds, Bruza, Sitbon and Turner, "Modelling Word Meaning
+using Efficient Tensor Representations" (2011).
+
+    equations 1 and 2, binding          memory.py, counting.py
+    §3.4, storage vectors               pruning.py
+    equations 3 to 5, the measures      measures.py
+    §2.2, the other models              baselines/
+"""

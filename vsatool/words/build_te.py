@@ -1,32 +1,42 @@
-"""build-te. All memory matrices together are one sparse matrix F, where f[a, b] sums a standing before b."""
+"""Builds a TE store (§3). All memory matrices together are one sparse matrix F, where f[a, b] sums a before b."""
 
 import math
 from collections.abc import Iterator
 from functools import partial
-from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from vsatool.analysis.terms import Analyzer
 from vsatool.build.options import RunOptions
 from vsatool.build.session import BuildReport, Job, run_build
-from vsatool.core.arrays import Array, spans_of
+from vsatool.core.arrays import Bytes, Floats, Ints, spans_of
 from vsatool.kernels import pairs
 from vsatool.readers.gathering import Input, Path
 from vsatool.readers.stop_words import read_stop_words
 from vsatool.words import pruning
-from vsatool.words.counting import Cooccurrences, Text
+from vsatool.words.counting import Cooccurrences
+from vsatool.words.header import TextContents
 from vsatool.words.memory import SQUARES, proximity_weights
 from vsatool.words.settings import TeSettings
+from vsatool.words.text import Text
 
 CONTEXT_POWER = 0.75  # flattens the context counts, so that PMI does not favour rare contexts
 
 
+class PmiLogs(NamedTuple):
+    """For each word, the logarithms that give PMI(w, c) = log count(w, c) − word[w] − context[c]."""
+
+    word: Floats
+    context: Floats
+
+
 class Band(NamedTuple):
-    rows: Array
-    bounds: Array
-    squares: Array
+    """The memory matrices of consecutive words, ready to be written."""
+
+    data: Bytes
+    offsets: Ints  # of each word's row in `data`
+    squares: Floats  # a row for each word, and a column for each of `SQUARES`
 
 
 def build_te(
@@ -35,51 +45,61 @@ def build_te(
     """Builds a TE store from a path, a list of `pathlib.Path`, a data frame, or an iterable of texts."""
     settings = settings or TeSettings()
     stop_words = read_stop_words(settings.stop_words or "english")
-    return run_build(
-        "te", source, store, settings, run, Analyzer(stop_words).settings(), partial(_build, settings, stop_words)
-    )
+    fixed = Analyzer(stop_words).settings()
+    return run_build("te", source, store, settings, run, fixed, partial(_build, settings, stop_words))
 
 
-def pmi_logs(totals: Array) -> Array:
-    """Two columns, so that PMI(w, c) = log count(w, c) − first[w] − second[c]."""
-    distinct, which = np.unique(totals, return_inverse=True)
-    logs = [math.log(total) if total else 0.0 for total in distinct.tolist()]  # NumPy's logs vary with the processor
-    times = np.bincount(which).tolist()
-    whole = math.fsum(total**CONTEXT_POWER * n for total, n in zip(distinct.tolist(), times, strict=True))
-    return np.column_stack([logs, CONTEXT_POWER * np.array(logs) - math.log(whole or 1)])[which]
+def pmi_logs(totals: Ints) -> PmiLogs:
+    """`totals` has the sum of each word's counts. This uses `math`, since NumPy's logs vary with the processor."""
+    distinct, which, repeats = np.unique(totals, return_inverse=True, return_counts=True)
+    logs = []
+    flattened = []
+    for total, times in zip(distinct.tolist(), repeats.tolist(), strict=True):
+        logs.append(math.log(total) if total else 0.0)
+        flattened.append(total**CONTEXT_POWER * times)
+    word_logs = np.array(logs)[which]
+    log_of_all_contexts = math.log(math.fsum(flattened) or 1)
+    return PmiLogs(word_logs, CONTEXT_POWER * word_logs - log_of_all_contexts)
 
 
-def _build(settings: TeSettings, stop_words: frozenset[str], job: Job) -> dict[str, Any]:
-    text = Text(job, settings, stop_words if settings.stop_words else frozenset())
-    counted = Cooccurrences(job, text, proximity_weights(settings.radius))
-    logs = pmi_logs(counted.totals)
-    most = settings.storage_dim // 2 if settings.storage_dim else None
-    bands: Iterator[Band]
-    if most and settings.prune == "cfr":
-        threshold = 1 / most if settings.cfr_threshold is None else settings.cfr_threshold
-        state = pruning.stream(
-            job.track("evicting", text.shards(), len(text)), text.counts, settings.radius, most, threshold
-        )
-        edges = pairwise(counted.edges.tolist())
-        bands = (_band(logs, None, pruning.streamed_rows(state, first, stop), first, stop) for first, stop in edges)
-    else:
-        bands = counted.bands(partial(_band, logs, most))
+def _build(settings: TeSettings, stop_words: frozenset[str], job: Job) -> TextContents:
+    # Stop words are always kept out of answers, but are left unbound, as in the paper, only if a list was asked for.
+    unbound = stop_words if settings.stop_words else frozenset()
+    text = Text(job, settings, unbound)
+    counts = Cooccurrences(job, text, proximity_weights(settings.radius))
+    logs = pmi_logs(counts.totals)
+
     squares = []
-    for band in bands:
-        job.writer.add("rows", band.rows)
-        job.writer.add("rows.bounds", band.bounds)
+    for band in _bands(settings, text, counts, logs):
+        job.writer.add("rows", band.data)
+        job.writer.add("rows.bounds", band.offsets)
         squares.append(band.squares)
     for name, column in zip(SQUARES, np.concatenate(squares).T, strict=True):
         job.writer.add(name, column)
-    job.writer.add("logs.word", logs[:, 0])
-    job.writer.add("logs.context", logs[:, 1])
-    return text.write(stop_words)
+    job.writer.add("logs.word", logs.word)
+    job.writer.add("logs.context", logs.context)
+    return text.write_vocabulary(hidden=stop_words)
 
 
-def _band(logs: Array, most: int | None, rows: pairs.Rows, first: int, stop: int) -> Band:
-    if most:
-        rows = pruning.keep_strongest(rows, len(logs), most)
-    bounds = rows.all_bounds(first, stop)
-    return Band(
-        rows.data, bounds, pairs.row_norms(rows.data, spans_of(bounds), logs[first:stop, 0], logs[:, 1].copy(), first)
-    )
+def _bands(settings: TeSettings, text: Text, counts: Cooccurrences, logs: PmiLogs) -> Iterator[Band]:
+    """The memory matrices, pruned as the settings ask."""
+    if settings.storage_dim is None:
+        return counts.merged(partial(_band, logs))
+    capacity = settings.storage_dim // 2  # a (T CF) pair takes two dimensions
+    if settings.prune == "top":
+        return counts.merged(partial(_strongest_band, logs, capacity))
+    threshold = 1 / capacity if settings.cfr_threshold is None else settings.cfr_threshold
+    vectors = pruning.cfr_cut_off(text.tracked_shards("evicting"), text.frequency, settings.radius, capacity, threshold)
+    return (_band(logs, pruning.rows_of(vectors, words), words) for words in counts.bands)
+
+
+def _strongest_band(logs: PmiLogs, capacity: int, rows: pairs.Rows, words: range) -> Band:
+    strongest = pruning.keep_strongest(rows, len(logs.word), capacity)
+    return _band(logs, strongest, words)
+
+
+def _band(logs: PmiLogs, rows: pairs.Rows, words: range) -> Band:
+    offsets = rows.all_bounds(words.start, words.stop)
+    word_logs = logs.word[words.start : words.stop]
+    squares = pairs.row_norms(rows.data, spans_of(offsets), word_logs, logs.context, words.start)
+    return Band(rows.data, offsets, squares)

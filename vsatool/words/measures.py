@@ -1,137 +1,100 @@
-"""The measures of §4, from the priming words Q to other words w.
+"""The measures of §4, from a sequence of priming words Q to other words w.
 
-Each takes Q as {id: times it occurs}, and `targets`: some ids, or None for the whole vocabulary.
+Each takes Q as {id: s}, where s is the number of times that the word appears in Q, and `targets`: the ids of some
+words w, or None for the whole vocabulary. f_ab is the co-occurrence frequency of a before b.
 """
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from vsatool.core.arrays import Array, ratio
-from vsatool.words.memory import AFTER, BEFORE, Memory
+from vsatool.core.arrays import ArrayOf, Element, Floats, Ints, ratio
+from vsatool.words.memory import AFTER, BEFORE, Memory, counts_on, opposite
 
 Priming = Mapping[int, int]
 Targets = Sequence[int] | None
 
+_WEIGHTS, _CONTEXT_LOGS = 0, 1  # the columns of a PPMI query, as `pairs.row_dots` takes it
+
+
+class Shares(NamedTuple):
+    """The words that a score comes from."""
+
+    ids: Ints
+    parts: Floats  # what each adds, in proportion: they need not sum to the score
+
 
 class Scores(NamedTuple):
-    values: Array
-    shares: Callable[[int], tuple[Array, Array]]  # for a target: word ids, and what each adds, in proportion
-    counts: Array | None = None  # the co-occurrence behind each value
-
-
-def _at(array: Array, targets: Targets) -> Array:
-    return array if targets is None else array[list(targets)]
-
-
-def summed(memory: Memory, priming: Mapping[int, float]) -> Array:
-    """Σ s_q · (column, row) of each priming word: (words, 2)."""
-    total = np.zeros((memory.words, 2))
-    for word, times in priming.items():
-        entries = memory.entries(word)
-        total[entries.ids] += times * np.column_stack([entries.before, entries.after])
-    return total
-
-
-def _by_context(memory: Memory, query: Array) -> Callable[[int], tuple[Array, Array]]:
-    def shares(word: int) -> tuple[Array, Array]:
-        entries = memory.entries(word)
-        return entries.ids, query[entries.ids, BEFORE] * entries.before + query[entries.ids, AFTER] * entries.after
-
-    return shares
-
-
-def ppmi(memory: Memory, priming: Priming, targets: Targets) -> Scores:
-    """The cosine of positive PMI rows of F + Fᵀ. Unlike equation 5, it does not favour rare words."""
-    query = np.zeros((memory.words, 2))
-    query[:, 1] = memory.array("logs.context")
-    touched = []
-    for word, times in priming.items():
-        entries = memory.entries(word)
-        query[entries.ids, 0] += times * memory.ppmi(entries, [word])
-        touched.append(entries.ids)
-    square = np.square(query[touched[0] if len(touched) == 1 else slice(None), 0]).sum()
-
-    def shares(word: int) -> tuple[Array, Array]:
-        entries = memory.entries(word)
-        return entries.ids, query[entries.ids, 0] * memory.ppmi(entries, [word])
-
-    lengths = np.sqrt(square * _at(memory.array("squares.ppmi"), targets))
-    return Scores(ratio(memory.dots(query, targets, ppmi=True), lengths), shares)
-
-
-def hal(memory: Memory, priming: Priming, targets: Targets) -> Scores:
-    """The cosine of words' columns and rows, joined, as in Lund and Burgess's HAL."""
-    query = summed(memory, priming)
-    squares = _at(memory.array("squares.before"), targets) + _at(memory.array("squares.after"), targets)
-    return Scores(
-        ratio(memory.dots(query, targets), np.sqrt(np.square(query).sum() * squares)), _by_context(memory, query)
-    )
-
-
-def paradigmatic(memory: Memory, priming: Priming, targets: Targets) -> Scores:
-    """Equation 5: P(w | Q) = (1 / Z) Σ_j Σ_i (f_ij f_iw + f_ji f_wi) / (f_j f_w)."""
-    frequency = memory.array("counts")
-    query = summed(memory, {word: times / frequency[word] for word, times in priming.items()})
-    values = memory.dots(query, targets) / _at(frequency, targets)
-    z = values.sum() if targets is None else (query * memory.sums_by_frequency).sum()
-    return Scores(ratio(values, z), _by_context(memory, query))
-
-
-def _overlaps(
-    memory: Memory, priming: Priming, sides: Sequence[int]
-) -> tuple[Array, Array, Callable[[int], tuple[Array, Array]]]:
-    """⟨M_Q, M_w⟩ for every w over the cells where Q's `sides` meet w's opposite ones, and the counts in those cells.
-
-    Matrices of different words share only the cells (q, w) and (w, q).
-    """
-    products, counts = np.zeros(memory.words), np.zeros(memory.words, np.int64)
-    parts = []
-    for word, times in priming.items():
-        own = memory.entries(word)
-        part = times * sum((own.before, own.after)[side] * 1.0 * memory.mirrored(word, side, own) for side in sides)
-        products[own.ids] += part
-        counts[own.ids] += sum((own.before, own.after)[side] for side in sides)
-        parts.append((own.ids, np.asarray(part)))
-
-    def shares(target: int) -> tuple[Array, Array]:
-        return np.array(list(priming)), np.array([part[ids == target].sum() for ids, part in parts])
-
-    return products, counts, shares
-
-
-def _directed(memory: Memory, priming: Priming, targets: Targets, side: int) -> Scores:
-    names = ("squares.before", "squares.after")
-    products, counts, shares = _overlaps(memory, priming, [side])
-    square = sum(times * times * memory.array(names[side])[word] for word, times in priming.items())
-    lengths = np.sqrt(square * _at(memory.array(names[1 - side]), targets))
-    return Scores(ratio(_at(products, targets), lengths), shares, _at(counts, targets))
-
-
-def preceding(memory: Memory, priming: Priming, targets: Targets) -> Scores:
-    """Equation 4 as its prose has it: the cosine of M_Q's columns and M_w's row. Its subscripts are misprinted."""
-    return _directed(memory, priming, targets, BEFORE)
-
-
-def succeeding(memory: Memory, priming: Priming, targets: Targets) -> Scores:
-    """The mirror image of `preceding`: the cosine of M_Q's rows and M_w's column."""
-    return _directed(memory, priming, targets, AFTER)
+    values: Floats  # one for each target
+    shares: Callable[[int], Shares]  # explains the score of a target, given its id
+    counts: Ints | None = None  # the co-occurrence behind each value
 
 
 def syntagmatic(memory: Memory, priming: Priming, targets: Targets) -> Scores:
-    """Equation 3 as its prose has it: the cosine of M_Q and M_w. As printed, it squares s and drops cross terms."""
-    products, counts, crossed = _overlaps(memory, priming, [BEFORE, AFTER])
-    squares = memory.array("squares.before") + memory.array("squares.after") - memory.array("squares.diagonal")
-    for word, times in priming.items():  # M_q meets itself in every cell; its diagonal has been counted twice
-        products[word] += times * (squares[word] - 2 * memory.array("squares.diagonal")[word])
-    square = sum(times * products[word] for word, times in priming.items())
+    """Equation 3, the measure of syntagmatic associations: the cosine of the angle between M_Q and M_w.
 
-    def shares(target: int) -> tuple[Array, Array]:
-        words, parts = crossed(target)
-        return words, parts + (words == target) * (products[target] - parts.sum())
+    This follows the paper's prose. As printed, the equation squares s and drops the cross terms.
+    """
+    overlap = _Overlap(memory, priming, sides=(BEFORE, AFTER))
+    diagonal = memory.array("squares.diagonal")
+    squares = memory.squares(BEFORE) + memory.squares(AFTER) - diagonal  # ‖M_w‖²; f_ww is in both column and row
+    for word, times in priming.items():  # M_q meets itself in every cell; the overlap has its diagonal twice already
+        overlap.products[word] += times * (squares[word] - 2 * diagonal[word])
+    priming_square = sum(times * overlap.products[word] for word, times in priming.items())
+    cosines = _cosines(_select(overlap.products, targets), priming_square, _select(squares, targets))
+    return Scores(cosines, overlap.shares_with_itself, _select(overlap.counts, targets))
 
-    return Scores(ratio(_at(products, targets), np.sqrt(square * _at(squares, targets))), shares, _at(counts, targets))
+
+def preceding(memory: Memory, priming: Priming, targets: Targets) -> Scores:
+    """Equation 4, the words most likely to precede Q: the cosine of M_Q's columns and M_w's row.
+
+    This follows the paper's prose. The equation's subscripts are misprinted.
+    """
+    return _directed_cosine(memory, priming, targets, BEFORE)
+
+
+def succeeding(memory: Memory, priming: Priming, targets: Targets) -> Scores:
+    """Equation 4's mirror image, the words most likely to succeed Q: the cosine of M_Q's rows and M_w's column."""
+    return _directed_cosine(memory, priming, targets, AFTER)
+
+
+def paradigmatic(memory: Memory, priming: Priming, targets: Targets) -> Scores:
+    """Equation 5, the measure of paradigmatic associations, which enhances words that co-occur with the same words.
+
+    P(w | Q) = (1 / Z) Σ_j Σ_i (f_ij f_iw + f_ji f_wi) / (f_j f_w), where j runs over Q and i over the vocabulary.
+    """
+    frequency = memory.frequency
+    weights = {word: times / frequency[word] for word, times in priming.items()}
+    query = priming_matrix(memory, weights)
+    strengths = memory.dots(query, targets) / _select(frequency, targets)
+    z = strengths.sum() if targets is None else _z_par(memory, query)
+    return Scores(ratio(strengths, z), partial(_shares_by_context, memory, query))
+
+
+def hal(memory: Memory, priming: Priming, targets: Targets) -> Scores:
+    """The cosine of words' columns and rows, joined, as in Lund and Burgess's HAL (§2.2)."""
+    query = priming_matrix(memory, priming)
+    squares = _select(memory.squares(BEFORE), targets) + _select(memory.squares(AFTER), targets)
+    cosines = _cosines(memory.dots(query, targets), np.square(query).sum(), squares)
+    return Scores(cosines, partial(_shares_by_context, memory, query))
+
+
+def ppmi(memory: Memory, priming: Priming, targets: Targets) -> Scores:
+    """The cosine of positive PMI rows of F + Fᵀ. It is not in the paper; unlike equation 5, it favours no rare word."""
+    query = np.zeros((memory.words, 2))
+    query[:, _CONTEXT_LOGS] = memory.array("logs.context")
+    weights = query[:, _WEIGHTS]
+    for word, times in priming.items():
+        entries = memory.entries(word)
+        weights[entries.ids] += times * memory.ppmi(entries, [word])
+    filled = weights[entries.ids] if len(priming) == 1 else weights  # one word's contexts are far fewer than all words
+
+    products = memory.dots(query, targets, ppmi=True)
+    squares = _select(memory.array("squares.ppmi"), targets)
+    cosines = _cosines(products, np.square(filled).sum(), squares)
+    return Scores(cosines, partial(_shares_by_ppmi, memory, weights))
 
 
 MEASURES = {
@@ -143,3 +106,83 @@ MEASURES = {
     "paradigmatic": paradigmatic,
     "hal": hal,
 }
+
+
+def priming_matrix(memory: Memory, weights: Mapping[int, float]) -> Floats:
+    """§4's M_Q = Σ s_q M_q, with all its columns added into one, and all its rows into another: (words, 2)."""
+    total = np.zeros((memory.words, 2))
+    for word, weight in weights.items():
+        entries = memory.entries(word)
+        total[entries.ids] += weight * np.column_stack([entries.before, entries.after])
+    return total
+
+
+def _z_par(memory: Memory, query: Floats) -> float:
+    """Equation 5's Z, the sum over the whole vocabulary, without scoring every word again for each query."""
+    return float((query * memory.sums_by_frequency).sum())
+
+
+def _directed_cosine(memory: Memory, priming: Priming, targets: Targets, side: int) -> Scores:
+    """Equation 3 with only one side of M_Q, and only the opposite side of M_w."""
+    overlap = _Overlap(memory, priming, sides=(side,))
+    side_squares = memory.squares(side)
+    priming_square = sum(times**2 * side_squares[word] for word, times in priming.items())
+    squares = _select(memory.squares(opposite(side)), targets)
+    cosines = _cosines(_select(overlap.products, targets), priming_square, squares)
+    return Scores(cosines, overlap.shares, _select(overlap.counts, targets))
+
+
+class _Overlap:
+    """⟨M_Q, M_w⟩ for every w, over the cells where Q's `sides` meet w's opposite ones.
+
+    Matrices of different words share only the cells (q, w) and (w, q), so only the priming words' rows need be read.
+    """
+
+    def __init__(self, memory: Memory, priming: Priming, sides: Sequence[int]) -> None:
+        self.products = np.zeros(memory.words)
+        self.counts = np.zeros(memory.words, np.int64)  # what Q recorded in those cells
+        self._added: dict[int, Shares] = {}  # for each priming word, what it added to its neighbours' products
+        for word, times in priming.items():
+            entries = memory.entries(word)
+            products = np.zeros(len(entries.ids))
+            for side in sides:
+                counts = counts_on(entries, side)
+                products += counts.astype(float) * memory.mirrored(word, side, entries)
+                self.counts[entries.ids] += counts
+            products *= times
+            self.products[entries.ids] += products
+            self._added[word] = Shares(entries.ids, products)
+
+    def shares(self, target: int) -> Shares:
+        """What each priming word adds to a target's product."""
+        parts = [added.parts[added.ids == target].sum() for added in self._added.values()]
+        return Shares(np.array(list(self._added)), np.array(parts))
+
+    def shares_with_itself(self, target: int) -> Shares:
+        """As `shares`, but a target that is itself a priming word is credited with the rest of its product."""
+        shares = self.shares(target)
+        rest = self.products[target] - shares.parts.sum()
+        shares.parts[shares.ids == target] += rest
+        return shares
+
+
+def _shares_by_context(memory: Memory, query: Floats, target: int) -> Shares:
+    entries = memory.entries(target)
+    before = query[entries.ids, BEFORE] * entries.before
+    after = query[entries.ids, AFTER] * entries.after
+    return Shares(entries.ids, before + after)
+
+
+def _shares_by_ppmi(memory: Memory, weights: Floats, target: int) -> Shares:
+    entries = memory.entries(target)
+    return Shares(entries.ids, weights[entries.ids] * memory.ppmi(entries, [target]))
+
+
+def _cosines(products: Floats, priming_square: float, target_squares: Floats) -> Floats:
+    """Scalar products over the two lengths, which are given squared. A word with an empty matrix scores 0."""
+    return ratio(products, np.sqrt(priming_square * target_squares))
+
+
+def _select(values: ArrayOf[Element], targets: Targets) -> ArrayOf[Element]:
+    """The targets' values, from those of the whole vocabulary."""
+    return values if targets is None else values[list(targets)]

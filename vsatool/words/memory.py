@@ -1,108 +1,185 @@
-"""The memory matrices of a TE store. M_w is zero but for column w (what stood before w) and row w (after it)."""
+"""The memory matrices of §3. M_w is zero but for column w (what stood before w) and row w (what stood after it).
+
+So M_w is kept as one coded row of entries: each is another word's id, with its count in the column and in the row.
+A store holds these rows in bands, which are runs of consecutive words.
+"""
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from vsatool.core.arrays import Array, group_of, offsets_of, spans_of
+from vsatool.core.arrays import Bytes, Floats, Ints, group_of, offsets_of, spans_of
 from vsatool.core.threads import spread
 from vsatool.kernels import pairs
 from vsatool.store.reader import Store
+from vsatool.words.header import RecordedSettings
 
-BEFORE, AFTER = 0, 1
+BEFORE, AFTER = 0, 1  # the two sides of a word: the column of its memory matrix, and the row
 SQUARES = ("squares.before", "squares.after", "squares.ppmi", "squares.diagonal")  # the columns of `row_norms`
+_MANY_ROWS = 1000  # from here on, one scan of all the rows is quicker than finding each
 
 
-def proximity_weights(radius: int) -> Array:
-    """R − d + 1 of equation 2, for each distance d."""
+def equal_weights(radius: int) -> Ints:
+    """Equation 1, the binding process: each word in the context window counts once, whatever its distance."""
+    return np.ones(radius, np.int64)
+
+
+def proximity_weights(radius: int) -> Ints:
+    """Equation 2, binding with proximity scaling: R − d + 1, for each distance d from 1 to the radius R."""
     return np.arange(radius, 0, -1)
 
 
+def opposite(side: int) -> int:
+    return AFTER if side == BEFORE else BEFORE
+
+
+def counts_on(entries: pairs.Entries, side: int) -> Ints:
+    return entries.before if side == BEFORE else entries.after
+
+
+class _CodedRows(NamedTuple):
+    """The rows of consecutive words."""
+
+    data: Bytes
+    spans: Ints  # the start and end of each row within `data`
+    first_word: int
+
+
 class Memory:
+    """The memory matrices of a TE store, read from the file as they are needed."""
+
     def __init__(self, store: Store) -> None:
         self._store = store
-        self.words: int = store.untyped["items"]
-        self.pruned = store.settings["storage_dim"] is not None
-        sizes = [store.length("rows.bounds", band) - 1 for band in range(store.count("rows"))]
-        self._edges: list[int] = offsets_of(sizes).tolist()
+        self.words = store.header.items  # N, the size of the vocabulary
+        self.pruned = store.settings_as(RecordedSettings).storage_dim is not None
+        bands = range(store.count("rows"))
+        band_sizes = [store.length("rows.bounds", band) - 1 for band in bands]
+        self._band_offsets: list[int] = offsets_of(band_sizes).tolist()
 
-    def array(self, name: str) -> Array:
-        return self._store.part(name)
+    @property
+    def frequency(self) -> Ints:
+        """f_w, the vocabulary frequency of each word."""
+        return self._store.array("counts", np.int64)
+
+    def array(self, name: str) -> Floats:
+        """What the build worked out for each word: one of `SQUARES`, "logs.word" or "logs.context"."""
+        return self._store.array(name, np.float64)
+
+    def squares(self, side: int) -> Floats:
+        """For each word, the squared length of its matrix's column (BEFORE) or row (AFTER)."""
+        return self.array(SQUARES[side])
 
     def entries(self, word: int) -> pairs.Entries:
-        return pairs.decode_rows(*self._row(word), self.words)
+        """The cells of M_word that are not 0."""
+        return self._decoded(self._row(word))
 
-    def ppmi(self, entries: pairs.Entries, words: Sequence[int] | Array) -> Array:
-        return pairs.ppmi(entries, self.array("logs.word")[words], self.array("logs.context"))
+    def all_entries(self) -> Iterator[tuple[Ints, pairs.Entries]]:
+        """Every row, a band at a time, with the words that they belong to."""
+        for band in self._bands():
+            rows = self._band(band)
+            words = rows.first_word + np.arange(len(rows.spans))
+            yield words, self._decoded(rows)
 
-    def dots(self, query: Array, targets: Sequence[int] | None, ppmi: bool = False) -> Array:
-        """`pairs.row_dots` for some words, or for all."""
-        logs = self.array("logs.word") if ppmi else None
+    def ppmi(self, entries: pairs.Entries, words: Sequence[int] | Ints) -> Floats:
+        """The positive PMI of each entry in the rows of `words`."""
+        word_logs = self.array("logs.word")[words]
+        return pairs.ppmi(entries, word_logs, self.array("logs.context"))
 
-        def of(rows: tuple[Array, Array], first: int) -> Array:
-            return pairs.row_dots(*rows, query, None if logs is None else logs[first : first + len(rows[1])])
+    def dots(self, query: Floats, targets: Sequence[int] | None, ppmi: bool = False) -> Floats:
+        """The scalar product of `query` with the rows of some words, or of all. `pairs.row_dots` describes `query`."""
+        word_logs = self.array("logs.word") if ppmi else None
 
-        if targets is not None:
-            return np.concatenate([np.zeros(0), *(of(self._row(word), word) for word in targets)])
-        return np.concatenate(spread(lambda band: of(self._band(band), self._edges[band]), range(len(self._edges) - 1)))
+        def dots_with(rows: _CodedRows) -> Floats:
+            if word_logs is None:
+                return pairs.row_dots(rows.data, rows.spans, query)
+            stop = rows.first_word + len(rows.spans)
+            return pairs.row_dots(rows.data, rows.spans, query, word_logs[rows.first_word : stop])
 
-    def mirrored(self, word: int, side: int, own: pairs.Entries) -> Array:
-        """What each word in the row of `word` recorded of the same pairs, which are those on `side` of `word`.
+        if targets is None:
+            products = spread(lambda band: dots_with(self._band(band)), self._bands())
+        else:
+            products = [dots_with(self._row(word)) for word in targets]
+        return np.concatenate(products) if products else np.zeros(0)
+
+    def mirrored(self, word: int, side: int, entries: pairs.Entries) -> Ints | Floats:
+        """What each word in `entries`, the row of `word`, recorded of the pairs that lie on `side` of `word`.
 
         Only pruning can make that differ from what `word` recorded itself.
         """
         if not self.pruned:
-            return own.before if side == BEFORE else own.after
-        unit = np.zeros((self.words, 2))
-        unit[word, 1 - side] = 1
-        return self.dots(unit, own.ids.tolist()) if len(own.ids) < 1000 else self.dots(unit, None)[own.ids]
-
-    def all_entries(self) -> Iterator[tuple[Array, pairs.Entries]]:
-        """Every row, a band at a time, with the words that they belong to."""
-        for band, first in enumerate(self._edges[:-1]):
-            yield np.arange(first, self._edges[band + 1]), pairs.decode_rows(*self._band(band), self.words)
+            return counts_on(entries, side)
+        selector = np.zeros((self.words, 2))
+        selector[word, opposite(side)] = 1
+        if len(entries.ids) < _MANY_ROWS:
+            return self.dots(selector, entries.ids.tolist())
+        return self.dots(selector, None)[entries.ids]
 
     @cached_property
-    def sums_by_frequency(self) -> Array:
-        """Σ_w M_w / f_w, as two columns: all that equation 5's Z needs."""
+    def sums_by_frequency(self) -> Floats:
+        """Σ_w M_w / f_w, with a column for each side: all that equation 5's Z needs."""
         sums = np.zeros((self.words, 2))
         for words, entries in self.all_entries():
-            shares = (1 / self.array("counts")[words]).take(group_of(entries.bounds))
-            ids = entries.ids.copy()
-            sums[:, BEFORE] += np.bincount(ids, entries.before * shares, self.words)
-            sums[:, AFTER] += np.bincount(ids, entries.after * shares, self.words)
+            row_weights = 1 / self.frequency[words]
+            weights = row_weights.take(group_of(entries.bounds))
+            ids = entries.ids.copy()  # contiguous, or each `bincount` would copy it
+            sums[:, BEFORE] += np.bincount(ids, entries.before * weights, self.words)
+            sums[:, AFTER] += np.bincount(ids, entries.after * weights, self.words)
         return sums
 
-    def _band(self, band: int) -> tuple[Array, Array]:
-        return self._store.part("rows", band), spans_of(self._store.part("rows.bounds", band))
+    def _decoded(self, rows: _CodedRows) -> pairs.Entries:
+        return pairs.decode_rows(rows.data, rows.spans, self.words)
 
-    def _row(self, word: int) -> tuple[Array, Array]:
-        band = bisect_right(self._edges, word) - 1
-        at = word - self._edges[band]
-        span = self._store.checked("rows.bounds", band, at, at + 2)[None]
+    def _bands(self) -> range:
+        return range(len(self._band_offsets) - 1)
+
+    def _band(self, band: int) -> _CodedRows:
+        data = self._store.array("rows", np.uint8, band)
+        offsets = self._store.array("rows.bounds", np.int64, band)
+        return _CodedRows(data, spans_of(offsets), self._band_offsets[band])
+
+    def _row(self, word: int) -> _CodedRows:
+        """One word's row. The rest of its band is neither read nor checked."""
+        band = bisect_right(self._band_offsets, word) - 1
+        position = word - self._band_offsets[band]
+        span = self._store.checked("rows.bounds", band, position, position + 2)
         data, check = self._store.sparse_part("rows", band)
-        check(*span[0].tolist())
-        return data, span
+        start, end = span.tolist()
+        check(start, end)
+        return _CodedRows(data, span[np.newaxis], word)
 
 
 class SmallMemory(Memory):
     """The memory matrices of a little text, made on the spot. It serves every measure but `ppmi`."""
 
-    def __init__(self, ids: Array, starts: Array, words: int, radius: int) -> None:
-        self.words, self.pruned, self._edges = words, False, [0, words]
+    def __init__(self, ids: Ints, starts: Ints, words: int, radius: int) -> None:
+        """`ids` is the text, with -1 for a word that is not bound, and `starts` has the offsets of its documents."""
+        self.words = words
+        self.pruned = False
+        self._band_offsets = [0, words]
+
         rows = pairs.count_pairs(ids, starts, proximity_weights(radius), words)
-        self._data, self._spans = rows.data, spans_of(rows.all_bounds(0, words))
-        squares = pairs.row_norms(self._data, self._spans, np.zeros(words), np.zeros(words), 0)
-        self._arrays = dict(zip(SQUARES, squares.T, strict=True))
-        self._arrays["counts"] = np.maximum(np.bincount(ids[ids >= 0], minlength=words), 1)
+        spans = spans_of(rows.all_bounds(0, words))
+        self._rows = _CodedRows(rows.data, spans, 0)
 
-    def array(self, name: str) -> Array:
-        return self._arrays[name]
+        no_logs = np.zeros(words)
+        squares = pairs.row_norms(rows.data, spans, no_logs, no_logs, 0)
+        self._squares = dict(zip(SQUARES, squares.T, strict=True))
 
-    def _band(self, band: int) -> tuple[Array, Array]:
-        return self._data, self._spans
+        occurrences = np.bincount(ids[ids >= 0], minlength=words)
+        self._frequency = np.maximum(occurrences, 1)  # equation 5 divides by it
 
-    def _row(self, word: int) -> tuple[Array, Array]:
-        return self._data, self._spans[word : word + 1]
+    @property
+    def frequency(self) -> Ints:
+        return self._frequency
+
+    def array(self, name: str) -> Floats:
+        return self._squares[name]
+
+    def _band(self, band: int) -> _CodedRows:
+        return self._rows
+
+    def _row(self, word: int) -> _CodedRows:
+        return _CodedRows(self._rows.data, self._rows.spans[word : word + 1], word)

@@ -1,48 +1,79 @@
-"""Storage vectors of fixed size (§3.4). A (T CF) pair has T = ±(id + 1), negative for a word that stood before."""
+"""Storage vectors of fixed dimension (§3.4), which are lists of (T CF) pairs.
+
+T is the term-id, which counts from 1 and is negative for a word that stood before. CF is the co-occurrence frequency.
+"""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 
-from vsatool.core.arrays import Array, group_of, offsets_of, ragged, spans_of
+from vsatool.core.arrays import Ints, group_of, offsets_of, ragged, spans_of
 from vsatool.kernels import pairs
 from vsatool.kernels.streams import StorageVectors, evict_pairs
 from vsatool.words.lexicon import Numbered
 
 
-def signed_pairs(entries: pairs.Entries, words: Array) -> tuple[Array, Array, Array]:
-    """Owner, T and CF of each pair in the rows of `words`. A word's pair with itself counts once, as positive."""
+class SignedPairs(NamedTuple):
+    """The (T CF) pairs of some words, end to end."""
+
+    owners: Ints  # the word whose storage vector holds the pair
+    terms: Ints  # T
+    counts: Ints  # CF
+
+    def select(self, positions: Ints) -> "SignedPairs":
+        return SignedPairs(self.owners[positions], self.terms[positions], self.counts[positions])
+
+
+def signed_pairs(entries: pairs.Entries, words: Ints) -> SignedPairs:
+    """The storage vectors of `words`, from their rows. A word's pair with itself counts once, as positive."""
     owners = np.repeat(words[group_of(entries.bounds)], 2)
-    terms = np.column_stack([-entries.ids - 1, entries.ids + 1]).ravel()
+    term_ids = entries.ids + 1
+    terms = np.column_stack([-term_ids, term_ids]).ravel()
     counts = np.column_stack([entries.before, entries.after]).ravel()
-    kept = (counts > 0) & (terms != -owners - 1)
-    return owners[kept], terms[kept], counts[kept]
+    before_itself = terms == -(owners + 1)
+    kept = (counts > 0) & ~before_itself
+    return SignedPairs(owners[kept], terms[kept], counts[kept])
 
 
-def _rows_of(owners: Array, terms: Array, counts: Array) -> pairs.Rows:
-    ids = np.abs(terms).astype(np.int64) - 1
-    return pairs.encode_rows(owners, ids, counts * ((terms < 0) | (ids == owners)), counts * (terms > 0))
+def _as_rows(signed: SignedPairs) -> pairs.Rows:
+    """The inverse of `signed_pairs`."""
+    ids = np.abs(signed.terms).astype(np.int64) - 1
+    is_before = (signed.terms < 0) | (ids == signed.owners)
+    is_after = signed.terms > 0
+    return pairs.encode_rows(signed.owners, ids, signed.counts * is_before, signed.counts * is_after)
 
 
-def keep_strongest(rows: pairs.Rows, words: int, most: int) -> pairs.Rows:
-    """Each word's `most` largest counts; of equal ones, those with the commoner word."""
-    owners, terms, counts = signed_pairs(pairs.decode_rows(rows.data, spans_of(rows.bounds), words), rows.words)
-    order = np.lexsort((-counts, owners))
-    kept = order[np.arange(len(order)) - np.searchsorted(owners, owners) < most]
-    return _rows_of(owners[kept], terms[kept], counts[kept])
+def keep_strongest(rows: pairs.Rows, vocabulary_size: int, capacity: int) -> pairs.Rows:
+    """Each word's `capacity` pairs with the largest CF; of equal ones, those with the commoner word."""
+    signed = signed_pairs(pairs.decode_rows(rows.data, spans_of(rows.bounds), vocabulary_size), rows.words)
+    order = np.lexsort((-signed.counts, signed.owners))
+    owner_starts = np.searchsorted(signed.owners, signed.owners)
+    ranks = np.arange(len(order)) - owner_starts
+    return _as_rows(signed.select(order[ranks < capacity]))
 
 
-def stream(shards: Iterable[Numbered], counts: Array, radius: int, most: int, threshold: float) -> StorageVectors:
-    """The paper's eviction by co-occurrence frequency ratio. It depends on the order of the text, so it is serial."""
-    bounds = offsets_of(np.minimum(2 * radius * counts, most))
-    room = np.zeros(bounds[-1], np.int32), np.zeros(bounds[-1], np.int64)
-    state = StorageVectors(bounds, *room, np.zeros_like(counts), np.zeros_like(counts))
+def cfr_cut_off(
+    shards: Iterable[Numbered], frequency: Ints, radius: int, capacity: int, threshold: float
+) -> StorageVectors:
+    """§3.4's co-occurrence frequency ratio cut-off: in a full vector, a pair with CF / F_w below `threshold` gives way.
+
+    What is kept depends on the order of the text, so this cannot be shared among workers.
+    """
+    most_neighbours = 2 * radius * frequency  # a rare word can never fill its vector, so it gets less room
+    offsets = offsets_of(np.minimum(most_neighbours, capacity))
+    terms = np.zeros(offsets[-1], np.int32)
+    counts = np.zeros(offsets[-1], np.int64)
+    vectors = StorageVectors(offsets, terms, counts, sizes=np.zeros_like(frequency), seen=np.zeros_like(frequency))
     for shard in shards:
-        evict_pairs(shard.known.take(shard.ids), shard.starts, radius, threshold, state)
-    return state
+        evict_pairs(shard.text(), shard.starts, radius, threshold, vectors)
+    return vectors
 
 
-def streamed_rows(state: StorageVectors, first: int, stop: int) -> pairs.Rows:
-    starts = state.bounds[first:stop]
-    places, bounds = ragged(starts, starts + state.sizes[first:stop])
-    return _rows_of(first + group_of(bounds), state.terms[places], state.counts[places])
+def rows_of(vectors: StorageVectors, words: range) -> pairs.Rows:
+    """The storage vectors of some words, as coded rows."""
+    starts = vectors.bounds[words.start : words.stop]
+    sizes = vectors.sizes[words.start : words.stop]
+    positions, offsets = ragged(starts, starts + sizes)
+    owners = words.start + group_of(offsets)
+    return _as_rows(SignedPairs(owners, vectors.terms[positions], vectors.counts[positions]))

@@ -2,14 +2,29 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from vsatool.core import limits
 from vsatool.core.errors import VsaError, choose
+from vsatool.core.messages import setting
 from vsatool.readers.settings import TextSettings
 
+
+class ModelSizes(NamedTuple):
+    dim: int  # by default
+    radius: int  # by default; 0 if the model has no context window
+    least_dim: int
+    most_radius: int = limits.RADIUS
+
+
 PRUNINGS = ("top", "cfr")
-# Dimension and radius, as in the TE paper's comparison; for LSA, as in Landauer and Dumais.
-MODELS = {"ri": (2000, 5), "permutation": (2000, 5), "beagle": (2048, 2), "lsa": (300, 0)}
+# The defaults are those of the TE paper's comparison; for LSA, those of Landauer and Dumais.
+MODELS = {
+    "ri": ModelSizes(dim=2000, radius=5, least_dim=8),
+    "permutation": ModelSizes(dim=2000, radius=5, least_dim=8),
+    "beagle": ModelSizes(dim=2048, radius=2, least_dim=64, most_radius=limits.BEAGLE_RADIUS),
+    "lsa": ModelSizes(dim=300, radius=0, least_dim=1),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,47 +38,58 @@ class WordSettings(TextSettings):
 
 @dataclass(frozen=True, kw_only=True)
 class TeSettings(WordSettings):
-    radius: int = 3
-    storage_dim: int | None = None
+    radius: int = 3  # R, of the context window
+    storage_dim: int | None = None  # D_SV of §3.4; None keeps every pair
     prune: str | None = None  # top, if there is a storage_dim
-    cfr_threshold: float | None = None
+    cfr_threshold: float | None = None  # None is 1 over the number of pairs that fit
 
     def __post_init__(self) -> None:
         super().__post_init__()
         limits.check("radius", self.radius, 1, limits.RADIUS)
-        if self.storage_dim is None:
-            if self.prune:
-                raise VsaError("--prune needs --storage-dim, which says how many pairs to keep")
-        elif limits.check("storage_dim", self.storage_dim, 2, limits.STORAGE_DIM) % 2:
-            raise VsaError(f"--storage-dim must be even, as a pair takes two places; try {self.storage_dim + 1}")
-        else:
+        if self.storage_dim is not None:
+            _check_storage_dim(self.storage_dim)
             object.__setattr__(self, "prune", choose("prune", self.prune or "top", PRUNINGS))
-        if self.cfr_threshold is not None and not (self.prune == "cfr" and 0 <= self.cfr_threshold < math.inf):
-            raise VsaError("--cfr-threshold needs --prune cfr, and must be a number from 0 up")
+        elif self.prune:
+            raise VsaError(f"{setting('prune')} needs {setting('storage_dim')}, which says how many pairs to keep")
+        if self.cfr_threshold is not None:
+            _check_cfr_threshold(self.cfr_threshold, self.prune)
+
+
+def _check_storage_dim(dim: int) -> None:
+    limits.check("storage_dim", dim, 2, limits.STORAGE_DIM)
+    if dim % 2:
+        raise VsaError(f"{setting('storage_dim')} must be even, as a pair takes two places; try {dim + 1}")
+
+
+def _check_cfr_threshold(threshold: float, prune: str | None) -> None:
+    if prune != "cfr" or not 0 <= threshold < math.inf:
+        raise VsaError(f"{setting('cfr_threshold')} needs {setting('prune', 'cfr')}, and must be a number from 0 up")
 
 
 @dataclass(frozen=True, kw_only=True)
 class SpaceSettings(WordSettings):
     model: str
-    dim: int | None = None  # None takes the model's own, and so for the radius
-    radius: int | None = None
+    dim: int | None = None  # None takes the model's default
+    radius: int | None = None  # likewise
     seed: int = 0
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        choose("model", self.model, MODELS)
-        if self.model == "lsa" and self.radius is not None:
-            raise VsaError("--radius does not apply to lsa, whose context is the document; see --unit")
+        sizes = MODELS[choose("model", self.model, MODELS)]
         if self.model != "lsa":
-            limits.check("radius", self.reach, 1, limits.BEAGLE_RADIUS if self.model == "beagle" else limits.RADIUS)
-        limits.check("dim", self.size, {"lsa": 1, "beagle": 64}.get(self.model, 8), limits.DENSE_DIM)
-        if self.model == "beagle" and self.size % 2:
-            raise VsaError(f"--dim must be even for beagle; the nearest is {self.size + 1}")
+            limits.check("radius", self.effective_radius, 1, sizes.most_radius)
+        elif self.radius is not None:
+            raise VsaError(
+                f"{setting('radius')} does not apply to lsa, whose context is the document; see {setting('unit')}"
+            )
+        dim = limits.check("dim", self.effective_dim, sizes.least_dim, limits.DENSE_DIM)
+        if self.model == "beagle" and dim % 2:
+            raise VsaError(f"{setting('dim')} must be even for beagle; the nearest is {dim + 1}")
 
     @property
-    def size(self) -> int:
-        return MODELS[self.model][0] if self.dim is None else self.dim
+    def effective_dim(self) -> int:
+        return MODELS[self.model].dim if self.dim is None else self.dim
 
     @property
-    def reach(self) -> int:
-        return MODELS[self.model][1] if self.radius is None else self.radius
+    def effective_radius(self) -> int:
+        return MODELS[self.model].radius if self.radius is None else self.radius

@@ -37,7 +37,7 @@ def counted(tokens: Tokens) -> Counted:
     ids = tokens.ids.astype(np.uint16) if size <= 1 << 16 else tokens.ids  # half as much to keep between passes
     tallied = tally(tokens.ids, tokens.starts, np.zeros(size))
     words = "\0".join([*tokens.words, ""]).encode()
-    return Counted(words, ids, tokens.starts, tallied.counts, tallied.holders)
+    return Counted(words, ids, tokens.starts, tallied.counts, tallied.document_frequency)
 
 
 class Lexicon:

@@ -17,14 +17,24 @@ peer = partial(run, sys.executable, Path(__file__).with_name("peers.py"))
 def race(job: str, name: str, ours: Callable[[], Run], theirs: Callable[[], Run], rounds: int) -> tuple[Run, Run]:
     ours()  # fills the page cache, for both
     pairs = [(ours(), theirs()) for _ in range(rounds)]
-    seconds = [median(side.seconds for side in runs) for runs in zip(*pairs, strict=True)]
-    memory = [f"{max(side.megabytes for side in runs):.0f}" for runs in zip(*pairs, strict=True)]
-    row(job, name, *seconds, median(a.seconds / b.seconds for a, b in pairs), *memory)
+    seconds, memory = [], []
+    for runs in zip(*pairs, strict=True):  # ours, then theirs
+        seconds.append(median(each.seconds for each in runs))
+        peak = max(each.megabytes for each in runs)
+        memory.append(f"{peak:.0f}")
+    ratio = median(our_run.seconds / their_run.seconds for our_run, their_run in pairs)
+    row(job, name, *seconds, ratio, *memory)
     return pairs[-1]
 
 
 def sizes(job: str, name: str, ours: float, theirs: float) -> None:
     row(f"{job}, MB on disk", name, f"{ours / 1e6:.1f}", f"{theirs / 1e6:.1f}", ours / theirs, "", "")
+
+
+def agreeing_lines(output: str, first_column: int, second_column: int) -> int:
+    """How many lines of tab-separated output have the same cell in two columns."""
+    lines = (line.split("\t") for line in output.splitlines())
+    return sum(cells[first_column] == cells[second_column] for cells in lines)
 
 
 class Bench:
@@ -114,18 +124,16 @@ class Bench:
             matched = vsatool("match", store, dirty, "-k", 1)
             return matched._replace(seconds=built.seconds + matched.seconds)
 
-        found = race(
+        our_run, their_run = race(
             "index-table and match, 50,000 x 50,000",
             "scikit-learn",
             ours,
             partial(peer, "tfidf_match", clean, dirty),
             3,
         )
-        right = [
-            sum(cells[a] == cells[b] for cells in (line.split("\t") for line in one.stdout.splitlines())) / 50_000
-            for one, (a, b) in zip(found, ((2, 4), (0, 1)), strict=True)
-        ]
-        row("its accuracy", "scikit-learn", *(f"{share:.5f}" for share in right), "", "", "")
+        our_accuracy = agreeing_lines(our_run.stdout, 2, 4) / 50_000
+        their_accuracy = agreeing_lines(their_run.stdout, 0, 1) / 50_000
+        row("its accuracy", "scikit-learn", f"{our_accuracy:.5f}", f"{their_accuracy:.5f}", "", "", "")
 
 
 def main() -> None:

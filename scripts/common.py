@@ -79,9 +79,11 @@ def timed(function: Any) -> float:
 
 
 def row(*cells: object) -> None:
-    print(
-        "| " + " | ".join(f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in cells) + " |", flush=True
-    )
+    print("|", " | ".join(map(_cell_text, cells)), "|", flush=True)
+
+
+def _cell_text(cell: object) -> str:
+    return f"{cell:.3f}" if isinstance(cell, float) else str(cell)
 
 
 def heading(*cells: object) -> None:

@@ -33,7 +33,8 @@ def mean_average_precision(run: str, judgements: Path) -> float:
     precisions = []
     for query, keys in relevant.items():
         ranks = [rank for rank, (_, key) in enumerate(sorted(found[query]), 1) if key in keys]
-        precisions.append(sum(hits / rank for hits, rank in enumerate(ranks, 1)) / len(keys))
+        at_each_hit = [hits / rank for hits, rank in enumerate(ranks, 1)]
+        precisions.append(sum(at_each_hit) / len(keys))
     return float(np.mean(precisions))
 
 
@@ -50,7 +51,8 @@ def row_similarities(table: pd.DataFrame, row: int) -> np.ndarray:
         reach = 3 * (third - first) or np.inf
         low, high = max(column.min(), first - reach), min(column.max(), third + reach)
         span = high - low or 1
-        blank = min(0, 1 - max(abs(value - low), abs(value - high)) / span)
+        farthest = max(abs(value - low), abs(value - high))
+        blank = min(0, 1 - farthest / span)
         parts.append((1 - (column - value).abs() / span).fillna(blank))
     scores = np.mean(parts, axis=0)
     scores[row] = -np.inf

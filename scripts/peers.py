@@ -82,7 +82,9 @@ def tfidf_match(clean: str, dirty: str) -> None:
 
     with ThreadPoolExecutor(2) as pool:
         found = [row for rows in pool.map(best, range(0, len(tables[1]), 64)) for row in rows]
-    sys.stdout.writelines(f"{row[0]}\t{tables[0][match][0]}\n" for row, match in zip(tables[1], found, strict=True))
+    clean_rows, dirty_rows = tables
+    for row, match in zip(dirty_rows, found, strict=True):
+        sys.stdout.write(f"{row[0]}\t{clean_rows[match][0]}\n")
 
 
 if __name__ == "__main__":

@@ -19,6 +19,11 @@ def by_query(found: list[dict]) -> dict[str, list[dict]]:
     return hits
 
 
+def row_of(hit: dict) -> int:
+    """A hit's row, from 0, in a table whose keys are its row numbers."""
+    return int(hit["key"]) - 1
+
+
 def presidents(data: Path, work: Path) -> None:
     store, first = work / "presidents.vsa", Counter()
     for seed in range(8):
@@ -36,7 +41,10 @@ def presidents(data: Path, work: Path) -> None:
 def truly_nearest(hits: list[dict], truths: list[np.ndarray]) -> float:
     """The share of each query's true ten nearest rows that the hits hold. Any of a tie will do."""
     bars = [np.sort(truth)[-10] - 1e-9 for truth in truths]
-    right = sum(truths[int(hit["query"])][int(hit["key"]) - 1] >= bars[int(hit["query"])] for hit in hits)
+    right = 0
+    for hit in hits:
+        query = int(hit["query"])
+        right += truths[query][row_of(hit)] >= bars[query]
     return right / (10 * len(truths))
 
 
@@ -63,8 +71,10 @@ def rows(data: Path, work: Path) -> None:
         batch.write_text("".join(f"{at}\t--near {column}={value}\n" for at, (column, value) in enumerate(asked)))
         right = 0
         for at, hits in by_query(records("query", store, "--batch", batch)).items():
-            gaps = (numeric[asked[int(at)][0]] - asked[int(at)][1]).abs()
-            right += np.isclose([gaps[int(hit["key"]) - 1] for hit in hits], gaps.nsmallest(10)).sum()
+            column, value = asked[int(at)]
+            gaps = (numeric[column] - value).abs()
+            hit_gaps = [gaps[row_of(hit)] for hit in hits]
+            right += np.isclose(hit_gaps, gaps.nsmallest(10)).sum()
         row(name, right / (10 * len(asked)), exact, *by_vectors)
 
 
@@ -74,9 +84,13 @@ def phrases(data: Path, work: Path) -> None:
     holders, words = oracles.phrase_holders(abstracts, listed.read_text().splitlines())
     vsatool("index-corpus", abstracts, "-o", store)
     found = by_query(records("proximity", store, "--batch", listed, "-k", 50))
-    returned = sum(hit["key"] in holders[phrase] for phrase, hits in found.items() for hit in hits)
+    returned = lacking = 0
+    for phrase, hits in found.items():
+        phrase_words = set(phrase.split())
+        for hit in hits:
+            returned += hit["key"] in holders[phrase]
+            lacking += not phrase_words <= words[hit["key"]]
     wanted = sum(min(len(keys), 50) for keys in holders.values())
-    lacking = sum(not set(phrase.split()) <= words[hit["key"]] for phrase, hits in found.items() for hit in hits)
     vsatool("index-corpus", abstracts, "-o", work / "compact.vsa", "--vectors-only")
     heading("Holders returned", "Hits that lack a word", "Store, MB", "With `--vectors-only`, MB")
     sizes = (f"{path.stat().st_size / 1e6:.1f}" for path in (store, work / "compact.vsa"))
@@ -130,16 +144,20 @@ def words(data: Path, work: Path) -> None:
     store.unlink()
 
 
+def febrl_person(record_id: str) -> str:
+    """The number that rec-12-org and rec-12-dup-0 share."""
+    return record_id.split("-")[1]
+
+
 def matching(data: Path, work: Path) -> None:
     store, tables = work / "match.vsa", data / "tables"
     heading("Task", "Rows", "Best match is right")
     vsatool("index-table", tables / "febrl-a.csv", "-o", store, "--key", "rec_id")
     hits = records("match", store, tables / "febrl-b.csv", "-k", 1)
-    row(
-        "FEBRL, b to a",
-        5000,
-        sum(h["key"].split("-")[1] == h["query_fields"]["rec_id"].split("-")[1] for h in hits) / 5000,
-    )
+    same_person = 0
+    for hit in hits:
+        same_person += febrl_person(hit["key"]) == febrl_person(hit["query_fields"]["rec_id"])
+    row("FEBRL, b to a", 5000, same_person / 5000)
     vsatool("index-table", tables / "fodors-zagats.csv", "-o", store, "--key", "unique_id")
     pairs = [(hit["query_fields"]["unique_id"], hit["key"]) for hit in records("match", store, "-k", 1)]
     times = Counter(own for own, _ in pairs)
@@ -149,7 +167,11 @@ def matching(data: Path, work: Path) -> None:
     (work / "wrong.csv").write_text("\n".join(["word", *wrong]))
     vsatool("index-table", data / "words/spelling-words.csv", "-o", store, "--key", "word")
     hits = records("match", store, work / "wrong.csv", "-k", 1)
-    row("Misspellings", len(wrong), sum(hit["key"] == correct[int(hit["query"]) - 1] for hit in hits) / len(wrong))
+    corrected = 0
+    for hit in hits:
+        line = int(hit["query"]) - 1
+        corrected += hit["key"] == correct[line]
+    row("Misspellings", len(wrong), corrected / len(wrong))
 
 
 if __name__ == "__main__":

@@ -44,10 +44,13 @@ class Papers:
                     scores[label][hit.item] += hit.score / SEEDS
         for label, means in scores.items():
             best = sorted(means, key=means.get, reverse=True)[:5]
-            row(label, ", ".join(f"{self.presidents['Name'][item]} {means[item]:.2f}" for item in best))
+            names = self.presidents["Name"]
+            row(label, ", ".join(f"{names[item]} {means[item]:.2f}" for item in best))
 
     def _correlation(self, hits: vsatool.Hits) -> float:
-        return np.corrcoef([hit.score for hit in hits], self.ages[[hit.item for hit in hits]])[0, 1]
+        scores = [hit.score for hit in hits]
+        ages = self.ages[[hit.item for hit in hits]]
+        return np.corrcoef(scores, ages)[0, 1]
 
     def _save(self, figure: Figure, name: str) -> None:
         for axes in figure.axes:
@@ -148,7 +151,7 @@ class Papers:
             ]
             for label, each in zip(("`sp`", "conventional"), zip(*runs, strict=True), strict=True):
                 scores = np.mean([[hit.score for hit in hits] for hits in each], axis=0)
-                holding = np.mean([sum(hit.key in holders for hit in hits) for hits in each])
+                holding = np.mean([_hits_among(hits, holders) for hits in each])
                 row(f"{dim:,}", label, ", ".join(f"{score:.1f}" for score in scores), f"{holding:.1f}")
 
     def graded_table_6(self) -> None:
@@ -164,11 +167,8 @@ class Papers:
         heading("In abstracts", "Phrases", "`sp`, 1,024", "Conventional, 1,024", "`sp`, 4,096", "Conventional, 4,096")
         for least in (1, 10, 20, 30, 40):
             chosen = answerable & (counts >= least)
-            row(
-                f"≥ {least}",
-                f"{chosen.sum():,}",
-                *(f"{one[chosen].mean():.1f} ({np.median(one[chosen]):.0f})" for one in columns),
-            )
+            cells = [_mean_and_median(column[chosen]) for column in columns]
+            row(f"≥ {least}", f"{chosen.sum():,}", *cells)
 
     def te_table_1(self) -> None:
         words = ["a", "dog", "bit", "the", "mailman"]
@@ -176,7 +176,8 @@ class Papers:
         heading("", *words[:-1])
         for word in words[1:]:
             before = {other: count for term, count, other in index.storage_vector(word) if term < 0}
-            row(word, *(before.get(other, 0) for other in words[:-1]))
+            counts = [before.get(other, 0) for other in words[:-1]]
+            row(word, *counts)
         index = self._built(
             vsatool.build_te, ["A dog bit the mailman"], vsatool.TeSettings(radius=2, min_count=1, stop_words="english")
         )
@@ -239,12 +240,20 @@ class Papers:
         self._save(figure, "te-figure-2")
 
 
+def _hits_among(hits: vsatool.Hits, keys: set[str]) -> int:
+    return sum(hit.key in keys for hit in hits)
+
+
+def _mean_and_median(values: np.ndarray) -> str:
+    return f"{values.mean():.1f} ({np.median(values):.0f})"
+
+
 def _precision(search: Callable[..., vsatool.Hits], holders: dict[str, set[str]]) -> list[float]:
     """Precision at 50, in percent; NaN for a phrase with a word that the vectors leave out."""
     found = []
     for phrase, keys in holders.items():
         try:
-            found.append(2.0 * sum(hit.key in keys for hit in search(phrase, k=50)))
+            found.append(2.0 * _hits_among(search(phrase, k=50), keys))
         except vsatool.NotFound:
             found.append(np.nan)
     return found

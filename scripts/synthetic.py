@@ -38,7 +38,8 @@ def grown_text(source: Path, target: Path, times: int) -> Path:
     text = source.read_text(encoding="utf-8").lower()
     pieces = re.split(r"(\w+)", text)
     ranked = [word for word, _ in Counter(pieces[1::2]).most_common()]
-    exponent = np.log2(len(ranked) / len(set(pieces[1 : len(pieces) // 2 : 2])))
+    first_half_words = set(pieces[1 : len(pieces) // 2 : 2])
+    exponent = np.log2(len(ranked) / len(first_half_words))
     rank = {word: number for number, word in enumerate(ranked)}
     ids = np.array([rank[word] for word in pieces[1::2]])
     generator = np.random.default_rng(0)
@@ -61,16 +62,23 @@ def retyped_people(source: Path, clean: Path, dirty: Path, count: int) -> None:
     chance = random.Random(0)
     header, *rows = csv.reader(source.open(encoding="utf-8"), skipinitialspace=True)
     columns = list(zip(*rows, strict=True))[1:]
-    people = [[chance.choice(column) for column in columns] for _ in range(count)]
+    people = []
+    for _ in range(count):
+        people.append([chance.choice(column) for column in columns])
 
     def retyped(cell: str) -> str:
         at, luck, letter = chance.randrange(len(cell) + 1), chance.random(), chance.choice(cell + "e")
         if luck < 0.15:
             return ""
         if luck < 0.5:
-            return cell[:at] + chance.choice([letter, "", letter + cell[at : at + 1]]) + cell[at + 1 :]
+            original = cell[at : at + 1]
+            typo = chance.choice([letter, "", letter + original])  # replaced, dropped or inserted
+            return cell[:at] + typo + cell[at + 1 :]
         return " ".join(reversed(cell.split())) if luck < 0.55 else cell
 
     for path, change, order in ((clean, str, range(count)), (dirty, retyped, chance.sample(range(count), count))):
         with path.open("w", newline="", encoding="utf-8") as out:
-            csv.writer(out).writerows([["id", *header[1:]], *([f"p{n}", *map(change, people[n])] for n in order)])
+            writer = csv.writer(out)
+            writer.writerow(["id", *header[1:]])
+            for number in order:
+                writer.writerow([f"p{number}", *map(change, people[number])])

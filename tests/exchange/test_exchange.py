@@ -1,5 +1,6 @@
 import struct
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -8,7 +9,8 @@ from scipy import sparse
 
 import vsatool
 from vsatool.algebra import FIELDS
-from vsatool.exchange.exporting import FORMATS
+from vsatool.exchange.exporting import FORMATS, export
+from vsatool.store.reader import Store
 
 from support import SAMPLES, keys, scores, write
 
@@ -95,6 +97,18 @@ def test_a_te_store_as_dense_vectors(build, cli):
     assert (loaded.vector_size, loaded.most_similar("doctor")[0][0]) == (20, "physician")
 
 
+def test_any_model_with_keyed_vectors_can_be_exported(cli):
+    write("v", "a 1.0 2.0\n")
+    cli("import v -o v.vsa")
+    model = SimpleNamespace(store=Store("v.vsa"), description="stand-in")
+    with pytest.raises(vsatool.VsaError, match="stand-in has no vectors"):
+        export(model, "ours.txt")
+    parts = [np.float32([[1, 2], [3, 4]]), np.zeros((0, 2), np.float32), np.float32([[5, 0.5]])]
+    model.keyed_vectors = lambda: (["x", "y", "z"], iter(parts))
+    assert export(model, "ours.txt") == (3, ["ours.txt"])
+    assert Path("ours.txt").read_text() == "3 2\nx 1 2\ny 3 4\nz 5 0.5\n"
+
+
 @pytest.mark.parametrize("form", FORMATS)
 def test_an_export_replaces_only_an_export(build, cli, refused, form):
     build("te", write("source.txt", "a b a b"))
@@ -119,7 +133,7 @@ def test_what_would_not_read_back_is_refused(build, refused):
         ("2 2\na 1.0 2.0\nb 1.0\n", "line 3"),
         ("1 2\na nan 2.0\n", "NaN"),
         (b"1 4\na \0\0\x80\x3f", "cut short"),
-        (b"1 999999999\na \0", "65,536"),
+        (b"1 999999999\na \0", "v: the dimension must be from 1 to 65,536"),
     ],
 )
 def test_faulty_files(refused, content, fragment):

@@ -28,9 +28,11 @@ def test_every_model_answers(build, model):
 
 def test_random_indexing_approximates_the_counts(build, small_shards):
     texts, words = random_texts(0, words=6), [f"w{n}" for n in range(6)]
-    near = Counter(
-        (a, b) for t in map(str.split, texts) for i, a in enumerate(t) for j, b in enumerate(t) if 0 < abs(i - j) <= 2
-    )
+    near = Counter()
+    for text in map(str.split, texts):
+        for distance in (1, 2):
+            for a, b in zip(text, text[distance:], strict=False):
+                near.update([(a, b), (b, a)])
     expected = dense_cosines(np.array([[near[a, b] for b in words] for a in words]))
     assert cosines(build("space", texts, model="ri", radius=2, dim=20_000), words) == pytest.approx(expected, abs=0.02)
 

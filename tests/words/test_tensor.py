@@ -1,12 +1,14 @@
 """The TE model against dense memory matrices, made of Kronecker products as the paper makes them."""
 
 from collections import Counter
+from itertools import combinations
 
 import numpy as np
 import pytest
 
 from vsatool import NotFound
 from vsatool.words.measures import MEASURES
+from vsatool.words.memory import SmallMemory
 
 from support import SAMPLES, keys, random_texts, scores
 
@@ -18,14 +20,21 @@ class Dense:
         seen = Counter(word for text in texts for word in text.split())
         self.frequency = {word: n for word, n in seen.items() if n >= min_count and word not in unbound}
         self.words = list(self.frequency)
-        e = dict(zip(self.words, np.eye(len(self.words)), strict=True))
-        self.memory = {word: np.zeros((len(e), len(e))) for word in e}
-        for text in map(str.split, texts):
-            for i, w in enumerate(text):
-                for j, k in enumerate(text):
-                    if w in e and k in e and 0 < abs(i - j) <= radius and (k != w or j > i):
-                        pair = np.kron(e[k][:, None], e[w]) if j < i else np.kron(e[w][:, None], e[k])
-                        self.memory[w] += (radius - abs(i - j) + 1) * pair
+        size = len(self.words)
+        self.environment = dict(zip(self.words, np.eye(size), strict=True))
+        self.memory = {word: np.zeros((size, size)) for word in self.words}
+        for text in texts:
+            self.bind(text.split(), radius)
+
+    def bind(self, text, radius):
+        """Equation 2. A word's pair with itself is one cell of one matrix, and counts once."""
+        for (i, first), (j, second) in combinations(enumerate(text), 2):
+            distance = j - i
+            if distance > radius or not {first, second} <= self.memory.keys():
+                continue
+            product = np.kron(self.environment[first][:, None], self.environment[second])
+            for word in {first, second}:
+                self.memory[word] += (radius - distance + 1) * product
 
     def row(self, word):
         return self.memory[word][self.words.index(word)]
@@ -35,22 +44,36 @@ class Dense:
 
     def only(self, word, axis):
         """M_w with nothing but its row (axis 0) or its column (axis 1)."""
-        return self.memory[word] * (np.indices(self.memory[word].shape)[axis] == self.words.index(word))
+        matrix = self.memory[word]
+        kept = np.indices(matrix.shape)[axis] == self.words.index(word)
+        return matrix * kept
 
     def ppmi(self, word):
         counts = np.array([self.row(w) + self.column(w) for w in self.words])
-        own, context = counts[self.words.index(word)], counts.sum(axis=0) ** 0.75
+        row = counts[self.words.index(word)]
+        contexts = counts.sum(axis=0) ** 0.75
         with np.errstate(divide="ignore", invalid="ignore"):
-            return np.nan_to_num(np.maximum(np.log(own / own.sum() / (context / context.sum())), 0))
+            given_word = row / row.sum()
+            overall = contexts / contexts.sum()
+            pmi = np.log(given_word / overall)
+        return np.nan_to_num(np.maximum(pmi, 0))
 
     def joined(self, word):
         return np.concatenate([self.column(word), self.row(word)])
 
+    def paradigmatic(self, priming):
+        """Equation 5."""
+        strengths = dict.fromkeys(self.words, 0)
+        for w in self.words:
+            for j in priming:
+                shared = self.joined(j) @ self.joined(w)
+                strengths[w] += shared / (self.frequency[j] * self.frequency[w])
+        z = sum(strengths.values())
+        return {w: strength / z for w, strength in strengths.items()}
+
     def scores(self, measure, priming):
         if measure == "paradigmatic":
-            f = self.frequency
-            raw = {w: sum(self.joined(j) @ self.joined(w) / (f[j] * f[w]) for j in priming) for w in self.words}
-            return {w: value / sum(raw.values()) for w, value in raw.items()}
+            return self.paradigmatic(priming)
         of_query, of_word = {
             "ppmi": (self.ppmi, self.ppmi),
             "hal": (self.joined, self.joined),
@@ -58,14 +81,22 @@ class Dense:
             "succeeding": (lambda w: self.only(w, 0), lambda w: self.only(w, 1)),
         }.get(measure, (self.memory.get, self.memory.get))
         query = sum(map(of_query, priming))
-        return {
-            w: (query * of_word(w)).sum() / (np.linalg.norm(query) * np.linalg.norm(of_word(w)) or 1)
-            for w in self.words
-        }
+        return {w: cosine(query, of_word(w)) for w in self.words}
 
     def pairs(self, word):
-        before = {(-1, w): n for w, n in zip(self.words, self.column(word), strict=True) if n and w != word}
-        return before | {(1, w): n for w, n in zip(self.words, self.row(word), strict=True) if n}
+        """The storage vector of §3.4, as {(sign of T, word): CF}."""
+        pairs = {}
+        for other, before, after in zip(self.words, self.column(word), self.row(word), strict=True):
+            if before and other != word:
+                pairs[-1, other] = before
+            if after:
+                pairs[1, other] = after
+        return pairs
+
+
+def cosine(a, b):
+    lengths = np.linalg.norm(a) * np.linalg.norm(b)
+    return (a * b).sum() / lengths if lengths else 0
 
 
 def stored_pairs(index, word):
@@ -83,7 +114,9 @@ def test_the_papers_worked_example(build, cli, either_kernels):
 
 @pytest.mark.parametrize("seed", range(6))
 def test_every_measure_equals_the_dense_oracle(build, small_shards, either_kernels, seed):
-    texts, radius, unbound = random_texts(seed, 25, 30, extra=["the"]), 1 + seed % 4, ["the"] * (seed % 2)
+    texts = random_texts(seed, 25, 30, extra=["the"])
+    radius = 1 + seed % 4
+    unbound = ["the"] if seed % 2 else []
     index = build("te", texts, radius=radius, stop_words="english" if unbound else None)
     dense = Dense(texts, radius, unbound, min_count=2)
     assert all(stored_pairs(index, word) == dense.pairs(word) for word in dense.words)
@@ -95,6 +128,18 @@ def test_every_measure_equals_the_dense_oracle(build, small_shards, either_kerne
             hits = index.query(text, measure=measure, k=99, explain=True)
             assert scores(hits) == pytest.approx(ranked)
             assert {hit.key: sum(hit.extra["explain"].values()) for hit in hits} == pytest.approx(ranked)
+
+
+@pytest.mark.parametrize("measure", sorted(MEASURES.keys() - {"ppmi"}))
+def test_a_small_memory_equals_the_dense_oracle(measure):
+    texts = random_texts(0, extra=["the"])
+    dense = Dense(texts, 3, unbound=["the"])
+    id_of = {word: number for number, word in enumerate(dense.words)}
+    ids = [id_of.get(word, -1) for word in " ".join(texts).split()]
+    lengths = [len(text.split()) for text in texts]
+    memory = SmallMemory(np.array(ids), np.cumsum([0, *lengths]), len(id_of), 3)
+    values = MEASURES[measure](memory, {id_of["w0"]: 2, id_of["w3"]: 1}, None).values
+    assert dict(zip(dense.words, values, strict=True)) == pytest.approx(dense.scores(measure, ["w0", "w0", "w3"]))
 
 
 @pytest.mark.parametrize("prune", ["top", "cfr"])

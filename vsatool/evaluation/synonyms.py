@@ -1,16 +1,24 @@
-"""Marking a word store against people's judgements: synonym questions, and rated pairs."""
+"""Marking a word store against people's judgements: synonym questions (§4.2 of the TE paper), and rated pairs."""
 
 import math
 from collections import Counter
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Mapping, Sequence
+from itertools import islice
+from typing import NamedTuple, Protocol
 
 from vsatool.evaluation.questions import Question
-
-if TYPE_CHECKING:
-    from vsatool.words.search import WordIndex
+from vsatool.words.measures import Scores
 
 _Z = 1.959964  # 95% of a normal distribution lies within this many standard deviations
+
+
+class WordModel(Protocol):
+    """What marking needs of an open word store."""
+
+    def ids(self, text: str, /) -> list[int] | None:
+        """The ids of a text's words, if it has some and all are known."""
+
+    def scores(self, priming: Mapping[int, int], targets: Sequence[int] | None, measure: str, /) -> Scores: ...
 
 
 class Answer(NamedTuple):
@@ -34,33 +42,67 @@ class Marks(NamedTuple):
     items: list[Answer]
 
 
-def mark(index: "WordIndex", questions: Sequence[Question], measure: str) -> Marks:
-    items = [_answer(index, question, measure) for question in questions]
-    results = Counter(item.result for item in items)
-    correct, total = results["correct"], len(items)
-    return Marks(correct, total, results["unanswered"], results["tie"], correct / total, *wilson(correct, total), items)
+def mark(index: WordModel, questions: Sequence[Question], measure: str) -> Marks:
+    answers = [_answer(index, question, measure) for question in questions]
+    results = Counter(answer.result for answer in answers)
+    correct = results["correct"]
+    total = len(answers)
+    low, high = wilson(correct, total)
+    return Marks(
+        correct=correct,
+        total=total,
+        unanswered=results["unanswered"],
+        ties=results["tie"],
+        accuracy=correct / total,
+        low=low,
+        high=high,
+        items=answers,
+    )
 
 
-def _answer(index: "WordIndex", question: Question, measure: str) -> Answer:
+def _answer(model: WordModel, question: Question, measure: str) -> Answer:
     """A question is unanswerable if its word or its right answer is unknown. An unknown wrong choice scores 0."""
     right = question.choices[question.answer]
-    priming, choices = index.ids(question.word), {choice: index.ids(choice) for choice in question.choices}
+    priming = model.ids(question.word)
+    choices = {choice: model.ids(choice) or [] for choice in question.choices}
     if not priming or not choices[right]:
         return Answer(question.word, right, None, "unanswered", dict.fromkeys(choices))
-    values = iter(
-        index.scores(Counter(priming), [n for ids in choices.values() for n in ids or []], measure).values.tolist()
-    )
-    scores = {choice: sum(next(values) for _ in ids) / len(ids) if ids else None for choice, ids in choices.items()}
-    best = max(score or 0 for score in scores.values())
-    leaders = [choice for choice, score in scores.items() if math.isclose(score or 0, best, rel_tol=1e-9)]
+
+    scores = _score_choices(model, priming, choices, measure)
+    leaders = _leaders(scores)
     if len(leaders) > 1:
         return Answer(question.word, right, None, "tie", scores)
-    return Answer(question.word, right, leaders[0], "correct" if leaders[0] == right else "wrong", scores)
+    chosen = leaders[0]
+    result = "correct" if chosen == right else "wrong"
+    return Answer(question.word, right, chosen, result, scores)
+
+
+def _score_choices(
+    model: WordModel, priming: list[int], choices: dict[str, list[int]], measure: str
+) -> dict[str, float | None]:
+    """A choice of several words gets the mean of their scores, and an unknown choice gets None."""
+    targets = [word for ids in choices.values() for word in ids]
+    values = iter(model.scores(Counter(priming), targets, measure).values.tolist())
+    scores: dict[str, float | None] = dict.fromkeys(choices)
+    for choice, ids in choices.items():
+        if ids:
+            scores[choice] = sum(islice(values, len(ids))) / len(ids)
+    return scores
+
+
+def _leaders(scores: dict[str, float | None]) -> list[str]:
+    """The choices with the best score, give or take rounding."""
+    numbers = {choice: score or 0 for choice, score in scores.items()}
+    best = max(numbers.values())
+    return [choice for choice, score in numbers.items() if math.isclose(score, best, rel_tol=1e-9)]
 
 
 def wilson(correct: int, total: int) -> tuple[float, float]:
-    centre = (correct + _Z**2 / 2) / (total + _Z**2)
-    margin = _Z / (total + _Z**2) * math.sqrt(correct * (total - correct) / total + _Z**2 / 4)
+    """Wilson's score interval for a proportion, at 95%."""
+    z_squared = _Z**2
+    centre = (correct + z_squared / 2) / (total + z_squared)
+    variance = correct * (total - correct) / total
+    margin = _Z / (total + z_squared) * math.sqrt(variance + z_squared / 4)
     return max(centre - margin, 0), min(centre + margin, 1)
 
 
@@ -68,6 +110,9 @@ def spearman(scores: Sequence[float], ratings: Sequence[float]) -> float | None:
     """The correlation of ranks, with ties given their mean rank; None if either side is constant."""
     import pandas as pd
 
-    if len(set(scores)) < 2 or len(set(ratings)) < 2:
-        return None
-    return float(pd.Series(scores).rank().corr(pd.Series(ratings).rank()))
+    for values in (scores, ratings):
+        if len(set(values)) < 2:
+            return None
+    score_ranks = pd.Series(scores).rank()
+    rating_ranks = pd.Series(ratings).rank()
+    return float(score_ranks.corr(rating_ranks))

@@ -1,29 +1,69 @@
-"""export."""
+"""Writes a store's vectors for another tool."""
 
 import io
 import os
 import re
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
-
-import numpy as np
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from typing import NamedTuple, Protocol, runtime_checkable
 
 from vsatool.core import limits
-from vsatool.core.arrays import Array
+from vsatool.core.arrays import Vectors
 from vsatool.core.errors import VsaError, choose, shown
-from vsatool.exchange import semantic_vectors, word2vec
-from vsatool.exchange.importing import keys_path
-from vsatool.index import Index
-from vsatool.kernels import bits
+from vsatool.core.messages import setting
+from vsatool.exchange import npy, semantic_vectors, word2vec
 from vsatool.store import publish
-from vsatool.store.reader import looks_like_store
-from vsatool.words.tensor import TensorIndex
+from vsatool.store.blocks import looks_like_store
+from vsatool.store.reader import Store
+from vsatool.store.strings import Vocabulary
+from vsatool.words.memory import Memory
 
-FORMATS = ("word2vec", "word2vec-binary", "semantic-vectors", "semantic-vectors-binary", "npy", "npz")
+Encoder = Callable[[Sequence[str], Iterable[Vectors]], Iterator[bytes]]  # from keys and vectors, to a file's bytes
+
+_ENCODERS: dict[str, Encoder] = {
+    "word2vec": partial(word2vec.write, binary=False),
+    "word2vec-binary": partial(word2vec.write, binary=True),
+    "semantic-vectors": partial(semantic_vectors.write, binary=False),
+    "semantic-vectors-binary": partial(semantic_vectors.write, binary=True),
+    "npy": npy.write,
+}
+FORMATS = (*_ENCODERS, "npz")  # the last is a sparse matrix, and no list of vectors
 _BY_SUFFIX = {".bin": "word2vec-binary", ".npy": "npy", ".npz": "npz"}
+_WITH_KEYS_FILE = ("npy", "npz")
+
+# The keys that would not read back as they are. semantic-vectors-binary counts a key's bytes, so it can hold any.
+_UNFIT_FOR_LINES = re.compile(r"^$|[\r\n]")
+_UNFIT_FOR_WORD2VEC = re.compile(r"^$|\s")
+_UNFIT_KEYS = {
+    "word2vec": _UNFIT_FOR_WORD2VEC,
+    "word2vec-binary": _UNFIT_FOR_WORD2VEC,
+    "semantic-vectors": re.compile(r"^$|[|\r\n]"),
+    "npy": _UNFIT_FOR_LINES,
+    "npz": _UNFIT_FOR_LINES,
+}
+_WORD2VEC_OR_NPZ = re.compile(rb"(?s)\d+ \d+\n|PK.*\.npy")
 _SVD_DIM = 300
+_OUTPUT = setting("store")  # which the command line spells as its output flag
+
+
+class Model(Protocol):
+    """An open store. That is enough of a TE model, whose vectors are made from its memory matrices."""
+
+    @property
+    def store(self) -> Store: ...
+
+    @property
+    def description(self) -> str: ...
+
+
+@runtime_checkable
+class VectorModel(Model, Protocol):
+    """Any other model that can be exported."""
+
+    def keyed_vectors(self) -> tuple[list[str], Iterator[Vectors]]:
+        """Every item's key, and their vectors in parts."""
 
 
 class Exported(NamedTuple):
@@ -31,107 +71,108 @@ class Exported(NamedTuple):
     files: list[str]
 
 
-def export_vectors(
-    index: Index, path: str | os.PathLike[str], format: str | None = None, dim: int | None = None
-) -> Exported:
+def export(model: Model, path: str | os.PathLike[str], format: str | None = None, dim: int | None = None) -> Exported:
     """Writes a store's vectors for another tool; `-` is standard output. Without a format, the suffix chooses.
 
     A TE store gives its sparse matrix F as `npz`, and otherwise `dim` dense dimensions, by SVD of its PPMI matrix.
     """
     path = os.fspath(path)
-    format = choose("format", format or _BY_SUFFIX.get(os.path.splitext(path)[1].lower(), "word2vec"), FORMATS)
-    files = [path, keys_path(path)] if format in ("npy", "npz") else [path]
-    if files[1:] and path == "-":
-        raise VsaError(f"{format} comes with a file of keys, so it cannot go to standard output; give -o FILE")
-    for file in files:
-        if os.path.isfile(file) and os.path.getsize(file) and looks_like_store(file):
-            raise VsaError(f"{file}: is a vsatool store; give -o another name")
-    if os.path.isfile(path) and not _may_replace(path):
-        raise VsaError(f"{path}: exists and is not a file of vectors; give -o another name, or remove it first")
-    if (format == "npz" or dim is not None) and (not isinstance(index, TensorIndex) or (format == "npz" and dim)):
-        raise VsaError("npz and --dim are for TE stores: npz gives the sparse matrix, --dim the size of dense vectors")
-    keys = _checked(index.vocabulary.words if isinstance(index, TensorIndex) else index.keyed_vectors()[0], format)
-    _write(path, _npz(index) if format == "npz" else _encoded(keys, _vectors(index, dim), format))
-    if files[1:]:
-        _write(files[1], (f"{key}\n".encode() for key in keys))
+    format = choose("format", format or _format_by_suffix(path), FORMATS)
+    files = [path]
+    if format in _WITH_KEYS_FILE:
+        if path == "-":
+            remedy = f"give {_OUTPUT} FILE"
+            raise VsaError(f"{format} comes with a file of keys, so it cannot go to standard output; {remedy}")
+        files.append(npy.keys_path(path))
+    _check_not_stores(files)
+    _check_replaceable(path)
+
+    if model.store.header.kind == "te":
+        keys, blocks = _encode_te(model.store, format, dim)
+    else:
+        keys, blocks = _encode_vectors(model, format, dim)
+    _write(path, blocks)
+    if format in _WITH_KEYS_FILE:
+        lines = (f"{key}\n".encode() for key in keys)
+        _write(npy.keys_path(path), lines)
     return Exported(len(keys), files)
 
 
-def _may_replace(path: str) -> bool:
-    """Whether a file is empty, or starts as an export does."""
+export_vectors = export
+
+
+def _format_by_suffix(path: str) -> str:
+    _, suffix = os.path.splitext(path)
+    return _BY_SUFFIX.get(suffix.lower(), "word2vec")
+
+
+def _check_not_stores(files: list[str]) -> None:
+    for file in files:
+        if os.path.isfile(file) and os.path.getsize(file) and looks_like_store(file):
+            raise VsaError(f"{file}: is a vsatool store; give {_OUTPUT} another name")
+
+
+def _check_replaceable(path: str) -> None:
+    """An export may replace only a file that is empty, or that starts as an export does."""
+    if not os.path.isfile(path):
+        return
     with open(path, "rb") as file:
         start = file.read(100)
-    return semantic_vectors.recognises(start) or bool(re.match(rb"(?s)\Z|\d+ \d+\n|\x93NUMPY|PK.*\.npy", start))
+    is_export = semantic_vectors.recognises(start) or npy.recognises(start) or _WORD2VEC_OR_NPZ.match(start)
+    if start and not is_export:
+        raise VsaError(f"{path}: exists and is not a file of vectors; give {_OUTPUT} another name, or remove it first")
 
 
-def _checked(keys: list[str], format: str) -> list[str]:
+def _encode_vectors(model: Model, format: str, dim: int | None) -> tuple[list[str], Iterable[bytes]]:
+    """The keys and the file's bytes, for a model that holds a vector for each item."""
+    if format == "npz" or dim is not None:
+        raise _misused_te_settings()
+    if not isinstance(model, VectorModel):
+        raise VsaError(f"{model.store.path}: this {model.description} has no vectors to export")
+    keys, parts = model.keyed_vectors()
+    _check_keys(keys, format)
+    return keys, _ENCODERS[format](keys, parts)
+
+
+def _encode_te(store: Store, format: str, dim: int | None) -> tuple[list[str], Iterable[bytes]]:
+    """The keys and the file's bytes, for a TE store."""
+    from scipy import sparse  # slow to import, as is `matrices` because of it
+
+    from vsatool.words.matrices import count_matrix, ppmi_matrix, reduced
+
+    if format == "npz" and dim:
+        raise _misused_te_settings()
+    keys = Vocabulary(store, "words").words
+    _check_keys(keys, format)
+    memory = Memory(store)
+    if format == "npz":
+        buffer = io.BytesIO()
+        sparse.save_npz(buffer, count_matrix(memory))
+        return keys, [buffer.getvalue()]
+    dim = limits.check("dim", _SVD_DIM if dim is None else dim, 1, limits.DENSE_DIM)
+    vectors = reduced(ppmi_matrix(memory), dim, power=0.5)
+    return keys, _ENCODERS[format](keys, [vectors])
+
+
+def _misused_te_settings() -> VsaError:
+    dim = setting("dim")
+    return VsaError(f"npz and {dim} are for TE stores: npz gives the sparse matrix, {dim} the size of dense vectors")
+
+
+def _check_keys(keys: list[str], format: str) -> None:
     """Refuses keys that would not read back as they are."""
-    forbidden = {"word2vec": r"^$|\s", "word2vec-binary": r"^$|\s", "semantic-vectors": r"^$|[|\r\n]"}.get(
-        format, r"^$|[\r\n]"
-    )
-    if (
-        format != "semantic-vectors-binary"
-        and (bad := next(filter(re.compile(forbidden).search, keys), None)) is not None
-    ):
-        other = "npy" if bad and not re.search("[\r\n]", bad) else "semantic-vectors-binary"
-        raise VsaError(f"{format} cannot hold the key {shown(bad)}; use --format {other}, or build with another key")
-    key, times = Counter(keys).most_common(1)[0]
-    if times > 1 and format.startswith("word2vec"):
-        raise VsaError(
-            f"{times:,} items share the key {shown(key)}, and readers would keep only one; build with another key"
-        )
-    return keys
-
-
-def _vectors(index: Index, dim: int | None) -> Iterator[Array]:
-    if not isinstance(index, TensorIndex):
-        return index.keyed_vectors()[1]
-    from vsatool.words.matrices import ppmi_matrix, reduced
-
-    size = limits.check("dim", _SVD_DIM if dim is None else dim, 1, limits.DENSE_DIM)
-    return iter([reduced(ppmi_matrix(index.memory), size, power=0.5)])
-
-
-def _encoded(keys: list[str], pieces: Iterator[Array], format: str) -> Iterator[bytes]:
-    done = 0
-    for part in pieces:
-        field = {"u": "binary", "f": "real", "c": "complex"}[part.dtype.kind]
-        dim = part.shape[1] * (64 if field == "binary" else 1)
-        for piece in np.array_split(part, len(part) * dim // (1 << 22) + 1):
-            own, binary = keys[done : done + len(piece)], format.endswith("-binary")
-            if format == "npy":
-                piece = bits.unpack(piece).view(bool) if field == "binary" else piece
-                head, body = _npy_header(len(keys), piece), iter([piece.tobytes()])
-            elif format.startswith("word2vec"):  # bits as ±1 and complex numbers as pairs, which keeps every cosine
-                piece = bits.unpack(piece) * np.float32(2) - 1 if field == "binary" else piece.view(np.float32)
-                head, body = word2vec.header(len(keys), piece.shape[1]), word2vec.write(own, piece, binary)
-            else:
-                head, body = (
-                    semantic_vectors.header(field, dim, binary),
-                    semantic_vectors.write(own, piece, field, binary),
-                )
-            if len(piece) and not done:
-                yield head
-            yield from body
-            done += len(piece)
-
-
-def _npy_header(count: int, piece: Array) -> bytes:
-    buffer = io.BytesIO()
-    np.lib.format.write_array_header_1_0(
-        buffer, {"descr": piece.dtype.str, "fortran_order": False, "shape": (count, piece.shape[1])}
-    )
-    return buffer.getvalue()
-
-
-def _npz(index: Any) -> Iterator[bytes]:
-    from scipy import sparse
-
-    from vsatool.words.matrices import count_matrix
-
-    buffer = io.BytesIO()
-    sparse.save_npz(buffer, count_matrix(index.memory))
-    yield buffer.getvalue()
+    if format in _UNFIT_KEYS:
+        unfit = next(filter(_UNFIT_KEYS[format].search, keys), None)
+        if unfit is not None:
+            fitting_format = "semantic-vectors-binary" if _UNFIT_FOR_LINES.search(unfit) else "npy"
+            remedy = f"use {setting('format', fitting_format)}, or build with another key"
+            raise VsaError(f"{format} cannot hold the key {shown(unfit)}; {remedy}")
+    if format.startswith("word2vec"):
+        [(key, times)] = Counter(keys).most_common(1)
+        if times > 1:
+            raise VsaError(
+                f"{times:,} items share the key {shown(key)}, and readers would keep only one; build with another key"
+            )
 
 
 def _write(path: str, blocks: Iterable[bytes]) -> None:

@@ -1,32 +1,32 @@
-"""import."""
+"""Builds a word store from another tool's vectors."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
+from io import BufferedReader
 from itertools import islice
-from typing import Any
 
 import numpy as np
 
+from vsatool.build.job import Job
 from vsatool.build.options import RunOptions
-from vsatool.build.session import BuildReport, Job, run_build
+from vsatool.build.session import BuildReport, run_build
 from vsatool.core import limits
-from vsatool.core.arrays import Array
+from vsatool.core.arrays import Vectors
 from vsatool.core.errors import VsaError, shown
-from vsatool.exchange import semantic_vectors, word2vec
-from vsatool.exchange.reading import Malformed, Opened
-from vsatool.kernels import bits
+from vsatool.core.messages import setting
+from vsatool.exchange import npy, semantic_vectors, word2vec
+from vsatool.exchange.reading import Entry, Malformed, VectorFile
 from vsatool.readers.gathering import Path
 from vsatool.readers.settings import Settings
 from vsatool.readers.shards import lines_of
 from vsatool.readers.sources import Source, undecodable
 from vsatool.store.strings import write_vocabulary
 from vsatool.store.vectors import PART_BYTES, write_vectors
+from vsatool.words.header import SpaceContents
 
-
-def keys_path(path: str) -> str:
-    """Where the keys of a .npy or .npz file go."""
-    return f"{os.path.splitext(path)[0]}.keys.txt"
+_START_BYTES = 1 << 21  # what is read to tell the formats apart
+_GIVE_KEYS = f"give {setting('keys', 'FILE')}"
 
 
 def import_vectors(
@@ -35,83 +35,91 @@ def import_vectors(
     """Builds a word store from a word2vec, GloVe, Semantic Vectors or .npy file, told apart by content."""
     name = os.fspath(source)
     if keys is None and name.lower().endswith(".npy"):
-        keys = keys_path(name)
+        keys = npy.keys_path(name)
         if os.path.exists(name) and not os.path.exists(keys):
-            raise VsaError(f"{name}: needs its keys, one a line; put them in {keys}, or give --keys FILE")
+            raise VsaError(f"{name}: needs its keys, one a line; put them in {keys}, or {_GIVE_KEYS}")
     files = [source] if keys is None else [source, keys]
-    return run_build("space", files, store, Settings(encoding=encoding), run, {}, partial(_build, encoding or "utf-8"))
+    build = partial(_build, encoding or "utf-8")
+    return run_build("space", files, store, Settings(encoding=encoding), run, {}, build)
 
 
-def _build(encoding: str, job: Job) -> dict[str, Any]:
+class _Keys:
+    """The keys that have been read so far."""
+
+    def __init__(self) -> None:
+        self.distinct: dict[str, None] = {}  # a set that keeps its order
+        self.repeated: list[str] = []
+
+    def __len__(self) -> int:
+        return len(self.distinct) + len(self.repeated)
+
+    def first_vectors(self, entries: Iterable[Entry]) -> Iterator[Vectors]:
+        """Notes each key, and passes on its vector unless the key has come before."""
+        for key, vector in entries:
+            if "\0" in key or not np.isfinite(vector).all():
+                raise Malformed(f"the key {shown(key)} holds a NUL, or its vector holds NaN or infinity")
+            if key in self.distinct:
+                self.repeated.append(key)
+            else:
+                self.distinct[key] = None
+                yield vector
+        if not self.distinct:
+            raise Malformed("holds no vectors")
+
+
+def _build(encoding: str, job: Job) -> SpaceContents:
     source = job.sources[0]
-    index: dict[str, None] = {}
+    keys = _Keys()
     try:
         with source.open() as file:
-            opened = _open(file, job.sources, encoding)
-            most = limits.BINARY_DIM if opened.field == "binary" else limits.DENSE_DIM
-            limits.check(f"{source.name}: the dimension", opened.dim, 1, most)
-            repeated: list[str] = []
-            write_vectors(job.writer, job.track("reading", _pieces(opened, index, repeated), None))
+            vector_file = _open(file, job.sources, encoding)
+            _check_dim(vector_file)
+            parts = _in_parts(keys.first_vectors(vector_file.entries), vector_file.dim)
+            write_vectors(job.writer, job.track("reading", parts, None))
     except Malformed as fault:
         raise VsaError(f"{source.name}: {fault}") from None
     except UnicodeError:
-        raise undecodable(f"{source.name}, key {len(index) + 1:,}", encoding) from None
-    if opened.count_claimed not in (None, len(index) + len(repeated)):
-        raise VsaError(
-            f"{source.name}: holds {len(index) + len(repeated):,} vectors, but claims {opened.count_claimed:,}"
-        )
-    if repeated:
-        job.notes.append(f"{len(repeated):,} keys repeat, such as {shown(repeated[0])}; each keeps its first vector")
-    write_vocabulary(job.writer, "words", list(index))
+        raise undecodable(f"{source.name}, key {len(keys.distinct) + 1:,}", encoding) from None
+
+    if vector_file.count_claimed not in (None, len(keys)):
+        raise VsaError(f"{source.name}: holds {len(keys):,} vectors, but claims {vector_file.count_claimed:,}")
+    if keys.repeated:
+        example = shown(keys.repeated[0])
+        job.notes.append(f"{len(keys.repeated):,} keys repeat, such as {example}; each keeps its first vector")
+    write_vocabulary(job.writer, "words", list(keys.distinct))
     job.writer.add("hidden", np.zeros(0, np.int64))
-    return {"items": len(index), "noun": "words", "field": opened.field, "dim": opened.dim}
+    return SpaceContents(items=len(keys.distinct), noun="words", field=vector_file.field, dim=vector_file.dim)
 
 
-def _open(file: Any, sources: list[Source], encoding: str) -> Opened:
-    start = file.read(1 << 21)
+def _open(file: BufferedReader, sources: list[Source], encoding: str) -> VectorFile:
+    start = file.read(_START_BYTES)
     file.seek(0)
     if not start.strip():
         raise Malformed("the file is empty")
-    if start.startswith(b"\x93NUMPY"):
-        return _npy(file, sources)
-    return (semantic_vectors if semantic_vectors.recognises(start) else word2vec).read(file, start, encoding)
+    if npy.recognises(start):
+        return _open_npy(file, sources)
+    if semantic_vectors.recognises(start):
+        return semantic_vectors.read(file, start, encoding)
+    return word2vec.read(file, start, encoding)
 
 
-def _npy(file: Any, sources: list[Source]) -> Opened:
-    """Booleans are bits, and complex numbers stay complex."""
+def _open_npy(file: BufferedReader, sources: list[Source]) -> VectorFile:
     if len(sources) < 2:
-        raise Malformed("needs its keys, one a line; give --keys FILE")
-    keys = [key for key in lines_of(sources[1]) if key]
-    try:
-        path = sources[0].path if sources[0].verbatim else None
-        matrix = np.load(path or file, mmap_mode="r" if path else None, allow_pickle=False)
-    except ValueError as error:
-        raise Malformed(f"cannot be read: {error}") from None
-    if matrix.ndim != 2 or matrix.dtype.kind not in "biufc" or len(matrix) != len(keys):
-        raise Malformed(
-            f"holds {matrix.dtype} of shape {matrix.shape}; it needs a row of numbers for each of {len(keys):,} keys"
-        )
-    if matrix.dtype.kind == "b" and matrix.shape[1] % 64 == 0:
-        return Opened("binary", matrix.shape[1], None, zip(keys, map(bits.pack, matrix), strict=True))
-    field, dtype = ("complex", np.complex64) if matrix.dtype.kind == "c" else ("real", np.float32)
-    return Opened(
-        field, matrix.shape[1], None, ((key, row.astype(dtype)) for key, row in zip(keys, matrix, strict=True))
-    )
+        raise Malformed(f"needs its keys, one a line; {_GIVE_KEYS}")
+    matrix_source, keys_source = sources[:2]
+    keys = [key for key in lines_of(keys_source) if key]
+    path = matrix_source.path if matrix_source.verbatim else None
+    return npy.read(file, path, keys)
 
 
-def _pieces(opened: Opened, index: dict[str, None], repeated: list[str]) -> Iterator[Array]:
-    def fresh() -> Iterator[Array]:
-        for key, vector in opened.entries:
-            if "\0" in key or not np.isfinite(vector).all():
-                raise Malformed(f"the key {shown(key)} holds a NUL, or its vector holds NaN or infinity")
-            if key in index:
-                repeated.append(key)
-            else:
-                index[key] = None
-                yield vector
+def _check_dim(vector_file: VectorFile) -> None:
+    most = limits.BINARY_DIM if vector_file.field == "binary" else limits.DENSE_DIM
+    if not 1 <= vector_file.dim <= most:
+        raise Malformed(f"the dimension must be from 1 to {most:,}, not {vector_file.dim:,}")
 
-    vectors = fresh()
-    while piece := list(islice(vectors, max(PART_BYTES // (8 * opened.dim + 128), 1))):
-        yield np.array(piece)
-    if not index:
-        raise Malformed("holds no vectors")
+
+def _in_parts(vectors: Iterator[Vectors], dim: int) -> Iterator[Vectors]:
+    vector_bytes = 8 * dim + 128  # at most, with the cost of an array object
+    part_size = max(PART_BYTES // vector_bytes, 1)
+    while part := list(islice(vectors, part_size)):
+        yield np.array(part)

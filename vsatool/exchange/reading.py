@@ -1,56 +1,76 @@
-"""What the readers of vector files share."""
+"""What the readers of vector files share. Their files are buffered, whether plain or decompressing."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from functools import partial
+from io import BufferedReader
+from typing import NamedTuple
 
 import numpy as np
 
 from vsatool.core import limits
-from vsatool.core.arrays import Array
+from vsatool.core.arrays import ArrayOf, Vectors
 
-Entry = tuple[str, Array]
+Entry = tuple[str, Vectors]  # a key and its vector
+BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 _LONGEST_LINE = 1 << 22
+_PEEK_BYTES = 256
 
 
 class Malformed(Exception):
     """The rest of a message that starts with the file's name."""
 
 
-class Opened(NamedTuple):
+class VectorFile(NamedTuple):
+    """A file whose header has been read. Its entries are read as they are asked for."""
+
     field: str
     dim: int
-    count_claimed: int | None
+    count_claimed: int | None  # by the header, if it says
     entries: Iterator[Entry]
 
 
-def lines(file: Any, first: int) -> Iterator[tuple[int, bytes]]:
-    for number, line in enumerate(iter(lambda: file.readline(_LONGEST_LINE), b""), first):
+def key_too_long() -> Malformed:
+    return Malformed(f"has a key that passes the limit of {limits.WORD_CHARACTERS:,} bytes")
+
+
+def numbered_lines(file: BufferedReader, first_number: int) -> Iterator[tuple[int, bytes]]:
+    """The lines that are not blank, stripped, each with its number."""
+    read_line = partial(file.readline, _LONGEST_LINE)
+    for number, line in enumerate(iter(read_line, b""), first_number):
         if len(line) == _LONGEST_LINE:
             raise Malformed(f"line {number} passes the limit of {_LONGEST_LINE >> 20} MiB")
-        if line := (line.removeprefix(b"\xef\xbb\xbf") if number == 1 else line).strip():
+        if number == 1:
+            line = line.removeprefix(BYTE_ORDER_MARK)
+        line = line.strip()
+        if line:
             yield number, line
 
 
-def floats(numbers: Sequence[bytes], line: int) -> Array:
+def parse_floats(numbers: Sequence[bytes], line_number: int) -> ArrayOf[np.float32]:
+    """A number too large for float32 becomes infinite, for which the import then refuses its key."""
     try:
         with np.errstate(over="ignore"):
             return np.array(list(map(float, numbers)), np.float32)
     except ValueError:
-        raise Malformed(f"line {line} holds something other than numbers after its key") from None
+        raise Malformed(f"line {line_number} holds something other than numbers after its key") from None
 
 
-def exactly(file: Any, size: int) -> bytes:
+def read_exactly(file: BufferedReader, size: int) -> bytes:
     data = file.read(size)
     if len(data) < size:
         raise Malformed("ends in the middle of a vector; it was cut short")
     return data
 
 
-def until(file: Any, end: bytes) -> bytes:
-    """The bytes up to and including `end`, or up to the end of the file."""
-    data = b""
-    while not data.endswith(end) and (ahead := file.peek(256)[:256]):
-        data += file.read(ahead.find(end) + 1 or len(ahead))
-        if len(data) > limits.WORD_CHARACTERS:
-            raise Malformed(f"has a key that passes the limit of {limits.WORD_CHARACTERS:,} bytes")
-    return data
+def read_key(file: BufferedReader, end: bytes) -> bytes:
+    """The bytes up to and including the byte `end`, or up to the end of the file."""
+    key = b""
+    while not key.endswith(end):
+        ahead = file.peek(_PEEK_BYTES)[:_PEEK_BYTES]
+        if not ahead:
+            break
+        position = ahead.find(end)
+        key += file.read(len(ahead) if position < 0 else position + 1)
+        if len(key) > limits.WORD_CHARACTERS:
+            raise key_too_long()
+    return key

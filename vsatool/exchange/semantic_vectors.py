@@ -6,83 +6,123 @@ interleaved, and bit i is at position i mod 64, from the low end, of a 64-bit wo
 """
 
 import re
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from io import BufferedReader
 
 import numpy as np
 from bitarray import bitarray
 
 from vsatool.algebra import FIELDS
 from vsatool.core import limits
-from vsatool.core.arrays import Array
-from vsatool.exchange.reading import Entry, Malformed, Opened, exactly, floats, lines
-from vsatool.exchange.word2vec import float_text
+from vsatool.core.arrays import Vectors
+from vsatool.exchange.reading import (
+    BYTE_ORDER_MARK,
+    Entry,
+    Malformed,
+    VectorFile,
+    key_too_long,
+    numbered_lines,
+    parse_floats,
+    read_exactly,
+)
+from vsatool.exchange.writing import float_text, in_batches
 from vsatool.kernels import varints
 
 _BIG_ENDIAN = {"binary": ">u8", "real": ">f4", "complex": ">c8"}
+_START = re.compile(rb"(?s).{0,3}-(?:vectortype|dimension) ")  # after a byte count, or a byte order mark
+_VECTOR_TYPE = re.compile(r"-vectortype (\w+)")
+_DIMENSION = re.compile(r"-dimension (\d{1,9})")
+_LONGEST_HEADER = 1000
 
 
 def recognises(start: bytes) -> bool:
-    return bool(re.match(rb"(?s).{0,3}-(?:vectortype|dimension) ", start))
+    return _START.match(start) is not None
 
 
-def _string(text: str) -> bytes:
+def write(keys: Sequence[str], parts: Iterable[Vectors], binary: bool) -> Iterator[bytes]:
+    encode = _binary_entry if binary else _text_entry
+    for batch in in_batches(keys, parts):
+        field = batch.field
+        if batch.is_first:
+            header = f"-vectortype {field.upper()} -dimension {batch.dim}"
+            yield _counted_string(header) if binary else f"{header}\n".encode()
+        for key, vector in zip(batch.keys, batch.vectors, strict=True):
+            yield encode(key, vector, field)
+
+
+def _binary_entry(key: str, vector: Vectors, field: str) -> bytes:
+    return _counted_string(key) + vector.astype(_BIG_ENDIAN[field]).tobytes()
+
+
+def _text_entry(key: str, vector: Vectors, field: str) -> bytes:
+    if field == "binary":
+        text = bitarray(buffer=vector.tobytes(), endian="little").to01()
+    else:
+        text = float_text(vector.view(np.float32), "|")
+    return f"{key}|{text}\n".encode()
+
+
+def _counted_string(text: str) -> bytes:
     data = text.encode()
-    return varints.encode(np.array([len(data)]))[0].tobytes() + data
+    size, _ = varints.encode(np.array([len(data)]))
+    return size.tobytes() + data
 
 
-def header(field: str, dim: int, binary: bool) -> bytes:
-    text = f"-vectortype {field.upper()} -dimension {dim}"
-    return _string(text) if binary else f"{text}\n".encode()
+def read(file: BufferedReader, start: bytes, encoding: str) -> VectorFile:
+    """`start` is the file's first bytes, which tell text from binary."""
+    is_text = start.removeprefix(BYTE_ORDER_MARK).startswith((b"-v", b"-d"))
+    header = file.readline(_LONGEST_HEADER) if is_text else _read_string(file)
+    field, dim = _parse_header(header.decode("ascii", "replace"))
+    entries = _text_entries(file, field, dim, encoding) if is_text else _binary_entries(file, field, dim)
+    return VectorFile(field, dim, None, entries)
 
 
-def write(keys: Sequence[str], vectors: Array, field: str, binary: bool) -> Iterator[bytes]:
-    for key, vector in zip(keys, vectors, strict=True):
-        if binary:
-            yield _string(key) + vector.astype(_BIG_ENDIAN[field]).tobytes()
+def _parse_header(header: str) -> tuple[str, int]:
+    """The field, which is real unless it is given, and the dimension."""
+    vector_type = _VECTOR_TYPE.search(header)
+    field = vector_type[1].lower() if vector_type else "real"
+    dimension = _DIMENSION.search(header)
+    if dimension and field in FIELDS:
+        dim = int(dimension[1])
+        if field != "binary" or dim % 64 == 0:
+            return field, dim
+    raise Malformed(f"has the header {header.strip()!r}; it must give a dimension and BINARY, REAL or COMPLEX")
+
+
+def _text_entries(file: BufferedReader, field: str, dim: int, encoding: str) -> Iterator[Entry]:
+    cell_count = {"binary": 1, "real": dim, "complex": 2 * dim}[field]
+    for line_number, line in numbered_lines(file, 2):
+        key, *cells = line.rsplit(b"|", cell_count)
+        is_vector = len(cells) == cell_count
+        if is_vector and field == "binary":
+            is_vector = _are_bits(cells[0], dim)
+        if not is_vector:
+            raise Malformed(f"line {line_number} does not hold a key and a {field} vector of {dim} dimensions")
+        if field == "binary":
+            data = bitarray(cells[0].decode(), endian="little").tobytes()
         else:
-            text = (
-                bitarray(buffer=vector.tobytes(), endian="little").to01()
-                if field == "binary"
-                else float_text(vector.view(np.float32), "|")
-            )
-            yield f"{key}|{text}\n".encode()
+            data = parse_floats(cells, line_number).tobytes()
+        yield key.decode(encoding), np.frombuffer(data, FIELDS[field].dtype)
 
 
-def read(file: Any, start: bytes, encoding: str) -> Opened:
-    is_text = start.removeprefix(b"\xef\xbb\xbf").startswith((b"-v", b"-d"))
-    described = (file.readline(1000) if is_text else _read_string(file) or b"").decode("ascii", "replace")
-    kind, size = re.search(r"-vectortype (\w+)", described), re.search(r"-dimension (\d{1,9})", described)
-    field = kind[1].lower() if kind else "real"
-    if not size or field not in FIELDS or (field == "binary" and int(size[1]) % 64):
-        raise Malformed(f"has the header {described.strip()!r}; it must give a dimension and BINARY, REAL or COMPLEX")
-    dim = int(size[1])
-    return Opened(field, dim, None, _text(file, field, dim, encoding) if is_text else _binary(file, field, dim))
+def _are_bits(cell: bytes, dim: int) -> bool:
+    return len(cell) == dim and not cell.strip(b"01")
 
 
-def _text(file: Any, field: str, dim: int, encoding: str) -> Iterator[Entry]:
-    count = {"binary": 1, "real": dim, "complex": 2 * dim}[field]
-    for number, line in lines(file, 2):
-        key, *parts = line.rsplit(b"|", count)
-        if len(parts) != count or (field == "binary" and (len(parts[0]) != dim or parts[0].strip(b"01"))):
-            raise Malformed(f"line {number} does not hold a key and a {field} vector of {dim} dimensions")
-        data = bitarray(parts[0].decode(), endian="little") if field == "binary" else floats(parts, number)
-        yield key.decode(encoding), np.frombuffer(data.tobytes(), FIELDS[field].dtype)
+def _binary_entries(file: BufferedReader, field: str, dim: int) -> Iterator[Entry]:
+    vector_bytes = {"binary": dim // 8, "real": 4 * dim, "complex": 8 * dim}[field]
+    while file.peek(1):
+        key = _read_string(file).decode()
+        vector = np.frombuffer(read_exactly(file, vector_bytes), _BIG_ENDIAN[field])
+        yield key, vector.astype(FIELDS[field].dtype)
 
 
-def _binary(file: Any, field: str, dim: int) -> Iterator[Entry]:
-    size = {"binary": dim // 8, "real": 4 * dim, "complex": 8 * dim}[field]
-    while (key := _read_string(file)) is not None:
-        yield key.decode(), np.frombuffer(exactly(file, size), _BIG_ENDIAN[field]).astype(FIELDS[field].dtype)
-
-
-def _read_string(file: Any) -> bytes | None:
-    if not file.peek(1):
-        return None
+def _read_string(file: BufferedReader) -> bytes:
     size = 0
-    for shift in (0, 7, 14):
-        byte = exactly(file, 1)[0]
+    for shift in (0, 7, 14):  # three bytes of a varint are enough for the longest key
+        (byte,) = read_exactly(file, 1)
         size |= (byte & 127) << shift
-        if byte < 128 and size <= limits.WORD_CHARACTERS:
-            return exactly(file, size)
-    raise Malformed(f"has a key that passes the limit of {limits.WORD_CHARACTERS:,} bytes")
+        is_last = byte < 128
+        if is_last and size <= limits.WORD_CHARACTERS:
+            return read_exactly(file, size)
+    raise key_too_long()

@@ -4,58 +4,84 @@ GloVe files are the text form without the first line.
 """
 
 import re
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from io import BufferedReader
 
 import numpy as np
 
-from vsatool.core.arrays import Array
-from vsatool.exchange.reading import Entry, Malformed, Opened, exactly, floats, lines, until
+from vsatool.core.arrays import Floats, Vectors
+from vsatool.exchange.reading import Entry, Malformed, VectorFile, numbered_lines, parse_floats, read_exactly, read_key
+from vsatool.exchange.writing import Batch, float_text, in_batches
+from vsatool.kernels import bits
 
-_HEADER = re.compile(rb"(?:\xef\xbb\xbf)?(\d+) (\d+) *\r?\n")
-
-
-def float_text(vector: Array, gap: str) -> str:
-    """Nine digits give back the same float32."""
-    return gap.join(["%.9g"] * len(vector)) % tuple(vector.tolist())
-
-
-def header(count: int, dim: int) -> bytes:
-    return f"{count} {dim}\n".encode()
+_HEADER = re.compile(rb"(?:\xef\xbb\xbf)?(?P<count>\d+) (?P<dim>\d+) *\r?\n")
+_NUMBER = re.compile(rb"[-+.\deE]+")
+_NUMBERS = re.compile(rb"[-+.\deEnaifNI \t\r]+")  # with the letters of NaN and inf
+_ENDS_IN_DECIMAL = re.compile(rb"\s-?\d+\.\d+$")
 
 
-def write(keys: Sequence[str], vectors: Array, binary: bool) -> Iterator[bytes]:
-    for key, vector in zip(keys, vectors, strict=True):
-        yield (
-            key.encode()
-            + b" "
-            + (vector.astype("<f4").tobytes() if binary else float_text(vector, " ").encode())
-            + b"\n"
-        )
+def write(keys: Sequence[str], parts: Iterable[Vectors], binary: bool) -> Iterator[bytes]:
+    for batch in in_batches(keys, parts):
+        vectors = _as_real(batch)
+        if batch.is_first:
+            yield f"{len(keys)} {vectors.shape[1]}\n".encode()
+        for key, vector in zip(batch.keys, vectors, strict=True):
+            yield b"%b %b\n" % (key.encode(), _encoded(vector, binary))
 
 
-def read(file: Any, start: bytes, encoding: str) -> Opened:
-    found = _HEADER.match(start)
-    if not found:
-        first = start.lstrip().split(b"\n")[0].split()
-        if len(first) < 2 or not re.fullmatch(rb"[-+.\deE]+", first[-1]):
-            raise Malformed("is not a word2vec, GloVe, Semantic Vectors or .npy file")
-        return Opened("real", len(first) - 1, None, _text(file, len(first) - 1, 1, encoding))
-    count, dim = int(found[1]), int(found[2])
-    file.read(found.end())
-    first_numbers = start[found.end() :].partition(b" ")[2].split(b"\n")[0]
-    is_text = re.fullmatch(rb"[-+.\deEnaifNI \t\r]+", first_numbers) and len(first_numbers) >= min(2 * dim - 1, 8)
-    return Opened("real", dim, count, _text(file, dim, 2, encoding) if is_text else _binary(file, dim, encoding))
+def _as_real(batch: Batch) -> Floats:
+    """Bits as ±1 and complex numbers as pairs, which keeps every cosine."""
+    if batch.field == "binary":
+        return bits.unpack(batch.vectors) * np.float32(2) - 1
+    return batch.vectors.view(np.float32)
 
 
-def _text(file: Any, dim: int, first_line: int, encoding: str) -> Iterator[Entry]:
-    for number, line in lines(file, first_line):
+def _encoded(vector: Floats, binary: bool) -> bytes:
+    if binary:
+        return vector.astype("<f4").tobytes()
+    return float_text(vector, " ").encode()
+
+
+def read(file: BufferedReader, start: bytes, encoding: str) -> VectorFile:
+    """`start` is the file's first bytes, which tell the three forms apart."""
+    header = _HEADER.match(start)
+    if header is None:
+        return _read_glove(file, start, encoding)
+    dim = int(header["dim"])
+    file.read(header.end())
+    if _is_text(start[header.end() :], dim):
+        entries = _text_entries(file, dim, encoding, first_line=2)
+    else:
+        entries = _binary_entries(file, dim, encoding)
+    return VectorFile("real", dim, int(header["count"]), entries)
+
+
+def _read_glove(file: BufferedReader, start: bytes, encoding: str) -> VectorFile:
+    first_line, _, _ = start.lstrip().partition(b"\n")
+    cells = first_line.split()
+    dim = len(cells) - 1
+    if dim < 1 or not _NUMBER.fullmatch(cells[-1]):
+        raise Malformed("is not a word2vec, GloVe, Semantic Vectors or .npy file")
+    return VectorFile("real", dim, None, _text_entries(file, dim, encoding, first_line=1))
+
+
+def _is_text(body: bytes, dim: int) -> bool:
+    """Whether the first vector is spelt out. A few raw bytes may look like digits, so a short run proves nothing."""
+    _, _, after_key = body.partition(b" ")
+    numbers, _, _ = after_key.partition(b"\n")
+    convincing_length = min(2 * dim - 1, 8)
+    return len(numbers) >= convincing_length and _NUMBERS.fullmatch(numbers) is not None
+
+
+def _text_entries(file: BufferedReader, dim: int, encoding: str, first_line: int) -> Iterator[Entry]:
+    for line_number, line in numbered_lines(file, first_line):
         key, *numbers = line.rsplit(None, dim)  # some GloVe keys hold spaces
-        if len(numbers) != dim or re.search(rb"\s-?\d+\.\d+$", key):
-            raise Malformed(f"line {number} does not hold a key and {dim} numbers")
-        yield key.decode(encoding), floats(numbers, number)
+        if len(numbers) != dim or _ENDS_IN_DECIMAL.search(key):  # too few numbers, or too many
+            raise Malformed(f"line {line_number} does not hold a key and {dim} numbers")
+        yield key.decode(encoding), parse_floats(numbers, line_number)
 
 
-def _binary(file: Any, dim: int, encoding: str) -> Iterator[Entry]:
-    while key := until(file, b" ").lstrip(b"\n"):
-        yield key.removesuffix(b" ").decode(encoding), np.frombuffer(exactly(file, 4 * dim), "<f4")
+def _binary_entries(file: BufferedReader, dim: int, encoding: str) -> Iterator[Entry]:
+    while key := read_key(file, b" ").lstrip(b"\n"):
+        text = key.removesuffix(b" ").decode(encoding)
+        yield text, np.frombuffer(read_exactly(file, 4 * dim), "<f4")

@@ -5,8 +5,9 @@ from functools import partial
 from msgspec.structs import asdict
 
 from vsatool.analysis.terms import Analyzer
+from vsatool.build.job import Job
 from vsatool.build.options import RunOptions
-from vsatool.build.session import BuildReport, Job, run_build
+from vsatool.build.session import BuildReport, run_build
 from vsatool.core.errors import VsaError
 from vsatool.core.messages import setting
 from vsatool.readers.gathering import Input, Path

@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from vsatool.analysis.terms import Analyzer
+from vsatool.build.job import Job
 from vsatool.build.options import RunOptions
-from vsatool.build.session import BuildReport, Job, run_build
+from vsatool.build.session import BuildReport, run_build
 from vsatool.core.arrays import Bytes, Floats, Ints, spans_of
 from vsatool.kernels import pairs
 from vsatool.readers.gathering import Input, Path

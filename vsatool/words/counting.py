@@ -10,7 +10,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from vsatool.build.session import Job, Spill
+from vsatool.build.job import Job, Spill
 from vsatool.core.arrays import Ints, offsets_of, spans_of
 from vsatool.kernels import pairs
 from vsatool.words.lexicon import Numbered

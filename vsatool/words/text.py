@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from vsatool.analysis.tokens import tokenize
-from vsatool.build.session import Job, Spill
+from vsatool.build.job import Job, Spill
 from vsatool.core.arrays import Bools
 from vsatool.core.errors import VsaError
 from vsatool.core.messages import setting

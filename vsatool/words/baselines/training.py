@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from vsatool.algebra.space import random_bytes
-from vsatool.build.session import Job
+from vsatool.build.job import Job
 from vsatool.core.arrays import Bools, Bytes, Ints, batches, spans_of
 from vsatool.kernels import pairs
 from vsatool.store.vectors import PART_BYTES

@@ -163,7 +163,7 @@ def test_cells_are_those_that_the_csv_module_wrote(build, either_kernels, small_
         ("1,2\n3,4\n5,6\n", ["line 1", "--header-row 0"]),
         ("Ann,31,Rome\nBob,40,Oslo\nCy,52,Paris\n", ["line 1", "--header-row 0"]),
         (saved(ROWS[1:]), ["line 1", "--header-row 0"]),
-        ('{"a": 1, "b": 2}\n{"a": 3, "b": 4}\n', ["JSON"]),
+        ('{"a": 1, "b": 2}\n{"a": 3, "b": \n', ["line 2", "JSON"]),
         (CLEAN.replace("\n", "\n,,$,\n", 1), ["line 2", "units"]),
         (gzip.compress(CLEAN.encode())[:-9], ["cannot be read"]),
         (b"PK\3\4 broken", ["Excel"]),

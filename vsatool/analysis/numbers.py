@@ -10,7 +10,7 @@ from vsatool.analysis.tokens import fold
 _MISSING = frozenset(
     ["", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "none", "nil", "\\n", "-", "--", "–", "—", "?", "."]
 )
-_LARGEST = 1e300  # differences of anything larger could overflow
+LARGEST = 1e300  # differences of anything larger could overflow
 _PLAIN = r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]++)?"
 _CURRENCY = r"(?:(?:us|r|a|c)?[$€£¥₹₽₩₺₪¢]|usd|eur|gbp|chf)"
 
@@ -50,7 +50,7 @@ def read_number(text: str, mark: str) -> float | None:
     if not found or not (found["whole"] or found["fraction"]):
         return None
     value = float(f"0{re.sub('[^0-9]', '', found['whole'] or '')}.{found['fraction'] or ''}{found['exponent'] or ''}")
-    return None if value > _LARGEST else 0.0 - value if "-" in found["sign"] else value
+    return None if value > LARGEST else 0.0 - value if "-" in found["sign"] else value
 
 
 def parse_number(text: str, mark: str) -> float:

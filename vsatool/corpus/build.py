@@ -13,7 +13,7 @@ from vsatool.analysis.tokens import Tokens, tokenize
 from vsatool.build.options import RunOptions
 from vsatool.build.session import BuildReport, Job, Spill, run_build
 from vsatool.core.arrays import Array
-from vsatool.readers.documents import Piece, read_documents
+from vsatool.readers.documents import CorpusPart
 from vsatool.readers.gathering import Input, Path
 from vsatool.readers.stop_words import read_stop_words
 from vsatool.records.settings import CorpusSettings
@@ -67,8 +67,8 @@ def _build(settings: CorpusSettings, analyzer: Analyzer, job: Job) -> dict[str, 
     return {**counts, "text": weights.write(job.writer, "text")}
 
 
-def _read(analyzer: Analyzer, keep_source: bool, pieces: list[Piece]) -> Read:
-    documents = read_documents(pieces)
+def _read(analyzer: Analyzer, keep_source: bool, part: CorpusPart) -> Read:
+    documents = part.read()
     keys = [key.encode(errors="replace") for key in documents.keys]
     words = counted(analyzer.apply(tokenize(documents.texts, documents.place_of)))
     hashes = np.array(list(map(xxh3_64_intdigest, keys)), np.uint64)

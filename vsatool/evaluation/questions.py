@@ -9,9 +9,10 @@ from typing import NamedTuple
 from vsatool.analysis.numbers import is_missing, parse_number
 from vsatool.analysis.tokens import fold, name_key
 from vsatool.core.errors import VsaError, shown
+from vsatool.readers.settings import ReadingSettings
 from vsatool.readers.shards import read_lines
-from vsatool.readers.sources import opened
-from vsatool.readers.tables import TableFiles
+from vsatool.readers.sources import opened, temporary_files
+from vsatool.readers.tables import TableInput
 
 Path = str | os.PathLike[str]
 _NUMBERED = re.compile(r"(\d+)[.):]\s*(\S.*)")
@@ -62,17 +63,18 @@ def _barred(path: Path, lines: list[tuple[int, str]]) -> list[Question]:
 
 
 def _table(path: Path) -> list[Question]:
-    with opened(path) as source:
-        table = TableFiles([source], None, None)
-        parts = [shard.read() for shard in table.shards()]
+    with opened(path) as source, temporary_files() as scratch:
+        table = TableInput([source], ReadingSettings(), scratch)
+        parts = [part.read() for part in table.parts()]
     names = list(map(name_key, table.names))
     if not {"question", "answer"} <= set(names):
         raise VsaError(f"{path}: expected columns called question and answer, lines with bars, or lettered questions")
     questions = []
     for rows in parts:
-        for line, *cells in zip(rows.lines.tolist(), *(column.expanded() for column in rows.columns), strict=True):
-            row = dict(zip(names, cells, strict=True))
-            word, answer = row.pop("question"), row.pop("answer")
+        columns = [column.expanded() for column in rows.columns.values()]
+        for line, *cells in zip(rows.places.numbers.tolist(), *columns, strict=True):
+            row = dict(zip(map(name_key, rows.columns), cells, strict=True))
+            word, answer = row.pop("question", ""), row.pop("answer", "")
             choices = [cell for name, cell in row.items() if cell and name not in ("id", "column 1")]
             folded = list(map(fold, choices))
             if fold(answer) not in folded or len(choices) < 2:

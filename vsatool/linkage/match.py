@@ -2,9 +2,7 @@
 
 import math
 import re
-import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack
 from typing import Any
 
 import numpy as np
@@ -14,10 +12,8 @@ from vsatool.analysis.numbers import is_missing
 from vsatool.analysis.tokens import name_key
 from vsatool.core.errors import VsaError, shown
 from vsatool.linkage.grams import Matcher
-from vsatool.readers.frames import as_text_table
-from vsatool.readers.gathering import Inputs
 from vsatool.readers.settings import ReadingSettings
-from vsatool.readers.tables import TableFiles
+from vsatool.readers.tables import read_table
 from vsatool.search.hits import Hit, Hits
 from vsatool.table.columns import Column, find_column
 from vsatool.table.rows import Rows
@@ -95,25 +91,8 @@ def _respelt(column: Column, cells: list[str]) -> list[str]:
 
 
 def _read(other: Any, settings: ReadingSettings) -> tuple[Table, list[str]]:
-    notes: list[str] = []
-    with ExitStack() as stack:
-
-        def scratch() -> Any:
-            return stack.enter_context(tempfile.TemporaryFile())
-
-        inputs = Inputs(other, settings.encoding, scratch, set(), text=False)
-        sources = [as_text_table(source, settings.sheet, scratch, notes) for source in inputs.sources]
-        files = TableFiles(sources, settings.delimiter, settings.header_row)
-        table: Table = {name: [] for name in files.names}
-        for shard in files.shards():
-            for cells, column in zip(table.values(), shard.read().columns, strict=True):
-                cells += column.expanded()
-    if not table[files.names[0]]:
-        raise VsaError(f"{sources[0].name}: has a header but no rows; give --header-row 0 if that line is a row")
-    named = zip(table.items(), files.unnamed, strict=True)
-    return {
-        name: cells for (name, cells), unnamed in named if any(cells) or not unnamed
-    }, inputs.notes() + notes + files.notes()
+    columns, notes = read_table(other, settings)
+    return {name: cells.expanded() for name, cells in columns.items()}, notes
 
 
 def _paired(rows: Rows, stored: Table, names: list[str]) -> dict[int, str]:

@@ -2,14 +2,18 @@
 
 import json
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any, TypeAlias
 
 from xxhash import xxh3_128
 
 from vsatool.core.errors import VsaError
-from vsatool.readers.frames import Scratch, frame_source, is_frame
-from vsatool.readers.sources import Source, list_folder, one_source, spooled
+from vsatool.readers.formats import is_read_in_folders
+from vsatool.readers.formats.frame import FrameSource, is_frame
+from vsatool.readers.formats.texts import texts_source
+from vsatool.readers.reader import Probe
+from vsatool.readers.settings import TextSettings
+from vsatool.readers.sources import Scratch, Source, list_folder, one_source
 
 Path: TypeAlias = str | os.PathLike[str]
 # A path; a list of `os.PathLike`; a pandas DataFrame; or texts, as strings, (key, text) pairs, a mapping or a Series.
@@ -23,11 +27,12 @@ class Inputs:
     def __init__(self, given: Input, encoding: str | None, scratch: Scratch, own_files: set[str], text: bool) -> None:
         """`own_files` are the store's. `text` admits folders and texts, which only a corpus can be made of."""
         self._own_files, self._encoding = own_files, encoding
+        self._scratch = scratch
         self._listings: dict[str, tuple[list[str], list[str]]] = {}
         self.sources: list[Source] = []
         self.skipped: list[str] = []
         if is_frame(given):
-            self.sources.append(frame_source(given, scratch))
+            self.sources.append(FrameSource(given))
         elif paths := _paths(given, strings_are_paths=not text):
             for path in paths:
                 if os.path.isdir(path) and text:
@@ -37,7 +42,7 @@ class Inputs:
                 else:
                     self.sources.append(one_source(path, encoding, scratch, path if len(paths) > 1 else None))
         elif text and not isinstance(given, str | os.PathLike):
-            self.sources.append(spooled("the texts", _json_lines(given), scratch, encoding="utf-8", suffix=".jsonl"))
+            self.sources.append(texts_source(given, scratch))
         else:
             raise VsaError("the input must be a path, a list of paths or a data frame")
         self._stamps = [_stamp(source) for source in self.sources]
@@ -51,7 +56,7 @@ class Inputs:
             source = Source.from_path(os.path.join(folder, name), os.path.join(prefix, name), encoding, in_folder=True)
             if name.endswith(_BY_PRODUCTS):
                 continue
-            if source.is_text():
+            if source.is_text() or is_read_in_folders(Probe(source, TextSettings(), self._scratch, True, False, True)):
                 self.sources.append(source)
             else:
                 self.skipped.append(f"{source.label} (not text)")
@@ -103,12 +108,3 @@ def _paths(given: Input, strings_are_paths: bool) -> list[str]:
     if isinstance(given, list | tuple) and all(isinstance(one, kinds) for one in given):
         return [os.fspath(one) for one in given]
     return []
-
-
-def _json_lines(texts: Any) -> Iterator[bytes]:
-    for item in texts.items() if hasattr(texts, "items") else texts:
-        key, text = item if isinstance(item, tuple) else (None, item)
-        if not isinstance(text, str) and text is not None and text == text:  # None and NaN are empty documents
-            raise VsaError(f"a text must be a string, not {type(text).__name__}; give several paths as a list")
-        record = {"id": None if key is None else str(key), "text": text if isinstance(text, str) else ""}
-        yield json.dumps(record).encode() + b"\n"

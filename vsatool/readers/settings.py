@@ -44,6 +44,10 @@ class TextSettings(ReadingSettings):
             choose("unit", self.unit, UNITS)
         allow_one_string(self, "text_field")
 
+    @property
+    def text_fields(self) -> tuple[str, ...]:
+        return tuple(self.text_field) or ("text",)
+
 
 def allow_one_string(settings: Settings, name: str) -> None:
     """Lets one string stand for a list of one, and not for a list of letters."""

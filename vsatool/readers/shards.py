@@ -29,6 +29,10 @@ class Shard:
         """A worker on another machine reads the bytes from shared storage, where it can."""
         return {**self.__dict__, "data": None if self.place else self.data}
 
+    @property
+    def size(self) -> int:
+        return self.place[2] if self.place else len(self.data or b"")
+
     def read(self) -> bytes:
         """The bytes, which are valid UTF-8 with no NUL."""
         data = self._fetch() if self.data is None else self.data
@@ -72,6 +76,11 @@ def after_last_line(data: bytes) -> int:
     """A CR at the very end may be half of a CRLF, so it ends no line yet."""
     newline = data.rfind(b"\n")
     return max(newline, data.rfind(b"\r", newline + 1, -1)) + 1
+
+
+def never(data: bytes) -> int:
+    """The cut for a source that must be read whole."""
+    return 0
 
 
 def cut_into_shards(source: Source, cut: Cut, size: int) -> Iterator[Shard]:

@@ -12,12 +12,16 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from typing import IO, Any
 
 from xxhash import xxh3_128
 
 from vsatool.core.errors import VsaError
 
+Scratch = Callable[[], IO[bytes]]  # makes a file with no name, which lasts as long as the reading
+
+_MAGIC_BYTES = 16
 _READ_BYTES = 1 << 20
 _COMPRESSIONS: dict[str, tuple[tuple[bytes, ...], Callable[[Any], Any]]] = {
     ".gz": ((b"\x1f\x8b\x08",), gzip.open),
@@ -82,9 +86,16 @@ class Source:
         with self.open():
             return os.path.getsize(str(self.path)) if self.verbatim else None
 
+    @cached_property
+    def magic(self) -> bytes:
+        """The first few bytes, decompressed."""
+        with self.open() as file:
+            return file.read(_MAGIC_BYTES)
+
     def is_text(self) -> bool:
         with self.open() as file:
             start = file.read(8192)
+        self.magic = start[:_MAGIC_BYTES]  # saves opening each file of a folder once more
         wide = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or b"\0" in "a".encode(
             self.encoding or "ascii"
         )
@@ -111,11 +122,6 @@ class Source:
                 if not block:
                     return
                 done += len(block)
-
-    @property
-    def converted(self) -> bool:
-        """Whether this is CSV that `frames` wrote, from a data frame or Parquet (.frame) or a workbook (.sheet)."""
-        return self.suffix in (".frame", ".sheet")
 
     @property
     def is_utf8(self) -> bool:
@@ -145,12 +151,12 @@ def check_encoding(encoding: str | None) -> None:
         ) from None
 
 
-def spooled(name: str, blocks: Iterable[bytes], scratch: Callable[[], IO[bytes]], **fields: Any) -> Source:
+def spooled(name: str, blocks: Iterable[bytes], scratch: Scratch, encoding: str | None, suffix: str = "") -> Source:
     """A source for input that can be read only once."""
     spool = scratch()
     spool.writelines(blocks)
     spool.flush()
-    return Source(name, name, spool=spool, **fields)
+    return Source(name, name, spool=spool, suffix=suffix, encoding=encoding)
 
 
 def _drained(file: IO[bytes]) -> Iterator[bytes]:
@@ -169,11 +175,18 @@ def one_source(path: str, encoding: str | None, scratch: Callable[[], IO[bytes]]
 
 
 @contextmanager
+def temporary_files() -> Iterator[Scratch]:
+    """Scratch files outside a build."""
+    with ExitStack() as stack:
+        yield lambda: stack.enter_context(tempfile.TemporaryFile())
+
+
+@contextmanager
 def opened(path: str | os.PathLike[str], encoding: str | None = None) -> Iterator[Source]:
     """One source, outside a build."""
     check_encoding(encoding)
-    with ExitStack() as stack:
-        yield one_source(os.fspath(path), encoding, lambda: stack.enter_context(tempfile.TemporaryFile()))
+    with temporary_files() as scratch:
+        yield one_source(os.fspath(path), encoding, scratch)
 
 
 def list_folder(folder: str, own_files: set[str]) -> tuple[list[str], list[str]]:

@@ -15,9 +15,8 @@ from vsatool.build.options import RunOptions
 from vsatool.build.session import BuildReport, Job, Spill, run_build
 from vsatool.core.arrays import Array, offsets_of
 from vsatool.core.errors import VsaError
-from vsatool.readers.frames import as_text_table
 from vsatool.readers.gathering import Input, Path
-from vsatool.readers.tables import SHARD_BYTES, TableFiles
+from vsatool.readers.tables import SHARD_BYTES, TableInput
 from vsatool.records.settings import TableSettings
 from vsatool.store.strings import compress
 from vsatool.table import passes
@@ -68,14 +67,14 @@ class _Build:
 
     def read_cells(self) -> None:
         settings, job = self.settings, self.job
-        sources = [as_text_table(source, settings.sheet, job.scratch, job.notes) for source in job.sources]
-        files = TableFiles(sources, settings.delimiter, settings.header_row)
-        job.notes += files.notes()
+        sources = job.sources
+        files = TableInput(sources, settings, job.scratch)
+        job.notes += files.notes
         wanted = self._wanted(files.names)
         kinds = {files.names[column_number(files.names, name, "--type")]: kind for name, kind in settings.type.items()}
         thorough = [kinds.get(files.names[number]) in ("number", "date") for number in wanted]
         profiles = [Profile() for _ in wanted]
-        tasks = ((shard.only(wanted), thorough) for shard in files.shards())
+        tasks = ((part, [files.names[number] for number in wanted], thorough) for part in files.parts())
         read = job.map("reading", passes.read_group, tasks, job.expected_shards(SHARD_BYTES))
         unread = {source.label: source.name for source in sources}
         for group, found in self._without_totals(read, thorough):
@@ -87,10 +86,12 @@ class _Build:
         if unread:
             raise VsaError(f"{next(iter(unread.values()))}: has a header but no rows")
         self._kept = [
-            at for at, number in enumerate(wanted) if profiles[at].rows["filled"] or not files.unnamed[number]
+            at
+            for at, number in enumerate(wanted)
+            if profiles[at].rows["filled"] or files.names[number] not in files.unnamed
         ]
         named = {files.names[wanted[at]]: profiles[at] for at in self._kept}
-        semicolons = any(found.delimiter == ";" for found in files.dialects)
+        semicolons = files.suggests_decimal_comma
         self.columns = make_columns(named, kinds, settings, semicolons, job.notes)
         if settings.key is not None:
             self._change(self._number(settings.key, "--key"), is_key=True)

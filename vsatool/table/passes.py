@@ -12,7 +12,7 @@ from vsatool.analysis.terms import Analyzer
 from vsatool.analysis.tokens import Tokens, tokenize
 from vsatool.core.arrays import Array, ragged
 from vsatool.core.errors import shown
-from vsatool.readers.tables import Cells, TableShard
+from vsatool.readers.batch import Cells, Part
 from vsatool.records.settings import TableSettings
 from vsatool.table.columns import Column
 from vsatool.table.encoding import Field, row_vectors
@@ -51,10 +51,12 @@ class Valued(NamedTuple):
     words: Counted | None
 
 
-def read_group(shard: TableShard, thorough: list[bool]) -> tuple[Group, list[Profile]]:
-    rows = shard.read()
-    joined = ["\0".join(cells.distinct).encode() for cells in rows.columns]
-    group = Group(shard.label, rows.lines, joined, [cells.codes for cells in rows.columns])
+def read_group(part: Part, names: list[str], thorough: list[bool]) -> tuple[Group, list[Profile]]:
+    batch = part.read()
+    blank = Cells([""], np.zeros(batch.size, np.uint8))
+    columns = [batch.columns.get(name, blank) for name in names]
+    joined = ["\0".join(cells.distinct).encode() for cells in columns]
+    group = Group(batch.places.labels[0], batch.places.numbers, joined, [cells.codes for cells in columns])
     return group, profiles_of(group, thorough)
 
 

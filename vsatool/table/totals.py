@@ -9,7 +9,7 @@ import numpy as np
 
 from vsatool.analysis.numbers import is_missing, parse_number
 from vsatool.analysis.tokens import fold
-from vsatool.readers.tables import Cells
+from vsatool.readers.batch import Cells
 from vsatool.table.passes import Group
 
 _LABEL = re.compile(r"(?:grand |sub-?)?(?:total[se]?|totaal|sum(?:me|ma)?|gesamt\w*|итого|合計|合计)\b.{,20}")

@@ -5,8 +5,7 @@ from typing import TypeVar
 
 from vsatool.build.session import Job
 from vsatool.core.errors import VsaError
-from vsatool.readers.documents import SHARD_BYTES, CorpusFiles, Piece
-from vsatool.readers.frames import as_text_table
+from vsatool.readers.documents import SHARD_BYTES, CorpusInput, CorpusPart
 from vsatool.readers.settings import TextSettings
 from vsatool.words.lexicon import Lexicon
 
@@ -16,15 +15,12 @@ T = TypeVar("T")
 class Scan:
     def __init__(self, job: Job, settings: TextSettings) -> None:
         self._job = job
-        sources = [
-            one if one.in_folder else as_text_table(one, settings.sheet, job.scratch, job.notes) for one in job.sources
-        ]
-        self.files = CorpusFiles(sources, settings)
+        self.files = CorpusInput(job.sources, settings, job.scratch)
         self.lexicon = Lexicon()
 
-    def map(self, function: Callable[[list[Piece]], T]) -> Iterator[T]:
+    def map(self, function: Callable[[CorpusPart], T]) -> Iterator[T]:
         """`function` of each shard. The caller adds what it counted to the lexicon."""
-        tasks = ((pieces,) for pieces in self.files.shards())
+        tasks = ((part,) for part in self.files.parts())
         yield from self._job.map("reading", function, tasks, self._job.expected_shards(SHARD_BYTES))
         self._job.notes += self.files.notes
         if not self.lexicon.tokens:

@@ -9,7 +9,7 @@ from vsatool.build.job import Job, Spill
 from vsatool.core.arrays import Bools
 from vsatool.core.errors import VsaError
 from vsatool.core.messages import setting
-from vsatool.readers.documents import Piece, read_documents
+from vsatool.readers.documents import CorpusPart
 from vsatool.store.strings import write_vocabulary
 from vsatool.words.header import TextContents
 from vsatool.words.lexicon import Counted, Numbered, counted
@@ -84,6 +84,6 @@ def not_among(words: list[str], excluded: frozenset[str]) -> Bools:
     return np.array([word not in excluded for word in words])
 
 
-def _count_words(pieces: list[Piece]) -> Counted:
-    documents = read_documents(pieces)
+def _count_words(part: CorpusPart) -> Counted:
+    documents = part.read()
     return counted(tokenize(documents.texts, documents.place_of))

@@ -1,0 +1,50 @@
+"""Parquet files."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from vsatool.core.errors import need
+from vsatool.readers.reader import Format, Probe, Rank, RowReader, TablePart, explaining_faults
+from vsatool.readers.series import block_rows, parts_of_blocks
+from vsatool.readers.sources import Source
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import pyarrow.parquet
+
+_UNNAMED_INDEX = re.compile(r"__index_level_\d+__")  # as pandas saves one
+
+
+def recognises(probe: Probe) -> bool:
+    return probe.source.magic.startswith(b"PAR1") and not probe.source.is_text()
+
+
+@contextmanager
+def _opened(source: Source) -> Iterator["pyarrow.parquet.ParquetFile"]:
+    parquet = need("pyarrow.parquet", "parquet", "reading Parquet")
+    with source.open() as file, explaining_faults(source, "a Parquet file"):
+        yield parquet.ParquetFile(file)
+
+
+class ParquetReader(RowReader):
+    def __init__(self, probe: Probe) -> None:
+        with _opened(probe.source) as file:
+            names = file.schema_arrow.names
+        self._kept = [column for column, name in enumerate(names) if not _UNNAMED_INDEX.fullmatch(name)]
+        super().__init__(probe.source, [names[column] for column in self._kept])
+
+    def table_parts(self, part_bytes: int) -> Iterator[TablePart]:
+        with _opened(self.source) as file:
+            blocks = self._blocks(file, block_rows(part_bytes, len(self.names)))
+            yield from parts_of_blocks(blocks, self.names, self.source.label, part_bytes)
+
+    def _blocks(self, file: "pyarrow.parquet.ParquetFile", rows: int) -> Iterator[list["pd.Series"]]:
+        blocks = file.iter_batches(rows) if file.metadata.num_rows else [file.schema_arrow.empty_table()]
+        for block in blocks:
+            # Integers with blanks among them would otherwise become floats, and lose digits.
+            yield [block.column(column).to_pandas(integer_object_nulls=True) for column in self._kept]
+
+
+FORMAT = Format(Rank.MAGIC, recognises, ParquetReader, (".parquet",))

@@ -1,0 +1,283 @@
+"""What a file format provides. `formats/__init__.py` says how to add one.
+
+A format holds either rows or documents, and writes the one method that is natural to it. The base classes here derive
+the other, so that every format serves both tables and corpora.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+from typing import NamedTuple, Protocol
+
+from vsatool.analysis.tokens import name_key
+from vsatool.core.errors import VsaError, shown
+from vsatool.core.messages import setting
+from vsatool.readers.batch import Batch, Part
+from vsatool.readers.cells import typed_cells
+from vsatool.readers.naming import check_width, distinct_names
+from vsatool.readers.settings import ReadingSettings, TextSettings
+from vsatool.readers.shards import head
+from vsatool.readers.sources import Scratch, Source
+
+ID_FIELDS = ("id", "doc id", "docid")  # in order of preference, as `name_key` spells them
+MOST_FIELDS = 200  # in one batch of documents
+TOO_MANY_FIELDS = f"the documents have over {MOST_FIELDS} fields; kept only the first {MOST_FIELDS} in each batch"
+
+
+class Documents(NamedTuple):
+    keys: list[str]
+    texts: list[bytes]  # UTF-8 with no NUL
+    fields: Batch  # a record for each document
+    name: str = ""  # of their file, if they share one
+    notes: tuple[str, ...] = ()  # what was left out; other batches may say the same
+
+    def place_of(self, number: int) -> str:
+        document = f"document {shown(self.keys[number])}"
+        return f"{self.name}, {document}" if self.name else document
+
+
+class TablePart(Part, Protocol):
+    @property
+    def size(self) -> int:
+        """In bytes of input, about."""
+
+
+class DocumentPart(Protocol):
+    """Documents that a worker can read by itself. It can be pickled."""
+
+    @property
+    def size(self) -> int:
+        """In bytes of input, about."""
+
+    def read(self) -> Documents: ...
+
+
+class Layout(NamedTuple):
+    """How a source's records become documents."""
+
+    key_prefix: str = ""  # goes before the number of a record that has no id
+    id_field: str | None = None
+    text_fields: tuple[str, ...] = ("text",)
+    with_fields: bool = False
+    whole_rows: bool = False  # every column is text, as a line of CSV is when lines are the unit
+
+
+@dataclass
+class Probe:
+    """A source whose format is sought, and what it is wanted for."""
+
+    source: Source
+    settings: ReadingSettings
+    scratch: Scratch
+    for_corpus: bool = False
+    alone: bool = True  # whether it is the whole input
+    among_text: bool = False  # whether it lies in a folder of text files, where a table is one more document
+
+    @cached_property
+    def head(self) -> str:
+        """The first whole lines. It is an error to ask this of a file that is not text."""
+        return head(self.source)
+
+    @property
+    def unit(self) -> str | None:
+        """What the user says that a document is. Text is then read as plain text, whatever it looks like."""
+        if self.for_corpus and isinstance(self.settings, TextSettings):
+            return self.settings.unit
+        return None
+
+    @property
+    def may_guess(self) -> bool:
+        """Whether the first lines may decide the format. Among a corpus's several files, only a suffix does."""
+        return not self.for_corpus or (self.alone and not self.unit)
+
+
+class Reader(ABC):
+    """An opened source. It holds no open file and little memory, as a corpus may have a million of them."""
+
+    unit = "record"  # what one document is
+    fixed_columns = True  # False if records may bring columns that `names` lacks, or lack some
+    suggests_decimal_comma = False
+    unnamed: frozenset[str] = frozenset()  # the names that were made up for a blank header cell
+    notes: Sequence[str] = ()  # what was skipped or guessed; complete once the parts have been listed
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+
+    @property
+    @abstractmethod
+    def names(self) -> list[str]:
+        """The columns that are known before reading."""
+
+    @property
+    def field_names(self) -> list[str]:
+        """The same for a corpus, which must not be stopped by a fault that only a table would mind."""
+        return self.names
+
+    @abstractmethod
+    def table_parts(self, part_bytes: int) -> Iterator[TablePart]:
+        """Parts of about `part_bytes` each. Where they are cut must depend on the content alone."""
+
+    @abstractmethod
+    def document_parts(self, part_bytes: int, layout: Layout) -> Iterator[DocumentPart]:
+        """Likewise."""
+
+
+class RowReader(Reader):
+    """For a format with a header and rows, which writes `table_parts`."""
+
+    def __init__(self, source: Source, header: Sequence[str]) -> None:
+        """`header` is as typed, so its names may be blank or repeated."""
+        super().__init__(source)
+        check_width(source.name, len(header))
+        if not header:
+            raise VsaError(f"{source.name}: has no columns")
+        self._names = distinct_names(header)
+        pairs = zip(self._names, header, strict=True)
+        self.unnamed = frozenset(name for name, typed in pairs if not typed.strip())
+
+    @property
+    def names(self) -> list[str]:
+        return self._names
+
+    def document_parts(self, part_bytes: int, layout: Layout) -> Iterator[DocumentPart]:
+        if layout.whole_rows:
+            id_column, text_columns = None, self.names
+        else:
+            id_column = self._id_column(layout.id_field)
+            text_columns = [self._required_column(name, "text_field") for name in layout.text_fields]
+        field_columns = []
+        if layout.with_fields:
+            used = {id_column, *text_columns}
+            field_columns = [name for name in self.names if name not in used]
+        columns = _Roles(id_column, text_columns, field_columns, self.unnamed)
+        for part in self.table_parts(part_bytes):
+            yield _RowsAsDocuments(part, columns, layout.key_prefix, self.source.name)
+
+    def _column(self, wanted: str) -> str | None:
+        for name in self.names:
+            if name_key(name) == name_key(wanted):
+                return name
+        return None
+
+    def _id_column(self, id_field: str | None) -> str | None:
+        if id_field:
+            return self._required_column(id_field, "id_field")
+        return next(filter(None, map(self._column, ID_FIELDS)), None)
+
+    def _required_column(self, wanted: str, setting_name: str) -> str:
+        name = self._column(wanted)
+        if name is None:
+            listed = ", ".join(map(shown, self.names[:8]))
+            raise VsaError(
+                f"{self.source.name}: has no column {wanted!r}; name one of {listed} "
+                f"with {setting(setting_name)}, or give {setting('unit', 'line')}"
+            )
+        return name
+
+
+class DocumentReader(Reader):
+    """For a format that holds documents, which writes `document_parts`. As a table it has id, text and its fields."""
+
+    unit = "file"
+    fixed_columns = False
+
+    @property
+    def names(self) -> list[str]:
+        return ["id", "text", *self.field_names]
+
+    @property
+    def field_names(self) -> list[str]:
+        return []
+
+    def table_parts(self, part_bytes: int) -> Iterator[TablePart]:
+        layout = Layout(key_prefix=f"{self.source.label}:", with_fields=True)
+        return map(_DocumentsAsRows, self.document_parts(part_bytes, layout))
+
+
+class Rank(IntEnum):
+    """How much a format's test proves. Formats are asked in this order, and the first that says yes is used."""
+
+    CERTAIN = 1  # for example, by looking inside a zip file, whose magic bytes many formats share
+    MAGIC = 2
+    SUFFIX = 3
+    FIRST_LINES = 4
+    FALLBACK = 5
+
+
+class Format(NamedTuple):
+    rank: Rank
+    recognises: Callable[[Probe], bool]
+    open: Callable[[Probe], Reader]
+    record_suffixes: tuple[str, ...] = ()  # a folder of nothing but such files holds records, not one document a file
+    read_in_folders: bool = False  # for a format that is not text; a folder's other such files are skipped
+
+
+@contextmanager
+def explaining_faults(source: Source, what: str) -> Iterator[None]:
+    """Around a library's reading of a file. They raise all manner of types on a broken one."""
+    try:
+        yield
+    except (VsaError, MemoryError):
+        raise
+    except Exception as error:
+        raise VsaError(f"{source.name}: cannot be read as {what} ({error}); save it again, or as CSV") from None
+
+
+class _Roles(NamedTuple):
+    """Which of a table's columns make which piece of a document."""
+
+    id: str | None
+    texts: list[str]
+    fields: list[str]
+    unnamed: frozenset[str]
+
+
+class _RowsAsDocuments(NamedTuple):
+    rows: TablePart
+    roles: _Roles
+    key_prefix: str
+    source_name: str
+
+    @property
+    def size(self) -> int:
+        return self.rows.size
+
+    def read(self) -> Documents:
+        batch = self.rows.read()
+        text_columns = [batch.columns[name].expanded() for name in self.roles.texts]
+        texts = ["\n".join(cells).encode() for cells in zip(*text_columns, strict=True)]
+        return Documents(self._keys(batch), texts, self._field_columns(batch), self.source_name)
+
+    def _keys(self, batch: Batch) -> list[str]:
+        ids = [""] * batch.size
+        if self.roles.id:
+            ids = batch.columns[self.roles.id].expanded()
+        numbered_ids = zip(ids, batch.places.numbers.tolist(), strict=True)
+        return [key or f"{self.key_prefix}{number}" for key, number in numbered_ids]
+
+    def _field_columns(self, batch: Batch) -> Batch:
+        columns = {}
+        for name in self.roles.fields:
+            cells = batch.columns[name]
+            if name not in self.roles.unnamed or any(cells.distinct):
+                columns[name] = cells
+        return Batch(columns, batch.places)
+
+
+class _DocumentsAsRows(NamedTuple):
+    documents: DocumentPart
+
+    @property
+    def size(self) -> int:
+        return self.documents.size
+
+    def read(self) -> Batch:
+        documents = self.documents.read()
+        texts = [text.decode() for text in documents.texts]
+        fields = documents.fields.columns
+        names = distinct_names(["id", "text", *fields])
+        columns = [typed_cells(documents.keys), typed_cells(texts), *fields.values()]
+        return Batch(dict(zip(names, columns, strict=True)), documents.fields.places)

@@ -1,6 +1,9 @@
 import pytest
 from scipy import stats
 
+from vsatool import VsaError
+from vsatool.evaluation.questions import read_pairs, read_questions
+
 from support import SAMPLES, write
 
 LETTERED = "1.\tdoctor\na.\tsenate\nb.\tphysician\nc.\tstorm\n{}\n2.\tship\na.\tpain\nb.\tcrowd\nc.\tboat\n{}\n"
@@ -47,3 +50,27 @@ def test_rated_pairs(index, cli, gap):
     assert result.records[-1] == {"a": "ship", "b": "unheard", "score": None}
     expected = stats.spearmanr([record["score"] or 0 for record in result.records], [9, 9, 1, 4, 6]).statistic
     assert f"Spearman {expected:.4f} over 5 rated pairs; 1 unknown" in result.err
+
+
+def test_pairs_need_no_rating():
+    assert read_pairs(write("p.txt", "a\tb\nc\td\t\ne\tf\t2.5\n")) == [
+        (1, "a", "b", None),
+        (2, "c", "d", None),
+        (3, "e", "f", 2.5),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("read", "content", "message"),
+    [
+        (read_pairs, "# nothing\n", "holds no pairs"),
+        (read_pairs, "a\tb\t1\nc\td\thigh\n", "line 2: the rating 'high'"),
+        (read_pairs, "a\tb\nc\td\ne\n", "line 3: expected two items"),
+        (read_questions, "a | b | c\nd | e\n", "line 2: expected question"),
+        (read_questions, "question,answer,0,1\na,b,b,c\nd,e,f,g\n", "line 3: the answer 'e'"),
+        (read_questions, "1. a\na. b\nb. c\nwhat now\n", "line 4: expected a question"),
+    ],
+)
+def test_a_faulty_file_is_refused_with_its_line(read, content, message):
+    with pytest.raises(VsaError, match=message):
+        read(write("faulty.txt", content))

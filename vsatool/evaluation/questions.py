@@ -1,29 +1,39 @@
-"""Synonym questions, and pairs of words with ratings."""
+"""Reading test sets: synonym questions, and pairs of words with ratings."""
 
 import csv
 import math
 import os
 import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from vsatool.analysis.numbers import is_missing, parse_number
 from vsatool.analysis.tokens import fold, name_key
 from vsatool.core.errors import VsaError, shown
+from vsatool.core.messages import setting
+from vsatool.readers.batch import Batch
 from vsatool.readers.settings import ReadingSettings
 from vsatool.readers.shards import read_lines
 from vsatool.readers.sources import opened, temporary_files
 from vsatool.readers.tables import TableInput
 
 Path = str | os.PathLike[str]
-_NUMBERED = re.compile(r"(\d+)[.):]\s*(\S.*)")
-_LETTERED = re.compile(r"\(?([a-z])[.):]\s*(\S.*)", re.IGNORECASE)
-_LETTER = re.compile(r"(?:answer\s*:?\s*)?\(?([a-z])[.)]?", re.IGNORECASE)
+
+_OPENING_LINES = 5  # a title may stand above the header or the first question, which must be among so many lines
+_COMMENT = re.compile(r"#+(\s|$)")
+_NUMBERED = re.compile(r"(?P<number>\d+)[.):]\s*(?P<word>\S.*)")  # 1. enormously
+_CHOICE = re.compile(r"\(?(?P<letter>[a-z])[.):]\s*(?P<word>\S.*)", re.IGNORECASE)  # c. tremendously
+_ANSWER = re.compile(r"(?:answer\s*:?\s*)?\(?(?P<letter>[a-z])[.)]?", re.IGNORECASE)  # Answer: c
+_NUMBERED_ANSWER = re.compile(r"(?P<number>\d+)\b.*\b(?P<letter>[a-z])\W*", re.IGNORECASE)  # 1 (a,a,-) 1 c
+_NEEDED_COLUMNS = {"question", "answer"}
+_NOT_CHOICES = {*_NEEDED_COLUMNS, "id", "column 1"}  # the last is an unnamed column of row numbers
 
 
 class Question(NamedTuple):
     word: str
     choices: list[str]
-    answer: int
+    answer: int  # the position of the right choice
 
 
 class Pair(NamedTuple):
@@ -33,115 +43,216 @@ class Pair(NamedTuple):
     rating: float | None
 
 
+class _Line(NamedTuple):
+    number: int
+    text: str
+
+
+def _filled_lines(path: Path) -> list[_Line]:
+    """The lines that are no comment, and hold more than separators."""
+    lines = []
+    for number, text in enumerate(read_lines(path), 1):
+        text = text.strip()
+        if text.strip("|,; \t") and not _COMMENT.match(text):
+            lines.append(_Line(number, text))
+    return lines
+
+
+def _fault(path: Path, line_number: int, problem: str) -> VsaError:
+    return VsaError(f"{path}, line {line_number}: {problem}")
+
+
 def read_questions(path: Path, answers: Path | None = None) -> list[Question]:
+    """Questions in any of three layouts: lettered as in the TOEFL, lines with bars, or a table."""
     lines = _filled_lines(path)
-    start = next((at for at, (_, line) in enumerate(lines[:5]) if _NUMBERED.fullmatch(line)), None)
-    if start is not None and lines[start + 1 :] and _LETTERED.fullmatch(lines[start + 1][1]):
-        return _lettered(path, lines[start:], answers)
+    start = _start_of_lettered(lines)
+    if start is not None:
+        return _lettered_questions(path, lines[start:], answers)
     if answers:
-        raise VsaError(f"{path}: --answers goes with lettered questions, and these hold their own answers")
-    header = any({"question", "answer"} <= set(re.split(r"\W+", fold(line))) for _, line in lines[:5])
-    questions = _barred(path, lines) if not header and any("|" in line for _, line in lines) else _table(path)
+        raise VsaError(f"{path}: {setting('answers')} goes with lettered questions, and these hold their own answers")
+
+    has_header = any(map(_names_needed_columns, lines[:_OPENING_LINES]))
+    has_bars = any("|" in line.text for line in lines)
+    if has_bars and not has_header:
+        return [_barred_question(path, line) for line in lines]
+    questions = _table_questions(path)
     if not questions:
         raise VsaError(f"{path}: holds no questions")
     return questions
 
 
-def _filled_lines(path: Path) -> list[tuple[int, str]]:
-    lines = [(number, line.strip()) for number, line in enumerate(read_lines(path), 1)]
-    return [(number, line) for number, line in lines if line.strip("|,; \t") and not re.match(r"#+(\s|$)", line)]
+def _start_of_lettered(lines: list[_Line]) -> int | None:
+    """The position of the first numbered line, if a lettered choice follows it."""
+    for position, line in enumerate(lines[:_OPENING_LINES]):
+        if _NUMBERED.fullmatch(line.text):
+            following = position + 1
+            is_lettered = following < len(lines) and _CHOICE.fullmatch(lines[following].text)
+            return position if is_lettered else None
+    return None
 
 
-def _barred(path: Path, lines: list[tuple[int, str]]) -> list[Question]:
-    questions = []
-    for number, line in lines:
-        cells = [cell.strip() for cell in line.strip("|").split("|")]
-        if len(cells) < 3 or not all(cells):
-            raise VsaError(f"{path}, line {number}: expected question | answer | other choices, not {shown(line)}")
-        questions.append(Question(cells[0], cells[1:], 0))
-    return questions
+def _names_needed_columns(line: _Line) -> bool:
+    words = re.split(r"\W+", fold(line.text))
+    return _NEEDED_COLUMNS.issubset(words)
 
 
-def _table(path: Path) -> list[Question]:
+def _barred_question(path: Path, line: _Line) -> Question:
+    cells = [cell.strip() for cell in line.text.strip("|").split("|")]
+    if len(cells) < 3 or not all(cells):
+        raise _fault(path, line.number, f"expected question | answer | other choices, not {shown(line.text)}")
+    word, *choices = cells
+    return Question(word, choices, answer=0)
+
+
+def _table_questions(path: Path) -> list[Question]:
+    """This reads by parts, because `read_table` drops the line numbers that a message needs."""
     with opened(path) as source, temporary_files() as scratch:
         table = TableInput([source], ReadingSettings(), scratch)
-        parts = [part.read() for part in table.parts()]
-    names = list(map(name_key, table.names))
-    if not {"question", "answer"} <= set(names):
+        batches = [part.read() for part in table.parts()]
+    if not _NEEDED_COLUMNS.issubset(map(name_key, table.names)):
         raise VsaError(f"{path}: expected columns called question and answer, lines with bars, or lettered questions")
     questions = []
-    for rows in parts:
-        columns = [column.expanded() for column in rows.columns.values()]
-        for line, *cells in zip(rows.places.numbers.tolist(), *columns, strict=True):
-            row = dict(zip(map(name_key, rows.columns), cells, strict=True))
-            word, answer = row.pop("question", ""), row.pop("answer", "")
-            choices = [cell for name, cell in row.items() if cell and name not in ("id", "column 1")]
-            folded = list(map(fold, choices))
-            if fold(answer) not in folded or len(choices) < 2:
-                raise VsaError(f"{path}, line {line}: the answer {shown(answer)} must be one of two or more choices")
-            questions.append(Question(word, choices, folded.index(fold(answer))))
+    for batch in batches:
+        for line_number, row in _numbered_rows(batch):
+            questions.append(_row_question(path, line_number, row))
     return questions
 
 
-def _lettered(path: Path, lines: list[tuple[int, str]], answers: Path | None) -> list[Question]:
+def _numbered_rows(batch: Batch) -> Iterator[tuple[int, dict[str, str]]]:
+    columns = {name_key(name): cells.expanded() for name, cells in batch.columns.items()}
+    for position, line_number in enumerate(batch.places.numbers.tolist()):
+        yield line_number, {name: cells[position] for name, cells in columns.items()}
+
+
+def _row_question(path: Path, line_number: int, row: dict[str, str]) -> Question:
+    answer = row.get("answer", "")
+    choices = [cell for name, cell in row.items() if cell and name not in _NOT_CHOICES]
+    folded = [fold(choice) for choice in choices]
+    if fold(answer) not in folded or len(choices) < 2:
+        raise _fault(path, line_number, f"the answer {shown(answer)} must be one of two or more choices")
+    return Question(row.get("question", ""), choices, folded.index(fold(answer)))
+
+
+@dataclass
+class _Lettered:
+    """A lettered question, which fills up as its lines are read."""
+
+    line_number: int
+    number: int
+    word: str
+    choices: dict[str, str] = field(default_factory=dict)  # by letter
+    answer: str | None = None  # a letter
+
+
+def _lettered_questions(path: Path, lines: list[_Line], answers: Path | None) -> list[Question]:
+    """The right letters come from the file `answers`, or else from a line after each question's choices."""
     letters = _answer_letters(answers) if answers else {}
-    items: list[tuple[int, int, str, dict[str, str]]] = []
-    own: dict[int, str] = {}
-    for number, line in lines:
-        if found := _NUMBERED.fullmatch(line):
-            items.append((number, int(found[1]), found[2], {}))
-        elif found := _LETTER.fullmatch(line):
-            own[items[-1][0]] = found[1].lower()
-        elif found := _LETTERED.fullmatch(line):
-            items[-1][3][found[1].lower()] = found[2]
-        else:
-            raise VsaError(f"{path}, line {number}: expected a question, a choice or a letter, not {shown(line)}")
     questions = []
-    for number, item, word, choices in items:
-        letter = letters.get(item) if answers else own.get(number)
-        if letter not in choices or len(choices) < 2:
-            remedy = f"check {answers}" if answers else "add its letter on a line, or give --answers FILE"
-            raise VsaError(f"{path}, line {number}: question {item} has no answer among its choices; {remedy}")
-        questions.append(Question(word, list(choices.values()), list(choices).index(letter)))
+    for item in _parse_lettered(path, lines):
+        letter = letters.get(item.number) if answers else item.answer
+        if letter not in item.choices or len(item.choices) < 2:
+            remedy = f"add its letter on a line, or give {setting('answers', 'FILE')}"
+            if answers:
+                remedy = f"check {answers}"
+            raise _fault(path, item.line_number, f"question {item.number} has no answer among its choices; {remedy}")
+        position = list(item.choices).index(letter)
+        questions.append(Question(item.word, list(item.choices.values()), position))
     return questions
+
+
+def _parse_lettered(path: Path, lines: list[_Line]) -> list[_Lettered]:
+    """The first line must be a numbered question."""
+    items: list[_Lettered] = []
+    for line in lines:
+        if question := _NUMBERED.fullmatch(line.text):
+            items.append(_Lettered(line.number, int(question["number"]), question["word"]))
+        elif answer := _ANSWER.fullmatch(line.text):
+            items[-1].answer = answer["letter"].lower()
+        elif choice := _CHOICE.fullmatch(line.text):
+            letter = choice["letter"].lower()
+            items[-1].choices[letter] = choice["word"]
+        else:
+            raise _fault(path, line.number, f"expected a question, a choice or a letter, not {shown(line.text)}")
+    return items
 
 
 def _answer_letters(path: Path) -> dict[int, str]:
+    """The right letter for each question's number."""
     letters = {}
-    for number, line in _filled_lines(path):
-        found = re.fullmatch(r"(\d+)\b.*\b([a-z])\W*", line, re.IGNORECASE)
-        if not found:
-            raise VsaError(f"{path}, line {number}: expected the question's number first and its letter last")
-        letters[int(found[1])] = found[2].lower()
+    for line in _filled_lines(path):
+        answer = _NUMBERED_ANSWER.fullmatch(line.text)
+        if answer is None:
+            raise _fault(path, line.number, "expected the question's number first and its letter last")
+        letters[int(answer["number"])] = answer["letter"].lower()
     return letters
+
+
+class _PairLine(NamedTuple):
+    """A line of a file of pairs, cut into cells."""
+
+    number: int
+    cells: list[str]
+
+    @property
+    def rating_cell(self) -> str:
+        return self.cells[2] if len(self.cells) > 2 else ""
+
+    @property
+    def rating(self) -> float | None:
+        """None if it is missing, and NaN if it is no number."""
+        return None if is_missing(self.rating_cell) else parse_number(self.rating_cell, ".")
+
+    @property
+    def could_be_header(self) -> bool:
+        return self.rating is not None and math.isnan(self.rating)
+
+    @property
+    def could_be_title(self) -> bool:
+        filled = [cell for cell in self.cells if cell]
+        return len(filled) <= 1
 
 
 def read_pairs(path: Path) -> list[Pair]:
     """Lines of two items and perhaps a rating, between tabs, or else semicolons, commas or spaces."""
     lines = _filled_lines(path)
-    delimiter = next((one for one in "\t;," if sum(one in line for _, line in lines) > len(lines) / 2), " ")
-    rows = [
-        (n, [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))])
-        for n, line in lines
-    ]
-    header = next((at for at, (_, cells) in enumerate(rows[:5]) if _is_header(cells)), -1)
-    if any(len(list(filter(None, cells))) > 1 for _, cells in rows[: max(header, 0)]):  # only titles may stand above
-        header = -1
-    pairs = []
-    for number, cells in rows[header + 1 :]:
-        if len(cells) < 2 or not all(cells[:2]):
-            raise VsaError(f"{path}, line {number}: expected two items with a tab between them")
-        if _is_header(cells):
-            raise VsaError(f"{path}, line {number}: the rating {shown(cells[2])} is not a number")
-        pairs.append(Pair(number, cells[0], cells[1], parse_number(cells[2], ".") if _is_rated(cells) else None))
+    delimiter = _delimiter_of(lines)
+    rows = [_split(line, delimiter) for line in lines]
+    pairs = [_pair(path, row) for row in _below_header(rows)]
     if not pairs:
         raise VsaError(f"{path}: holds no pairs")
     return pairs
 
 
-def _is_rated(cells: list[str]) -> bool:
-    return len(cells) > 2 and not is_missing(cells[2])
+def _delimiter_of(lines: list[_Line]) -> str:
+    """The first that most lines have."""
+    for delimiter in "\t;,":
+        lines_with_it = sum(delimiter in line.text for line in lines)
+        if lines_with_it > len(lines) / 2:
+            return delimiter
+    return " "
 
 
-def _is_header(cells: list[str]) -> bool:
-    return _is_rated(cells) and math.isnan(parse_number(cells[2], "."))
+def _split(line: _Line, delimiter: str) -> _PairLine:
+    cells = next(csv.reader([line.text], delimiter=delimiter, skipinitialspace=True))
+    return _PairLine(line.number, [cell.strip() for cell in cells])
+
+
+def _below_header(rows: list[_PairLine]) -> list[_PairLine]:
+    """All the rows, if there is no header. Only titles may stand above one."""
+    for position, row in enumerate(rows[:_OPENING_LINES]):
+        if row.could_be_header:
+            return rows[position + 1 :]
+        if not row.could_be_title:
+            break
+    return rows
+
+
+def _pair(path: Path, row: _PairLine) -> Pair:
+    items = row.cells[:2]
+    if len(items) < 2 or not all(items):
+        raise _fault(path, row.number, "expected two items with a tab between them")
+    rating = row.rating
+    if rating is not None and math.isnan(rating):
+        raise _fault(path, row.number, f"the rating {shown(row.rating_cell)} is not a number")
+    a, b = items
+    return Pair(row.number, a, b, rating)

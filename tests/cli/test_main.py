@@ -58,6 +58,12 @@ def test_a_query_imports_nothing_heavy(stores, line):
     assert {name for name in result.err.split() if not name.startswith(("_", "cython"))} <= allowed
 
 
+def test_a_small_query_starts_no_executor(stores):
+    script = IMPORTED + "assert 'concurrent.futures' not in sys.modules"
+    for line in ("query p.vsa --like Taft", "query n.vsa ship", "query w.vsa ship"):
+        assert process(sys.executable, "-c", script, *line.split()).status == 0
+
+
 def test_a_terminal_gets_bars_and_a_table(samples):
     line = "vsatool index-corpus notes.txt -o n.vsa --force"
     assert "reading" in on_terminal(line, errors_too=True).out

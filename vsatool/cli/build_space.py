@@ -2,6 +2,7 @@ from typing import Any
 
 import click
 
+import vsatool
 from vsatool.cli import building
 from vsatool.cli.options import one_of
 from vsatool.words.settings import MODELS, SpaceSettings
@@ -28,6 +29,4 @@ def command(**given: Any) -> None:
       vsatool build-space articles.txt -o beagle.vsa --model beagle
       vsatool build-space articles.txt -o lsa.vsa --model lsa --dim 100
     """
-    from vsatool.words.build_space import build_space
-
-    building.build(build_space, SpaceSettings, given)
+    building.build(vsatool.build_space, SpaceSettings, given)

@@ -2,6 +2,7 @@ from typing import Any
 
 import click
 
+import vsatool
 from vsatool.cli import building
 from vsatool.cli.options import one_of
 from vsatool.words.settings import PRUNINGS, TeSettings
@@ -31,6 +32,4 @@ def command(**given: Any) -> None:
       vsatool build-te articles.txt -o words.vsa
       vsatool build-te articles.txt -o paper.vsa --radius 1 --stop-words english --storage-dim 1000 --prune cfr
     """
-    from vsatool.words.build_te import build_te
-
-    building.build(build_te, TeSettings, given)
+    building.build(vsatool.build_te, TeSettings, given)

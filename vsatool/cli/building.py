@@ -11,21 +11,40 @@ from vsatool.build.options import RunOptions
 from vsatool.build.session import BuildReport
 from vsatool.cli import options
 from vsatool.cli.describing import column_lines, headline
-from vsatool.cli.options import PATH, one_of, together
+from vsatool.cli.options import COLUMN_AND_NAME, PATH, as_dict, one_of, together
 from vsatool.cli.terminal import progress_bars, say
 from vsatool.cli.tuning import tune_for_threads
 from vsatool.readers.settings import UNITS
+from vsatool.records.settings import KINDS
+
+
+def _lower_case(_context: click.Context, _option: click.Parameter, name: str | None) -> str | None:
+    return None if name is None else name.lower()
+
 
 output = click.option("-o", "--output", required=True, type=PATH, metavar="STORE", help="The store to write.")
 files = together(click.argument("inputs", nargs=-1, required=True, type=PATH, metavar="INPUT..."), output)
 seed = click.option("--seed", default=0, metavar="N", show_default=True, help="Chooses the random vectors.")
 min_count = click.option("--min-count", default=2, metavar="N", show_default=True, help="Leave out rarer words.")
 
+column_kinds = together(
+    click.option(
+        "--type",
+        multiple=True,
+        type=COLUMN_AND_NAME,
+        callback=as_dict,
+        metavar="COL=KIND",
+        help=f"One of {', '.join(KINDS)}.",
+    ),
+    click.option("--date-order", type=one_of(["dmy", "mdy"]), help="Settles dates such as 1/2/2020."),
+    click.option("--decimal", type=one_of(["point", "comma"]), help="Settles numbers such as 1,200."),
+)
+
 graded = together(
     click.option(
         "--stem",
         metavar="LANGUAGE",
-        callback=lambda _, __, name: name and name.lower(),
+        callback=_lower_case,
         help="Match words by their stems, as in --stem english.",
     ),
     click.option(
@@ -70,19 +89,26 @@ running = together(
 
 def build(function: Callable[..., BuildReport], make_settings: Callable[..., Any], given: dict[str, Any]) -> None:
     """Runs a build from a command's parameters, of which those left over are the settings."""
-    inputs, store = [pathlib.Path(name) for name in given.pop("inputs")], given.pop("output")
-    run = {name: given.pop(name) for name in ("jobs", "scheduler", "wait", "force")}
-    tune_for_threads()
+    inputs = [pathlib.Path(name) for name in given.pop("inputs")]
+    store = given.pop("output")
     quiet = given.pop("quiet")
+    run = {name: given.pop(name) for name in ("jobs", "scheduler", "wait", "force")}
+    settings = make_settings(**options.supplied(given))
+    tune_for_threads()
     with progress_bars(quiet) as progress:
-        done = function(inputs, store, make_settings(**given), RunOptions(**run, progress=progress))
-    report(done, store, quiet)
+        outcome = function(inputs, store, settings, RunOptions(**run, progress=progress))
+    report(outcome, store, quiet)
 
 
-def report(done: BuildReport, store: str, quiet: bool) -> None:
+def report(outcome: BuildReport, store: str, quiet: bool) -> None:
     if not quiet:
-        say(f"{store}: {headline(done.info)}" if done.built else f"{store}: up to date")
-        for line in column_lines(done.info) if done.built else []:
+        for line in _summary(outcome, store):
             say(line)
-    for warning in done.warnings:
+    for warning in outcome.warnings:
         say(warning, "warning")
+
+
+def _summary(outcome: BuildReport, store: str) -> list[str]:
+    if not outcome.built:
+        return [f"{store}: up to date"]
+    return [f"{store}: {headline(outcome.info)}", *column_lines(outcome.info)]

@@ -8,74 +8,131 @@ from typing import Any
 from vsatool.cli.terminal import printable
 
 Columns = Mapping[str, Sequence[Any]]
-_WIDEST_CELL = 40  # in a table, but for its last column
+
+_WIDEST_CELL = 40
+_WIDEST_LAST_CELL = 120
+_NEVER_SHORTENED = ("key", "explain", "snippet", "scores")
+_NEVER_ROUNDED = ("gap", "gap_days")  # which are in their columns' own units
+_DIGITS = 6
+_TABLE_DIGITS = 4
+_UNROUNDED_DIGITS = 12
+_format_float = "{:.9g}".format  # in TSV and CSV
+
+_FORMULA_STARTS = ("=", "+", "-", "@")
 _NUMBER = re.compile(r"[-+]?[$€£]?[\d.,]*(?:[eE][-+]?\d+)?%?")
-_NEEDS_CARE = {"\t": re.compile('¦[-=+@"]').search, ",": re.compile('¦[-=+@]|[,;"]').search}
+_CELL_START = "¦"  # put before each cell, when a whole column is searched at once
+_NEEDS_CARE = {"\t": re.compile(f'{_CELL_START}[-=+@"]'), ",": re.compile(f'{_CELL_START}[-=+@]|[,;"]')}
 
 
-def _text(value: Any, digits: int = 6) -> str:
+def delimited(columns: Columns, delimiter: str) -> list[str]:
+    """A line for the names, then one for each row."""
+    names = _delimited_cells(list(columns), delimiter)
+    cells = [_delimited_cells(column, delimiter) for column in columns.values()]
+    rows = zip(*cells, strict=True)
+    return [delimiter.join(names), *map(delimiter.join, rows)]
+
+
+def _delimited_cells(column: Sequence[Any], delimiter: str) -> Iterable[str]:
+    """Looking over a whole column at once is far quicker than taking care with each cell, which few need."""
+    types = set(map(type, column))
+    if types == {int}:
+        return map(str, column)
+    if types == {float}:
+        return map(_format_float, column)
+    if types == {str}:
+        joined = _CELL_START + _CELL_START.join(column)
+        if joined.isprintable() and not _NEEDS_CARE[delimiter].search(joined):
+            return column
+    return map(_tsv_cell if delimiter == "\t" else _csv_cell, column)
+
+
+def _tsv_cell(value: object) -> str:
     if isinstance(value, float):
-        return f"{value:.{digits}f}" if digits < 6 and 1e-3 <= abs(value) < 1e6 else f"{value:.{digits}g}"
-    if isinstance(value, dict):
-        return "; ".join(f"{name}={_text(share, digits)}" for name, share in value.items())
-    return "" if value is None else str(value)
+        return _format_float(value)
+    text = _inert(printable(_as_text(value)))
+    return _quoted(text) if text.startswith('"') else text
+
+
+def _csv_cell(value: object) -> str:
+    if isinstance(value, float):
+        return _format_float(value)
+    text = _as_text(value)
+    if not text.isprintable():
+        lines = re.split("\r\n?|\n", text)
+        text = "\n".join(map(printable, lines))
+    text = _inert(text)
+    return _quoted(text) if re.search('[,;"\n]', text) else text
 
 
 def _inert(text: str) -> str:
     """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
-    return "'" + text if text[:1] in "=+-@" and not _NUMBER.fullmatch(text) else text
+    if text.startswith(_FORMULA_STARTS) and not _NUMBER.fullmatch(text):
+        return "'" + text
+    return text
 
 
-def delimited(columns: Columns, gap: str) -> list[str]:
-    """A line for the names, then one for each row."""
-    rows = zip(*(_cells(column, gap) for column in columns.values()), strict=True)
-    return [gap.join(_cells(list(columns), gap)), *map(gap.join, rows)]
+def _quoted(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"'
 
 
-def _cells(column: Sequence[Any], gap: str) -> Iterable[str]:
-    """Looking over a whole column at once is far quicker than taking care with each cell, which few need."""
-    types = set(map(type, column))
-    if types == {str} and (marked := "¦" + "¦".join(column)).isprintable() and not _NEEDS_CARE[gap](marked):
-        return column
-    if types in ({int}, {float}):
-        return map(str if types == {int} else "{:.9g}".format, column)
-    return map(_tsv_cell if gap == "\t" else _csv_cell, column)
+def _as_text(value: object, digits: int = _DIGITS) -> str:
+    if isinstance(value, str):
+        return value
+    if value is None:
+        return ""
+    if isinstance(value, float):
+        return _rounded(value, digits)
+    if isinstance(value, dict):
+        return "; ".join(f"{name}={_as_text(share, digits)}" for name, share in value.items())
+    return str(value)
 
 
-def _tsv_cell(value: Any) -> str:
-    if isinstance(value, int | float):
-        return f"{value:.9g}" if isinstance(value, float) else str(value)
-    text = _inert(printable(value if isinstance(value, str) else _text(value)))
-    return '"' + text.replace('"', '""') + '"' if text.startswith('"') else text
-
-
-def _csv_cell(value: Any) -> str:
-    if isinstance(value, int | float):
-        return _tsv_cell(value)
-    text = _text(value)
-    text = _inert(text if text.isprintable() else "\n".join(map(printable, re.split("\r\n?|\n", text))))
-    return '"' + text.replace('"', '""') + '"' if re.search('[,;"\n]', text) else text
-
-
-def _width(text: str) -> int:
-    if text.isascii():
-        return len(text)
-    return sum(
-        0 if unicodedata.category(c) in ("Mn", "Me", "Cf") else 1 + (unicodedata.east_asian_width(c) in "WF")
-        for c in text
-    )
+def _rounded(value: float, digits: int) -> str:
+    """In a table, numbers of ordinary size have equally many decimals, so that their points line up."""
+    if digits == _TABLE_DIGITS and 1e-3 <= abs(value) < 1e6:
+        return f"{value:.{digits}f}"
+    return f"{value:.{digits}g}"
 
 
 def aligned(columns: Columns) -> list[str]:
     """A line for the names, then one for each row."""
+    last_name = list(columns)[-1]
+    padded = [_aligned_cells(name, values, is_last=name == last_name) for name, values in columns.items()]
+    return ["  ".join(row).rstrip() for row in zip(*padded, strict=True)]
+
+
+def _aligned_cells(name: str, values: Sequence[object], is_last: bool) -> list[str]:
+    """The name and the values, at one width: text to the left, and numbers to the right."""
+    digits = _UNROUNDED_DIGITS if name in _NEVER_ROUNDED else _TABLE_DIGITS
+    cells = [printable(_as_text(value, digits)) for value in (name, *values)]
+    if name not in _NEVER_SHORTENED:
+        longest = _WIDEST_LAST_CELL if is_last else _WIDEST_CELL
+        cells = [shortened(cell, longest) for cell in cells]
+    holds_text = any(isinstance(value, str | dict) for value in values)
+    column_width = max(map(_width, cells))
     padded = []
-    for number, (name, values) in enumerate(columns.items(), 1):
-        digits = 12 if name in ("gap", "gap_days") else 4  # a gap is in its columns' own units, and is not rounded
-        cells = [printable(_text(value, digits)) for value in (name, *values)]
-        if name not in ("key", "explain", "snippet", "scores"):
-            most = _WIDEST_CELL * (3 if number == len(columns) else 1)
-            cells = [cell if len(cell) <= most else cell[: most - 1] + "…" for cell in cells]
-        width, right = max(map(_width, cells)), not any(isinstance(value, str | dict) for value in values)
-        gaps = [" " * (width - _width(cell)) for cell in cells]
-        padded.append([gap + cell if right else cell + gap for cell, gap in zip(cells, gaps, strict=True)])
-    return ["  ".join(line).rstrip() for line in zip(*padded, strict=True)]
+    for cell in cells:
+        padding = " " * (column_width - _width(cell))
+        padded.append(cell + padding if holds_text else padding + cell)
+    return padded
+
+
+def shortened(text: str, longest: int) -> str:
+    if len(text) <= longest:
+        return text
+    return text[: longest - 1] + "…"
+
+
+def _width(text: str) -> int:
+    """How many of a terminal's columns the text takes."""
+    if text.isascii():
+        return len(text)
+    return sum(map(_character_width, text))
+
+
+def _character_width(character: str) -> int:
+    if unicodedata.category(character) in ("Mn", "Me", "Cf"):  # combining marks and invisible controls
+        return 0
+    if unicodedata.east_asian_width(character) in ("W", "F"):  # wide and full-width
+        return 2
+    return 1

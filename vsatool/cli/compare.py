@@ -1,13 +1,20 @@
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import click
 
 import vsatool
+from vsatool import Index
 from vsatool.cli import options
-from vsatool.cli.output import Output, to_json, write
+from vsatool.cli.output import Output, write_json
 from vsatool.cli.terminal import say
 from vsatool.core.errors import Damaged, NotFound, VsaError
-from vsatool.index import Index
+
+
+class _Outcome(NamedTuple):
+    record: dict[str, Any]  # what is printed
+    score: float | None  # None if there is a fault
+    fault: VsaError | None
 
 
 @click.command()
@@ -29,53 +36,71 @@ def command(store: str, items: tuple[str, ...], batch: str | None, format_: str 
       vsatool compare words.vsa doctor physician --explain
       vsatool compare words.vsa --batch rated-pairs.tsv
     """
-    if len(items) != (0 if batch else 2):
+    expected_items = 0 if batch else 2
+    if len(items) != expected_items:
         raise click.UsageError("give two items, or --batch FILE")
-    index, output = vsatool.open(store), Output(format_)
-    if not batch:
-        record, fault = _compared(index, items[0], items[1], given)
-        if isinstance(fault, NotFound):
-            say(str(fault), "nothing found")
-        elif fault:
-            raise fault
-        if output.format == "json":
-            write(to_json(record) + "\n")
-        else:
-            output.flat([record])
-        return record["score"] is not None
+    index = vsatool.open(store)
+    output = Output(format_)
+    if batch:
+        return _compare_batch(index, batch, given, output)
 
-    from vsatool.evaluation.questions import read_pairs
+    a, b = items
+    outcome = _compare(index, a, b, given)
+    if isinstance(outcome.fault, NotFound):
+        say(outcome.fault.message, "nothing found")
+    elif outcome.fault:
+        raise outcome.fault
+    if output.format == "json":
+        write_json(outcome.record)
+    else:
+        output.flat([outcome.record])
+    return outcome.score is not None
 
-    pairs = read_pairs(batch)
-    records, faults = zip(*(_compared(index, pair.a, pair.b, given) for pair in pairs), strict=True)
-    output.flat(records)
-    errors = [(pair.line, fault) for pair, fault in zip(pairs, faults, strict=True) if type(fault) is VsaError]
+
+def _compare(index: Index, a: str, b: str, arguments: Mapping[str, Any]) -> _Outcome:
+    score, shares, fault = None, None, None
+    try:
+        score, shares = index.compare(a, b, **arguments)
+    except Damaged:
+        raise
+    except VsaError as error:
+        fault = error
+    record: dict[str, Any] = {"a": a, "b": b, "score": score}
+    if arguments["explain"]:
+        record["explain"] = shares
+    return _Outcome(record, score, fault)
+
+
+def _compare_batch(index: Index, path: str, arguments: Mapping[str, Any], output: Output) -> bool:
+    """Prints every pair, even if some are at fault."""
+    from vsatool.evaluation.questions import read_pairs  # the readers are slow to import
+
+    pairs = read_pairs(path)
+    outcomes = [_compare(index, pair.a, pair.b, arguments) for pair in pairs]
+    output.flat([outcome.record for outcome in outcomes])
+
+    errors, scores, ratings = [], [], []
+    for pair, outcome in zip(pairs, outcomes, strict=True):
+        if outcome.fault and not isinstance(outcome.fault, NotFound):
+            errors.append(f"{path}, line {pair.line}: {outcome.fault.message.marked}")
+        if pair.rating is not None:
+            scores.append(outcome.score or 0)
+            ratings.append(pair.rating)
     if errors:
-        raise VsaError(f"{batch}, line {errors[0][0]}: {errors[0][1]} ({len(errors):,} of {len(pairs):,} pairs failed)")
-    unknown = sum(record["score"] is None for record in records)
-    rated = [
-        (record["score"] or 0, pair.rating)
-        for record, pair in zip(records, pairs, strict=True)
-        if pair.rating is not None
-    ]
-    if rated:
-        from vsatool.evaluation.synonyms import spearman
+        raise VsaError(f"{errors[0]} ({len(errors):,} of {len(pairs):,} pairs failed)")
 
-        rho = spearman(*zip(*rated, strict=True))
-        result = "undefined" if rho is None else f"{rho:.4f}"
-        say(f"Spearman {result} over {len(rated):,} rated pairs; {unknown:,} unknown, scored 0")
+    unknown = sum(outcome.score is None for outcome in outcomes)
+    if ratings:
+        say(
+            f"Spearman {_correlation(scores, ratings)} over {len(ratings):,} rated pairs; {unknown:,} unknown, scored 0"
+        )
     elif unknown:
         say(f"{unknown:,} of {len(pairs):,} pairs hold an unknown item", "warning")
     return unknown < len(pairs)
 
 
-def _compared(index: Index, a: str, b: str, given: dict[str, Any]) -> tuple[dict[str, Any], VsaError | None]:
-    """A record, whose score is None if there is a fault."""
-    score, explain, fault = None, None, None
-    try:
-        score, explain = index.compare(a, b, **given)
-    except Damaged:
-        raise
-    except VsaError as error:
-        fault = error
-    return {"a": a, "b": b, "score": score} | ({"explain": explain} if given["explain"] else {}), fault
+def _correlation(scores: Sequence[float], ratings: Sequence[float]) -> str:
+    from vsatool.evaluation.synonyms import spearman  # slow to import
+
+    rho = spearman(scores, ratings)
+    return "undefined" if rho is None else f"{rho:.4f}"

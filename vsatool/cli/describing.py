@@ -1,6 +1,5 @@
 """A store's header in words."""
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
@@ -10,17 +9,27 @@ from vsatool.table.columns import Column
 
 
 def headline(info: dict[str, Any]) -> str:
-    parts = [f"{info['items']:,} {info['noun']}"]
-    if "columns" in info:
-        parts.append(f"{len(info['columns']):,} columns")
+    items = _counted(info["items"], info["noun"])
     if "documents" in info:
-        parts[0] += f" from {info['documents']:,} documents"
+        items += f" from {_counted(info['documents'], 'documents')}"
     if "unit" in info:
-        parts[0] += f" (one a {info['unit']})"
-        parts.append(f"{info['tokens']:,} words of text")
-    size = info["bytes"]
-    parts.append(f"{size / 1e6:,.1f} MB" if size >= 1e6 else f"{size / 1e3:,.0f} kB")
-    return re.sub(r"(?<![\d,])(1 [a-z]+)s\b", r"\1", ", ".join(parts))
+        parts = [f"{items} (one a {info['unit']})", f"{_counted(info['tokens'], 'words')} of text"]
+    elif "columns" in info:
+        parts = [items, _counted(len(info["columns"]), "columns")]
+    else:
+        parts = [items]
+    return ", ".join([*parts, _file_size(info["bytes"])])
+
+
+def _counted(count: int, plural: str) -> str:
+    noun = plural.removesuffix("s") if count == 1 else plural
+    return f"{count:,} {noun}"
+
+
+def _file_size(size: int) -> str:
+    if size >= 1e6:
+        return f"{size / 1e6:,.1f} MB"
+    return f"{size / 1e3:,.0f} kB"
 
 
 def column_lines(info: dict[str, Any]) -> list[str]:

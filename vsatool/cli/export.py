@@ -3,7 +3,7 @@ import click
 import vsatool
 from vsatool.cli import options
 from vsatool.cli.terminal import say
-from vsatool.exchange.exporting import FORMATS, export_vectors
+from vsatool.exchange.exporting import FORMATS
 
 
 @click.command()
@@ -36,6 +36,6 @@ def command(store: str, output: str, format_: str | None, dim: int | None, quiet
       vsatool export words.vsa -o words.bin --dim 100
       vsatool export presidents.vsa -o presidents.txt --format semantic-vectors
     """
-    done = export_vectors(vsatool.open(store), output, format_, dim)
+    exported = vsatool.export_vectors(vsatool.open(store), output, format_, dim)
     if not quiet and output != "-":
-        say(f"{' and '.join(done.files)}: {done.items:,} vectors")
+        say(f"{' and '.join(exported.files)}: {exported.items:,} vectors")

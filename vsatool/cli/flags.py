@@ -15,13 +15,20 @@ def as_flag(named: Setting) -> str:
     flag = _IRREGULAR.get(named.name, "--" + named.name.replace("_", "-"))
     if named.value is None or isinstance(named.value, bool):
         return flag
-    return " ".join(f"{flag} {shlex.quote(argument)}" for argument in _arguments(named.value))
+    quoted = map(shlex.quote, _arguments(named.value))
+    return " ".join(f"{flag} {argument}" for argument in quoted)
 
 
 def _arguments(value: object) -> list[str]:
     """What follows the flag, each time that it is given."""
     if isinstance(value, dict):
         return [f"{name}={item}" for name, item in value.items()]
-    if isinstance(value, list):
-        return [",".join(item) if isinstance(item, list) else str(item) for item in value]
-    return [str(value)]
+    if isinstance(value, list | tuple):
+        return [_argument(item) for item in value]
+    return [_argument(value)]
+
+
+def _argument(value: object) -> str:
+    if isinstance(value, list | tuple):
+        return ",".join(map(str, value))
+    return str(value)

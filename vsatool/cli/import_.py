@@ -1,5 +1,6 @@
 import click
 
+import vsatool
 from vsatool.build.options import RunOptions
 from vsatool.cli import building
 from vsatool.cli.options import PATH
@@ -26,9 +27,7 @@ def command(
       vsatool import glove.6B.100d.txt -o glove.vsa
       vsatool import vectors.npy --keys words.txt -o vectors.vsa
     """
-    from vsatool.exchange.importing import import_vectors
-
     with progress_bars(quiet) as progress:
         run = RunOptions(wait=wait, force=force, progress=progress)
-        done = import_vectors(file, output, keys=keys, encoding=encoding, run=run)
-    building.report(done, output, quiet)
+        outcome = vsatool.import_vectors(file, output, keys=keys, encoding=encoding, run=run)
+    building.report(outcome, output, quiet)

@@ -2,6 +2,7 @@ from typing import Any
 
 import click
 
+import vsatool
 from vsatool.cli import building
 from vsatool.records.settings import CorpusSettings
 
@@ -9,6 +10,8 @@ from vsatool.records.settings import CorpusSettings
 @click.command()
 @building.files
 @building.text
+@click.option("--ignore", multiple=True, metavar="FIELD", help="Leave a field out of the store altogether.")
+@building.column_kinds
 @click.option("--max-count", type=int, metavar="N", help="Leave words that occur more often out of the vectors.")
 @click.option("--no-positions", is_flag=True, help="Make conventional Random Indexing vectors, without positions.")
 @building.graded
@@ -17,13 +20,11 @@ def command(no_positions: bool, **given: Any) -> None:
     """Index documents, to search by words and by their nearness.
 
     INPUT is a folder or several files (a document a file), one text file (a document a line or paragraph), JSON Lines
-    or CSV; compressed or not; or - for standard input.
+    or CSV; compressed or not; or - for standard input. A record's other keys or columns become its fields.
 
     \b
     Examples:
       vsatool index-corpus notes/ -o notes.vsa
       vsatool index-corpus abstracts.jsonl.xz -o abstracts.vsa --stem english
     """
-    from vsatool.corpus.build import index_corpus
-
-    building.build(index_corpus, CorpusSettings, {**given, "positions": not no_positions})
+    building.build(vsatool.index_corpus, CorpusSettings, {**given, "positions": not no_positions})

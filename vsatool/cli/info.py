@@ -3,9 +3,11 @@ from typing import Any
 import click
 
 import vsatool
+from vsatool import Index
 from vsatool.cli import options
 from vsatool.cli.describing import column_lines, headline
-from vsatool.cli.output import Output, to_json, write
+from vsatool.cli.flags import with_flags
+from vsatool.cli.output import Output, write, write_json
 from vsatool.cli.terminal import printable
 
 
@@ -22,44 +24,65 @@ def command(store: str, verify: bool, word: str | None, format_: str | None) -> 
       vsatool info presidents.vsa --verify
       vsatool info words.vsa --word king
     """
-    index, output = vsatool.open(store), Output(format_)
+    index = vsatool.open(store)
+    output = Output(format_)
     info = index.info(verify)
+    info["notes"] = [with_flags(note) for note in info["notes"]]
     if word is not None:
-        output.flat([{"T": term, "CF": count, "word": other} for term, count, other in index.storage_vector(word)])
+        pairs = index.storage_vector(word)
+        output.flat([{"T": term, "CF": count, "word": other} for term, count, other in pairs])
     elif output.is_json:
-        write(to_json(info | {"verified": verify}) + "\n")
+        write_json({**info, "verified": verify})
     else:
-        lines = [
-            f"{store}: {index.description}, format version {info['format_version']}",
-            headline(info),
-            *_details(info),
-        ]
-        write("".join(printable(line) + "\n" for line in lines + ["verified: every checksum holds"] * verify))
+        lines = _description(store, index, info)
+        if verify:
+            lines.append("verified: every checksum holds")
+        for line in lines:
+            write(printable(line) + "\n")
 
 
-def _details(info: dict[str, Any]) -> list[str]:
-    settings = {name: info[name] for name in ("field", "dim") if name in info} | info["settings"]
+def _description(store: str, index: Index, info: dict[str, Any]) -> list[str]:
+    return [
+        f"{store}: {index.description}, format version {info['format_version']}",
+        headline(info),
+        *_section("columns:", column_lines(info)),
+        *_section("settings:", _setting_lines(info)),
+        f"inputs' digest: {info['inputs']}",
+        *_section("left out or guessed:", _note_lines(info)),
+    ]
+
+
+def _section(heading: str, lines: list[str]) -> list[str]:
+    return [heading, *lines] if lines else []
+
+
+def _setting_lines(info: dict[str, Any]) -> list[str]:
+    settings: dict[str, Any] = {name: info[name] for name in ("field", "dim") if name in info}
+    settings.update(info["settings"])
     if "stop_list" in settings:
         settings["stop_list"] = f"{len(settings['stop_list'])} words"
-    lines = ["columns:", *column_lines(info)] if "columns" in info else []
-    lines += [
-        "settings:",
-        *(
-            f"  {name.replace('_', ' ')}: {_value(value)}"
-            for name, value in settings.items()
-            if value not in (None, [], {})
-        ),
-    ]
-    lines.append(f"inputs' digest: {info['inputs']}")
+    lines = []
+    for name, value in settings.items():
+        if value not in (None, [], {}):
+            lines.append(f"  {name.replace('_', ' ')}: {_in_words(value)}")
+    return lines
+
+
+def _note_lines(info: dict[str, Any]) -> list[str]:
     notes = list(info["notes"])
     if info.get("rare_words"):
-        notes.append(f"left out {info['rare_words']:,} words seen fewer than {settings['min_count']} times")
-    return lines + (["left out or guessed:", *(f"  {note}" for note in notes)] if notes else [])
+        min_count = info["settings"]["min_count"]
+        notes.append(f"left out {info['rare_words']:,} words seen fewer than {min_count} times")
+    return [f"  {note}" for note in notes]
 
 
-def _value(value: Any) -> str:
+def _in_words(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
     if isinstance(value, dict):
-        return ", ".join(f"{name}={one}" for name, one in value.items())
+        return ", ".join(f"{name}={item}" for name, item in value.items())
     if isinstance(value, list):
-        return ("; " if isinstance(value[0], list) else ", ").join(map(_value, value))
-    return ("no", "yes")[value] if isinstance(value, bool) else str(value)
+        is_nested = any(isinstance(item, list) for item in value)
+        separator = "; " if is_nested else ", "
+        return separator.join(map(_in_words, value))
+    return str(value)

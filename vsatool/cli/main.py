@@ -13,9 +13,13 @@ import click
 
 from vsatool import __version__
 from vsatool.cli.terminal import OutputClosed, say
-from vsatool.core.errors import Busy, NotFound, VsaError
+from vsatool.core.errors import Busy, NotFound, VsaError, closest
 
-DONE, NOTHING_FOUND, ERROR, BUSY, INTERRUPTED = 0, 1, 2, 75, 130
+DONE = 0
+NOTHING_FOUND = 1
+ERROR = 2
+BUSY = 75
+INTERRUPTED = 130
 
 COMMANDS = {
     "index-table": "index_table",
@@ -31,6 +35,8 @@ COMMANDS = {
     "export": "export",
     "import": "import_",
 }
+_COMMANDS_THAT_USE_BLAS = ("build-space", "export")
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
 class Commands(click.Group):
@@ -46,18 +52,19 @@ class Commands(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMANDS and not ctx.resilient_parsing:
-            from vsatool.core.errors import closest
-
-            raise click.UsageError(f"there is no command {cmd_name!r}{closest(cmd_name, COMMANDS)}", ctx)
-        return importlib.import_module(f"vsatool.cli.{COMMANDS[cmd_name]}").command if cmd_name in COMMANDS else None
+        if cmd_name in COMMANDS:
+            return importlib.import_module(f"vsatool.cli.{COMMANDS[cmd_name]}").command
+        if ctx.resilient_parsing:  # the shell is completing a word
+            return None
+        raise click.UsageError(f"there is no command {cmd_name!r}{closest(cmd_name, COMMANDS)}", ctx)
 
 
 def _show_version(ctx: click.Context, _: click.Parameter, wanted: bool) -> None:
     if wanted:
         from vsatool import kernels
 
-        click.echo(f"vsatool {__version__} ({'C' if kernels.native else 'Python'} kernels)")
+        language = "C" if kernels.native else "Python"
+        click.echo(f"vsatool {__version__} ({language} kernels)")
         ctx.exit()
 
 
@@ -95,11 +102,7 @@ def run(arguments: Sequence[str] | None = None) -> int:
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
     except click.ClickException as error:
-        context = getattr(error, "ctx", None)
-        say(
-            f"{error.format_message().rstrip('.')}; see {context.command_path if context else 'vsatool'} --help",
-            "error",
-        )
+        say(_usage_message(error), "error")
     except (click.Abort, KeyboardInterrupt):
         return INTERRUPTED
     except NotFound as error:
@@ -115,27 +118,41 @@ def run(arguments: Sequence[str] | None = None) -> int:
     except Exception as error:  # Python would exit 1, which scripts read as "nothing found"
         if os.environ.get("VSATOOL_DEBUG"):
             raise
-        say(
-            f"a fault in vsatool or an altered store ({type(error).__name__}: {error}); VSATOOL_DEBUG=1 shows where",
-            "error",
-        )
+        fault = f"{type(error).__name__}: {error}"
+        say(f"a fault in vsatool or an altered store ({fault}); VSATOOL_DEBUG=1 shows where", "error")
     return ERROR
+
+
+def _usage_message(error: click.ClickException) -> str:
+    context = getattr(error, "ctx", None)
+    command = context.command_path if context else "vsatool"
+    return f"{error.format_message().rstrip('.')}; see {command} --help"
 
 
 def main() -> NoReturn:
     # Collecting at Python's usual rate slows start-up and batches. At this one, a single query never collects.
     gc.freeze()
-    gc.set_threshold(200_000)
-    if not {"build-space", "export"} & set(sys.argv[1:2]):
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    arguments = [_as_utf8(argument) for argument in sys.argv[1:]]
+    if arguments and arguments[0] not in _COMMANDS_THAT_USE_BLAS:
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # idle BLAS threads spin on the cores that ours need
+    _prepare_streams()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a stopped build clears its draft
+    status = run(arguments)
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError):
+            stream.flush()
+    # All that was written is flushed. Closing the store and taking the interpreter apart would add a tenth to a query.
+    os._exit(status)
+
+
+def _as_utf8(argument: str) -> str:
+    """Arguments are UTF-8 whatever the locale, except for paths, which `options.PATH` turns back."""
+    return os.fsencode(argument).decode(errors="surrogateescape")
+
+
+def _prepare_streams() -> None:
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:  # closed by the caller
             setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
         getattr(sys, name).reconfigure(encoding="utf-8", errors="backslashreplace")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a stopped build clears its draft
-    # Arguments are UTF-8 whatever the locale, except for paths, which `options.PATH` turns back.
-    status = run([os.fsencode(argument).decode(errors="surrogateescape") for argument in sys.argv[1:]])
-    for stream in (sys.stdout, sys.stderr):
-        with suppress(OSError):
-            stream.flush()
-    os._exit(status)  # everything is closed and flushed; taking the interpreter apart would add a tenth to a query

@@ -5,6 +5,7 @@ import click
 
 import vsatool
 from vsatool.cli import options
+from vsatool.cli.answers import Answer
 from vsatool.cli.output import Output
 from vsatool.cli.terminal import say
 from vsatool.cli.tuning import tune_for_threads
@@ -32,15 +33,19 @@ def command(store: str, other: str | None, format_: str | None, **given: Any) ->
       vsatool match customers.vsa --threshold 0.7
     """
     tune_for_threads()
-    output, found = Output(format_, name_queries=True), False
-    numbered = enumerate(vsatool.open(store).match(other, **given), 1)
-    while answers := [(str(number), hits) for number, hits in islice(numbered, _ROWS_AT_ONCE)]:
-        for _, hits in answers:
-            for note in hits.notes:
+    output = Output(format_, name_queries=True)
+    matches = vsatool.open(store).match(other, **given)
+    answers = (Answer(str(number), hits) for number, hits in enumerate(matches, 1))
+    any_found = False
+    while run := list(islice(answers, _ROWS_AT_ONCE)):
+        for answer in run:
+            for note in answer.hits.notes:
                 say(note, "warning")
-            found = found or bool(hits)
-        output.add(output.piece(answers))
+            if answer.hits:
+                any_found = True
+        output.add(output.piece(run))
     output.close()
-    if not found:
-        say("no pair of rows is alike" + ("; lower --threshold" if given["threshold"] else ""), "nothing found")
-    return found
+    if not any_found:
+        remedy = "; lower --threshold" if given["threshold"] else ""
+        say(f"no pair of rows is alike{remedy}", "nothing found")
+    return any_found

@@ -1,7 +1,7 @@
 """Options that several commands share."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
 import click
@@ -16,7 +16,44 @@ class FilePath(click.Path):
         return os.fsdecode(value.encode(errors="surrogateescape"))
 
 
+class Assignment(click.ParamType):
+    """COL=VALUE, as a pair. A column's name may itself hold a `=`."""
+
+    name = "assignment"
+
+    def __init__(self, convert_value: Callable[[str], object]) -> None:
+        self._convert_value = convert_value
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> tuple[str, object]:
+        column, equals, assigned = value.rpartition("=")
+        if not equals:
+            expected = param.metavar if param else "COL=VALUE"
+            self.fail(f"expected {expected}, not {value!r}", param, ctx)
+        try:
+            return column.strip(), self._convert_value(assigned.strip())
+        except ValueError:
+            self.fail(f"{assigned!r} is not a valid number", param, ctx)
+
+
 PATH = FilePath()
+COLUMN_AND_NUMBER = Assignment(float)
+COLUMN_AND_NAME = Assignment(str.lower)
+
+
+def as_dict(
+    _context: click.Context, _option: click.Parameter, pairs: Sequence[tuple[str, object]]
+) -> dict[str, object]:
+    """The callback of an `Assignment` that may repeat."""
+    return dict(pairs)
+
+
+def supplied(parameters: Mapping[str, Any]) -> dict[str, Any]:
+    """The parameters that have a value. The others are left to the library's defaults."""
+    return {name: value for name, value in parameters.items() if not _is_unset(value)}
+
+
+def _is_unset(value: object) -> bool:
+    return value is None or value in ((), {})
 
 
 def one_of(choices: Sequence[str]) -> "click.Choice[str]":
@@ -53,10 +90,21 @@ table_reading = together(
     click.option("--sheet", metavar="NAME", help="The sheet of a workbook. Default: the first with cells."),
 )
 
+
+def weight(help_text: str) -> Callable[[F], F]:
+    return click.option(
+        "--weight", multiple=True, type=COLUMN_AND_NUMBER, callback=as_dict, metavar="COL=W", help=help_text
+    )
+
+
 searching = together(
     click.option(
-        "--where", multiple=True, metavar="'COL<VALUE'", help="Tables: keep only rows that pass; = != < <= > >=."
+        "--where",
+        multiple=True,
+        metavar="'COL<VALUE'",
+        help="Keep only rows or documents that pass: = != < <= > >=, or ~ for 'contains'. Join choices with OR.",
     ),
+    click.option("--plain", is_flag=True, help="Read quotes, signs and operators as ordinary text."),
     k,
     click.option("--z-scores", is_flag=True, help="Give scores as standard deviations above the mean."),
     click.option("--batch", type=PATH, metavar="FILE", help="Run a query from each line, or from each id<TAB>query."),

@@ -3,30 +3,39 @@
 import json
 import re
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from vsatool import Hit
+from vsatool.cli.answers import Answer
 from vsatool.cli.cells import Columns, aligned, delimited
 from vsatool.cli.terminal import printable
-from vsatool.search.hits import Hits
 
-Answer = tuple[str, Hits]  # a query's name and its hits
 _UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+_DELIMITERS = {"tsv": "\t", "csv": ","}
+_encode_json = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 
 
 def write(text: str) -> None:
     sys.stdout.write(text)
 
 
-_encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
+def write_json(record: Mapping[str, object]) -> None:
+    write(_to_json(record) + "\n")
 
 
-def to_json(record: Any) -> str:
-    text = _encode(record)
-    return text if text.isprintable() else _UNSAFE_IN_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+def _to_json(record: Mapping[str, object]) -> str:
+    text = _encode_json(record)
+    if text.isprintable():
+        return text
+    return _UNSAFE_IN_JSON.sub(_json_escape, text)
+
+
+def _json_escape(character: re.Match[str]) -> str:
+    return f"\\u{ord(character.group()):04x}"
 
 
 class Piece(NamedTuple):
@@ -41,95 +50,137 @@ class Output:
     """Writes pieces as they come, but a table needs every row to align, and `mixed` answers to know their columns."""
 
     def __init__(self, format_: str | None, name_queries: bool = False, mixed: bool = False) -> None:
-        self.format = format_ or ("table" if sys.stdout.isatty() else "tsv")
+        self.format = format_ or _default_format()
         self.is_json = self.format in ("json", "jsonl")
         self._name_queries = name_queries
-        self._waits = self.format == "table" or mixed
+        self._must_wait = self.format == "table" or mixed
         self._waiting: list[Answer] = []
-        self._started = False
+        self._has_started = False
 
-    def flat(self, records: Sequence[dict[str, Any]]) -> None:
+    def flat(self, records: Sequence[Mapping[str, object]]) -> None:
         """All of the output, as records that read the same as rows."""
         if self.is_json:
-            self.add(Piece(list(map(to_json, records))))
+            self.add(Piece([_to_json(record) for record in records]))
         elif records:
-            self.add(self._laid_out({name: [record[name] for record in records] for name in records[0]}))
+            self.add(self._laid_out(_transposed(records)))
         self.close()
 
     def piece(self, answers: Iterable[Answer]) -> Piece:
         """Changes nothing, so another process may make it."""
-        found = [answer for answer in answers if answer[1]]
+        with_hits = [answer for answer in answers if answer.hits]
         if self.format == "trec":
-            return Piece([line for answer in found for line in _trec(*answer)])
+            lines = chain.from_iterable(map(_trec_lines, with_hits))
+            return Piece(list(lines))
         if self.is_json:
-            return Piece([to_json(record) for answer in found for record in _records(*answer)])
-        return Piece(waiting=found) if self._waits or not found else self._laid_out(self._columns(found))
+            records = chain.from_iterable(map(_json_records, with_hits))
+            return Piece([_to_json(record) for record in records])
+        if self._must_wait or not with_hits:
+            return Piece(waiting=with_hits)
+        return self._laid_out(self._columns(with_hits))
 
     def add(self, piece: Piece) -> None:
         self._waiting += piece.waiting
         if not piece.lines:
             return
         if self.format == "json":
-            write("[,"[self._started] + "\n" + ",\n".join(piece.lines))
+            write(",\n" if self._has_started else "[\n")
+            write(",\n".join(piece.lines))
         else:
-            header = [] if self._started or piece.header is None else [piece.header]
-            write("\n".join([*header, *piece.lines, ""]))
-        self._started = True
+            if piece.header is not None and not self._has_started:
+                write(piece.header + "\n")
+            write("\n".join(piece.lines) + "\n")
+        self._has_started = True
 
     def close(self) -> None:
         if self.format == "json":
-            write("\n]\n" if self._started else "[]\n")
+            write("\n]\n" if self._has_started else "[]\n")
         elif self._waiting:
             self.add(self._laid_out(self._columns(self._waiting)))
 
     def _laid_out(self, columns: Columns) -> Piece:
-        gap = "\t" if self.format == "tsv" else ","
-        header, *lines = aligned(columns) if self.format == "table" else delimited(columns, gap)
+        if self.format == "table":
+            header, *lines = aligned(columns)
+        else:
+            header, *lines = delimited(columns, _DELIMITERS[self.format])
         return Piece(lines, header)
 
     def _columns(self, answers: Sequence[Answer]) -> Columns:
-        keys, scores, _, fields, snippets, extras = zip(*(hit for _, hits in answers for hit in hits), strict=True)
-        named: list[tuple[str, Sequence[Any]]] = []
-        if self._name_queries:
-            named.append(("query", [query for query, hits in answers for _ in hits]))
-        ranks = [rank for _, hits in answers for rank in range(1, len(hits) + 1)]
-        named += [("rank", ranks), ("key", keys), ("score", scores)]
-        for name in dict.fromkeys(chain.from_iterable(filter(None, extras))):
-            named.append((name, [extra.get(name) if extra else None for extra in extras]))
-        if snippets[0] is not None:
-            named.append(("snippet", snippets))
-        if fields[0]:
-            first = answers[0][1]
-            asked = [hits.query_fields or {} for _, hits in answers for _ in hits]
-            named += [(f"query_{name}", [cells[name] for cells in asked]) for name in asked[0]]
-            shown = (name for name in fields[0] if self.format != "table" or name != first.key_column)
-            named += [(name, [cells[name] for cells in fields]) for name in shown]
+        """The query, rank, key and score; any extras; the snippet; the cells asked about; then the hits' fields."""
+        hits: list[Hit] = []
+        queries: list[str] = []
+        ranks: list[int] = []
+        query_fields: list[dict[str, str] | None] = []
+        for answer in answers:
+            count = len(answer.hits)
+            hits += answer.hits
+            queries += [answer.query] * count
+            ranks += range(1, count + 1)
+            query_fields += [answer.hits.query_fields] * count
+
         columns: dict[str, Sequence[Any]] = {}
-        for name, values in named:
-            while name in columns:  # a table's own column called `score` or `key` becomes `score_` or `key_`
-                name += "_"
-            columns[name] = values
+        if self._name_queries:
+            columns["query"] = queries
+        columns["rank"] = ranks
+        columns["key"] = [hit.key for hit in hits]
+        columns["score"] = [hit.score for hit in hits]
+        _add_columns(columns, _transposed([hit.extra for hit in hits]))
+        if any(hit.snippet is not None for hit in hits):
+            columns["snippet"] = [hit.snippet for hit in hits]
+        _add_columns(columns, _transposed(query_fields), prefix="query_")
+        fields = _transposed([hit.fields for hit in hits])
+        key_column = answers[0].hits.key_column
+        if self.format == "table" and key_column in fields:
+            del fields[key_column]  # it would only repeat the key
+        _add_columns(columns, fields)
         return columns
 
 
-def _records(query: str, hits: Hits) -> Iterable[dict[str, Any]]:
+def _default_format() -> str:
+    return "table" if sys.stdout.isatty() else "tsv"
+
+
+def _transposed(records: Sequence[Mapping[str, object] | None]) -> dict[str, list[object]]:
+    """A column for each name that any record has, with None where a record lacks it."""
+    mappings = [record or {} for record in records]
+    columns = {}
+    for name in dict.fromkeys(chain.from_iterable(mappings)):
+        columns[name] = [mapping.get(name) for mapping in mappings]
+    return columns
+
+
+def _add_columns(columns: dict[str, Sequence[Any]], more: Columns, prefix: str = "") -> None:
+    for name, values in more.items():
+        name = prefix + name
+        while name in columns:  # a table's own column called `score` or `key` becomes `score_` or `key_`
+            name += "_"
+        columns[name] = values
+
+
+def _json_records(answer: Answer) -> Iterator[dict[str, object]]:
+    query, hits = answer
     for rank, hit in enumerate(hits, 1):
-        record = {"query": query, "rank": rank, "key": hit.key, "score": hit.score, **(hit.extra or {})}
-        for name, value in (("fields", hit.fields), ("query_fields", hits.query_fields), ("snippet", hit.snippet)):
-            if value is not None:
-                record[name] = value
+        record: dict[str, object] = {"query": query, "rank": rank, "key": hit.key, "score": hit.score}
+        if hit.extra:
+            record.update(hit.extra)
+        if hit.fields:
+            record["fields"] = hit.fields
+        if hits.query_fields is not None:
+            record["query_fields"] = hits.query_fields
+        if hit.snippet is not None:
+            record["snippet"] = hit.snippet
         yield record
 
 
-def _trec(query: str, hits: Hits) -> Iterable[str]:
+def _trec_lines(answer: Answer) -> Iterator[str]:
     """Scorers ignore the rank and sort by score, often as float32, so each score is put below the one before."""
-    ceiling, name = np.float32(np.inf), _trec_name(query)
-    for rank, hit in enumerate(hits, 1):
-        score = -hit.score if hits.ascending else hit.score
+    query = _trec_name(answer.query)
+    ceiling = np.float32(np.inf)
+    for rank, hit in enumerate(answer.hits, 1):
+        score = -hit.score if answer.hits.ascending else hit.score
         if np.float32(score) >= ceiling:
             score = float(np.nextafter(ceiling, np.float32(-np.inf)))
         ceiling = np.float32(score)
-        yield f"{name} Q0 {_trec_name(hit.key)} {rank} {score!r} vsatool"
+        yield f"{query} Q0 {_trec_name(hit.key)} {rank} {score!r} vsatool"
 
 
 def _trec_name(text: str) -> str:

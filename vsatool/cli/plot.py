@@ -3,23 +3,28 @@
 import io
 import os
 import warnings
+from itertools import cycle
 from typing import Any
 
 import numpy as np
 
+from vsatool import Hits, Index
+from vsatool.cli.cells import shortened
 from vsatool.cli.terminal import printable, say
-from vsatool.core.arrays import Array
+from vsatool.core.arrays import Floats
 from vsatool.core.errors import VsaError, need
-from vsatool.index import Index
-from vsatool.search.hits import Hits
 from vsatool.store import publish
 
 _FORMATS = ("png", "svg", "pdf")
 _MOST_HITS = 30  # more labels than this cannot be read
+_MARKERS = "os^Dv"
+_LEGEND_COLUMNS = 5
+_LEADER = {"arrowstyle": "-", "color": "0.75", "linewidth": 0.6, "linestyle": ":", "relpos": (0, 0.5)}
 
 
 def draw(index: Index, hits: Hits, title: str, path: str) -> None:
-    format_ = os.path.splitext(path)[1][1:].lower()
+    _, suffix = os.path.splitext(path)
+    format_ = suffix.removeprefix(".").lower()
     if format_ not in _FORMATS:
         raise VsaError(f"--plot {path}: the name must end in .png, .svg or .pdf")
     points = index.plane(hits)[:_MOST_HITS]
@@ -35,7 +40,10 @@ def draw(index: Index, hits: Hits, title: str, path: str) -> None:
         warnings.catch_warnings(action="ignore"),
     ):
         figure = Figure(figsize=(9, 6.5), layout="constrained")
-        _fill(figure.add_subplot(), points, hits, _short(title, 70))
+        axes = figure.add_subplot()
+        _draw_points(axes, points, hits)
+        _draw_frame(axes, hits, title)
+        _draw_labels(axes, points, hits)
         figure.savefig(image, format=format_, dpi=120)
     try:
         with publish.saving(path) as write:
@@ -44,28 +52,39 @@ def draw(index: Index, hits: Hits, title: str, path: str) -> None:
         raise VsaError(f"{path}: cannot be written: {error.strerror}") from None
 
 
-def _fill(axes: Any, points: Array, hits: Hits, title: str) -> None:
-    names = [_short(label, 30) for label, _, _ in hits.axes]
-    for path in points:
-        axes.plot(*path.T, color="0.6", linewidth=1, zorder=1)
-    marks = [axes.scatter(*points[:, axis].T, marker="os^Dv"[axis % 5], zorder=2) for axis in range(len(names))]
-    axes.figure.legend(marks, names, loc="outside lower center", ncols=min(len(names), 5), frameon=False)
-    low, high = ("start", "end") if hits.axes[0][1] == "term" else ("low", "high")
-    axes.set(title=title, xlabel=f"similarity to α ({low})", ylabel=f"similarity to ω ({high})")
+def _draw_points(axes: Any, points: Floats, hits: Hits) -> None:
+    """`points` is (hits, words or columns, 2). Each word or column has its marker, and a line joins a hit's points."""
+    for hit_points in points:
+        axes.plot(*hit_points.T, color="0.6", linewidth=1, zorder=1)
+    handles = []
+    for axis_points, marker in zip(points.swapaxes(0, 1), cycle(_MARKERS), strict=False):
+        handles.append(axes.scatter(*axis_points.T, marker=marker, zorder=2))
+    names = [_label(label, 30) for label, _role, _name in hits.axes]
+    columns = min(len(names), _LEGEND_COLUMNS)
+    axes.figure.legend(handles, names, loc="outside lower center", ncols=columns, frameon=False)
+
+
+def _draw_frame(axes: Any, hits: Hits, title: str) -> None:
+    _, role, _ = hits.axes[0]
+    alpha, omega = ("start", "end") if role == "term" else ("low", "high")
+    axes.set(title=_label(title, 70), xlabel=f"similarity to α ({alpha})", ylabel=f"similarity to ω ({omega})")
     axes.margins(0.1)
     axes.grid(color="0.92")
     axes.set_axisbelow(True)
-    # Labels stand in a column at the side, in the points' own order from the top, so that none covers another.
-    anchors = points[np.arange(len(points)), points[:, :, 0].argmax(axis=1)]
-    order = np.argsort(-anchors[:, 1], kind="stable")
-    leader = {"arrowstyle": "-", "color": "0.75", "linewidth": 0.6, "linestyle": ":", "relpos": (0, 0.5)}
-    for place, rank in enumerate(order.tolist()):
-        label, height = f"{rank + 1}. {_short(hits[rank].key, 28)}", 1 - (place + 0.5) / len(order)
+
+
+def _draw_labels(axes: Any, points: Floats, hits: Hits) -> None:
+    """Labels stand in a column at the side, in the points' own order from the top, so that none covers another."""
+    rightmost = points[:, :, 0].argmax(axis=1)
+    anchors = points[np.arange(len(points)), rightmost]
+    from_the_top = np.argsort(-anchors[:, 1], kind="stable")
+    for slot, hit in enumerate(from_the_top.tolist()):
+        label = f"{hit + 1}. {_label(hits[hit].key, 28)}"
+        height = 1 - (slot + 0.5) / len(points)
         axes.annotate(
-            label, anchors[rank], (1.03, height), textcoords="axes fraction", va="center", fontsize=9, arrowprops=leader
+            label, anchors[hit], (1.03, height), textcoords="axes fraction", va="center", fontsize=9, arrowprops=_LEADER
         )
 
 
-def _short(text: str, most: int) -> str:
-    text = printable(text)
-    return text if len(text) <= most else text[: most - 1] + "…"
+def _label(text: str, longest: int) -> str:
+    return shortened(printable(text), longest)

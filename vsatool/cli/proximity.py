@@ -1,12 +1,15 @@
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import click
 
+from vsatool import Hits, Index
 from vsatool.cli import options
+from vsatool.cli.dashes import CommandWithWords
 from vsatool.cli.searching import run_search
 
 
-@click.command()
+@click.command(cls=CommandWithWords)
 @options.store
 @click.argument("terms", nargs=-1, metavar="WORD WORD... | COL COL")
 @click.option(
@@ -27,4 +30,8 @@ def command(**given: Any) -> bool:
       vsatool proximity abstracts.vsa chronic pain --measure sp
       vsatool proximity presidents.vsa "Took office" "Left office"
     """
-    return run_search(lambda index, terms, rest: index.proximity(*terms, **rest), given, " ".join(given["terms"]))
+    return run_search(_search, given, label=" ".join(given["terms"]))
+
+
+def _search(index: Index, terms: Sequence[str], arguments: Mapping[str, Any]) -> Hits:
+    return index.proximity(*terms, **arguments)

@@ -1,20 +1,24 @@
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import click
 
+from vsatool import Hits, Index
 from vsatool.cli import options
+from vsatool.cli.dashes import CommandWithWords
 from vsatool.cli.searching import run_search
 
 
-@click.command()
+@click.command(cls=CommandWithWords)
 @options.store
 @click.argument("terms", nargs=-1, metavar="[WORD]...")
 @click.option(
     "--like", metavar="KEY", help="Find what is like this row or document. A row also takes COL=VALUE or row=N."
 )
-@click.option("--near", multiple=True, metavar="COL=VALUE", help="Tables: prefer rows near this value.")
-@click.option("--high", multiple=True, metavar="COL", help="Tables: prefer high values.")
-@click.option("--low", multiple=True, metavar="COL", help="Tables: prefer low values.")
+@click.option("--near", multiple=True, metavar="COL=VALUE", help="Prefer rows or documents near this value.")
+@click.option("--high", multiple=True, metavar="COL", help="Prefer high values.")
+@click.option("--low", multiple=True, metavar="COL", help="Prefer low values.")
+@options.weight("How much a column counts in this query.")
 @click.option("--expand", is_flag=True, help="Corpora: add words drawn from the best hits, and search again.")
 @click.option("--explain", is_flag=True, help="Give each column's, word's or context's share of a score.")
 @click.option(
@@ -29,14 +33,36 @@ def command(**given: Any) -> bool:
     """Find the rows, documents or words that best fit a query.
 
     \b
+    The words are joined into one query:
+      cat dog          either word, best match first
+      '"sea level"'    this phrase; the outer quotes are for the shell
+      +cat -dog        must hold cat, and must not hold dog
+      AND OR NOT ( )   operators, in capitals only; quote brackets for the shell
+      'index*'         any word that starts so
+      title:storm      in that column or field
+    On a word store, + and - add and subtract words.
+
+    \b
     Examples:
+      vsatool query notes.vsa ship -harbour
       vsatool query presidents.vsa --like Lincoln
       vsatool query presidents.vsa --near Born=1800 --measure hamming
-      vsatool query books.vsa "sea voyage" --near price=20 --where 'year>=1990'
+      vsatool query books.vsa sea voyage --near price=20 --where 'year>=1990'
       vsatool query words.vsa president --measure preceding
     """
-    label = [*given["terms"], *([given["like"]] if given["like"] else []), *given["near"]]
-    label += [f"{end} {name}" for end in ("high", "low") for name in given[end]]
-    return run_search(
-        lambda index, terms, rest: index.query(" ".join(terms), **rest), given, " ".join(label or given["where"])
-    )
+    return run_search(_search, given, _label(given))
+
+
+def _search(index: Index, terms: Sequence[str], arguments: Mapping[str, Any]) -> Hits:
+    return index.query(" ".join(terms), **arguments)
+
+
+def _label(given: Mapping[str, Any]) -> str:
+    """What the output calls the query."""
+    parts = list(given["terms"])
+    if given["like"]:
+        parts.append(given["like"])
+    parts += given["near"]
+    parts += [f"high {column}" for column in given["high"]]
+    parts += [f"low {column}" for column in given["low"]]
+    return " ".join(parts or given["where"])

@@ -9,7 +9,6 @@ from typing import Any
 from vsatool.cli.flags import with_flags
 
 _CONTROLS = re.compile("[\0-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
-_NAMED = {"\t": "\\t", "\n": "\\n", "\r": "\\r"}
 
 
 class OutputClosed(Exception):
@@ -20,12 +19,20 @@ def printable(text: str) -> str:
     """One line that cannot steer a terminal: control characters are spelt out."""
     if text.isprintable():
         return text
-    return _CONTROLS.sub(lambda found: _NAMED.get(found[0]) or ascii(found[0])[1:-1], text)
+    return _CONTROLS.sub(_spelt_out, text)
+
+
+def _spelt_out(control: re.Match[str]) -> str:
+    return control.group().encode("unicode_escape").decode()
 
 
 def say(message: str, label: str = "") -> None:
+    """Prints one line, with settings spelt as flags. To put a `Message` inside another string, use its `marked`."""
+    line = printable(with_flags(message))
+    if label:
+        line = f"vsatool: {label}: {line}"
     with suppress(OSError):  # a closed standard error must not change the outcome
-        print(f"vsatool: {label}: " * bool(label) + printable(with_flags(message)), file=sys.stderr)
+        print(line, file=sys.stderr)
 
 
 @contextmanager
@@ -38,16 +45,19 @@ def progress_bars(quiet: bool) -> Iterator[Callable[[str, int, int | None], None
 
     bars: dict[str, Any] = {}
 
+    def close_bars() -> None:
+        for bar in bars.values():
+            bar.close()
+
     def report(stage: str, done: int, total: int | None) -> None:
-        if not done:
-            for bar in bars.values():
-                bar.close()
+        if done == 0:
+            close_bars()
             bars[stage] = tqdm(desc=stage, unit="shard", total=total, leave=False)
-        bars[stage].total = total
-        bars[stage].update(done - bars[stage].n)
+        bar = bars[stage]
+        bar.total = total
+        bar.update(done - bar.n)
 
     try:
         yield report
     finally:
-        for bar in bars.values():
-            bar.close()
+        close_bars()

@@ -2,7 +2,7 @@ import click
 
 import vsatool
 from vsatool.cli import options
-from vsatool.cli.output import Output, to_json, write
+from vsatool.cli.output import Output, write_json
 from vsatool.cli.terminal import say
 
 
@@ -28,17 +28,20 @@ def command(
     """
     marks = vsatool.open(store).toefl(questions, answers, measure=measure)
     summary = marks._asdict()
-    each = [item._asdict() for item in summary.pop("items")]
+    results = [item._asdict() for item in summary.pop("items")]
     output = Output(format_)
     if output.is_json:
-        write(to_json(summary | ({"items": each} if items else {})) + "\n")
-    else:
-        output.flat(each if items else [summary])
         if items:
-            say(
-                f"{marks.correct} of {marks.total} correct: {marks.accuracy:.1%}, 95% interval {marks.low:.1%} to "
-                f"{marks.high:.1%}; {marks.ties} tied, {marks.unanswered} unanswered"
-            )
+            summary["items"] = results
+        write_json(summary)
+    elif items:
+        output.flat(results)
+        say(
+            f"{marks.correct} of {marks.total} correct: {marks.accuracy:.1%}, 95% interval {marks.low:.1%} to "
+            f"{marks.high:.1%}; {marks.ties} tied, {marks.unanswered} unanswered"
+        )
+    else:
+        output.flat([summary])
     if marks.unanswered == marks.total:
         say("the store lacks the words of every question", "nothing found")
     return marks.unanswered < marks.total

@@ -8,7 +8,8 @@ _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # glibc's
 
 def tune_for_threads() -> None:
     sys.setswitchinterval(0.0003)  # a thread that has left a kernel needs the GIL only briefly to enter the next
-    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):  # reuse a shard's memory, as fresh pages cost a tenth
+    mallopt = getattr(ctypes.CDLL(None), "mallopt", None)
+    if mallopt is not None:  # reuse a shard's memory, as fresh pages cost a tenth
         mallopt(_M_MMAP_THRESHOLD, 1 << 25)
         mallopt(_M_TRIM_THRESHOLD, 1 << 27)
         mallopt(_M_ARENA_MAX, 1)

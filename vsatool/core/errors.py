@@ -39,7 +39,8 @@ def closest(name: str, known: Iterable[str]) -> str:
     from rapidfuzz import distance, process
 
     scorer = distance.OSA.normalized_similarity
-    best = process.extractOne(name[:200], known, scorer=scorer, processor=str.casefold, score_cutoff=1e-9)
+    spellings = list(known)  # given a mapping, rapidfuzz would search its values
+    best = process.extractOne(name[:200], spellings, scorer=scorer, processor=str.casefold, score_cutoff=1e-9)
     if best is None:
         return ""
     spelling, _score, _position = best

@@ -1,0 +1,127 @@
+"""--batch: a query on each line of a file. A long batch runs on every core."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import click
+
+from vsatool import Index
+from vsatool.cli.answers import Answer, Remark, Search, remarks_on
+from vsatool.cli.lines import LineParser
+from vsatool.cli.output import Output, Piece
+from vsatool.cli.terminal import say
+from vsatool.core.errors import Damaged, NotFound, VsaError
+from vsatool.core.threads import cores
+from vsatool.readers.shards import read_lines
+
+_LINES_PER_TASK = 32
+_LEAST_LINES_PER_PROCESS = 256  # which make a process worth its start
+_FLAGS_THAT_CHANGE_COLUMNS = ("--explain", "--measure")
+
+
+class _Line(NamedTuple):
+    number: int
+    name: str  # its id, or else the query itself
+    query: str
+
+
+class _Reply(NamedTuple):
+    """To some lines."""
+
+    piece: Piece
+    remarks: list[tuple[int, Remark]]  # each with its line's number
+
+
+@dataclass(frozen=True)
+class _Answerer:
+    """Prints nothing and changes nothing, so another process may run it."""
+
+    search: Search
+    index: Index
+    parser: LineParser
+    output: Output
+
+    def __call__(self, lines: Sequence[_Line]) -> _Reply:
+        answers = []
+        remarks = []
+        for line in lines:
+            try:
+                request = self.parser.parse(line.query)
+                hits = self.search(self.index, request.terms, request.arguments)
+            except Damaged:
+                raise
+            except VsaError as error:
+                label = "nothing found" if isinstance(error, NotFound) else "error"
+                remarks.append((line.number, Remark(error.message.marked, label)))
+            else:
+                answers.append(Answer(line.name, hits))
+                remarks += [(line.number, remark) for remark in remarks_on(hits)]
+        return _Reply(self.output.piece(answers), remarks)
+
+
+def run_batch(
+    path: str,
+    search: Search,
+    index: Index,
+    arguments: Mapping[str, Any],
+    line_options: Sequence[click.Parameter],
+    format_: str | None,
+) -> bool:
+    """Goes on past a query that finds nothing or is at fault; a fault still ends in an error, after the rest."""
+    lines = _read(path)
+    # The kinds of the columns that a line names decide the output's columns.
+    names_columns = index.store.kind == "table" and click.get_current_context().info_name == "proximity"
+    mixed = names_columns or any(map(_may_change_columns, lines))
+    output = Output(format_, name_queries=True, mixed=mixed)
+    answerer = _Answerer(search, index, LineParser(line_options, arguments, names_columns), output)
+
+    any_found = False
+    errors = Counter[str]()
+    with _replies(answerer, lines) as replies:
+        for reply in replies:
+            for number, remark in reply.remarks:
+                if remark.label == "error":
+                    errors[remark.text] += 1
+                if errors[remark.text] <= 1:  # a fault in the options would repeat on every line
+                    say(f"{path}, line {number}: {remark.text}", remark.label)
+            output.add(reply.piece)
+            if reply.piece.lines or reply.piece.waiting:
+                any_found = True
+    output.close()
+    if errors:
+        raise VsaError(f"{path}: {errors.total():,} of {len(lines):,} queries could not be run")
+    return any_found
+
+
+def _read(path: str) -> list[_Line]:
+    lines = []
+    for number, text in enumerate(read_lines(path), 1):
+        name, _tab, query = text.strip().partition("\t")
+        if name:
+            lines.append(_Line(number, name.strip(), query.strip() or name))
+    if not lines:
+        raise VsaError(f"{path}: holds no queries")
+    return lines
+
+
+def _may_change_columns(line: _Line) -> bool:
+    return any(flag in line.query for flag in _FLAGS_THAT_CHANGE_COLUMNS)
+
+
+@contextmanager
+def _replies(answerer: _Answerer, lines: Sequence[_Line]) -> Iterator[Iterator[_Reply]]:
+    """In the lines' order. A query is mostly Python, so threads would only take turns; forks share the mapped store."""
+    starts = range(0, len(lines), _LINES_PER_TASK)
+    tasks = (lines[start : start + _LINES_PER_TASK] for start in starts)
+    processes = min(cores(), len(lines) // _LEAST_LINES_PER_PROCESS)
+    if processes <= 1:
+        yield map(answerer, tasks)
+        return
+
+    from vsatool.core.executors import forked_pool, ordered_map  # slow to import
+
+    with forked_pool(processes, answerer) as executor:
+        yield ordered_map(executor, answerer, tasks, ahead=4 * processes)

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import pytest
 
 from vsatool import VsaError
-from vsatool.analysis.dates import parse_date
+from vsatool.analysis.dates import parse_date, read_date
 from vsatool.analysis.numbers import parse_number
 
 from support import keys, write
@@ -117,3 +117,9 @@ def test_far_dates(cli):
     told = cli("index-table t.csv -o t.vsa").err
     assert "2020-01-01 to 9999-12-31 23:59:59" in told
     assert "'3/14/55' in column 'born' was read as 20xx" in told
+
+
+def test_a_period_and_its_readings_have_names():
+    readings = read_date("01/02/2020")
+    assert readings.day_first.first == datetime(2020, 2, 1, tzinfo=UTC).timestamp()
+    assert readings.month_first.last == pytest.approx(datetime(2020, 1, 3, tzinfo=UTC).timestamp(), abs=0.01)

@@ -13,6 +13,7 @@ _MISSING = frozenset(
 LARGEST = 1e300  # differences of anything larger could overflow
 _PLAIN = r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]++)?"
 _CURRENCY = r"(?:(?:us|r|a|c)?[$€£¥₹₽₩₺₪¢]|usd|eur|gbp|chf)"
+_NO_MONEY = rf"{_CURRENCY} *-|- *{_CURRENCY}"  # as accountants write zero
 
 
 def is_missing(cell: str) -> bool:
@@ -21,41 +22,61 @@ def is_missing(cell: str) -> bool:
 
 def not_plain(cells: list[str]) -> list[str]:
     """The cells that are anything but digits with at most a sign and a point, found without a loop in Python."""
-    text = "\n".join(cells)
-    if text.count("\n") >= len(cells):
+    lines = "\n".join(cells)
+    some_cell_has_a_newline = lines.count("\n") >= len(cells)
+    if some_cell_has_a_newline:
         return [cell for cell in cells if not re.fullmatch(_PLAIN, cell)]
-    return re.findall(rf"(?m)^(?!{_PLAIN}$).*", text)
+    return re.findall(rf"(?m)^(?!{_PLAIN}$).*", lines)
+
+
+def _other_mark(mark: str) -> str:
+    return "," if mark == "." else "."
 
 
 @cache
 def _pattern(mark: str) -> re.Pattern[str]:
-    group = rf"[{',' if mark == '.' else '.'} '’]"
-    whole = rf"[0-9]+|[1-9][0-9]{{0,2}}(?:(?:{group}[0-9]{{3}})+|(?:,[0-9]{{2}})+,[0-9]{{3}}(?!,))"
-    digits = rf"(?P<whole>{whole})?(?:[{mark}](?P<fraction>[0-9]*))?(?P<exponent>e[-+]?[0-9]+)?"
-    return re.compile(rf"(?P<sign>[-+]? ?(?:{_CURRENCY} ?[-+]?)?){digits} ?(?:%|{_CURRENCY})?")
+    separator = rf"[{_other_mark(mark)} '’]"
+    thousands = rf"(?:{separator}[0-9]{{3}})+"
+    lakhs = r"(?:,[0-9]{2})+,[0-9]{3}(?!,)"  # as in India: 12,34,567
+    whole = rf"(?P<whole>[0-9]+|[1-9][0-9]{{0,2}}(?:{thousands}|{lakhs}))?"
+    fraction = rf"(?:[{mark}](?P<fraction>[0-9]*))?"
+    exponent = r"(?P<exponent>e[-+]?[0-9]+)?"
+    sign = rf"(?P<sign>[-+]? ?(?:{_CURRENCY} ?[-+]?)?)"
+    return re.compile(rf"{sign}{whole}{fraction}{exponent} ?(?:%|{_CURRENCY})?")
 
 
 def read_number(text: str, mark: str) -> float | None:
     """The value of `text` if its decimal mark is `mark`. Signs of currency and percent are dropped."""
     text = fold(text).strip().replace("−", "-")
-    if text.endswith(")"):  # as accountants write a loss
-        text = text[:-1].replace("(", "-", 1) if "(" in text else text
-    elif "-" in text and re.fullmatch(rf"{_CURRENCY} *-|- *{_CURRENCY}", text):  # and as they write nothing
+    if "-" in text and re.fullmatch(_NO_MONEY, text):
         return 0.0
-    elif f"{mark}-" in text:  # a whole price, as in 8,-
-        text = text.replace(f"{mark}-", mark)
-    elif text.endswith("-") and mark in text:  # as ledgers do; but 1990- may be a period that has not ended
-        text = "-" + text[:-1]
-    found = _pattern(mark).fullmatch(text)
-    if not found or not (found["whole"] or found["fraction"]):
+    number = _pattern(mark).fullmatch(_with_leading_sign(text, mark))
+    if not number:
         return None
-    value = float(f"0{re.sub('[^0-9]', '', found['whole'] or '')}.{found['fraction'] or ''}{found['exponent'] or ''}")
-    return None if value > LARGEST else 0.0 - value if "-" in found["sign"] else value
+    parts = number.groupdict("")
+    if not parts["whole"] and not parts["fraction"]:
+        return None
+    whole = re.sub("[^0-9]", "", parts["whole"])
+    value = float(f"0{whole}.{parts['fraction']}{parts['exponent']}")
+    if value > LARGEST:
+        return None
+    return 0.0 - value if "-" in parts["sign"] else value  # plain negation would make -0.0
+
+
+def _with_leading_sign(text: str, mark: str) -> str:
+    """Rewrites the bookkeepers' uses of brackets and dashes."""
+    if text.endswith(")") and "(" in text:  # as accountants write a loss
+        return text[:-1].replace("(", "-", 1)
+    if f"{mark}-" in text:  # a whole price, as in 8,-
+        return text.replace(f"{mark}-", mark)
+    if text.endswith("-") and mark in text:  # as ledgers do; but 1990- may be a period that has not ended
+        return "-" + text[:-1]
+    return text
 
 
 def parse_number(text: str, mark: str) -> float:
     """The value of `text`, or NaN. `mark` settles only what could be read both ways, such as 1,200."""
-    for attempt in (mark, "," if mark == "." else "."):
-        if (value := read_number(text, attempt)) is not None:
-            return value
-    return math.nan
+    value = read_number(text, mark)
+    if value is None:
+        value = read_number(text, _other_mark(mark))
+    return math.nan if value is None else value

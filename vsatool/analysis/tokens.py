@@ -8,15 +8,18 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, lru_cache
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from vsatool.core import limits
-from vsatool.core.arrays import Array, offsets_of
+from vsatool.core.arrays import Ints, offsets_of
 from vsatool.core.errors import VsaError, shown
 from vsatool.kernels import strings
 from vsatool.kernels.texts import expand
+
+if TYPE_CHECKING:
+    import regex
 
 VERSION = 1  # changes whenever any text would give other words
 
@@ -28,12 +31,31 @@ class Tokens(NamedTuple):
     """Texts as numbers: text i is `words[id]` for each of `ids[starts[i]:starts[i + 1]]`."""
 
     words: list[str]
-    ids: Array
-    starts: Array
+    ids: Ints
+    starts: Ints
 
     def between(self, first: int, stop: int) -> "Tokens":
         starts = self.starts[first : stop + 1]
-        return Tokens(self.words, self.ids[starts[0] : starts[-1]], starts - starts[0])
+        start, end = starts[0], starts[-1]
+        return Tokens(self.words, self.ids[start:end], starts - start)
+
+
+class _Chunks(NamedTuple):
+    """Distinct pieces of text, each with a NUL after it: chunk i lies between `offsets[i]` and `offsets[i + 1]`."""
+
+    joined: bytes
+    offsets: Ints
+
+    @classmethod
+    def of(cls, joined: bytes) -> "_Chunks":
+        ends = np.flatnonzero(np.frombuffer(joined, np.uint8) == 0) + 1
+        return cls(joined, np.concatenate([[0], ends]))
+
+    def not_plain(self) -> Ints:
+        """The chunks that may be no word, or several: those with an apostrophe or with anything but ASCII."""
+        characters = np.frombuffer(self.joined, np.uint8)
+        positions = np.flatnonzero((characters > 127) | (characters == ord("'")))
+        return np.unique(np.searchsorted(self.offsets, positions, side="right") - 1)
 
 
 def version() -> str:
@@ -44,12 +66,16 @@ def version() -> str:
 
 
 @cache
-def _pattern(ascii_only: bool) -> Any:
-    if ascii_only:
-        return re.compile(r"(?i)[a-z0-9]+(?:'(?:[stdm]|re|ve|ll)(?![a-z0-9]))?")
+def _ascii_pattern() -> re.Pattern[str]:
+    return re.compile(r"(?i)[a-z0-9]+(?:'(?:[stdm]|re|ve|ll)(?![a-z0-9]))?")
+
+
+@cache
+def _unicode_pattern() -> "regex.Pattern[str]":
     import regex  # for Unicode properties: the standard \w cuts words at combining marks
 
-    start, inside = r"[[\p{L}\p{N}]--\p{Ideographic}]", r"[[\p{L}\p{M}\p{N}]--\p{Ideographic}]"
+    start = r"[[\p{L}\p{N}]--\p{Ideographic}]"
+    inside = r"[[\p{L}\p{M}\p{N}]--\p{Ideographic}]"
     clitic = rf"['’](?:[sStTdDmM]|[rRvV][eE]|[lL][lL])(?!{inside})"
     return regex.compile(rf"\p{{Ideographic}}|{start}(?:[{_JOINERS}]*+{inside}++)*+(?:{clitic})?", regex.V1)
 
@@ -69,15 +95,23 @@ def name_key(name: str) -> str:
 
 def words_of(text: str) -> list[str]:
     if text.isascii():
-        return [word.removesuffix("'s") for word in _pattern(True).findall(text.lower())]
+        typed_words = _ascii_pattern().findall(text.lower())
+        return [word.removesuffix("'s") for word in typed_words]
     # By default `regex` gives up the GIL for each call, and waiting to get it back takes longer than the match.
-    found = _pattern(False).findall(text, concurrent=False)
-    return [fold(word) if word.isalnum() else fold(word.translate(_PLAIN)).removesuffix("'s") for word in found]
+    typed_words = _unicode_pattern().findall(text, concurrent=False)
+    return list(map(_normalised, typed_words))
 
 
-def find_words(text: str) -> Iterator[Any]:
+def _normalised(word: str) -> str:
+    if word.isalnum():
+        return fold(word)
+    return fold(word.translate(_PLAIN)).removesuffix("'s")
+
+
+def find_words(text: str) -> Iterator[re.Match[str]]:
     """A match for each word, which says where it stands."""
-    return _pattern(text.isascii()).finditer(text)
+    pattern = _ascii_pattern() if text.isascii() else _unicode_pattern()
+    return pattern.finditer(text)
 
 
 def tokenize(texts: Sequence[bytes], place_of: Callable[[int], str]) -> Tokens:
@@ -87,27 +121,47 @@ def tokenize(texts: Sequence[bytes], place_of: Callable[[int], str]) -> Tokens:
     """
     if not texts:
         return Tokens([], np.zeros(0, np.int32), np.zeros(1, np.int64))
-    ids, starts, distinct = strings.split_chunks(b"\0".join(texts))
-    raw = np.frombuffer(distinct, np.uint8)
-    bounds = np.concatenate([[0], np.flatnonzero(raw == 0) + 1])
-    odd = np.unique(np.searchsorted(bounds, np.flatnonzero((raw > 127) | (raw == ord("'"))), side="right") - 1)
-    if len(odd):
-        sizes, pieces, done = np.ones(len(bounds) - 1, np.int32), list[bytes](), 0
-        for number, start, end in zip(odd.tolist(), bounds[odd].tolist(), bounds[odd + 1].tolist(), strict=True):
-            sizes[number], found = _cut_again(distinct[start : end - 1])
-            pieces += distinct[done:start], found
-            done = end
-        index = strings.WordNumbers()
-        numbers, distinct = index.of(b"".join([*pieces, distinct[done:]])), index.joined()
-        ids, starts = expand(ids, starts, offsets_of(sizes), numbers)
-    words = distinct.decode().split("\0")[:-1]
-    may_be_long = np.diff(bounds).max(initial=0) > limits.WORD_CHARACTERS
-    if may_be_long and len(longest := max(words, key=len, default="")) > limits.WORD_CHARACTERS:
-        place = place_of(int(np.searchsorted(starts, np.argmax(ids == words.index(longest)), side="right")) - 1)
-        raise VsaError(f"{place}: the word {shown(longest)} passes the limit of {limits.WORD_CHARACTERS:,} characters")
-    return Tokens(words, ids, starts)
+    ids, starts, joined = strings.split_chunks(b"\0".join(texts))
+    chunks = _Chunks.of(joined)
+    not_plain = chunks.not_plain()
+    if len(not_plain):
+        word_counts, words_of_chunks = _cut_again(chunks, not_plain)
+        numbering = strings.WordNumbers()
+        word_ids = numbering.of(words_of_chunks)
+        ids, starts = expand(ids, starts, offsets_of(word_counts), word_ids)
+        joined = numbering.joined()
+    words = joined.decode().split("\0")[:-1]
+    tokens = Tokens(words, ids, starts)
+    longest_chunk = np.diff(chunks.offsets).max(initial=0)
+    if longest_chunk > limits.WORD_CHARACTERS:
+        _check_lengths(tokens, place_of)
+    return tokens
 
 
-def _cut_again(chunk: bytes) -> tuple[int, bytes]:
-    words = words_of(chunk.decode())
-    return len(words), "\0".join([*words, ""]).encode()
+def _cut_again(chunks: _Chunks, chosen: Ints) -> tuple[Ints, bytes]:
+    """How many words each chunk holds, and all those words, each with a NUL after it. Other chunks are one word."""
+    joined, offsets = chunks
+    word_counts = np.ones(len(offsets) - 1, np.int32)
+    chunk_starts = offsets[chosen].tolist()
+    chunk_ends = offsets[chosen + 1].tolist()
+    pieces = []
+    copied_to = 0
+    for chunk, start, end in zip(chosen.tolist(), chunk_starts, chunk_ends, strict=True):
+        words = words_of(joined[start : end - 1].decode())
+        word_counts[chunk] = len(words)
+        pieces.append(joined[copied_to:start])
+        pieces.append("\0".join([*words, ""]).encode())
+        copied_to = end
+    pieces.append(joined[copied_to:])
+    return word_counts, b"".join(pieces)
+
+
+def _check_lengths(tokens: Tokens, place_of: Callable[[int], str]) -> None:
+    longest = max(tokens.words, key=len, default="")
+    if len(longest) <= limits.WORD_CHARACTERS:
+        return
+    position = np.argmax(tokens.ids == tokens.words.index(longest))
+    text = int(np.searchsorted(tokens.starts, position, side="right")) - 1
+    raise VsaError(
+        f"{place_of(text)}: the word {shown(longest)} passes the limit of {limits.WORD_CHARACTERS:,} characters"
+    )

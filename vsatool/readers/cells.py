@@ -190,7 +190,9 @@ def _unpacked(cells: Cells) -> list[Cell]:
 def _optional_floats(values: Floats | None, size: int) -> list[float | None]:
     if values is None:
         return [None] * size
-    return [None if math.isnan(value) else value for value in values.tolist()]
+    optional = values.astype(object)
+    optional[np.isnan(values)] = None
+    return optional.tolist()
 
 
 def compacted(cells: Cells) -> Cells:

@@ -38,7 +38,8 @@ class CorpusPart(NamedTuple):
             kept = set(names[:MOST_FIELDS])
             fields = [_only(batch, kept) for batch in fields]
             notes.append(TOO_MANY_FIELDS)
-        shared_name = pieces[0].name if pieces[0].name == pieces[-1].name else ""
+        first, last = pieces[0], pieces[-1]
+        shared_name = first.name if first.name == last.name else ""
         return Documents(keys, texts, joined(fields), shared_name, tuple(dict.fromkeys(notes)))
 
     def _fields_of(self, piece: Documents) -> Batch:

@@ -77,5 +77,8 @@ def _without_empty_parents(columns: dict[str, Cells]) -> dict[str, Cells]:
         while "." in name:
             name = name.rpartition(".")[0]
             parents.add(name)
-    empty_parents = {name for name in parents & columns.keys() if not any(columns[name].distinct)}
-    return {name: cells for name, cells in columns.items() if name not in empty_parents}
+    kept = {}
+    for name, cells in columns.items():
+        if name not in parents or any(cells.distinct):
+            kept[name] = cells
+    return kept

@@ -249,7 +249,9 @@ class _Guess:
 
 def _count_upwards(names: list[str]) -> bool:
     for name, following in pairwise(names):
-        if not name.isdecimal() or following != str(int(name) + 1):
+        if not name.isdecimal():
+            return False
+        if following != str(int(name) + 1):
             return False
     return len(names) > 1
 

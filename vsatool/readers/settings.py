@@ -51,5 +51,6 @@ class TextSettings(ReadingSettings):
 
 def allow_one_string(settings: Settings, name: str) -> None:
     """Lets one string stand for a list of one, and not for a list of letters."""
-    if isinstance(value := getattr(settings, name), str):
+    value = getattr(settings, name)
+    if isinstance(value, str):
         object.__setattr__(settings, name, (value,))

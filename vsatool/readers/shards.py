@@ -2,66 +2,85 @@
 
 import codecs
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
 from contextlib import closing
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
 from vsatool.core import limits
 from vsatool.core.errors import VsaError
+from vsatool.core.messages import setting
 from vsatool.readers.sources import Source, opened, undecodable
 
 Cut = Callable[[bytes], int]  # the length of the whole records at the start of some bytes
 _HEAD_BYTES = 1 << 18
 
 
+class Extent(NamedTuple):
+    """Where a file holds some bytes."""
+
+    path: str
+    offset: int
+    size: int
+    checksum: int
+
+    def fetch(self) -> bytes:
+        try:
+            with open(self.path, "rb") as file:
+                data = os.pread(file.fileno(), self.size, self.offset)
+        except OSError as error:
+            cause = error.strerror
+            raise VsaError(f"{self.path}: a worker cannot read it ({cause}); put it on shared storage") from None
+        if xxh3_64_intdigest(data) != self.checksum:
+            raise VsaError(f"{self.path}: a worker read other bytes; the file changed, or is not on shared storage")
+        return data
+
+
 @dataclass
 class Shard:
     name: str
     first_line: int
-    data: bytes | None
-    place: tuple[str, int, int, int] | None = None  # path, offset, size and checksum, if the file holds `data` as it is
+    data: bytes | None  # None once it has been pickled with an extent
+    extent: Extent | None = None  # if the file holds `data` as it is
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> dict[str, object]:
         """A worker on another machine reads the bytes from shared storage, where it can."""
-        return {**self.__dict__, "data": None if self.place else self.data}
+        return {**self.__dict__, "data": None if self.extent else self.data}
 
     @property
     def size(self) -> int:
-        return self.place[2] if self.place else len(self.data or b"")
+        return self.extent.size if self.extent else len(self._bytes())
 
     def read(self) -> bytes:
         """The bytes, which are valid UTF-8 with no NUL."""
-        data = self._fetch() if self.data is None else self.data
+        data = self._bytes()
         if b"\0" in data:
             raise VsaError(
-                f"{self.at(count_lines(data[: data.index(0)]))}: holds a NUL byte, so this is not text; "
-                "remove it, or give --encoding utf-16-le if the file is UTF-16"
+                f"{self._at_byte(data, data.index(0))}: holds a NUL byte, so this is not text; "
+                f"remove it, or give {setting('encoding', 'utf-16-le')} if the file is UTF-16"
             )
         try:
             if not data.isascii():
                 data.decode()
         except UnicodeDecodeError as error:
-            raise undecodable(self.at(count_lines(data[: error.start])), "UTF-8") from None
+            raise undecodable(self._at_byte(data, error.start), "UTF-8") from None
         return data
 
     def at(self, lines_in: int) -> str:
+        """The place, for a message, that lies so many lines into the shard."""
         return f"{self.name}, line {self.first_line + lines_in}"
 
-    def _fetch(self) -> bytes:
-        assert self.place
-        path, offset, size, checksum = self.place
-        try:
-            with open(path, "rb") as file:
-                data = os.pread(file.fileno(), size, offset)
-        except OSError as error:
-            raise VsaError(f"{path}: a worker cannot read it ({error.strerror}); put it on shared storage") from None
-        if xxh3_64_intdigest(data) != checksum:
-            raise VsaError(f"{path}: a worker read other bytes; the file changed, or is not on shared storage")
-        return data
+    def _at_byte(self, data: bytes, offset: int) -> str:
+        return self.at(count_lines(data[:offset]))
+
+    def _bytes(self) -> bytes:
+        if self.data is not None:
+            return self.data
+        assert self.extent
+        return self.extent.fetch()
 
 
 def unix_lines(data: bytes) -> bytes:
@@ -69,13 +88,15 @@ def unix_lines(data: bytes) -> bytes:
 
 
 def count_lines(data: bytes) -> int:
-    return int(np.count_nonzero(np.frombuffer(unix_lines(data), np.uint8) == ord("\n")))
+    characters = np.frombuffer(unix_lines(data), np.uint8)
+    return int(np.count_nonzero(characters == ord("\n")))
 
 
 def after_last_line(data: bytes) -> int:
     """A CR at the very end may be half of a CRLF, so it ends no line yet."""
-    newline = data.rfind(b"\n")
-    return max(newline, data.rfind(b"\r", newline + 1, -1)) + 1
+    last_lf = data.rfind(b"\n")
+    later_cr = data.rfind(b"\r", last_lf + 1, -1)
+    return max(last_lf, later_cr) + 1
 
 
 def never(data: bytes) -> int:
@@ -83,46 +104,68 @@ def never(data: bytes) -> int:
     return 0
 
 
-def cut_into_shards(source: Source, cut: Cut, size: int) -> Iterator[Shard]:
-    """Shards of about `size` bytes. Their bounds depend on the text alone, never on the number of workers."""
-    offset, line = 0, 1
+class _Cursor:
+    """Makes the shards of a source in turn, and keeps count of its bytes and lines."""
+
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._offset = 0
+        self.line = 1
+
+    def next_shard(self, data: bytes) -> Shard:
+        source = self._source
+        if self._offset == 0 and data.startswith(codecs.BOM_UTF8):
+            data = data.removeprefix(codecs.BOM_UTF8)
+            self._offset = len(codecs.BOM_UTF8)
+        extent = None
+        if source.verbatim and source.path:
+            extent = Extent(source.path, self._offset, len(data), xxh3_64_intdigest(data))
+        shard = Shard(source.name, self.line, data, extent)
+        self._offset += len(data)
+        self.line += count_lines(data)
+        return shard
+
+
+def cut_into_shards(source: Source, cut: Cut, size: int) -> Generator[Shard, None, None]:
+    """Shards of about `size` bytes. Where they end depends on the text alone, never on the number of workers."""
+    cursor = _Cursor(source)
     pending: list[bytes] = []
-    held, wanted = 0, size
-
-    def shard(data: bytes) -> Shard:
-        nonlocal offset, line
-        if offset == 0 and data.startswith(codecs.BOM_UTF8):
-            data, offset = data[3:], 3
-        place = (source.path, offset, len(data), xxh3_64_intdigest(data)) if source.verbatim and source.path else None
-        made = Shard(source.name, line, data, place)
-        offset, line = offset + len(data), line + count_lines(data)
-        return made
-
-    for block in source.blocks():
-        for start in range(0, len(block), size):
-            pending.append(block[start : start + size])
-            held += len(pending[-1])
-            if held < wanted:
-                continue
-            data = b"".join(pending)
-            pending.clear()
-            if end := cut(data):
-                yield shard(data[:end])
-            elif held > limits.RECORD_BYTES:
-                raise VsaError(
-                    f"{source.name}, line {line}: one record passes the limit of {limits.RECORD_BYTES >> 20} MiB; "
-                    "split it, or look for a quote that is never closed"
-                )
-            pending, held = [data[end:]], held - end
-            wanted = size if end else min(4 * held, limits.RECORD_BYTES + 1)
-            del data
+    held = 0  # bytes in `pending`
+    wanted = size  # before the next attempt to cut
+    for piece in _pieces(source, size):
+        pending.append(piece)
+        held += len(piece)
+        if held < wanted:
+            continue
+        data = b"".join(pending)
+        pending.clear()
+        end = cut(data)
+        if end:
+            yield cursor.next_shard(data[:end])
+            wanted = size
+        elif held > limits.RECORD_BYTES:
+            raise VsaError(
+                f"{source.name}, line {cursor.line}: one record passes the limit of {limits.RECORD_BYTES >> 20} MiB; "
+                "split it, or look for a quote that is never closed"
+            )
+        else:  # a long record, which must not be searched again after every piece
+            wanted = min(4 * held, limits.RECORD_BYTES + 1)
+        pending.append(data[end:])
+        held -= end
+        del data  # before more is read
     if held:
-        yield shard(b"".join(pending))
+        yield cursor.next_shard(b"".join(pending))
+
+
+def _pieces(source: Source, most_bytes: int) -> Generator[bytes, None, None]:
+    for block in source.blocks():
+        for start in range(0, len(block), most_bytes):
+            yield block[start : start + most_bytes]
 
 
 def head(source: Source) -> str:
     """The first whole lines of a source, from which to tell its layout."""
-    with closing(cut_into_shards(source, after_last_line, _HEAD_BYTES)) as shards:  # type: ignore[type-var]
+    with closing(cut_into_shards(source, after_last_line, _HEAD_BYTES)) as shards:
         first = next(shards, None)
     return first.read().decode() if first else ""
 

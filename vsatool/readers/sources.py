@@ -1,8 +1,9 @@
-"""Where input comes from: files, folders and pipes, compressed or not, as a stream of UTF-8."""
+"""Where input comes from: files and pipes, compressed or not, as a stream of UTF-8."""
 
 import bz2
 import codecs
 import gzip
+import io
 import lzma
 import os
 import stat
@@ -12,24 +13,35 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import cached_property
-from typing import IO, Any
+from functools import cached_property, partial
+from typing import IO, Any, NamedTuple
 
 from xxhash import xxh3_128
 
 from vsatool.core.errors import VsaError
+from vsatool.core.messages import setting
 
 Scratch = Callable[[], IO[bytes]]  # makes a file with no name, which lasts as long as the reading
 
 _MAGIC_BYTES = 16
 _READ_BYTES = 1 << 20
-_COMPRESSIONS: dict[str, tuple[tuple[bytes, ...], Callable[[Any], Any]]] = {
-    ".gz": ((b"\x1f\x8b\x08",), gzip.open),
-    ".xz": ((b"\xfd7zXZ\0",), lzma.open),
-    ".bz2": (tuple(b"BZh%d1AY&SY" % level for level in range(1, 10)), bz2.open),
-}
+_SAMPLE_BYTES = 8192  # that tell text from other files
+_LONGEST_CHARACTER = 4  # in UTF-8
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # in order of preference
 _NOT_TEXT = (b"%PDF", b"\x89PNG", b"GIF87a", b"GIF89a", b"\xff\xd8\xff", b"PK\3\4", b"\x89VSA")
+
+
+class _Compression(NamedTuple):
+    magic: tuple[bytes, ...]
+    open: Callable[[IO[bytes]], Any]  # the three file classes are not typed as `IO`
+
+
+_BZIP2_MAGIC = tuple(b"BZh%d1AY&SY" % level for level in range(1, 10))
+_COMPRESSIONS = {
+    ".gz": _Compression((b"\x1f\x8b\x08",), gzip.open),
+    ".xz": _Compression((b"\xfd7zXZ\0",), lzma.open),
+    ".bz2": _Compression(_BZIP2_MAGIC, bz2.open),
+}
 
 
 @dataclass
@@ -48,9 +60,10 @@ class Source:
     @classmethod
     def from_path(cls, path: str, label: str, encoding: str | None, in_folder: bool = False) -> "Source":
         stem, suffix = os.path.splitext(path.lower())
-        suffix = os.path.splitext(stem)[1] if suffix in _COMPRESSIONS else suffix
+        if suffix in _COMPRESSIONS:
+            _, suffix = os.path.splitext(stem)
         label = os.fsencode(label).decode(errors="replace")
-        return cls(path, label, os.path.abspath(path), None, in_folder, suffix, encoding)
+        return cls(path, label, os.path.abspath(path), in_folder=in_folder, suffix=suffix, encoding=encoding)
 
     @contextmanager
     def open_raw(self) -> Iterator[IO[bytes]]:
@@ -62,22 +75,25 @@ class Source:
                 with open(str(self.path), "rb") as file:
                     yield file
         except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
-            raise VsaError(f"{self.name}: cannot be read: {getattr(error, 'strerror', None) or error}") from None
+            cause = getattr(error, "strerror", None) or error
+            raise VsaError(f"{self.name}: cannot be read: {cause}") from None
 
     @contextmanager
     def open(self) -> Iterator[Any]:
-        """The file's bytes, decompressed."""
-        with self.open_raw() as raw, ExitStack() as stack:
-            start = raw.read(10)
-            raw.seek(0)
-            opener = next((opener for magic, opener in _COMPRESSIONS.values() if start.startswith(magic)), None)
-            self.verbatim = not opener and not self.spool
-            yield stack.enter_context(opener(raw)) if opener else raw
+        """The file's bytes, decompressed, as a binary file that can `peek`."""
+        with self.open_raw() as raw:
+            compression = _compression_of(raw)
+            self.verbatim = not compression and not self.spool
+            if not compression:
+                yield raw
+                return
+            with compression.open(raw) as file:
+                yield file
 
     def digest(self) -> str:
         state = xxh3_128()
         with self.open_raw() as file:
-            while block := file.read(_READ_BYTES):
+            for block in _blocks_of(file):
                 state.update(block)
         return state.hexdigest()
 
@@ -94,34 +110,43 @@ class Source:
 
     def is_text(self) -> bool:
         with self.open() as file:
-            start = file.read(8192)
+            start = file.read(_SAMPLE_BYTES)
         self.magic = start[:_MAGIC_BYTES]  # saves opening each file of a folder once more
-        wide = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or b"\0" in "a".encode(
-            self.encoding or "ascii"
-        )
-        return not start.startswith(_NOT_TEXT) and (wide or b"\0" not in start)
+        if start.startswith(_NOT_TEXT):
+            return False
+        return b"\0" not in start or self._has_wide_characters(start)
+
+    def _has_wide_characters(self, start: bytes) -> bool:
+        """Whether the encoding puts NUL bytes within ordinary letters."""
+        if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            return True
+        return b"\0" in "a".encode(self.encoding or "ascii")
 
     def blocks(self) -> Iterator[bytes]:
         """The text as UTF-8. Text that claims to be UTF-8 passes unchecked, and `Shard.read` checks it."""
-        decoder, done = None, 0
+        decoder = None
+        offset = 0
         with self.open() as file:
             while True:
                 block = file.read(_READ_BYTES)
                 if not self.encoding and not block.isascii():
-                    while (tail := file.peek(1)[:1]) and 0x80 <= tail[0] < 0xC0 and len(block) < _READ_BYTES + 3:
-                        block += file.read(1)  # so that the sample ends on a whole character
+                    block += _rest_of_character(file)
                     self.encoding = self._encoding_of(block)
-                if self.encoding and not self.is_utf8:
-                    decoder, self.verbatim = decoder or codecs.getincrementaldecoder(self.encoding)(), False
-                try:
-                    yield decoder.decode(block, not block).encode() if decoder else block
-                except UnicodeError as error:
-                    raise undecodable(
-                        f"{self.name}, byte {done + getattr(error, 'start', 0):,}", self.encoding
-                    ) from None
+                if not decoder and not self.is_utf8:
+                    decoder = codecs.getincrementaldecoder(str(self.encoding))()
+                    self.verbatim = False
+                yield self._recoded(block, offset, decoder) if decoder else block
                 if not block:
                     return
-                done += len(block)
+                offset += len(block)
+
+    def _recoded(self, block: bytes, offset: int, decoder: codecs.IncrementalDecoder) -> bytes:
+        """An empty block is the end of the file."""
+        try:
+            return decoder.decode(block, final=not block).encode()
+        except UnicodeError as error:
+            fault = offset + getattr(error, "start", 0)
+            raise undecodable(f"{self.name}, byte {fault:,}", self.encoding) from None
 
     @property
     def is_utf8(self) -> bool:
@@ -130,16 +155,42 @@ class Source:
     def _encoding_of(self, sample: bytes) -> str:
         from charset_normalizer import from_bytes
 
-        even = sample + b" " * (len(sample) % 2)
-        matches = from_bytes(even, cp_isolation=_ENCODINGS, threshold=float("inf"), preemptive_behaviour=False)
+        if len(sample) % 2:  # which alone would rule out UTF-16
+            sample += b" "
+        matches = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=float("inf"), preemptive_behaviour=False)
         fitting = {name for match in matches for name in match.could_be_from_charset}
         if not fitting:
             raise undecodable(self.name, "UTF-8, UTF-16 or cp1252")
         return min(fitting, key=_ENCODINGS.index).replace("_", "-")
 
 
+def _compression_of(file: IO[bytes]) -> _Compression | None:
+    start = file.read(_MAGIC_BYTES)
+    file.seek(0)
+    for compression in _COMPRESSIONS.values():
+        if start.startswith(compression.magic):
+            return compression
+    return None
+
+
+def _blocks_of(file: IO[bytes]) -> Iterator[bytes]:
+    return iter(partial(file.read, _READ_BYTES), b"")
+
+
+def _rest_of_character(file: io.BufferedReader) -> bytes:
+    """Reads on to where a UTF-8 character could end, so that a sample is not judged by half of one."""
+    rest = b""
+    while len(rest) < _LONGEST_CHARACTER - 1:
+        following = file.peek(1)[:1]
+        continues = b"\x80" <= following < b"\xc0"
+        if not continues:
+            break
+        rest += file.read(1)
+    return rest
+
+
 def undecodable(place: str, encoding: str | None) -> VsaError:
-    return VsaError(f"{place}: not valid as {encoding} text; name the file's encoding with --encoding")
+    return VsaError(f"{place}: not valid as {encoding} text; name the file's encoding with {setting('encoding')}")
 
 
 def check_encoding(encoding: str | None) -> None:
@@ -147,7 +198,7 @@ def check_encoding(encoding: str | None) -> None:
         "a".encode(encoding or "ascii")
     except (LookupError, UnicodeError):
         raise VsaError(
-            f"--encoding: there is no text encoding called {encoding!r}; try utf-8, utf-16 or cp1252"
+            f"{setting('encoding')}: there is no text encoding called {encoding!r}; try utf-8, utf-16 or cp1252"
         ) from None
 
 
@@ -159,19 +210,16 @@ def spooled(name: str, blocks: Iterable[bytes], scratch: Scratch, encoding: str 
     return Source(name, name, spool=spool, suffix=suffix, encoding=encoding)
 
 
-def _drained(file: IO[bytes]) -> Iterator[bytes]:
-    return iter(lambda: file.read(_READ_BYTES), b"")
-
-
-def one_source(path: str, encoding: str | None, scratch: Callable[[], IO[bytes]], label: str | None = None) -> Source:
+def one_source(path: str, encoding: str | None, scratch: Scratch, label: str | None = None) -> Source:
     """A file, a pipe, or `-` for standard input."""
     if path == "-":
-        return spooled("standard input", _drained(sys.stdin.buffer), scratch, encoding=encoding)
+        return spooled("standard input", _blocks_of(sys.stdin.buffer), scratch, encoding=encoding)
     source = Source.from_path(path, label or os.path.basename(path), encoding)
     with source.open_raw() as file:
-        if stat.S_ISREG(os.fstat(file.fileno()).st_mode):
+        mode = os.fstat(file.fileno()).st_mode
+        if stat.S_ISREG(mode):
             return source
-        return spooled("a pipe", _drained(file), scratch, encoding=encoding, suffix=source.suffix)
+        return spooled("a pipe", _blocks_of(file), scratch, encoding=encoding, suffix=source.suffix)
 
 
 @contextmanager
@@ -187,26 +235,3 @@ def opened(path: str | os.PathLike[str], encoding: str | None = None) -> Iterato
     check_encoding(encoding)
     with temporary_files() as scratch:
         yield one_source(os.fspath(path), encoding, scratch)
-
-
-def list_folder(folder: str, own_files: set[str]) -> tuple[list[str], list[str]]:
-    """The files below a folder, and the entries passed over with the reason, relative to it and in a fixed order."""
-
-    def refuse(error: OSError) -> None:
-        raise VsaError(f"{error.filename}: cannot be read: {error.strerror}")
-
-    files, skipped = [], []
-    for parent, folders, names in os.walk(folder, onerror=refuse):
-        for name in [*folders, *names]:
-            path = os.path.join(parent, name)
-            relative = os.path.relpath(path, folder)
-            if os.path.realpath(path) in own_files:
-                continue
-            if name.startswith("."):
-                skipped.append(f"{relative} (hidden)")
-            elif os.path.isfile(path):
-                files.append(relative)
-            elif os.path.islink(path) or not os.path.isdir(path):
-                skipped.append(f"{relative} (not a regular file)")
-        folders[:] = [name for name in folders if not name.startswith(".")]
-    return sorted(files, key=os.fsencode), sorted(skipped, key=os.fsencode)

@@ -1,17 +1,21 @@
-"""Stop words."""
+"""Reading a list of stop words."""
 
 from vsatool.analysis.stop_words import ENGLISH
 from vsatool.analysis.tokens import words_of
 from vsatool.core.errors import VsaError
+from vsatool.core.messages import setting
 from vsatool.readers.shards import read_lines
 
 
 def read_stop_words(choice: str) -> frozenset[str]:
     """`english`, `none`, or the words of a file, in which a line that starts with # is a comment."""
-    if choice in ("english", "none"):
-        return ENGLISH if choice == "english" else frozenset()
+    if choice == "english":
+        return ENGLISH
+    if choice == "none":
+        return frozenset()
     try:
         lines = read_lines(choice)
     except VsaError as error:
-        raise VsaError(f"--stop-words takes english, none or a file; {error}") from None
-    return frozenset(word for line in lines if not line.startswith("#") for word in words_of(line))
+        raise VsaError(f"{setting('stop_words')} takes english, none or a file; {error.message.marked}") from None
+    listed = [line for line in lines if not line.startswith("#")]
+    return frozenset(word for line in listed for word in words_of(line))

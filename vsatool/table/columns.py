@@ -135,7 +135,7 @@ class Column(NamedTuple):
         if self.reads == "date":
             return parse_date(text, self.order) or parse_date(text, None)
         value = code_of(text) if self.reads == "string" else parse_number(text, self.mark)
-        return None if math.isnan(value) else (value, value)
+        return None if math.isnan(value) else Period(value, value)
 
     def required_period(self, text: str) -> Period:
         if period := self.period(text):

@@ -29,4 +29,5 @@ def open_reader(probe: Probe) -> Reader:
 
 def is_read_in_folders(probe: Probe) -> bool:
     """Whether some format wants a folder's file that is not text."""
-    return any(format_.read_in_folders and format_.recognises(probe) for format_ in all_formats())
+    willing = [format_ for format_ in all_formats() if format_.read_in_folders]
+    return any(format_.recognises(probe) for format_ in willing)

@@ -5,6 +5,7 @@ import re
 import warnings
 from collections.abc import Iterator
 from contextlib import closing
+from itertools import zip_longest
 from typing import TYPE_CHECKING, NamedTuple
 
 from vsatool.core.errors import VsaError, need, shown
@@ -51,8 +52,9 @@ class WorkbookReader(RowReader):
 
     def _batch_of(self, rows: dict[int, list[Cell]]) -> Batch:
         columns = {}
-        for column, name in enumerate(self.names):
-            cells = [row[column] if column < len(row) else BLANK for row in rows.values()]
+        cells_of_columns = zip_longest(*rows.values(), fillvalue=BLANK)
+        for name in self.names:
+            cells = next(cells_of_columns, None) or [BLANK] * len(rows)  # only the header may reach the last columns
             columns[name] = typed_cells(cells)
         return Batch(columns, places_in(self.source.label, "row", list(rows)))
 

@@ -1,0 +1,169 @@
+"""Tables from JSON, and the fields of documents."""
+
+import gzip
+import json
+import random
+
+import numpy as np
+import pandas as pd
+import pytest
+from readers.reading import corpus_batches, table_batches, texts_of
+
+from vsatool import VsaError
+from vsatool.readers.settings import ReadingSettings
+from vsatool.readers.tables import read_table
+
+from support import VSATOOL, process, write
+
+
+def json_lines(records):
+    return "".join(json.dumps(record) + "\n" for record in records)
+
+
+def table_of(records):
+    columns, _ = read_table(write("t.jsonl", json_lines(records)), ReadingSettings())
+    return texts_of(columns)
+
+
+def random_record(chance):
+    record = {"name": chance.choice(["Zoë", 'a "b"', "c\nd"]), "price": chance.random()}
+    if chance.random() < 0.5:
+        record["home"] = {"city": chance.choice("XYZ"), "at": {"floor": chance.randrange(9)}}
+    return record
+
+
+@pytest.mark.parametrize("name", ["t.jsonl", "t.json", "t.txt", "t", "t.json.gz"])
+@pytest.mark.parametrize("encode", [json_lines, json.dumps, lambda records: json.dumps(records, indent=1)])
+def test_columns_are_those_that_pandas_finds(small_shards, name, encode):
+    chance = random.Random(0)
+    records = [random_record(chance) for _ in range(60)]
+    data = encode(records).encode()
+    write(name, gzip.compress(data) if name.endswith(".gz") else data)
+    assert len(table_batches(name)) > 5
+    columns, _ = read_table(name, ReadingSettings())
+    expected = pd.json_normalize(records)
+    assert set(columns) == set(expected.columns)
+    for column in ("name", "home.city"):
+        assert columns[column].expanded() == expected[column].fillna("").tolist()
+    for column in ("price", "home.at.floor"):
+        np.testing.assert_array_equal(columns[column].numbers[columns[column].codes], expected[column])
+
+
+def test_a_pipe():
+    data = json.dumps([{"a": "x"}, {"a": "y"}]).encode()
+    assert process(VSATOOL, "index-table", "-", "-o", "t.vsa", stdin=data).status == 0
+
+
+MAP = {f"k{number}": number for number in range(101)}
+
+
+@pytest.mark.parametrize("encode", [json_lines, json.dumps])
+@pytest.mark.parametrize(
+    ("value", "text"),
+    [
+        (["a", 1, True, None], "a, 1, true"),
+        ([{"é": 1}], '[{"é": 1}]'),
+        (MAP, json.dumps(MAP)),
+        (None, ""),
+        (float("nan"), ""),
+        ({}, ""),
+        (False, "false"),
+        (10**30 + 1, "1" + "0" * 29 + "1"),
+        ("12", "12"),
+        (" a\0b\ud800 ", "a b?"),
+    ],
+    ids=range(10),
+)
+def test_values_that_are_only_text(encode, value, text):
+    [batch] = table_batches(write("t", encode([{"v": value}])))
+    assert texts_of(batch.columns) == {"v": [text]}
+    assert batch.columns["v"].numbers is None
+
+
+def test_a_null_in_place_of_an_object():
+    assert table_of([{"a": None}, {"a": {"b": 1}}]) == {"a.b": ["", "1"]}
+
+
+def test_a_dotted_key_does_not_hide_a_nested_one():
+    assert table_of([{"a.b": 1, "a": {"b": 2}}]) == {"a.b": ["1"], "a.b (2)": ["2"]}
+
+
+def test_keys_that_differ_by_case(small_shards):
+    assert table_of([{"Size": 1}, {"SIZE": 2}] * 50) == {"Size": ["1", "2"] * 50}
+    assert table_of([{"X": 1}, {"x": 2, "X": 3}] * 50) == {"X": ["1", "3"] * 50, "x": ["", "2"] * 50}
+
+
+def test_late_keys_that_differ_by_case(small_shards, monkeypatch):
+    monkeypatch.setattr("vsatool.readers.json_records._SAMPLE_BYTES", 100)
+    table = table_of([{"a": 1}] * 50 + [{"Size": 1}] * 50 + [{"SIZE": 2}] * 50)
+    assert list(table) == ["a", "size"]
+    assert table["size"] == [""] * 50 + ["1"] * 50 + ["2"] * 50
+
+
+def test_several_files_use_the_first_spelling():
+    paths = [write("a.csv", "Name,Age\nAnn,31\n"), write("b.csv", "age,NAME\n40,Bob\n")]
+    paths.append(write("c.jsonl", json_lines([{"city": "Oslo", "name": "Cy"}])))
+    names = [list(batch.columns) for batch in table_batches(paths)]
+    assert names == [["Name", "Age"], ["Name", "Age"], ["Name", "city"]]
+    with pytest.raises(VsaError, match=r"columns differ.*'age'"):
+        table_batches([*paths, write("d.csv", "name,born\nDi,1990\n")])
+
+
+WIDE = json_lines({"text": "ship", f"k{number}": 1} for number in range(10_050))
+DEEP = '{"text": "ship", "a": ' + '{"a": ' * 200 + "1" + "}" * 201
+
+
+@pytest.mark.parametrize(
+    ("text", "fault"),
+    [
+        (WIDE, "10,000 columns"),
+        (DEEP, "line 1.*nested"),
+        ('{"a": ' * 100_000, "line 1.*nested"),
+        ('[{"a": 1},\n 2]', "item 2.*not a JSON object"),
+        ('[{"a": 1},\n {"a": }]', "line 2.*not valid JSON"),
+        ("[]", "no columns"),
+        ("", "empty"),
+    ],
+    ids=range(7),
+)
+def test_refusals(text, fault):
+    with pytest.raises(VsaError, match=fault):
+        table_batches(write("t.json", text))
+
+
+def test_what_a_table_refuses_does_not_stop_a_corpus():
+    [wide] = corpus_batches(write("wide.jsonl", WIDE))
+    assert list(wide.fields.columns) == [f"k{number}" for number in range(200)]
+    assert len(wide.keys) == 10_050 and "200 fields" in wide.notes[0]
+    [deep] = corpus_batches(write("deep.jsonl", DEEP))
+    assert deep.texts == [b"ship"]
+
+
+@pytest.mark.parametrize("form", ["jsonl", "json", "csv", "parquet", "xlsx", "frame"])
+def test_a_records_other_keys_are_its_fields(form):
+    source = frame = pd.DataFrame({"ID": [7, 8], "Text": ["red", "blue"], "Year": [1990, 2001], "by": ["Ann", None]})
+    writers = {
+        "jsonl": lambda path: frame.to_json(path, orient="records", lines=True),
+        "json": lambda path: frame.to_json(path, orient="records"),
+        "csv": lambda path: frame.to_csv(path, index=False),
+        "xlsx": lambda path: frame.to_excel(path, index=False),
+        "parquet": frame.to_parquet,
+    }
+    if form in writers:
+        source = f"d.{form}"
+        writers[form](source)
+    [documents] = corpus_batches(source)
+    assert (documents.keys, documents.texts) == (["7", "8"], [b"red", b"blue"])
+    assert texts_of(documents.fields.columns) == {"Year": ["1990", "2001"], "by": ["Ann", ""]}
+    [bare] = corpus_batches(source, with_fields=False)
+    assert bare.keys == documents.keys and not bare.fields.columns
+
+
+def test_small_files_share_their_fields():
+    write("docs/a.jsonl", json_lines([{"text": "x"}, {"text": "y", "Year": 1990}]))
+    write("docs/b.jsonl", json_lines([{"id": "z", "text": "z", "YEAR": 2001, "tags": ["p", "q"]}]))
+    write("docs/c.txt", "plain")
+    [documents] = corpus_batches("docs")
+    assert documents.keys == ["a.jsonl:1", "a.jsonl:2", "z", "c.txt"]
+    assert texts_of(documents.fields.columns) == {"Year": ["", "1990", "2001", ""], "tags": ["", "", "p, q", ""]}
+    assert [documents.fields.places.of(number) for number in (1, 2)] == ["a.jsonl, line 2", "b.jsonl, line 1"]

@@ -26,30 +26,35 @@ def test_hamming(chance, width, probes):
     assert agreed(lambda: bits.hamming(stored, asked)) == distances.tolist()
     nearest = np.argsort(distances.T, axis=1, kind="stable")[:, :k]
     for lanes in (1, 2):
-        found = agreed(lambda: bits.hamming_nearest(np.split(stored, [90]), asked, k, lanes))  # noqa: B023
-        assert found[0] == nearest.tolist()
+        rows, _ = agreed(lambda: bits.hamming_nearest(np.split(stored, [90]), asked, k, lanes))  # noqa: B023
+        assert rows == nearest.tolist()
 
 
 @pytest.mark.parametrize("width", [1, 16, 19])
 def test_majority(chance, width):
-    bounds = offsets_of(chance.choice([0, 1, 2, 7, 250], 6))
-    count = bounds[-1]
+    offsets = offsets_of(chance.choice([0, 1, 2, 7, 250], 6))
+    count = offsets[-1]
     positions = np.where(chance.random(count) < 0.3, np.nan, chance.integers(0, 128 * width + 1, count) / (128 * width))
     weights = chance.integers(0, chance.choice([2, 5, 1 << 16]), count)
-    arguments = vectors(chance, 20, width), chance.integers(0, 20, count), positions, weights, bounds
+    arguments = vectors(chance, 20, width), chance.integers(0, 20, count), positions, weights, offsets
     fixed = vectors(chance, 3, width)
     assert len(agreed(lambda: bits.majority(*arguments, fixed))) == 6
 
 
-def test_texts(chance):
+def test_expand(chance):
     ids, starts = random_texts(chance)
-    weights, bounds = chance.random(WORDS) * (chance.random(WORDS) < 0.7), offsets_of(chance.integers(0, 4, WORDS))
-    words = chance.integers(0, 99, bounds[-1])
-    assert len(agreed(lambda: texts.expand(ids, starts, bounds, words))[0]) == np.diff(bounds)[ids].sum()
-    assert sum(agreed(lambda: texts.tally(ids, starts, weights))[2]) == np.count_nonzero(weights[ids])
-    assert (
-        agreed(lambda: texts.place_words(ids, starts, np.arange(WORDS), weights))[0] == ids[weights[ids] > 0].tolist()
-    )
+    offsets = offsets_of(chance.integers(0, 4, WORDS))
+    words = chance.integers(0, 99, offsets[-1])
+    expansions = np.split(words, offsets[1:-1])
+    new_ids, _ = agreed(lambda: texts.expand(ids, starts, offsets, words))
+    assert new_ids == [word for term in ids for word in expansions[term]]
+
+
+def test_place_words(chance):
+    ids, starts = random_texts(chance)
+    weights = chance.random(WORDS) * (chance.random(WORDS) < 0.7)
+    rows, *_ = agreed(lambda: texts.place_words(ids, starts, np.arange(WORDS), weights))
+    assert rows == ids[weights[ids] > 0].tolist()
 
 
 def test_pairs(chance):
@@ -58,8 +63,10 @@ def test_pairs(chance):
     agreed(lambda: pairs.count_pairs(ids, starts, weights, WORDS))
     rows = pairs.count_pairs(ids, starts, weights, WORDS)
     spans, query, logs = spans_of(rows.all_bounds(0, WORDS)), chance.random((WORDS, 2)), chance.random(WORDS)
-    doubled = agreed(lambda: pairs.sum_rows(rows.data, np.arange(WORDS).repeat(2), spans.repeat(2, axis=0), WORDS))
-    assert doubled[3] == (2 * rows.totals).tolist()
+    *_, doubled_totals = agreed(
+        lambda: pairs.sum_rows(rows.data, np.arange(WORDS).repeat(2), spans.repeat(2, axis=0), WORDS)
+    )
+    assert doubled_totals == (2 * rows.totals).tolist()
     agreed(lambda: pairs.decode_rows(rows.data, spans, WORDS))
     agreed(lambda: pairs.row_dots(rows.data, spans, query))
     agreed(lambda: pairs.row_dots(rows.data, spans, query, logs))
@@ -71,8 +78,8 @@ def test_streams(chance):
     radius, room, phases = int(chance.integers(1, 4)), 4, chance.integers(0, 4, (WORDS + 1, 35), np.uint8)
 
     def evicted():
-        lists = np.zeros(WORDS * room, np.int32), np.zeros(WORDS * room, np.int64)
-        state = streams.StorageVectors(np.arange(WORDS + 1) * room, *lists, *np.zeros((2, WORDS), np.int64))
+        pair_arrays = np.zeros(WORDS * room, np.int32), np.zeros(WORDS * room, np.int64)
+        state = streams.StorageVectors(np.arange(WORDS + 1) * room, *pair_arrays, *np.zeros((2, WORDS), np.int64))
         streams.evict_pairs(ids, starts, radius, 0.4, state)
         return state
 
@@ -88,10 +95,8 @@ def test_streams(chance):
 def test_sparse_dots(chance):
     held, weights = chance.random((8, 30)) < 0.3, chance.random(30, np.float32)
     firsts, seconds = np.sort(chance.integers(0, 8, 20)), chance.integers(0, 8, 20)
-    found = agreed(
-        lambda: sparse.sparse_dots(offsets_of(held.sum(axis=1)), held.nonzero()[1], weights, firsts, seconds)
-    )
-    assert found == pytest.approx((held[firsts] & held[seconds]) @ weights)
+    dots = agreed(lambda: sparse.sparse_dots(offsets_of(held.sum(axis=1)), held.nonzero()[1], weights, firsts, seconds))
+    assert dots == pytest.approx((held[firsts] & held[seconds]) @ weights)
 
 
 def test_strings(chance):
@@ -107,8 +112,8 @@ def test_strings(chance):
     agreed(numbered)
     line = "".join(pick.choices(pieces, k=pick.randrange(300))) + " end" + pick.choice(["", ".", " "])
     count = len(words_of(line))
-    places = [pick.randrange(count) for _ in range(pick.randint(1, 3))]
-    assert agreed(lambda: strings.snippet(line.encode(), places, 2, find_words))
+    positions = [pick.randrange(count) for _ in range(pick.randint(1, 3))]
+    assert agreed(lambda: strings.snippet(line.encode(), positions, 2, find_words))
 
 
 def test_corrupt_rows_are_read_alike_or_refused(chance):

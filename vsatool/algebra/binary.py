@@ -6,9 +6,12 @@ import numpy as np
 
 from vsatool.algebra.space import Space
 from vsatool.core import limits
-from vsatool.core.arrays import Array
+from vsatool.core.arrays import Bytes, Floats, Ints, Vectors
 from vsatool.core.errors import VsaError
+from vsatool.core.messages import setting
 from vsatool.kernels import bits
+
+_VOTES_PER_WEIGHT = 4
 
 
 class BinarySpace(Space):
@@ -18,40 +21,42 @@ class BinarySpace(Space):
     def __init__(self, dim: int, seed: int) -> None:
         limits.check("dim", dim, 1, limits.BINARY_DIM)
         if dim % 64:
-            raise VsaError(
-                f"--dim must be a multiple of 64 for binary vectors; the nearest is {max(round(dim / 64), 1) * 64}"
-            )
-        super().__init__(dim, seed, dim // 8)
+            nearest = max(round(dim / 64), 1) * 64
+            raise VsaError(f"{setting('dim')} must be a multiple of 64 for binary vectors; the nearest is {nearest}")
+        super().__init__(dim, seed, random_size=dim // 8)
         self.width = dim // 64
 
-    def _from_random(self, data: Array) -> Array:
+    def _from_random(self, data: Bytes) -> Vectors:
         return data.view(np.uint64)
 
-    def demarcator(self, positions: Array) -> Array:
+    def demarcator(self, positions: Floats) -> Vectors:
         """The paper leaves binary D(t) out. Here bit i takes ω's value where (i + ½) / dim is below t, and else α's.
 
         So similarity falls linearly with distance. α and ω are random, which lets the thresholds be in order.
         """
         alpha, omega = self.poles
-        return alpha ^ ((alpha ^ omega) & bits.pack(np.arange(self.dim) < positions[:, None] * self.dim - 0.5))
+        thresholds = positions[:, None] * self.dim - 0.5
+        from_omega = bits.pack(np.arange(self.dim) < thresholds)
+        return (omega & from_omega) | (alpha & ~from_omega)
 
-    def bind(self, a: Array, b: Array) -> Array:
-        return a ^ b
+    def bind(self, a: Vectors, b: Vectors) -> Vectors:
+        return np.bitwise_xor(a, b)
 
-    def release(self, bound: Array, key: Array) -> Array:
-        return bound ^ key
+    def release(self, bound: Vectors, key: Vectors) -> Vectors:
+        """XOR is its own inverse."""
+        return self.bind(bound, key)
 
     @cached_property
-    def _fixed(self) -> Array:
+    def _poles_and_tie_breaker(self) -> Vectors:
         return np.concatenate([self.poles, self.elemental("demarcator", ["tie"])])
 
-    def bundle(self, vectors: Array, ids: Array, weights: Array, bounds: Array, positions: Array) -> Array:
-        votes = np.ceil(weights * 4).astype(np.uint16)
-        return bits.majority(vectors, ids, positions, votes, bounds, self._fixed)
+    def bundle(self, vectors: Vectors, ids: Ints, weights: Floats, offsets: Ints, positions: Floats) -> Vectors:
+        votes = np.ceil(weights * _VOTES_PER_WEIGHT).astype(np.uint16)
+        return bits.majority(vectors, ids, positions, votes, offsets, self._poles_and_tie_breaker)
 
-    def similarity(self, vectors: Array, probes: Array) -> Array:
+    def similarity(self, vectors: Vectors, probes: Vectors) -> Floats:
         return self.from_distance(bits.hamming(vectors, probes))
 
-    def from_distance(self, distances: Array) -> Array:
-        """1 − (2 / n) · Hamming distance, of §5."""
+    def from_distance(self, distances: Ints) -> Floats:
+        """sim(x, y) = 1 − (2 / n) · HammingDistance(x, y), of §5."""
         return 1 - distances * 2 / self.dim

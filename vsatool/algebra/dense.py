@@ -1,92 +1,118 @@
 """Real vectors, bound by circular convolution, and complex ones, bound by the elementwise product."""
 
+from typing import cast
+
 import numpy as np
 
 from vsatool.algebra.space import Space
 from vsatool.core import limits
-from vsatool.core.arrays import Array, ratio
+from vsatool.core.arrays import ArrayOf, Bytes, Floats, Ints, Vectors, ratio
 
 
-def normalised(vectors: Array) -> Array:
-    """Rows scaled to length 1, in place. A zero row stays zero."""
-    flat = vectors.view(np.float32)
-    lengths = np.sqrt(np.einsum("ij,ij->i", flat, flat))
-    flat *= ratio(np.ones(len(flat)), lengths).astype(np.float32)[:, None]
-    return vectors
+def normalised(vectors: Vectors | Floats) -> Vectors:
+    """Rows of float32 or complex64 scaled to length 1, in place. A zero row stays zero."""
+    components = vectors.view(np.float32)
+    lengths = np.sqrt(np.einsum("ij,ij->i", components, components))
+    scales = ratio(np.ones(len(lengths)), lengths)
+    components *= scales.astype(np.float32)[:, None]
+    return cast(Vectors, vectors)
 
 
-def _phasors(data: Array) -> Array:
+def _phasors(data: Bytes) -> ArrayOf[np.complex64]:
     """A point on the unit circle for each byte."""
-    return np.exp(2j * np.pi * np.arange(256) / 256).astype(np.complex64)[data]
+    circle = np.exp(2j * np.pi * np.arange(256) / 256)
+    return circle.astype(np.complex64)[data]
 
 
 class DenseSpace(Space):
     measures = ("cosine",)
 
     def __init__(self, dim: int, seed: int) -> None:
-        super().__init__(limits.check("dim", dim, 2, limits.DENSE_DIM), seed, dim)
+        limits.check("dim", dim, 2, limits.DENSE_DIM)
+        super().__init__(dim, seed, random_size=dim)
         self.width = dim
 
-    def _shares(self, positions: Array) -> tuple[Array, Array]:
-        """The multiples of α and ω that make up D(t), once it is normalised."""
-        overlap = self.similarity(self.poles[:1], self.poles[1:]).item()
-        length = np.sqrt((1 - positions) ** 2 + positions**2 + 2 * overlap * positions * (1 - positions))
-        return ratio(1 - positions, length), ratio(positions, length)
+    def _interpolation(self, positions: Floats) -> tuple[Floats, Floats]:
+        """D(t) = (1 − t) α + t ω, of §4: the multiples of α and ω that make it up once it is normalised."""
+        of_alpha, of_omega = 1 - positions, positions
+        cosine = self.similarity(self.poles[:1], self.poles[1:]).item()
+        cross_term = 2 * cosine * of_omega * of_alpha
+        length = np.sqrt(of_alpha**2 + of_omega**2 + cross_term)
+        return ratio(of_alpha, length), ratio(of_omega, length)
 
-    def demarcator(self, positions: Array) -> Array:
-        return (np.column_stack(self._shares(positions)) @ self.poles).astype(self.dtype)
+    def demarcator(self, positions: Floats) -> Vectors:
+        multiples = np.column_stack(self._interpolation(positions))
+        return (multiples @ self.poles).astype(self.dtype)
 
-    def bundle(self, vectors: Array, ids: Array, weights: Array, bounds: Array, positions: Array) -> Array:
-        # Binding is linear, so each group needs only two: one with α and one with ω.
+    def bundle(self, vectors: Vectors, ids: Ints, weights: Floats, offsets: Ints, positions: Floats) -> Vectors:
+        """Binding is linear, so Σ E ⊗ (aα + bω) = (Σ aE) ⊗ α + (Σ bE) ⊗ ω: each group needs only two bindings."""
         graded = ~np.isnan(positions)
-        total = self._sums(vectors, ids, weights * ~graded, bounds)
+        total = self._weighted_sums(vectors, ids, weights * ~graded, offsets)
         if graded.any():
-            for pole, share in zip(self.poles, self._shares(np.nan_to_num(positions)), strict=True):
-                total += self.bind(self._sums(vectors, ids, weights * graded * share, bounds), pole)
+            multiples = self._interpolation(np.nan_to_num(positions))
+            for pole, multiple in zip(self.poles, multiples, strict=True):
+                sums = self._weighted_sums(vectors, ids, weights * graded * multiple, offsets)
+                np.add(total, self.bind(sums, pole), out=total)
         return normalised(total)
 
-    def _sums(self, vectors: Array, ids: Array, weights: Array, bounds: Array) -> Array:
-        flat = np.ascontiguousarray(vectors, self.dtype).view(np.float32)
-        if len(bounds) == 2:  # a query, which must not wait for scipy
-            summed = np.bincount(ids, weights, len(flat)).astype(np.float32)
-            return np.einsum("i,ij->j", summed, flat)[None].view(self.dtype)
+    def _weighted_sums(self, vectors: Vectors, ids: Ints, weights: Floats, offsets: Ints) -> Vectors:
+        """Σ weight · vectors[id], for each group of items."""
+        components = np.ascontiguousarray(vectors, self.dtype).view(np.float32)
+        groups = len(offsets) - 1
+        if groups == 1:  # a query, which must not wait for SciPy
+            vector_weights = np.bincount(ids, weights, len(components)).astype(np.float32)
+            return np.einsum("i,ij->j", vector_weights, components)[None].view(self.dtype)
         from scipy.sparse import csr_array
 
-        matrix = csr_array((weights.astype(np.float32), ids, bounds), shape=(len(bounds) - 1, len(flat)), copy=True)
+        matrix = csr_array((weights.astype(np.float32), ids, offsets), shape=(groups, len(components)), copy=True)
         matrix.eliminate_zeros()
-        return np.ascontiguousarray(matrix @ flat).view(self.dtype)
+        return np.ascontiguousarray(matrix @ components).view(self.dtype)
 
-    def similarity(self, vectors: Array, probes: Array) -> Array:
+    def similarity(self, vectors: Vectors, probes: Vectors) -> Floats:
         """For complex vectors, the real part of the Hermitian product. All vectors have length 1 or 0."""
         probes = np.ascontiguousarray(probes, self.dtype)
-        return (vectors.view(np.float32) @ probes.view(np.float32).T).astype(float)
+        products = vectors.view(np.float32) @ probes.view(np.float32).T
+        return products.astype(float)
 
 
 class RealSpace(DenseSpace):
     dtype = np.float32
 
-    def _from_random(self, data: Array) -> Array:
+    def _from_random(self, data: Bytes) -> Vectors:
         """Unitary vectors, whose spectrum is flat. With Gaussian ones, release recovers a cosine of only 0.7."""
         spectrum = _phasors(data[:, : self.dim // 2 + 1])
-        for real_bin in (0, -1) if self.dim % 2 == 0 else (0,):
-            spectrum[:, real_bin] = np.where(spectrum[:, real_bin].real < 0, -1, 1)
-        return np.fft.irfft(spectrum, self.dim)
+        # A real vector's spectrum is real at frequency 0, and also in its last bin if the dimension is even.
+        real_bins = [0] if self.dim % 2 else [0, -1]
+        for real_bin in real_bins:
+            is_negative = spectrum[:, real_bin].real < 0
+            spectrum[:, real_bin] = np.where(is_negative, -1, 1)
+        return self._from_spectrum(spectrum)
 
-    def bind(self, a: Array, b: Array) -> Array:
-        return np.fft.irfft(np.fft.rfft(a) * np.fft.rfft(b), self.dim)
+    def bind(self, a: Vectors, b: Vectors) -> Vectors:
+        """Circular convolution, which multiplies spectra."""
+        return self._from_spectrum(self._spectrum(a) * self._spectrum(b))
 
-    def release(self, bound: Array, key: Array) -> Array:
-        return np.fft.irfft(np.fft.rfft(bound) * np.fft.rfft(key).conj(), self.dim)
+    def release(self, bound: Vectors, key: Vectors) -> Vectors:
+        """Circular correlation."""
+        return self._from_spectrum(self._spectrum(bound) * self._spectrum(key).conj())
+
+    def _spectrum(self, vectors: Vectors) -> ArrayOf[np.complexfloating]:
+        return np.fft.rfft(vectors.real)
+
+    def _from_spectrum(self, spectrum: ArrayOf[np.complexfloating]) -> Vectors:
+        return np.fft.irfft(spectrum, self.dim).astype(np.float32, copy=False)
 
 
 class ComplexSpace(DenseSpace):
     dtype = np.complex64
 
-    def _from_random(self, data: Array) -> Array:
-        return _phasors(data) / self.dim**0.5
+    def _from_random(self, data: Bytes) -> Vectors:
+        return np.divide(_phasors(data), self.dim**0.5)
 
-    def bind(self, a: Array, b: Array) -> Array:
-        return a * b * self.dim**0.5
+    def bind(self, a: Vectors, b: Vectors) -> Vectors:
+        """The elementwise product, which adds phases, scaled back to length 1."""
+        return np.multiply(a, b) * self.dim**0.5
 
-    def release(self, bound: Array, key: Array) -> Array:
+    def release(self, bound: Vectors, key: Vectors) -> Vectors:
+        """Subtracts the key's phases."""
         return self.bind(bound, key.conj())

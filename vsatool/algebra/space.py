@@ -5,14 +5,15 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from functools import cached_property
 from hashlib import shake_256
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
-from vsatool.core.arrays import Array
+from vsatool.core.arrays import Bytes, Floats, Ints, Vectors
 
 SCHEME = 1  # changes whenever a name would give another vector
 _CACHE_BYTES = 1 << 26
+_ENTRY_OVERHEAD = 200  # bytes that a cached name takes besides its data
 
 
 def random_bytes(seed: int, role: str, name: str, size: int) -> bytes:
@@ -20,7 +21,7 @@ def random_bytes(seed: int, role: str, name: str, size: int) -> bytes:
     return shake_256(f"{SCHEME}\0{seed}\0{role}\0{name}".encode(errors="replace")).digest(size)
 
 
-class _Drawn(dict[str, bytes]):
+class _RandomCache(dict[str, bytes]):
     """The random bytes of one role's names. Shard after shard asks for the same common words."""
 
     def __init__(self, seed: int, role: str, size: int) -> None:
@@ -28,69 +29,71 @@ class _Drawn(dict[str, bytes]):
 
     def __missing__(self, name: str) -> bytes:
         data = random_bytes(self._seed, self._role, name, self._size)
-        if len(self) * (self._size + 200) < _CACHE_BYTES:
+        if len(self) * (self._size + _ENTRY_OVERHEAD) < _CACHE_BYTES:
             self[name] = data
         return data
 
 
 class Space(ABC):
-    dtype: ClassVar[Any]
+    dtype: ClassVar[type[np.uint64 | np.float32 | np.complex64]]
     measures: ClassVar[tuple[str, ...]]  # the names of `similarity`; the first is the default
     width: int  # array elements in a vector
 
     def __init__(self, dim: int, seed: int, random_size: int) -> None:
         self.dim, self.seed = dim, seed
         self._random_size = random_size
-        self._drawn: dict[str, _Drawn] = {}
+        self._caches: dict[str, _RandomCache] = {}
 
     @property
     def vector_bytes(self) -> int:
         return self.width * np.dtype(self.dtype).itemsize
 
-    def elemental(self, role: str, names: Iterable[str]) -> Array:
+    def elemental(self, role: str, names: Iterable[str]) -> Vectors:
         """E(name) for each name. Roles keep a column called "omega" apart from ω."""
-        drawn = self._drawn.setdefault(role, _Drawn(self.seed, role, self._random_size))
-        data = b"".join(map(drawn.__getitem__, names))
+        cache = self._caches.setdefault(role, _RandomCache(self.seed, role, self._random_size))
+        data = b"".join(map(cache.__getitem__, names))
         return self._from_random(np.frombuffer(data, np.uint8).reshape(-1, self._random_size))
 
     @cached_property
-    def poles(self) -> Array:
+    def poles(self) -> Vectors:
         """α and ω."""
         return self.elemental("demarcator", ["alpha", "omega"])
 
     @abstractmethod
-    def _from_random(self, data: Array) -> Array:
+    def _from_random(self, data: Bytes) -> Vectors:
         """One elemental vector from each row of random bytes."""
 
     @abstractmethod
-    def demarcator(self, positions: Array) -> Array:
-        """D(t) of §4, which runs from α at 0 to ω at 1."""
+    def demarcator(self, positions: Floats) -> Vectors:
+        """D(t) of §4, which runs from α at 0 to ω at 1. A value f(c) has t = (f(c) − f_min) / (f_max − f_min)."""
 
     @abstractmethod
-    def bind(self, a: Array, b: Array) -> Array:
+    def bind(self, a: Vectors, b: Vectors) -> Vectors:
         """a ⊗ b, broadcast over rows."""
 
     @abstractmethod
-    def release(self, bound: Array, key: Array) -> Array:
+    def release(self, bound: Vectors, key: Vectors) -> Vectors:
         """bound ⊘ key, which undoes binding with an elemental key."""
 
     @abstractmethod
-    def bundle(self, vectors: Array, ids: Array, weights: Array, bounds: Array, positions: Array) -> Array:
-        """Equation 1, for each group of items: the normalised sum of weight · vectors[id] ⊗ D(position).
+    def bundle(self, vectors: Vectors, ids: Ints, weights: Floats, offsets: Ints, positions: Floats) -> Vectors:
+        """Equation 1, S(c) = Σ E(f) ⊗ D(f(c)), weighted and normalised, for each group of items.
 
+        An item adds weight · vectors[id] ⊗ D(position), and `offsets` says where each group's items lie.
         An item whose position is NaN is added unbound. Weights are below 4,096; binary ones count to a quarter.
         """
 
     @abstractmethod
-    def similarity(self, vectors: Array, probes: Array) -> Array:
+    def similarity(self, vectors: Vectors, probes: Vectors) -> Floats:
         """The cosine of every vector with every probe: (vectors, probes)."""
 
-    def superpose(self, vectors: Array, weights: Array) -> Array:
+    def superpose(self, vectors: Vectors, weights: Floats) -> Vectors:
         """The bundle of some vectors, as one row."""
         count = len(vectors)
-        return self.bundle(vectors, np.arange(count), weights, np.array([0, count]), np.full(count, math.nan))
+        unbound = np.full(count, math.nan)
+        return self.bundle(vectors, np.arange(count), weights, np.array([0, count]), unbound)
 
-    def projections(self, vectors: Array, keys: Array) -> Array:
+    def projections(self, vectors: Vectors, keys: Vectors) -> Floats:
         """Where each vector, with each key released, falls on the αω plane of §6: (vectors, keys, 2).
 
         Binding with an elemental key keeps angles, so ⟨S ⊘ E | α⟩ is ⟨S | E ⊗ α⟩, and nothing need be released.
@@ -99,14 +102,17 @@ class Space(ABC):
         return self.similarity(vectors, probes).reshape(len(vectors), len(keys), 2)
 
 
-def sp(points: Array) -> Array:
-    """§6's scalar product of projections, summed over adjacent keys."""
-    return (points[:, :-1] * points[:, 1:]).sum(axis=(1, 2))
+def sp(points: Floats) -> Floats:
+    """sp(V1, V2) = ⟨V1|α⟩⟨V2|α⟩ + ⟨V1|ω⟩⟨V2|ω⟩, of §6, summed over adjacent keys of `Space.projections`."""
+    v1, v2 = points[:, :-1], points[:, 1:]
+    return (v1 * v2).sum(axis=(1, 2))
 
 
-def ed(points: Array) -> Array:
-    """§6's Euclidean distance between projections, summed over adjacent keys."""
-    return np.sqrt(np.square(points[:, :-1] - points[:, 1:]).sum(axis=2)).sum(axis=1)
+def ed(points: Floats) -> Floats:
+    """ed(V1, V2) = √((⟨V1|α⟩ − ⟨V2|α⟩)² + (⟨V1|ω⟩ − ⟨V2|ω⟩)²), of §6, summed likewise."""
+    v1, v2 = points[:, :-1], points[:, 1:]
+    distances = np.sqrt(np.square(v1 - v2).sum(axis=2))
+    return distances.sum(axis=1)
 
 
 PLANE_MEASURES = {"sp": sp, "ed": ed}

@@ -5,20 +5,27 @@ The twins define the behaviour, and the tests hold the two equal. `VSATOOL_KERNE
 
 import importlib
 import os
+from collections.abc import Sequence
+from types import ModuleType
 from typing import Any
 
 import numpy as np
 
-from vsatool.core.arrays import Array
-
-try:
-    native: Any = (
-        None if os.environ.get("VSATOOL_KERNELS") == "python" else importlib.import_module("._native", __name__)
-    )
-except ImportError:
-    native = None
+from vsatool.core.arrays import ArrayOf, Element
 
 
-def packed(values: Any, dtype: Any) -> Array:
+def _load_native() -> ModuleType | None:
+    if os.environ.get("VSATOOL_KERNELS") == "python":
+        return None
+    try:
+        return importlib.import_module("._native", __name__)
+    except ImportError:
+        return None
+
+
+native = _load_native()
+
+
+def packed(values: ArrayOf[Any] | Sequence[float], dtype: type[Element]) -> ArrayOf[Element]:
     """`values` as the contiguous array that a C kernel expects."""
     return np.ascontiguousarray(values, dtype)

@@ -1,5 +1,10 @@
-/* Hamming scans. */
+/* Hamming scans. The usual width, 16 words, is passed as a constant where it can be, so that its loops unroll. */
 #include "kernels.h"
+
+/* Each probe keeps its k best candidates in a max-heap. A candidate is one number, which sorts by distance and row. */
+enum { ROW_BITS = 40 };
+INLINE u64 candidate(u64 distance, i64 row) { return distance << ROW_BITS | (u64)row; }
+INLINE u64 worst_distance(const u64 *heap) { return heap[0] >> ROW_BITS; }
 
 INLINE u64 distance(const u64 *a, const u64 *b, i64 words) {
     u64 sum = 0;
@@ -28,23 +33,26 @@ KERNEL(hamming) {
 
 static void replace_largest(u64 *heap, i64 size, u64 key) {
     i64 at = 0;
-    for (i64 child; (child = 2 * at + 1) < size; at = child) {
-        child += heap[child + (child + 1 < size)] > heap[child];
+    while (2 * at + 1 < size) {
+        i64 child = 2 * at + 1;
+        i64 sibling = child + (child + 1 < size); /* itself, if it has none */
+        child += heap[sibling] > heap[child];
         if (heap[child] <= key) break;
         heap[at] = heap[child];
+        at = child;
     }
     heap[at] = key;
 }
 
 INLINE void scan(const u64 *vectors, i64 from, i64 to, const u64 *probe, i64 words, u64 *heap, i64 k, i64 base) {
-    u64 worst = heap[0] >> 40;
+    u64 worst = worst_distance(heap);
     for (i64 row = from; row < to; row++) {
         __builtin_prefetch(vectors + (row + 16) * words);
         __builtin_prefetch(vectors + (row + 16) * words + 8);
-        u64 found = distance(vectors + row * words, probe, words);
-        if (LIKELY(found >= worst)) continue;
-        replace_largest(heap, k, found << 40 | (u64)(base + row));
-        worst = heap[0] >> 40;
+        u64 row_distance = distance(vectors + row * words, probe, words);
+        if (LIKELY(row_distance >= worst)) continue;
+        replace_largest(heap, k, candidate(row_distance, base + row));
+        worst = worst_distance(heap);
     }
 }
 
@@ -52,7 +60,7 @@ CLONES("popcnt") static void scan_blocks(const u64 *vectors, i64 rows, const u64
                                          u64 *heaps, i64 k, i64 base) {
     i64 block = 16384 / words + 1; /* every probe meets a block while it is in the cache */
     for (i64 from = 0; from < rows; from += block) {
-        i64 to = from + block < rows ? from + block : rows;
+        i64 to = MIN(from + block, rows);
         for (i64 p = 0; p < count; p++) {
             if (words == 16) scan(vectors, from, to, probes + p * 16, 16, heaps + p * k, k, base);
             else scan(vectors, from, to, probes + p * words, words, heaps + p * k, k, base);
@@ -64,8 +72,33 @@ CLONES("popcnt") static void scan_blocks(const u64 *vectors, i64 rows, const u64
  * bit i of every row. Adding up the planes where a probe has a 1 then gives its overlap with all 256 at once; and since
  * distance = |row| + |probe| - 2 * overlap, only the few rows that beat the heap need a look of their own. */
 enum { BITS = 1024, SUM_PLANES = 12, SLICED_PROBES = 32, PROBES_AT_ONCE = 256 };
-typedef struct { Bits256 plane[BITS + 1], zeros[SUM_PLANES]; } Sliced; /* the last plane is empty; zeros: 1024 - |row| */
-typedef struct { u16 count, at[BITS + 32]; } Ones;                     /* padded with the empty plane */
+
+/* The last plane is empty. `zeros` holds 1024 - |row|, a plane for each of its bits. */
+typedef struct { Bits256 plane[BITS + 1], zeros[SUM_PLANES]; } Sliced;
+
+/* The byte offsets of the planes where a probe has a 1, padded with the empty plane's. */
+typedef struct { u16 count, at[BITS + 32]; } Ones;
+
+INLINE void list_ones(const u64 *probe, i64 words, Ones *ones) {
+    int count = 0;
+    for (int bit = 0; bit < 64 * words; bit++) {
+        ones->at[count] = (u16)(bit * sizeof(Bits256));
+        count += probe[bit / 64] >> bit % 64 & 1;
+    }
+    ones->count = (u16)count;
+    for (int pad = 0; pad < 32; pad++) ones->at[count + pad] = BITS * sizeof(Bits256);
+}
+
+/* Transposes four squares of 64 x 64 bits, one in each lane, by swapping ever smaller quarters. */
+INLINE void transpose(Bits256 *square) {
+    u64 mask = 0xFFFFFFFF;
+    for (int step = 32; step; step /= 2, mask ^= mask << step)
+        for (int i = 0; i < 64; i = (i + step + 1) & ~step) {
+            Bits256 swapped = ((square[i] >> step) ^ square[i + step]) & mask;
+            square[i] ^= swapped << step;
+            square[i + step] ^= swapped;
+        }
+}
 
 INLINE void slice(const u64 *rows, i64 words, Sliced *sliced) {
     memset(sliced->zeros, 0, sizeof sliced->zeros);
@@ -77,19 +110,17 @@ INLINE void slice(const u64 *rows, i64 words, Sliced *sliced) {
         }
         for (int p = 0; p < SUM_PLANES; p++) sliced->zeros[p][row / 64] |= (zeros >> p & 1) << row % 64;
     }
-    for (Bits256 *square = sliced->plane; square < sliced->plane + 64 * words; square += 64) { /* transpose 64 x 64 */
-        u64 mask = 0xFFFFFFFF;
-        for (int step = 32; step; step /= 2, mask ^= mask << step)
-            for (int i = 0; i < 64; i = (i + step + 1) & ~step) {
-                Bits256 swapped = ((square[i] >> step) ^ square[i + step]) & mask;
-                square[i] ^= swapped << step;
-                square[i + step] ^= swapped;
-            }
-    }
+    for (int word = 0; word < words; word++) transpose(sliced->plane + 64 * word);
 }
 
-#define FULL_ADD(level, a, b) \
-    ({ Bits256 x_ = (a), y_ = (b), odd_ = x_ ^ y_, carry_ = (x_ & y_) | (odd_ & sum[level]); sum[level] ^= odd_; carry_; })
+/* Adds two planes into sum[level], and gives the carry. ADD_n adds n planes, from at[i] on, as a tree of these. */
+#define FULL_ADD(level, a, b)                             \
+    ({                                                    \
+        Bits256 x_ = (a), y_ = (b), odd_ = x_ ^ y_;       \
+        Bits256 carry_ = (x_ & y_) | (odd_ & sum[level]); \
+        sum[level] ^= odd_;                               \
+        carry_;                                           \
+    })
 #define ADD_2(i) FULL_ADD(1, PLANE(i), PLANE(i + 1))
 #define ADD_4(i) FULL_ADD(2, ADD_2(i), ADD_2(i + 2))
 #define ADD_8(i) FULL_ADD(3, ADD_4(i), ADD_4(i + 4))
@@ -101,7 +132,7 @@ INLINE void scan_sliced(const Sliced *sliced, const u64 *rows, i64 words, const 
     Bits256 sum[SUM_PLANES], better = {0};
 #pragma GCC unroll 12
     for (int p = 0; p < SUM_PLANES; p++) sum[p] = sliced->zeros[p];
-    for (const u16 *at = ones->at; at < ones->at + ones->count; at += 32) { /* adds twice the overlap, from plane 1 up */
+    for (const u16 *at = ones->at; at < ones->at + ones->count; at += 32) { /* twice the overlap: from plane 1 up */
         Bits256 carry = FULL_ADD(5, ADD_16(0), ADD_16(16));
 #pragma GCC unroll 6
         for (int p = 6; p < SUM_PLANES; p++) {
@@ -109,7 +140,8 @@ INLINE void scan_sliced(const Sliced *sliced, const u64 *rows, i64 words, const 
             carry &= ~sum[p];
         }
     }
-    i64 bar = BITS + ones->count - (i64)(heap[0] >> 40);
+    /* sum = 1024 - |row| + 2 * overlap, so a row is nearer than the worst candidate where its sum is above the bar. */
+    i64 bar = BITS + ones->count - (i64)worst_distance(heap);
 #pragma GCC unroll 12
     for (int p = 0; p < SUM_PLANES; p++) { /* sum > bar, from the lowest plane up */
         u64 clear = (bar >> p & 1) - 1;
@@ -118,7 +150,7 @@ INLINE void scan_sliced(const Sliced *sliced, const u64 *rows, i64 words, const 
     for (int lane = 0; lane < 4; lane++)
         for (u64 bits = bar < 0 ? ~0ull : better[lane]; bits; bits &= bits - 1) {
             i64 row = 64 * lane + __builtin_ctzll(bits);
-            u64 key = distance(rows + words * row, probe, words) << 40 | (u64)(base + row);
+            u64 key = candidate(distance(rows + words * row, probe, words), base + row);
             if (key < heap[0]) replace_largest(heap, k, key);
         }
 }
@@ -129,20 +161,11 @@ CLONES("avx2") static Status scan_many(const u64 *vectors, i64 rows, const u64 *
     if (posix_memalign((void **)&work, 64, sizeof *work)) return NO_MEMORY;
     work->sliced.plane[BITS] = (Bits256){0};
     for (i64 first = 0; first < count; first += PROBES_AT_ONCE) {
-        i64 some = count - first < PROBES_AT_ONCE ? count - first : PROBES_AT_ONCE;
-        for (i64 p = 0; p < some; p++) {
-            Ones *ones = work->ones + p;
-            int found = 0;
-            for (int bit = 0; bit < 64 * words; bit++) {
-                ones->at[found] = (u16)(bit * sizeof(Bits256));
-                found += probes[words * (first + p) + bit / 64] >> bit % 64 & 1;
-            }
-            ones->count = (u16)found;
-            for (int pad = 0; pad < 32; pad++) ones->at[found + pad] = BITS * sizeof(Bits256);
-        }
+        i64 stop = MIN(first + PROBES_AT_ONCE, count);
+        for (i64 p = first; p < stop; p++) list_ones(probes + words * p, words, work->ones + p - first);
         for (i64 row = 0; row < rows; row += 256) {
             slice(vectors + words * row, words, &work->sliced);
-            for (i64 p = first; p < first + some; p++)
+            for (i64 p = first; p < stop; p++)
                 scan_sliced(&work->sliced, vectors + words * row, words, probes + words * p, work->ones + p - first,
                             heaps + p * k, k, base + row);
         }
@@ -158,7 +181,8 @@ KERNEL(hamming_nearest) {
     i64 words = call->number[0], k = call->number[1], base = call->number[2];
     REQUIRE(words > 0 && k > 0 && heaps_count == probes_count / words * k);
     i64 rows = vectors_count / words, count = probes_count / words;
-    i64 sliced = 64 * words <= BITS && count >= SLICED_PROBES ? rows / 256 * 256 : 0;
+    int worth_slicing = 64 * words <= BITS && count >= SLICED_PROBES;
+    i64 sliced = worth_slicing ? rows - rows % 256 : 0;
     if (sliced && scan_many(vectors, sliced, probes, count, words, heaps, k, base)) return NO_MEMORY;
     scan_blocks(vectors + sliced * words, rows - sliced, probes, count, words, heaps, k, base + sliced);
     return DONE;

@@ -20,8 +20,10 @@ typedef u64 Bits256 __attribute__((vector_size(32), aligned(1), may_alias));
 typedef struct { void *data; i64 size; } Buffer;
 typedef struct { u8 *data; i64 size, capacity; } Output; /* grows, and reaches Python as bytes */
 typedef struct { Buffer buffer[10]; i64 number[4]; Output output[3]; } Call;
-typedef enum { DONE, BAD_DATA, NO_MEMORY, DECLINED } Status;
+typedef enum { DONE, BAD_DATA, NO_MEMORY, DECLINED } Status; /* returns, IndexError, MemoryError, None */
 
+/* ARRAY(type, name, i) declares `name` and `name_count` for the i-th buffer. REQUIRE returns at once, so it serves only
+ * while nothing needs freeing; FAIL and TRY set `status` and go to the label `finish`. */
 #define KERNEL(name) Status kernel_##name(Call *call)
 #define ARRAY(type, name, index)                 \
     type *name = (type *)call->buffer[index].data; \
@@ -42,6 +44,7 @@ typedef enum { DONE, BAD_DATA, NO_MEMORY, DECLINED } Status;
 #define CLONES(...)
 #endif
 
+/* Makes room for `extra` more bytes; false if memory ran out. */
 INLINE int reserve(Output *out, i64 extra) {
     if (LIKELY(out->size + extra <= out->capacity)) return 1;
     i64 capacity = 2 * (out->size + extra) + 64;
@@ -61,11 +64,11 @@ INLINE int append(Output *out, const void *data, i64 size) {
 
 INLINE u8 *put_varint(u8 *at, u64 value) {
     if (LIKELY(value < 1 << 21)) { /* up to three bytes without a branch: the last first, as they may share a place */
-        u64 two = value > 127, three = value > 16383;
-        at[two + three] = (u8)(value >> 14);
-        at[two] = (u8)((value >> 7 & 127) | three << 7);
-        at[0] = (u8)((value & 127) | two << 7);
-        return at + 1 + two + three;
+        u64 has_second = value > 127, has_third = value > 16383;
+        at[has_second + has_third] = (u8)(value >> 14);
+        at[has_second] = (u8)((value >> 7 & 127) | has_third << 7);
+        at[0] = (u8)((value & 127) | has_second << 7);
+        return at + 1 + has_second + has_third;
     }
     for (; value > 127; value >>= 7) *at++ = (u8)(value | 128);
     *at++ = (u8)value;
@@ -87,11 +90,11 @@ INLINE const u8 *get_varint(const u8 *at, const u8 *end, u64 *value) {
     return NULL;
 }
 
-/* Whether `bounds` never falls, and stays within 0..limit. */
-INLINE int rising(const i64 *bounds, i64 count, i64 limit) {
-    if (count < 1 || bounds[0] < 0 || bounds[count - 1] > limit) return 0;
+/* Whether `offsets` never falls, and stays within 0..limit. */
+INLINE int rising(const i64 *offsets, i64 count, i64 limit) {
+    if (count < 1 || offsets[0] < 0 || offsets[count - 1] > limit) return 0;
     for (i64 i = 1; i < count; i++)
-        if (bounds[i] < bounds[i - 1]) return 0;
+        if (offsets[i] < offsets[i - 1]) return 0;
     return 1;
 }
 

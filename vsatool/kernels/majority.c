@@ -30,7 +30,8 @@ INLINE int add_to_plane(Tile *plane, const Tile **inputs, int count, Tile *carri
     Bits256 sum[4];
     inputs[count] = &zero;
     EACH_PART sum[q] = plane->part[q];
-    for (int i = 0; i < count; i += 2) EACH_PART {
+    for (int i = 0; i < count; i += 2)
+        EACH_PART {
             Bits256 a = inputs[i]->part[q], b = inputs[i + 1]->part[q], differ = a ^ b;
             carries[i / 2].part[q] = (a & b) | (differ & sum[q]);
             sum[q] ^= differ;
@@ -39,60 +40,102 @@ INLINE int add_to_plane(Tile *plane, const Tile **inputs, int count, Tile *carri
     return (count + 1) / 2;
 }
 
-INLINE void count_tile(const Ballot *ballot, i64 from, i64 to, i64 word, u64 *out) {
-    Tile planes[PLANES], items[CHUNK], carries[2][CHUNK + 1], spare[3];
-    const Tile *voters[CHUNK], *inputs[2 * CHUNK + 2];
-    i64 left = ballot->width - word;
-    const Tile *alpha = tile_at(ballot->fixed + word, left, spare);
-    const Tile *omega = tile_at(ballot->fixed + ballot->width + word, left, spare + 1);
-    u64 total = 0, bits = 0;
-    for (i64 i = from; i < to; i++) total += ballot->weights[i], bits |= ballot->weights[i];
-    int lowest = bits ? __builtin_ctzll(bits) : 0, height = 64 - __builtin_clzll((total >>= lowest) | 1);
-    memset(planes, 0, height * sizeof(Tile));
-    for (i64 i = from; i < to;) {
-        u16 weights[CHUNK];
-        int count = 0, carried = 0;
-        for (; i < to && count < CHUNK; i++) {
-            if (!(weights[count] = ballot->weights[i] >> lowest)) continue;
-            if (i + 8 < to) {
-                const u64 *ahead = ballot->vectors + (i64)ballot->ids[i + 8] * ballot->width + word;
-                __builtin_prefetch(ahead), __builtin_prefetch(ahead + 8), __builtin_prefetch(ahead + 15);
+/* Which bits of the tile at `word` a position's demarcator takes from omega. */
+INLINE const Tile *omega_mask(const Ballot *ballot, double position, i64 word) {
+    double edge = MIN(position, 1) * (double)(64 * ballot->width) - 0.5;
+    i64 rounded_up = (i64)edge + ((double)(i64)edge < edge);
+    i64 leading_bits = rounded_up - 64 * word;
+    leading_bits = MAX(leading_bits, 0);
+    leading_bits = MIN(leading_bits, 64 * TILE_WORDS);
+    return (const Tile *)(ballot->ramps[leading_bits % 8] + sizeof(Tile) - leading_bits / 8);
+}
+
+INLINE void prefetch_tile(const u64 *words) {
+    __builtin_prefetch(words);
+    __builtin_prefetch(words + 8);
+    __builtin_prefetch(words + TILE_WORDS - 1);
+}
+
+/* Adds a chunk of voters to the counts. `weight_bits` has every bit that is set in any weight. */
+INLINE void add_voters(Tile *planes, int height, const Tile **voters, const u16 *weights, int count, u64 weight_bits) {
+    Tile carries[2][CHUNK + 1]; /* into this plane and out of it, by turns */
+    const Tile *inputs[2 * CHUNK + 2];
+    int carried = 0;
+    for (int p = 0; p < height; p++) {
+        int size = 0;
+        for (; size < carried; size++) inputs[size] = carries[p % 2] + size;
+        if (weight_bits >> p)
+            for (int v = 0; v < count; v++) { /* a voter without this bit is written over by the next */
+                inputs[size] = voters[v];
+                size += weights[v] >> p & 1;
             }
-            const Tile *vector = tile_at(ballot->vectors + ballot->ids[i] * ballot->width + word, left, items + count);
-            if (ballot->positions[i] >= 0) {
-                double edge = (ballot->positions[i] < 1 ? ballot->positions[i] : 1) * (double)(64 * ballot->width) - 0.5;
-                i64 level = (i64)edge + ((double)(i64)edge < edge) - 64 * word; /* how many leading bits are omega's */
-                level = level < 0 ? 0 : level > 1024 ? 1024 : level;
-                const Tile *mask = (const Tile *)(ballot->ramps[level % 8] + 128 - level / 8);
-                EACH_PART items[count].part[q] =
-                    vector->part[q] ^ (omega->part[q] & mask->part[q]) ^ (alpha->part[q] & ~mask->part[q]);
+        carried = add_to_plane(planes + p, inputs, size, carries[1 - p % 2]);
+    }
+}
+
+/* Where count > total / 2, from the lowest plane up. A count that equals it keeps the bit that it started with. */
+INLINE void decide(const Tile *planes, int height, u64 total, const Tile *tie_breaker, Tile *won) {
+    u64 can_tie = total % 2 ? 0 : ~0ull;
+    EACH_PART won->part[q] = tie_breaker->part[q] & can_tie;
+    for (int p = 0; p < height; p++) {
+        if (total / 2 >> p & 1) {
+            EACH_PART won->part[q] &= planes[p].part[q];
+        } else {
+            EACH_PART won->part[q] |= planes[p].part[q];
+        }
+    }
+}
+
+/* Writes the tile that starts at `word` of the bundle of items `from` up to `to`. */
+INLINE void count_tile(const Ballot *ballot, i64 from, i64 to, i64 word, u64 *out) {
+    Tile planes[PLANES], items[CHUNK], spare[3];
+    i64 width = ballot->width, words_left = width - word;
+    const u64 *vectors = ballot->vectors + word;
+    const Tile *alpha = tile_at(ballot->fixed + word, words_left, spare);
+    const Tile *omega = tile_at(ballot->fixed + width + word, words_left, spare + 1);
+
+    u64 total = 0, weight_bits = 0;
+    for (i64 i = from; i < to; i++) {
+        total += ballot->weights[i];
+        weight_bits |= ballot->weights[i];
+    }
+    int shift = weight_bits ? __builtin_ctzll(weight_bits) : 0; /* a factor that all weights share needs no planes */
+    total >>= shift;
+    int height = 64 - __builtin_clzll(total | 1);
+    memset(planes, 0, height * sizeof(Tile));
+
+    for (i64 i = from; i < to;) {
+        const Tile *voters[CHUNK];
+        u16 weights[CHUNK];
+        int count = 0;
+        for (; i < to && count < CHUNK; i++) {
+            weights[count] = ballot->weights[i] >> shift;
+            if (!weights[count]) continue;
+            if (i + 8 < to) prefetch_tile(vectors + ballot->ids[i + 8] * width);
+            const Tile *vector = tile_at(vectors + ballot->ids[i] * width, words_left, items + count);
+            if (ballot->positions[i] >= 0) { /* which NaN is not */
+                const Tile *mask = omega_mask(ballot, ballot->positions[i], word);
+                EACH_PART {
+                    Bits256 demarcator = (omega->part[q] & mask->part[q]) ^ (alpha->part[q] & ~mask->part[q]);
+                    items[count].part[q] = vector->part[q] ^ demarcator;
+                }
                 vector = items + count;
             }
             voters[count++] = vector;
         }
-        for (int p = 0; p < height; p++) {
-            int size = 0;
-            for (; size < carried; size++) inputs[size] = carries[p % 2] + size;
-            for (int v = 0; bits >> lowest >> p && v < count; v++) {
-                inputs[size] = voters[v];
-                size += weights[v] >> p & 1;
-            }
-            carried = add_to_plane(planes + p, inputs, size, carries[1 - p % 2]);
-        }
+        add_voters(planes, height, voters, weights, count, weight_bits >> shift);
     }
-    const Tile *tie = tile_at(ballot->fixed + 2 * ballot->width + word, left, spare + 2);
-    Tile won; /* count > half, from the lowest plane up; where all planes equal half's, what it started as */
-    EACH_PART won.part[q] = tie->part[q] & (total % 2 - 1);
-    for (int p = 0; p < height; p++) EACH_PART
-        won.part[q] = total / 2 >> p & 1 ? won.part[q] & planes[p].part[q] : won.part[q] | planes[p].part[q];
-    if (left >= TILE_WORDS) *(Tile *)out = won;
-    else memcpy(out, &won, 8 * left);
+
+    Tile won;
+    decide(planes, height, total, tile_at(ballot->fixed + 2 * width + word, words_left, spare + 2), &won);
+    if (words_left >= TILE_WORDS) *(Tile *)out = won;
+    else memcpy(out, &won, 8 * words_left);
 }
 
-CLONES("avx2") static void count_votes(const Ballot *ballot, const i64 *bounds, i64 groups, u64 *out) {
+CLONES("avx2") static void count_votes(const Ballot *ballot, const i64 *offsets, i64 groups, u64 *out) {
     for (i64 g = 0; g < groups; g++)
         for (i64 word = 0; word < ballot->width; word += TILE_WORDS)
-            count_tile(ballot, bounds[g], bounds[g + 1], word, out + g * ballot->width + word);
+            count_tile(ballot, offsets[g], offsets[g + 1], word, out + g * ballot->width + word);
 }
 
 KERNEL(majority) {
@@ -100,12 +143,12 @@ KERNEL(majority) {
     ARRAY(const i32, ids, 1);
     ARRAY(const double, positions, 2);
     ARRAY(const u16, weights, 3);
-    ARRAY(const i64, bounds, 4);
+    ARRAY(const i64, offsets, 4);
     ARRAY(const u64, fixed, 5);
     ARRAY(u64, out, 6);
     i64 width = call->number[0];
     REQUIRE(width > 0 && fixed_count == 3 * width && positions_count == ids_count && weights_count == ids_count);
-    REQUIRE(rising(bounds, bounds_count, ids_count) && out_count == (bounds_count - 1) * width);
+    REQUIRE(rising(offsets, offsets_count, ids_count) && out_count == (offsets_count - 1) * width);
     i64 known = vectors_count / width;
     for (i64 i = 0; i < ids_count; i++) REQUIRE((ids[i] >= 0 && ids[i] < known) || !weights[i]);
     Ballot ballot = {vectors, fixed, weights, ids, positions, width, {{0}}};
@@ -113,6 +156,6 @@ KERNEL(majority) {
         memset(ballot.ramps[ones], 255, 128);
         ballot.ramps[ones][128] = (u8)((1 << ones) - 1);
     }
-    count_votes(&ballot, bounds, bounds_count - 1, out);
+    count_votes(&ballot, offsets, offsets_count - 1, out);
     return DONE;
 }

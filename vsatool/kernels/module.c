@@ -29,8 +29,8 @@ static PyObject *run(Status (*kernel)(Call *), const char *kinds, int outputs, P
             call.number[numbers++] = PyLong_AsLongLong(args[i]);
             if (PyErr_Occurred()) goto finish;
         } else {
-            if (PyObject_GetBuffer(args[i], &views[buffers], kinds[i] == 'w' ? PyBUF_WRITABLE : PyBUF_SIMPLE) < 0)
-                goto finish;
+            int access = kinds[i] == 'w' ? PyBUF_WRITABLE : PyBUF_SIMPLE;
+            if (PyObject_GetBuffer(args[i], &views[buffers], access) < 0) goto finish;
             call.buffer[buffers] = (Buffer){views[buffers].buf, views[buffers].len};
             buffers++;
         }
@@ -63,7 +63,11 @@ static PyObject *py_seek_term(PyObject *self, PyObject *const *args, Py_ssize_t 
 }
 
 #define METHOD(name, kinds, outputs) {#name, (PyCFunction)(void (*)(void))py_##name, METH_FASTCALL, NULL},
-static PyMethodDef methods[] = {KERNELS(METHOD) METHOD(seek_term, "", 0){NULL, NULL, 0, NULL}};
+static PyMethodDef methods[] = {
+    KERNELS(METHOD)
+    METHOD(seek_term, "rr", 0)
+    {NULL, NULL, 0, NULL},
+};
 static struct PyModuleDef module = {PyModuleDef_HEAD_INIT, "_native", NULL, -1, methods};
 
 PyMODINIT_FUNC PyInit__native(void) { return PyModule_Create(&module); }

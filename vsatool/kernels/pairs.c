@@ -5,11 +5,17 @@
 
 enum { ESCAPE = 255, LONGEST_ENTRY = 32 };
 
-/* One row, being summed. A bitmap of two levels finds its entries again in order, without a sort. */
-typedef struct { u64 (*counts)[2], *touched, *regions; i64 words; } Row;
+typedef struct { u64 before, after; } Counts;
+
+/* One row, being summed. A bitmap of two levels finds its entries again in order, without a sort: `touched` has a bit
+ * for each word, and `regions` a bit for each 64 of them. */
+typedef struct { Counts *counts; u64 *touched, *regions; i64 words; } Row;
 
 static int open_row(Row *row, i64 words) {
-    *row = (Row){calloc(words + 1, 16), calloc(words / 64 + 1, 8), calloc(words / 4096 + 1, 8), words};
+    row->counts = calloc(words + 1, sizeof(Counts));
+    row->touched = calloc(words / 64 + 1, sizeof(u64));
+    row->regions = calloc(words / 4096 + 1, sizeof(u64));
+    row->words = words;
     return row->counts && row->touched && row->regions;
 }
 
@@ -20,39 +26,47 @@ static void close_row(Row *row) {
 }
 
 INLINE void add(Row *row, u64 id, u64 before, u64 after) {
-    row->counts[id][0] += before;
-    row->counts[id][1] += after;
+    row->counts[id].before += before;
+    row->counts[id].after += after;
     row->touched[id / 64] |= 1ull << id % 64;
     row->regions[id / 4096] |= 1ull << id / 64 % 64;
 }
 
+INLINE u8 *put_entry(u8 *at, u64 gap, Counts counts) {
+    at = put_varint(at, gap);
+    if (counts.before < 15 && counts.after < 15) {
+        *at++ = (u8)(counts.before << 4 | counts.after);
+        return at;
+    }
+    *at++ = ESCAPE;
+    at = put_varint(at, counts.before);
+    return put_varint(at, counts.after);
+}
+
 /* Codes the row into the first output, adds (word, end, total) to the second, and clears it. */
 static int flush(Row *row, i64 word, Output *outputs) {
-    Output *out = outputs;
-    u64 previous = 0, total = 0;
-    for (i64 r = 0; r <= row->words / 4096; r++)
-        for (; row->regions[r]; row->regions[r] &= row->regions[r] - 1) {
-            i64 t = r * 64 + __builtin_ctzll(row->regions[r]);
-            if (!reserve(out, 64 * LONGEST_ENTRY)) return 0;
-            u8 *at = out->data + out->size;
-            for (u64 bits = row->touched[t]; bits; bits &= bits - 1) {
-                u64 id = t * 64 + __builtin_ctzll(bits), before = row->counts[id][0], after = row->counts[id][1];
-                at = put_varint(at, id - previous);
-                if (before < 15 && after < 15) {
-                    *at++ = (u8)(before << 4 | after);
-                } else {
-                    *at++ = ESCAPE;
-                    at = put_varint(put_varint(at, before), after);
-                }
-                previous = id;
-                total += before + after;
-                row->counts[id][0] = row->counts[id][1] = 0;
+    Output *data = &outputs[0], *index = &outputs[1];
+    u64 previous_id = 0, total = 0;
+    for (i64 region = 0; region <= row->words / 4096; region++) {
+        for (u64 blocks = row->regions[region]; blocks; blocks &= blocks - 1) {
+            i64 block = region * 64 + __builtin_ctzll(blocks);
+            if (!reserve(data, 64 * LONGEST_ENTRY)) return 0;
+            u8 *at = data->data + data->size;
+            for (u64 bits = row->touched[block]; bits; bits &= bits - 1) {
+                u64 id = block * 64 + __builtin_ctzll(bits);
+                Counts counts = row->counts[id];
+                at = put_entry(at, id - previous_id, counts);
+                previous_id = id;
+                total += counts.before + counts.after;
+                row->counts[id] = (Counts){0, 0};
             }
-            row->touched[t] = 0;
-            out->size = at - out->data;
+            row->touched[block] = 0;
+            data->size = at - data->data;
         }
-    i64 entry[3] = {word, out->size, (i64)total};
-    return !total || append(outputs + 1, entry, sizeof entry);
+        row->regions[region] = 0;
+    }
+    i64 index_row[3] = {word, data->size, (i64)total};
+    return !total || append(index, index_row, sizeof index_row);
 }
 
 typedef struct { const u8 *at, *end; u64 id, before, after; } Reader;
@@ -67,16 +81,23 @@ INLINE int start_reading(Reader *reader, const Buffer *data, i64 start, i64 end)
 INLINE int read_entry(Reader *reader, u64 words) {
     u64 gap;
     const u8 *at = get_varint(reader->at, reader->end, &gap);
-    if (!LIKELY(at && at < reader->end && (reader->id += gap) < words)) return 0;
+    if (!LIKELY(at && at < reader->end)) return 0;
+    reader->id += gap;
+    if (!LIKELY(reader->id < words)) return 0;
     u8 code = *at++;
     reader->before = code >> 4;
     reader->after = code & 15;
-    if (!LIKELY(code != ESCAPE) &&
-        !((at = get_varint(at, reader->end, &reader->before)) && (at = get_varint(at, reader->end, &reader->after))))
-        return 0;
+    if (!LIKELY(code != ESCAPE)) {
+        at = get_varint(at, reader->end, &reader->before);
+        if (at) at = get_varint(at, reader->end, &reader->after);
+        if (!at) return 0;
+    }
     reader->at = at;
     return 1;
 }
+
+/* A position, and how far its window reaches on each side. */
+typedef struct { u32 position; u16 left, right; } Window;
 
 KERNEL(count_pairs) {
     ARRAY(const i32, ids, 0);
@@ -86,58 +107,59 @@ KERNEL(count_pairs) {
     REQUIRE(words >= 0 && radius < 65536 && ids_count < INT32_MAX && rising(starts, starts_count, ids_count));
     Status status = DONE;
     Row row;
-    /* Sort the places by word, each with how far its window reaches; then sum one word's row at a time. */
-    struct { u32 place; u16 left, right; } *sorted = malloc((ids_count + 1) * sizeof *sorted);
+    /* A counting sort puts the windows in order of their word; then one word's row is summed at a time. */
+    Window *windows = malloc((ids_count + 1) * sizeof(Window));
     u32 *ends = calloc(words + 1, sizeof(u32));
-    if (!open_row(&row, words) || !sorted || !ends) FAIL(NO_MEMORY);
+    if (!open_row(&row, words) || !windows || !ends) FAIL(NO_MEMORY);
     for (i64 i = starts[0]; i < starts[starts_count - 1]; i++) {
         if (ids[i] >= words) FAIL(BAD_DATA);
         if (ids[i] >= 0) ends[ids[i] + 1]++;
     }
-    for (i64 w = 0; w < words; w++) ends[w + 1] += ends[w];
-    for (i64 d = 0; d + 1 < starts_count; d++)
-        for (i64 i = starts[d]; i < starts[d + 1]; i++) {
+    for (i64 word = 0; word < words; word++) ends[word + 1] += ends[word];
+    for (i64 text = 0; text + 1 < starts_count; text++)
+        for (i64 i = starts[text]; i < starts[text + 1]; i++) {
             if (ids[i] < 0) continue;
-            i64 left = i - starts[d], right = starts[d + 1] - 1 - i, slot = ends[ids[i]]++;
-            sorted[slot].place = (u32)i;
-            sorted[slot].left = (u16)(left < radius ? left : radius);
-            sorted[slot].right = (u16)(right < radius ? right : radius);
+            i64 left = MIN(i - starts[text], radius), right = MIN(starts[text + 1] - 1 - i, radius);
+            windows[ends[ids[i]]++] = (Window){(u32)i, (u16)left, (u16)right};
         }
-    for (i64 w = 0, s = 0; w < words; w++) {
-        if (s == ends[w]) continue;
-        for (; s < ends[w]; s++) {
-            if (s + 8 < ends[words - 1]) __builtin_prefetch(ids + sorted[s + 8].place);
-            const i32 *centre = ids + sorted[s].place;
-            for (i64 d = 1; d <= sorted[s].left; d++)
-                if (centre[-d] >= 0) add(&row, centre[-d], weights[d - 1], 0);
-            for (i64 d = 1; d <= sorted[s].right; d++)
-                if (centre[d] >= 0) add(&row, centre[d], 0, weights[d - 1]);
+    for (i64 word = 0, next = 0; word < words; word++) {
+        if (next == ends[word]) continue;
+        for (; next < ends[word]; next++) {
+            if (next + 8 < ends[words - 1]) __builtin_prefetch(ids + windows[next + 8].position);
+            Window window = windows[next];
+            const i32 *centre = ids + window.position;
+            for (i64 distance = 1; distance <= window.left; distance++)
+                if (centre[-distance] >= 0) add(&row, centre[-distance], weights[distance - 1], 0);
+            for (i64 distance = 1; distance <= window.right; distance++)
+                if (centre[distance] >= 0) add(&row, centre[distance], 0, weights[distance - 1]);
         }
-        if (!flush(&row, w, call->output)) FAIL(NO_MEMORY);
+        if (!flush(&row, word, call->output)) FAIL(NO_MEMORY);
     }
 finish:
     close_row(&row);
-    free(sorted);
+    free(windows);
     free(ends);
     return status;
 }
 
+typedef struct { i64 owner, start, end; } Piece;
+
 KERNEL(sum_rows) {
-    ARRAY(const i64, pieces, 1);
-    i64 words = call->number[0], count = pieces_count / 3;
+    ARRAY(const Piece, pieces, 1);
+    i64 words = call->number[0];
     REQUIRE(words >= 0);
     Status status = DONE;
     Row row;
     if (!open_row(&row, words)) FAIL(NO_MEMORY);
-    for (const i64 *piece = pieces; piece < pieces + 3 * count; piece += 3) {
+    for (i64 i = 0; i < pieces_count; i++) {
         Reader reader;
-        if (!start_reading(&reader, &call->buffer[0], piece[1], piece[2])) FAIL(BAD_DATA);
+        if (!start_reading(&reader, &call->buffer[0], pieces[i].start, pieces[i].end)) FAIL(BAD_DATA);
         while (reader.at < reader.end) {
             if (!read_entry(&reader, words)) FAIL(BAD_DATA);
             add(&row, reader.id, reader.before, reader.after);
         }
-        int last = piece + 3 == pieces + 3 * count || piece[3] != piece[0];
-        if (last && !flush(&row, piece[0], call->output)) FAIL(NO_MEMORY);
+        int ends_row = i + 1 == pieces_count || pieces[i + 1].owner != pieces[i].owner;
+        if (ends_row && !flush(&row, pieces[i].owner, call->output)) FAIL(NO_MEMORY);
     }
 finish:
     close_row(&row);
@@ -147,18 +169,22 @@ finish:
 KERNEL(decode_rows) {
     ARRAY(const i64, spans, 1);
     ARRAY(i64, sizes, 2);
-    REQUIRE(spans_count == 2 * sizes_count && call->number[0] >= 0);
-    for (i64 r = 0; r < sizes_count; r++) {
+    i64 words = call->number[0];
+    REQUIRE(spans_count == 2 * sizes_count && words >= 0);
+    for (i64 row = 0; row < sizes_count; row++) {
         Reader reader;
-        REQUIRE(start_reading(&reader, &call->buffer[0], spans[2 * r], spans[2 * r + 1]));
-        for (sizes[r] = 0; reader.at < reader.end; sizes[r]++) {
-            REQUIRE(read_entry(&reader, call->number[0]));
+        REQUIRE(start_reading(&reader, &call->buffer[0], spans[2 * row], spans[2 * row + 1]));
+        for (sizes[row] = 0; reader.at < reader.end; sizes[row]++) {
+            REQUIRE(read_entry(&reader, words));
             u64 entry[3] = {reader.id, reader.before, reader.after};
             if (!append(&call->output[0], entry, sizeof entry)) return NO_MEMORY;
         }
     }
     return DONE;
 }
+
+/* By way of a signed number, which converts in one instruction. */
+INLINE double as_double(u64 count) { return (double)(i64)count; }
 
 enum { LOGS = 256 };
 
@@ -169,7 +195,8 @@ static void fill_logs(double *logs) {
 
 INLINE double ppmi(const Reader *reader, const double *logs, double word_log, double context_log) {
     u64 count = reader->before + reader->after;
-    double pmi = (LIKELY(count < LOGS) ? logs[count] : log((double)count)) - word_log - context_log;
+    double count_log = LIKELY(count < LOGS) ? logs[count] : log((double)count);
+    double pmi = count_log - word_log - context_log;
     i64 bits;
     memcpy(&bits, &pmi, 8);
     bits &= ~(bits >> 63); /* max(pmi, 0): the sign is a coin toss, and a branch on it would be missed */
@@ -182,47 +209,55 @@ KERNEL(row_dots) {
     ARRAY(const double, query, 2);
     ARRAY(const double, word_logs, 3);
     ARRAY(double, out, 4);
-    i64 weighted = call->number[0], words = query_count / 2;
-    REQUIRE(spans_count == 2 * out_count && (!weighted || word_logs_count == out_count));
+    i64 by_ppmi = call->number[0], words = query_count / 2;
+    REQUIRE(spans_count == 2 * out_count && (!by_ppmi || word_logs_count == out_count));
     double logs[LOGS];
     fill_logs(logs);
-    for (i64 r = 0; r < out_count; r++) {
+    for (i64 row = 0; row < out_count; row++) {
         Reader reader;
-        REQUIRE(start_reading(&reader, &call->buffer[0], spans[2 * r], spans[2 * r + 1]));
+        REQUIRE(start_reading(&reader, &call->buffer[0], spans[2 * row], spans[2 * row + 1]));
         double sum = 0;
         while (reader.at < reader.end) {
             REQUIRE(read_entry(&reader, words));
-            const double *q = query + 2 * reader.id;
-            if (weighted) sum += q[0] * ppmi(&reader, logs, word_logs[r], q[1]);
-            else sum += q[0] * (double)(i64)reader.before + q[1] * (double)(i64)reader.after;
+            const double *columns = query + 2 * reader.id;
+            if (by_ppmi) {
+                double query_ppmi = columns[0], context_log = columns[1];
+                sum += query_ppmi * ppmi(&reader, logs, word_logs[row], context_log);
+            } else {
+                double before_weight = columns[0], after_weight = columns[1];
+                sum += before_weight * as_double(reader.before) + after_weight * as_double(reader.after);
+            }
         }
-        out[r] = sum;
+        out[row] = sum;
     }
     return DONE;
 }
+
+typedef struct { double before, after, ppmi, itself; } Squares;
 
 KERNEL(row_norms) {
     ARRAY(const i64, spans, 1);
     ARRAY(const double, word_logs, 2);
     ARRAY(const double, context_logs, 3);
-    ARRAY(double, out, 4);
-    REQUIRE(spans_count == 2 * word_logs_count && out_count == 4 * word_logs_count);
+    ARRAY(Squares, out, 4);
+    u64 first_word = call->number[0];
+    REQUIRE(spans_count == 2 * word_logs_count && out_count == word_logs_count);
     double logs[LOGS];
     fill_logs(logs);
-    for (i64 r = 0; r < word_logs_count; r++) {
+    for (i64 row = 0; row < word_logs_count; row++) {
         Reader reader;
-        REQUIRE(start_reading(&reader, &call->buffer[0], spans[2 * r], spans[2 * r + 1]));
-        double sums[4] = {0};
+        REQUIRE(start_reading(&reader, &call->buffer[0], spans[2 * row], spans[2 * row + 1]));
+        Squares sums = {0};
         while (reader.at < reader.end) {
             REQUIRE(read_entry(&reader, context_logs_count));
-            double before = (double)(i64)reader.before, after = (double)(i64)reader.after;
-            double weight = ppmi(&reader, logs, word_logs[r], context_logs[reader.id]);
-            sums[0] += before * before;
-            sums[1] += after * after;
-            sums[2] += weight * weight;
-            if (reader.id == (u64)call->number[0] + r) sums[3] = after * after;
+            double before = as_double(reader.before), after = as_double(reader.after);
+            double weight = ppmi(&reader, logs, word_logs[row], context_logs[reader.id]);
+            sums.before += before * before;
+            sums.after += after * after;
+            sums.ppmi += weight * weight;
+            if (reader.id == first_word + row) sums.itself = after * after;
         }
-        memcpy(out + 4 * r, sums, sizeof sums);
+        out[row] = sums;
     }
     return DONE;
 }

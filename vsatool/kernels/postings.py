@@ -148,11 +148,12 @@ def _size(spans: Sequence[int]) -> int:
 
 def _read_group(postings: Bytes, spans: Sequence[int], starts: Ints) -> Ints:
     """The rising positions of a group's terms."""
-    term_positions = [np.zeros(0, np.int64)]
+    term_positions: list[Ints] = [np.zeros(0, np.int64)]
     for start, end in zip(spans[::2], spans[1::2], strict=True):
         gaps = varints.decode(postings[start:end])
         positions = np.cumsum(gaps)
-        if np.any(positions >= starts[-1]) or not gaps[1:].all():
+        always_rises = gaps[1:].all()
+        if np.any(positions >= starts[-1]) or not always_rises:
             raise IndexError("a position is out of range")
         term_positions.append(positions)
     return np.unique(np.concatenate(term_positions))

@@ -12,9 +12,9 @@ INLINE u64 load(const u8 *at, i64 size, const u8 *end) {
     static const u8 ones[16] = {255, 255, 255, 255, 255, 255, 255, 255};
     u64 word = 0, mask;
     if (LIKELY(end - at >= 8)) memcpy(&word, at, 8);
-    else if (size > 0) memcpy(&word, at, size < 8 ? size : 8);
-    size = size < 0 ? 0 : size;
-    memcpy(&mask, ones + 8 - (size < 8 ? size : 8), 8);
+    else if (size > 0) memcpy(&word, at, MIN(size, 8));
+    size = MAX(size, 0);
+    memcpy(&mask, ones + 8 - MIN(size, 8), 8);
     return word & mask;
 }
 
@@ -31,9 +31,9 @@ static int grow(Table *table) {
     if (!table->mask) table->seed = mix((u64)(uintptr_t)slots ^ (u64)clock());
     for (u64 i = 0; table->slots && i <= table->mask; i++) {
         if (!table->slots[i].id) continue;
-        u64 place = table->slots[i].hash & mask;
-        while (slots[place].id) place = (place + 1) & mask;
-        slots[place] = table->slots[i];
+        u64 index = table->slots[i].hash & mask;
+        while (slots[index].id) index = (index + 1) & mask;
+        slots[index] = table->slots[i];
     }
     free(table->slots);
     table->slots = slots;
@@ -50,20 +50,33 @@ INLINE Slot key_of(const Table *table, const u8 *at, i64 size, const u8 *end) {
     return key;
 }
 
+INLINE int slot_matches(const Table *table, const Slot *slot, Slot key, const u8 *at) {
+    u64 differences = (slot->head[0] ^ key.head[0]) | (slot->head[1] ^ key.head[1]) | (slot->size ^ key.size);
+    if (differences) return 0;
+    if (LIKELY(key.size <= sizeof key.head)) return 1;
+    const i64 *starts = (const i64 *)table->starts.data;
+    return !memcmp(table->text.data + starts[slot->id - 1], at, key.size);
+}
+
+/* Puts a new string in an empty slot. Returns its number, or -1 if memory ran out. */
+INLINE i32 insert(Table *table, Slot *slot, Slot key, const u8 *at) {
+    i32 number = (i32)table->count++;
+    key.id = (u32)table->count;
+    *slot = key;
+    i64 start = table->text.size;
+    if (!append(&table->starts, &start, 8)) return -1;
+    if (!append(&table->text, at, key.size) || !append(&table->text, "", 1)) return -1;
+    int half_full = 2 * table->count >= table->mask;
+    if (half_full && !grow(table)) return -1;
+    return number;
+}
+
 /* The string's number, in order of first sight, or -1 if memory ran out. */
 INLINE i32 intern(Table *table, Slot key, const u8 *at) {
-    for (u64 place = key.hash & table->mask;; place = (place + 1) & table->mask) {
-        Slot *slot = &table->slots[place];
-        if (!slot->id) {
-            i64 start = table->text.size;
-            key.id = (u32)++table->count;
-            *slot = key;
-            int kept = append(&table->starts, &start, 8) && append(&table->text, at, key.size) && append(&table->text, "", 1);
-            return kept && (2 * table->count < table->mask || grow(table)) ? (i32)key.id - 1 : -1;
-        }
-        if (((slot->head[0] ^ key.head[0]) | (slot->head[1] ^ key.head[1]) | (slot->size ^ key.size)) == 0 &&
-            (LIKELY(key.size <= 16) || !memcmp(table->text.data + ((i64 *)table->starts.data)[slot->id - 1], at, key.size)))
-            return (i32)slot->id - 1;
+    for (u64 index = key.hash & table->mask;; index = (index + 1) & table->mask) {
+        Slot *slot = &table->slots[index];
+        if (!slot->id) return insert(table, slot, key, at);
+        if (slot_matches(table, slot, key, at)) return (i32)slot->id - 1;
     }
 }
 
@@ -84,10 +97,24 @@ INLINE u64 classify(u8 *block) {
         flags[i] = ((u8)((c | 32) - 'a') < 26) | ((u8)(c - '0') < 10) | (c == '\'') | (c >> 7);
     }
     u64 bits = 0;
-    for (int i = 0; i < 8; i++) bits |= (load(flags + 8 * i, 8, flags + 64) * 0x0102040810204080ull >> 56) << 8 * i;
+    for (int i = 0; i < 8; i++) {
+        u64 eight_flags = load(flags + 8 * i, 8, flags + 64);
+        u64 eight_bits = eight_flags * 0x0102040810204080ull >> 56; /* the product gathers them in its top byte */
+        bits |= eight_bits << 8 * i;
+    }
     return bits;
 }
 
+/* Records that every text which ends before `limit` ends after `chunks` chunks. `text_end` is the next NUL. */
+INLINE int close_texts(const u8 *text, i64 *text_end, i64 limit, i64 chunks, Output *starts) {
+    while (*text_end < limit) {
+        if (!append(starts, &chunks, 8)) return 0;
+        *text_end += 1 + (i64)strlen((const char *)text + *text_end + 1);
+    }
+    return 1;
+}
+
+/* Works a stride at a time: finds its chunks' edges, hashes them all, and only then looks them up. */
 KERNEL(split_chunks) {
     enum { STRIDE = 512 };
     ARRAY(const u8, source, 0);
@@ -95,35 +122,35 @@ KERNEL(split_chunks) {
     Output *ids = &call->output[0], *starts = &call->output[1];
     Table table = {0};
     Status status = DONE;
-    i64 padded = (source_count / STRIDE + 1) * STRIDE, count = 0, found = 0, edges[STRIDE + 1];
+    i64 padded = (source_count / STRIDE + 1) * STRIDE, count = 0, edge_count = 0, edges[STRIDE + 1];
     u8 *text = malloc(padded + 16);
     if (!text || !grow(&table) || !append(starts, &count, 8)) FAIL(NO_MEMORY);
     memcpy(text, source, source_count);
     memset(text + source_count, 0, padded + 16 - source_count);
     i64 text_end = (i64)strlen((char *)text);
-    u64 inside = 0;
+    u64 inside = 0; /* whether the byte before the block belongs to a chunk */
     for (i64 base = 0; base < padded;) {
         for (i64 stop = base + STRIDE; base < stop; base += 64) { /* where chunks start and end, in turn */
             u64 bits = classify(text + base);
             for (u64 flips = bits ^ (bits << 1 | inside); flips; flips &= flips - 1)
-                edges[found++] = base + __builtin_ctzll(flips);
+                edges[edge_count++] = base + __builtin_ctzll(flips);
             inside = bits >> 63;
         }
         Slot keys[STRIDE / 2 + 1];
-        if (!reserve(ids, 2 * found + 4)) FAIL(NO_MEMORY);
-        for (i64 i = 0; i + 1 < found; i += 2)
+        if (!reserve(ids, 2 * edge_count + 4)) FAIL(NO_MEMORY);
+        for (i64 i = 0; i + 1 < edge_count; i += 2)
             keys[i / 2] = key_of(&table, text + edges[i], edges[i + 1] - edges[i], text + padded + 16);
-        for (i64 i = 0; i + 1 < found; i += 2) {
-            for (; text_end < edges[i]; text_end += 1 + (i64)strlen((char *)text + text_end + 1))
-                if (!append(starts, &count, 8)) FAIL(NO_MEMORY);
-            if ((((i32 *)ids->data)[count++] = intern(&table, keys[i / 2], text + edges[i])) < 0) FAIL(NO_MEMORY);
+        for (i64 i = 0; i + 1 < edge_count; i += 2) {
+            if (!close_texts(text, &text_end, edges[i], count, starts)) FAIL(NO_MEMORY);
+            i32 id = intern(&table, keys[i / 2], text + edges[i]);
+            if (id < 0) FAIL(NO_MEMORY);
+            ((i32 *)ids->data)[count++] = id;
         }
         ids->size = 4 * count;
-        if (found % 2) edges[0] = edges[found - 1];
-        found %= 2;
+        if (edge_count % 2) edges[0] = edges[edge_count - 1]; /* a chunk that runs on into the next stride */
+        edge_count %= 2;
     }
-    for (; text_end <= source_count; text_end += 1 + (i64)strlen((char *)text + text_end + 1))
-        if (!append(starts, &count, 8)) FAIL(NO_MEMORY);
+    if (!close_texts(text, &text_end, source_count + 1, count, starts)) FAIL(NO_MEMORY);
     call->output[2] = table.text;
     table.text.data = NULL;
 finish:
@@ -150,12 +177,16 @@ KERNEL(number_words) {
     const u8 *ahead = strings, *at = strings, *end = strings + strings_count;
     for (i64 done = 0; done < ids_count;) {
         Slot keys[AHEAD];
-        int count = 0;
-        for (; count < AHEAD && done + count < ids_count; ahead += keys[count++].size + 1) {
+        i64 count = MIN(ids_count - done, AHEAD);
+        for (int i = 0; i < count; i++) {
             REQUIRE(ahead < end);
-            keys[count] = key_of(&table, ahead, (i64)strlen((const char *)ahead), end);
+            keys[i] = key_of(&table, ahead, (i64)strlen((const char *)ahead), end);
+            ahead += keys[i].size + 1;
         }
-        for (int i = 0; i < count; at += keys[i++].size + 1) ids[done++] = intern(&table, keys[i], at);
+        for (int i = 0; i < count; i++) {
+            ids[done++] = intern(&table, keys[i], at);
+            at += keys[i].size + 1;
+        }
     }
     filled[0] = (i64)table.count;
     filled[1] = table.text.size;
@@ -170,6 +201,7 @@ KERNEL(split_cells) {
     Table *tables = calloc(width, sizeof(Table));
     if (!tables) return NO_MEMORY;
     Status status = DONE;
+    Output *codes = &call->output[0], *cells = &call->output[1], *column_ends = &call->output[2];
     u8 ends_cell[256] = {['\n'] = 1, ['\r'] = 1};
     ends_cell[delimiter] = 1;
     const u8 *at = text, *end = text + text_count;
@@ -188,14 +220,16 @@ KERNEL(split_cells) {
                 stop = at;
             }
             if (*at == '\r' && at[1] == '\n') at++;
-            if (*at++ != (column + 1 < width ? delimiter : '\n')) FAIL(DECLINED);
-            i32 id = intern(&tables[column], key_of(&tables[column], start, stop - start, end), start);
-            if (id < 0 || !append(&call->output[0], &id, 4)) FAIL(NO_MEMORY);
+            i64 separator = column + 1 < width ? delimiter : '\n';
+            if (*at++ != separator) FAIL(DECLINED);
+            Slot key = key_of(&tables[column], start, stop - start, end);
+            i32 id = intern(&tables[column], key, start);
+            if (id < 0 || !append(codes, &id, 4)) FAIL(NO_MEMORY);
         }
     for (i64 column = 0; column < width; column++) {
-        Output *cells = &tables[column].text;
-        if (!append(&call->output[1], cells->data, cells->size) || !append(&call->output[2], &call->output[1].size, 8))
-            FAIL(NO_MEMORY);
+        const Output *distinct = &tables[column].text;
+        if (!append(cells, distinct->data, distinct->size)) FAIL(NO_MEMORY);
+        if (!append(column_ends, &cells->size, 8)) FAIL(NO_MEMORY);
     }
 finish:
     for (i64 column = 0; column < width; column++) release(&tables[column]);
@@ -208,9 +242,13 @@ INLINE i64 clitic(const u8 *at, const u8 *end) {
     if (at == end || *at != '\'') return 0;
     i64 size = 1;
     while (at + size < end && size < 4 && is_alnum(at[size])) size++;
-    int a = size > 1 ? at[1] | 32 : 0, b = size > 2 ? at[2] | 32 : 0;
-    if (size == 2) return a == 's' || a == 't' || a == 'd' || a == 'm' ? 2 : 0;
-    return size == 3 && (((a == 'r' || a == 'v') && b == 'e') || (a == 'l' && b == 'l')) ? 3 : 0;
+    if (size != 2 && size != 3) return 0;
+    int first = at[1] | 32, last = at[size - 1] | 32;
+    int is_clitic;
+    if (size == 2) is_clitic = first == 's' || first == 't' || first == 'd' || first == 'm';
+    else if (last == 'e') is_clitic = first == 'r' || first == 'v';
+    else is_clitic = first == 'l' && last == 'l';
+    return is_clitic ? size : 0;
 }
 
 typedef struct { const u8 *start, *at, *end; i64 word; } Walk; /* the word at hand runs from `start` to `at` */
@@ -223,7 +261,8 @@ INLINE void walk_to(Walk *walk, i64 word) {
         memcpy(block, at, 64);
         u64 bits = classify(block);
         i64 step = 63 - __builtin_clzll(~bits | 1); /* up to the last gap, so that no word is cut */
-        i64 passed = __builtin_popcountll(bits & ~(bits << 1) & ((1ull << step) - 1));
+        u64 word_starts = bits & ~(bits << 1);
+        i64 passed = __builtin_popcountll(word_starts & ((1ull << step) - 1));
         if (!step || walk->word + passed >= word) break;
         walk->word += passed;
         at += step;
@@ -236,37 +275,50 @@ INLINE void walk_to(Walk *walk, i64 word) {
     walk->at = at;
 }
 
+/* Appends text in which white space shrinks to one space, and to none at the ends. `out` must have room. */
+INLINE void append_squeezed(Output *out, const u8 *from, const u8 *to) {
+    u8 *first = out->data + out->size, *next = first;
+    int after_space = 1;
+    for (; from < to; from++) {
+        int space = (*from == ' ') | ((u8)(*from - 9) < 5) | ((u8)(*from - 28) < 4); /* as Python's str.split */
+        *next = space ? ' ' : *from;
+        next += !(space & after_space);
+        after_space = space;
+    }
+    if (next > first && next[-1] == ' ') next--;
+    out->size = next - out->data;
+}
+
+#define ELLIPSIS "\xE2\x80\xA6"
+
 KERNEL(snippet) {
     ARRAY(const u8, text, 0);
-    ARRAY(const i32, places, 1);
+    ARRAY(const i32, positions, 1);
     i64 context = call->number[0];
-    REQUIRE(context >= 0 && context < INT32_MAX && places_count > 0);
-    static const char ellipsis[] = " \xE2\x80\xA6 ";
+    REQUIRE(context >= 0 && context < INT32_MAX && positions_count > 0);
     Output *out = &call->output[0];
     Walk walk = {NULL, text, text + text_count, -1};
-    for (i64 i = 0; i < places_count; i++) {
-        i64 first = places[i] - context, opens = !i;
-        while (i + 1 < places_count && places[i + 1] - context <= places[i] + context + 1) i++;
-        walk_to(&walk, first > 0 ? first : 0);
-        const u8 *from = first > 0 ? walk.start : text;
-        walk_to(&walk, places[i] + context);
+    for (i64 i = 0; i < positions_count; i++) {
+        int is_first = i == 0;
+        i64 first_word = MAX(positions[i] - context, 0), last_word = positions[i] + context;
+        while (i + 1 < positions_count && positions[i + 1] - context <= last_word + 1) /* passages that touch join */
+            last_word = positions[++i] + context;
+        int is_last = i + 1 == positions_count;
+
+        walk_to(&walk, first_word);
+        const u8 *from = first_word ? walk.start : text;
+        walk_to(&walk, last_word);
         const u8 *to = walk.at;
-        int last = i + 1 == places_count;
-        if (last) walk_to(&walk, places[i] + context + 1);
-        int more = walk.start != walk.end;
-        if (last && !more) to = walk.end;
+        if (is_last) walk_to(&walk, last_word + 1);
+        int text_goes_on = walk.start != walk.end;
+        if (is_last && !text_goes_on) to = walk.end;
         REQUIRE(from && from <= to);
+
         if (!reserve(out, to - from + 16)) return NO_MEMORY;
-        if (first > 0) append(out, ellipsis + opens, 5 - opens);
-        u8 *begun = out->data + out->size, *next = begun;
-        for (int gap = 1; from < to; from++) { /* white space shrinks to one space, and to none at the ends */
-            int space = (*from == ' ') | ((u8)(*from - 9) < 5) | ((u8)(*from - 28) < 4);
-            *next = space ? ' ' : *from;
-            next += !(space & gap);
-            gap = space;
-        }
-        out->size = next - (next > begun && next[-1] == ' ') - out->data;
-        if (last && more) append(out, ellipsis, 4);
+        if (!is_first) append(out, " ", 1);
+        if (first_word) append(out, ELLIPSIS " ", 4);
+        append_squeezed(out, from, to);
+        if (is_last && text_goes_on) append(out, " " ELLIPSIS, 4);
     }
     return DONE;
 }

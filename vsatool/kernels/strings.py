@@ -5,96 +5,139 @@ import re
 from array import array
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice, pairwise
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
 from vsatool import kernels
-from vsatool.core.arrays import Array, Numbering
+from vsatool.core.arrays import Ints, Numbering
+
+_CHUNK = rb"[a-z0-9'\x80-\xff]+"
+_WORDS_IN_A_SLOT = 4  # the size of strings.c's Slot, in 64-bit words
 
 
-def split_chunks(texts: bytes) -> tuple[Array, Array, bytes]:
+def split_chunks(texts: bytes) -> tuple[Ints, Ints, bytes]:
     """Cuts UTF-8 texts, joined by NUL, at every ASCII character that can be no part of a word.
 
-    Returns each chunk's number, each text's bounds among them, and the distinct chunks, each with a NUL after it
+    Returns each chunk's number, each text's offsets among them, and the distinct chunks, each with a NUL after it
     and with ASCII in lower case.
     """
     if kernels.native:
-        numbers, bounds, distinct = kernels.native.split_chunks(texts)
-        return np.frombuffer(numbers, np.int32), np.frombuffer(bounds, np.int64), distinct
-    index: dict[bytes, int] = {}
+        id_bytes, start_bytes, distinct = kernels.native.split_chunks(texts)
+        return np.frombuffer(id_bytes, np.int32), np.frombuffer(start_bytes, np.int64), distinct
+    numbers: dict[bytes, int] = {}
     ids, starts = array("i"), [0]
     for text in texts.lower().split(b"\0"):
-        ids.extend(index.setdefault(chunk, len(index)) for chunk in re.findall(rb"[a-z0-9'\x80-\xff]+", text))
+        for chunk in re.findall(_CHUNK, text):
+            ids.append(numbers.setdefault(chunk, len(numbers)))
         starts.append(len(ids))
-    return np.array(ids, np.int32), np.array(starts, np.int64), b"".join(chunk + b"\0" for chunk in index)
+    return np.array(ids, np.int32), np.array(starts, np.int64), b"\0".join([*numbers, b""])
 
 
 class WordNumbers:
-    """Numbers words from call to call. They come and go as UTF-8, with a NUL after each."""
+    """Numbers words from call to call. They come and go as UTF-8, with a NUL after each.
+
+    The kernel's hash table lives in this object's arrays, and grows here.
+    """
 
     def __init__(self) -> None:
         self._twin = Numbering()
         self._seed = int.from_bytes(os.urandom(7))  # which input cannot foresee; the numbers do not depend on it
-        self._clear(0, 0)
+        self._start_table(0, 0)
 
     def __len__(self) -> int:
-        return self._filled.item(0) + len(self._twin)
+        word_count, _ = self._filled.tolist()
+        return word_count + len(self._twin)
 
-    def of(self, words: bytes) -> Array:
+    def of(self, words: bytes) -> Ints:
         if not kernels.native:
             return self._twin.of(words.decode().split("\0")[:-1])
         ids = np.empty(words.count(0), np.int32)
-        count, size = (self._filled + np.array([len(ids), len(words)])).tolist()
-        if 2 * count + 1 >= len(self._slots) or size >= len(self._text):
-            known = self.joined()
-            self._clear(count, size)
-            self.of(known)
+        self._make_room(len(ids), len(words))
         kernels.native.number_words(words, ids, self._slots, self._text, self._starts, self._filled, self._seed)
         return ids
 
     def joined(self) -> bytes:
         """The distinct words so far."""
-        return "\0".join([*self._twin, ""]).encode() if self._twin else self._text[: self._filled[1]].tobytes()
+        if self._twin:
+            return "\0".join([*self._twin, ""]).encode()
+        _, text_size = self._filled
+        return self._text[:text_size].tobytes()
 
-    def _clear(self, count: int, size: int) -> None:
-        self._slots = np.zeros((1 << (2 * count + 1).bit_length(), 4), np.uint64)
-        self._text, self._starts = np.empty(2 * size + 1, np.uint8), np.empty(len(self._slots) // 2, np.int64)
-        self._filled = np.zeros(2, np.int64)
+    def _make_room(self, more_words: int, more_text: int) -> None:
+        """Enough for every word to be new, with half of the slots still empty."""
+        word_count, text_size = self._filled.tolist()
+        word_count += more_words
+        text_size += more_text
+        too_few_slots = 2 * word_count + 1 >= len(self._slots)
+        if too_few_slots or text_size >= len(self._text):
+            known_words = self.joined()
+            self._start_table(word_count, text_size)
+            self.of(known_words)
+
+    def _start_table(self, word_count: int, text_size: int) -> None:
+        slot_count = 1 << (2 * word_count + 1).bit_length()
+        self._slots = np.zeros((slot_count, _WORDS_IN_A_SLOT), np.uint64)
+        self._text = np.empty(2 * text_size + 1, np.uint8)
+        self._starts = np.empty(slot_count // 2, np.int64)
+        self._filled = np.zeros(2, np.int64)  # words, and bytes of text
 
 
-def split_cells(lines: bytes, delimiter: str, width: int) -> tuple[Array, list[list[str]]] | None:
+def split_cells(lines: bytes, delimiter: str, width: int) -> tuple[Ints, list[list[str]]] | None:
     """Plain CSV as each cell's number (rows, width) and each column's distinct cells.
 
     Plain means one record of `width` cells on every line, and no quote within a quoted cell. For anything else, and
     without C, this gives None, and the caller's `csv` reader, which is the twin, takes over.
     """
-    found = kernels.native and delimiter.isascii() and kernels.native.split_cells(lines, ord(delimiter), width)
-    if not found:
+    if not kernels.native or not delimiter.isascii():
         return None
-    codes, cells, ends = found
-    spans = pairwise([0, *array("q", ends)])
-    return np.frombuffer(codes, np.int32).reshape(-1, width), [cells[a : b - 1].decode().split("\0") for a, b in spans]
+    outputs = kernels.native.split_cells(lines, ord(delimiter), width)
+    if outputs is None:
+        return None
+    codes, cells, column_ends = outputs
+    columns = []
+    for start, end in pairwise([0, *array("q", column_ends)]):
+        columns.append(cells[start : end - 1].decode().split("\0"))
+    return np.frombuffer(codes, np.int32).reshape(-1, width), columns
 
 
-def snippet(text: bytes, places: Sequence[int], context: int, words: Callable[[str], Iterator[Any]]) -> str:
-    """The words at `places`, each with `context` words on both sides, as one line with an ellipsis for each gap.
+class _Passage(NamedTuple):
+    first_word: int
+    last_word: int
+
+
+def snippet(
+    text: bytes, positions: Sequence[int], context: int, words: Callable[[str], Iterator[re.Match[str]]]
+) -> str:
+    """The words at `positions`, each with `context` words on both sides, as one line with an ellipsis for each gap.
 
     `words` finds a text's words as regular-expression matches. The kernel knows the tokenizer's rule for ASCII only.
     """
     if kernels.native and text.isascii():
-        return kernels.native.snippet(text, array("i", sorted(places)), context)[0].decode()
-    edges: list[int] = []
-    for place in sorted(places):
-        if edges and place - context <= edges[-1] + 1:
-            edges[-1] = place + context
-        else:
-            edges += max(place - context, 0), place + context
+        (line,) = kernels.native.snippet(text, array("i", sorted(positions)), context)
+        return line.decode()
+    passages = _passages(positions, context)
     whole = text.decode()
-    spans = [word.span() for word in islice(words(whole), edges[-1] + 2)]
-    more = len(spans) == edges[-1] + 2
-    pieces = [
-        whole[spans[first][0] if first else 0 : spans[last][1] if more or last < edges[-1] else None]
-        for first, last in zip(edges[::2], edges[1::2], strict=True)
-    ]
-    return "… " * bool(edges[0]) + " … ".join(" ".join(piece.split()) for piece in pieces) + " …" * more
+    last_shown = passages[-1].last_word
+    matches = list(islice(words(whole), last_shown + 2))
+    text_goes_on = len(matches) > last_shown + 1
+    pieces = ["…"] if passages[0].first_word else []
+    for first_word, last_word in passages:
+        start = matches[first_word].start() if first_word else 0
+        runs_to_the_end = last_word == last_shown and not text_goes_on
+        end = len(whole) if runs_to_the_end else matches[last_word].end()
+        pieces.append(" ".join(whole[start:end].split()))
+        if not runs_to_the_end:
+            pieces.append("…")
+    return " ".join(pieces)
+
+
+def _passages(positions: Sequence[int], context: int) -> list[_Passage]:
+    """The words around each position. Passages that touch are joined."""
+    passages: list[_Passage] = []
+    for position in sorted(positions):
+        first_word = max(position - context, 0)
+        if passages and first_word <= passages[-1].last_word + 1:
+            first_word = passages.pop().first_word
+        passages.append(_Passage(first_word, position + context))
+    return passages

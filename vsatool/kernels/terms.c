@@ -41,7 +41,9 @@ static void sort_by_head(Word *words, Word *spare, i64 count) {
     }
 }
 
-static int compare_text(const void *a, const void *b) { return strcmp(((const Word *)a)->text, ((const Word *)b)->text); }
+static int compare_text(const void *a, const void *b) {
+    return strcmp(((const Word *)a)->text, ((const Word *)b)->text);
+}
 
 static void sort_equal_heads(Word *words, i64 count) {
     for (i64 start = 0, stop = 0; start < count; start = stop) {

@@ -28,8 +28,10 @@ def decode(data: Bytes) -> Ints:
         return np.zeros(0, np.int64)
     offsets = np.concatenate([[0], np.flatnonzero(data < 128) + 1])
     sizes = np.diff(offsets)
-    if offsets[-1] != len(data) or sizes.max() > _MOST_BYTES:
+    if offsets[-1] != len(data):
         raise IndexError("a number is cut short")
+    if sizes.max() > _MOST_BYTES:
+        raise IndexError("a number is too long")
     starts = offsets[:-1]
     byte_in_number = np.arange(len(data)) - np.repeat(starts, sizes)
     seven_bits = (data & 127).astype(np.int64)

@@ -7,7 +7,7 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
-from readers.reading import table_batches, texts_of
+from readers.reading import corpus_batches, table_batches, texts_of
 
 from vsatool import VsaError
 from vsatool.readers.gathering import Inputs
@@ -152,3 +152,17 @@ def test_a_workbook():
     assert "Our parcels" in notes[0]
     assert table_batches("t.xlsx")[0].places.of(1) == "t.xlsx, row 6"
     assert len(columns_of("t.xlsx", header_row=0)["column 1"].codes) == 4
+
+
+def test_fractions_of_a_second_and_repeated_blanks():
+    times = pd.to_datetime([None, "2020-03-01 10:30:00.25", None, "2020-03-01 10:30:00.00"])
+    frame = pd.DataFrame({"fine": times, "whole": times.floor("s"), "x": [None, 1.5, None, 1.5]})
+    [batch] = table_batches(frame)
+    assert batch.columns["fine"].distinct == ["", "2020-03-01 10:30:00.250000", "2020-03-01 10:30:00"]
+    assert batch.columns["whole"].distinct == ["", "2020-03-01 10:30:00"]
+    assert batch.columns["x"].distinct == ["", "1.5"]
+
+
+def test_with_a_unit_each_row_is_a_document(given):
+    [documents] = corpus_batches(given(pd.DataFrame({"a": ["red", "blue"], "b": ["ship", "sea"]})), unit="line")
+    assert (documents.keys, documents.texts) == (["1", "2"], [b"red\nship", b"blue\nsea"])

@@ -149,21 +149,34 @@ def _numbered(items: Sequence[Item]) -> tuple[list[Item], Ints]:
 
 def text_cells(texts: list[str], codes: Ints) -> Cells:
     """A column without types, from distinct texts that may have white space around them."""
-    stripped = [text.strip() for text in texts]
-    if stripped != texts:
-        stripped, new_codes = _numbered(stripped)
+    return _merged(texts, [text.strip() for text in texts], codes)
+
+
+def _merged(values: Sequence[object], texts: list[str], codes: Ints) -> Cells:
+    """A column of the `texts` that distinct `values` were tidied into, which may have made some of them equal."""
+    if texts != values:
+        texts, new_codes = _numbered(texts)
         codes = new_codes[codes]
-    return Cells(stripped, narrow(codes, len(stripped)))
+    return Cells(texts, narrow(codes, len(texts)))
 
 
 def typed_cells(values: Sequence[object], convert: Callable[[object], Cell] = cell_of) -> Cells:
     """A column from each record's value."""
     types = set(map(type, values)) - {str, NoneType}
-    if len(types) <= 1 and types <= _PLAIN_TYPES:
+    if not types:
+        texts, codes = _numbered(values)
+        return _string_cells(texts, codes)
+    if len(types) == 1 and types <= _PLAIN_TYPES:
         distinct, codes = _numbered(values)
     else:  # 1, 1.0 and True are equal but look different, and lists cannot be hashed
         distinct, codes = list(values), np.arange(len(values))
     return packed([convert(value) for value in distinct], codes)
+
+
+def _string_cells(values: list[object], codes: Ints) -> Cells:
+    """From distinct strings, and perhaps None. This is the commonest column, and needs no `Cell` for each value."""
+    texts = [clean(value) if isinstance(value, str) else "" for value in values]
+    return _merged(values, texts, codes)
 
 
 def packed(cells: Sequence[Cell], codes: Ints) -> Cells:

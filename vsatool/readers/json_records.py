@@ -141,7 +141,7 @@ class _Records(NamedTuple):
 
     def decoded(self, remedy: str = "write one object for each row") -> Iterator[tuple[int, JsonObject]]:
         """Each record and its number. `remedy` is the advice for a value that is no object."""
-        decode = msgspec.json.decode  # takes a third of the time of `json`
+        decode = msgspec.json.Decoder().decode  # takes a third of the time of `json`
         for number, text in self.encoded.numbered():
             try:
                 record = decode(text)
@@ -223,7 +223,7 @@ class _JsonDocuments(NamedTuple):
             if with_fields and len(record) > len(used_fields):
                 flattener.add(len(numbers), _without(record, used_fields))
             keys.append(key.replace("\0", " ").strip() or f"{layout.key_prefix}{number}")
-            texts.append(text.encode(errors="replace").replace(b"\0", b" "))
+            texts.append(text.encode("utf-8", "replace").replace(b"\0", b" "))
             numbers.append(number)
         places = places_in(self.records.label, self.records.noun, numbers)
         fields = Batch(flattener.columns(len(numbers)), places)

@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from vsatool.analysis.numbers import LARGEST
 from vsatool.readers.batch import Batch, Cells
 from vsatool.readers.batching import ReadyPart, places_in, ready_parts
-from vsatool.readers.cells import BLANK, cell_of, packed, typed_cells
+from vsatool.readers.cells import BLANK, cell_of, compacted, packed, typed_cells
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -37,6 +38,8 @@ def parts_of_blocks(
 def cells_of_series(series: "pd.Series") -> Cells:
     if series.dtype.kind == "f":
         return _float_cells(series)
+    if _has_whole_seconds(series):
+        return _second_cells(series)
     if series.dtype.kind in "mM":
         return _time_cells(series)
     values = series.tolist()
@@ -50,7 +53,34 @@ def _float_cells(series: "pd.Series") -> Cells:
     width = getattr(series.dtype, "itemsize", 8)
     values = series.to_numpy(dtype=f"f{width}", na_value=np.nan)
     distinct, codes = np.unique(values, return_inverse=True)
-    return packed(list(map(cell_of, distinct)), codes)
+    if width < 8:
+        distinct = distinct.astype(str)  # so that 0.1 becomes 0.1, and not 0.10000000149
+    numbers = distinct.astype(np.float64)
+    texts = list(map(repr, numbers.tolist()))
+    if texts and texts[-1] == "nan":  # which sorts last
+        texts[-1] = ""
+    numbers[np.abs(numbers) > LARGEST] = np.nan
+    return compacted(Cells(texts, codes, numbers))
+
+
+def _has_whole_seconds(series: "pd.Series") -> bool:
+    """Whether the series is of dates and times with no zone and no fraction of a second, as most are."""
+    if not isinstance(series.dtype, np.dtype) or series.dtype.kind != "M":
+        return False
+    moments = series.to_numpy()
+    return np.array_equal(moments, moments.astype("datetime64[s]"), equal_nan=True)
+
+
+def _second_cells(series: "pd.Series") -> Cells:
+    """The cells that `_time_cells` would give, without an object for each time."""
+    moments = series.to_numpy().astype("datetime64[s]")
+    distinct, codes = np.unique(moments, return_inverse=True)
+    iso_texts = np.datetime_as_string(distinct).tolist()
+    texts = [text.removesuffix("T00:00:00").replace("T", " ") for text in iso_texts]
+    seconds = (distinct - np.datetime64(0, "s")) / np.timedelta64(1, "s")
+    if texts and np.isnat(distinct[-1]):  # which sorts last
+        texts[-1] = ""
+    return compacted(Cells(texts, codes, dates=seconds))
 
 
 def _time_cells(series: "pd.Series") -> Cells:

@@ -10,12 +10,13 @@ demo: .venv/.plot
 	PATH="$(BIN):$$PATH" sh scripts/demo.sh
 
 test: .venv/.test
-	"$(BIN)/python" -m pytest -q
+	"$(BIN)/python" -m pytest -q -n auto --maxprocesses 4
 
 lint: .venv/.test .venv/.lint
 	"$(BIN)/ruff" check .
 	"$(BIN)/ruff" format --check .
 	"$(BIN)/mypy" vsatool
+	"$(BIN)/lint-imports"
 
 fuzz: .venv/.test
 	PYTHON="$(BIN)/python" sh scripts/fuzz.sh

@@ -98,7 +98,7 @@ def phrases(data: Path, work: Path) -> None:
 
 
 def retrieval(data: Path, work: Path) -> None:
-    from vsatool.corpus import expansion
+    from vsatool.records import expansion
 
     scores = defaultdict(list)
     for name in ("cranfield", "med", "cacm"):

@@ -11,6 +11,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from vsatool.records.stored import Records
+
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "data"
 BIN = Path(sys.executable).parent
@@ -77,3 +79,8 @@ def keys(hits):
 
 def scores(hits):
     return {hit.key: hit.score for hit in hits}
+
+
+def stored_records(index):
+    """What a table or corpus store holds, below the API."""
+    return Records(index.store)

@@ -71,7 +71,7 @@ def test_one_order_holds_for_a_whole_column(build):
 
 @pytest.mark.parametrize("cells", [["01/02/2020", "02/01/2020"], ["13/02/2020", "02/13/2020"]])
 def test_an_unclear_order_is_asked_for(build, cells):
-    with pytest.raises(VsaError, match=r"t.csv, line \d.*--date-order"):
+    with pytest.raises(VsaError, match=r"t.csv, line \d.*date_order"):
         build("table", write("t.csv", f"name,day\na,{cells[0]}\nb,{cells[1]}\n"))
 
 
@@ -83,7 +83,7 @@ def test_date_order_settles_it(build, order, first):
 
 def test_an_unclear_decimal_mark_is_asked_for(build):
     path = write("t.csv", "name;price\na;1,200\nb;30\n")
-    with pytest.raises(VsaError, match=r"line 2.*--decimal"):
+    with pytest.raises(VsaError, match=r"line 2.*decimal="):
         build("table", path)
     assert keys(build("table", path, key="name", decimal="comma").query(high="price")) == ["b", "a"]
     assert keys(build("table", path, key="name", decimal="point").query(high="price")) == ["a", "b"]
@@ -93,7 +93,7 @@ def test_an_unclear_decimal_mark_is_asked_for(build):
 @pytest.mark.parametrize("rows", [4, 500])
 def test_a_stray_cell_does_not_overturn_the_decimal_mark(build, gap, usual, stray, rows):
     path = write("t.csv", f"name{gap}sales\n" + f"a{gap}{usual}\n" * rows + f"b{gap}{stray}\n")
-    with pytest.raises(VsaError, match="--decimal"):
+    with pytest.raises(VsaError, match="decimal="):
         build("table", path)
     index = build("table", path, decimal="point" if gap == "," else "comma")
     assert len(index.query(where="sales=12500", k=999)) == rows

@@ -67,7 +67,7 @@ def test_what_causes_a_rebuild(built, cli, monkeypatch, change):
 @pytest.mark.parametrize("change", [edit_unseen, lambda _: write("docs/new.txt", "late"), CHANGES["a deleted file"]])
 def test_input_that_changes_while_it_is_read(built, change):
     def progress(stage, done, total):
-        if stage == "encoding" and done:
+        if stage == "reading" and done:
             change(None)
 
     with pytest.raises(vsatool.VsaError, match="while it was being read"):

@@ -43,7 +43,6 @@ def test_every_setting_that_the_library_names_is_an_option():
     assert {flag: flags[flag] for flag in flags.keys() - real_flags()} == {}
 
 
-@pytest.mark.xfail(strict=False, reason="some of the library's messages still spell flags")
 def test_no_file_outside_the_command_line_spells_a_flag():
     any_flag = re.compile(rf"(?<![\w-])(?:{'|'.join(real_flags())})(?![\w-])")
     spelt = []

@@ -81,7 +81,7 @@ def test_a_batch_goes_on_past_what_finds_nothing(stores, cli):
     result = cli("query n.vsa --batch q.txt -k 1 --format jsonl")
     assert [hit["query"] for hit in result.records] == ["q1", "chronic pain"]
     assert "q.txt, line 2" in result.err
-    write("q.txt", "zzz\nthe\n")
+    write("q.txt", "zzz\nship -ship\n")
     assert cli("query n.vsa --batch q.txt --format json", status=1).out == "[]\n"
 
 

@@ -25,7 +25,7 @@ def theirs():
 
 
 def stored(path):
-    names, pieces = vsatool.open(path).keyed_vectors()
+    names, pieces = vsatool.open(path)._model.keyed_vectors()
     return names, np.concatenate(list(pieces)).tolist()
 
 

@@ -8,7 +8,7 @@ import pytest
 
 import vsatool
 
-from support import VSATOOL, keys, process, write
+from support import VSATOOL, keys, process, stored_records, write
 
 TEXTS = {"a": "Café on the quay", "b": "A ship, in the harbour", "c": "The ship sails"}
 JSON_LINES = "".join(json.dumps({"id": key, "text": text}) + "\n" for key, text in TEXTS.items())
@@ -16,7 +16,8 @@ CSV = "id,text\n" + "".join(f'{key},"{text}"\n' for key, text in TEXTS.items())
 
 
 def documents(index):
-    return dict(zip(index.keys, map(str.strip, index.source), strict=True))
+    body = stored_records(index).body
+    return dict(zip(body.keys, map(str.strip, body.source), strict=True))
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from readers.reading import corpus_batches, table_batches, texts_of
 
 from vsatool.readers import formats
 
-from support import write
+from support import ROOT, write
 
 # A binary format: magic bytes, and then names and cells, two to a row, with a NUL after each.
 ROWS = r"""
@@ -92,3 +92,10 @@ def test_a_format_of_documents(add_format):
     assert texts_of(documents.fields.columns) == {"title": ["Ships", ""]}
     [batch] = table_batches("docs/a.memo")
     assert texts_of(batch.columns) == {"id": ["a.memo"], "text": ["red ship"], "title": ["Ships"]}
+
+
+def test_the_example_in_the_docs(add_format, build):
+    page = (ROOT / "docs/architecture.md").read_text(encoding="utf-8")
+    add_format(next(block for block in page.split("```") if "FORMAT = " in block).removeprefix("python"))
+    index = build("table", write("t.ini", "[web]\nport = 80\n[db]\nport = 5432\nuser = ann\n"), key="section")
+    assert index.query(high="port")[0].fields == {"section": "db", "port": "5432", "user": "ann"}

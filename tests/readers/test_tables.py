@@ -14,7 +14,7 @@ import pytest
 
 import vsatool
 
-from support import VSATOOL, keys, process, write
+from support import VSATOOL, keys, process, stored_records, write
 
 ROWS = [
     ["name", "city", "price", "born"],
@@ -65,7 +65,7 @@ def answers(index):
 
 
 def cells(index):
-    return [list(index.rows.fields(row).values()) for row in range(len(index))]
+    return [list(stored_records(index).cells_of(row).values()) for row in range(len(index))]
 
 
 def kinds(index):

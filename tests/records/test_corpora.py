@@ -12,7 +12,7 @@ import pytest
 from vsatool import NotFound, VsaError
 from vsatool.algebra import FIELDS
 
-from support import SAMPLES, keys, random_texts, scores, write
+from support import SAMPLES, keys, random_texts, scores, stored_records, write
 
 
 @pytest.fixture(params=range(3))
@@ -40,15 +40,20 @@ def test_query_is_bm25(build, texts):
     assert [sum(hit.extra["explain"].values()) for hit in hits] == pytest.approx([hit.score for hit in hits])
 
 
-def test_like_is_the_cosine_of_weighted_terms(build, texts):
+def test_like_is_capped_lnc_ltc(build, texts):
     counts, idf = counts_and_idf(texts)
-    vectors = {key: np.array([own[word] * idf[word] for word in idf]) for key, own in counts.items() if own}
+    vectors = {
+        key: np.array([1 + math.log(own[w]) if own[w] else 0 for w in idf]) for key, own in counts.items() if own
+    }
     units = {key: vector / np.linalg.norm(vector) for key, vector in vectors.items()}
     key, unit = units.popitem()
-    expected = {other: unit @ vector for other, vector in units.items() if unit @ vector}
+    query = unit * list(idf.values())
+    scored = {other: query @ np.minimum(vector, unit) / (query @ unit) for other, vector in units.items()}
+    expected = {other: score for other, score in scored.items() if score}
     index = build("corpus", texts)
-    assert scores(index.query(like=key, k=99)) == pytest.approx(expected)
-    assert [index.compare(key, other).score for other in expected] == pytest.approx(list(expected.values()))
+    assert scores(index.query(like=key, k=99)) == pytest.approx(expected, abs=1e-6)
+    assert [index.compare(key, other).score for other in expected] == pytest.approx(list(expected.values()), abs=1e-6)
+    assert index.compare(key, key).score == 1
 
 
 @pytest.mark.parametrize("phrase", ["w1 w2", "the w0", "w0 w0", "w2 the w1"])
@@ -78,7 +83,8 @@ def test_phrases_lead_as_sqlite_finds_them(build, texts):
 @pytest.mark.parametrize("field", FIELDS)
 def test_sp_and_ed_equal_their_formulas(build, small_shards, field):
     index = build("corpus", random_texts(0), field=field, vectors_only=True)
-    space, stored = index.space, np.concatenate(list(index.vectors.parts()))
+    records = stored_records(index)
+    space, stored = records.space, np.concatenate(list(records.vectors.parts()))
     a, b, c = (
         space.similarity(space.release(stored, space.elemental("term", [w])), space.poles) for w in ("w1", "w2", "w5")
     )
@@ -108,7 +114,7 @@ def test_conventional_vectors_ignore_order(build):
 def test_max_count_touches_only_the_vectors(build):
     index = build("corpus", ["ship ship sails", "ship sinks"], max_count=2)
     assert len(index.query("ship")) == 2
-    with pytest.raises(NotFound, match="--max-count"):
+    with pytest.raises(NotFound, match="max_count"):
         index.query("ship", measure="hamming")
 
 
@@ -117,8 +123,19 @@ def test_stemming_and_stop_words(build):
     assert keys(build("corpus", texts).query("sails")) == ["1"]
     assert keys(build("corpus", texts, stem="english").query("sailed wills")) == ["3", "1", "2"]
     assert keys(build("corpus", texts, stop_words="none").query("she")) == ["1"]
-    with pytest.raises(NotFound, match="stop words"):
-        build("corpus", texts, stop_words=str(write("stop.txt", "Sails\n"))).query("sails")
+    own_list = build("corpus", texts, stop_words=str(write("stop.txt", "Sails\n")))
+    assert keys(own_list.query("sails willing")) == ["3"]
+    assert keys(own_list.query("sails")) == ["1"]
+
+
+def test_a_family_is_found_where_its_forms_do_not_start_alike(build, small_shards):
+    filler = ["nichts " * 60] * 3
+    german = build("corpus", ["das Haus", *filler, "die Häuser", "der Hausmeister"], stem="german")
+    assert set(keys(german.query("haus"))) == set(keys(german.query("häuser"))) == {"1", "5"}
+    assert keys(german.query('"häuser"')) == ["5"]
+    english = build("corpus", ["dying stars", "they die", "a diet", "happy", "happiness"], stem="english")
+    assert set(keys(english.query("dies"))) == {"1", "2"}
+    assert set(keys(english.query("happy"))) == {"4", "5"}
 
 
 def test_unknown_words_are_named(build):

@@ -9,7 +9,7 @@ import pytest
 from vsatool import NotFound, VsaError
 from vsatool.algebra import FIELDS
 
-from support import SAMPLES, keys, scores, write
+from support import SAMPLES, keys, scores, stored_records, write
 
 PRESIDENTS, BOOKS = SAMPLES / "presidents.csv", SAMPLES / "books.csv"
 
@@ -111,7 +111,8 @@ def test_vectors_alone_order_a_column(build, field):
 @pytest.mark.parametrize("field", FIELDS)
 def test_sp_and_ed_equal_their_formulas(build, frame, field):
     index = build("table", frame, field=field, same_scale=[["even", "gappy"]])
-    space, stored = index.space, np.concatenate(list(index.vectors.parts()))
+    records = stored_records(index)
+    space, stored = records.space, np.concatenate(list(records.vectors.parts()))
     a, b = (
         space.similarity(space.release(stored, space.elemental("column", [n])), space.poles) for n in ("even", "gappy")
     )
@@ -119,7 +120,7 @@ def test_sp_and_ed_equal_their_formulas(build, frame, field):
         hits = index.proximity("even", "gappy", measure=measure, k=120)
         assert [hit.score for hit in hits] == pytest.approx(sorted(expected, reverse=measure == "sp"), abs=1e-5)
         assert [hit.score for hit in hits] == pytest.approx(expected[[hit.item for hit in hits]], abs=1e-5)
-    with pytest.raises(VsaError, match="--same-scale"):
+    with pytest.raises(VsaError, match="same_scale"):
         index.proximity("even", "skewed", measure="ed")
 
 
@@ -205,8 +206,8 @@ def test_picking_a_row(build):
         ({"near": "Bron=1800"}, "closest is 'Born'"),
         ({"near": "Born=soon"}, "not a date"),
         ({"high": "Party"}, "no order"),
-        ({"where": "Party<Whig"}, "only = and !="),
-        ({"where": "__import__('os').mkdir('x')"}, "--where takes"),
+        ({"where": "Party<Whig"}, "only =, !=, ~ and !~"),
+        ({"where": "__import__('os').mkdir('x')"}, "`where` takes"),
         ({"like": "Taft", "measure": "ppmi"}, "use exact, hamming, cosine"),
         ({}, "say what to look for"),
     ],

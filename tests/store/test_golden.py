@@ -1,18 +1,16 @@
-"""Stores of each kind, kept for each format version with the answers that they gave. They are never built again."""
+"""Stores of each kind in each released format, with the answers that they gave. They are never built again."""
 
 import json
 from pathlib import Path
 
 import pytest
 
-from vsatool.store.layout import VERSION
-
 GOLDEN = Path(__file__).with_name("golden")
 
 
-@pytest.mark.parametrize("version", range(1, VERSION + 1))
+@pytest.mark.parametrize("version", sorted(folder.name for folder in GOLDEN.iterdir()))
 def test_old_stores_open_whole_and_answer_alike(cli, monkeypatch, either_kernels, version):
-    monkeypatch.chdir(GOLDEN / str(version))
+    monkeypatch.chdir(GOLDEN / version)
     kinds = {cli(f"info {path} --verify --format json").records[0]["kind"] for path in Path().glob("*.vsa")}
     assert kinds == {"table", "corpus", "te", "space"}
     for line, expected in json.loads(Path("answers.json").read_text(encoding="utf-8")).items():

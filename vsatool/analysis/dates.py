@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from vsatool.analysis.tokens import fold
 
-_MONTHS = re.findall(r"\w+", "january february march april may june july august september october november december")
+_MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
 _YEAR_1, _YEAR_10000 = -62_135_596_800, 253_402_300_800
 _DAY = 86_400
 _INSTANT = 1e-3  # a period ends this much before the next begins

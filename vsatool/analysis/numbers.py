@@ -47,6 +47,8 @@ def _pattern(mark: str) -> re.Pattern[str]:
 
 def read_number(text: str, mark: str) -> float | None:
     """The value of `text` if its decimal mark is `mark`. Signs of currency and percent are dropped."""
+    if len(text) < 16 and text.isascii() and text.isdigit():  # as in most queries, which then compile no pattern
+        return float(text)
     text = fold(text).strip().replace("−", "-")
     if "-" in text and re.fullmatch(_NO_MONEY, text):
         return 0.0

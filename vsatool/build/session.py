@@ -11,14 +11,13 @@ from typing import IO, Any
 import msgspec
 from xxhash import xxh3_128
 
-from vsatool import __version__
 from vsatool.build.changes import Outline, changes
-from vsatool.build.job import Job as Job
-from vsatool.build.job import Spill as Spill
+from vsatool.build.job import Job
 from vsatool.build.options import RunOptions
 from vsatool.build.workers import workers
 from vsatool.core.errors import VsaError
 from vsatool.core.messages import Message, setting
+from vsatool.core.version import __version__
 from vsatool.readers.gathering import Input, Inputs, Path
 from vsatool.readers.settings import Settings, TextSettings
 from vsatool.store import publish
@@ -45,7 +44,7 @@ def run_build(
     settings: Settings,
     run: RunOptions | None,
     fixed: Mapping[str, object],
-    body: Callable[[Job], Contents | dict[str, Any]],
+    body: Callable[[Job], Contents],
 ) -> BuildReport:
     """Has `body` write the sections and return the rest of the header, which must count the `items`.
 

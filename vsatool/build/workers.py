@@ -12,13 +12,13 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
-from vsatool import __version__
 from vsatool.analysis import tokens
 from vsatool.build.options import RunOptions
 from vsatool.core.errors import VsaError, need
 from vsatool.core.executors import ordered_map, thread_pool
 from vsatool.core.messages import setting
 from vsatool.core.threads import default_threads
+from vsatool.core.version import __version__
 
 Result = TypeVar("Result")
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+import vsatool
 from vsatool.algebra import FIELDS
 from vsatool.build.options import RunOptions
 from vsatool.build.session import BuildReport
@@ -14,8 +15,8 @@ from vsatool.cli.describing import column_lines, headline
 from vsatool.cli.options import COLUMN_AND_NAME, PATH, as_dict, one_of, together
 from vsatool.cli.terminal import progress_bars, say
 from vsatool.cli.tuning import tune_for_threads
+from vsatool.fields.kinds import kind_names
 from vsatool.readers.settings import UNITS
-from vsatool.records.settings import KINDS
 
 
 def _lower_case(_context: click.Context, _option: click.Parameter, name: str | None) -> str | None:
@@ -34,7 +35,7 @@ column_kinds = together(
         type=COLUMN_AND_NAME,
         callback=as_dict,
         metavar="COL=KIND",
-        help=f"One of {', '.join(KINDS)}.",
+        help=f"One of {', '.join(kind_names())}.",
     ),
     click.option("--date-order", type=one_of(["dmy", "mdy"]), help="Settles dates such as 1/2/2020."),
     click.option("--decimal", type=one_of(["point", "comma"]), help="Settles numbers such as 1,200."),
@@ -111,4 +112,7 @@ def report(outcome: BuildReport, store: str, quiet: bool) -> None:
 def _summary(outcome: BuildReport, store: str) -> list[str]:
     if not outcome.built:
         return [f"{store}: up to date"]
-    return [f"{store}: {headline(outcome.info)}", *column_lines(outcome.info)]
+    lines = [f"{store}: {headline(outcome.info)}"]
+    if outcome.info.get("columns"):
+        lines += column_lines(vsatool.open(store))
+    return lines

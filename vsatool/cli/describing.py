@@ -1,11 +1,11 @@
 """A store's header in words."""
 
-from collections import defaultdict
-from collections.abc import Sequence
 from typing import Any
 
-from vsatool.analysis.dates import format_date
-from vsatool.table.columns import Column
+from vsatool import Index
+from vsatool.cli.flags import with_flags
+
+_WIDEST_NAME = 40
 
 
 def headline(info: dict[str, Any]) -> str:
@@ -32,32 +32,10 @@ def _file_size(size: int) -> str:
     return f"{size / 1e3:,.0f} kB"
 
 
-def column_lines(info: dict[str, Any]) -> list[str]:
-    columns = [Column.from_header(entry) for entry in info.get("columns", [])]
-    width = min(max((len(column.name) for column in columns), default=0), 40)
-    scales = defaultdict(list)
-    for column in columns:
-        scales[column.scale_group].append(column.name)
-    return [f"  {one.name:{width}}  {one.kind:8}  {_details(one, scales[one.scale_group])}".rstrip() for one in columns]
-
-
-def _span(column: Column, ends: Sequence[float]) -> str:
-    return " to ".join(format_date(end) if column.reads == "date" else f"{end:.10g}" for end in ends)
-
-
-def _details(column: Column, same_scale: list[str]) -> str:
-    details = ["key"] if column.is_key else []
-    if column.extent:
-        extent, ends = _span(column, column.extent), _span(column, column.scale.ends())
-        details += [extent] if extent == ends else [extent, f"graded over {ends}"]
-        if column.scale.name != "linear":
-            details.append(f"{column.scale.name} scale")
-        if others := [name for name in same_scale if name != column.name]:
-            details.append(f"shared with {', '.join(others)}")
-    if column.order:
-        details.append("day first" if column.order == "dmy" else "month first")
-    if column.mark == ",":
-        details.append("decimal comma")
-    if column.weight != 1:
-        details.append(f"weight {column.weight:g}")
-    return ", ".join(details)
+def column_lines(index: Index) -> list[str]:
+    """A line for each column of a table, or field of a corpus."""
+    columns = index.describe_columns()
+    longest_name = max((len(column.name) for column in columns), default=0)
+    width = min(longest_name, _WIDEST_NAME)
+    lines = [f"  {column.name:{width}}  {column.kind:8}  {with_flags(column.details)}" for column in columns]
+    return [line.rstrip() for line in lines]

@@ -4,7 +4,7 @@ import shlex
 
 from vsatool.core.messages import Message, Setting
 
-_IRREGULAR = {"k": "-k", "store": "-o", "positions": "--no-positions"}
+_IRREGULAR = {"k": "-k", "store": "-o", "path": "-o", "positions": "--no-positions"}
 
 
 def with_flags(text: str) -> str:

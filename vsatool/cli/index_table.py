@@ -6,7 +6,9 @@ import click
 import vsatool
 from vsatool.cli import building, options
 from vsatool.cli.options import COLUMN_AND_NAME, as_dict, one_of
-from vsatool.records.settings import CELL_VECTORS, SCALES, TableSettings
+from vsatool.fields.encoding import STYLES
+from vsatool.fields.scale import SCALES
+from vsatool.records.settings import TableSettings
 
 
 def _split_lists(_context: click.Context, _option: click.Parameter, values: tuple[str, ...]) -> list[list[str]]:
@@ -33,7 +35,7 @@ def _split_lists(_context: click.Context, _option: click.Parameter, values: tupl
 @options.weight("How much a column counts. Default: 1.")
 @click.option(
     "--cell-vectors",
-    type=one_of(CELL_VECTORS),
+    type=one_of(STYLES),
     default="full",
     help="The paper's baselines: 'paper' spells text without letter pairs; 'elemental' makes each value random.",
 )

@@ -42,10 +42,11 @@ def command(store: str, verify: bool, word: str | None, format_: str | None) -> 
 
 
 def _description(store: str, index: Index, info: dict[str, Any]) -> list[str]:
+    columns = column_lines(index) if info.get("columns") else []
     return [
         f"{store}: {index.description}, format version {info['format_version']}",
         headline(info),
-        *_section("columns:", column_lines(info)),
+        *_section("columns:", columns),
         *_section("settings:", _setting_lines(info)),
         f"inputs' digest: {info['inputs']}",
         *_section("left out or guessed:", _note_lines(info)),

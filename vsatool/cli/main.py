@@ -11,9 +11,9 @@ from typing import Any, NoReturn
 
 import click
 
-from vsatool import __version__
 from vsatool.cli.terminal import OutputClosed, say
 from vsatool.core.errors import Busy, NotFound, VsaError, closest
+from vsatool.core.version import __version__
 
 DONE = 0
 NOTHING_FOUND = 1
@@ -137,6 +137,7 @@ def main() -> NoReturn:
     if arguments and arguments[0] not in _COMMANDS_THAT_USE_BLAS:
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # idle BLAS threads spin on the cores that ours need
     _prepare_streams()
+    _import_msgspec_alone()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a stopped build clears its draft
     status = run(arguments)
     for stream in (sys.stdout, sys.stderr):
@@ -144,6 +145,17 @@ def main() -> NoReturn:
             stream.flush()
     # All that was written is flushed. Closing the store and taking the interpreter apart would add a tenth to a query.
     os._exit(status)
+
+
+def _import_msgspec_alone() -> None:
+    """msgspec loads typing_extensions wherever that is installed, which doubles its cost and gives vsatool nothing."""
+    if "typing_extensions" in sys.modules:
+        return
+    sys.modules["typing_extensions"] = None  # type: ignore[assignment]  # Python's way to make an import fail
+    try:
+        import msgspec  # noqa: F401
+    finally:
+        del sys.modules["typing_extensions"]
 
 
 def _as_utf8(argument: str) -> str:

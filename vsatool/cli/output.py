@@ -1,22 +1,22 @@
 """Results on standard output, in each format."""
 
-import json
 import re
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
+from msgspec import Struct
 
 from vsatool import Hit
 from vsatool.cli.answers import Answer
 from vsatool.cli.cells import Columns, aligned, delimited
 from vsatool.cli.terminal import printable
 
-_UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+_UNSAFE_IN_JSON = "[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]"
 _DELIMITERS = {"tsv": "\t", "csv": ","}
-_encode_json = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 
 
 def write(text: str) -> None:
@@ -27,18 +27,25 @@ def write_json(record: Mapping[str, object]) -> None:
     write(_to_json(record) + "\n")
 
 
+@cache
+def _json_encoder() -> Callable[[object], str]:
+    import json  # which the other formats need not wait for
+
+    return json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
+
+
 def _to_json(record: Mapping[str, object]) -> str:
-    text = _encode_json(record)
+    text = _json_encoder()(record)
     if text.isprintable():
         return text
-    return _UNSAFE_IN_JSON.sub(_json_escape, text)
+    return re.sub(_UNSAFE_IN_JSON, _json_escape, text)
 
 
 def _json_escape(character: re.Match[str]) -> str:
     return f"\\u{ord(character.group()):04x}"
 
 
-class Piece(NamedTuple):
+class Piece(Struct, frozen=True):
     """Part of the output: its lines, or the answers themselves where they must wait for all the rest."""
 
     lines: Sequence[str] = ()

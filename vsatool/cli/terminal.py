@@ -8,7 +8,7 @@ from typing import Any
 
 from vsatool.cli.flags import with_flags
 
-_CONTROLS = re.compile("[\0-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+_CONTROLS = "[\0-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]"
 
 
 class OutputClosed(Exception):
@@ -19,7 +19,7 @@ def printable(text: str) -> str:
     """One line that cannot steer a terminal: control characters are spelt out."""
     if text.isprintable():
         return text
-    return _CONTROLS.sub(_spelt_out, text)
+    return re.sub(_CONTROLS, _spelt_out, text)
 
 
 def _spelt_out(control: re.Match[str]) -> str:

@@ -16,6 +16,7 @@ HITS = 1_000_000
 PROXIMITY_WORDS = 64
 QUERY_DEPTH = 32  # of brackets and NOT
 JOBS = 1024
+WEIGHT = 1_000_000_000
 
 
 def check(name: str, value: int, low: int, high: int) -> int:
@@ -23,3 +24,8 @@ def check(name: str, value: int, low: int, high: int) -> int:
     if not low <= value <= high:
         raise VsaError(f"{setting(name)} must be from {low:,} to {high:,}, not {value:,}")
     return value
+
+
+def check_weight(name: str, weight: float) -> None:
+    if not 0 <= weight <= WEIGHT:
+        raise VsaError(f"{setting('weight', {name: weight})}: a weight must be from 0 to {WEIGHT:,}")

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Self
 
 # Unicode keeps these three characters for annotations. `repr` escapes them, so users' quoted text cannot hold a mark.
 _START, _MIDDLE, _END = "\ufff9", "\ufffa", "\ufffb"
-_MARK = re.compile(f"{_START}([a-z_]+){_MIDDLE}([^{_START}{_END}]*){_END}")
+_MARK = f"{_START}([a-z_]+){_MIDDLE}([^{_START}{_END}]*){_END}"
 
 
 class Setting(NamedTuple):
@@ -48,14 +48,14 @@ class Message(str):
     @property
     def settings(self) -> tuple[str, ...]:
         """The names of the settings that the text speaks of."""
-        return tuple(mark[1] for mark in _MARK.finditer(self.marked))
+        return tuple(mark[1] for mark in re.finditer(_MARK, self.marked))
 
     def spelt(self, spelling: Callable[[Setting], str]) -> str:
         return _spell(self.marked, spelling)
 
 
 def _spell(marked: str, spelling: Callable[[Setting], str]) -> str:
-    return _MARK.sub(lambda mark: spelling(_setting_of(mark)), marked)
+    return re.sub(_MARK, lambda mark: spelling(_setting_of(mark)), marked)
 
 
 def _setting_of(mark: re.Match[str]) -> Setting:

@@ -1,6 +1,7 @@
 """A query's share of the cores."""
 
 import os
+import threading
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
@@ -23,13 +24,29 @@ def default_threads() -> int:
 
 
 def spread(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-    """`function` of each item, in order, worked out on every core."""
-    tasks = list(items)
-    threads = min(cores(), len(tasks))
-    if threads <= 1:
-        return [function(task) for task in tasks]
+    """`function` of each item, in order, worked out on every core.
 
-    from vsatool.core.executors import ordered_map, thread_pool  # slow to import, and most queries have one task
+    This is for a single query, which cannot use `executors`: `concurrent.futures` takes longer to import than it gains.
+    """
+    tasks = list(enumerate(items))
+    waiting = iter(tasks)
+    results: dict[int, Result] = {}
+    failures: list[BaseException] = []
 
-    with thread_pool(threads) as executor:
-        return list(ordered_map(executor, function, tasks, ahead=len(tasks)))
+    def work() -> None:
+        try:
+            for number, item in waiting:
+                if not failures:
+                    results[number] = function(item)
+        except BaseException as failure:
+            failures.append(failure)
+
+    other_threads = [threading.Thread(target=work) for _ in range(min(default_threads(), len(tasks)) - 1)]
+    for thread in other_threads:
+        thread.start()
+    work()
+    for thread in other_threads:
+        thread.join()
+    if failures:
+        raise failures[0]
+    return [results[number] for number, _ in tasks]

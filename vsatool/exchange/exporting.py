@@ -45,7 +45,7 @@ _UNFIT_KEYS = {
 }
 _WORD2VEC_OR_NPZ = re.compile(rb"(?s)\d+ \d+\n|PK.*\.npy")
 _SVD_DIM = 300
-_OUTPUT = setting("store")  # which the command line spells as its output flag
+_OUTPUT = setting("path")
 
 
 class Model(Protocol):
@@ -96,9 +96,6 @@ def export(model: Model, path: str | os.PathLike[str], format: str | None = None
         lines = (f"{key}\n".encode() for key in keys)
         _write(npy.keys_path(path), lines)
     return Exported(len(keys), files)
-
-
-export_vectors = export
 
 
 def _format_by_suffix(path: str) -> str:

@@ -13,6 +13,7 @@ from functools import reduce
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
+from msgspec import Struct
 
 from vsatool import kernels
 from vsatool.core.arrays import Bytes, Ints
@@ -32,7 +33,7 @@ class Occurrences(NamedTuple):
     first_position: Ints  # within the document
 
 
-class _Window(NamedTuple):
+class _Window(Struct, frozen=True, order=True):
     """The least is the best: tightest, then in the typed order, then earliest."""
 
     span: int

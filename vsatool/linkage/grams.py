@@ -11,13 +11,13 @@ from rapidfuzz import distance, process
 from scipy import sparse
 
 from vsatool.algebra import make_space
-from vsatool.analysis.terms import idf
 from vsatool.analysis.tokens import tokenize, words_of
 from vsatool.core.arrays import ArrayOf, Bools, Floats, Ints, Vectors, batches, group_of, group_sums, offsets_of, ratio
 from vsatool.core.executors import ordered_map, thread_pool
 from vsatool.core.threads import default_threads, spread
 from vsatool.kernels.bits import hamming_nearest
 from vsatool.kernels.sparse import sparse_dots
+from vsatool.search.weighting import idf
 
 DIM = 1024
 CANDIDATES = 200

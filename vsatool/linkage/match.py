@@ -1,120 +1,152 @@
-"""match: which rows are the same thing, retyped. That is another question than `--like`, and has its own score."""
+"""match: which rows are the same thing, retyped. That is another question than likeness, and has its own score."""
 
 import math
 import re
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from vsatool.analysis.dates import format_date
 from vsatool.analysis.numbers import is_missing
 from vsatool.analysis.tokens import name_key
+from vsatool.core.arrays import Floats
 from vsatool.core.errors import VsaError, shown
+from vsatool.core.messages import Message, setting
+from vsatool.fields.column import Column
+from vsatool.fields.kinds.date import DateColumn
 from vsatool.linkage.grams import Matcher
+from vsatool.query.columns import ColumnNames
+from vsatool.readers.batch import Cells
 from vsatool.readers.settings import ReadingSettings
 from vsatool.readers.tables import read_table
+from vsatool.records.stored import Records
 from vsatool.search.hits import Hit, Hits
-from vsatool.table.columns import Column, find_column
-from vsatool.table.rows import Rows
 
-Table = dict[str, list[str]]
 _AMOUNT_NAME = re.compile(r"price|cost|amount")
 _KEY_NAME = re.compile(r"(?:^| )(?:u?u?id|key|ref|code|sku)$")
 
 
-def match(rows: Rows, other: Any, k: int, threshold: float | None, reading: dict[str, Any]) -> Iterator[Hits]:
+class _Pair(NamedTuple):
+    """A column of the store, and its cells on each side: the store's, and then the other table's if there is one."""
+
+    column: Column
+    sides: list[Cells]
+
+
+def match(records: Records, other: Any, k: int, threshold: float | None, reading: dict[str, Any]) -> Iterator[Hits]:
+    records.need_source("match")
     if threshold is not None and not 0 <= threshold <= 1:
-        raise VsaError(f"--threshold must be from 0 to 1, not {threshold}")
-    stored = {name: rows.whole_column(number) for number, name in enumerate(rows.names)}
-    asked, notes = (stored, []) if other is None else _read(other, ReadingSettings(**reading))
-    pairs = _paired(rows, stored, list(asked))
-    if unpaired := [
-        shown(name) for name in asked if find_column(rows.names, name) is None and name not in pairs.values()
-    ]:
-        notes.append(f"not compared, as the store has no such column: {', '.join(unpaired)}")
-    known, columns, quantities = rows.bounds[-1], [], []
-    only_numbers = all(rows.columns[number].reads == "number" for number in pairs)
-    for number, name in pairs.items():
-        column = rows.columns[number]
-        sides = [stored[column.name]] + ([] if other is None else [asked[name]])
+        raise VsaError(f"{setting('threshold')} must be from 0 to 1, not {threshold}")
+    stored = {name: field.whole_column() for name, field in records.fields.items()}
+    asked, notes = (stored, []) if other is None else read_table(other, ReadingSettings(**reading))
+    partners = _partners(records, stored, ColumnNames(asked))
+    unpaired = [name for name in asked if records.names.find(name) is None and name not in partners.values()]
+    if unpaired:
+        notes.append(f"not compared, as the store has no such column: {', '.join(map(shown, unpaired))}")
+
+    pairs = []
+    for name, partner in partners.items():
+        sides = [stored[name]] if other is None else [stored[name], asked[partner]]
+        pairs.append(_Pair(records.fields[name].column, sides))
+    rows = sum(len(cells.codes) for cells in pairs[0].sides)
+    queries = range(0 if other is None else len(records), rows)
+    best = _matcher(pairs, len(records)).best(queries, k)
+    return _answers(records, stored, asked, best, threshold or 0, notes)
+
+
+def _answers(
+    records: Records,
+    stored: Mapping[str, Cells],
+    asked: Mapping[str, Cells],
+    best: Iterator[tuple[list[int], list[float]]],
+    threshold: float,
+    notes: list[str],
+) -> Iterator[Hits]:
+    keys = records.all_keys()
+    stored_rows = list(_rows(stored))
+    for asked_row, (candidates, scores) in zip(_rows(asked), best, strict=True):
+        hits = Hits()
+        for row, score in zip(candidates, scores, strict=True):
+            if score > 0 and round(score, 9) >= threshold:
+                hits.append(Hit(keys[row], score, row, dict(zip(stored, stored_rows[row], strict=True))))
+        hits.query_fields = dict(zip(asked, asked_row, strict=True))
+        hits.notes = tuple(map(Message, notes))
+        notes = []  # they go with the first row only
+        yield hits
+
+
+def _rows(table: Mapping[str, Cells]) -> Iterator[tuple[str, ...]]:
+    return zip(*(cells.expanded() for cells in table.values()), strict=True)
+
+
+def _matcher(pairs: list[_Pair], known: int) -> Matcher:
+    only_numbers = all(pair.column.reads == "number" for pair in pairs)
+    spelt_columns, quantities = [], []
+    for column, sides in pairs:
         if not only_numbers and _holds_quantities(column, sides[0]):
-            quantities.append(np.concatenate([column.values(cells) for cells in sides]))
+            quantities.append(np.concatenate([column.values(cells).take(cells.codes) for cells in sides]))
         else:
-            columns.append([cell for cells in sides for cell in _respelt(column, cells)])
-    found = Matcher(columns, quantities, known).best(range(0 if other is None else known, len(columns[0])), k)
-    stored_rows = list(zip(*stored.values(), strict=True))
-    keys = None if rows.key is None else stored[rows.names[rows.key]]
-
-    def answers() -> Iterator[Hits]:
-        for number, (candidates, scores) in enumerate(found):
-            hits = Hits(
-                Hit(
-                    keys[row] if keys else str(row + 1),
-                    score,
-                    row,
-                    dict(zip(stored, stored_rows[row], strict=True)),
-                )
-                for row, score in zip(candidates, scores, strict=True)
-                if score > 0 and round(score, 9) >= (threshold or 0)
-            )
-            hits.query_fields = {name: cells[number] for name, cells in asked.items()}
-            hits.notes = () if number else tuple(notes)
-            yield hits
-
-    return answers()
+            spelt_columns.append([cell for cells in sides for cell in _respelt(column, cells)])
+    return Matcher(spelt_columns, quantities, known)
 
 
-def _holds_quantities(column: Column, cells: list[str]) -> bool:
+def _holds_quantities(column: Column, cells: Cells) -> bool:
     """Prices and measures differ by amounts. Bare digits may be a year or a house number, which differ by typos."""
     if column.reads != "number":
         return False
-    filled = [cell for cell in set(cells) if not is_missing(cell)]
-    return bool(_AMOUNT_NAME.search(name_key(column.name))) or sum(map(str.isdigit, filled)) < 0.9 * len(filled)
+    filled = [cell for cell in set(cells.distinct) if not is_missing(cell)]
+    are_bare_digits = sum(map(str.isdigit, filled)) >= 0.9 * len(filled)
+    return bool(_AMOUNT_NAME.search(name_key(column.name))) or not are_bare_digits
 
 
-def _respelt(column: Column, cells: list[str]) -> list[str]:
-    """Numbers and dates in one spelling, whichever table they come from."""
-    if not column.graded:
-        return cells
-    odd = [cell for cell in set(cells) if not cell.isdigit()]
-    if column.reads == "date":
-        orders = (column._replace(order=order).values(odd) for order in (column.order, "dmy", "mdy"))
-        values = min(orders, key=lambda values: np.isnan(values).sum())
-    else:
-        values = column.values(odd)
-    spelt = {cell: "" for cell in odd if is_missing(cell)}
-    for cell, value in zip(odd, values.tolist(), strict=True):
+def _respelt(column: Column, cells: Cells) -> list[str]:
+    """Each row's cell, with numbers and dates in one spelling, whichever table they come from."""
+    if column.reads not in ("number", "date"):
+        return cells.expanded()
+    spellings = list(cells.distinct)
+    codes = [code for code, cell in enumerate(spellings) if not cell.isdigit()]
+    for code, value in zip(codes, _values(column, cells.chosen(codes)).tolist(), strict=True):
         if not math.isnan(value):
-            spelt[cell] = format_date(value).replace("-", "") if column.reads == "date" else f"{value:.15g}"
-    return list(map(spelt.get, cells, cells))
+            spellings[code] = format_date(value).replace("-", "") if column.reads == "date" else f"{value:.15g}"
+        elif is_missing(spellings[code]):
+            spellings[code] = ""
+    return cells._replace(distinct=spellings).expanded()
 
 
-def _read(other: Any, settings: ReadingSettings) -> tuple[Table, list[str]]:
-    columns, notes = read_table(other, settings)
-    return {name: cells.expanded() for name, cells in columns.items()}, notes
+def _values(column: Column, cells: Cells) -> Floats:
+    """The other table may put day and month in another order than the store's."""
+    if not isinstance(column, DateColumn):
+        return column.values(cells)
+    readings = [replace(column, order=order).values(cells) for order in (column.order, "dmy", "mdy")]
+    return min(readings, key=lambda values: np.isnan(values).sum())
 
 
-def _paired(rows: Rows, stored: Table, names: list[str]) -> dict[int, str]:
+def _partners(records: Records, stored: Mapping[str, Cells], other_names: ColumnNames) -> dict[str, str]:
     """The store's columns to compare, each with its name in the other table.
 
     Two tables of one column pair up whatever the names. A key of codes is compared only if nothing else is shared.
     """
-    shared = {n: names[at] for n, name in enumerate(rows.names) if (at := find_column(names, name)) is not None}
-    compared = [
-        n for n, column in enumerate(rows.columns) if column.encoded or _holds_names(column, stored[column.name])
-    ]
-    if len(names) == len(compared or rows.names) == 1 and not shared:
-        return {compared[0] if compared else 0: names[0]}
-    pairs = {number: name for number, name in shared.items() if number in compared}
-    pairs = pairs or {number: name for number, name in shared.items() if rows.columns[number].kind != "id"}
-    if not pairs:
-        raise VsaError(f"the tables share no column to compare; the store has {', '.join(map(shown, rows.names[:12]))}")
-    return pairs
+    columns = {name: field.column for name, field in records.fields.items()}
+    namesakes = {name: other_names.find(name) for name in columns}
+    shared = {name: namesake for name, namesake in namesakes.items() if namesake is not None}
+    telling = [name for name, column in columns.items() if column.is_compared or _holds_names(column, stored[name])]
+    candidates = telling or list(columns)
+    if not shared and len(candidates) == len(other_names.names) == 1:
+        return {candidates[0]: other_names.names[0]}
+    chosen = [name for name in shared if name in telling]
+    if not chosen:
+        chosen = [name for name in shared if columns[name].kind != "id"]
+    if not chosen:
+        listed = ", ".join(map(shown, list(columns)[:12]))
+        raise VsaError(f"the tables share no column to compare; the store has {listed}")
+    return {name: shared[name] for name in chosen}
 
 
-def _holds_names(column: Column, cells: list[str]) -> bool:
+def _holds_names(column: Column, cells: Cells) -> bool:
     """Whether a key is evidence as well as a label: a person's name or a title is, but `rec-12-org` is not."""
-    if column.kind not in ("text", "document") or not column.weight or _KEY_NAME.search(name_key(column.name)):
+    if not column.IS_SPELT or not column.weight or _KEY_NAME.search(name_key(column.name)):
         return False
-    return sum(" " in cell or not re.search(r"\d", cell) for cell in cells) > len(cells) / 2
+    are_names = np.array([" " in cell or not re.search(r"\d", cell) for cell in cells.distinct])
+    return bool(are_names.take(cells.codes).mean() > 0.5)

@@ -2,6 +2,9 @@
 
 from typing import NamedTuple, Protocol
 
+import numpy as np
+from msgspec import Struct
+
 from vsatool.core.arrays import Floats, Ints
 
 
@@ -21,6 +24,12 @@ class Cells(NamedTuple):
         """Each record's cell."""
         return [self.distinct[code] for code in self.codes.tolist()]
 
+    def chosen(self, codes: list[int]) -> "Cells":
+        """Some of the distinct cells, as a column with one record for each."""
+        numbers = None if self.numbers is None else self.numbers[codes]
+        dates = None if self.dates is None else self.dates[codes]
+        return Cells([self.distinct[code] for code in codes], np.arange(len(codes)), numbers, dates)
+
 
 class Places(NamedTuple):
     """Where each record of a batch stands in its source."""
@@ -35,7 +44,7 @@ class Places(NamedTuple):
         return f"{self.labels[source]}, {self.nouns[source]} {self.numbers[record]}"
 
 
-class Batch(NamedTuple):
+class Batch(Struct, frozen=True):
     """Some records. A column that none of them has may be absent, as in JSON."""
 
     columns: dict[str, Cells]

@@ -36,7 +36,7 @@ def ready_parts(batch: Batch, part_bytes: int) -> Iterator[ReadyPart]:
         return
     for start, stop in batches(offsets, part_bytes):
         size = int(offsets[stop] - offsets[start])
-        yield ReadyPart(_between(batch, start, stop), size)
+        yield ReadyPart(between(batch, start, stop), size)
 
 
 def _record_sizes(batch: Batch) -> Ints:
@@ -48,7 +48,7 @@ def _record_sizes(batch: Batch) -> Ints:
     return sizes
 
 
-def _between(batch: Batch, start: int, stop: int) -> Batch:
+def between(batch: Batch, start: int, stop: int) -> Batch:
     columns = {}
     for name, cells in batch.columns.items():
         columns[name] = compacted(cells._replace(codes=cells.codes[start:stop]))

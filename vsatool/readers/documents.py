@@ -75,6 +75,10 @@ class CorpusInput:
         return " or ".join(sorted(units))
 
     @property
+    def suggests_decimal_comma(self) -> bool:
+        return any(reader.suggests_decimal_comma for reader in self._readers)
+
+    @property
     def notes(self) -> list[str]:
         """What was skipped or guessed. It is complete once the parts have been listed."""
         return [note for reader in self._readers for note in reader.notes]

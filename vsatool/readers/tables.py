@@ -28,6 +28,7 @@ class TableInput:
         for reader in fixed[1:]:
             _check_same_columns(reader, fixed[0])
         self.names = all_names(reader.names for reader in self._readers)  # those that are known before reading
+        self.names_are_complete = len(fixed) == len(self._readers)
         check_width(sources[-1].name, len(self.names))
         self.unnamed = set(fixed[0].unnamed if fixed else ())  # made up for a blank header cell
         self.suggests_decimal_comma = any(reader.suggests_decimal_comma for reader in self._readers)

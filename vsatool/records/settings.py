@@ -1,65 +1,78 @@
 """What `index_table` and `index_corpus` are told."""
 
+import dataclasses
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from dataclasses import field as default
 
 from vsatool.algebra import make_space
 from vsatool.core import limits
-from vsatool.core.errors import VsaError, choose
+from vsatool.core.errors import choose
+from vsatool.fields.encoding import STYLES
+from vsatool.fields.kinds import kind_names
+from vsatool.fields.scale import SCALES
 from vsatool.readers.settings import ReadingSettings, TextSettings, allow_one_string
-
-KINDS = ("number", "date", "category", "text", "document", "id")
-SCALES = ("linear", "log", "rank")
-CELL_VECTORS = ("full", "paper", "elemental")
 
 
 @dataclass(frozen=True, kw_only=True)
-class GradedSettings(ReadingSettings):
+class RecordSettings(ReadingSettings):
     field: str = "binary"
     dim: int = 1024
     seed: int = 0
     vectors_only: bool = False
     stem: str | None = None
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        make_space(self.field, self.dim, self.seed)
-        if self.stem:
-            import Stemmer
-
-            choose("stem", self.stem, Stemmer.algorithms())
-
-
-@dataclass(frozen=True, kw_only=True)
-class TableSettings(GradedSettings):
-    key: str | None = None
     ignore: Sequence[str] = ()
-    type: Mapping[str, str] = default(default_factory=dict)
-    same_scale: Sequence[Sequence[str]] = ()
-    scale: Mapping[str, str] = default(default_factory=dict)
-    weight: Mapping[str, float] = default(default_factory=dict)
-    cell_vectors: str = "full"
+    type: Mapping[str, str] = dataclasses.field(default_factory=dict)
     date_order: str | None = None
     decimal: str | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        make_space(self.field, self.dim, self.seed)
         allow_one_string(self, "ignore")
-        choose("cell_vectors", self.cell_vectors, CELL_VECTORS)
-        choose("date_order", self.date_order or "dmy", ("dmy", "mdy"))
-        choose("decimal", self.decimal or "point", ("point", "comma"))
+        if self.stem:
+            import Stemmer
+
+            choose("stem", self.stem, Stemmer.algorithms())
         for kind in self.type.values():
-            choose("type", kind, KINDS)
-        for scale in self.scale.values():
-            choose("scale", scale, SCALES)
-        for name, weight in self.weight.items():
-            if not 0 <= weight <= 1e9:
-                raise VsaError(f"--weight {name}={weight}: a weight must be from 0 to 1e9")
+            choose("type", kind, kind_names())
+        if self.date_order:
+            choose("date_order", self.date_order, ("dmy", "mdy"))
+        if self.decimal:
+            choose("decimal", self.decimal, ("point", "comma"))
+
+    def named_columns(self) -> dict[str, list[str]]:
+        """The columns that each setting speaks of, but for `ignore`."""
+        return {"type": list(self.type)}
 
 
 @dataclass(frozen=True, kw_only=True)
-class CorpusSettings(GradedSettings, TextSettings):
+class TableSettings(RecordSettings):
+    key: str | None = None
+    same_scale: Sequence[Sequence[str]] = ()
+    scale: Mapping[str, str] = dataclasses.field(default_factory=dict)
+    weight: Mapping[str, float] = dataclasses.field(default_factory=dict)
+    cell_vectors: str = "full"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        choose("cell_vectors", self.cell_vectors, STYLES)
+        for scale in self.scale.values():
+            choose("scale", scale, SCALES)
+        for name, weight in self.weight.items():
+            limits.check_weight(name, weight)
+
+    def named_columns(self) -> dict[str, list[str]]:
+        return {
+            **super().named_columns(),
+            "key": [] if self.key is None else [self.key],
+            "weight": list(self.weight),
+            "scale": list(self.scale),
+            "same_scale": [name for group in self.same_scale for name in group],
+        }
+
+
+@dataclass(frozen=True, kw_only=True)
+class CorpusSettings(RecordSettings, TextSettings):
     max_count: int | None = None
     positions: bool = True
 

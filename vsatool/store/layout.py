@@ -3,7 +3,7 @@
 import struct
 
 MAGIC = b"\x89VSA\r\n\x1a\n"
-VERSION = 1
+VERSION = 2
 ALIGNMENT = 64
 BLOCK = 1 << 16  # bytes under one checksum
 

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable
-from functools import cached_property
 from typing import Any, Self, TypeVar
 
 import msgspec
@@ -12,7 +11,6 @@ from vsatool.core.arrays import ArrayOf, Bytes, Element
 from vsatool.core.errors import Damaged
 from vsatool.core.messages import Message
 from vsatool.store.blocks import CheckedFile, damage
-from vsatool.store.blocks import looks_like_store as looks_like_store
 from vsatool.store.header import Header
 from vsatool.store.layout import DIRECTORY_ENTRY
 
@@ -34,7 +32,6 @@ class Store:
         self._header_json = bytes(self._file.read(self._file.header_offset, self._file.body_size))
         self.header = self.header_as(Header)
         self.kind = self.header.kind
-        self.settings = self.header.settings
 
     def close(self) -> None:
         """Unmaps the file and frees its descriptor. If a caller still holds an array, they go when that does.
@@ -49,10 +46,6 @@ class Store:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
-
-    @cached_property
-    def untyped(self) -> dict[str, Any]:
-        return self.header_as(dict[str, Any])
 
     def header_as(self, structure: type[Structure]) -> Structure:
         """The keys of the header that `structure` has, checked against its types."""

@@ -1,16 +1,20 @@
 """Lists of strings, kept as zstd blocks of UTF-8 joined by NUL, and vocabularies made of them."""
 
+from __future__ import annotations
+
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache, partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import zstandard
 
 from vsatool.core.arrays import batches, offsets_of
-from vsatool.store.reader import Store
-from vsatool.store.writer import Writer
+
+if TYPE_CHECKING:
+    from vsatool.store.reader import Store
+    from vsatool.store.writer import Writer
 
 _BLOCK_BYTES = 1 << 15  # small enough to unpack for one snippet, large enough to compress well
 _ZSTD_LEVEL = 1
@@ -81,6 +85,7 @@ class Strings:
     def __init__(self, store: Store, name: str) -> None:
         self._offsets: list[int] = store.array(f"{name}.bounds", np.int64).tolist()
         self._block_indexes = range(len(self._offsets) - 1)
+        self._joined_block = partial(decompress, store, name)
         self._uncached_block = partial(_unpack_block, store, name)  # for scans, which would only flush the cache
         self._block = lru_cache(_CACHED_BLOCKS)(self._uncached_block)
         self.raw: Callable[[int], bytes] = partial(_raw_string, self._offsets, self._block)
@@ -98,9 +103,9 @@ class Strings:
         wanted = string.encode(errors="replace")
         numbers: list[int] = []
         for index in self._block_indexes:
-            block = self._uncached_block(index)
-            if wanted in block:
-                numbered = enumerate(block, self._offsets[index])
+            joined = self._joined_block(index)
+            if wanted in joined:  # which spares most blocks the splitting
+                numbered = enumerate(joined.split(b"\0"), self._offsets[index])
                 numbers += [number for number, stored in numbered if stored == wanted]
         return numbers
 

@@ -1,13 +1,18 @@
 """A section that holds one vector for each item, in parts."""
 
+from __future__ import annotations
+
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from vsatool.core.arrays import Floats, Vectors, offsets_of
-from vsatool.store.reader import Store
-from vsatool.store.writer import Writer
+
+if TYPE_CHECKING:
+    from vsatool.store.reader import Store
+    from vsatool.store.writer import Writer
 
 PART_BYTES = 1 << 25  # the most that a build puts in one part
 

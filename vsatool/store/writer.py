@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
 from typing import Any
 
 import msgspec
@@ -14,11 +13,10 @@ from vsatool.store.header import Section
 from vsatool.store.layout import ALIGNMENT, BLOCK, DIRECTORY_ENTRY, EXTENT, MAGIC, PREAMBLE, SEAL, VERSION
 
 
-@dataclass
-class _OpenSection:
+class _OpenSection(msgspec.Struct):
     dtype: str
     shape: tuple[int, ...]
-    entries: list[bytes] = field(default_factory=list)  # of its directory, one for each part
+    entries: list[bytes] = []  # of its directory, one for each part
 
 
 class Writer:

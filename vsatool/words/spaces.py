@@ -1,78 +1,110 @@
-"""Queries on a store with one dense vector for each word: built by build-space, or imported."""
+"""Queries on a store with one dense vector for each word: built by `build_space`, or imported."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
 
 from vsatool.analysis.tokens import fold
-from vsatool.core.arrays import Array, ratio
+from vsatool.core.arrays import Floats, Ints, Vectors, ratio
 from vsatool.core.errors import VsaError
+from vsatool.core.messages import setting
 from vsatool.core.threads import spread
 from vsatool.kernels import bits
 from vsatool.store.reader import Store
 from vsatool.store.vectors import StoredVectors
-from vsatool.words.measures import Scores
-from vsatool.words.search import WordIndex
+from vsatool.words.header import SpaceContents
+from vsatool.words.measures import Scores, Shares
+from vsatool.words.model import LookedUp, WordModel
 
 
-class SpaceIndex(WordIndex):
+class SpaceModel(WordModel):
     description = "word-space store"
 
     def __init__(self, store: Store) -> None:
         super().__init__(store)
         self.vectors = StoredVectors(store)
-        self._binary = store.untyped["field"] == "binary"
+        self._is_binary = store.header_as(SpaceContents).field == "binary"
+        self._is_imported = self.settings.model is None
 
     def measures(self, command: str) -> tuple[str, ...]:
-        return ("hamming", "cosine") if self._binary else ("cosine",)
+        return ("hamming", "cosine") if self._is_binary else ("cosine",)
 
-    def keyed_vectors(self) -> tuple[list[str], Iterator[Array]]:
+    def keyed_vectors(self) -> tuple[list[str], Iterator[Vectors]]:
         return self.vocabulary.words, self.vectors.parts()
 
-    def lookup(self, text: str) -> list[tuple[str, int | None]]:
+    def lookup(self, text: str) -> list[LookedUp]:
         """Another tool's keys may hold capitals, spaces and punctuation, so those are tried before the tokenizer."""
-        if "model" in self.store.settings:
+        if not self._is_imported:
             return super().lookup(text)
-        if (whole := self._key(text)) is not None:
-            return [(text, whole)]
-        found: list[tuple[str, int | None]] = []
+        whole = self._id_of_key(text)
+        if whole is not None:
+            return [LookedUp(text, whole)]
+        words = []
         for piece in text.split():
-            number = self._key(piece)
-            found += super().lookup(piece) if number is None else [(piece, number)]
-        return found
+            word_id = self._id_of_key(piece)
+            words += super().lookup(piece) if word_id is None else [LookedUp(piece, word_id)]
+        return words
 
-    def _key(self, text: str) -> int | None:
-        number = self.vocabulary.id(text)
-        return self._folded.get(fold(text)) if number is None else number
-
-    @cached_property
-    def _folded(self) -> dict[str, int]:
-        return {fold(word): number for number, word in reversed(list(enumerate(self.vocabulary.words)))}
+    def without_keys(self, text: str) -> str:
+        """Among other words, a bare sign or AND, OR or NOT is an operator even where it is a key too."""
+        if not self._is_imported:
+            return text
+        if self._id_of_key(text) is not None:
+            return ""
+        operators = ("+", "-", "AND", "OR", "NOT")
+        pieces = [piece if piece in operators or self._id_of_key(piece) is None else "key" for piece in text.split()]
+        return " ".join(pieces)
 
     def scores(self, priming: Mapping[int, int], targets: Sequence[int] | None, measure: str) -> Scores:
         """The cosine with the sum of the priming words' unit vectors."""
-        packed = self.vectors.take(list(priming))
-        own = bits.unpack(packed) * 2.0 - 1 if self._binary else packed.view(np.float32).astype(float)
-        units = ratio(own, np.linalg.norm(own, axis=1, keepdims=True))
+        vectors = self.vectors.take(list(priming))
         times = np.array(list(priming.values()))
-        length = np.linalg.norm(times @ units)
-        probe = ratio(times @ units, length).astype(np.float32)
-
-        def cosines(part: Array) -> Array:
-            if self._binary:
-                return ratio((1 - bits.hamming(part, packed) * 2 / own.shape[1]) @ times, length)
-            return np.einsum("ij,j->i", part.view(np.float32), probe).astype(float)
-
+        products = _binary_cosines(vectors, times) if self._is_binary else _dot_products(vectors, times)
         if targets is None:
-            parts = range(self.store.count("vectors"))
-            values = np.concatenate(spread(lambda part: cosines(self.store.part("vectors", part)), parts))
+            values = np.concatenate(spread(products, self.vectors.parts()))
         else:
-            values = cosines(self.vectors.take(targets))
-        if not self._binary:
-            values = ratio(values, self.store.part("lengths")[slice(None) if targets is None else list(targets)])
+            values = products(self.vectors.take(targets))
+        if not self._is_binary:
+            lengths = self.store.array("lengths", np.floating)
+            values = ratio(values, lengths if targets is None else lengths[list(targets)])
         return Scores(values, _no_shares)
 
+    def _id_of_key(self, text: str) -> int | None:
+        word_id = self.vocabulary.id(text)
+        return self._id_by_folded_key.get(fold(text)) if word_id is None else word_id
 
-def _no_shares(word: int) -> tuple[Array, Array]:
-    raise VsaError("--explain needs a TE store: dense vectors do not keep their contexts")
+    @cached_property
+    def _id_by_folded_key(self) -> dict[str, int]:
+        """Of keys that differ only in case, the first."""
+        ids: dict[str, int] = {}
+        for word_id, word in enumerate(self.vocabulary.words):
+            ids.setdefault(fold(word), word_id)
+        return ids
+
+
+def _sum_of_units(vectors: Floats, times: Ints) -> Floats:
+    return times @ ratio(vectors, np.linalg.norm(vectors, axis=1, keepdims=True))
+
+
+def _dot_products(priming: Vectors, times: Ints) -> Callable[[Vectors], Floats]:
+    total = _sum_of_units(priming.view(np.float32).astype(float), times)
+    probe = ratio(total, np.linalg.norm(total)).astype(np.float32)
+    return lambda vectors: np.einsum("ij,j->i", vectors.view(np.float32), probe).astype(float)
+
+
+def _binary_cosines(priming: Vectors, times: Ints) -> Callable[[Vectors], Floats]:
+    """The cosine with a sum is the sum of the cosines, over the sum's length; so the bits need not be unpacked."""
+    bipolar = bits.unpack(priming) * 2.0 - 1
+    dim = bipolar.shape[1]
+    length = np.linalg.norm(_sum_of_units(bipolar, times))
+
+    def cosines(vectors: Vectors) -> Floats:
+        with_each = 1 - bits.hamming(vectors, priming) * 2 / dim
+        return ratio(with_each @ times, length)
+
+    return cosines
+
+
+def _no_shares(word: int) -> Shares:
+    raise VsaError(f"{setting('explain')} needs a TE store: dense vectors do not keep their contexts")

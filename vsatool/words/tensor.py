@@ -5,13 +5,14 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from vsatool.core.errors import VsaError, shown
+from vsatool.core.messages import setting
 from vsatool.store.reader import Store
 from vsatool.words.measures import MEASURES, Scores
 from vsatool.words.memory import Memory
-from vsatool.words.search import WordIndex
+from vsatool.words.model import WordModel
 
 
-class TensorIndex(WordIndex):
+class TensorModel(WordModel):
     description = "TE store"
     zero_is_unrelated = True
 
@@ -25,12 +26,19 @@ class TensorIndex(WordIndex):
     def scores(self, priming: Mapping[int, int], targets: Sequence[int] | None, measure: str) -> Scores:
         return MEASURES[measure](self.memory, priming, targets)
 
-    def storage_vector(self, word: str) -> list[tuple[int, int, str]]:
-        from vsatool.words.pruning import signed_pairs
+    def why_unknown(self, word: str) -> str:
+        if self.settings.stop_words and word in self.settings.stop_list:
+            return f"{shown(word)} is a stop word, which this store leaves unbound"
+        return super().why_unknown(word)
 
-        ids = self._known(word)
+    def storage_vector(self, word: str) -> list[tuple[int, int, str]]:
+        """The word's (T CF) pairs, strongest first, each with the word that T stands for."""
+        from vsatool.words.pruning import signed_pairs  # which loads the code of a build
+
+        ids = self.required_ids(word)
         if len(ids) > 1:
-            raise VsaError(f"--word takes one word, and {shown(word)} is {len(ids)}")
-        _, terms, counts = signed_pairs(self.memory.entries(ids[0]), np.array(ids))
-        found = sorted(zip(terms.tolist(), counts.tolist(), strict=True), key=lambda pair: -pair[1])
-        return [(term, count, self.vocabulary[abs(term) - 1]) for term, count in found]
+            raise VsaError(f"{setting('word')} takes one word, and {shown(word)} is {len(ids)}")
+        pairs = signed_pairs(self.memory.entries(ids[0]), np.array(ids))
+        order = np.argsort(-pairs.counts.astype(np.int64), kind="stable")
+        strongest_first = zip(pairs.terms[order].tolist(), pairs.counts[order].tolist(), strict=True)
+        return [(term, count, self.vocabulary[abs(term) - 1]) for term, count in strongest_first]

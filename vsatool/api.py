@@ -1,0 +1,279 @@
+"""An open store, and the questions that can be asked of it. docs/python.md is the guide.
+
+Models and jobs are imported when they are first needed, since importing takes longer than most queries do.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Self, cast
+
+from vsatool.core import limits
+from vsatool.core.errors import VsaError
+from vsatool.core.messages import setting
+from vsatool.query.parser import parse_query
+from vsatool.query.tree import Options
+from vsatool.store.reader import Store
+
+if TYPE_CHECKING:
+    from vsatool.core.arrays import Floats
+    from vsatool.evaluation.synonyms import Marks
+    from vsatool.exchange.exporting import Exported
+    from vsatool.records.model import ColumnSummary, RecordsModel
+    from vsatool.search.hits import Comparison, Hits
+    from vsatool.words.model import WordModel
+
+Path = str | os.PathLike[str]
+_RECORDS = ("table", "corpus")
+
+
+def open(path: Path) -> Index:
+    """Maps a store. The result keeps answering from this version, even if a build replaces the file."""
+    return Index(path)
+
+
+def export_vectors(index: Index, path: Path, format: str | None = None, dim: int | None = None) -> Exported:
+    """Writes a store's vectors for another tool; `-` is standard output. Without a format, the suffix chooses."""
+    from vsatool.exchange.exporting import export
+
+    return export(index._model, path, format, dim)
+
+
+class Index:
+    """Made by `vsatool.open`. Arguments are the command-line options of the same names.
+
+    An unknown word or key raises `NotFound`; any other fault raises `VsaError`.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self._absolute_path = os.path.abspath(path)
+        self._is_closed = False
+        self._opened: RecordsModel | WordModel | None = _model_of(Store(path))
+        self._checksum = self._opened.store.checksum
+
+    # Opening and closing
+
+    def close(self) -> None:
+        """Lets go of the file. Hits that were already given stay valid."""
+        store = None if self._opened is None else self._opened.store
+        self._opened = None
+        self._is_closed = True
+        if store is not None:
+            store.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy maps the file again when it is first asked, so that a fault reaches the caller and not a pool."""
+        return {**self.__dict__, "_opened": None}
+
+    @property
+    def _model(self) -> RecordsModel | WordModel:
+        if self._is_closed:
+            raise VsaError(f"{self._absolute_path}: the store has been closed; open it again")
+        if self._opened is None:
+            store = Store(self._absolute_path)
+            if store.checksum != self._checksum:
+                raise VsaError(f"{self._absolute_path}: the store has been rebuilt since it was opened; open it again")
+            self._opened = _model_of(store)
+        return self._opened
+
+    # Describing
+
+    @property
+    def store(self) -> Store:
+        return self._model.store
+
+    @property
+    def description(self) -> str:
+        return self._model.description
+
+    def __len__(self) -> int:
+        return self.store.header.items
+
+    def __repr__(self) -> str:
+        if self._opened is None:
+            return f"<vsatool store, not mapped, {self._absolute_path}>"
+        return f"<vsatool {self.description}, {len(self):,} {self.store.header.noun}, {self.store.path}>"
+
+    def info(self, verify: bool = False) -> dict[str, Any]:
+        """The kind, counts, settings, columns and the build's notes. `verify` first checks every byte."""
+        if verify:
+            self.store.verify()
+        return self.store.summary()
+
+    def describe_columns(self) -> list[ColumnSummary]:
+        """The name, kind and details of each column of a table, or field of a corpus."""
+        if self.store.kind not in _RECORDS:
+            return []
+        return self._records("describe_columns").describe_columns()
+
+    def measures(self, command: str) -> tuple[str, ...]:
+        """The measures that fit `query`, `proximity` or `compare`; the first is the default."""
+        return self._model.measures(command)
+
+    # Asking
+
+    def query(
+        self,
+        words: str = "",
+        *,
+        like: str | int | None = None,
+        near: Mapping[str, object] | Sequence[str] = (),
+        high: Sequence[str] = (),
+        low: Sequence[str] = (),
+        where: Sequence[str] = (),
+        weight: Mapping[str, float] | None = None,
+        plain: bool = False,
+        expand: bool = False,
+        explain: bool = False,
+        one_pole: bool = False,
+        z_scores: bool = False,
+        measure: str | None = None,
+        k: int = 10,
+        show: bool = True,
+    ) -> Hits:
+        """The k best rows, documents or words. `show=False` leaves out cells and snippets, which saves time."""
+        if explain and z_scores:
+            raise VsaError(
+                f"{setting('explain')} shares out the score itself, so it does not go with {setting('z_scores')}"
+            )
+        options = Options(
+            measure=self._measure("query", measure),
+            k=limits.check("k", k, 1, limits.HITS),
+            explain=explain,
+            expand=expand,
+            one_pole=one_pole,
+            z_scores=z_scores,
+            show=show,
+        )
+        key = None if like is None else str(like)
+        if self.store.kind not in _RECORDS:
+            self._refuse(near=near, high=high, low=low, where=where, weight=weight, expand=expand, one_pole=one_pole)
+            return self._words("query").query(f"{words} {key or ''}".strip(), plain, options)
+        if self.store.kind == "corpus":
+            self._refuse(one_pole=one_pole)
+        else:
+            self._refuse(expand=expand)
+        model = self._records("query")
+        query = parse_query(
+            model.names, words, plain=plain, like=key, near=near, high=high, low=low, where=where, weight=weight
+        )
+        return model.query(query, options)
+
+    def proximity(
+        self,
+        *terms: str,
+        within: int | None = None,
+        where: Sequence[str] = (),
+        plain: bool = False,
+        z_scores: bool = False,
+        measure: str | None = None,
+        k: int = 10,
+        show: bool = True,
+    ) -> Hits:
+        """Documents in which the words stand close, or rows in which two columns' values lie close."""
+        model = self._records("proximity")
+        options = Options(
+            measure=self._measure("proximity", measure),
+            k=limits.check("k", k, 1, limits.HITS),
+            z_scores=z_scores,
+            show=show,
+        )
+        if model.store.kind == "corpus":
+            query = parse_query(model.names, " ".join(terms), plain=plain, where=where)
+            return model.word_proximity(query, within, options)
+        self._refuse(within=within is not None)
+        return model.value_proximity(terms, parse_query(model.names, where=where), options)
+
+    def compare(self, a: str, b: str, *, measure: str | None = None, explain: bool = False) -> Comparison:
+        """The score that b gets in a query for what is like a."""
+        options = Options(measure=self._measure("compare", measure), explain=explain)
+        return self._model.compare(str(a), str(b), options)
+
+    def match(
+        self, other: Any = None, *, k: int = 10, threshold: float | None = None, **reading: Any
+    ) -> Iterator[Hits]:
+        """For each row of `other` (a path or a data frame), or of the store, the rows that are it retyped.
+
+        `reading` takes `encoding`, `delimiter`, `header_row` and `sheet`.
+        """
+        from vsatool.linkage.match import match
+
+        if self.store.kind != "table":
+            raise self._unfit("match", "a table store")
+        return match(self._records("match").records, other, limits.check("k", k, 1, limits.HITS), threshold, reading)
+
+    def toefl(self, questions: Path, answers: Path | None = None, *, measure: str | None = None) -> Marks:
+        """Marks a file of multiple-choice synonym questions."""
+        from vsatool.evaluation.questions import read_questions
+        from vsatool.evaluation.synonyms import mark
+
+        model = self._words("toefl")
+        measure = self._measure("compare", measure)
+        return mark(model, read_questions(questions, answers), measure)
+
+    def storage_vector(self, word: str) -> list[tuple[int, int, str]]:
+        """A word's (T CF) pairs, each with the word that T stands for."""
+        from vsatool.words.tensor import TensorModel
+
+        model = self._model
+        if not isinstance(model, TensorModel):
+            raise self._unfit(setting("word"), "a TE store")
+        return model.storage_vector(word)
+
+    def plane(self, hits: Hits) -> Floats:
+        """Where each hit falls on the αω plane for each of `hits.axes`: (hits, axes, 2)."""
+        return self._records(setting("plot")).plane(hits)
+
+    # Checking
+
+    def _records(self, asker: str) -> RecordsModel:
+        if self.store.kind not in _RECORDS:
+            raise self._unfit(asker, "a table or corpus store")
+        return cast("RecordsModel", self._model)
+
+    def _words(self, asker: str) -> WordModel:
+        if self.store.kind in _RECORDS:
+            raise self._unfit(asker, "a word store, from build-te, build-space or import")
+        return cast("WordModel", self._model)
+
+    def _measure(self, command: str, asked: str | None) -> str:
+        measures = self.measures(command)
+        measure = asked.lower() if asked else measures[0]
+        if measure not in measures:
+            raise VsaError(
+                f"{self.store.path}: the measure {measure!r} does not fit this command on this {self.description}; "
+                f"use {', '.join(measures)}"
+            )
+        return measure
+
+    def _refuse(self, **settings: object) -> None:
+        """For settings that this kind of store has no use for."""
+        for name, value in settings.items():
+            if value:
+                raise VsaError(f"{self.store.path}: {setting(name)} does not apply to this {self.description}")
+
+    def _unfit(self, asker: str, needs: str) -> VsaError:
+        return VsaError(f"{self.store.path}: {asker} needs {needs}, and this is a {self.description}")
+
+
+def _model_of(store: Store) -> RecordsModel | WordModel:
+    if store.kind in _RECORDS:
+        from vsatool.records.model import RecordsModel
+
+        return RecordsModel(store)
+    if store.kind == "te":
+        from vsatool.words.tensor import TensorModel
+
+        return TensorModel(store)
+    if store.kind == "space":
+        from vsatool.words.spaces import SpaceModel
+
+        return SpaceModel(store)
+    raise VsaError(f"{store.path}: is a store of the unknown kind {store.kind!r}; upgrade vsatool")

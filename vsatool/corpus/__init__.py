@@ -1,1 +1,0 @@
-"""Documents: building, searching, and finding words that stand close."""

@@ -1,0 +1,187 @@
+"""The interface of a kind of column. As it stands here it is a column of strings, compared by equality.
+
+Whatever its kind, each cell has a *value*: one float64, which is NaN for a blank.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
+
+import msgspec
+import numpy as np
+
+from vsatool.analysis.dates import Period
+from vsatool.analysis.tokens import fold
+from vsatool.core.arrays import Bools, Floats, Ints, Vectors
+from vsatool.core.errors import VsaError, shown
+from vsatool.core.messages import setting
+from vsatool.fields.labels import code_of
+
+if TYPE_CHECKING:
+    from vsatool.algebra import Space
+    from vsatool.fields.profile import Hints, Profile
+    from vsatool.fields.stored import StoredCells
+    from vsatool.query.tree import Sign, Value
+    from vsatool.readers.batch import Cells
+    from vsatool.search.indexing import WeightedTerms
+
+# Each is called with a segment, and answers for the column's distinct cells there.
+CellTest: TypeAlias = Callable[[int], Bools]
+CellScores: TypeAlias = Callable[[int], Floats]
+
+# What is asked for stands for a period, so `<= 1990` takes in all of 1990. NaN, a blank, fails every comparison.
+_COMPARISONS: dict[Sign, Callable[[Floats, Period], Bools]] = {
+    "<": lambda values, period: values < period.first,
+    "<=": lambda values, period: values <= period.last,
+    ">": lambda values, period: values > period.last,
+    ">=": lambda values, period: values >= period.first,
+    "=": lambda values, period: (values >= period.first) & (values <= period.last),
+    "!=": lambda values, period: (values < period.first) | (values > period.last),
+}
+
+
+class Nearness(msgspec.Struct, frozen=True):
+    """How near cells are to what was asked for. 1 is a perfect fit."""
+
+    scores: CellScores
+    blank: float = 0.0
+
+
+class Encodable(msgspec.Struct, frozen=True):
+    """Some distinct cells, to be given vectors."""
+
+    cells: list[str]
+    values: Floats
+    terms: WeightedTerms | None = None  # for a kind that encodes its words
+
+
+class Column(msgspec.Struct, frozen=True, kw_only=True):
+    """A subclass's fields go into the store's header, so they are all that it needs to read a query."""
+
+    PRECEDENCE: ClassVar[int]  # kinds are offered a cell, and then a column, from the lowest number up
+    HAS_WORDS: ClassVar[bool] = False  # whether it gets a word index, and so is searched by a query's words
+    ENCODES_WORDS: ClassVar[bool] = False  # whether its vectors are made of those words
+    ENCODES_TEXT: ClassVar[bool] = False  # whether they are made of its cells as typed, and not of their values
+    IS_ORDERED: ClassVar[bool] = False
+    IS_SPELT: ClassVar[bool] = False  # whether a cell can be near a string that it does not equal
+
+    name: str
+    kind: str
+    reads: str = "string"  # what its values are; only columns that agree in this can be set against each other
+    inferred: bool = True
+    is_key: bool = False
+    weight: float = 1.0
+
+    # Recognising
+
+    @staticmethod
+    def tags(cell: str) -> tuple[str, ...]:
+        """What to count in the profile, if the cell is of this kind. A bare number is never offered."""
+        return ()
+
+    @staticmethod
+    def recognises(name: str, profile: Profile) -> bool:
+        return False
+
+    @classmethod
+    def settled(cls, name: str, kind: str, profile: Profile, hints: Hints) -> Column:
+        """A column that knows how its cells are written. Raises `VsaError` if that cannot be told."""
+        return cls(name=name, kind=kind)
+
+    @classmethod
+    def from_header(cls, entry: dict[str, Any]) -> Column:
+        return msgspec.convert(entry, cls)
+
+    @property
+    def is_compared(self) -> bool:
+        """Whether the column is part of the row's vector, and of what makes two rows alike."""
+        is_mere_key = self.is_key and self.inferred
+        return self.weight > 0 and not is_mere_key
+
+    def details(self) -> list[str]:
+        """What a user should know of how the column was read."""
+        return []
+
+    # Parsing
+
+    def values(self, cells: Cells) -> Floats:
+        """One for each distinct cell; NaN for what cannot be read."""
+        return np.array([code_of(cell) for cell in cells.distinct])
+
+    def period(self, wanted: Value) -> Period | None:
+        """The values that a query stands for: usually one, but for a date all that lie in its year, month or day."""
+        code = code_of(str(wanted))
+        return None if math.isnan(code) else Period(code, code)
+
+    def required_period(self, wanted: Value) -> Period:
+        period = self.period(wanted)
+        if period is None:
+            raise VsaError(self.why_unreadable(str(wanted)))
+        return period
+
+    def why_unreadable(self, text: str) -> str:
+        return f"the column {self.name!r} needs a value, not {shown(text)}"
+
+    # Filtering
+
+    def test(self, stored: StoredCells, sign: Sign, text: str) -> CellTest:
+        if sign in ("~", "!~"):
+            return _contains(stored, text, negated=sign == "!~")
+        if sign in ("=", "!=") and not text:
+            wants_blanks = sign == "="
+            return lambda segment: np.isnan(stored.values(segment)) == wants_blanks
+        if sign not in ("=", "!=") and not self.IS_ORDERED:
+            raise VsaError(
+                f"{setting('where')}: the column {self.name!r} is of kind {self.kind}, which takes only =, !=, ~ and !~"
+            )
+        return comparison(stored, sign, self.required_period(text))
+
+    # Scoring
+
+    def nearness(self, stored: StoredCells, wanted: Value) -> Nearness:
+        return self.nearness_to_period(stored, self.required_period(wanted))
+
+    def likeness(self, stored: StoredCells, record: int) -> Nearness:
+        """The nearness to one record's cell, which is not blank."""
+        if self.IS_SPELT:
+            return self.nearness(stored, stored.cell(record))
+        value = stored.value(record)
+        return self.nearness_to_period(stored, Period(value, value))
+
+    def nearness_to_period(self, stored: StoredCells, period: Period) -> Nearness:
+        return Nearness(lambda segment: (stored.values(segment) == period.first).astype(float))
+
+    # Encoding
+
+    def positions(self, values: Floats) -> Floats | None:
+        """For a kind whose vectors are D(position): each value's, from 0 to 1. Any other has `cell_vectors`."""
+        return None
+
+    def cell_vectors(self, space: Space, source: Encodable, chosen: Ints, style: str) -> Vectors:
+        """The vectors of the chosen cells. `style` is `full`, or `paper` for the paper's own form."""
+        return value_vectors(space, source.values[chosen])
+
+
+def comparison(stored: StoredCells, sign: Sign, period: Period) -> CellTest:
+    compare = _COMPARISONS[sign]
+    return lambda segment: compare(stored.values(segment), period)
+
+
+def value_vectors(space: Space, values: Floats) -> Vectors:
+    """An elemental vector for each value, so that unequal values are unrelated."""
+    return space.elemental("value", map(repr, values.tolist()))
+
+
+def _contains(stored: StoredCells, text: str, negated: bool) -> CellTest:
+    """A blank passes neither way, as with the other signs."""
+    if not text:
+        raise VsaError(f"{setting('where')}: ~ needs some text to look for")
+    wanted = " ".join(fold(text).split())
+
+    def passes(cell: str) -> bool:
+        holds_it = wanted in " ".join(fold(cell).split())
+        return bool(cell) and holds_it != negated
+
+    return lambda segment: np.array([passes(cell) for cell in stored.distinct(segment)])

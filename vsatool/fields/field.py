@@ -1,0 +1,103 @@
+"""A stored column, ready to be asked: what its kind says of distinct cells, spread over the records that hold them."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from vsatool.analysis.dates import Period
+from vsatool.core.errors import VsaError, closest, shown
+from vsatool.core.messages import setting
+from vsatool.fields.column import CellTest, Column, Nearness, comparison
+from vsatool.fields.graded import GradedColumn
+from vsatool.fields.labels import code_of
+from vsatool.readers.batch import Cells
+from vsatool.search.scorers import Filter, Scorer, Scores, bounded
+
+if TYPE_CHECKING:
+    from vsatool.fields.stored import StoredCells
+    from vsatool.query.tree import Condition, Value
+
+
+class Field(NamedTuple):
+    column: Column
+    cells: StoredCells
+
+    @property
+    def name(self) -> str:
+        return self.column.name
+
+    def graded(self, asker: str) -> GradedColumn:
+        """`asker` is the setting or command that needs an order, for the error."""
+        column = self.column
+        if not isinstance(column, GradedColumn):
+            raise VsaError(
+                f"{asker}: the column {column.name!r} is of kind {column.kind}, and has no order; see {setting('type')}"
+            )
+        return column
+
+    def is_blank(self, record: int) -> bool:
+        return math.isnan(self.cells.value(record))
+
+    def whole_column(self) -> Cells:
+        """All segments end to end, with the numbers or dates as the build read them."""
+        distinct: list[str] = []
+        codes, values = [], []
+        for segment in self.cells.segments:
+            codes.append(self.cells.codes(segment).astype(np.int64) + len(distinct))
+            values.append(self.cells.values(segment))
+            distinct += self.cells.distinct(segment)
+        numbers = np.concatenate(values) if self.column.reads == "number" else None
+        dates = np.concatenate(values) if self.column.reads == "date" else None
+        return Cells(distinct, np.concatenate(codes), numbers, dates)
+
+    def where(self, condition: Condition) -> Filter:
+        return self._filter(self.column.test(self.cells, condition.sign, condition.value))
+
+    def beyond(self, record: int, higher: bool) -> Filter:
+        """The records whose value is higher, or lower, than this one's."""
+        value = self.cells.value(record)
+        return self._filter(comparison(self.cells, ">" if higher else "<", Period(value, value)))
+
+    def near(self, wanted: Value) -> Scorer:
+        return self._scorer(self.column.nearness(self.cells, wanted))
+
+    def like(self, record: int) -> Scorer:
+        return self._scorer(self.column.likeness(self.cells, record))
+
+    def extreme(self, high: bool) -> Scorer:
+        column = self.graded(setting("high" if high else "low"))
+        return bounded(self._scorer(column.height(self.cells, from_the_low_end=high)))
+
+    def unknown_string(self, text: str, noun: str) -> str | None:
+        """A note if the column holds strings, and this is none of them."""
+        if not text or self.column.reads != "string":
+            return None
+        code = code_of(text)
+        if any(code in self.cells.values(segment) for segment in self.cells.segments):
+            return None
+        return f"no {noun} has {shown(text)} in the column {self.name!r}{closest(text, self.cells.all_distinct())}"
+
+    def records_passing(self, test: CellTest) -> list[int]:
+        segments = self.cells.segments
+        records: list[int] = []
+        for segment in segments:
+            passed = test(segment)
+            if passed.any():
+                members = np.flatnonzero(passed.take(self.cells.codes(segment)))
+                records += (segments.offsets[segment] + members).tolist()
+        return records
+
+    def _filter(self, test: CellTest) -> Filter:
+        return lambda segment: test(segment).take(self.cells.codes(segment))
+
+    def _scorer(self, nearness: Nearness) -> Scorer:
+        def score(segment: int) -> Scores:
+            is_blank = np.isnan(self.cells.values(segment))
+            codes = self.cells.codes(segment)
+            values = np.where(is_blank, nearness.blank, nearness.scores(segment)).take(codes)
+            return Scores(values, (~is_blank).take(codes) if is_blank.any() else None)
+
+        return score

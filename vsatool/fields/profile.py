@@ -1,0 +1,82 @@
+"""The evidence from which a column's kind is told. Each segment gives a profile, and profiles add up."""
+
+from collections import Counter
+
+from msgspec import Struct
+
+# The tags that profiling gives by itself. Each kind's module names its own.
+FILLED = "filled"
+MISSING = "missing"  # such as n/a
+NEUTRAL = "neutral"  # odd, but no sign of text
+OTHER = "other"  # no kind has claimed the cell
+NUMBER = "number"
+POINT = "point"  # a number that can only have a decimal point
+COMMA = "comma"
+EITHER_MARK = "either mark"  # such as 1.200
+TYPED_FRACTION = "typed fraction"  # a number that its source gives as one, and that is not whole
+DATE = "date"
+COMPACT_DATE = "compact date"  # a number such as 20201231
+
+MOST_DISTINCT = 20_000  # a column with more is no category
+OFTEN_REPEATED = 10  # rows to a cell, from which any strings are a category
+
+
+class Profile:
+    """Kinds give each cell some *tags*, such as "date" or "day first"."""
+
+    def __init__(self) -> None:
+        self.rows: Counter[str] = Counter()  # by tag
+        self.examples: dict[str, str] = {}  # the first cell with each tag, and its place
+        self.tag_widths: dict[str, set[int]] = {}  # the lengths of the cells with each tag
+        self.widths: Counter[int] = Counter()  # how many distinct cells have each length
+        self.words = 0  # in all rows
+        self.distinct_others = 0
+        self.distinct: set[str] | None = set()  # the cells' labels; None once there are too many
+
+    def add(self, later: "Profile") -> None:
+        self.rows.update(later.rows)
+        self.examples = later.examples | self.examples
+        for tag, widths in later.tag_widths.items():
+            self.tag_widths.setdefault(tag, set()).update(widths)
+        self.widths.update(later.widths)
+        self.words += later.words
+        self.distinct_others += later.distinct_others
+        if self.distinct is None or later.distinct is None:
+            self.distinct = None
+            return
+        self.distinct |= later.distinct
+        if len(self.distinct) > MOST_DISTINCT:
+            self.distinct = None
+
+    @property
+    def judged(self) -> int:
+        """The rows that say something about the column's kind."""
+        return self.rows[FILLED] - self.rows[MISSING] - self.rows[NEUTRAL]
+
+    @property
+    def repeats(self) -> float:
+        """How many rows share a cell, on average."""
+        if self.distinct is None:
+            return 1
+        return self.rows[FILLED] / max(len(self.distinct), 1)
+
+    @property
+    def has_fractions(self) -> bool:
+        return any(self.rows[tag] for tag in (POINT, COMMA, TYPED_FRACTION))
+
+    def is_nearly_all(self, rows: int) -> bool:
+        """Whether so many rows are all but a few, or all but those with a word or two that means "none"."""
+        odd = self.judged - rows
+        are_few = odd <= max(2, self.judged / 10)
+        are_placeholders = odd == self.rows[OTHER] and self.distinct_others <= 2
+        return rows > odd and (are_few or are_placeholders)
+
+
+class Hints(Struct, frozen=True):
+    """What is known beyond one column, for settling how its cells are read."""
+
+    decimal: str | None
+    date_order: str | None
+    suggests_decimal_comma: bool  # the file has semicolons between its cells
+    numeric_rows: Counter[str]  # by tag, over all the columns that hold numbers
+    notes: list[str]  # for what is guessed

@@ -1,0 +1,173 @@
+"""Making the profile of one column in one batch."""
+
+import re
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from vsatool.analysis.numbers import is_missing, not_plain
+from vsatool.core.errors import shown
+from vsatool.fields import profile as tags
+from vsatool.fields.kinds import kinds_by_precedence
+from vsatool.fields.labels import label_of
+from vsatool.fields.profile import MOST_DISTINCT, Profile
+from vsatool.readers.batch import Cells, Places
+
+_SAMPLE = 300
+_LONGEST_TAGGED = 60  # characters; a longer cell is a string, whatever it holds
+_LONGEST_LABEL = 100
+_NEUTRAL = re.compile(r"(?i)[-+]?(?:inf(?:inity)?|∞|\d+(?:_\d+)+|\d+e\d+)|#[a-z/0]+[!?]?")
+_UNSPACED_SCRIPT = re.compile("[\u3040-\u9fff]")
+
+# Bare numbers are tagged all at once, from their cells joined by line ends.
+_MARKED_NUMBERS = {
+    tags.EITHER_MARK: re.compile(r"(?m)^-?[1-9][0-9]{0,2}\.[0-9]{3}$"),
+    tags.POINT: re.compile(r"(?m)^-?(?:[0-9]+\.(?:[0-9]{1,2}|[0-9]{4,})|(?:0|[0-9]{4,})\.[0-9]+)$"),
+}
+_COMPACT_DATE = re.compile(r"(?m)^(?:1[89]|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d$")
+_COMPACT_DATE_WIDTH = 8
+
+
+def profile_of(cells: Cells, places: Places, thorough: bool) -> Profile:
+    """Unless `thorough`, a column whose sample no kind claims is taken for strings without reading all of it."""
+    return _Profiler(cells, places).profile(thorough)
+
+
+class _Profiler:
+    def __init__(self, cells: Cells, places: Places) -> None:
+        self._cells = cells
+        self._places = places
+        self._profile = Profile()
+        self._counts = np.bincount(cells.codes, minlength=len(cells.distinct))
+        self._rows_with: dict[str, int] = {}  # for the cells that must be read as text
+        self._taggers: list[Callable[[str], tuple[str, ...]]] = [kind.tags for kind in kinds_by_precedence().values()]
+
+    def profile(self, thorough: bool) -> Profile:
+        typed = self._count_typed_cells()
+        texts = list(self._rows_with)
+        others = not_plain(texts) if texts else []
+        bare_numbers = self._without(texts, others)
+        self._profile.rows[tags.FILLED] += self._rows(texts)
+        self._profile.widths.update(map(len, [*texts, *typed]))
+        self._keep_distinct([*bare_numbers, *typed], others)
+        self._count_bare_numbers(bare_numbers)
+        self._profile.words += sum(self._rows_with[cell] * _word_count(cell) for cell in others)
+        if thorough or not self._are_strings(others):
+            self._tag_each(others)
+        else:
+            self._count_as_strings(others)
+        return self._profile
+
+    def _count_typed_cells(self) -> list[str]:
+        """Counts the cells whose types the source gives, and returns them. The others go into `_rows_with`.
+
+        A whole number stays among the others: its digits cannot be misread, and may yet be a date or a code.
+        """
+        cells = self._cells
+        if cells.dates is None and cells.numbers is None:  # and so no two of the cells are spelt alike
+            self._rows_with = dict(zip(cells.distinct, self._counts.tolist(), strict=True))
+            self._rows_with.pop("", None)
+            return []
+        is_typed = np.zeros(len(cells.distinct), bool)
+        if cells.dates is not None:
+            is_typed |= ~np.isnan(cells.dates)
+            self._profile.rows[tags.DATE] += int(self._counts[is_typed].sum())
+        if cells.numbers is not None:
+            are_digits = np.array([cell.lstrip("-").isdigit() for cell in cells.distinct], bool)
+            is_number = ~np.isnan(cells.numbers) & ~are_digits
+            is_fraction = is_number & (cells.numbers != cells.numbers.round())
+            self._profile.rows[tags.NUMBER] += int(self._counts[is_number].sum())
+            self._profile.rows[tags.TYPED_FRACTION] += int(self._counts[is_fraction].sum())
+            is_typed |= is_number
+        typed_rows = int(self._counts[is_typed].sum())
+        self._profile.rows[tags.FILLED] += typed_rows
+        self._profile.words += typed_rows
+
+        counts = np.where(is_typed, 0, self._counts).tolist()
+        for cell, count in zip(cells.distinct, counts, strict=True):
+            if cell and count:
+                self._rows_with[cell] = self._rows_with.get(cell, 0) + count
+        return [cells.distinct[code] for code in np.flatnonzero(is_typed).tolist()]
+
+    @staticmethod
+    def _without(cells: list[str], unwanted: list[str]) -> list[str]:
+        if not unwanted:
+            return cells
+        unwanted_set = set(unwanted)
+        return [cell for cell in cells if cell not in unwanted_set]
+
+    def _rows(self, cells: Sequence[str]) -> int:
+        return sum(map(self._rows_with.__getitem__, cells))
+
+    def _keep_distinct(self, exact: list[str], strings: list[str]) -> None:
+        if len(exact) + len(strings) > MOST_DISTINCT:
+            self._profile.distinct = None
+        else:
+            labels = (label_of(cell[:_LONGEST_LABEL]) for cell in strings)
+            self._profile.distinct = {*exact, *labels}
+
+    def _count_bare_numbers(self, cells: list[str]) -> None:
+        profile = self._profile
+        profile.rows[tags.NUMBER] += self._rows(cells)
+        profile.words += self._rows(cells)
+        lines = "\n".join(cells)
+        if _COMPACT_DATE_WIDTH in profile.widths:
+            profile.rows[tags.COMPACT_DATE] += self._rows(_COMPACT_DATE.findall(lines))
+        if "." not in lines:
+            return
+        for tag, pattern in _MARKED_NUMBERS.items():
+            marked = pattern.findall(lines)
+            if marked:
+                profile.rows[tag] += self._rows(marked)
+                self._keep_example(tag, marked[0])
+
+    def _are_strings(self, cells: list[str]) -> bool:
+        if len(cells) <= _SAMPLE:
+            return False
+        sample = cells[:: len(cells) // _SAMPLE + 1]
+        unclaimed = sum(self._tags_of(cell) == (tags.OTHER,) for cell in sample)
+        return unclaimed > 0.9 * len(sample)
+
+    def _count_as_strings(self, cells: list[str]) -> None:
+        missing = self._rows([cell for cell in cells if is_missing(cell)])
+        self._profile.rows[tags.MISSING] += missing
+        self._profile.rows[tags.OTHER] += self._rows(cells) - missing
+        self._profile.distinct_others += len(cells)
+
+    def _tag_each(self, cells: list[str]) -> None:
+        profile = self._profile
+        for cell in cells:
+            for tag in self._tags_of(cell):
+                profile.rows[tag] += self._rows_with[cell]
+                profile.tag_widths.setdefault(tag, set()).add(len(cell))
+                if tag == tags.OTHER:
+                    profile.distinct_others += 1
+                if tag not in profile.examples:
+                    self._keep_example(tag, cell)
+
+    def _tags_of(self, cell: str) -> tuple[str, ...]:
+        if is_missing(cell):
+            return (tags.MISSING,)
+        if len(cell) <= _LONGEST_TAGGED:
+            for tagger in self._taggers:
+                claimed = tagger(cell)
+                if claimed:
+                    return claimed
+        return (tags.NEUTRAL,) if _NEUTRAL.fullmatch(cell) else (tags.OTHER,)
+
+    def _keep_example(self, tag: str, cell: str) -> None:
+        place = place_of_cell(self._cells, self._places, self._cells.distinct.index(cell))
+        self._profile.examples[tag] = f"{place}: {shown(cell)}"
+
+
+def place_of_cell(cells: Cells, places: Places, code: int) -> str:
+    """Where a distinct cell first stands."""
+    return places.of(int(np.argmax(cells.codes == code)))
+
+
+def _word_count(cell: str) -> int:
+    """Scripts without spaces have about a word to every two characters."""
+    spaced_words = cell.count(" ") + 1
+    if cell.isascii():
+        return spaced_words
+    return spaced_words + len(_UNSPACED_SCRIPT.findall(cell)) // 2

@@ -1,0 +1,95 @@
+"""A stored column. In each segment it is its distinct cells, a value for each, and each record's code among them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from vsatool.store.sections import Sections, narrowed, read_narrowed
+from vsatool.store.strings import compress, decompress
+
+if TYPE_CHECKING:
+    from vsatool.core.arrays import Floats, Ints
+    from vsatool.readers.batch import Cells
+    from vsatool.search.segments import Segments
+    from vsatool.search.text_fields import TextField
+    from vsatool.store.reader import Store
+
+_SEGMENTS_KEPT = 32  # unpacked, for each column
+
+
+def words_section(number: int) -> str:
+    return f"text.{number}"
+
+
+def cell_sections(number: int, cells: Cells, values: Floats) -> Sections:
+    return {
+        f"cells.{number}": compress("\0".join(cells.distinct).encode(errors="replace")),
+        f"codes.{number}": narrowed(cells.codes),
+        f"values.{number}": values,
+    }
+
+
+class StoredCells:
+    def __init__(
+        self, store: Store, number: int, segments: Segments, open_words: Callable[[StoredCells], TextField]
+    ) -> None:
+        self.number = number
+        self.segments = segments
+        self._store = store
+        self._open_words = open_words
+        self._unpacked: dict[int, list[str]] = {}
+        self._codes: dict[int, Ints] = {}
+
+    @property
+    def is_kept(self) -> bool:
+        """A store of vectors only has no cells but its key's."""
+        return self._store.count(f"codes.{self.number}") > 0
+
+    @cached_property
+    def words(self) -> TextField:
+        """Only for a kind that has words."""
+        return self._open_words(self)
+
+    def distinct(self, segment: int) -> list[str]:
+        if segment not in self._unpacked:
+            if len(self._unpacked) == _SEGMENTS_KEPT:
+                self._unpacked.clear()
+            joined = decompress(self._store, f"cells.{self.number}", segment)
+            self._unpacked[segment] = joined.decode().split("\0")
+        return self._unpacked[segment]
+
+    def values(self, segment: int) -> Floats:
+        """One for each distinct cell; NaN for a blank."""
+        return self._store.array(f"values.{self.number}", np.float64, segment)
+
+    def codes(self, segment: int) -> Ints:
+        if segment not in self._codes:
+            name = f"codes.{self.number}"
+            self._codes[segment] = read_narrowed(self._store, name, segment, self.segments.size(segment))
+        return self._codes[segment]
+
+    def cell(self, record: int) -> str:
+        return self.cell_in(*self.segments.address(record))
+
+    def cell_in(self, segment: int, member: int) -> str:
+        return self.distinct(segment)[self.codes(segment).item(member)]
+
+    def value(self, record: int) -> float:
+        segment, member = self.segments.address(record)
+        return self.values(segment).item(self.codes(segment).item(member))
+
+    def all_distinct(self) -> Iterator[str]:
+        """A cell comes once for each segment that has it."""
+        for segment in self.segments:
+            yield from self.distinct(segment)
+
+    def all_cells(self) -> list[str]:
+        """Every record's."""
+        cells: list[str] = []
+        for segment in self.segments:
+            cells += map(self.distinct(segment).__getitem__, self.codes(segment).tolist())
+        return cells

@@ -1,0 +1,101 @@
+"""Conditions on cells, such as `year>=1990 OR title~storm`. They are parsed, and never evaluated as code."""
+
+import re
+
+from vsatool.core.errors import VsaError, shown
+from vsatool.core.messages import setting
+from vsatool.query.columns import ColumnNames
+from vsatool.query.tree import AnyOf, Clauses, Condition, Node, Sign
+
+# The longer spellings come first, so that `<=` is never read as `<`.
+SIGNS: dict[str, Sign] = {
+    "<=": "<=",
+    ">=": ">=",
+    "!=": "!=",
+    "<>": "!=",
+    "==": "=",
+    "!~": "!~",
+    "≤": "<=",
+    "≥": ">=",
+    "≠": "!=",
+    "<": "<",
+    ">": ">",
+    "=": "=",
+    "~": "~",
+}
+SIGN = "|".join(SIGNS)
+_QUOTED_VALUE = rf"""(?:{SIGN})\s*(?:"[^"]*"|'[^']*')(?=\s|$)"""
+_CONNECTIVE = r"(?<=\s)(?P<connective>AND|OR)(?=\s)"
+
+
+def parse_where(text: str, columns: ColumnNames) -> Node:
+    """AND binds more tightly than OR."""
+    alternatives: list[list[Node]] = [[]]
+    start = 0
+    for connective in _connectives(text, columns):
+        alternatives[-1].append(_parse_condition(text[start : connective.start()], columns))
+        if connective[0].upper() == "OR":
+            alternatives.append([])
+        start = connective.end()
+    alternatives[-1].append(_parse_condition(text[start:], columns))
+    options = tuple(_all_of(conditions) for conditions in alternatives)
+    return options[0] if len(options) == 1 else AnyOf(options)
+
+
+def split_assignment(text: str, columns: ColumnNames) -> tuple[str, str] | None:
+    """The column and the value in COL=VALUE. A column's name may itself hold an equals sign."""
+    for equals in re.finditer("=", text):
+        column = columns.find(unquoted(text[: equals.start()]))
+        if column is not None:
+            return column, unquoted(text[equals.end() :])
+    return None
+
+
+def unquoted(text: str) -> str:
+    text = text.strip()
+    is_quoted = len(text) > 1 and text[0] == text[-1] and text[0] in "'\""
+    return text[1:-1] if is_quoted else text
+
+
+def _all_of(conditions: list[Node]) -> Node:
+    return conditions[0] if len(conditions) == 1 else Clauses(required=tuple(conditions))
+
+
+def _connectives(text: str, columns: ColumnNames) -> list[re.Match[str]]:
+    """Each AND and OR that stands between two conditions. Any other is part of a name or a value."""
+    candidates = re.finditer(f"{_QUOTED_VALUE}|{_CONNECTIVE}", text, re.IGNORECASE)
+    unquoted_ones = [candidate for candidate in candidates if candidate["connective"]]
+    ends = [candidate.start() for candidate in unquoted_ones[1:]] + [len(text)]
+    connectives = []
+    start = 0
+    for candidate, end in zip(unquoted_ones, ends, strict=False):
+        follows_one = _split_condition(text[start : candidate.start()], columns) is not None
+        leads_to_one = _split_condition(text[candidate.end() :], columns) is not None
+        # In capitals, a sign is proof enough: the column's name after it may be misspelt.
+        leads_to_a_sign = candidate[0].isupper() and re.search(SIGN, text[candidate.end() : end])
+        if follows_one and (leads_to_one or leads_to_a_sign):
+            connectives.append(candidate)
+            start = candidate.end()
+    return connectives
+
+
+def _split_condition(text: str, columns: ColumnNames) -> Condition | None:
+    """Cuts at the first sign that follows a column's name, which may itself hold signs."""
+    for sign in re.finditer(f"(?=({SIGN}))", text):
+        column = columns.find(unquoted(text[: sign.start()]))
+        if column is not None:
+            return Condition(column, SIGNS[sign[1]], unquoted(text[sign.end(1) :]))
+    return None
+
+
+def _parse_condition(text: str, columns: ColumnNames) -> Condition:
+    condition = _split_condition(text, columns)
+    if condition is not None:
+        return condition
+    where = setting("where")
+    if re.match(r"\s*(?:\(|NOT\s)", text):
+        raise VsaError(f"{where} takes neither brackets nor NOT; give it twice if both must hold, and use != or !~")
+    name, *value = re.split(SIGN, text, maxsplit=1)
+    if value:
+        columns.require(unquoted(name), where)
+    raise VsaError(f"{where} takes a column, one of = != < <= > >= ~ !~, and a value, not {shown(text.strip())}")

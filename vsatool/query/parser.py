@@ -1,0 +1,109 @@
+"""The one parser: the command line, a batch and Python all make their queries here."""
+
+import numbers
+import re
+from collections.abc import Mapping, Sequence
+from datetime import date
+
+from vsatool.analysis.tokens import name_key, words_of
+from vsatool.core import limits
+from vsatool.core.errors import VsaError, shown
+from vsatool.core.messages import setting
+from vsatool.query.columns import ColumnNames
+from vsatool.query.conditions import parse_where, split_assignment, unquoted
+from vsatool.query.tree import Clauses, Extreme, Near, Node, Query, Value, Word
+
+WORDS = "words"  # the name of a query's words, among the columns that it weighs and explains
+_MAY_BE_AN_OPERATOR = r'["“”„()*:]|(?<!\S)[-+]|AND|OR|NOT'
+
+
+def parse_query(
+    columns: ColumnNames,
+    text: str = "",
+    *,
+    plain: bool = False,
+    like: str | None = None,
+    near: Mapping[str, object] | Sequence[str] = (),
+    high: Sequence[str] = (),
+    low: Sequence[str] = (),
+    where: Sequence[str] = (),
+    weight: Mapping[str, float] | None = None,
+) -> Query:
+    text = text.strip()
+    preferences: list[Near | Extreme] = [*_parse_near(near, columns)]
+    if not plain and "=" in text and split_assignment(text, columns):  # as on a line of a batch
+        preferences += _parse_near([text], columns)
+        text = ""
+    preferences += [Extreme(columns.require(name, setting("high")), True) for name in _listed(high)]
+    preferences += [Extreme(columns.require(name, setting("low")), False) for name in _listed(low)]
+    words, notes = parse_words(text, columns, plain) if text else (None, ())
+    column_weights, words_weight = _parse_weights(weight or {}, columns)
+    return Query(
+        text=text,
+        words=words,
+        where=tuple(parse_where(condition, columns) for condition in _listed(where)),
+        like=like,
+        preferences=tuple(preferences),
+        column_weights=column_weights,
+        words_weight=words_weight,
+        notes=notes,
+    )
+
+
+def parse_words(text: str, columns: ColumnNames, plain: bool = False) -> tuple[Node | None, tuple[str, ...]]:
+    """The tree, or None if the text holds no word; and notes on what was not read as an operator."""
+    if plain or not re.search(_MAY_BE_AN_OPERATOR, text):
+        words = tuple(map(Word, words_of(text)))
+        return (Clauses(optional=words) if words else None), ()
+    from vsatool.query.grammar import Grammar  # which most queries need not wait for
+    from vsatool.query.lexer import lex
+
+    grammar = Grammar(lex(text, columns), columns)
+    tree = grammar.tree()
+    return tree, tuple(dict.fromkeys(grammar.notes))
+
+
+def _listed(values: Sequence[str]) -> Sequence[str]:
+    """Lets one string stand for a list of one, and not for a list of letters."""
+    return [values] if isinstance(values, str) else values
+
+
+def _parse_near(near: Mapping[str, object] | Sequence[str], columns: ColumnNames) -> list[Near]:
+    asker = setting("near")
+    if isinstance(near, Mapping):
+        return [Near(columns.require(name, asker), _value(value)) for name, value in near.items()]
+    wanted = []
+    for text in _listed(near):
+        assignment = split_assignment(text, columns)
+        if assignment is None and "=" in text:
+            columns.require(unquoted(text.partition("=")[0]), asker)
+        column, value = assignment or ("", "")
+        if not value:
+            raise VsaError(f"{asker} takes COL=VALUE, not {shown(text)}")
+        wanted.append(Near(column, value))
+    return wanted
+
+
+def _value(given: object) -> Value:
+    """NumPy's and pandas's values become Python's own."""
+    if isinstance(given, bool):
+        return str(given)
+    if isinstance(given, numbers.Integral):
+        return int(given)
+    if isinstance(given, numbers.Real):
+        return float(given)
+    return given if isinstance(given, date) else str(given).strip()
+
+
+def _parse_weights(
+    weights: Mapping[str, float], columns: ColumnNames
+) -> tuple[tuple[tuple[str, float], ...], float | None]:
+    column_weights = []
+    words_weight = None
+    for name, weight in weights.items():
+        limits.check_weight(name, weight)
+        if name_key(name) == WORDS and columns.find(name) is None:
+            words_weight = float(weight)
+        else:
+            column_weights.append((columns.require(name, setting("weight")), float(weight)))
+    return tuple(column_weights), words_weight

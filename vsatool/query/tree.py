@@ -1,0 +1,124 @@
+"""What is asked, as a frozen tree. Columns go by the names that the store has for them."""
+
+from collections.abc import Iterator
+from datetime import date
+from typing import Literal, TypeAlias
+
+from msgspec import Struct
+
+Sign: TypeAlias = Literal["=", "!=", "<", "<=", ">", ">=", "~", "!~"]
+Value: TypeAlias = str | int | float | date  # text as it was typed, or what a Python caller gave
+
+
+class Word(Struct, frozen=True):
+    """A word, which stands for its other forms too."""
+
+    text: str
+    column: str | None = None
+
+
+class Prefix(Struct, frozen=True):
+    """Any word that starts so."""
+
+    text: str
+    column: str | None = None
+
+
+class Phrase(Struct, frozen=True):
+    """Words in a row, in the forms that were typed."""
+
+    words: tuple[Word | Prefix, ...]
+    column: str | None = None
+
+
+class Condition(Struct, frozen=True):
+    """A test of a whole cell, which adds nothing to a score."""
+
+    column: str
+    sign: Sign
+    value: str
+
+
+class AnyOf(Struct, frozen=True):
+    options: tuple["Node", ...]
+
+
+class Clauses(Struct, frozen=True):
+    """Holds where all that is required does, and nothing that is excluded.
+
+    If nothing is required, one of the optional clauses must hold. Otherwise they only add to the score.
+    """
+
+    required: tuple["Node", ...] = ()
+    optional: tuple["Node", ...] = ()
+    excluded: tuple["Node", ...] = ()
+
+
+Term: TypeAlias = Word | Prefix | Phrase
+Node: TypeAlias = Term | Condition | AnyOf | Clauses
+
+
+class Near(Struct, frozen=True):
+    column: str
+    value: Value
+
+
+class Extreme(Struct, frozen=True):
+    column: str
+    high: bool
+
+
+class Query(Struct, frozen=True, kw_only=True):
+    text: str = ""  # the words as they were typed
+    words: Node | None = None
+    where: tuple[Node, ...] = ()  # all must hold
+    like: str | None = None
+    preferences: tuple[Near | Extreme, ...] = ()
+    column_weights: tuple[tuple[str, float], ...] = ()  # in place of those that the store was built with
+    words_weight: float | None = None
+    notes: tuple[str, ...] = ()  # on what looked like an operator, and was read as text
+
+
+class Options(Struct, frozen=True, kw_only=True):
+    """How the answer to a query is ranked and shown."""
+
+    measure: str
+    k: int = 10
+    explain: bool = False
+    expand: bool = False
+    one_pole: bool = False
+    z_scores: bool = False
+    show: bool = True
+
+
+def plain_words(node: Node) -> list[str] | None:
+    """The words of a query that has no operator; None if it has one."""
+    is_a_list = isinstance(node, Clauses) and not node.required and not node.excluded
+    members = node.optional if isinstance(node, Clauses) and is_a_list else (node,)
+    words = [member.text for member in members if isinstance(member, Word) and member.column is None]
+    return words if len(words) == len(members) else None
+
+
+def leaves(node: Node, with_excluded: bool = True) -> Iterator[Term | Condition]:
+    if isinstance(node, AnyOf):
+        children = node.options
+    elif isinstance(node, Clauses):
+        children = node.required + node.optional + (node.excluded if with_excluded else ())
+    else:
+        yield node
+        return
+    for child in children:
+        yield from leaves(child, with_excluded)
+
+
+def spelling(leaf: Term | Condition) -> str:
+    """A leaf as a user would type it."""
+    if isinstance(leaf, Condition):
+        return f"{leaf.column}{leaf.sign}{leaf.value}"
+    if isinstance(leaf, Phrase):
+        text = '"' + " ".join(spelling(word) for word in leaf.words) + '"'
+    elif isinstance(leaf, Prefix):
+        text = f"{leaf.text}*"
+    else:
+        text = leaf.text
+    return text if leaf.column is None else f"{leaf.column}:{text}"

@@ -1,0 +1,109 @@
+"""A query with its names looked up in a store. Exact scores and vectors both start from this."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, NamedTuple
+
+from vsatool.core.errors import NotFound, VsaError, shown
+from vsatool.core.messages import setting
+from vsatool.query.tree import Extreme, Near, Query
+from vsatool.records.conditions import Conditions
+from vsatool.records.lookup import find_record
+from vsatool.search.scorers import Filter, all_but
+
+if TYPE_CHECKING:
+    from vsatool.fields.field import Field
+    from vsatool.records.stored import Records
+    from vsatool.search.text_fields import TextField
+
+
+class Preference(NamedTuple):
+    wish: Near | Extreme
+    field: Field
+    weight: float
+
+
+class Asking:
+    def __init__(self, records: Records, query: Query) -> None:
+        self.records = records
+        self.query = query
+        self.notes = list(query.notes)
+        self.weights = dict(query.column_weights)
+        self._check_not_empty()
+        self.like = None if query.like is None else find_record(records, query.like)
+        self.preferences = [self._preference(wish) for wish in query.preferences]
+        self.conditions = Conditions(records, query.where)
+        self._note_unknown_strings()
+
+    def filters(self) -> list[Filter]:
+        """All but those of the words. Like a record and low in price means cheaper than that record."""
+        filters = list(self.conditions.filters)
+        if self.like is None:
+            return filters
+        filters.append(all_but(self.like, self.records.segments))
+        for wish, field, _ in self.preferences:
+            if isinstance(wish, Extreme) and field.cells.is_kept and not field.is_blank(self.like):
+                filters.append(field.beyond(self.like, higher=wish.high))
+        return filters
+
+    def weighed(self, fields: Iterable[TextField]) -> list[TextField]:
+        return [field.with_weight(self.weights.get(field.name, field.weight)) for field in fields]
+
+    def weight_of_words(self, fields: Iterable[TextField]) -> float:
+        if self.query.words_weight is not None:
+            return self.query.words_weight
+        return max(field.weight for field in fields) or 1
+
+    def check_weights_count(self, other_columns: Iterable[str], weighs_words: bool) -> None:
+        """`other_columns` count in the query although it states no preference on them."""
+        counting = {preference.field.name for preference in self.preferences}
+        counting.update(other_columns)
+        idle = [name for name in self.weights if name not in counting]
+        if self.query.words_weight is not None and not weighs_words:
+            idle.append("words")
+        if idle:
+            raise VsaError(f"{setting('weight')}: {idle[0]!r} has no share of its own in this query, by this measure")
+
+    def _check_not_empty(self) -> None:
+        query = self.query
+        if query.text and query.words is None:
+            raise NotFound(f"{shown(query.text)} holds no words")
+        if not (query.words or query.where or query.preferences or query.like is not None):
+            raise nothing_asked(self.records)
+
+    def _preference(self, wish: Near | Extreme) -> Preference:
+        if isinstance(wish, Near):
+            field = self.records.field(wish.column, setting("near"))
+        else:
+            asker = setting("high" if wish.high else "low")
+            field = self.records.field(wish.column, asker)
+            field.graded(asker)
+        # A store's weight of 0 only keeps a column out of likeness.
+        return Preference(wish, field, self.weights.get(field.name, field.column.weight or 1))
+
+    def _note_unknown_strings(self) -> None:
+        is_all_asked = len(self.preferences) == 1 and self.like is None and self.query.words is None
+        for wish, field, _ in self.preferences:
+            if not isinstance(wish, Near) or field.column.IS_SPELT or not self.records.has_source:
+                continue
+            note = field.unknown_string(str(wish.value), self.records.noun)
+            if note and is_all_asked:
+                raise NotFound(note)
+            if note:
+                self.notes.append(note)
+
+
+def nothing_asked(records: Records) -> VsaError:
+    like = f"{setting('like')} KEY"
+    if not records.fields:
+        return VsaError(f"give words to look for, or {like}")
+    preferences = f"{setting('near')} COL=VALUE, {setting('high')} COL or {setting('low')} COL"
+    return VsaError(f"say what to look for: words, {like}, {preferences}")
+
+
+def no_words_to_search(records: Records) -> VsaError:
+    return VsaError(
+        f"{records.store.path}: no column can be searched by words; use {setting('like')} KEY, "
+        f"{setting('near')} COL=VALUE, or build with {setting('type', {'COL': 'document'})}"
+    )

@@ -1,0 +1,1 @@
+"""Making a table or corpus store. Each part of the input becomes one segment."""

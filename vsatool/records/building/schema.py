@@ -1,0 +1,84 @@
+"""From the profiles of some columns to their kinds."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from vsatool.core.errors import VsaError
+from vsatool.core.messages import setting
+from vsatool.fields.column import Column
+from vsatool.fields.kinds import column_class, kinds_by_precedence
+from vsatool.fields.profile import NUMBER, OTHER, Hints, Profile
+from vsatool.fields.profiling import profile_of
+from vsatool.query.columns import ColumnNames
+from vsatool.readers.batch import Batch
+from vsatool.records.settings import RecordSettings
+
+
+class Profiled(NamedTuple):
+    batch: Batch
+    profiles: dict[str, Profile]
+
+
+def profiled(batch: Batch, settings: RecordSettings, known_names: Iterable[str]) -> Profiled:
+    """A batch without the ignored columns, and the profiles of the others."""
+    names = ColumnNames(dict.fromkeys([*known_names, *batch.columns]))
+    ignored = {names.find(name) for name in settings.ignore}
+    given_a_kind = {names.find(name) for name in settings.type}
+    columns = {name: cells for name, cells in batch.columns.items() if name not in ignored}
+    profiles = {}
+    for name, cells in batch.columns.items():
+        if name in ignored or not batch.size:
+            profiles[name] = Profile()  # which says only that there is such a column
+        else:
+            profiles[name] = profile_of(cells, batch.places, thorough=name in given_a_kind)
+    return Profiled(Batch(columns, batch.places), profiles)
+
+
+def kept_names(all_names: Iterable[str], settings: RecordSettings) -> list[str]:
+    """Checks that the settings name real columns, and leaves out those to ignore."""
+    names = ColumnNames(all_names)
+    ignored = {names.require(name, setting("ignore")) for name in settings.ignore}
+    for setting_name, typed_names in settings.named_columns().items():
+        asker = setting(setting_name)
+        for typed in typed_names:
+            if names.require(typed, asker) in ignored:
+                raise VsaError(f"{asker} names the column {typed!r}, which {setting('ignore')} leaves out")
+    return [name for name in names.names if name not in ignored]
+
+
+class Schema:
+    def __init__(
+        self, profiles: Mapping[str, Profile], settings: RecordSettings, suggests_decimal_comma: bool, notes: list[str]
+    ) -> None:
+        self._profiles = profiles
+        names = ColumnNames(profiles)
+        self._given_kinds = {names.require(name, setting("type")): kind for name, kind in settings.type.items()}
+        numeric_rows: Counter[str] = Counter()
+        for profile in profiles.values():
+            if profile.rows[NUMBER] > profile.rows[OTHER]:
+                numeric_rows.update(profile.rows)
+        self._hints = Hints(settings.decimal, settings.date_order, suggests_decimal_comma, numeric_rows, notes)
+
+    def column(self, name: str) -> Column:
+        """Raises `VsaError` where the cells could be read in two ways."""
+        profile = self._profiles[name]
+        kind = self._given_kinds.get(name) or _inferred_kind(name, profile)
+        column = column_class(kind).settled(name, kind, profile, self._hints)
+        return replace(column, inferred=name not in self._given_kinds)
+
+    def column_or_text(self, name: str) -> Column:
+        """For a corpus, which is built for its text: a doubt about a field must not stop it."""
+        try:
+            return self.column(name)
+        except VsaError as doubt:
+            if name in self._given_kinds:
+                raise
+            self._hints.notes.append(f"kept the field {name!r} as text: {doubt.message.marked}")
+            return column_class("text")(name=name, kind="text")
+
+
+def _inferred_kind(name: str, profile: Profile) -> str:
+    return next(kind for kind, column in kinds_by_precedence().items() if column.recognises(name, profile))

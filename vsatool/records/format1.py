@@ -1,0 +1,130 @@
+"""All that knows store format 1. Such a store is read where it lies, and answers as it did when it was built.
+
+Word stores have not changed. Tables and corpora differ in their word indexes, which have one vocabulary for all
+segments, hold stems and not words, count a text column's rows and not its distinct cells, and keep tf · idf norms.
+"""
+
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+
+import numpy as np
+from msgspec import Struct
+
+from vsatool.analysis.terms import STOP, Analyzer
+from vsatool.core.arrays import Floats, offsets_of, ratio
+from vsatool.fields.column import Column
+from vsatool.fields.stored import StoredCells, words_section
+from vsatool.kernels.postings import Occurrences
+from vsatool.records.layout import TEXT, Layout
+from vsatool.search.text_fields import TextField
+from vsatool.search.word_index import Group, Likeness, Postings, Totals, WordIndex
+from vsatool.store.reader import Store
+from vsatool.store.strings import Vocabulary
+
+
+class _Counts(Struct):
+    documents: int
+    ranked_tokens: int
+
+
+class _Column(Struct):
+    text: _Counts | None
+
+
+class _Header(Struct):
+    text: _Counts | None = None
+    columns: tuple[_Column, ...] = ()
+
+
+class Format1Layout(Layout):
+    def segment_offsets(self) -> list[int]:
+        store = self.store
+        if store.kind == "table":
+            return store.array("groups", np.int64).tolist()
+        lengths = f"{TEXT}.lengths"
+        sizes = [store.length(lengths, segment) for segment in range(store.count(lengths))]
+        return offsets_of(sizes or [store.header.items]).tolist()  # a store of vectors only has no segments
+
+    def text(self, name: str, common_terms: frozenset[str]) -> TextField:
+        return TextField(name, self._index(TEXT, self._header.text))
+
+    def column_words(self, column: Column, cells: StoredCells) -> TextField:
+        index = self._index(words_section(cells.number), self._header.columns[cells.number].text)
+        codes = cells.codes if column.kind == "category" else None
+        return TextField(column.name, index, column.weight, codes)
+
+    @cached_property
+    def _header(self) -> _Header:
+        return self.store.header_as(_Header)
+
+    def _index(self, name: str, counts: _Counts | None) -> WordIndex:
+        if counts is None:
+            raise self.store.damage(f"its header does not describe {name}")
+        return _WordIndex(self.store, name, self.analyzer, Totals(counts.documents, counts.ranked_tokens))
+
+
+class _WordIndex(WordIndex):
+    likeness_digits = 15
+
+    def __init__(self, store: Store, name: str, analyzer: Analyzer, totals: Totals) -> None:
+        super().__init__(store, name, analyzer)
+        self.totals = totals
+        self._vocabulary = Vocabulary(store, f"{name}.words")
+        if analyzer.stem:
+            self.caveat = "this older store keeps only stems, so phrases and prefixes match those; build it again"
+
+    @cached_property
+    def postings(self) -> list[Postings]:
+        segments = range(self._store.count(f"{self._name}.lists"))
+        return [Postings(self._store, self._name, segment, data="lists", offsets="bounds") for segment in segments]
+
+    def is_in_vectors(self, word: str) -> bool:
+        term_id = self._term_id(word)
+        return term_id is not None and self._store.array(f"{self._name}.in_vectors", np.bool_).item(term_id)
+
+    def as_written(self, word: str) -> Group:
+        return self.family(word)
+
+    def starting_with(self, prefix: str) -> list[list[int]]:
+        own_term = self.analyzer.term(prefix)
+        starts = (prefix, STOP + prefix)
+        terms = enumerate(self._vocabulary.words)
+        return self._spans([term_id for term_id, term in terms if term.startswith(starts) or term == own_term])
+
+    def words_like(self, word: str) -> Iterator[str]:
+        return (term.removeprefix(STOP) for term in self._vocabulary.words)
+
+    def likeness(self, counts: Mapping[str, int]) -> Likeness:
+        """The cosine of tf · idf vectors."""
+        groups = [self.family(word) for word in counts]
+        idfs = np.array([group.idf for group in groups])
+        vector = np.array(list(counts.values())) * idfs
+        weights = ratio(vector * idfs, np.linalg.norm(vector))
+        return Likeness(list(counts), groups, weights, ceilings=np.full(len(groups), np.inf))
+
+    def likeness_shares(self, segment: int, likeness: Likeness, occurrences: Occurrences) -> Floats:
+        norms = self._norms(segment).take(occurrences.document)
+        return occurrences.count / norms * likeness.weights.take(occurrences.group)
+
+    def _term_id(self, word: str) -> int | None:
+        return self._vocabulary.id(self.analyzer.term(word))
+
+    def _find_family(self, word: str) -> Group:
+        term_id = self._term_id(word)
+        if term_id is None:
+            return Group(self._spans([]), 0)
+        document_frequency = self._store.array(f"{self._name}.holders", np.unsignedinteger).item(term_id)
+        return Group(self._spans([term_id]), self.idf(document_frequency))
+
+    def _spans(self, term_ids: list[int]) -> list[list[int]]:
+        spans = []
+        for segment, stored in enumerate(self.postings):
+            held = self._store.array(f"{self._name}.terms", np.integer, segment).data  # ids, rising
+            numbers = []
+            for term_id in term_ids:
+                number = bisect_left(held, term_id)
+                if number < len(held) and held[number] == term_id:
+                    numbers.append(number)
+            spans.append(stored.spans(numbers))
+        return spans

@@ -1,0 +1,31 @@
+"""What the header of a table or corpus store holds, beyond the keys of every store."""
+
+from typing import Any
+
+from msgspec import Struct
+
+from vsatool.store.header import Contents
+
+
+class TableContents(Contents, frozen=True, kw_only=True):
+    columns: tuple[Any, ...] = ()  # each is checked by its own kind's class
+
+
+class CorpusContents(TableContents, frozen=True, kw_only=True):
+    tokens: int
+    unit: str  # what was taken as one document
+    common_terms: tuple[str, ...] = ()  # those that `max_count` keeps out of the vectors
+
+
+class RecordedSettings(Struct, frozen=True, kw_only=True):
+    """The settings of a build that matter when asking."""
+
+    field: str
+    dim: int
+    seed: int
+    vectors_only: bool
+    stem: str | None
+    stop_list: frozenset[str]
+    cell_vectors: str = "full"  # of a table
+    positions: bool = False  # of a corpus, and so is the last
+    text_field: tuple[str, ...] = ()

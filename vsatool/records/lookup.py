@@ -1,0 +1,124 @@
+"""Finding the one record that a user means, by its key or in some other way."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from vsatool.analysis.tokens import fold
+from vsatool.core.errors import NotFound, VsaError, closest, shown
+from vsatool.fields.column import comparison
+from vsatool.query.conditions import split_assignment
+
+if TYPE_CHECKING:
+    from vsatool.fields.field import Field
+    from vsatool.records.stored import Body, Records
+
+_ROW_NUMBER = r"(?i)(?P<prefix>row=)?(?P<number>[0-9]{1,18})"
+_CANDIDATES_NAMED = 5
+
+
+def find_record(records: Records, reference: str) -> int:
+    if records.body:
+        return _find_document(records, records.body, reference)
+    return _find_row(records, reference.strip())
+
+
+def _numbered_record(records: Records, reference: str) -> list[int]:
+    """The record that `row=N` names, if any. In a table with no key, a bare N names it too."""
+    numbered = re.fullmatch(_ROW_NUMBER, reference)
+    if numbered is None:
+        return []
+    has_keys = records.body is not None or records.key_field is not None
+    if has_keys and not numbered["prefix"]:
+        return []
+    record = int(numbered["number"]) - 1
+    return [record] if 0 <= record < len(records) else []
+
+
+def _find_document(records: Records, body: Body, key: str) -> int:
+    path = records.store.path
+    candidates = body.keys.find(key) or _numbered_record(records, key) or _ending_alike(body, key)
+    if not candidates:
+        raise NotFound(f"{path}: no document has the key {shown(key)}{closest(key, body.keys)}")
+    if len(candidates) > 1:
+        named = [f"row={record + 1} ({shown(body.keys.text(record))})" for record in candidates[:_CANDIDATES_NAMED]]
+        raise VsaError(f"{path}: {len(candidates):,} documents fit {shown(key)}: {'; '.join(named)}; give one's row=N")
+    return candidates[0]
+
+
+def _ending_alike(body: Body, key: str) -> list[int]:
+    """The documents with this key in another letter case, or with more or less of its path."""
+    wanted = f"/{fold(key)}"
+    are_files = "file" in body.unit
+    candidates = []
+    for record, stored_key in enumerate(body.keys):
+        stored = f"/{fold(stored_key)}"
+        if stored.endswith(wanted) or (are_files and wanted.endswith(stored)):
+            candidates.append(record)
+    return candidates
+
+
+def _find_row(records: Records, reference: str) -> int:
+    path = records.store.path
+    for rows in _readings(records, reference):
+        if len(rows) == 1:
+            return rows[0]
+        if rows:
+            named = [f"row={row + 1} ({_glimpse(records, row)})" for row in rows[:_CANDIDATES_NAMED]]
+            raise VsaError(
+                f"{path}: {len(rows):,} rows fit {shown(reference)}: {'; '.join(named)}; "
+                f"choose one with row={rows[0] + 1}, or with COL=VALUE"
+            )
+    raise NotFound(f"{path}: no row has the key or value {shown(reference)}{_hint(records, reference)}")
+
+
+def _readings(records: Records, reference: str) -> Iterator[list[int]]:
+    """The rows that fit each way of reading a reference, in order of precedence."""
+    if records.key_field is not None:
+        yield _rows_spelt(records.key_field, reference)
+        yield _rows_equal(records.key_field, reference)
+    yield _numbered_record(records, reference)
+    assignment = split_assignment(reference, records.names)
+    if assignment is not None:
+        name, value = assignment
+        if records.fields[name].cells.is_kept:
+            yield _rows_equal(records.fields[name], value)
+    in_any_column: set[int] = set()
+    for field in records.kept_fields:
+        in_any_column.update(_rows_equal(field, reference))
+    yield sorted(in_any_column)
+
+
+def _rows_equal(field: Field, text: str) -> list[int]:
+    period = field.column.period(text)
+    if period is None:
+        return []
+    return field.records_passing(comparison(field.cells, "=", period))
+
+
+def _rows_spelt(field: Field, text: str) -> list[int]:
+    """The rows whose cell is typed exactly so. A cell that cannot be read has no value to be found by."""
+    cells = field.cells
+    if field.column.period(text) is None:
+        candidates = field.records_passing(lambda segment: np.isnan(cells.values(segment)))
+    else:
+        candidates = _rows_equal(field, text)
+    return [row for row in candidates if cells.cell(row) == text]
+
+
+def _hint(records: Records, reference: str) -> str:
+    if records.key_field is not None:
+        return closest(reference, records.key_field.cells.all_distinct())
+    if reference.isdigit():
+        return f"; rows run from 1 to {len(records):,}"
+    strings = [cells for column, cells in records.kept_fields if column.reads == "string"]
+    return closest(reference, (cell for cells in strings for cell in cells.all_distinct()))
+
+
+def _glimpse(records: Records, row: int) -> str:
+    cells = list(records.cells_of(row).values())
+    return ", ".join(cell[:20] for cell in cells[:4])

@@ -1,0 +1,209 @@
+"""The questions that a table or corpus store answers. What only some of them need is imported late, to save time."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from vsatool.core.errors import NotFound, VsaError, shown
+from vsatool.core.messages import Message, setting
+from vsatool.fields.graded import GradedColumn
+from vsatool.query.tree import Extreme, Options, Query, plain_words
+from vsatool.records.answers import make_hits
+from vsatool.records.asking import Asking, nothing_asked
+from vsatool.records.conditions import Conditions
+from vsatool.records.exact import ExactSearch
+from vsatool.records.lookup import find_record
+from vsatool.records.stored import Records
+from vsatool.search.hits import Axis, Comparison, Hits
+
+if TYPE_CHECKING:
+    from vsatool.core.arrays import Floats, Vectors
+    from vsatool.fields.field import Field
+    from vsatool.query.columns import ColumnNames
+    from vsatool.records.by_vectors import VectorSearch
+    from vsatool.records.proximity import WordProximity
+    from vsatool.store.reader import Store
+
+_PLANE_MEASURES = ("sp", "ed")
+
+
+class ColumnSummary(NamedTuple):
+    name: str
+    kind: str
+    details: str  # such as its range, and how its cells were read
+
+
+class RecordsModel:
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self.records = Records(store)
+        self.description = f"{store.kind} store"
+
+    @property
+    def names(self) -> ColumnNames:
+        return self.records.names
+
+    def measures(self, command: str) -> tuple[str, ...]:
+        settings = self.records.settings
+        exact = ("exact",) if self.records.has_source else ()
+        similarities = ("hamming", "cosine") if settings.field == "binary" else ("cosine",)
+        if self.records.body is None:
+            return exact + (("ed", "sp") if command == "proximity" else similarities)
+        on_the_plane = _PLANE_MEASURES if settings.positions and command != "compare" else ()
+        if command == "proximity":
+            return exact + on_the_plane + similarities
+        return exact + similarities + on_the_plane
+
+    def keyed_vectors(self) -> tuple[list[str], Iterator[Vectors]]:
+        return self.records.all_keys(), self.records.vectors.parts()
+
+    def query(self, query: Query, options: Options) -> Hits:
+        if options.expand and self.records.body is None:
+            raise VsaError(f"{self.store.path}: {setting('expand')} does not apply to this {self.description}")
+        if options.measure in _PLANE_MEASURES:
+            if query.like is not None or query.preferences or query.column_weights or options.expand or options.explain:
+                raise VsaError(f"{options.measure} takes only words and {setting('where')}")
+            return self.word_proximity(query, None, options)
+        asking = Asking(self.records, query)
+        search = self._search(asking, options.measure)
+        hits = make_hits(self.records, search.answer(options), options)
+        notes = asking.notes
+        if search.wording:
+            word_notes = search.wording.notes()
+            notes = [*notes, *word_notes]
+            if not hits:
+                search.wording.check_known(word_notes)
+        condition_notes = asking.conditions.notes(found_any=bool(hits))
+        if not hits and not condition_notes:
+            condition_notes = [self._why_nothing(asking)]
+        hits.notes = _messages([*notes, *condition_notes])
+        if len(asking.preferences) == 1 and asking.like is None and query.words is None:
+            hits.axes = self._column_axes([asking.preferences[0].field])
+        return hits
+
+    def word_proximity(self, query: Query, within: int | None, options: Options) -> Hits:
+        proximity = self._word_proximity
+        words = self._words_to_place(query)
+        proximity.check(words)
+        conditions = Conditions(self.records, query.where)
+        notes = list(query.notes)
+        if options.measure == "exact":
+            answer = proximity.by_position(words, within, conditions.filters, options)
+        elif within is None:
+            answer = proximity.by_vectors(words, conditions.filters, options, notes)
+        else:
+            raise VsaError(f"{setting('within')} needs {setting('measure', 'exact')}, and so the source")
+        hits = make_hits(self.records, answer, options)
+        notes += conditions.notes(found_any=bool(hits))
+        if not hits and not notes:
+            closely = f" that closely; raise {setting('within')}" if within else ""
+            notes.append(f"no document holds all the words{closely}")
+        hits.notes = _messages(notes)
+        hits.axes = proximity.axes(words)
+        return hits
+
+    def value_proximity(self, names: Sequence[str], query: Query, options: Options) -> Hits:
+        from vsatool.records.proximity import ValueProximity
+
+        proximity = ValueProximity(self.records, names)
+        conditions = Conditions(self.records, query.where)
+        rank = proximity.exactly if options.measure == "exact" else proximity.by_vectors
+        hits = make_hits(self.records, rank(conditions.filters, options), options)
+        notes = conditions.notes(found_any=bool(hits))
+        if not hits and not notes:
+            notes.append("no row fills both columns")
+        hits.notes = _messages(notes)
+        hits.axes = self._column_axes(proximity.fields)
+        return hits
+
+    def compare(self, first: str, second: str, options: Options) -> Comparison:
+        records = self.records
+        if options.measure == "exact":
+            search = ExactSearch(Asking(records, Query(like=first)))
+            score, shares = search.compare(find_record(records, second))
+            return Comparison(score, shares if options.explain else None)
+        if options.explain:
+            raise VsaError(f"{setting('explain')} needs {setting('measure', 'exact')}, and so the source")
+        probe = records.vectors.take([find_record(records, first)])
+        vector = records.vectors.take([find_record(records, second)])
+        return Comparison(records.space.similarity(vector, probe).item())
+
+    def plane(self, hits: Hits) -> Floats:
+        if not hits.axes:
+            raise VsaError(
+                f"{setting('plot')} takes proximity, but not of stop words, "
+                "or a query on one column of numbers or dates"
+            )
+        space = self.records.space
+        keys = np.concatenate([space.elemental(axis.role, [axis.name]) for axis in hits.axes])
+        return space.projections(self.records.vectors.take([hit.item for hit in hits]), keys)
+
+    def describe_columns(self) -> list[ColumnSummary]:
+        columns = [field.column for field in self.records.fields.values()]
+        sharing_a_scale = defaultdict(list)
+        for column in columns:
+            if isinstance(column, GradedColumn) and column.extent:
+                sharing_a_scale[column.scale_group].append(column.name)
+        summaries = []
+        for column in columns:
+            details = ["key", *column.details()] if column.is_key else column.details()
+            if isinstance(column, GradedColumn):
+                others = [name for name in sharing_a_scale[column.scale_group] if name != column.name]
+                if others:
+                    details.append(f"shared with {', '.join(others)}")
+            if column.weight != 1:
+                details.append(f"weight {column.weight:g}")
+            summaries.append(ColumnSummary(column.name, column.kind, ", ".join(details)))
+        return summaries
+
+    def _search(self, asking: Asking, measure: str) -> ExactSearch | VectorSearch:
+        if measure == "exact":
+            return ExactSearch(asking)
+        from vsatool.records.by_vectors import VectorSearch
+
+        return VectorSearch(asking)
+
+    @cached_property
+    def _word_proximity(self) -> WordProximity:
+        from vsatool.records.proximity import WordProximity
+
+        assert self.records.body
+        return WordProximity(self.records, self.records.body)
+
+    def _words_to_place(self, query: Query) -> list[str]:
+        if query.words is None:
+            raise NotFound(f"{shown(query.text)} holds no words") if query.text else nothing_asked(self.records)
+        words = plain_words(query.words)
+        if words is None:
+            raise VsaError(
+                f"proximity takes words without quotes or operators, which query takes; "
+                f"give {setting('plain', True)} to read {shown(query.text)} as text"
+            )
+        return words
+
+    def _why_nothing(self, asking: Asking) -> str:
+        noun = self.records.noun
+        if asking.like is None:
+            return f"no {noun} has what the query asks for"
+        for wish, field, _ in asking.preferences:
+            if isinstance(wish, Extreme):
+                return f"no {noun} like that one has a {'higher' if wish.high else 'lower'} {field.name!r}"
+        if self.records.body and asking.query.words is None:
+            return "no other document shares a word with it, stop words apart"
+        return f"no other {noun} has what the query asks for"
+
+    def _column_axes(self, fields: Sequence[Field]) -> tuple[Axis, ...]:
+        has_graded_vectors = self.records.body is None and self.records.settings.cell_vectors != "elemental"
+        are_drawable = all(isinstance(column, GradedColumn) and column.is_compared for column, _ in fields)
+        if not (has_graded_vectors and are_drawable):
+            return ()
+        return tuple(Axis(field.name, "column", field.name) for field in fields)
+
+
+def _messages(notes: Sequence[str]) -> tuple[Message, ...]:
+    return tuple(map(Message, dict.fromkeys(notes)))

@@ -1,0 +1,152 @@
+"""Documents in which words stand close, and rows in which two values lie close."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from vsatool.core import limits
+from vsatool.core.arrays import Floats, Vectors
+from vsatool.core.errors import NotFound, VsaError
+from vsatool.core.messages import setting
+from vsatool.fields.field import Field
+from vsatool.fields.graded import GradedColumn
+from vsatool.fields.scale import Scale
+from vsatool.query.tree import Options, Word
+from vsatool.records.answers import Answer
+from vsatool.records.stored import Body, Records
+from vsatool.search import passages, scorers
+from vsatool.search.hits import Axis
+from vsatool.search.scorers import Filter, Scorer, Scores
+from vsatool.search.windows import WindowSearch
+from vsatool.search.word_search import WordSearch
+
+_ANYWHERE = 1 << 30
+
+
+class WordProximity:
+    def __init__(self, records: Records, body: Body) -> None:
+        self._records = records
+        self._text = body.text
+        self._index = body.text.index
+        self._windows = WindowSearch(self._index, records.segments)
+
+    def check(self, words: Sequence[str]) -> None:
+        if not 2 <= len(words) <= limits.PROXIMITY_WORDS:
+            raise VsaError(
+                f"proximity takes 2 to {limits.PROXIMITY_WORDS} words, not {len(words)}; query takes any number"
+            )
+        for word in words:
+            if not self._index.family(word).idf:
+                raise NotFound(next(self._search().notes(Word(word))))
+
+    def by_position(
+        self, words: Sequence[str], within: int | None, filters: Sequence[Filter], options: Options
+    ) -> Answer:
+        if options.z_scores:
+            raise VsaError(f"{setting('z_scores')} needs a measure that scores every document, such as sp")
+        within = _ANYWHERE if within is None else limits.check("within", within, len(words) - 1, _ANYWHERE)
+        windows = self._windows.closest(words, within, filters, options.k)
+        extras = [{"distance": distance} for distance in windows.distances]
+        return Answer(windows.ranking, extras, dict(zip(windows.ranking.items, windows.positions, strict=True)))
+
+    def by_vectors(self, words: Sequence[str], filters: Sequence[Filter], options: Options, notes: list[str]) -> Answer:
+        from vsatool.records import by_vectors, probes  # the algebra is slow to load
+
+        records = self._records
+        usable = by_vectors.words_in_vectors(words, [self._index], notes)
+        if len(usable) < 2:
+            stop_words = [word for word in words if word in records.analyzer.stop_words]
+            if stop_words:
+                notes.append(by_vectors.stop_words_note(stop_words))
+            raise NotFound("; ".join(dict.fromkeys(notes)))
+        counts = {word: usable.count(word) for word in usable}
+        if options.measure in ("sp", "ed"):
+            keys = records.space.elemental("term", records.analyzer.terms(usable))
+            scorer = _plane_scorer(records, keys, options.measure)
+        else:
+            probe = probes.words_in_documents(records.space, self._index, counts, records.settings.positions)
+            scorer = by_vectors.vector_scorer(records, lambda vectors: records.space.similarity(vectors, probe)[:, 0])
+        ranking = scorers.rank(scorer, filters, records.segments, options)
+        if not (options.show and records.has_source):
+            return Answer(ranking)
+        shares = self._search().shares({Word(word): count for word, count in counts.items()}, ranking.items)
+        return Answer(ranking, positions=passages.positions_to_show(shares, self._text.name))
+
+    def axes(self, words: Sequence[str]) -> tuple[Axis, ...]:
+        if not self._records.settings.positions:
+            return ()
+        drawable = [word for word in dict.fromkeys(words) if self._index.is_in_vectors(word)]
+        terms = self._index.analyzer.terms(drawable)
+        return tuple(Axis(word, "term", term) for word, term in zip(drawable, terms, strict=True))
+
+    def _search(self) -> WordSearch:
+        return WordSearch([self._text], self._records.segments)
+
+
+class ValueProximity:
+    def __init__(self, records: Records, names: Sequence[str]) -> None:
+        if len(names) != 2:
+            raise VsaError(
+                f"proximity takes two columns on a table store, not {len(names)}; quote a name that has spaces"
+            )
+        self._records = records
+        self.fields = [records.fields[records.names.require(name, "proximity")] for name in names]
+        self._first, self._second = (field.graded("proximity") for field in self.fields)
+        _check_comparable(self._first, self._second)
+
+    def exactly(self, filters: Sequence[Filter], options: Options) -> Answer:
+        ranking = scorers.rank(self._closeness(), filters, self._records.segments, options)
+        return Answer(ranking, [{self._first.GAP_NAME: self._gap(row)} for row in ranking.items])
+
+    def by_vectors(self, filters: Sequence[Filter], options: Options) -> Answer:
+        from vsatool.records.probes import column_key  # the algebra is slow to load
+
+        records, first, second = self._records, self._first, self._second
+        if first.scale_group != second.scale_group or records.settings.cell_vectors == "elemental":
+            raise VsaError(
+                f"{options.measure} means something only for graded columns on one range; "
+                f"build with {setting('same_scale', [[first.name, second.name]])}"
+            )
+        keys = np.concatenate([column_key(records.space, first), column_key(records.space, second)])
+        return Answer(scorers.rank(_plane_scorer(records, keys, options.measure), filters, records.segments, options))
+
+    def _closeness(self) -> Scorer:
+        """1 − |a − b| / range, on the columns' common scale, or else a linear one that covers both."""
+        scale = self._first.scale
+        if self._first.scale_group != self._second.scale_group:
+            ends = [*self._first.scale.ends(), *self._second.scale.ends()]
+            scale = Scale("linear", min(ends), max(ends))
+
+        def transformed(field: Field, segment: int) -> Floats:
+            return scale.transform(field.cells.values(segment)).take(field.cells.codes(segment))
+
+        def score(segment: int) -> Scores:
+            first, second = (transformed(field, segment) for field in self.fields)
+            closeness = 1 - np.abs(first - second) / scale.span
+            return Scores(np.nan_to_num(closeness), ~np.isnan(closeness))
+
+        return score
+
+    def _gap(self, row: int) -> float:
+        first, second = (field.cells.value(row) for field in self.fields)
+        gap = abs(first - second) / self._first.GAP_UNIT
+        return float(f"{gap:.12g}")  # without the noise of binary fractions
+
+
+def _check_comparable(first: GradedColumn, second: GradedColumn) -> None:
+    if first.reads == second.reads:
+        return
+    fault = f"proximity cannot compare a {first.reads} with a {second.reads}"
+    if {first.reads, second.reads} != {"date", "number"}:
+        raise VsaError(fault)
+    numbers = first.name if first.reads == "number" else second.name
+    raise VsaError(f"{fault}; if {numbers!r} holds years, build with {setting('type', {numbers: 'date'})}")
+
+
+def _plane_scorer(records: Records, keys: Vectors, measure: str) -> Scorer:
+    """§6: releases each key, projects on α and ω, and compares the points."""
+    from vsatool.algebra.space import PLANE_MEASURES
+    from vsatool.records.by_vectors import vector_scorer
+
+    compare_points = PLANE_MEASURES[measure]
+    return vector_scorer(records, lambda vectors: compare_points(records.space.projections(vectors, keys)))

@@ -1,0 +1,145 @@
+"""An open table or corpus. A corpus is a table with a body: a key and a text for each record."""
+
+from __future__ import annotations
+
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+from vsatool.analysis.terms import Analyzer
+from vsatool.core.errors import VsaError
+from vsatool.core.messages import setting
+from vsatool.fields.field import Field
+from vsatool.fields.kinds import column_class
+from vsatool.fields.stored import StoredCells
+from vsatool.query.columns import ColumnNames
+from vsatool.records.header import CorpusContents, RecordedSettings, TableContents
+from vsatool.records.layout import KEYS, SOURCE, Layout
+from vsatool.search.segments import Segments
+from vsatool.store.strings import Strings
+from vsatool.store.vectors import StoredVectors
+
+if TYPE_CHECKING:
+    from vsatool.algebra import Space
+    from vsatool.fields.column import Column
+    from vsatool.search.text_fields import TextField
+    from vsatool.store.reader import Store
+
+
+class Body:
+    def __init__(self, layout: Layout, name: str) -> None:
+        self._store = layout.store
+        contents = self._store.header_as(CorpusContents)
+        self.unit = contents.unit
+        self.keys = Strings(self._store, KEYS)
+        self.text = layout.text(name, frozenset(contents.common_terms))
+
+    @cached_property
+    def source(self) -> Strings:
+        return Strings(self._store, SOURCE)
+
+
+class Records:
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self.settings = store.settings_as(RecordedSettings)
+        self.has_source = not self.settings.vectors_only
+        self.analyzer = Analyzer(self.settings.stop_list, self.settings.stem)
+        layout = _layout_of(store, self.analyzer)
+        self.segments = _checked_segments(store, layout.segment_offsets())
+        self.fields: dict[str, Field] = {}
+        for number, entry in enumerate(store.header_as(TableContents).columns):
+            column = _column_of(store, entry)
+            cells = StoredCells(store, number, self.segments, partial(layout.column_words, column))
+            self.fields[column.name] = Field(column, cells)
+        self.kept_fields = [field for field in self.fields.values() if field.cells.is_kept]
+        self.key_field = next((field for field in self.fields.values() if field.column.is_key), None)
+        self.body = Body(layout, self._body_name()) if store.kind == "corpus" else None
+        self.noun = "document" if self.body else "row"
+
+    def __len__(self) -> int:
+        return self.store.header.items
+
+    def _body_name(self) -> str:
+        """What a query calls the text, as in `text:storm`. A field of the same name comes first."""
+        text_fields = self.settings.text_field
+        name = text_fields[0] if len(text_fields) == 1 else "text"
+        while name in self.fields:
+            name += "_"
+        return name
+
+    @cached_property
+    def names(self) -> ColumnNames:
+        body = [self.body.text.name] if self.body else []
+        with_words = [name for name, field in self.fields.items() if field.column.HAS_WORDS]
+        return ColumnNames([*self.fields, *body], [*with_words, *body])
+
+    @cached_property
+    def space(self) -> Space:
+        from vsatool.algebra import make_space
+
+        return make_space(self.settings.field, self.settings.dim, self.settings.seed)
+
+    @cached_property
+    def vectors(self) -> StoredVectors:
+        return StoredVectors(self.store)
+
+    def field(self, name: str, asker: str) -> Field:
+        """`name` is one of `names`. `asker` is the setting or command that gave it, for the error."""
+        if name not in self.fields:
+            raise VsaError(f"{asker}: {name!r} is the documents' own text; ask for it in words, phrases and prefixes")
+        return self.fields[name]
+
+    def text_fields(self) -> list[TextField]:
+        """Wherever words can be looked for, in a store that has its source."""
+        in_columns = [cells.words for column, cells in self.fields.values() if column.HAS_WORDS]
+        return [self.body.text, *in_columns] if self.body else in_columns
+
+    def key_of(self, record: int) -> str:
+        if self.body:
+            return self.body.keys.text(record)
+        return str(record + 1) if self.key_field is None else self.key_field.cells.cell(record)
+
+    def all_keys(self) -> list[str]:
+        if self.body:
+            return list(self.body.keys)
+        if self.key_field is None:
+            return [str(number) for number in range(1, len(self) + 1)]
+        return self.key_field.cells.all_cells()
+
+    def cells_of(self, record: int) -> dict[str, str]:
+        segment, member = self.segments.address(record)
+        return {column.name: cells.cell_in(segment, member) for column, cells in self.kept_fields}
+
+    def need_source(self, what: str) -> None:
+        if not self.has_source:
+            remedy = f"build the store without {setting('vectors_only')}"
+            raise VsaError(f"{self.store.path}: {what} needs the source; {remedy}")
+
+
+def _layout_of(store: Store, analyzer: Analyzer) -> Layout:
+    if store.version == 1:
+        from vsatool.records.format1 import Format1Layout  # which other stores need not wait for
+
+        return Format1Layout(store, analyzer)
+    return Layout(store, analyzer)
+
+
+def _checked_segments(store: Store, offsets: list[int]) -> Segments:
+    rise_from_zero = offsets == sorted({0, *offsets})
+    if not rise_from_zero or offsets[-1] != store.header.items:
+        raise store.damage("its segments do not add up")
+    return Segments(offsets)
+
+
+def _column_of(store: Store, entry: Any) -> Column:
+    kind = entry.get("kind") if isinstance(entry, dict) else None
+    if not isinstance(kind, str) or not kind.isidentifier():
+        raise store.damage("a column has no kind")
+    try:
+        return column_class(kind).from_header(entry)
+    except ImportError:
+        raise VsaError(f"{store.path}: has a column of the unknown kind {kind!r}; upgrade vsatool") from None
+    except msgspec.ValidationError as error:
+        raise store.damage(f"a column cannot be read: {error}") from None

@@ -1,0 +1,81 @@
+"""The words of a query, looked up in a store."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from vsatool.core.errors import NotFound
+from vsatool.query.tree import AnyOf, Clauses, Condition, Node, Term, Word, leaves, plain_words
+from vsatool.records.stored import Records
+from vsatool.search.matching import tree_filter
+from vsatool.search.scorers import Filter, Scorer
+from vsatool.search.text_fields import TextField
+from vsatool.search.word_search import WordSearch
+
+
+class Wording:
+    """The tree says which records may be hits. Their score comes from all its terms that are not excluded."""
+
+    def __init__(self, records: Records, tree: Node, fields: Sequence[TextField]) -> None:
+        self._records = records
+        self.fields = fields
+        self.search = WordSearch(fields, records.segments)
+        self.tree = without_stop_words(tree, records.analyzer.stop_words)
+        wanted = leaves(self.tree, with_excluded=False)
+        self.terms: Mapping[Term, float] = Counter(leaf for leaf in wanted if not isinstance(leaf, Condition))
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether any record with a score matches, so that no filter is needed."""
+        return plain_words(self.tree) is not None
+
+    def scorer(self) -> Scorer:
+        if self._records.body:
+            return self.search.document_scorer(self.terms)
+        return self.search.row_scorer(self.terms)
+
+    def filter(self) -> Filter:
+        return tree_filter(self.tree, self._leaf_filter, self._records.segments)
+
+    def widen(self, terms: Mapping[Term, float]) -> None:
+        """Gives new weights to the terms, and lets any new one make a match where nothing is required."""
+        added = tuple(term for term in terms if term not in self.terms)
+        tree = self.tree if isinstance(self.tree, Clauses) else Clauses(optional=(self.tree,))
+        self.tree = Clauses(tree.required, tree.optional + added, tree.excluded)
+        self.terms = terms
+
+    def notes(self) -> list[str]:
+        """Names each word that the store lacks; an excluded one too, since a slip there excludes nothing."""
+        terms = dict.fromkeys(leaf for leaf in leaves(self.tree) if not isinstance(leaf, Condition))
+        notes = [note for term in terms for note in self.search.notes(term)]
+        if not all(isinstance(term, Word) for term in terms):
+            notes += [field.index.caveat for field in self.fields if field.index.caveat]
+        return list(dict.fromkeys(notes))
+
+    def check_known(self, notes: Sequence[str]) -> None:
+        """To be called when nothing was found."""
+        if self.terms and not any(map(self.search.sought, self.terms)):
+            raise NotFound("; ".join(notes) or "no column that is searched has words")
+
+    def _leaf_filter(self, leaf: Term | Condition) -> Filter:
+        if isinstance(leaf, Condition):
+            return self._records.field(leaf.column, f"{leaf.column}:{leaf.value}").where(leaf)
+        return self.search.filter(leaf)
+
+
+def without_stop_words(node: Node, stop_words: frozenset[str]) -> Node:
+    """Drops the stop words that no operator claims, unless they are all that there is to look for."""
+
+    def each(nodes: Sequence[Node]) -> tuple[Node, ...]:
+        return tuple(without_stop_words(child, stop_words) for child in nodes)
+
+    def is_bare_stop_word(child: Node) -> bool:
+        return isinstance(child, Word) and child.column is None and child.text in stop_words
+
+    if isinstance(node, AnyOf):
+        return AnyOf(each(node.options))
+    if not isinstance(node, Clauses):
+        return node
+    optional = [child for child in node.optional if not is_bare_stop_word(child)]
+    if not optional and not node.required:
+        optional = list(node.optional)
+    return Clauses(each(node.required), each(optional), each(node.excluded))

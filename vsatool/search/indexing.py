@@ -1,0 +1,88 @@
+"""Making one segment of a word index. It needs nothing from any other segment."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from vsatool.analysis.terms import Analyzer
+from vsatool.analysis.tokens import Tokens
+from vsatool.core.arrays import Bytes, Floats, Ints, Numbering
+from vsatool.kernels.postings import invert
+from vsatool.kernels.texts import tally
+from vsatool.search.families import alias, family_prefix
+from vsatool.search.weighting import idf
+from vsatool.store.sections import Sections, narrowed
+from vsatool.store.terms import sort_terms
+
+
+class WeightedTerms(NamedTuple):
+    """Texts as terms, and how much each term counts in a vector."""
+
+    tokens: Tokens
+    weights: Floats
+
+
+class IndexedWords(NamedTuple):
+    sections: Sections
+    terms: WeightedTerms
+
+
+def index_words(
+    name: str, tokens: Tokens, analyzer: Analyzer, with_postings: bool, multiplicity: Ints | None = None
+) -> IndexedWords:
+    """Indexes words as they are written. `multiplicity` says how many records each text stands for."""
+    terms, term_of_word = _families(tokens, analyzer)
+    is_stop_word = np.fromiter(map(analyzer.stop_words.__contains__, tokens.words), bool, len(tokens.words))
+    is_ranked = np.ones(len(terms.words))
+    is_ranked[term_of_word[is_stop_word]] = 0
+    tallied = tally(terms.ids, terms.starts, is_ranked, multiplicity)
+
+    has_words = np.diff(tokens.starts) > 0
+    documents = int(has_words.sum() if multiplicity is None else multiplicity[has_words].sum())
+    ranked_tokens = int(tallied.counts[is_ranked > 0].sum())
+
+    order, dictionary = sort_terms(tokens.words)
+    sections: Sections = {
+        f"{name}.words": dictionary,
+        f"{name}.aliases": _aliases(tokens.words, terms.words, term_of_word, analyzer),
+        f"{name}.frequencies": narrowed(tallied.document_frequency[term_of_word[order]]),
+        f"{name}.totals": np.array([documents, ranked_tokens], np.int64),
+    }
+    if with_postings:
+        sections |= _postings(name, tokens, order)
+        sections[f"{name}.lengths"] = tallied.lengths
+        sections[f"{name}.norms"] = np.sqrt(tallied.squares).astype(np.float32)
+    weights = idf(tallied.document_frequency, documents) * is_ranked
+    return IndexedWords(sections, WeightedTerms(terms, weights))
+
+
+def _families(tokens: Tokens, analyzer: Analyzer) -> tuple[Tokens, Ints]:
+    """The texts as terms, and each word's term."""
+    terms = analyzer.terms(tokens.words)
+    if not analyzer.stem:
+        return tokens._replace(words=terms), np.arange(len(terms))
+    numbering = Numbering()
+    term_of_word = numbering.of(terms)
+    return Tokens(list(numbering), term_of_word.take(tokens.ids), tokens.starts), term_of_word
+
+
+def _aliases(words: list[str], terms: list[str], term_of_word: Ints, analyzer: Analyzer) -> Bytes:
+    """A dictionary of the words that do not start as their family does."""
+    aliases = []
+    if analyzer.stem:
+        for word, number in zip(words, term_of_word.tolist(), strict=True):
+            term = terms[number]
+            if not word.startswith(family_prefix(term)) and word not in analyzer.stop_words:
+                aliases.append(alias(term, word))
+    return sort_terms(aliases).data
+
+
+def _postings(name: str, tokens: Tokens, order: Ints) -> Sections:
+    place_in_order = np.empty(len(order), np.int32)
+    place_in_order[order] = np.arange(len(order))
+    postings, offsets = invert(place_in_order.take(tokens.ids), len(order))
+    return {
+        f"{name}.postings": postings,
+        f"{name}.offsets": offsets.astype(np.uint32),
+        f"{name}.starts": tokens.starts.astype(np.uint32),
+    }

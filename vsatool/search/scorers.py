@@ -1,0 +1,141 @@
+"""The one scorer interface. Each part of a query becomes a scorer or a filter, and is asked about each segment."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from msgspec import Struct
+
+from vsatool.core.arrays import Bools, Floats, ratio
+from vsatool.core.threads import spread
+from vsatool.query.tree import Options
+from vsatool.search.collector import Collector, Ranking
+from vsatool.search.segments import Segments
+
+_SEGMENTS_AT_ONCE = 16
+_OVERSHOOT = 0.01  # the most that a bounded score lies below 0 or above 1
+
+
+class Scores(NamedTuple):
+    """For the records of one segment."""
+
+    values: Floats
+    scored: Bools | None = None  # which records have anything to score; None if all do
+
+
+Scorer: TypeAlias = Callable[[int], Scores]
+Filter: TypeAlias = Callable[[int], Bools]
+
+
+class Part(Struct, frozen=True):
+    """One of the things that a query asks for. A score of 1 is a perfect fit."""
+
+    name: str
+    weight: float
+    scorer: Scorer
+
+
+def passing(filters: Sequence[Filter], segment: int, candidates: Bools | None = None) -> Bools | None:
+    """The candidates that pass every filter; None if there is nothing to fail."""
+    for passes in filters:
+        passed = passes(segment)
+        candidates = passed if candidates is None else candidates & passed
+    return candidates
+
+
+def rank(
+    scorer: Scorer, filters: Sequence[Filter], segments: Segments, options: Options, threaded: bool = False
+) -> Ranking:
+    """Threads pay only for a scorer that spends long in the kernels, as one with many words does."""
+    collector = Collector(options.k, ascending=options.measure == "ed", z_scores=options.z_scores)
+    numbers = list(segments)
+    step = _SEGMENTS_AT_ONCE if threaded else 1
+    for first in numbers[::step]:
+        run = numbers[first : first + step]
+        scores = spread(scorer, run) if threaded else map(scorer, run)
+        for segment, (values, scored) in zip(run, scores, strict=True):
+            collector.add(segments.offsets[segment], values, passing(filters, segment, scored))
+    return collector.ranking()
+
+
+def all_but(record: int, segments: Segments) -> Filter:
+    address = segments.address(record)
+
+    def passes(segment: int) -> Bools:
+        passed = np.ones(segments.size(segment), bool)
+        if segment == address.segment:
+            passed[address.record] = False
+        return passed
+
+    return passes
+
+
+def constant(segments: Segments) -> Scorer:
+    """For a query that only filters."""
+    return lambda segment: Scores(np.ones(segments.size(segment)))
+
+
+def bounded(scorer: Scorer) -> Scorer:
+    """Past 0 and 1, scores keep their order but gain next to nothing, or one outlier would drown the query's rest."""
+
+    def score(segment: int) -> Scores:
+        values, scored = scorer(segment)
+        within = values.clip(0, 1)
+        beyond = values - within
+        return Scores(within + _OVERSHOOT * beyond / (1 + np.abs(beyond)), scored)
+
+    return score
+
+
+def share_of_best(scorer: Scorer, filters: Sequence[Filter], segments: Segments) -> Scorer:
+    """Brings scores that have no upper limit to the span from 0 to 1. Only records that pass the filters set it."""
+    best = 0.0
+    for segment in segments:
+        values = scorer(segment).values
+        passed = passing(filters, segment)
+        eligible_values = values if passed is None else values[passed]
+        best = max(best, float(eligible_values.max(initial=0)))
+
+    def score(segment: int) -> Scores:
+        values, scored = scorer(segment)
+        return Scores(ratio(values, best), scored)
+
+    return score
+
+
+def weighted_mean(parts: Sequence[Part]) -> Scorer:
+    """A record that has nothing to score under any part is no hit."""
+    if len(parts) == 1:
+        return parts[0].scorer
+    total_weight = sum(part.weight for part in parts)
+
+    def score(segment: int) -> Scores:
+        values, scored_by_any = parts[0].scorer(segment)
+        total = values * parts[0].weight
+        for part in parts[1:]:
+            values, scored = part.scorer(segment)
+            total += values if part.weight == 1 else part.weight * values
+            scored_by_any = _either(scored_by_any, scored)
+        total /= total_weight
+        return Scores(total, scored_by_any)
+
+    return score
+
+
+def _either(first: Bools | None, second: Bools | None) -> Bools | None:
+    if first is None or second is None:
+        return None
+    return first | second
+
+
+def shares_of_mean(parts: Sequence[Part], records: Sequence[int], segments: Segments) -> list[dict[str, float]]:
+    """For each record, what each part adds to its weighted mean."""
+    total_weight = sum(part.weight for part in parts)
+    shares = {record: dict.fromkeys((part.name for part in parts), 0.0) for record in records}
+    for segment, members in segments.grouped(records).items():
+        for part in parts:
+            values = part.scorer(segment).values
+            for member in members:
+                record = segments.offsets[segment] + member
+                shares[record][part.name] += float(values[member]) * part.weight / total_weight
+    return [shares[record] for record in records]

@@ -1,0 +1,19 @@
+"""How much a word counts: the one IDF and the one BM25."""
+
+import numpy as np
+
+from vsatool.core.arrays import Floats, Ints
+
+K1 = 1.5  # how slowly repeats of a word stop adding to a score
+B = 0.75  # how much a text's length counts against it
+
+
+def idf(document_frequency: Ints | int, documents: int) -> Floats:
+    """Inverse document frequency as BM25 has it, which is positive even for a term in every document."""
+    return np.log1p((documents - (document_frequency - 0.5)) / (document_frequency + 0.5))
+
+
+def bm25(counts: Ints, lengths: Ints, mean_length: float) -> Floats:
+    """What a term adds to texts of these lengths that hold it so often, before its IDF."""
+    damping = K1 * (1 - B) + K1 * B / mean_length * lengths
+    return (K1 + 1) * counts / (counts + damping)

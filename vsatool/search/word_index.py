@@ -1,0 +1,205 @@
+"""The words of a corpus's text or of one column, across all segments.
+
+A *text* is a document, or one of a column's distinct cells. No segment knows of another, so what the whole store
+decides, such as a word's IDF, is summed here when it is asked for.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+
+import numpy as np
+from msgspec import Struct
+
+from vsatool.analysis.terms import Analyzer
+from vsatool.core.arrays import ArrayOf, Element, Floats, Ints, ratio
+from vsatool.kernels import postings
+from vsatool.kernels.postings import Occurrences
+from vsatool.kernels.texts import sublinear_tf
+from vsatool.search import weighting
+from vsatool.search.families import family_of
+from vsatool.store.reader import Store
+from vsatool.store.sections import read_narrowed
+from vsatool.store.terms import TermDictionary
+
+_GROUPS_KEPT = 1 << 16
+
+
+class Group(Struct, frozen=True):
+    """Words that count as one: a word's forms, or all the words that start alike."""
+
+    spans: list[list[int]]  # for each segment, the start and the end, in turn, of each word's postings
+    idf: float  # 0 if the store has none of the words
+
+
+class Totals(Struct, frozen=True):
+    documents: int  # the records that have words
+    ranked_tokens: int  # their words, but for stop words
+
+
+class Postings:
+    """Where the words of one segment stand."""
+
+    def __init__(self, store: Store, name: str, segment: int, data: str = "postings", offsets: str = "offsets") -> None:
+        self.data, self._check = store.sparse_part(f"{name}.{data}", segment)
+        self._offsets = store.array(f"{name}.{offsets}", np.uint32, segment).data
+        self.starts = store.array(f"{name}.starts", np.uint32, segment)
+        self.lengths = store.array(f"{name}.lengths", np.uint32, segment)
+
+    def spans(self, word_numbers: Iterable[int]) -> list[int]:
+        """The start and end of each word's postings, whose checksums then hold."""
+        spans: list[int] = []
+        for number in word_numbers:
+            start, end = self._offsets[number : number + 2]
+            self._check(start, end)
+            spans += start, end
+        return spans
+
+
+class Likeness(Struct, frozen=True):
+    """A text that others are compared with."""
+
+    words: list[str]  # one for each of its terms
+    groups: list[Group]
+    weights: Floats
+    ceilings: Floats  # a word counts for no more in another text than it does in this one
+
+
+class WordIndex:
+    likeness_digits = 6  # which the stored norms are good for
+    caveat: str | None = None  # what to say when phrases and prefixes cannot be exact
+
+    def __init__(self, store: Store, name: str, analyzer: Analyzer, common_terms: frozenset[str] = frozenset()) -> None:
+        self.analyzer = analyzer
+        self._common_terms = common_terms
+        self._store = store
+        self._name = name
+        self._families: dict[str, Group] = {}
+
+    # What the whole store adds up to
+
+    @cached_property
+    def totals(self) -> Totals:
+        documents, ranked_tokens = np.sum([*self._parts("totals", np.int64)], axis=0).tolist()
+        return Totals(documents, ranked_tokens)
+
+    @cached_property
+    def mean_length(self) -> float:
+        return max(self.totals.ranked_tokens, 1) / max(self.totals.documents, 1)
+
+    def idf(self, document_frequency: int) -> float:
+        return float(weighting.idf(document_frequency, self.totals.documents)) if document_frequency else 0.0
+
+    # Looking words up
+
+    def family(self, word: str) -> Group:
+        """A word in all its forms."""
+        if word not in self._families:
+            if len(self._families) == _GROUPS_KEPT:
+                self._families.clear()
+            self._families[word] = self._find_family(word)
+        return self._families[word]
+
+    def as_written(self, word: str) -> Group:
+        """A word in one form. It is as rare as its family."""
+        family = self.family(word)
+        if not self.analyzer.stem:
+            return family
+        group = self._group_of([word])
+        return Group(group.spans, family.idf if group.idf else 0)
+
+    def starting_with(self, prefix: str) -> list[list[int]]:
+        """The spans of all words that start so. How many texts hold them is for the caller to count."""
+        pairs = zip(self._dictionaries, self.postings, strict=True)
+        return [segment.spans(dictionary.starting_with(prefix)) for dictionary, segment in pairs]
+
+    def is_in_vectors(self, word: str) -> bool:
+        """For a word that the store holds."""
+        return word not in self.analyzer.stop_words and self.analyzer.term(word) not in self._common_terms
+
+    def words_like(self, word: str) -> Iterator[str]:
+        """Where to look for what a misspelt word meant. Segments mostly repeat each other, so one is read whole."""
+        first, *others = self._dictionaries
+        yield from first.words(range(len(first)))
+        for dictionary in others:
+            yield from dictionary.words(dictionary.starting_with(word[:2]))
+
+    def _find_family(self, word: str) -> Group:
+        if not self.analyzer.stem or word in self.analyzer.stop_words:
+            return self._group_of([word])
+        return self._group_of(family_of(word, self.analyzer, self._dictionaries, self._aliases))
+
+    def _group_of(self, forms: list[str]) -> Group:
+        spans = []
+        document_frequency = 0
+        for segment, dictionary in enumerate(self._dictionaries):
+            numbers = [number for number in map(dictionary.find, forms) if number is not None]
+            if numbers:  # each form is stored with the frequency of its whole family
+                document_frequency += self._frequencies[segment].item(numbers[0])
+            if self.postings:
+                spans.append(self.postings[segment].spans(numbers))
+        return Group(spans, self.idf(document_frequency))
+
+    # Reading postings
+
+    @cached_property
+    def postings(self) -> list[Postings]:
+        """For each segment; none in a store of vectors only."""
+        segments = range(self._store.count(f"{self._name}.postings"))
+        return [Postings(self._store, self._name, segment) for segment in segments]
+
+    def occurrences(self, segment: int, groups: Sequence[Group]) -> Occurrences:
+        stored = self.postings[segment]
+        return postings.term_counts(stored.data, [group.spans[segment] for group in groups], stored.starts)
+
+    def phrase_occurrences(self, segment: int, groups: Sequence[Group]) -> Occurrences:
+        stored = self.postings[segment]
+        return postings.phrase_counts(stored.data, [group.spans[segment] for group in groups], stored.starts)
+
+    def bm25(self, segment: int, occurrences: Occurrences) -> Floats:
+        """For each occurrence, before IDF."""
+        lengths = self.postings[segment].lengths.take(occurrences.document)
+        return weighting.bm25(occurrences.count, lengths, self.mean_length)
+
+    # Comparing texts
+
+    def likeness(self, counts: Mapping[str, int]) -> Likeness:
+        """SMART's lnc.ltc, which leaves IDF on the query's side so that the stored norms are local.
+
+        It is scaled and capped so that an equal text scores 1, and none more. `counts` has one word for each term.
+        """
+        words = list(counts)
+        groups = [self.family(word) for word in words]
+        frequencies = sublinear_tf(np.array(list(counts.values()), np.int64))
+        ceilings = ratio(frequencies, np.linalg.norm(frequencies))
+        weights = frequencies * np.array([group.idf for group in groups])
+        return Likeness(words, groups, ratio(weights, weights @ ceilings), ceilings)
+
+    def likeness_shares(self, segment: int, likeness: Likeness, occurrences: Occurrences) -> Floats:
+        """What each occurrence of one of `likeness.groups` adds to its text's score."""
+        norms = self._norms(segment).take(occurrences.document)
+        weights_in_text = sublinear_tf(occurrences.count) / norms
+        capped = np.minimum(weights_in_text, likeness.ceilings.take(occurrences.group))
+        return capped * likeness.weights.take(occurrences.group)
+
+    def _norms(self, segment: int) -> Floats:
+        return self._store.array(f"{self._name}.norms", np.floating, segment)
+
+    # The sections
+
+    @cached_property
+    def _dictionaries(self) -> list[TermDictionary]:
+        return [TermDictionary(part) for part in self._parts("words", np.uint8)]
+
+    @cached_property
+    def _aliases(self) -> list[TermDictionary]:
+        return [TermDictionary(part) for part in self._parts("aliases", np.uint8)]
+
+    @cached_property
+    def _frequencies(self) -> list[Ints]:
+        name = f"{self._name}.frequencies"
+        sizes = [len(dictionary) for dictionary in self._dictionaries]
+        return [read_narrowed(self._store, name, segment, size) for segment, size in enumerate(sizes)]
+
+    def _parts(self, section: str, element: type[Element]) -> Iterator[ArrayOf[Element]]:
+        name = f"{self._name}.{section}"
+        return (self._store.array(name, element, segment) for segment in range(self._store.count(name)))

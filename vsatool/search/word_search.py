@@ -1,0 +1,202 @@
+"""The words, prefixes and phrases of a query, as filters and as a scorer."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
+
+import numpy as np
+from msgspec import Struct
+
+from vsatool.core.arrays import Bools, Floats, Ints
+from vsatool.core.errors import closest, shown
+from vsatool.kernels.postings import Occurrences
+from vsatool.query.tree import Phrase, Prefix, Term, Word
+from vsatool.search.scorers import Filter, Scorer, Scores
+from vsatool.search.segments import Segments
+from vsatool.search.text_fields import TextField
+from vsatool.search.word_index import Group
+
+
+class Sought(Struct, frozen=True):
+    """A term in one field."""
+
+    term: Term
+    field: TextField
+    groups: list[Group]  # one, or one for each word of a phrase
+
+    @property
+    def idf(self) -> float:
+        """0 if the field cannot hold the term. A phrase is as rare as its words together."""
+        idfs = [group.idf for group in self.groups]
+        return sum(idfs) if all(idfs) else 0.0
+
+    def occurrences(self, segment: int) -> Occurrences:
+        if len(self.groups) == 1:
+            return self.field.index.occurrences(segment, self.groups)
+        return self.field.index.phrase_occurrences(segment, self.groups)
+
+
+class Share(Struct, frozen=True):
+    """What a term adds to a record's score, in one field."""
+
+    value: float
+    term: Term
+    field: str
+    first_position: int
+
+
+class _Batch(Struct, frozen=True):
+    """Terms of one field whose postings are read in one call: all its single words, or one phrase."""
+
+    members: list[Sought]
+    weights: Floats
+
+    @property
+    def field(self) -> TextField:
+        return self.members[0].field
+
+    def shares(self, segment: int) -> tuple[Occurrences, Floats]:
+        index = self.field.index
+        if len(self.members) == 1:
+            occurrences = self.members[0].occurrences(segment)
+        else:
+            occurrences = index.occurrences(segment, [member.groups[0] for member in self.members])
+        return occurrences, index.bm25(segment, occurrences) * self.weights.take(occurrences.group)
+
+    def scores(self, segment: int) -> Floats:
+        return self.field.summed(segment, *self.shares(segment))
+
+
+class WordSearch:
+    """A term with no column is looked for in every field whose weight is above 0."""
+
+    def __init__(self, fields: Sequence[TextField], segments: Segments) -> None:
+        self._fields = fields
+        self._segments = segments
+        self._sought: dict[Term, list[Sought]] = {}
+
+    def fields_for(self, term: Term) -> list[TextField]:
+        if term.column is None:
+            return [field for field in self._fields if field.weight > 0]
+        named = [field for field in self._fields if field.name == term.column]
+        return [field.with_weight(field.weight or 1) for field in named]
+
+    def sought(self, term: Term) -> list[Sought]:
+        """The term in each field that may hold it."""
+        if term not in self._sought:
+            candidates = [Sought(term, field, self._groups(term, field)) for field in self.fields_for(term)]
+            self._sought[term] = [candidate for candidate in candidates if candidate.idf]
+        return self._sought[term]
+
+    def _groups(self, term: Term, field: TextField) -> list[Group]:
+        if isinstance(term, Word):
+            return [field.index.family(term.text)]
+        words = term.words if isinstance(term, Phrase) else (term,)
+        return [self._as_written(word, field) for word in words]
+
+    def _as_written(self, word: Word | Prefix, field: TextField) -> Group:
+        index = field.index
+        if isinstance(word, Word):
+            return index.as_written(word.text)
+        group = Group(index.starting_with(word.text), 0)
+        records = sum(field.records_with(segment, index.occurrences(segment, [group])) for segment in self._segments)
+        return Group(group.spans, index.idf(min(records, index.totals.documents)))
+
+    def filter(self, term: Term) -> Filter:
+        sought = self.sought(term)
+
+        def passes(segment: int) -> Bools:
+            passed = np.zeros(self._segments.size(segment), bool)
+            for in_field in sought:
+                holds = np.zeros(in_field.field.texts_in(segment), bool)
+                holds[in_field.occurrences(segment).document] = True
+                passed |= in_field.field.per_record(segment, holds)
+            return passed
+
+        return passes
+
+    def notes(self, term: Term) -> Iterator[str]:
+        """Why no record holds a term, if that is because the store lacks a word."""
+        if self.sought(term):
+            return
+        fields = self.fields_for(term)
+        place = "the store" if term.column is None else f"the column {term.column!r}"
+        for word in term.words if isinstance(term, Phrase) else (term,):
+            if isinstance(word, Prefix) and not self.sought(Prefix(word.text, term.column)):
+                yield f"no word in {place} starts with {shown(word.text)}"
+            elif isinstance(word, Word) and not self.sought(Phrase((Word(word.text),), term.column)):
+                known = chain.from_iterable(field.index.words_like(word.text) for field in fields)
+                yield f"the word {shown(word.text)} is not in {place}{closest(word.text, known)}"
+
+    def document_scorer(self, terms: Mapping[Term, float]) -> Scorer:
+        """BM25, summed over the terms and the fields. `terms` says how many times each counts."""
+        batches = self._batches(terms)
+
+        def score(segment: int) -> Scores:
+            total = np.zeros(self._segments.size(segment))
+            for batch in batches:
+                total += batch.scores(segment)
+            return Scores(total)
+
+        return score
+
+    def row_scorer(self, terms: Mapping[Term, float]) -> Scorer:
+        """BM25 for cells, which are short: alone it would put "Bride Wars" above a long title with all of "star wars".
+
+        So it is multiplied by the number of terms that a row holds, and each counts only in the field that fits best.
+        """
+        by_term = [self._batches({term: times}) for term, times in terms.items() if self.sought(term)]
+
+        def score(segment: int) -> Scores:
+            total = np.zeros(self._segments.size(segment))
+            terms_held = np.zeros(len(total))
+            for batches in by_term:
+                best = np.max([batch.scores(segment) for batch in batches], axis=0)
+                total += best
+                terms_held += best > 0
+            return Scores(total * terms_held)
+
+        return score
+
+    def shares(self, terms: Mapping[Term, float], records: Sequence[int]) -> dict[int, list[Share]]:
+        """For each record, the parts of its score from `document_scorer`, largest first."""
+        shares: dict[int, list[Share]] = {record: [] for record in records}
+        batches = self._batches(terms)
+        for segment, members in self._segments.grouped(records).items():
+            for batch in batches:
+                for member, share in _shares_in(batch, segment, np.array(members)):
+                    shares[self._segments.offsets[segment] + member].append(share)
+        for record_shares in shares.values():
+            record_shares.sort(key=lambda share: -share.value)
+        return shares
+
+    def _batches(self, terms: Mapping[Term, float]) -> list[_Batch]:
+        """A term is only as rare as in the field where it is commonest."""
+        weighted: dict[tuple[str, Term | None], list[tuple[Sought, float]]] = defaultdict(list)
+        for term, times in terms.items():
+            in_fields = self.sought(term)
+            idf = min((sought.idf for sought in in_fields), default=0)
+            for sought in in_fields:
+                phrase = term if len(sought.groups) > 1 else None
+                weighted[sought.field.name, phrase].append((sought, times * idf * sought.field.weight))
+        batches = []
+        for pairs in weighted.values():
+            members, weights = zip(*pairs, strict=True)
+            batches.append(_Batch(list(members), np.array(weights)))
+        return batches
+
+
+def _shares_in(batch: _Batch, segment: int, records: Ints) -> Iterator[tuple[int, Share]]:
+    field = batch.field
+    occurrences, values = batch.shares(segment)
+    texts = records if field.codes is None else field.codes(segment)[records]
+    records_by_text = defaultdict(list)
+    for record, text in zip(records.tolist(), texts.tolist(), strict=True):
+        records_by_text[text].append(record)
+    is_wanted = np.zeros(field.texts_in(segment), bool)
+    is_wanted[texts] = True
+    for row in np.flatnonzero(is_wanted[occurrences.document]).tolist():
+        term = batch.members[occurrences.group.item(row)].term
+        share = Share(values.item(row), term, field.name, occurrences.first_position.item(row))
+        for record in records_by_text[occurrences.document.item(row)]:
+            yield record, share

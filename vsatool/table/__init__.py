@@ -1,1 +1,0 @@
-"""Rows: typing columns, building, searching and matching."""

@@ -1,1 +1,0 @@
-"""Terms, their counts and their positions: what corpora, tables' text columns and word models share."""

@@ -1,0 +1,136 @@
+"""What all word stores share: priming words in, a ranking of the vocabulary out."""
+
+import re
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+from msgspec import Struct
+
+from vsatool.analysis.tokens import words_of
+from vsatool.core.errors import NotFound, VsaError, closest, shown
+from vsatool.core.messages import Message, setting
+from vsatool.query.columns import ColumnNames
+from vsatool.query.parser import parse_words
+from vsatool.query.tree import Options, plain_words
+from vsatool.search.collector import Collector
+from vsatool.search.hits import Comparison, Hit, Hits, largest_shares
+from vsatool.store.reader import Store
+from vsatool.store.strings import Vocabulary
+from vsatool.words.header import RecordedSettings
+from vsatool.words.measures import Scores
+
+_LONE_SIGN = r"(?<!\S)[-+](?!\S)"
+
+
+class LookedUp(Struct, frozen=True):
+    word: str
+    id: int | None  # None if the store lacks it
+
+
+class WordModel(ABC):
+    description: ClassVar[str]
+    zero_is_unrelated: ClassVar[bool] = False  # whether a word that scores 0 is no hit
+
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self.settings = store.settings_as(RecordedSettings)
+        self.vocabulary = Vocabulary(store, "words")
+
+    @abstractmethod
+    def measures(self, command: str) -> tuple[str, ...]:
+        """The first is the default."""
+
+    @abstractmethod
+    def scores(self, priming: Mapping[int, int], targets: Sequence[int] | None, measure: str) -> Scores:
+        """Of some words, or without `targets` of all. `priming` says how often the query has each word."""
+
+    def lookup(self, text: str) -> list[LookedUp]:
+        return [LookedUp(word, self.vocabulary.id(word)) for word in words_of(text)]
+
+    def without_keys(self, text: str) -> str:
+        """What is left of a query, in which operators could stand, once the store's own keys are taken out."""
+        return text
+
+    def ids(self, text: str) -> list[int] | None:
+        """The ids of a text's words, if it has some and all are known."""
+        words = self.lookup(text)
+        known = [word.id for word in words if word.id is not None]
+        return known if known and len(known) == len(words) else None
+
+    def query(self, text: str, plain: bool, options: Options) -> Hits:
+        if not text:
+            raise VsaError("give one or more words")
+        if not plain:
+            self._refuse_operators(text)
+        words = self.lookup(text)
+        priming = Counter(word.id for word in words if word.id is not None)
+        notes = [self.why_unknown(word.word) for word in dict.fromkeys(words) if word.id is None]
+        if not priming:
+            raise NotFound("; ".join(notes) or f"{shown(text)} holds no words")
+        hits = self._neighbours(priming, options)
+        if not hits:
+            notes.append(f"no word but stop words scores above 0 by {options.measure}")
+        hits.measure = options.measure
+        hits.notes = tuple(map(Message, notes))
+        return hits
+
+    def compare(self, first: str, second: str, options: Options) -> Comparison:
+        """A second item of several words gets the mean of their scores."""
+        priming, targets = self.required_ids(first), self.required_ids(second)
+        scores = self.scores(Counter(priming), targets, options.measure)
+        score = float(scores.values.mean())
+        if not options.explain:
+            return Comparison(score)
+        if len(targets) > 1:
+            raise VsaError(f"{setting('explain')} takes one word second, and {shown(second)} is {len(targets)}")
+        return Comparison(score, self._shares(scores, targets[0], score))
+
+    def required_ids(self, text: str) -> list[int]:
+        for word in self.lookup(text):
+            if word.id is None:
+                raise NotFound(self.why_unknown(word.word))
+        ids = self.ids(text)
+        if ids is None:
+            raise NotFound(f"{shown(text)} holds no words")
+        return ids
+
+    def why_unknown(self, word: str) -> str:
+        least = self.settings.min_count
+        rule = f", which keeps words seen {least} times or more" if least > 1 else ""
+        return f"the word {shown(word)} is not in the store{rule}{closest(word, self.vocabulary.words)}"
+
+    def _refuse_operators(self, text: str) -> None:
+        rest = self.without_keys(text)
+        tree, _ = parse_words(rest, ColumnNames())
+        if (tree is not None and plain_words(tree) is None) or re.search(_LONE_SIGN, rest):
+            raise VsaError(
+                f"{self.store.path}: a {self.description} takes words without quotes or operators; "
+                f"give {setting('plain', True)} to read {shown(text)} as text"
+            )
+
+    def _neighbours(self, priming: Mapping[int, int], options: Options) -> Hits:
+        scores = self.scores(priming, None, options.measure)
+        eligible = scores.values > 0 if self.zero_is_unrelated else np.ones(len(self.vocabulary), bool)
+        eligible[list(priming)] = False
+        eligible[self.store.array("hidden", np.integer)] = False
+        collector = Collector(options.k, z_scores=options.z_scores)
+        collector.add(0, scores.values, eligible)
+        hits = Hits()
+        for word_id, score in zip(*collector.ranking(), strict=True):
+            extra: dict[str, Any] = {}
+            if scores.counts is not None:
+                extra["count"] = scores.counts.item(word_id)
+            if options.explain:
+                extra["explain"] = self._shares(scores, word_id, score)
+            hits.append(Hit(self.vocabulary[word_id], score, word_id, extra=extra or None))
+        return hits
+
+    def _shares(self, scores: Scores, word_id: int, score: float) -> dict[str, float]:
+        ids, parts = scores.shares(word_id)
+        counted = np.flatnonzero(parts)
+        words = [self.vocabulary[context] for context in ids[counted].tolist()]
+        shares = parts[counted] * (score / parts.sum() if len(counted) else 0)
+        return largest_shares(dict(zip(words, shares.tolist(), strict=True)))

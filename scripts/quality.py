@@ -105,15 +105,16 @@ def retrieval(data: Path, work: Path) -> None:
         folder, store = data / "retrieval" / name, work / "retrieval.vsa"
         vsatool("index-corpus", folder / "docs.jsonl.xz", "-o", store, "--stem", "english")
         for label, flags in {
-            "`query`": [],
-            "`--expand`": ["--expand"],
-            "`--measure hamming`": ["--measure", "hamming"],
+            "`query`": ["--plain"],
+            "`query`, with quotes and dashes as operators": [],
+            "`--expand`": ["--plain", "--expand"],
+            "`--measure hamming`": ["--plain", "--measure", "hamming"],
         }.items():
             run = vsatool("query", store, "--batch", folder / "queries.tsv", "-k", 1000, "--format", "trec", *flags)
             scores[label].append(oracles.mean_average_precision(run.stdout, folder / "qrels.txt"))
         expansion.TE_WEIGHT, index, lines = 0, library.open(store), []  # no option does this, so it runs in process
         for query, text in (line.split("\t") for line in (folder / "queries.tsv").read_text().splitlines()):
-            hits = index.query(text, expand=True, k=1000, show=False)
+            hits = index.query(text, plain=True, expand=True, k=1000, show=False)
             lines += [f"{query} Q0 {hit.key} {rank} {-rank} plain" for rank, hit in enumerate(hits)]
         scores["`--expand` without the TE measures"].append(
             oracles.mean_average_precision("\n".join(lines), folder / "qrels.txt")

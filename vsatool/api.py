@@ -20,7 +20,8 @@ if TYPE_CHECKING:
     from vsatool.core.arrays import Floats
     from vsatool.evaluation.synonyms import Marks
     from vsatool.exchange.exporting import Exported
-    from vsatool.records.model import ColumnSummary, RecordsModel
+    from vsatool.records.describing import ColumnSummary
+    from vsatool.records.model import RecordsModel
     from vsatool.search.hits import Comparison, Hits
     from vsatool.words.model import WordModel
 
@@ -111,7 +112,10 @@ class Index:
         """The name, kind and details of each column of a table, or field of a corpus."""
         if self.store.kind not in _RECORDS:
             return []
-        return self._records("describe_columns").describe_columns()
+        from vsatool.records.describing import describe_columns
+
+        fields = self._records("describe_columns").records.fields
+        return describe_columns([field.column for field in fields.values()])
 
     def measures(self, command: str) -> tuple[str, ...]:
         """The measures that fit `query`, `proximity` or `compare`; the first is the default."""
@@ -121,7 +125,7 @@ class Index:
 
     def query(
         self,
-        words: str = "",
+        words: str | None = "",
         *,
         like: str | int | None = None,
         near: Mapping[str, object] | Sequence[str] = (),
@@ -152,6 +156,7 @@ class Index:
             z_scores=z_scores,
             show=show,
         )
+        words = words or ""
         key = None if like is None else str(like)
         if self.store.kind not in _RECORDS:
             self._refuse(near=near, high=high, low=low, where=where, weight=weight, expand=expand, one_pole=one_pole)

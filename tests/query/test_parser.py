@@ -46,6 +46,9 @@ def shown(node):
         ('-TITLE:"a b" title:(c OR d*)', '((Title:c | Title:d*) -Title:"a b")'),
         ('took_office:1990 "Took office":>=1980', "(+Took office=1990 +Took office>=1980)"),
         ("year:-5", "(+year=-5)"),
+        ("year:(1990 1991) title:*", "(+(year=1990 | year=1991) +Title!=)"),
+        ("sea title:-storm", "(sea -Title:storm)"),
+        ('a (b "c d")', '(a (+"c d" b))'),
         ("state:OR", "(state:or)"),
         ("x-ray", "(x ray)"),
         ("+x-ray -e-mail", '(+"x ray" -"e mail")'),
@@ -71,7 +74,14 @@ def test_plain_text_has_no_operators():
 
 
 @pytest.mark.parametrize(
-    ("text", "note"), [("Portland OR", "OR has"), ("AND more", "AND has"), ("*ing", "end of a word")]
+    ("text", "note"),
+    [
+        ("Portland OR", "OR has"),
+        ("AND more", "AND has"),
+        ("*ing", "end of a word"),
+        ("-titel:x", "closest is 'Title'"),
+        ("a year>5", "a condition"),
+    ],
 )
 def test_an_operator_that_is_read_as_text_is_named(text, note):
     assert note in parse_words(text, COLUMNS)[1][0]

@@ -130,7 +130,7 @@ def test_vectors_too_large_for_one_batch_are_the_same(build, small_shards, monke
     [
         ({"vectors_only": True}, lambda index: index.query("wheat -rose"), "operators need the source"),
         ({"vectors_only": True}, lambda index: index.query("wheat", where="text=x"), "needs the source"),
-        ({}, lambda index: index.query("whe*", measure="hamming"), "prefix has no vector"),
+        ({}, lambda index: index.query("whe*", measure="hamming"), "has no vector"),
         ({}, lambda index: index.query("wheat", high="year", measure="hamming"), "not its fields"),
         ({}, lambda index: index.query("wheat -rose", measure="sp"), "without quotes or operators"),
         ({}, lambda index: index.proximity("wheat OR prices"), "without quotes or operators"),
@@ -172,3 +172,17 @@ def test_a_new_kind_is_one_new_file(build, monkeypatch, tmp_path):
         shutil.rmtree("kinds")
         for listing in (kinds.kind_names, kinds.kinds_by_precedence):
             listing.cache_clear()
+
+
+def test_a_placeholder_does_not_make_a_large_column_text(build, small_shards):
+    prices = ["on request" if row % 5 == 0 else str(3 * row) for row in range(300)]
+    assert build("table", write("t.csv", "\n".join(["price", *prices]))).describe_columns()[0].kind == "number"
+
+
+def test_an_exclusion_never_adds_hits(build, news):
+    index = build("corpus", news)
+    assert keys(index.query("-goal", like="a", high="year")) == keys(index.query(like="a", high="year")) == ["b"]
+
+
+def test_a_phrase_across_two_fields_finds_nothing(build, news):
+    assert build("corpus", news).query('"harvest prices"').notes == ("no document has what the query asks for",)

@@ -8,6 +8,8 @@ from vsatool.core.messages import Message, setting
 
 _LONGEST_SHOWN = 60  # characters
 
+_LEAST_ALIKE = 0.4  # a suggestion that shares less of its spelling would only puzzle
+
 
 class VsaError(Exception):
     """Bad input, a bad setting or a bad store."""
@@ -40,7 +42,7 @@ def closest(name: str, known: Iterable[str]) -> str:
 
     scorer = distance.OSA.normalized_similarity
     spellings = list(known)  # given a mapping, rapidfuzz would search its values
-    best = process.extractOne(name[:200], spellings, scorer=scorer, processor=str.casefold, score_cutoff=1e-9)
+    best = process.extractOne(name[:200], spellings, scorer=scorer, processor=str.casefold, score_cutoff=_LEAST_ALIKE)
     if best is None:
         return ""
     spelling, _score, _position = best

@@ -64,7 +64,6 @@ class Column(msgspec.Struct, frozen=True, kw_only=True):
     HAS_WORDS: ClassVar[bool] = False  # whether it gets a word index, and so is searched by a query's words
     ENCODES_WORDS: ClassVar[bool] = False  # whether its vectors are made of those words
     ENCODES_TEXT: ClassVar[bool] = False  # whether they are made of its cells as typed, and not of their values
-    IS_ORDERED: ClassVar[bool] = False
     IS_SPELT: ClassVar[bool] = False  # whether a cell can be near a string that it does not equal
 
     name: str
@@ -132,7 +131,11 @@ class Column(msgspec.Struct, frozen=True, kw_only=True):
         if sign in ("=", "!=") and not text:
             wants_blanks = sign == "="
             return lambda segment: np.isnan(stored.values(segment)) == wants_blanks
-        if sign not in ("=", "!=") and not self.IS_ORDERED:
+        return self.comparing(stored, sign, text)
+
+    def comparing(self, stored: StoredCells, sign: Sign, text: str) -> CellTest:
+        """The test for one of =, !=, <, <=, > and >=, with a value."""
+        if sign not in ("=", "!="):
             raise VsaError(
                 f"{setting('where')}: the column {self.name!r} is of kind {self.kind}, which takes only =, !=, ~ and !~"
             )
@@ -155,7 +158,7 @@ class Column(msgspec.Struct, frozen=True, kw_only=True):
 
     # Encoding
 
-    def positions(self, values: Floats) -> Floats | None:
+    def place_in_range(self, values: Floats) -> Floats | None:
         """For a kind whose vectors are D(position): each value's, from 0 to 1. Any other has `cell_vectors`."""
         return None
 

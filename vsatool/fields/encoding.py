@@ -59,7 +59,7 @@ def row_vectors(space: Space, columns: Sequence[ColumnRows], rows: int, style: s
 def _summands(space: Space, column_rows: ColumnRows, style: str) -> _Summands:
     column, source, codes = column_rows
     key = column_key(space, column)
-    positions = None if style == "elemental" else column.positions(source.values)
+    positions = None if style == "elemental" else column.place_in_range(source.values)
     if positions is not None:
         return _Summands(key, 0, positions.take(codes))
     is_used = np.zeros(len(source.values), bool)

@@ -69,7 +69,7 @@ class Field(NamedTuple):
 
     def extreme(self, high: bool) -> Scorer:
         column = self.graded(setting("high" if high else "low"))
-        return bounded(self._scorer(column.height(self.cells, from_the_low_end=high)))
+        return bounded(self._scorer(column.height(self.cells, high)))
 
     def unknown_string(self, text: str, noun: str) -> str | None:
         """A note if the column holds strings, and this is none of them."""

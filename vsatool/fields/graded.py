@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
-from vsatool.fields.column import Column, Nearness
+from vsatool.fields.column import CellTest, Column, Nearness, comparison
 from vsatool.fields.scale import Scale
 
 if TYPE_CHECKING:
     from vsatool.analysis.dates import Period
     from vsatool.core.arrays import Floats
     from vsatool.fields.stored import StoredCells
+    from vsatool.query.tree import Sign
 
 
 class GradedColumn(Column, frozen=True, kw_only=True):
-    IS_ORDERED: ClassVar[bool] = True
     GAP_NAME: ClassVar[str] = "gap"  # what `proximity` calls the distance between two values
     GAP_UNIT: ClassVar[float] = 1
 
@@ -39,6 +39,9 @@ class GradedColumn(Column, frozen=True, kw_only=True):
             details.append(f"{self.scale.name} scale")
         return details
 
+    def comparing(self, stored: StoredCells, sign: Sign, text: str) -> CellTest:
+        return comparison(stored, sign, self.required_period(text))
+
     def nearness_to_period(self, stored: StoredCells, period: Period) -> Nearness:
         """1 − |difference| / range."""
         scale = self.scale
@@ -54,14 +57,14 @@ class GradedColumn(Column, frozen=True, kw_only=True):
             lambda segment: closeness(scale.transform(stored.values(segment))), blank=min(0, worst_within_range)
         )
 
-    def height(self, stored: StoredCells, from_the_low_end: bool) -> Nearness:
+    def height(self, stored: StoredCells, high: bool) -> Nearness:
         """A value's place in the range."""
 
         def scores(segment: int) -> Floats:
             position = self.scale.position(stored.values(segment))
-            return position if from_the_low_end else 1 - position
+            return position if high else 1 - position
 
         return Nearness(scores)
 
-    def positions(self, values: Floats) -> Floats:
+    def place_in_range(self, values: Floats) -> Floats:
         return self.scale.position(values).clip(0, 1)

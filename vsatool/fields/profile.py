@@ -1,6 +1,7 @@
 """The evidence from which a column's kind is told. Each segment gives a profile, and profiles add up."""
 
 from collections import Counter
+from collections.abc import Iterable
 
 from msgspec import Struct
 
@@ -17,6 +18,7 @@ TYPED_FRACTION = "typed fraction"  # a number that its source gives as one, and 
 DATE = "date"
 COMPACT_DATE = "compact date"  # a number such as 20201231
 
+_MOST_PLACEHOLDERS = 2
 MOST_DISTINCT = 20_000  # a column with more is no category
 OFTEN_REPEATED = 10  # rows to a cell, from which any strings are a category
 
@@ -28,9 +30,9 @@ class Profile:
         self.rows: Counter[str] = Counter()  # by tag
         self.examples: dict[str, str] = {}  # the first cell with each tag, and its place
         self.tag_widths: dict[str, set[int]] = {}  # the lengths of the cells with each tag
-        self.widths: Counter[int] = Counter()  # how many distinct cells have each length
+        self.widths: Counter[int] = Counter()  # how many rows have a cell of each length
         self.words = 0  # in all rows
-        self.distinct_others = 0
+        self.others: set[str] = set()  # a few of the cells that no kind has claimed
         self.distinct: set[str] | None = set()  # the cells' labels; None once there are too many
 
     def add(self, later: "Profile") -> None:
@@ -40,13 +42,20 @@ class Profile:
             self.tag_widths.setdefault(tag, set()).update(widths)
         self.widths.update(later.widths)
         self.words += later.words
-        self.distinct_others += later.distinct_others
+        self.add_others(later.others)
         if self.distinct is None or later.distinct is None:
             self.distinct = None
             return
         self.distinct |= later.distinct
         if len(self.distinct) > MOST_DISTINCT:
             self.distinct = None
+
+    def add_others(self, cells: Iterable[str]) -> None:
+        """Keeps just enough to tell whether there are more than placeholders."""
+        for cell in cells:
+            if len(self.others) > _MOST_PLACEHOLDERS:
+                return
+            self.others.add(cell)
 
     @property
     def judged(self) -> int:
@@ -68,7 +77,7 @@ class Profile:
         """Whether so many rows are all but a few, or all but those with a word or two that means "none"."""
         odd = self.judged - rows
         are_few = odd <= max(2, self.judged / 10)
-        are_placeholders = odd == self.rows[OTHER] and self.distinct_others <= 2
+        are_placeholders = odd == self.rows[OTHER] and len(self.others) <= _MOST_PLACEHOLDERS
         return rows > odd and (are_few or are_placeholders)
 
 

@@ -48,7 +48,7 @@ class _Profiler:
         others = not_plain(texts) if texts else []
         bare_numbers = self._without(texts, others)
         self._profile.rows[tags.FILLED] += self._rows(texts)
-        self._profile.widths.update(map(len, [*texts, *typed]))
+        self._count_widths()
         self._keep_distinct([*bare_numbers, *typed], others)
         self._count_bare_numbers(bare_numbers)
         self._profile.words += sum(self._rows_with[cell] * _word_count(cell) for cell in others)
@@ -88,6 +88,13 @@ class _Profiler:
             if cell and count:
                 self._rows_with[cell] = self._rows_with.get(cell, 0) + count
         return [cells.distinct[code] for code in np.flatnonzero(is_typed).tolist()]
+
+    def _count_widths(self) -> None:
+        widths = np.fromiter(map(len, self._cells.distinct), np.int64, len(self._counts))
+        rows_by_width = np.bincount(widths.clip(max=_LONGEST_TAGGED), self._counts).tolist()
+        for width, rows in enumerate(rows_by_width):
+            if width and rows:
+                self._profile.widths[width] = int(rows)
 
     @staticmethod
     def _without(cells: list[str], unwanted: list[str]) -> list[str]:
@@ -132,7 +139,7 @@ class _Profiler:
         missing = self._rows([cell for cell in cells if is_missing(cell)])
         self._profile.rows[tags.MISSING] += missing
         self._profile.rows[tags.OTHER] += self._rows(cells) - missing
-        self._profile.distinct_others += len(cells)
+        self._profile.add_others(cells)
 
     def _tag_each(self, cells: list[str]) -> None:
         profile = self._profile
@@ -141,7 +148,7 @@ class _Profiler:
                 profile.rows[tag] += self._rows_with[cell]
                 profile.tag_widths.setdefault(tag, set()).add(len(cell))
                 if tag == tags.OTHER:
-                    profile.distinct_others += 1
+                    profile.add_others([cell])
                 if tag not in profile.examples:
                     self._keep_example(tag, cell)
 

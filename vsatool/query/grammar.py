@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from vsatool.analysis.tokens import words_of
 from vsatool.core import limits
-from vsatool.core.errors import VsaError, shown
+from vsatool.core.errors import VsaError, closest, shown
 from vsatool.core.messages import setting
 from vsatool.query.columns import ColumnNames
 from vsatool.query.conditions import SIGN, SIGNS
@@ -20,6 +20,7 @@ from vsatool.query.lexer import Kind, Token
 from vsatool.query.tree import AnyOf, Clauses, Condition, Node, Phrase, Prefix, Word
 
 _STAR_AFTER_A_WORD = r"(?<=\w)\*+(?![\w*])"
+_NAME_AND_COLON = r"(?P<name>[^\W\d][\w.]*):[^/:]"
 _STAR_BEFORE_A_LETTER = r"\*[^\W\d]"
 
 
@@ -107,6 +108,8 @@ class Grammar:
             return self._group(column)
         if token.kind in (Kind.AND, Kind.OR, Kind.NOT):
             self.notes.append(f"{token.text} has nothing on one side, and was read as a word")
+        if column is not None and token.text == "*":
+            return Clause(Need.REQUIRED, Condition(column, "!=", ""))
         if column is not None and column not in self._columns.with_words:
             return Clause(Need.REQUIRED, _condition(column, token.text))
         return self._words(token, column)
@@ -120,10 +123,11 @@ class Grammar:
             return clauses[0]
         if all(clause.need is Need.EXCLUDED for clause in clauses):
             return Clause(Need.EXCLUDED, AnyOf(tuple(clause.node for clause in clauses)))
-        is_required = any(clause.need is Need.REQUIRED for clause in clauses)
+        if column is not None and all(_is_equality(clause.node) for clause in clauses):
+            return Clause(Need.REQUIRED, AnyOf(tuple(clause.node for clause in clauses)))
         joined = _joined(clauses)
-        if is_required or joined.excluded:
-            return Clause(Need.REQUIRED if is_required else Need.OPTIONAL, joined)
+        if joined.required or joined.excluded:
+            return Clause(Need.OPTIONAL, joined)
         words = tuple(node for node in joined.optional if isinstance(node, Word | Prefix))
         return Clause(Need.OPTIONAL, joined, words if len(words) == len(joined.optional) else ())
 
@@ -131,6 +135,8 @@ class Grammar:
         """Text such as `x-ray` is a phrase wherever an operator takes it for one thing, and otherwise two words."""
         if re.search(_STAR_BEFORE_A_LETTER, token.text):
             self.notes.append(f"a * counts only at the end of a word, and is text in {shown(token.text)}")
+        if token.kind is Kind.TEXT and column is None:
+            self._note_slip(token.text)
         words = _words_and_prefixes(token.text)
         if not words:
             return Clause(Need.REQUIRED, Condition(column or "", "=", token.text))
@@ -140,6 +146,16 @@ class Grammar:
             return Clause(Need.OPTIONAL, type(words[0])(words[0].text, column))
         return Clause(Need.OPTIONAL, Phrase(words, column), words if column is None else ())
 
+    def _note_slip(self, text: str) -> None:
+        """For text that was probably meant to name a column."""
+        named = re.match(_NAME_AND_COLON, text)
+        if named:
+            hint = closest(named["name"], self._columns.names)
+            self.notes.append(f"there is no column {shown(named['name'])}, so {shown(text)} was read as words{hint}")
+        name, *value = re.split(SIGN, text, maxsplit=1)
+        if value and self._columns.find(name) is not None:
+            self.notes.append(f"{shown(text)} was read as words; a condition goes in {setting('where')}, in quotes")
+
     def _descend(self) -> None:
         self._depth += 1
         if self._depth > limits.QUERY_DEPTH:
@@ -147,6 +163,10 @@ class Grammar:
                 f"the query nests past the limit of {limits.QUERY_DEPTH} levels; "
                 f"flatten it, or give {setting('plain', True)} if it is only text"
             )
+
+
+def _is_equality(node: Node) -> bool:
+    return isinstance(node, Condition) and node.sign == "="
 
 
 def _joined(clauses: list[Clause]) -> Clauses:

@@ -110,9 +110,12 @@ class _Lexer:
     def _read_sign(self) -> bool:
         sign = self._match(_SIGN)
         after_a_space = self._at == 0 or self._text[self._at - 1].isspace()
-        if sign is None or not (after_a_space or self._follows(Kind.OPEN)):
+        after_a_column = self._follows(Kind.COLUMN) and self._tokens[-1].text in self._columns.with_words
+        if sign is None or not (after_a_space or after_a_column or self._follows(Kind.OPEN)):
             return False
         self._add(_SIGNS[sign[0]], sign[0], sign.end())
+        if after_a_column:  # title:-storm is -title:storm
+            self._tokens[-2:] = reversed(self._tokens[-2:])
         return True
 
     def _read_column(self) -> bool:

@@ -14,7 +14,8 @@ from vsatool.query.conditions import parse_where, split_assignment, unquoted
 from vsatool.query.tree import Clauses, Extreme, Near, Node, Query, Value, Word
 
 WORDS = "words"  # the name of a query's words, among the columns that it weighs and explains
-_MAY_BE_AN_OPERATOR = r'["“”„()*:]|(?<!\S)[-+]|AND|OR|NOT'
+_OPERATOR_BETWEEN_WORDS = r"\w\s+(?:[-+][^\W\d]|(?:AND|OR|NOT)\s)"
+_MAY_BE_AN_OPERATOR = r'["“”„()*:<=>]|(?<!\S)[-+]|AND|OR|NOT'
 
 
 def parse_query(
@@ -31,7 +32,7 @@ def parse_query(
 ) -> Query:
     text = text.strip()
     preferences: list[Near | Extreme] = [*_parse_near(near, columns)]
-    if not plain and "=" in text and split_assignment(text, columns):  # as on a line of a batch
+    if not plain and _is_one_assignment(text, columns):
         preferences += _parse_near([text], columns)
         text = ""
     preferences += [Extreme(columns.require(name, setting("high")), True) for name in _listed(high)]
@@ -61,6 +62,13 @@ def parse_words(text: str, columns: ColumnNames, plain: bool = False) -> tuple[N
     grammar = Grammar(lex(text, columns), columns)
     tree = grammar.tree()
     return tree, tuple(dict.fromkeys(grammar.notes))
+
+
+def _is_one_assignment(text: str, columns: ColumnNames) -> bool:
+    """A query of nothing but COL=VALUE asks for what is near that, as a line of a batch may."""
+    if "=" not in text or re.search(_OPERATOR_BETWEEN_WORDS, text):
+        return False
+    return split_assignment(text, columns) is not None
 
 
 def _listed(values: Sequence[str]) -> Sequence[str]:

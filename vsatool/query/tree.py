@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import date
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, assert_never
 
 from msgspec import Struct
 
@@ -111,14 +111,27 @@ def leaves(node: Node, with_excluded: bool = True) -> Iterator[Term | Condition]
         yield from leaves(child, with_excluded)
 
 
-def spelling(leaf: Term | Condition) -> str:
-    """A leaf as a user would type it."""
-    if isinstance(leaf, Condition):
-        return f"{leaf.column}{leaf.sign}{leaf.value}"
-    if isinstance(leaf, Phrase):
-        text = '"' + " ".join(spelling(word) for word in leaf.words) + '"'
-    elif isinstance(leaf, Prefix):
-        text = f"{leaf.text}*"
+def words_in(term: Term) -> tuple[Word | Prefix, ...]:
+    """The places that a term takes up in a text, one after the other."""
+    if isinstance(term, Phrase):
+        return term.words
+    if isinstance(term, Word | Prefix):
+        return (term,)
+    assert_never(term)
+
+
+def spelling(node: Node) -> str:
+    """A tree as a user would type it, but without brackets."""
+    if isinstance(node, AnyOf):
+        return " OR ".join(map(spelling, node.options))
+    if isinstance(node, Clauses):
+        required = " AND ".join(map(spelling, node.required))
+        excluded = [f"-{spelling(child)}" for child in node.excluded]
+        return " ".join([required, *map(spelling, node.optional), *excluded]).strip()
+    if isinstance(node, Condition):
+        return f"{node.column}{node.sign}{node.value}"
+    if isinstance(node, Phrase):
+        text = '"' + " ".join(map(spelling, node.words)) + '"'
     else:
-        text = leaf.text
-    return text if leaf.column is None else f"{leaf.column}:{text}"
+        text = f"{node.text}*" if isinstance(node, Prefix) else node.text
+    return text if node.column is None else f"{node.column}:{text}"

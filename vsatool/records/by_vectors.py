@@ -1,34 +1,30 @@
 """Scores from the vectors alone, as the paper has them: a weighted mean of the similarity to some probes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
-import numpy as np
-
-from vsatool.core.arrays import Floats, Vectors
+from vsatool.core.arrays import Vectors
 from vsatool.core.errors import NotFound, VsaError, shown
 from vsatool.core.messages import setting
 from vsatool.fields.field import Field
 from vsatool.kernels.bits import hamming_nearest
 from vsatool.query.parser import WORDS
-from vsatool.query.tree import Near, Node, Options, Phrase, Prefix, leaves, plain_words
+from vsatool.query.tree import Near, Node, Options, Phrase, Prefix, Word, leaves, plain_words, spelling, words_in
 from vsatool.records import probes
 from vsatool.records.answers import Answer, explained
-from vsatool.records.asking import Asking, Preference, no_words_to_search, nothing_asked
 from vsatool.records.probes import Probe
+from vsatool.records.resolved import Preference, ResolvedQuery, check_some_weight, no_words_to_search
 from vsatool.records.stored import Records
-from vsatool.records.wording import Wording
+from vsatool.records.text_query import TextQuery
 from vsatool.search import passages, scorers
 from vsatool.search.collector import Ranking
-from vsatool.search.scorers import Scorer, Scores
-from vsatool.search.word_index import WordIndex
 
 
 class VectorSearch:
-    def __init__(self, asking: Asking) -> None:
-        self._asking = asking
-        self._records = asking.records
-        self._space = asking.records.space
-        self.wording = self._wording(asking.query.words)
+    def __init__(self, resolved: ResolvedQuery) -> None:
+        self._resolved = resolved
+        self._records = resolved.records
+        self._space = resolved.records.space
+        self.text_query = self._text_query(resolved.query.words)
 
     def answer(self, options: Options) -> Answer:
         records = self._records
@@ -44,13 +40,14 @@ class VectorSearch:
         fields = self._records.fields.values()
         return [field for field in fields if field.column.ENCODES_WORDS and field.column.is_compared]
 
-    def _wording(self, tree: Node | None) -> Wording | None:
+    def _text_query(self, tree: Node | None) -> TextQuery | None:
         """The vectors rank. Any operator is a filter, which only the source can honour."""
         records = self._records
         if tree is None:
             return None
-        if any(isinstance(leaf, Prefix) for leaf in leaves(tree, with_excluded=False)):
-            raise VsaError(f"a prefix has no vector; use {setting('measure', 'exact')}, or spell the words out")
+        for leaf in leaves(tree, with_excluded=False):
+            if isinstance(leaf, Prefix) or (isinstance(leaf, Word | Phrase) and leaf.column is not None):
+                raise VsaError(f"{shown(spelling(leaf))} has no vector of its own; use {setting('measure', 'exact')}")
         if plain_words(tree) is None and not records.has_source:
             raise VsaError(
                 f"{records.store.path}: quotes and operators need the source; give {setting('plain', True)} to read "
@@ -59,21 +56,22 @@ class VectorSearch:
         if records.body is None and not self._word_fields():
             raise no_words_to_search(records)
         if plain_words(tree) is None:
-            return Wording(records, tree, records.text_fields())
+            return TextQuery(records, tree, records.text_fields())
         fields = [records.body.text] if records.body else [field.cells.words for field in self._word_fields()]
-        return Wording(records, tree, fields)
+        return TextQuery(records, tree, fields)
 
     def _probes(self, one_pole: bool) -> list[Probe]:
-        asking = self._asking
-        parts = [self._preference_probe(preference, one_pole) for preference in asking.preferences]
-        ranks_words = self.wording is not None and bool(self.wording.terms)
-        if self.wording and ranks_words:
-            parts.append(self._words_probe(self.wording))
-        if asking.like is not None:
-            parts.append(Probe("like", 1, self._records.vectors.take([asking.like])))
-        asking.check_weights_count([], ranks_words)
-        if not any(part.weight for part in parts):
-            raise nothing_asked(self._records)
+        resolved = self._resolved
+        parts = [self._preference_probe(preference, one_pole) for preference in resolved.preferences]
+        ranks_words = self.text_query is not None and bool(self.text_query.terms)
+        if self.text_query and ranks_words:
+            parts.append(self._words_probe(self.text_query))
+        if resolved.like is not None:
+            parts.append(Probe("like", 1, self._records.vectors.take([resolved.like])))
+        resolved.check_weights_count([], ranks_words)
+        if not parts:
+            raise VsaError(f"a filter alone gives the vectors nothing to rank by; use {setting('measure', 'exact')}")
+        check_some_weight(parts)
         return parts
 
     def _preference_probe(self, preference: Preference, one_pole: bool) -> Probe:
@@ -90,32 +88,34 @@ class VectorSearch:
         poles = probes.extreme(self._space, field.column, wish.high)
         return Probe(field.name, weight, poles[:1]) if one_pole else Probe(field.name, weight, poles, (1, -1))
 
-    def _words_probe(self, wording: Wording) -> Probe:
+    def _words_probe(self, text_query: TextQuery) -> Probe:
         records = self._records
         words: dict[str, float] = {}
-        for term, times in wording.terms.items():
-            for word in term.words if isinstance(term, Phrase) else (term,):
+        for term, times in text_query.terms.items():
+            for word in words_in(term):
                 words[word.text] = words.get(word.text, 0) + times
         fields = [records.body.text] if records.body else [field.cells.words for field in self._word_fields()]
-        usable = words_in_vectors(list(words), [field.index for field in fields], self._asking.notes)
+        usable = probes.words_in_vectors(list(words), [field.index for field in fields], self._resolved.notes)
         if not usable:
-            raise NotFound("; ".join([*wording.notes(), *self._asking.notes]) or "the vectors hold none of the words")
+            notes = [*text_query.notes(), *self._resolved.notes]
+            raise NotFound("; ".join(notes) or "the vectors hold none of the words")
         if records.body:
             vector = probes.words_in_documents(self._space, records.body.text.index, words, records.settings.positions)
         else:
             vector = probes.words_in_columns(self._space, self._word_fields(), words)
-        return Probe(WORDS, self._asking.weight_of_words(fields), vector)
+        return Probe(records.label(WORDS), self._resolved.weight_of_words(fields), vector)
 
     def _rank(self, parts: Sequence[Probe], options: Options) -> Ranking:
-        asking, records = self._asking, self._records
-        filters = asking.filters()
-        if self.wording and not self.wording.is_plain:
-            filters.append(self.wording.filter())
+        resolved, records = self._resolved, self._records
+        filters = resolved.filters()
+        has_operators = self.text_query is not None and not self.text_query.is_plain
+        if self.text_query and has_operators:
+            filters.append(self.text_query.filter())
         has_one_vector = len(parts) == 1 and len(parts[0].vectors) == 1
-        only_skips_itself = len(filters) == (asking.like is not None)
-        if has_one_vector and only_skips_itself and records.settings.field == "binary" and not options.z_scores:
-            return _nearest_by_hamming(records, parts[0].vectors, options.k, skipped=asking.like)
-        scorer = vector_scorer(records, lambda vectors: probes.shares(self._space, parts, vectors).sum(axis=1))
+        needs_every_score = resolved.has_filters or has_operators or options.z_scores
+        if has_one_vector and records.settings.field == "binary" and not needs_every_score:
+            return _nearest_by_hamming(records, parts[0].vectors, options.k, skipped=resolved.like)
+        scorer = probes.vector_scorer(records, lambda vectors: probes.shares(self._space, parts, vectors).sum(axis=1))
         return scorers.rank(scorer, filters, records.segments, options)
 
     def _shares(self, parts: Sequence[Probe], items: Sequence[int]) -> list[dict[str, float]]:
@@ -129,38 +129,10 @@ class VectorSearch:
 
     def _positions(self, ranking: Ranking) -> dict[int, list[int]]:
         body = self._records.body
-        if self.wording is None or body is None or not self._records.has_source:
+        if self.text_query is None or body is None or not self._records.has_source:
             return {}
-        shares = self.wording.search.shares(self.wording.terms, ranking.items)
+        shares = self.text_query.search.shares(self.text_query.terms, ranking.items)
         return passages.positions_to_show(shares, body.text.name)
-
-
-def vector_scorer(records: Records, score_vectors: Callable[[Vectors], Floats]) -> Scorer:
-    def score(segment: int) -> Scores:
-        start, stop = records.segments.offsets[segment : segment + 2]
-        return Scores(np.concatenate([score_vectors(piece) for piece in records.vectors.between(start, stop)]))
-
-    return score
-
-
-def words_in_vectors(words: Sequence[str], indexes: Sequence[WordIndex], notes: list[str]) -> list[str]:
-    """Adds a note on each known word that the vectors lack; on stop words only if there is nothing else."""
-    usable, stop_words = [], []
-    for word in words:
-        knowing = [index for index in indexes if index.family(word).idf]
-        if word in indexes[0].analyzer.stop_words:
-            stop_words.append(word)
-        elif any(index.is_in_vectors(word) for index in knowing):
-            usable.append(word)
-        elif knowing:
-            notes.append(f"the word {shown(word)} is above {setting('max_count')}, and so not in the vectors")
-    if stop_words and not usable:
-        notes.append(stop_words_note(stop_words))
-    return usable
-
-
-def stop_words_note(words: Sequence[str]) -> str:
-    return f"the vectors hold no stop words ({', '.join(map(shown, words))}); the exact measure finds them"
 
 
 def _nearest_by_hamming(records: Records, probe: Vectors, k: int, skipped: int | None) -> Ranking:

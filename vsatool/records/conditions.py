@@ -31,8 +31,7 @@ class Conditions:
             slips = [note for note in map(self._unknown_string, conditions) if note]
             notes += slips
             if not slips and not found_any and not self._lets_any_through([passes]):
-                typed = " or ".join(shown(spelling(condition)) for condition in conditions)
-                notes.append(f"no {self._records.noun} has {typed}")
+                notes.append(f"no {self._records.noun} has {shown(spelling(tree))}")
         if not notes and not found_any and not self._lets_any_through(self.filters):
             notes.append(f"no {self._records.noun} passes every {setting('where')}")
         return notes

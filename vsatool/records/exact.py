@@ -11,14 +11,14 @@ from vsatool.core.messages import setting
 from vsatool.query.parser import WORDS
 from vsatool.query.tree import Near, Options, spelling
 from vsatool.records.answers import Answer, explained
-from vsatool.records.asking import Asking, Preference, no_words_to_search
+from vsatool.records.resolved import Preference, ResolvedQuery, check_some_weight, no_words_to_search
 from vsatool.search import passages, scorers
 from vsatool.search.hits import largest_shares
 from vsatool.search.scorers import Filter, Part, Scorer, Scores
 
 if TYPE_CHECKING:
     from vsatool.records.likeness import DocumentLikeness
-    from vsatool.records.wording import Wording
+    from vsatool.records.text_query import TextQuery
     from vsatool.search.collector import Ranking
     from vsatool.search.word_search import Share
 
@@ -26,11 +26,11 @@ LIKE = "like"
 
 
 class ExactSearch:
-    def __init__(self, asking: Asking) -> None:
-        self._asking = asking
-        self._records = asking.records
-        self._segments = asking.records.segments
-        self.wording = self._wording()
+    def __init__(self, resolved: ResolvedQuery) -> None:
+        self._resolved = resolved
+        self._records = resolved.records
+        self._segments = resolved.records.segments
+        self.text_query = self._text_query()
         self._document_likeness = self._likeness_of_document()
 
     def answer(self, options: Options) -> Answer:
@@ -55,19 +55,19 @@ class ExactSearch:
         score = scorers.weighted_mean(parts)(segment).values.item(member)
         return score, self._explain(parts, [record], {})[0]
 
-    def _wording(self) -> Wording | None:
-        records, tree = self._records, self._asking.query.words
+    def _text_query(self) -> TextQuery | None:
+        records, tree = self._records, self._resolved.query.words
         if tree is None:
             return None
-        from vsatool.records.wording import Wording  # word search is slow to load
+        from vsatool.records.text_query import TextQuery  # word search is slow to load
 
-        wording = Wording(records, tree, self._asking.weighed(records.text_fields()))
-        if not all(map(wording.search.fields_for, wording.terms)):
+        text_query = TextQuery(records, tree, self._resolved.weighed(records.text_fields()))
+        if not all(map(text_query.search.fields_for, text_query.terms)):
             raise no_words_to_search(records)
-        return wording
+        return text_query
 
     def _likeness_of_document(self) -> DocumentLikeness | None:
-        body, like = self._records.body, self._asking.like
+        body, like = self._records.body, self._resolved.like
         if body is None or like is None:
             return None
         from vsatool.records.likeness import DocumentLikeness
@@ -76,97 +76,97 @@ class ExactSearch:
 
     @property
     def _has_only_words(self) -> bool:
-        return self._asking.like is None and not self._asking.preferences
+        return self._resolved.like is None and not self._resolved.preferences
 
     def _filters(self) -> list[Filter]:
-        filters = self._asking.filters()
-        wording = self.wording
+        filters = self._resolved.filters()
+        text_query = self.text_query
         # Where likeness or plain words are all that is asked, the scorer itself says which records match.
-        if wording is not None and not (wording.is_plain and self._has_only_words):
-            filters.append(wording.filter())
-        if wording is None and self._document_likeness and self._asking.preferences:
+        if text_query is not None and not (text_query.is_plain and self._has_only_words):
+            filters.append(text_query.filter())
+        ranks_words = text_query is not None and bool(text_query.terms)
+        if self._document_likeness and self._resolved.preferences and not ranks_words:
             filters.append(self._document_likeness.shares_a_word)
         return filters
 
     def _parts(self, filters: Sequence[Filter]) -> list[Part]:
         parts = self._likeness_parts()
         weighed_columns = self._columns_of_likeness()
-        parts += map(_preference_part, self._asking.preferences)
-        wording = self.wording
-        ranks_words = wording is not None and bool(wording.terms)
-        if wording and ranks_words:
-            weighed_columns += [field.name for field in wording.fields]
+        parts += map(_preference_part, self._resolved.preferences)
+        text_query = self.text_query
+        ranks_words = text_query is not None and bool(text_query.terms)
+        if text_query and ranks_words:
+            weighed_columns += [field.name for field in text_query.fields]
             parts = [Part(part.name, part.weight, scorers.bounded(part.scorer)) for part in parts]
-            parts.append(self._words_part(wording, filters))
-        self._asking.check_weights_count(weighed_columns, ranks_words)
+            parts.append(self._words_part(text_query, filters))
+        self._resolved.check_weights_count(weighed_columns, ranks_words)
         if not parts:
             return [Part("where", 1, scorers.constant(self._segments))]
-        if not any(part.weight for part in parts):
-            raise VsaError(f"{setting('weight')} leaves every part of the query with a weight of 0")
+        check_some_weight(parts)
         return parts
 
     def _columns_of_likeness(self) -> list[str]:
-        if self._asking.like is None:
+        if self._resolved.like is None:
             return []
         return [self._records.body.text.name] if self._records.body else list(self._records.fields)
 
     def _likeness_parts(self) -> list[Part]:
         """A column that the query names takes the place of that column of the row."""
-        asking, row = self._asking, self._asking.like
+        resolved, row = self._resolved, self._resolved.like
         if self._document_likeness:
-            weight = asking.weights.get(self._document_likeness.field.name, 1)
-            return [Part(LIKE, weight, self._document_likeness.scores)]
+            weight = resolved.weights.get(self._document_likeness.field.name, 1)
+            return [Part(self._records.label(LIKE), weight, self._document_likeness.scores)]
         if row is None:
             return []
-        named = {preference.field.name for preference in asking.preferences}
+        named = {preference.field.name for preference in resolved.preferences}
         parts = []
         for name, field in self._records.fields.items():
-            weight = asking.weights.get(name, field.column.weight if field.column.is_compared else 0)
+            weight = resolved.weights.get(name, field.column.weight if field.column.is_compared else 0)
             if weight > 0 and name not in named and not field.is_blank(row):
                 parts.append(Part(name, weight, field.like(row)))
-        if not parts and not named and self.wording is None:
+        if not parts and not named and self.text_query is None:
             raise NotFound(
                 f"row {row + 1} has no cell to compare; a key or id counts only if {setting('type')} names it"
             )
         return parts
 
-    def _words_part(self, wording: Wording, filters: Sequence[Filter]) -> Part:
+    def _words_part(self, text_query: TextQuery, filters: Sequence[Filter]) -> Part:
         """A corpus's words keep their BM25 if they are all that is asked."""
-        scorer = wording.scorer()
-        if wording.is_plain:
+        scorer = text_query.scorer()
+        if text_query.is_plain:
             scorer = _where_positive(scorer)
         if not (self._records.body and self._has_only_words):
             scorer = scorers.share_of_best(scorer, filters, self._segments)
-        return Part(WORDS, self._asking.weight_of_words(wording.fields), scorer)
+        return Part(self._records.label(WORDS), self._resolved.weight_of_words(text_query.fields), scorer)
 
     def _expand(self) -> tuple[tuple[str, float], ...]:
         from vsatool.records import expansion  # which loads the word model
 
-        wording, body = self.wording, self._records.body
-        if wording is None or body is None or not wording.terms:
+        text_query, body = self.text_query, self._records.body
+        if text_query is None or body is None or not text_query.terms:
             raise VsaError(f"{setting('expand')} needs words to look for")
-        filters = [*self._asking.filters(), wording.filter()]
+        filters = [*self._resolved.filters(), text_query.filter()]
         options = Options(measure="exact", k=expansion.DOCUMENTS)
-        best = scorers.rank(wording.scorer(), filters, self._segments, options).items
+        best = scorers.rank(text_query.scorer(), filters, self._segments, options).items
         if not best:
             return ()
-        known = {term: times for term, times in wording.terms.items() if wording.search.sought(term)}
+        known = {term: times for term, times in text_query.terms.items() if text_query.search.in_fields(term)}
         expanded = expansion.expand(body.text.index, known, [body.source.raw(document) for document in best])
-        wording.widen({**wording.terms, **expanded.terms})
+        text_query.widen({**text_query.terms, **expanded.terms})
         return expanded.added
 
     def _term_shares(self, ranking: Ranking) -> dict[int, list[Share]]:
-        if self.wording is None or self._records.body is None:
+        if self.text_query is None or self._records.body is None:
             return {}
-        return self.wording.search.shares(self.wording.terms, ranking.items)
+        return self.text_query.search.shares(self.text_query.terms, ranking.items)
 
     def _explain(
         self, parts: Sequence[Part], records: Sequence[int], term_shares: dict[int, list[Share]]
     ) -> list[dict[str, float]]:
         """By part; but where a document's score has only one, by word."""
-        if len(parts) == 1 and parts[0].name == LIKE and self._document_likeness:
+        if len(parts) == 1 and self._document_likeness:
             return [self._document_likeness.shares(self._segments.address(record)) for record in records]
-        if len(parts) == 1 and parts[0].name == WORDS and self._records.body:
+        if self._has_only_words and self._records.body and self.text_query and self.text_query.terms:
             return [_by_term(term_shares[record]) for record in records]
         return scorers.shares_of_mean(parts, records, self._segments)
 

@@ -14,7 +14,7 @@ from vsatool.analysis.terms import is_stop
 from vsatool.analysis.tokens import tokenize
 from vsatool.core.arrays import Floats, group_of, ratio
 from vsatool.kernels.texts import tally
-from vsatool.query.tree import Phrase, Term, Word
+from vsatool.query.tree import Term, Word, words_in
 from vsatool.search.collector import top
 from vsatool.search.word_index import WordIndex
 from vsatool.words.measures import paradigmatic, syntagmatic
@@ -38,7 +38,7 @@ def expand(index: WordIndex, asked: Mapping[Term, float], best_hits: Sequence[by
     priming: Counter[int] = Counter()
     asked_words = {}  # by their numbers in the feedback
     for term, times in asked.items():
-        for word in term.words if isinstance(term, Phrase) else (term,):
+        for word in words_in(term):
             number = feedback.number_of(word.text)
             if number is not None and isinstance(word, Word):
                 priming[number] += int(times)

@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from vsatool.core.errors import NotFound, VsaError, shown
 from vsatool.core.messages import Message, setting
 from vsatool.fields.graded import GradedColumn
-from vsatool.query.tree import Extreme, Options, Query, plain_words
+from vsatool.query.tree import Options, Query, plain_words
 from vsatool.records.answers import make_hits
-from vsatool.records.asking import Asking, nothing_asked
 from vsatool.records.conditions import Conditions
 from vsatool.records.exact import ExactSearch
 from vsatool.records.lookup import find_record
+from vsatool.records.resolved import ResolvedQuery, nothing_asked
 from vsatool.records.stored import Records
 from vsatool.search.hits import Axis, Comparison, Hits
 
@@ -30,12 +29,6 @@ if TYPE_CHECKING:
     from vsatool.store.reader import Store
 
 _PLANE_MEASURES = ("sp", "ed")
-
-
-class ColumnSummary(NamedTuple):
-    name: str
-    kind: str
-    details: str  # such as its range, and how its cells were read
 
 
 class RecordsModel:
@@ -63,27 +56,26 @@ class RecordsModel:
         return self.records.all_keys(), self.records.vectors.parts()
 
     def query(self, query: Query, options: Options) -> Hits:
-        if options.expand and self.records.body is None:
-            raise VsaError(f"{self.store.path}: {setting('expand')} does not apply to this {self.description}")
         if options.measure in _PLANE_MEASURES:
-            if query.like is not None or query.preferences or query.column_weights or options.expand or options.explain:
+            has_weights = query.column_weights or query.words_weight is not None
+            if query.like is not None or query.preferences or has_weights or options.expand or options.explain:
                 raise VsaError(f"{options.measure} takes only words and {setting('where')}")
             return self.word_proximity(query, None, options)
-        asking = Asking(self.records, query)
-        search = self._search(asking, options.measure)
+        resolved = ResolvedQuery(self.records, query)
+        search = self._search(resolved, options.measure)
         hits = make_hits(self.records, search.answer(options), options)
-        notes = asking.notes
-        if search.wording:
-            word_notes = search.wording.notes()
+        notes = resolved.notes
+        if search.text_query:
+            word_notes = search.text_query.notes()
             notes = [*notes, *word_notes]
             if not hits:
-                search.wording.check_known(word_notes)
-        condition_notes = asking.conditions.notes(found_any=bool(hits))
+                search.text_query.check_known(word_notes)
+        condition_notes = resolved.conditions.notes(found_any=bool(hits))
         if not hits and not condition_notes:
-            condition_notes = [self._why_nothing(asking)]
+            condition_notes = [resolved.why_nothing()]
         hits.notes = _messages([*notes, *condition_notes])
-        if len(asking.preferences) == 1 and asking.like is None and query.words is None:
-            hits.axes = self._column_axes([asking.preferences[0].field])
+        if len(resolved.preferences) == 1 and resolved.like is None and query.words is None:
+            hits.axes = self._column_axes([resolved.preferences[0].field])
         return hits
 
     def word_proximity(self, query: Query, within: int | None, options: Options) -> Hits:
@@ -124,7 +116,7 @@ class RecordsModel:
     def compare(self, first: str, second: str, options: Options) -> Comparison:
         records = self.records
         if options.measure == "exact":
-            search = ExactSearch(Asking(records, Query(like=first)))
+            search = ExactSearch(ResolvedQuery(records, Query(like=first)))
             score, shares = search.compare(find_record(records, second))
             return Comparison(score, shares if options.explain else None)
         if options.explain:
@@ -143,30 +135,12 @@ class RecordsModel:
         keys = np.concatenate([space.elemental(axis.role, [axis.name]) for axis in hits.axes])
         return space.projections(self.records.vectors.take([hit.item for hit in hits]), keys)
 
-    def describe_columns(self) -> list[ColumnSummary]:
-        columns = [field.column for field in self.records.fields.values()]
-        sharing_a_scale = defaultdict(list)
-        for column in columns:
-            if isinstance(column, GradedColumn) and column.extent:
-                sharing_a_scale[column.scale_group].append(column.name)
-        summaries = []
-        for column in columns:
-            details = ["key", *column.details()] if column.is_key else column.details()
-            if isinstance(column, GradedColumn):
-                others = [name for name in sharing_a_scale[column.scale_group] if name != column.name]
-                if others:
-                    details.append(f"shared with {', '.join(others)}")
-            if column.weight != 1:
-                details.append(f"weight {column.weight:g}")
-            summaries.append(ColumnSummary(column.name, column.kind, ", ".join(details)))
-        return summaries
-
-    def _search(self, asking: Asking, measure: str) -> ExactSearch | VectorSearch:
+    def _search(self, resolved: ResolvedQuery, measure: str) -> ExactSearch | VectorSearch:
         if measure == "exact":
-            return ExactSearch(asking)
+            return ExactSearch(resolved)
         from vsatool.records.by_vectors import VectorSearch
 
-        return VectorSearch(asking)
+        return VectorSearch(resolved)
 
     @cached_property
     def _word_proximity(self) -> WordProximity:
@@ -185,17 +159,6 @@ class RecordsModel:
                 f"give {setting('plain', True)} to read {shown(query.text)} as text"
             )
         return words
-
-    def _why_nothing(self, asking: Asking) -> str:
-        noun = self.records.noun
-        if asking.like is None:
-            return f"no {noun} has what the query asks for"
-        for wish, field, _ in asking.preferences:
-            if isinstance(wish, Extreme):
-                return f"no {noun} like that one has a {'higher' if wish.high else 'lower'} {field.name!r}"
-        if self.records.body and asking.query.words is None:
-            return "no other document shares a word with it, stop words apart"
-        return f"no other {noun} has what the query asks for"
 
     def _column_axes(self, fields: Sequence[Field]) -> tuple[Axis, ...]:
         has_graded_vectors = self.records.body is None and self.records.settings.cell_vectors != "elemental"

@@ -1,19 +1,21 @@
 """The parts of a query as vectors, which are called probes."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from vsatool.algebra import Space
 from vsatool.core.arrays import Floats, Vectors
-from vsatool.core.errors import VsaError
+from vsatool.core.errors import VsaError, shown
 from vsatool.core.messages import setting
 from vsatool.fields import encoding
 from vsatool.fields.column import Column, Encodable
 from vsatool.fields.field import Field
 from vsatool.query.tree import Value
+from vsatool.records.stored import Records
+from vsatool.search.scorers import Scorer, Scores
 from vsatool.search.word_index import WordIndex
 
 _HEAVIEST_WORD = 4000  # a bundle's weights stay below 4,096
@@ -102,3 +104,31 @@ def _weighted_terms(space: Space, index: WordIndex, words: Mapping[str, float]) 
         if idf and index.is_in_vectors(word):
             weights[index.analyzer.term(word)] += times * idf
     return _WeightedTerms(space.elemental("term", weights), np.array(list(weights.values()), float))
+
+
+def vector_scorer(records: Records, score_vectors: Callable[[Vectors], Floats]) -> Scorer:
+    def score(segment: int) -> Scores:
+        start, stop = records.segments.offsets[segment : segment + 2]
+        return Scores(np.concatenate([score_vectors(piece) for piece in records.vectors.between(start, stop)]))
+
+    return score
+
+
+def words_in_vectors(words: Sequence[str], indexes: Sequence[WordIndex], notes: list[str]) -> list[str]:
+    """Adds a note on each known word that the vectors lack; on stop words only if there is nothing else."""
+    usable, stop_words = [], []
+    for word in words:
+        knowing = [index for index in indexes if index.family(word).idf]
+        if word in indexes[0].analyzer.stop_words:
+            stop_words.append(word)
+        elif any(index.is_in_vectors(word) for index in knowing):
+            usable.append(word)
+        elif knowing:
+            notes.append(f"the word {shown(word)} is above {setting('max_count')}, and so not in the vectors")
+    if stop_words and not usable:
+        notes.append(stop_words_note(stop_words))
+    return usable
+
+
+def stop_words_note(words: Sequence[str]) -> str:
+    return f"the vectors hold no stop words ({', '.join(map(shown, words))}); the exact measure finds them"

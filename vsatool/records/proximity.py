@@ -50,14 +50,14 @@ class WordProximity:
         return Answer(windows.ranking, extras, dict(zip(windows.ranking.items, windows.positions, strict=True)))
 
     def by_vectors(self, words: Sequence[str], filters: Sequence[Filter], options: Options, notes: list[str]) -> Answer:
-        from vsatool.records import by_vectors, probes  # the algebra is slow to load
+        from vsatool.records import probes  # the algebra is slow to load
 
         records = self._records
-        usable = by_vectors.words_in_vectors(words, [self._index], notes)
+        usable = probes.words_in_vectors(words, [self._index], notes)
         if len(usable) < 2:
             stop_words = [word for word in words if word in records.analyzer.stop_words]
             if stop_words:
-                notes.append(by_vectors.stop_words_note(stop_words))
+                notes.append(probes.stop_words_note(stop_words))
             raise NotFound("; ".join(dict.fromkeys(notes)))
         counts = {word: usable.count(word) for word in usable}
         if options.measure in ("sp", "ed"):
@@ -65,7 +65,7 @@ class WordProximity:
             scorer = _plane_scorer(records, keys, options.measure)
         else:
             probe = probes.words_in_documents(records.space, self._index, counts, records.settings.positions)
-            scorer = by_vectors.vector_scorer(records, lambda vectors: records.space.similarity(vectors, probe)[:, 0])
+            scorer = probes.vector_scorer(records, lambda vectors: records.space.similarity(vectors, probe)[:, 0])
         ranking = scorers.rank(scorer, filters, records.segments, options)
         if not (options.show and records.has_source):
             return Answer(ranking)
@@ -146,7 +146,7 @@ def _check_comparable(first: GradedColumn, second: GradedColumn) -> None:
 def _plane_scorer(records: Records, keys: Vectors, measure: str) -> Scorer:
     """§6: releases each key, projects on α and ω, and compares the points."""
     from vsatool.algebra.space import PLANE_MEASURES
-    from vsatool.records.by_vectors import vector_scorer
+    from vsatool.records.probes import vector_scorer
 
     compare_points = PLANE_MEASURES[measure]
     return vector_scorer(records, lambda vectors: compare_points(records.space.projections(vectors, keys)))

@@ -62,9 +62,12 @@ class Records:
         return self.store.header.items
 
     def _body_name(self) -> str:
-        """What a query calls the text, as in `text:storm`. A field of the same name comes first."""
+        """What a query calls the text, as in `text:storm`."""
         text_fields = self.settings.text_field
-        name = text_fields[0] if len(text_fields) == 1 else "text"
+        return self.label(text_fields[0] if len(text_fields) == 1 else "text")
+
+    def label(self, name: str) -> str:
+        """A name for something that is no column. A column of the same name comes first."""
         while name in self.fields:
             name += "_"
         return name

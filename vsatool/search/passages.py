@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from vsatool.analysis.tokens import find_words
 from vsatool.kernels.strings import snippet
-from vsatool.query.tree import Phrase
+from vsatool.query.tree import words_in
 
 if TYPE_CHECKING:
     from vsatool.search.word_search import Share
@@ -33,6 +33,6 @@ def _telling_positions(shares: Sequence[Share], field: str) -> list[int]:
     in_field = [share for share in shares if share.field == field]
     positions: list[int] = []
     for share in in_field[:_TERMS_SHOWN]:
-        length = len(share.term.words) if isinstance(share.term, Phrase) else 1
+        length = len(words_in(share.term))
         positions.extend(range(share.first_position, share.first_position + length))
     return positions

@@ -10,14 +10,14 @@ from msgspec import Struct
 from vsatool.core.arrays import Bools, Floats, Ints
 from vsatool.core.errors import closest, shown
 from vsatool.kernels.postings import Occurrences
-from vsatool.query.tree import Phrase, Prefix, Term, Word
+from vsatool.query.tree import Phrase, Prefix, Term, Word, words_in
 from vsatool.search.scorers import Filter, Scorer, Scores
 from vsatool.search.segments import Segments
 from vsatool.search.text_fields import TextField
 from vsatool.search.word_index import Group
 
 
-class Sought(Struct, frozen=True):
+class FieldTerm(Struct, frozen=True):
     """A term in one field."""
 
     term: Term
@@ -45,10 +45,10 @@ class Share(Struct, frozen=True):
     first_position: int
 
 
-class _Batch(Struct, frozen=True):
+class _TermsInField(Struct, frozen=True):
     """Terms of one field whose postings are read in one call: all its single words, or one phrase."""
 
-    members: list[Sought]
+    members: list[FieldTerm]
     weights: Floats
 
     @property
@@ -70,10 +70,13 @@ class _Batch(Struct, frozen=True):
 class WordSearch:
     """A term with no column is looked for in every field whose weight is above 0."""
 
-    def __init__(self, fields: Sequence[TextField], segments: Segments) -> None:
+    def __init__(self, fields: Sequence[TextField], segments: Segments, are_all: bool = True) -> None:
+        """`are_all` says whether the store has words in no other field."""
+        searches_all = are_all and all(field.weight > 0 for field in fields)
+        self._place = "the store" if searches_all else "the columns that are searched"
         self._fields = fields
         self._segments = segments
-        self._sought: dict[Term, list[Sought]] = {}
+        self._in_fields: dict[Term, list[FieldTerm]] = {}
 
     def fields_for(self, term: Term) -> list[TextField]:
         if term.column is None:
@@ -81,17 +84,17 @@ class WordSearch:
         named = [field for field in self._fields if field.name == term.column]
         return [field.with_weight(field.weight or 1) for field in named]
 
-    def sought(self, term: Term) -> list[Sought]:
+    def in_fields(self, term: Term) -> list[FieldTerm]:
         """The term in each field that may hold it."""
-        if term not in self._sought:
-            candidates = [Sought(term, field, self._groups(term, field)) for field in self.fields_for(term)]
-            self._sought[term] = [candidate for candidate in candidates if candidate.idf]
-        return self._sought[term]
+        if term not in self._in_fields:
+            candidates = [FieldTerm(term, field, self._groups(term, field)) for field in self.fields_for(term)]
+            self._in_fields[term] = [candidate for candidate in candidates if candidate.idf]
+        return self._in_fields[term]
 
     def _groups(self, term: Term, field: TextField) -> list[Group]:
         if isinstance(term, Word):
             return [field.index.family(term.text)]
-        words = term.words if isinstance(term, Phrase) else (term,)
+        words = words_in(term)
         return [self._as_written(word, field) for word in words]
 
     def _as_written(self, word: Word | Prefix, field: TextField) -> Group:
@@ -103,7 +106,7 @@ class WordSearch:
         return Group(group.spans, index.idf(min(records, index.totals.documents)))
 
     def filter(self, term: Term) -> Filter:
-        sought = self.sought(term)
+        sought = self.in_fields(term)
 
         def passes(segment: int) -> Bools:
             passed = np.zeros(self._segments.size(segment), bool)
@@ -117,14 +120,14 @@ class WordSearch:
 
     def notes(self, term: Term) -> Iterator[str]:
         """Why no record holds a term, if that is because the store lacks a word."""
-        if self.sought(term):
+        if self.in_fields(term):
             return
         fields = self.fields_for(term)
-        place = "the store" if term.column is None else f"the column {term.column!r}"
-        for word in term.words if isinstance(term, Phrase) else (term,):
-            if isinstance(word, Prefix) and not self.sought(Prefix(word.text, term.column)):
+        place = self._place if term.column is None else f"the column {term.column!r}"
+        for word in words_in(term):
+            if isinstance(word, Prefix) and not self.in_fields(Prefix(word.text, term.column)):
                 yield f"no word in {place} starts with {shown(word.text)}"
-            elif isinstance(word, Word) and not self.sought(Phrase((Word(word.text),), term.column)):
+            elif isinstance(word, Word) and not self.in_fields(Phrase((Word(word.text),), term.column)):
                 known = chain.from_iterable(field.index.words_like(word.text) for field in fields)
                 yield f"the word {shown(word.text)} is not in {place}{closest(word.text, known)}"
 
@@ -145,7 +148,7 @@ class WordSearch:
 
         So it is multiplied by the number of terms that a row holds, and each counts only in the field that fits best.
         """
-        by_term = [self._batches({term: times}) for term, times in terms.items() if self.sought(term)]
+        by_term = [self._batches({term: times}) for term, times in terms.items() if self.in_fields(term)]
 
         def score(segment: int) -> Scores:
             total = np.zeros(self._segments.size(segment))
@@ -170,11 +173,11 @@ class WordSearch:
             record_shares.sort(key=lambda share: -share.value)
         return shares
 
-    def _batches(self, terms: Mapping[Term, float]) -> list[_Batch]:
+    def _batches(self, terms: Mapping[Term, float]) -> list[_TermsInField]:
         """A term is only as rare as in the field where it is commonest."""
-        weighted: dict[tuple[str, Term | None], list[tuple[Sought, float]]] = defaultdict(list)
+        weighted: dict[tuple[str, Term | None], list[tuple[FieldTerm, float]]] = defaultdict(list)
         for term, times in terms.items():
-            in_fields = self.sought(term)
+            in_fields = self.in_fields(term)
             idf = min((sought.idf for sought in in_fields), default=0)
             for sought in in_fields:
                 phrase = term if len(sought.groups) > 1 else None
@@ -182,11 +185,11 @@ class WordSearch:
         batches = []
         for pairs in weighted.values():
             members, weights = zip(*pairs, strict=True)
-            batches.append(_Batch(list(members), np.array(weights)))
+            batches.append(_TermsInField(list(members), np.array(weights)))
         return batches
 
 
-def _shares_in(batch: _Batch, segment: int, records: Ints) -> Iterator[tuple[int, Share]]:
+def _shares_in(batch: _TermsInField, segment: int, records: Ints) -> Iterator[tuple[int, Share]]:
     field = batch.field
     occurrences, values = batch.shares(segment)
     texts = records if field.codes is None else field.codes(segment)[records]

@@ -100,8 +100,8 @@ def _are_codes(name: str, profile: Profile) -> bool:
     if profile.has_fractions:
         return False
     code_widths = profile.tag_widths.get(CODE, ())
-    cells_as_wide = sum(profile.widths[width] for width in code_widths)
-    have_the_width_of_codes = cells_as_wide >= 0.8 * profile.widths.total()
+    rows_as_wide = sum(profile.widths[width] for width in code_widths)
+    have_the_width_of_codes = rows_as_wide >= 0.8 * profile.widths.total()
     are_often_codes = profile.rows[CODE] > profile.rows[NUMBER] / 4
     return are_often_codes or have_the_width_of_codes or bool(re.fullmatch(_CODE_NAME, name_key(name)))
 

@@ -14,7 +14,9 @@ from vsatool.search.scorers import Filter, all_but
 
 if TYPE_CHECKING:
     from vsatool.fields.field import Field
+    from vsatool.records.probes import Probe
     from vsatool.records.stored import Records
+    from vsatool.search.scorers import Part
     from vsatool.search.text_fields import TextField
 
 
@@ -24,7 +26,7 @@ class Preference(NamedTuple):
     weight: float
 
 
-class Asking:
+class ResolvedQuery:
     def __init__(self, records: Records, query: Query) -> None:
         self.records = records
         self.query = query
@@ -35,6 +37,7 @@ class Asking:
         self.preferences = [self._preference(wish) for wish in query.preferences]
         self.conditions = Conditions(records, query.where)
         self._note_unknown_strings()
+        self._limits = self._limits_set_by_like()
 
     def filters(self) -> list[Filter]:
         """All but those of the words. Like a record and low in price means cheaper than that record."""
@@ -42,10 +45,22 @@ class Asking:
         if self.like is None:
             return filters
         filters.append(all_but(self.like, self.records.segments))
-        for wish, field, _ in self.preferences:
-            if isinstance(wish, Extreme) and field.cells.is_kept and not field.is_blank(self.like):
-                filters.append(field.beyond(self.like, higher=wish.high))
-        return filters
+        return filters + [field.beyond(self.like, wish.high) for wish, field in self._limits]
+
+    @property
+    def has_filters(self) -> bool:
+        """Whether any record is ruled out, but for that of `like` itself."""
+        return bool(self.conditions.filters or self._limits)
+
+    def why_nothing(self) -> str:
+        noun = self.records.noun
+        if self.like is None:
+            return f"no {noun} has what the query asks for"
+        for wish, field in self._limits:
+            return f"no {noun} like that one has a {'higher' if wish.high else 'lower'} {field.name!r}"
+        if self.records.body and self.query.words is None:
+            return "no other document shares a word with it, stop words apart"
+        return f"no other {noun} has what the query asks for"
 
     def weighed(self, fields: Iterable[TextField]) -> list[TextField]:
         return [field.with_weight(self.weights.get(field.name, field.weight)) for field in fields]
@@ -82,6 +97,19 @@ class Asking:
         # A store's weight of 0 only keeps a column out of likeness.
         return Preference(wish, field, self.weights.get(field.name, field.column.weight or 1))
 
+    def _limits_set_by_like(self) -> list[tuple[Extreme, Field]]:
+        limits = []
+        for wish, field, _ in self.preferences:
+            if self.like is None or not isinstance(wish, Extreme):
+                continue
+            if not field.cells.is_kept:
+                self.notes.append(f"vectors alone cannot tell which rows lie beyond that one in {field.name!r}")
+            elif field.is_blank(self.like):
+                self.notes.append(f"that {self.records.noun} has no {field.name!r}, and so sets no limit on it")
+            else:
+                limits.append((wish, field))
+        return limits
+
     def _note_unknown_strings(self) -> None:
         is_all_asked = len(self.preferences) == 1 and self.like is None and self.query.words is None
         for wish, field, _ in self.preferences:
@@ -107,3 +135,8 @@ def no_words_to_search(records: Records) -> VsaError:
         f"{records.store.path}: no column can be searched by words; use {setting('like')} KEY, "
         f"{setting('near')} COL=VALUE, or build with {setting('type', {'COL': 'document'})}"
     )
+
+
+def check_some_weight(parts: Iterable[Part | Probe]) -> None:
+    if not any(part.weight for part in parts):
+        raise VsaError(f"{setting('weight')} leaves every part of the query with a weight of 0")

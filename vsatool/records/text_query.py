@@ -12,13 +12,13 @@ from vsatool.search.text_fields import TextField
 from vsatool.search.word_search import WordSearch
 
 
-class Wording:
+class TextQuery:
     """The tree says which records may be hits. Their score comes from all its terms that are not excluded."""
 
     def __init__(self, records: Records, tree: Node, fields: Sequence[TextField]) -> None:
         self._records = records
         self.fields = fields
-        self.search = WordSearch(fields, records.segments)
+        self.search = WordSearch(fields, records.segments, are_all=len(fields) == len(records.names.with_words))
         self.tree = without_stop_words(tree, records.analyzer.stop_words)
         wanted = leaves(self.tree, with_excluded=False)
         self.terms: Mapping[Term, float] = Counter(leaf for leaf in wanted if not isinstance(leaf, Condition))
@@ -53,8 +53,8 @@ class Wording:
 
     def check_known(self, notes: Sequence[str]) -> None:
         """To be called when nothing was found."""
-        if self.terms and not any(map(self.search.sought, self.terms)):
-            raise NotFound("; ".join(notes) or "no column that is searched has words")
+        if notes and self.terms and not any(map(self.search.in_fields, self.terms)):
+            raise NotFound("; ".join(notes))
 
     def _leaf_filter(self, leaf: Term | Condition) -> Filter:
         if isinstance(leaf, Condition):

@@ -39,6 +39,15 @@ column_kinds = together(
     ),
     click.option("--date-order", type=one_of(["dmy", "mdy"]), help="Settles dates such as 1/2/2020."),
     click.option("--decimal", type=one_of(["point", "comma"]), help="Settles numbers such as 1,200."),
+    click.option(
+        "--missing",
+        multiple=True,
+        type=COLUMN_AND_NAME,
+        callback=as_dict,
+        metavar="COL=VALUES",
+        help="Numbers that mean 'no value', with spaces between them, or none. Default: codes far outside the data.",
+    ),
+    click.option("--latest-year", type=int, metavar="YEAR", help="Settles years of two digits: none lies after this."),
 )
 
 graded = together(

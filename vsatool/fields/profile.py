@@ -86,6 +86,8 @@ class Hints(Struct, frozen=True):
 
     decimal: str | None
     date_order: str | None
+    missing: dict[str, str]  # the setting, under the columns' own names
+    latest_year: int | None
     suggests_decimal_comma: bool  # the file has semicolons between its cells
     numeric_rows: Counter[str]  # by tag, over all the columns that hold numbers
     notes: list[str]  # for what is guessed

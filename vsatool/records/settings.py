@@ -24,6 +24,8 @@ class RecordSettings(ReadingSettings):
     type: Mapping[str, str] = dataclasses.field(default_factory=dict)
     date_order: str | None = None
     decimal: str | None = None
+    missing: Mapping[str, str] = dataclasses.field(default_factory=dict)  # numbers with spaces between them, or none
+    latest_year: int | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -39,10 +41,12 @@ class RecordSettings(ReadingSettings):
             choose("date_order", self.date_order, ("dmy", "mdy"))
         if self.decimal:
             choose("decimal", self.decimal, ("point", "comma"))
+        if self.latest_year is not None:
+            limits.check("latest_year", self.latest_year, 100, 9999)
 
     def named_columns(self) -> dict[str, list[str]]:
         """The columns that each setting speaks of, but for `ignore`."""
-        return {"type": list(self.type)}
+        return {"type": list(self.type), "missing": list(self.missing)}
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -60,7 +60,15 @@ class Schema:
         for profile in profiles.values():
             if profile.rows[NUMBER] > profile.rows[OTHER]:
                 numeric_rows.update(profile.rows)
-        self._hints = Hints(settings.decimal, settings.date_order, suggests_decimal_comma, numeric_rows, notes)
+        self._hints = Hints(
+            decimal=settings.decimal,
+            date_order=settings.date_order,
+            missing={names.require(name, setting("missing")): codes for name, codes in settings.missing.items()},
+            latest_year=settings.latest_year,
+            suggests_decimal_comma=suggests_decimal_comma,
+            numeric_rows=numeric_rows,
+            notes=notes,
+        )
 
     def column(self, name: str) -> Column:
         """Raises `VsaError` where the cells could be read in two ways."""

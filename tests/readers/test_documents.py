@@ -124,7 +124,7 @@ def test_a_pipe():
 )
 def test_bad_input_is_named_and_harms_nothing(cli, refused, command, source, fragments):
     write("mixed/good.txt", "ship ship")
-    write("mixed/bad.txt", b"ship \x81\x8d \xd8\xd8\xd8\xd8")
+    write("mixed/bad.txt", b"\xff\xfes\0\xd8\xd8\xd8\xd8")  # UTF-16 with half a pair, twice
     write("images/a.png", b"\x89PNG\0")
     write("empty.txt", "")
     write("dots.txt", "...\n")

@@ -116,9 +116,9 @@ def test_years_may_name_columns(build):
 
 
 def test_a_missing_extra_names_its_install_command(refused, monkeypatch):
-    pd.DataFrame({"a": [1]}).to_excel("t.xlsx")
-    monkeypatch.setitem(sys.modules, "openpyxl", None)
-    refused("index-table t.xlsx -o t.vsa", "pip install '.[excel]'")
+    pd.DataFrame({"a": [1]}).to_parquet("t.parquet")
+    monkeypatch.setitem(sys.modules, "pyarrow.parquet", None)
+    refused("index-table t.parquet -o t.vsa", "pip install '.[parquet]'")
 
 
 def test_a_pipe():
@@ -126,9 +126,7 @@ def test_a_pipe():
     assert cells(vsatool.open("t.vsa")) == ROWS[1:]
 
 
-@pytest.mark.parametrize(
-    ("form", "told"), [("cp1252", "--encoding"), ("utf-16", "--encoding"), ("title", "Our people")]
-)
+@pytest.mark.parametrize(("form", "told"), [("cp1252", "--encoding"), ("utf-16", "utf-16"), ("title", "Our people")])
 def test_a_guess_is_reported_even_when_quiet(cli, form, told):
     write("t.csv", FORMS[form])
     assert told in cli("index-table t.csv -o t.vsa --quiet").err

@@ -4,7 +4,7 @@ import json
 import math
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from itertools import count
 from types import NoneType
@@ -54,13 +54,15 @@ def cell_of(value: object) -> Cell:
         return _integer_cell(int(value))
     if isinstance(value, date):
         return _date_cell(value)
+    if isinstance(value, timedelta):
+        return Cell(_duration_text(value))
     if isinstance(value, np.floating):
         return _float_cell(float(str(value)))  # a float32 of 0.1 is meant as 0.1, not as 0.10000000149
     if isinstance(value, Decimal):
         return _decimal_cell(value)
     if isinstance(value, list | tuple | dict | np.ndarray):
         return _nested_cell(value)
-    if isinstance(value, bytes):
+    if isinstance(value, bytes | bytearray):
         return Cell(clean(value.decode(errors="backslashreplace")))
     return Cell(clean(str(value)))
 
@@ -103,6 +105,16 @@ def _date_cell(value: date) -> Cell:
     return Cell(text, date=moment.timestamp())
 
 
+def _duration_text(value: timedelta) -> str:
+    """As a spreadsheet shows it, with hours that run past a day: 26:10:00."""
+    sign = "-" if value < timedelta(0) else ""
+    length = abs(value)
+    minutes, seconds = divmod(length.seconds, 60)
+    hours, minutes = divmod(minutes, 60)
+    fraction = f".{length.microseconds:06}".rstrip("0.")
+    return f"{sign}{24 * length.days + hours:02}:{minutes:02}:{seconds:02}{fraction}"
+
+
 def _nested_cell(value: list[object] | tuple[object, ...] | dict[object, object] | np.ndarray) -> Cell:
     """A list of scalars is its items with commas between them. Anything deeper is JSON."""
     items = _as_builtin(value) if isinstance(value, np.ndarray) else value
@@ -132,6 +144,8 @@ def _json_text(value: object) -> str:
 def _as_builtin(value: object) -> object:
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
+    if isinstance(value, bytes):
+        return cell_of(value).text
     return str(value)
 
 

@@ -101,17 +101,24 @@ class Inputs:
         notes = []
         if self.skipped:
             notes.append(f"skipped {_some_of(self.skipped)}")
-        for encoding, labels in sorted(self._guessed_encodings().items()):
-            notes.append(f"{_some_of(labels)}: not UTF-8, read as {encoding}; {setting('encoding')} overrides this")
-        return notes
-
-    def _guessed_encodings(self) -> dict[str, list[str]]:
-        """The labels of the sources that were taken to be in each encoding other than UTF-8."""
-        labels: dict[str, list[str]] = {}
         for source in self.sources:
-            if not self._encoding and not source.is_utf8:
-                labels.setdefault(str(source.encoding), []).append(source.label)
-        return labels
+            if source.member and source.member.passed_over:
+                passed_over = _some_of(source.member.passed_over)
+                notes.append(f"{source.label}: read only {source.member.name}, and skipped {passed_over}")
+        return notes + self._encoding_notes()
+
+    def _encoding_notes(self) -> list[str]:
+        notes = []
+        with_strays = [source.label for source in self.sources if source.has_stray_bytes]
+        if with_strays:
+            notes.append(
+                f"{_some_of(with_strays)}: bytes that are not UTF-8 were read as cp1252; "
+                f"{setting('encoding')} overrides this"
+            )
+        marked = [source.label for source in self.sources if source.encoding_used != "utf-8"]
+        if marked and not self._encoding:
+            notes.append(f"{_some_of(marked)}: read as utf-16, as the byte order mark says")
+        return notes
 
     def check_unchanged(self) -> None:
         for source, stamp, digest in zip(self.sources, self._stamps, self._digests, strict=True):

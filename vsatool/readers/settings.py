@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from vsatool.core import limits
 from vsatool.core.errors import choose
-from vsatool.readers.sources import check_encoding
+from vsatool.readers.decoding import check_encoding
 
 UNITS = ("file", "paragraph", "line")
 

@@ -2,7 +2,8 @@
 
 import codecs
 import os
-from collections.abc import Callable, Generator
+import re
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -13,10 +14,11 @@ from xxhash import xxh3_64_intdigest
 from vsatool.core import limits
 from vsatool.core.errors import VsaError
 from vsatool.core.messages import setting
-from vsatool.readers.sources import Source, opened, undecodable
+from vsatool.readers.sources import Source, opened
 
 Cut = Callable[[bytes], int]  # the length of the whole records at the start of some bytes
 _HEAD_BYTES = 1 << 18
+_LINE_BREAK = re.compile(rb"\r\n?|\n")
 
 
 class Extent(NamedTuple):
@@ -45,6 +47,7 @@ class Shard:
     first_line: int
     data: bytes | None  # None once it has been pickled with an extent
     extent: Extent | None = None  # if the file holds `data` as it is
+    line_breaks: int = 0
 
     def __getstate__(self) -> dict[str, object]:
         """A worker on another machine reads the bytes from shared storage, where it can."""
@@ -62,16 +65,32 @@ class Shard:
                 f"{self._at_byte(data, data.index(0))}: holds a NUL byte, so this is not text; "
                 f"remove it, or give {setting('encoding', 'utf-16-le')} if the file is UTF-16"
             )
-        try:
-            if not data.isascii():
-                data.decode()
-        except UnicodeDecodeError as error:
-            raise undecodable(self._at_byte(data, error.start), "UTF-8") from None
         return data
 
     def at(self, lines_in: int) -> str:
         """The place, for a message, that lies so many lines into the shard."""
         return f"{self.name}, line {self.first_line + lines_in}"
+
+    def split(self, most_lines: int) -> Iterator["Shard"]:
+        """Halves a shard of whole lines until no piece has too many."""
+        if self.line_breaks <= most_lines:
+            yield self
+            return
+        data = self._bytes()
+        middle = _LINE_BREAK.search(data, len(data) // 2)
+        cut = middle.end() if middle else len(data)
+        if cut == len(data):  # the last line is the larger half
+            cut = after_last_line(data[: len(data) // 2 + 1])
+        first = self._slice(0, cut, self.first_line)
+        yield from first.split(most_lines)
+        yield from self._slice(cut, len(data), self.first_line + first.line_breaks).split(most_lines)
+
+    def _slice(self, start: int, stop: int, first_line: int) -> "Shard":
+        data = self._bytes()[start:stop]
+        extent = None
+        if self.extent:
+            extent = Extent(self.extent.path, self.extent.offset + start, len(data), xxh3_64_intdigest(data))
+        return Shard(self.name, first_line, data, extent, count_lines(data))
 
     def _at_byte(self, data: bytes, offset: int) -> str:
         return self.at(count_lines(data[:offset]))
@@ -109,20 +128,17 @@ class _Cursor:
 
     def __init__(self, source: Source) -> None:
         self._source = source
-        self._offset = 0
+        self._offset = len(codecs.BOM_UTF8) if source.magic.startswith(codecs.BOM_UTF8) else 0
         self.line = 1
 
     def next_shard(self, data: bytes) -> Shard:
         source = self._source
-        if self._offset == 0 and data.startswith(codecs.BOM_UTF8):
-            data = data.removeprefix(codecs.BOM_UTF8)
-            self._offset = len(codecs.BOM_UTF8)
         extent = None
         if source.verbatim and source.path:
             extent = Extent(source.path, self._offset, len(data), xxh3_64_intdigest(data))
-        shard = Shard(source.name, self.line, data, extent)
+        shard = Shard(source.name, self.line, data, extent, count_lines(data))
         self._offset += len(data)
-        self.line += count_lines(data)
+        self.line += shard.line_breaks
         return shard
 
 

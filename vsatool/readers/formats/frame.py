@@ -28,7 +28,7 @@ class FrameSource(Source):
 
     def __init__(self, frame: "pd.DataFrame") -> None:
         super().__init__(_NAME, _NAME, spool=io.BytesIO(), suffix="frame")
-        if any(frame.index.names):
+        if any(name is not None for name in frame.index.names):
             frame = frame.reset_index(allow_duplicates=True)
         self.frame = frame
 
@@ -77,6 +77,8 @@ class FrameReader(RowReader):
     def __init__(self, probe: Probe) -> None:
         assert isinstance(probe.source, FrameSource)
         super().__init__(probe.source, probe.source.header)
+        if probe.source.frame.index.dtype.kind not in "iu":
+            self.notes = [f"{_NAME}: its index has no name, and was left out; name it to make it a column"]
 
     def table_parts(self, part_bytes: int) -> Iterator[TablePart]:
         blocks = self.source.blocks_of_rows(block_rows(part_bytes, len(self.names)))

@@ -1,8 +1,9 @@
 """Parquet files."""
 
+import importlib
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from vsatool.core.errors import need
@@ -24,6 +25,9 @@ def recognises(probe: Probe) -> bool:
 @contextmanager
 def _opened(source: Source) -> Iterator["pyarrow.parquet.ParquetFile"]:
     parquet = need("pyarrow.parquet", "parquet", "reading Parquet")
+    # Importing this registers pandas' own types, without which a period would be read as a bare count.
+    with suppress(ImportError):
+        importlib.import_module("pandas.core.arrays.arrow.extension_types")
     with source.open() as file, explaining_faults(source, "a Parquet file"):
         yield parquet.ParquetFile(file)
 

@@ -19,6 +19,8 @@ _MOST_LINES_IN_A_PARAGRAPH = 60  # on average, in wrapped prose
 _NARROWEST_MARGIN, _WIDEST_MARGIN = 30, 132
 _NEARLY_FULL = 0.7  # of the margin
 _SEARCH_BYTES = 4096
+_MOST_LINES_IN_A_PART = 1 << 18
+_LEAST_LINE_BYTES = 16  # a document costs memory even if it is empty
 
 
 def recognises(probe: Probe) -> bool:
@@ -35,7 +37,9 @@ class PlainTextReader(DocumentReader):
         empty = True
         for shard in cut_into_shards(source, _CUTS[self.unit], part_bytes):
             empty = False
-            yield _TextPart(shard, self.unit, source.label, layout.key_prefix)
+            pieces = shard.split(_MOST_LINES_IN_A_PART) if self.unit == "line" else [shard]
+            for piece in pieces:
+                yield _TextPart(piece, self.unit, source.label, layout.key_prefix)
         if empty and self.unit != "file":
             raise VsaError(f"{source.name}: the file is empty")
         if empty:
@@ -94,6 +98,8 @@ class _TextPart(NamedTuple):
 
     @property
     def size(self) -> int:
+        if self.unit == "line":
+            return max(self.shard.size, _LEAST_LINE_BYTES * self.shard.line_breaks)
         return self.shard.size
 
     def read(self) -> Documents:

@@ -1,37 +1,36 @@
-"""Excel workbooks. One sheet is read, with its cells as they are shown and its formulas by their saved values."""
+"""Excel and OpenDocument workbooks. One sheet is read, with its formulas by their saved values."""
 
 import pickle
 import re
-import warnings
 from collections.abc import Iterator
-from contextlib import closing
 from itertools import zip_longest
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
-from vsatool.core.errors import VsaError, need, shown
+from vsatool.core import limits
+from vsatool.core.errors import VsaError, shown
 from vsatool.core.messages import setting
+from vsatool.readers.archives import ZIP_MAGIC
 from vsatool.readers.batch import Batch
 from vsatool.readers.batching import places_in, ready_parts
-from vsatool.readers.cells import BLANK, Cell, cell_of, typed_cells
+from vsatool.readers.cells import BLANK, Cell, typed_cells
 from vsatool.readers.headers import Row, find_header, sample
 from vsatool.readers.reader import Format, Probe, Rank, RowReader, TablePart, explaining_faults
 from vsatool.readers.sources import Source
 
 if TYPE_CHECKING:
-    import openpyxl
+    from vsatool.readers.sheets import Sheet, Workbook
 
-_ZIP = b"PK\3\4"
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
-_LITERAL = re.compile(r'"[^"]*"|\\.')  # in a number format
-
-
-class _Sheet(NamedTuple):
-    rows: dict[int, list[Cell]]  # those that are not blank, by number
-    notes: list[str]
+_MOST_COVER_ROWS = 30
+_COVER_NAME = re.compile(
+    r"cover( ?(sheet|page|note))?|title( page)?|read ?me|about|notes?|info(rmation)?|instructions"
+    r"|intro(duction)?|(table of )?contents|metadata",
+    re.IGNORECASE,
+)
 
 
 def recognises(probe: Probe) -> bool:
-    return probe.source.magic.startswith((_ZIP, _COMPOUND_FILE))
+    return probe.source.magic.startswith((ZIP_MAGIC, _COMPOUND_FILE))
 
 
 class WorkbookReader(RowReader):
@@ -39,13 +38,15 @@ class WorkbookReader(RowReader):
 
     def __init__(self, probe: Probe) -> None:
         source, settings = probe.source, probe.settings
-        if source.magic.startswith(_COMPOUND_FILE):
-            raise VsaError(f"{source.name}: is an old .xls or an encrypted workbook; save it as .xlsx or CSV")
-        sheet = _read_sheet(source, settings.sheet)
+        with explaining_faults(source, "an Excel or OpenDocument workbook"):
+            book = _open_workbook(source)
+            sheet = _first_table(book, source) if settings.sheet is None else _named(book, source, settings.sheet)
         first_rows = sample(_as_text(sheet.rows), settings.header_row)
         header = find_header(source.name, "row", first_rows, settings.header_row)
         super().__init__(source, header.names)
-        self.notes = sheet.notes + header.notes(source.label)
+        self.notes = _notes_on(book, sheet, source.label, was_named=settings.sheet is not None) + header.notes(
+            source.label
+        )
         body = {number: row for number, row in sheet.rows.items() if number >= header.data_line}
         self._spool = probe.scratch()
         pickle.dump(self._batch_of(body), self._spool)
@@ -72,62 +73,69 @@ def _as_text(rows: dict[int, list[Cell]]) -> Iterator[Row]:
         yield Row(number, number, texts + padding)
 
 
-def _read_sheet(source: Source, wanted: str | None) -> _Sheet:
-    load_workbook = need("openpyxl", "excel", "reading a workbook").load_workbook
-    with (
-        source.open() as file,
-        explaining_faults(source, "an Excel workbook"),
-        warnings.catch_warnings(action="ignore"),
-        closing(load_workbook(file, read_only=True, data_only=True, keep_links=False)) as book,
-    ):
-        if wanted is None:
-            return _first_filled_sheet(book, source.label)
-        return _named_sheet(book, source.label, wanted)
+def _open_workbook(source: Source) -> "Workbook":
+    from vsatool.readers.sheets import Workbook
+
+    with source.open() as file:
+        data = file.read(limits.WORKBOOK_BYTES + 1)
+    if len(data) > limits.WORKBOOK_BYTES:
+        raise VsaError(f"{source.name}: passes the limit of {limits.WORKBOOK_BYTES >> 20} MiB; save it as CSV")
+    return Workbook(source.name, data)
 
 
-def _first_filled_sheet(book: "openpyxl.Workbook", label: str) -> _Sheet:
-    count = len(book.worksheets)
-    for sheet in book.worksheets:
-        rows = _rows_of(sheet)
-        if not rows:
+def _first_table(book: "Workbook", source: Source) -> "Sheet":
+    """The first visible sheet that is no cover note; failing that, the first that holds anything."""
+    visible = [name for name in book.names if name not in book.hidden]
+    fallback = None
+    for sheet in map(book.sheet, visible):
+        if not sheet.rows:
             continue
-        note = f"{label}: read only the sheet {shown(sheet.title)} of {count}; {setting('sheet')} picks another"
-        return _Sheet(rows, [note] if count > 1 else [])
-    return _Sheet({}, [])
+        if not _is_cover(sheet):
+            return sheet
+        fallback = fallback or sheet
+    if fallback:
+        return fallback
+    if book.hidden:
+        listed = ", ".join(map(shown, sorted(book.hidden)))
+        raise VsaError(f"{source.name}: its visible sheets are empty; {setting('sheet')} takes the hidden {listed}")
+    raise VsaError(f"{source.name}: the file is empty")
 
 
-def _named_sheet(book: "openpyxl.Workbook", label: str, wanted: str) -> _Sheet:
-    for sheet in book.worksheets:
-        if sheet.title.casefold() == wanted.casefold():
-            return _Sheet(_rows_of(sheet), [])
-    listed = ", ".join(shown(sheet.title) for sheet in book.worksheets)
-    raise VsaError(f"{label}: has no sheet {shown(wanted)}; {setting('sheet')} takes {listed}")
+def _is_cover(sheet: "Sheet") -> bool:
+    """A cover is short, and is either named as one, or is lines of text with no heading of one word above them."""
+    if len(sheet.rows) > _MOST_COVER_ROWS:
+        return False
+    if len(sheet.rows) == 1 or _COVER_NAME.fullmatch(sheet.name.strip()):
+        return True
+    rows = [[cell.text for cell in cells if cell.text] for cells in sheet.rows.values()]
+    wide_rows = [texts for texts in rows if len(texts) > 1]
+    if len(wide_rows) > 1:
+        return all(label.endswith(":") for label, *_ in wide_rows)
+    has_gaps = max(sheet.rows) - min(sheet.rows) >= len(rows)
+    [heading, *_], *_ = rows
+    return has_gaps or " " in heading
 
 
-def _rows_of(sheet: "openpyxl.worksheet.worksheet.Worksheet") -> dict[int, list[Cell]]:
-    sheet.reset_dimensions()  # which some programs record wrongly
-    rows = {}
-    for number, row in enumerate(sheet.rows, 1):
-        cells = list(map(_as_shown, row))
-        if any(cell.text for cell in cells):
-            rows[number] = cells
-    return rows
+def _named(book: "Workbook", source: Source, wanted: str) -> "Sheet":
+    for name in book.names:
+        if name.casefold() == wanted.casefold():
+            return book.sheet(name)
+    listed = ", ".join(map(shown, book.names))
+    raise VsaError(f"{source.label}: has no sheet {shown(wanted)}; {setting('sheet')} takes {listed}")
 
 
-def _as_shown(cell: "openpyxl.cell.Cell") -> Cell:
-    """A workbook keeps 15% as 0.15, and 00501 as 501."""
-    value = cell.value
-    if type(value) not in (int, float):
-        return cell_of(value)
-    pattern = _LITERAL.sub("", cell.number_format or "")
-    if "%" in pattern:
-        percentage = f"{value * 100:.15g}"
-        return Cell(f"{percentage}%", cell_of(float(percentage)).number)
-    if value % 1 != 0:
-        return cell_of(value)
-    if len(pattern) > 1 and set(pattern) == {"0"}:
-        return Cell(str(int(value)).zfill(len(pattern)))
-    return cell_of(int(value))
+def _notes_on(book: "Workbook", sheet: "Sheet", label: str, was_named: bool) -> list[str]:
+    notes = []
+    count = len(book.names)
+    if count > 1 and not was_named:
+        notes.append(f"{label}: read only the sheet {shown(sheet.name)} of {count}; {setting('sheet')} picks another")
+    if sheet.unsaved_formulas:
+        first = sheet.unsaved_formulas[0]
+        notes.append(
+            f"{label}: formulas with no saved value were read as blank ({len(sheet.unsaved_formulas):,}, from row "
+            f"{first.row}, column {first.column}); open the workbook in a spreadsheet and save it"
+        )
+    return notes
 
 
-FORMAT = Format(Rank.MAGIC, recognises, WorkbookReader, (".xlsx", ".xlsm"))
+FORMAT = Format(Rank.MAGIC, recognises, WorkbookReader, (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"))

@@ -1,0 +1,60 @@
+"""Bytes as text: UTF-8, unless a byte order mark or the user says otherwise."""
+
+import codecs
+import threading
+
+import webencodings
+
+from vsatool.core.errors import VsaError
+from vsatool.core.messages import setting
+
+_STRAY_AS_CP1252 = "vsatool-stray-as-cp1252"
+# Python leaves five bytes of cp1252 undefined, which Windows reads as in Latin-1.
+_CP1252 = "".join(bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(256))
+_this_thread = threading.local()  # an error handler is global, and is not told which decoder called it
+
+
+def _stray_as_cp1252(error: UnicodeError) -> tuple[str, int]:
+    if not isinstance(error, UnicodeDecodeError) or error.encoding != "utf-8":
+        raise error
+    _this_thread.met_stray = True
+    return _CP1252[error.object[error.start]], error.start + 1
+
+
+codecs.register_error(_STRAY_AS_CP1252, _stray_as_cp1252)
+
+
+class Recoder:
+    """Turns the blocks of one file into UTF-8, with no byte order mark. An encoding that was named is held to."""
+
+    def __init__(self, encoding: str | None) -> None:
+        codec = codecs.lookup(encoding or "utf-8")
+        self.encoding = codec.name
+        self.met_stray = False
+        if codec.name.startswith("utf-32"):  # which the web lacks, and whose mark begins like that of UTF-16
+            self._decoder = codecs.getincrementaldecoder(codec.name)()
+        else:
+            errors = "strict" if encoding else _STRAY_AS_CP1252
+            self._decoder = webencodings.IncrementalDecoder(webencodings.Encoding(codec.name, codec), errors)
+        self._at_start = True
+
+    def recode(self, block: bytes) -> bytes:
+        """An empty block is the end of the file."""
+        _this_thread.met_stray = False
+        text = self._decoder.decode(block, final=not block)
+        self.met_stray |= _this_thread.met_stray
+        if used := getattr(self._decoder, "encoding", None):
+            self.encoding = used.name
+        if self._at_start and self.encoding.startswith("utf-32"):
+            text = text.removeprefix("\ufeff")
+        self._at_start = False
+        return text.encode()
+
+
+def check_encoding(encoding: str | None) -> None:
+    try:
+        "a".encode(encoding or "ascii")
+    except (LookupError, UnicodeError):
+        raise VsaError(
+            f"{setting('encoding')}: there is no text encoding called {encoding!r}; try utf-8, utf-16 or cp1252"
+        ) from None

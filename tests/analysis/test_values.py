@@ -116,7 +116,7 @@ def test_far_dates(cli):
     write("t.csv", "until,born\n9999-12-31 23:59:59.997,3/14/55\n2020-01-01,1/30/85\n")
     told = cli("index-table t.csv -o t.vsa").err
     assert "2020-01-01 to 9999-12-31 23:59:59" in told
-    assert "'3/14/55' in column 'born' was read as 20xx" in told
+    assert "'1/30/85' in column 'born' has no century; such years were read as 1955 to 1985" in told
 
 
 def test_a_period_and_its_readings_have_names():

@@ -16,11 +16,11 @@ _YEAR_1, _YEAR_10000 = -62_135_596_800, 253_402_300_800
 _DAY = 86_400
 _INSTANT = 1e-3  # a period ends this much before the next begins
 _LONGEST_DATE = 60
-_FIRST_YEAR_OF_1900S = 69  # among two-digit years, by the POSIX rule
+POSIX_LATEST_YEAR = 2068  # that two digits stand for
 
 
 class Period(NamedTuple):
-    """The first and last instant of a year, a month or a day. For a time of day they are equal."""
+    """The first and last instant of a year, a quarter, a day or the like. For a time of day they are equal."""
 
     first: float
     last: float
@@ -34,6 +34,40 @@ class Readings(NamedTuple):
 
 
 _NO_DATE = Readings(None, None)
+
+
+class Written(NamedTuple):
+    """A text that has the form of a date, taken apart."""
+
+    parts: dict[str, str]
+    clock: re.Match[str] | None
+
+    @property
+    def may_lack_year(self) -> bool:
+        """As in Oct-14, whose number may be a day."""
+        return "year_or_day" in self.parts
+
+    @property
+    def year_digits(self) -> str:
+        return self.parts.get("year") or self.parts["year_or_day"]
+
+    def readings(self, latest_year: int) -> Readings:
+        parts, clock = self
+        year = int(self.year_digits)
+        if len(self.year_digits) == 2:
+            year = full_year(year, latest_year)
+        if "left" in parts:
+            left, right = int(parts["left"]), int(parts["right"])
+            day_first = _period(year, right, left, clock)
+            month_first = _period(year, left, right, clock)
+            return Readings(day_first, month_first)
+        if "unit" in parts or "week" in parts:
+            period = None if clock else _part_of_year(year, parts)
+        else:
+            month = int(parts["month"]) if "month" in parts else None
+            day = int(parts["day"]) if "day" in parts else None
+            period = _period(year, month, day, clock)
+        return Readings(period, period)
 
 
 @cache
@@ -70,26 +104,68 @@ def _date_patterns() -> list[re.Pattern[str]]:
     return [re.compile(weekday + form) for form in forms]
 
 
-def read_date(text: str) -> Readings:
-    """What `text` means with the day first, and with the month first."""
+@cache
+def _english_months() -> dict[str, int]:
+    """Each name, cut to any length from three letters."""
+    months = {}
+    for number, name in enumerate(_MONTHS, 1):
+        for length in range(3, len(name) + 1):
+            months[name[:length]] = number
+    return months
+
+
+def take_apart(text: str) -> Written | None:
     if len(text) > _LONGEST_DATE:
-        return _NO_DATE
-    time_stamp = _iso_time_stamp(text)
+        return None
+    text = " ".join(fold(text).split())
+    date_text, clock = _split_at_clock(text)
+    parts = _common_parts(date_text)
+    if parts:
+        return Written(parts, clock)
+
+    from vsatool.analysis import date_forms  # which few queries need
+
+    if ":" in text or text[:8].isdigit() or not text.isascii():
+        date_text, clock = _split_at_clock(date_forms.with_plain_clock(text))
+        parts = _common_parts(date_text)
+    parts = parts or date_forms.rare_parts(date_text, _english_months())
+    return Written(parts, clock) if parts else None
+
+
+def _split_at_clock(text: str) -> tuple[str, re.Match[str] | None]:
+    clock = _clock_pattern().search(text)
+    return (text[: clock.start()] if clock else text), clock
+
+
+def _common_parts(text: str) -> dict[str, str] | None:
+    for pattern in _date_patterns():
+        found = pattern.fullmatch(text)
+        if not found:
+            continue
+        parts = found.groupdict()
+        if "month_name" not in parts:
+            return parts
+        month = _english_months().get(parts["month_name"])
+        return parts | {"month": str(month)} if month else None
+    return None
+
+
+def read_date(text: str, latest_year: int = POSIX_LATEST_YEAR, short_months: bool = False) -> Readings:
+    """What `text` means with the day first, and with the month first. With `short_months`, Oct-14 is a month."""
+    time_stamp = iso_time_stamp(text)
     if time_stamp:
         return Readings(time_stamp, time_stamp)
-    text = " ".join(fold(text).split())
-    clock = _clock_pattern().search(text)
-    date_text = text[: clock.start()] if clock else text
-    for pattern in _date_patterns():
-        date = pattern.fullmatch(date_text)
-        if date:
-            return _readings(date.groupdict(), clock)
-    return _NO_DATE
+    written = take_apart(text)
+    if written is None or (written.may_lack_year and not short_months):
+        return _NO_DATE
+    return written.readings(latest_year)
 
 
-def parse_date(text: str, order: str | None) -> Period | None:
+def parse_date(
+    text: str, order: str | None, latest_year: int = POSIX_LATEST_YEAR, short_months: bool = False
+) -> Period | None:
     """The period that `text` names. Without an order (`dmy` or `mdy`), None too for a text that fits both."""
-    day_first, month_first = read_date(text)
+    day_first, month_first = read_date(text, latest_year, short_months)
     if order:
         return day_first if order == "dmy" else month_first
     if day_first and month_first and day_first != month_first:
@@ -103,9 +179,9 @@ def format_date(seconds: float) -> str:
     return moment.isoformat(" ").removesuffix(" 00:00:00")
 
 
-def _iso_time_stamp(text: str) -> Period | None:
+def iso_time_stamp(text: str) -> Period | None:
     """A short cut for columns of time stamps, such as 2020-03-01T10:30."""
-    if len(text) < 16:
+    if not 16 <= len(text) <= _LONGEST_DATE:
         return None
     if text[4] + text[7] + text[13] != "--:":
         return None
@@ -119,36 +195,23 @@ def _iso_time_stamp(text: str) -> Period | None:
     return Period(instant, instant)
 
 
-def _readings(date: dict[str, str], clock: re.Match[str] | None) -> Readings:
-    year = _full_year(date["year"])
-    if "left" in date:
-        left, right = int(date["left"]), int(date["right"])
-        day_first = _period(year, right, left, clock)
-        month_first = _period(year, left, right, clock)
-        return Readings(day_first, month_first)
-    day = int(date["day"]) if "day" in date else None
-    period = _period(year, _month_of(date), day, clock)
-    return Readings(period, period)
+def full_year(short_year: int, latest_year: int) -> int:
+    """The last year, up to `latest_year`, that ends in these two digits."""
+    return latest_year - (latest_year - short_year) % 100
 
 
-def _full_year(digits: str) -> int:
-    year = int(digits)
-    if len(digits) > 2:
-        return year
-    century = 1900 if year >= _FIRST_YEAR_OF_1900S else 2000
-    return century + year
+def whole_days(start: float, next_start: float) -> Period:
+    return Period(start, next_start - _INSTANT)
 
 
-def _month_of(date: dict[str, str]) -> int | None:
-    """None for a bare year, and 0, which is in no date, for a word that starts no month's name."""
-    if "month" in date:
-        return int(date["month"])
-    if "month_name" not in date:
+def _part_of_year(year: int, parts: dict[str, str]) -> Period | None:
+    from vsatool.analysis.date_forms import days_of
+
+    try:
+        first, after = days_of(year, parts)
+    except (ValueError, OverflowError):
         return None
-    for number, name in enumerate(_MONTHS, 1):
-        if name.startswith(date["month_name"]):
-            return number
-    return 0
+    return whole_days(_midnight(first.year, first.month, first.day), _midnight(after.year, after.month, after.day))
 
 
 def _period(year: int, month: int | None, day: int | None, clock: re.Match[str] | None) -> Period | None:
@@ -158,7 +221,7 @@ def _period(year: int, month: int | None, day: int | None, clock: re.Match[str] 
             return None if clock else _year_or_month(year, month)
         midnight = _midnight(year, month, day)
         if not clock:
-            return Period(midnight, midnight + _DAY - _INSTANT)
+            return whole_days(midnight, midnight + _DAY)
         instant = midnight + _seconds_after_midnight(clock)
     except ValueError:
         return None
@@ -170,7 +233,7 @@ def _year_or_month(year: int, month: int | None) -> Period:
     next_year, next_month = year + 1, 1
     if month is not None and month < 12:
         next_year, next_month = year, month + 1
-    return Period(start, _midnight(next_year, next_month, 1) - _INSTANT)
+    return whole_days(start, _midnight(next_year, next_month, 1))
 
 
 def _midnight(year: int, month: int, day: int) -> float:

@@ -7,7 +7,16 @@ from typing import ClassVar
 
 import numpy as np
 
-from vsatool.analysis.dates import Period, format_date, parse_date, read_date
+from vsatool.analysis.dates import (
+    POSIX_LATEST_YEAR,
+    Period,
+    Written,
+    format_date,
+    iso_time_stamp,
+    parse_date,
+    read_date,
+    take_apart,
+)
 from vsatool.core.arrays import Floats
 from vsatool.core.errors import VsaError, shown
 from vsatool.core.messages import setting
@@ -20,10 +29,11 @@ from vsatool.readers.batch import Cells
 DAY_FIRST = "dmy"
 MONTH_FIRST = "mdy"
 EITHER_ORDER = "either order"
-SHORT_YEAR = "short year"  # two digits that were read as a year far ahead
 
-_YEAR_2040 = 2_208_988_800
 _SHORTEST_DATE = 6  # characters; anything shorter is more likely a number
+_SHORT_QUARTER = re.compile(r"[1-4]Q\d\d")
+_LIKELIER_A_CODE = re.compile(r"(?i)[ths]\d[-/ ]\d\d|q\d[-/]\d\d|[ts]\d-?\d{4}|\d[ts]\d{4}")
+_UNSURE_ZONE = re.compile(r"\b(?:CST|IST|BST|AST)\b")
 _IMPOSSIBLE_DATE = r"\d\d?[-/.]\d\d?[-/.]\d{4}|\d{4}-\d\d-\d\d"  # such as 31/02/2020 or 0000-00-00
 
 
@@ -34,18 +44,26 @@ class DateColumn(GradedColumn, frozen=True, kw_only=True):
 
     reads: str = "date"
     order: str | None = None  # dmy or mdy, where the cells show it
+    latest_year: int = POSIX_LATEST_YEAR  # that two digits stand for
+    has_short_years: bool = False
+    short_months: bool = False  # whether Oct-14 is a month of 2014
+    number_unit: str | None = None  # what bare numbers count, if they are not years
 
     @staticmethod
     def tags(cell: str) -> tuple[str, ...]:
-        if len(cell) < _SHORTEST_DATE or cell.isdigit() or not any(map(str.isdigit, cell)):
+        if len(cell) < _SHORTEST_DATE and not _SHORT_QUARTER.fullmatch(cell):
             return ()
-        day_first, month_first = read_date(cell)
-        period = day_first or month_first
-        if period is None:
+        if cell.isdigit() or not any(map(str.isdigit, cell)):
+            return ()
+        if iso_time_stamp(cell):
+            return (DATE,)
+        written = take_apart(cell)
+        if written is None or ("unit" in written.parts and _LIKELIER_A_CODE.fullmatch(cell)):
+            return ()
+        day_first, month_first = written.readings(POSIX_LATEST_YEAR)
+        if not (day_first or month_first):
             return (NEUTRAL,) if re.fullmatch(_IMPOSSIBLE_DATE, cell) else ()
-        tags = [DATE]
-        if period.first >= _YEAR_2040 and not re.search(r"\d{4}", cell):
-            tags.append(SHORT_YEAR)
+        tags = [DATE, *_evidence_tags(cell, written)]
         if month_first is None:
             tags.append(DAY_FIRST)
         elif day_first is None:
@@ -59,16 +77,47 @@ class DateColumn(GradedColumn, frozen=True, kw_only=True):
         dates, numbers = profile.rows[DATE], profile.rows[NUMBER]
         with_bare_years = dates >= numbers / 4 and profile.is_nearly_all(dates + numbers)
         are_compact = profile.rows[COMPACT_DATE] >= 0.95 * profile.judged > 0
-        return profile.is_nearly_all(dates) or with_bare_years or are_compact
+        if not (profile.is_nearly_all(dates) or with_bare_years or are_compact):
+            return False
+
+        from vsatool.fields.date_evidence import may_be_no_dates
+
+        return not may_be_no_dates(name, profile)
 
     @classmethod
     def settled(cls, name: str, kind: str, profile: Profile, hints: Hints) -> Column:
-        order = _order(name, profile, hints.date_order)
-        if profile.rows[SHORT_YEAR]:
+        from vsatool.fields import date_evidence as evidence
+
+        was_asked_for = not cls.recognises(name, profile)
+        short_months = False
+        if profile.rows[evidence.YEAR_OR_DAY]:
+            short_months = was_asked_for or evidence.shows_short_years(name, profile)
+        if short_months:
             hints.notes.append(
-                f"{profile.examples[SHORT_YEAR]} in column {name!r} was read as 20xx; write years in full"
+                f"{profile.examples[evidence.YEAR_OR_DAY]} in column {name!r} was read as a month and a year; "
+                f"if the number is a day, give {setting('type', {name: 'category'})}"
             )
-        return cls(name=name, kind=kind, order=order)
+        if profile.rows[evidence.UNSURE_ZONE]:
+            hints.notes.append(
+                f"{profile.examples[evidence.UNSURE_ZONE]} in column {name!r} names a zone that has namesakes; "
+                "CST and AST were read as American, BST as British and IST as Indian. Write an offset for another"
+            )
+        has_plain_dates = profile.rows[COMPACT_DATE] >= 0.95 * profile.rows[NUMBER]
+        number_unit = None if has_plain_dates else evidence.number_unit(profile)
+        if number_unit:
+            hints.notes.append(
+                f"the numbers in column {name!r} were read as {number_unit}; "
+                f"{setting('type', {name: 'number'})} keeps them as numbers"
+            )
+        return cls(
+            name=name,
+            kind=kind,
+            order=_order(name, profile, hints.date_order),
+            latest_year=evidence.latest_year(name, profile, hints),
+            has_short_years=bool(profile.rows[evidence.SHORT_YEAR]),
+            short_months=short_months,
+            number_unit=number_unit,
+        )
 
     def spelt(self, value: float) -> str:
         return format_date(value)
@@ -77,6 +126,8 @@ class DateColumn(GradedColumn, frozen=True, kw_only=True):
         details = super().details()
         if self.order:
             details.append("day first" if self.order == DAY_FIRST else "month first")
+        if self.has_short_years:
+            details.append(f"two-digit years up to {self.latest_year}")
         return details
 
     def values(self, cells: Cells) -> Floats:
@@ -86,19 +137,50 @@ class DateColumn(GradedColumn, frozen=True, kw_only=True):
         return values
 
     def _first_instant(self, cell: str) -> float:
-        period = parse_date(cell, self.order)
+        period = self._read(cell, self.order)
         return math.nan if period is None else period.first
+
+    def _read(self, text: str, order: str | None) -> Period | None:
+        if self.number_unit:
+            from vsatool.analysis.date_numbers import numbered_period
+
+            period = numbered_period(text, self.number_unit)
+            if period:
+                return period
+        return parse_date(text, order, self.latest_year, self.short_months)
 
     def period(self, wanted: Value) -> Period | None:
         if isinstance(wanted, datetime):
             instant = wanted.replace(tzinfo=wanted.tzinfo or UTC).timestamp()
             return Period(instant, instant)
         text = str(wanted)
-        return parse_date(text, self.order) or parse_date(text, None)
+        return self._read(text, self.order) or self._read(text, None)
 
     def why_unreadable(self, text: str) -> str:
         fault = "could have its day or its month first" if any(read_date(text)) else "is not a date"
         return f"{shown(text)} {fault}; for the column {self.name!r} write one like 1800 or 1800-02-22"
+
+
+def _evidence_tags(cell: str, written: Written) -> list[str]:
+    """For what only the whole column can settle."""
+    parts = written.parts
+    is_short = len(written.year_digits) == 2
+    is_lone_month = "word" in parts and "day" not in parts
+    has_unsure_zone = written.clock and _UNSURE_ZONE.search(cell)
+    if not (is_short or is_lone_month or has_unsure_zone):
+        return []
+
+    from vsatool.fields.date_evidence import LONE_MONTH, SHORT_YEAR, UNSURE_ZONE, YEAR_OR_DAY
+
+    tags = [UNSURE_ZONE] if has_unsure_zone else []
+    year = int(written.year_digits)
+    if is_short:
+        tags += [SHORT_YEAR, f"{SHORT_YEAR} {year}"]
+    if written.may_lack_year:
+        tags += [YEAR_OR_DAY, f"{YEAR_OR_DAY} {year}"]
+    if is_lone_month:
+        tags += [LONE_MONTH, f"{LONE_MONTH} {parts['month']}"]
+    return tags
 
 
 def _order(name: str, profile: Profile, given: str | None) -> str | None:

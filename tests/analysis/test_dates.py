@@ -1,0 +1,98 @@
+"""The rarer forms of dates, and what only a whole column can settle."""
+
+import subprocess
+import sys
+
+import pytest
+
+from vsatool import VsaError
+from vsatool.analysis.centuries import choose_centuries
+from vsatool.analysis.dates import format_date, parse_date
+from vsatool.analysis.month_names import month_named, months_by_name
+
+from support import keys, write
+
+FORMS = {
+    ("2019-10-01", "2020-01-01"): "2019 Q4|Q4 2019|2019-Q4|4Q19|Q4'19|4th quarter 2019|2019年第4季度",
+    ("2020-07-01", "2021-01-01"): "2020 H2|H2 2020|2020S2|2H20",
+    ("2020-01-01", "2020-02-01"): "2020M01|janvier 2020|2020年1月|Jan '20|enero de 2020",
+    ("2019-12-30", "2020-01-06"): "2020-W01|2020W01|KW 1 2020",
+    ("2021-03-03", "2021-03-04"): "2021. 03. 03.|3. März 2021|3 de marzo de 2021|3 марта 2021 г.|2021년 3월 3일"
+    "|Mittwoch, 3. März 2021|2021. március 3.|3 marca 2021 r.|令和3年3月3日|2021-W09-3|3 Μαρτίου 2021|3 mars 2021",
+    ("2021-01-04 08:00:00",) * 2: "Mon, 4 Jan 2021 09:00:00 +0100 (CET)|Mon, 4 Jan 2021 03:00:00 EST|20210104T080000Z"
+    "|Mon Jan  4 09:00:00 CET 2021|Mon Jan 4 08:00:00 2021|[04/Jan/2021:01:00:00 -0700]|2021. 1. 4. 오전 8:00"
+    "|Mon 04 Jan 2021 08:00:00 AM UTC|4. Januar 2021 um 08:00 Uhr|2021年1月4日 8時00分",
+}
+
+
+@pytest.mark.parametrize("ends", FORMS)
+def test_forms(ends):
+    for text in FORMS[ends].split("|"):
+        assert tuple(map(format_date, parse_date(text, None) or ())) == ends, text
+
+
+@pytest.mark.parametrize("text", ["2021-W53", "2020 H3", "2020M13", "2020M00", "Room 2020", "Oct-14", "1.2.10", ""])
+def test_what_is_no_date(text):
+    assert parse_date(text, None) is None
+
+
+def test_the_openings_let_every_name_through():
+    assert [name for name, month in months_by_name().items() if month_named(name) != month] == []
+
+
+def test_english_and_codes_do_not_load_babel():
+    script = "import sys; from vsatool.analysis.dates import read_date as r; r('Q4 2019'); r('Room 2020'); r('Oct-14')"
+    subprocess.run([sys.executable, "-c", f"{script}; assert 'babel' not in sys.modules"], check=True)
+
+
+@pytest.mark.parametrize(
+    ("name", "short_years", "years"),
+    [
+        ("born", [85, 48, 99], (1948, 1999)),
+        ("DateOfBirth", range(15, 100), (1915, 1999)),
+        ("maturity", [25, 48, 55], (2025, 2055)),
+        ("day", [98, 5, 27], (1998, 2027)),
+        ("day", [55, 62, 70], (1955, 1970)),
+    ],
+)
+def test_centuries(name, short_years, years):
+    assert choose_centuries(name, short_years).years == years
+
+
+def column(build, cells, name="d", **settings):
+    rows = "".join(f"{key},{cell}\n" for key, cell in zip("abc", cells.split("|"), strict=True))
+    return build("table", write("t.csv", f"k,{name}\n{rows}"), key="k", **settings)
+
+
+def test_a_query_has_its_columns_centuries(build):
+    index = column(build, "25/03/85|14/07/48|30/01/99", "born")
+    assert keys(index.query(where="born=14/07/48")) == keys(index.query(where="born=1948")) == ["b"]
+
+
+def test_an_unclear_century_is_asked_for(build):
+    with pytest.raises(VsaError, match=r"century.*latest_year"):
+        column(build, "25/03/55|14/07/56|30/01/57")
+    assert keys(column(build, "25/03/55|14/07/56|30/01/57", latest_year=2060).query(where="d=2056")) == ["b"]
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        "44000|45292|46000",
+        "44000.25|45292.5|9000",
+        "1600000000|1704103200|86400",
+        "1600000000000|1704103200000|1800000000000",
+        "1999|2024|2030",
+        "Jan-03|Jan-24|Feb-17",
+    ],
+)
+def test_what_is_a_date_when_asked(build, cells):
+    index = column(build, cells, type={"d": "date"})
+    assert keys(index.query(where="d=2024-01-01")) == ["b"]
+    assert len(index.query(where="d>1900")) == 3
+
+
+@pytest.mark.parametrize("cells", ["Jan-03|Jul-24|Feb-17", "SET-2019|SET-2020|SET-2021", "Q1-10|Q1-11|Q2-10"])
+def test_codes_and_days_without_years_are_no_dates(build, cells):
+    with pytest.raises(VsaError, match="takes only"):
+        column(build, cells).query(where="d>2000")

@@ -1,0 +1,148 @@
+"""The rarer ways to write a date. All text here is folded, with single spaces."""
+
+import re
+from datetime import date, timedelta
+from functools import cache
+from typing import NamedTuple
+
+from vsatool.analysis.month_names import month_named
+
+_YEAR = r"(?P<year>(?:1[5-9]|2[01])\d\d)"  # narrow, so that few codes pass for dates
+_SHORT_YEAR = r"(?P<year>\d\d)"
+_ANY_YEAR = r"(?P<year>(?:1[5-9]|2[01])?\d\d)"
+_WORD = r"(?P<word>[^\d\s.,/'’-]{3,})\.?"
+_TIME = r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)?"
+_MONTHS_IN = {"m": 1, "q": 3, "t": 3, "h": 6, "s": 6}  # t is for trimestre, and s for semester
+
+# Where an abbreviation has several meanings, the commonest in English text.
+_ZONES_BY_OFFSET = {
+    "-1000": "hst", "-0900": "akst", "-0800": "pst akdt", "-0700": "pdt mst", "-0600": "mdt cst", "-0500": "cdt est",
+    "-0400": "edt ast", "-0330": "nst", "-0300": "adt brt art", "-0230": "ndt", "+0000": "ut wet",
+    "+0100": "bst cet mez west wat", "+0200": "cest mesz eet sast cat", "+0300": "eest msk eat", "+0500": "pkt",
+    "+0530": "ist", "+0700": "wib ict", "+0800": "hkt sgt awst pht", "+0900": "jst kst", "+0930": "acst",
+    "+1000": "aest", "+1030": "acdt", "+1100": "aedt", "+1200": "nzst", "+1300": "nzdt",
+}  # fmt: skip
+_OFFSETS = {zone: offset for offset, zones in _ZONES_BY_OFFSET.items() for zone in zones.split()}
+
+_CLOCK_RESPELLINGS = [
+    (r"(?<=\d) \([a-z ]+\)$", ""),  # mail repeats the zone's name
+    (rf"^(?P<day>(?:[a-z]+ )?[a-z]+ \d\d?) (?P<time>{_TIME}(?: \S+){{0,2}}) (?P<year>\d{{4}})$", r"\1 \3 \2"),  # date
+    (r"^\[?(\d\d/[a-z]{3}/\d{4}):(\d\d:\d\d:\d\d(?: [-+]\d{4})?)\]?$", r"\1 \2"),  # Apache
+    (r"^(\d{8})t?(\d\d)(\d\d)(\d\d)z?$", r"\1 \2:\3:\4"),
+    (r"(?<=[-+]\d{4}) [a-z]{3,4}$", ""),  # Go gives both the offset and the name
+    (r"(\d\d?) ?[時时点시] ?(\d\d) ?[分분]$", r" \1:\2"),
+    (r"(\d\d?) ?[時时点시] ?(\d\d) ?[分분] ?(\d\d) ?[秒초]$", r" \1:\2:\3"),
+    (rf"(?:오전|午前|上午) ?({_TIME})$", r" \1 am"),
+    (rf"(?:오후|午後|下午) ?({_TIME})$", r" \1 pm"),
+    (rf" (?:um|à|às|a las|alle|om|kl\.?|klo|в|о|-) ({_TIME})", r" \1"),
+    (r"(?<=:\d\d) (?:uhr|uur|h)$", ""),
+]
+_FILLERS = r"(?<= )(?:de|del|di|den|m\.) |(?<= )d['’]|^(?:le|den|el|am) |(?<=\d) ?(?:г|года|год|р|року|r|roku|d)\.?$"
+_ERA_STARTS = {"明治": 1868, "大正": 1912, "昭和": 1926, "平成": 1989, "令和": 2019}
+
+
+class Days(NamedTuple):
+    first: date
+    after_last: date
+
+
+@cache
+def _clock_respellings() -> list[tuple[re.Pattern[str], str]]:
+    return [(re.compile(pattern), replacement) for pattern, replacement in _CLOCK_RESPELLINGS]
+
+
+def with_plain_clock(text: str) -> str:
+    """The text with its time of day last, and its zone as an offset."""
+    for pattern, replacement in _clock_respellings():
+        text = pattern.sub(replacement, text)
+    *words, last_word = text.split() or [""]
+    return " ".join([*words, _OFFSETS.get(last_word, last_word)])
+
+
+@cache
+def _outline() -> re.Pattern[str]:
+    """What every form has, to turn most other text away in one step."""
+    return re.compile(r"\d{4}|\d\D+\d\d|^\D{3,}\d\d$|^\d\d[- ]\D{3,}$|年")
+
+
+@cache
+def _patterns() -> list[re.Pattern[str]]:
+    weekday = r"(?:[^\d\s,]+,? )?"
+    day = r"(?P<day>\d\d?)(?:\.?o|er|°|-го|\.)?"
+    part = r"(?P<unit>[qths])(?P<part>[1-4])"
+    part_reversed = r"(?P<part>[1-4])\.? ?(?P<unit>[qths])"
+    ordinal = r"(?P<part>[1-4])(?:st|nd|rd|th|er|e|o|\.)?"
+    unit_name = r"(?P<unit>[qths])(?:uarter|tr|uartal|rimestre|alf|albjahr|emestre)"
+    east_asian_year = r"(?P<year>\d{4}) ?[年년] ?"
+    forms = [
+        rf"{_YEAR}[-/:._ ]?{part}",
+        rf"{_YEAR}[-/ ]{part_reversed}",
+        rf"{part},?[-/._ ]?{_YEAR}",
+        rf"{part}(?:[-/ ]| ?['’]){_SHORT_YEAR}",
+        rf"{part_reversed}[-/ ]?{_YEAR}",
+        rf"(?P<part>[1-4])(?P<unit>[qh])[ '’]?{_SHORT_YEAR}",
+        rf"{ordinal} {unit_name},? (?:of )?{_YEAR}",
+        rf"{_YEAR},? {unit_name} (?P<part>[1-4])",
+        rf"{unit_name} (?P<part>[1-4]),? {_YEAR}",
+        rf"{east_asian_year}第?(?P<quarter>[1-4]) ?(?:季度|四半期|분기)",
+        rf"{_YEAR}[- ]?(?P<unit>m)(?P<part>\d\d?)",
+        rf"{_YEAR}[- ]?w(?P<week>\d\d?)",
+        rf"{_YEAR}-?w(?P<week>\d\d)-?(?P<weekday>[1-7])",
+        rf"(?:w|kw|week) ?(?P<week>\d\d?),?[-/ ]{_YEAR}",
+        r"(?P<year>\d{4})\. ?(?P<month>\d\d?)\. ?(?P<day>\d\d?)\.?",
+        rf"{_YEAR}\. ?(?P<month>\d\d?)\.",
+        r"(?P<left>\d\d?)\. ?(?P<right>\d\d?)\. ?(?P<year>\d{4})\.?",
+        rf"{east_asian_year}(?P<month>\d\d?) ?[月월] ?(?P<day>\d\d?) ?[日일号](?: ?\(.\)| ?.[曜요].| ?星期.)?",
+        rf"{east_asian_year}(?P<month>\d\d?) ?[月월]",
+        r"(?P<year>\d{4}) ?[年년]",
+        rf"{weekday}{day}[-/ ]?{_WORD},?[-/ ]?{_ANY_YEAR}\.?",
+        rf"{weekday}{_WORD} {day},? {_YEAR}",
+        rf"{_YEAR}\.?[-/ ]{_WORD}[-/ ]{day}",
+        rf"{_WORD},?[-/ ]?{_YEAR}",
+        rf"{_YEAR}\.?[-/ ]{_WORD}",
+        rf"{_WORD} ?['’]{_SHORT_YEAR}",
+        rf"{_WORD}[-/ ](?P<year_or_day>\d\d)",
+        rf"(?P<year_or_day>\d\d)[- ]{_WORD}",
+    ]
+    return [re.compile(form) for form in forms]
+
+
+def rare_parts(text: str, english_months: dict[str, int]) -> dict[str, str] | None:
+    """The named parts of a date that has no time of day. A month's name is given as its number too."""
+    if not _outline().search(text):
+        return None
+    text = re.sub(_FILLERS, "", text)
+    if not text.isascii():
+        text = re.sub(rf"^({'|'.join(_ERA_STARTS)}) ?(\d\d?|元)", _common_era_year, text)
+    for pattern in _patterns():
+        found = pattern.fullmatch(text)
+        if not found:
+            continue
+        parts = found.groupdict()
+        if "quarter" in parts:
+            return parts | {"unit": "q", "part": parts["quarter"]}
+        if "word" not in parts:
+            return parts
+        month = english_months.get(parts["word"]) or month_named(parts["word"])
+        if month:
+            return parts | {"month": str(month)}
+    return None
+
+
+def _common_era_year(found: re.Match[str]) -> str:
+    era, year = found.groups()
+    years_passed = 0 if year == "元" else int(year) - 1
+    return str(_ERA_STARTS[era] + years_passed)
+
+
+def days_of(year: int, parts: dict[str, str]) -> Days:
+    """Those of an ISO week or of a numbered part of a year. Raises `ValueError` if the year has no such part."""
+    if "week" in parts:
+        first = date.fromisocalendar(year, int(parts["week"]), int(parts.get("weekday", 1)))
+        length = 1 if "weekday" in parts else 7
+        return Days(first, first + timedelta(days=length))
+    length = _MONTHS_IN[parts["unit"]]
+    months_to_end = length * int(parts["part"])
+    first = date(year, months_to_end - length + 1, 1)
+    years_on, months_on = divmod(months_to_end, 12)
+    return Days(first, date(year + years_on, months_on + 1, 1))

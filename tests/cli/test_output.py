@@ -134,3 +134,10 @@ def test_a_long_batch_keeps_its_order_and_ends_quietly_in_a_closed_pipe(build):
         running.stdout.readline()
         running.stdout.close()
         assert (running.stderr.read(), running.wait(60)) == (b"", 0)
+
+
+def test_a_trec_run_names_a_key_once(cli):
+    write("t.csv", "k,v\na b,3\na_b,2\nc,1\n")
+    cli("index-table t.csv -o t.vsa --key k")
+    rows = [row.split()[2:4] for row in cli("query t.vsa --high v --format trec").out.splitlines()]
+    assert rows == [["a_b", "1"], ["c", "2"]]

@@ -18,10 +18,15 @@ _TABLE_DIGITS = 4
 _UNROUNDED_DIGITS = 12
 _format_float = "{:.9g}".format  # in TSV and CSV
 
-_FORMULA_STARTS = ("=", "+", "-", "@")
-_NUMBER = re.compile(r"[-+]?[$€£]?[\d.,]*(?:[eE][-+]?\d+)?%?")
+_FORMULA_SIGNS = "-=+@－＝＋＠﹣﹦﹢﹫"  # also in full width and small, which Excel may take for the plain ones
+_NUMBER = r"[-+][\d.,]+[eE][-+]?\d+"  # whose exponent is neither a sum nor a reference
+_CALL_OR_LINK = r"[^\W\d][\d.]*\s*\(|\||![^\s!]|[\w']\s*!\s*[\w$']+\d|\[[^\[\]]*\]\S|://|\\\\"
+_OPERATION = r"""[\w)"%]\s*[+*^&=<>]+\s*[-\d($"]|\w[+*^&=<>]\w"""
+_REFERENCE = r"(?i)[-+@/*^&=<>:,(]\s{0,9}\$?[a-z]{1,3}(?:\$?\d+\b|:\$?[a-z]{1,3}\b)"
+_QUANTITY = r"[-+][\d.,]+ ?[^\W\d]"  # no formula starts so, and the s2 of m/s2 is no reference
 _CELL_START = "¦"  # put before each cell, when a whole column is searched at once
-_NEEDS_CARE = {"\t": re.compile(f'{_CELL_START}[-=+@"]'), ",": re.compile(f'{_CELL_START}[-=+@]|[,;"]')}
+_SUSPECT_START = f"{_CELL_START} *[{_FORMULA_SIGNS}]"
+_NEEDS_CARE = {"\t": f'{_SUSPECT_START}|{_CELL_START}"', ",": f'{_SUSPECT_START}|[,;"]'}
 
 
 def delimited(columns: Columns, delimiter: str) -> list[str]:
@@ -41,7 +46,7 @@ def _delimited_cells(column: Sequence[Any], delimiter: str) -> Iterable[str]:
         return map(_format_float, column)
     if types == {str}:
         joined = _CELL_START + _CELL_START.join(column)
-        if joined.isprintable() and not _NEEDS_CARE[delimiter].search(joined):
+        if joined.isprintable() and not re.search(_NEEDS_CARE[delimiter], joined):
             return column
     return map(_tsv_cell if delimiter == "\t" else _csv_cell, column)
 
@@ -65,10 +70,24 @@ def _csv_cell(value: object) -> str:
 
 
 def _inert(text: str) -> str:
-    """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
-    if text.startswith(_FORMULA_STARTS) and not _NUMBER.fullmatch(text):
-        return "'" + text
-    return text
+    """A spreadsheet does not run a cell that starts with an apostrophe."""
+    return "'" + text if _would_run(text) else text
+
+
+def _would_run(text: str) -> bool:
+    """Every spreadsheet runs what follows `=`. Excel also tries what follows + - or @, where most text does nothing."""
+    text = text.strip()
+    if len(text) < 2 or text[0] not in _FORMULA_SIGNS:
+        return False
+    text = unicodedata.normalize("NFKC", text)
+    if text.startswith("="):
+        return True
+    if re.fullmatch(_NUMBER, text):
+        return False
+    if re.search(_CALL_OR_LINK, text) or re.search(_OPERATION, text):
+        return True
+    is_quantity = re.match(_QUANTITY, text) and not re.match(_NUMBER, text)
+    return not is_quantity and re.search(_REFERENCE, text) is not None
 
 
 def _quoted(text: str) -> str:

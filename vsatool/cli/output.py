@@ -179,15 +179,21 @@ def _json_records(answer: Answer) -> Iterator[dict[str, object]]:
 
 
 def _trec_lines(answer: Answer) -> Iterator[str]:
-    """Scorers ignore the rank and sort by score, often as float32, so each score is put below the one before."""
+    """Scorers ignore the rank and sort by score, often as float32, so each score is put below the one before.
+
+    They also refuse a run that names a document twice for a query, so of hits with one name only the best is given.
+    """
     query = _trec_name(answer.query)
     ceiling = np.float32(np.inf)
-    for rank, hit in enumerate(answer.hits, 1):
+    best_hits: dict[str, Hit] = {}
+    for hit in answer.hits:
+        best_hits.setdefault(_trec_name(hit.key), hit)
+    for rank, (name, hit) in enumerate(best_hits.items(), 1):
         score = -hit.score if answer.hits.ascending else hit.score
         if np.float32(score) >= ceiling:
             score = float(np.nextafter(ceiling, np.float32(-np.inf)))
         ceiling = np.float32(score)
-        yield f"{query} Q0 {_trec_name(hit.key)} {rank} {score!r} vsatool"
+        yield f"{query} Q0 {name} {rank} {score!r} vsatool"
 
 
 def _trec_name(text: str) -> str:

@@ -10,6 +10,7 @@ from io import BufferedReader
 import numpy as np
 
 from vsatool.core.arrays import Floats, Vectors
+from vsatool.core.errors import shown
 from vsatool.exchange.reading import Entry, Malformed, VectorFile, numbered_lines, parse_floats, read_exactly, read_key
 from vsatool.exchange.writing import Batch, float_text, in_batches
 from vsatool.kernels import bits
@@ -67,6 +68,10 @@ def _read_glove(file: BufferedReader, start: bytes, encoding: str) -> VectorFile
 
 def _is_text(body: bytes, dim: int) -> bool:
     """Whether the first vector is spelt out. A few raw bytes may look like digits, so a short run proves nothing."""
+    first_line, _, _ = body.partition(b"\n")
+    _, *last_cells = first_line.rsplit(None, dim) or [b""]
+    if len(last_cells) == dim > 1 and all(map(_NUMBER.fullmatch, last_cells)):  # whatever spaces the key holds
+        return True
     _, _, after_key = body.partition(b" ")
     numbers, _, _ = after_key.partition(b"\n")
     convincing_length = min(2 * dim - 1, 8)
@@ -76,12 +81,30 @@ def _is_text(body: bytes, dim: int) -> bool:
 def _text_entries(file: BufferedReader, dim: int, encoding: str, first_line: int) -> Iterator[Entry]:
     for line_number, line in numbered_lines(file, first_line):
         key, *numbers = line.rsplit(None, dim)  # some GloVe keys hold spaces
+        if len(numbers) < dim and not file.peek(1):
+            raise Malformed(f"line {line_number}, the last, does not hold a key and {dim} numbers; it was cut short")
         if len(numbers) != dim or _ENDS_IN_DECIMAL.search(key):  # too few numbers, or too many
             raise Malformed(f"line {line_number} does not hold a key and {dim} numbers")
         yield key.decode(encoding), parse_floats(numbers, line_number)
 
 
 def _binary_entries(file: BufferedReader, dim: int, encoding: str) -> Iterator[Entry]:
-    while key := read_key(file, b" ").lstrip(b"\n"):
-        text = key.removesuffix(b" ").decode(encoding)
-        yield text, np.frombuffer(read_exactly(file, 4 * dim), "<f4")
+    """A key ends at its first space, so one with more shifts all that follows. Line ends, if any, give that away."""
+    has_line_ends = False
+    previous = ""
+    while key := read_key(file, b" "):
+        starts_line = key.startswith(b"\n")
+        is_shifted = b"\n" in key.lstrip(b"\n") or (has_line_ends and not starts_line)
+        if is_shifted:
+            raise Malformed(
+                f"the vector of {shown(previous)} does not end where it should: its key holds a space, which the "
+                "binary form cannot, or the file is damaged; write _ for spaces, or use the text form"
+            )
+        has_line_ends = starts_line and bool(previous)
+        key = key.lstrip(b"\n")
+        if not key:
+            return
+        if not key.endswith(b" "):
+            raise Malformed("ends in the middle of a key; it was cut short, or an earlier key holds a space")
+        previous = key.removesuffix(b" ").decode(encoding)
+        yield previous, np.frombuffer(read_exactly(file, 4 * dim), "<f4")

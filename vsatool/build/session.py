@@ -4,7 +4,7 @@ import json
 import os
 import tempfile
 from collections.abc import Callable, Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import asdict, dataclass
 from typing import IO, Any
 
@@ -68,7 +68,8 @@ def run_build(
             header = _provenance(kind, {**_recorded(settings), **fixed}, inputs.digest())
             current_info = None if run.force else _info_if_current(path, header["recipe"])
             if current_info is not None:
-                os.utime(path, ns=(started_ns, started_ns))
+                with suppress(PermissionError):  # only its owner may set a file's time
+                    os.utime(path, ns=(started_ns, started_ns))
                 return BuildReport(built=False, info=current_info, warnings=[])
 
             old_outline = _outline_if_readable(path)

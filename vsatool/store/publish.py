@@ -1,9 +1,12 @@
 """Replacing a file so that a reader, or a crash, sees the whole old one or the whole new one."""
 
+import errno
+import fcntl
 import os
 import stat
+import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 
 from vsatool.core.errors import Busy
 from vsatool.core.messages import setting
@@ -30,20 +33,43 @@ def locked(path: str, wait: bool) -> Iterator[int]:
     The time is the file system's own, since that is the clock which stamps the inputs. The lock file is never
     deleted: two builds could then each lock a file of that name.
     """
+    with ExitStack() as stack:
+        try:
+            _take_lock(lock_path(path), wait, stack)
+        except BlockingIOError:
+            raise Busy(f"{path}: another build holds the store; try later, or add {setting('wait', True)}") from None
+        with suppress(FileNotFoundError, PermissionError):
+            os.unlink(draft_path(path))
+        yield _file_system_time(lock_path(path))
+
+
+def _take_lock(lock_file: str, wait: bool, stack: ExitStack) -> None:
+    """Holds it until `stack` closes. Raises `BlockingIOError` if another has it."""
     import filelock
 
-    lock = filelock.FileLock(lock_path(path), blocking=wait, fallback_to_soft=False, preserve_lock_file=True)
+    lock = filelock.FileLock(lock_file, blocking=wait, fallback_to_soft=False, preserve_lock_file=True)
     try:
-        lock.acquire()
+        stack.enter_context(lock)
     except filelock.Timeout:
-        raise Busy(f"{path}: another build holds the store; try later, or add {setting('wait', True)}") from None
-    try:
-        with suppress(FileNotFoundError):
-            os.unlink(draft_path(path))
-        os.utime(lock_path(path))
-        yield os.stat(lock_path(path)).st_mtime_ns
-    finally:
-        lock.release()
+        raise BlockingIOError from None
+    except PermissionError:
+        if not os.path.exists(lock_file):
+            return  # whoever cannot make this file cannot make a draft either, and so can only look
+        # filelock opens for writing, which another user's file may forbid. The same lock needs only reading.
+        descriptor = os.open(lock_file, os.O_RDONLY)
+        stack.callback(os.close, descriptor)
+        fcntl.flock(descriptor, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+
+def _file_system_time(lock_file: str) -> int:
+    import tempfile
+
+    with suppress(PermissionError, FileNotFoundError):
+        os.utime(lock_file)
+        return os.stat(lock_file).st_mtime_ns
+    with suppress(PermissionError), tempfile.TemporaryFile(dir=os.path.dirname(lock_file) or ".") as file:
+        return os.fstat(file.fileno()).st_mtime_ns
+    return time.time_ns()
 
 
 @contextmanager
@@ -64,7 +90,7 @@ def replacing(path: str, draft: str, time_ns: int | None = None) -> Iterator[Wri
         buffer.flush()
         if time_ns is not None:
             os.utime(descriptor, ns=(time_ns, time_ns))
-        os.fsync(descriptor)
+        _sync(descriptor)
         os.replace(draft, path)
     except BaseException:
         with suppress(OSError):
@@ -119,10 +145,23 @@ def _inherit_permissions(descriptor: int, old: os.stat_result) -> None:
         os.fchown(descriptor, owner, old.st_gid)
 
 
+def _sync(descriptor: int) -> None:
+    """On macOS `fsync` leaves the data in the drive's cache. Not every file system there has the stronger call."""
+    os.fsync(descriptor)
+    full_sync = getattr(fcntl, "F_FULLFSYNC", None)
+    if full_sync is None:
+        return
+    try:
+        fcntl.fcntl(descriptor, full_sync)
+    except OSError as error:
+        if error.errno not in (errno.ENOTSUP, errno.EINVAL, errno.ENOTTY):
+            raise
+
+
 def _sync_folder(folder: str) -> None:
     """Makes a rename durable."""
     descriptor = os.open(folder, os.O_RDONLY)
     try:
-        os.fsync(descriptor)
+        _sync(descriptor)
     finally:
         os.close(descriptor)

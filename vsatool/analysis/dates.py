@@ -105,6 +105,12 @@ def _date_patterns() -> list[re.Pattern[str]]:
 
 
 @cache
+def _rare_outline() -> re.Pattern[str]:
+    """A year, a word or a quarter, and no sign of money. This keeps amounts and times of day from the slower forms."""
+    return re.compile(r"(?!.*[$€£¥%]).*?(?:\d{4}|[^\W\d]{3}|\d[qh]|[qths]\d|年)")
+
+
+@cache
 def _english_months() -> dict[str, int]:
     """Each name, cut to any length from three letters."""
     months = {}
@@ -122,6 +128,8 @@ def take_apart(text: str) -> Written | None:
     parts = _common_parts(date_text)
     if parts:
         return Written(parts, clock)
+    if not _rare_outline().match(text):
+        return None
 
     from vsatool.analysis import date_forms  # which few queries need
 

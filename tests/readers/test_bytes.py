@@ -143,3 +143,11 @@ def test_an_open_document_sheet():
     kind = "application/vnd.oasis.opendocument.spreadsheet"
     columns, _ = read(zipped({"mimetype": kind, "META-INF/manifest.xml": "<m/>", "content.xml": content}))
     assert columns == {"a": ["15%"] * 2, "b": ["15%"] * 2, "c": ["00501"] * 2, "d": ["26:10:00"] * 2}
+
+
+def test_a_short_list_is_no_cover_note():
+    with pd.ExcelWriter("t.xlsx") as book:
+        pd.DataFrame({"Full name": ["Ann Lee", "Bo Chan"]}).to_excel(book, sheet_name="people", index=False)
+        pd.DataFrame(COLUMNS).to_excel(book, sheet_name="cities", index=False)
+    columns, _ = read("t.xlsx")
+    assert list(columns) == ["Full name"]

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 _MOST_COVER_ROWS = 30
+_SENTENCE_WORDS = 6
 _COVER_NAME = re.compile(
     r"cover( ?(sheet|page|note))?|title( page)?|read ?me|about|notes?|info(rmation)?|instructions"
     r"|intro(duction)?|(table of )?contents|metadata",
@@ -102,7 +103,7 @@ def _first_table(book: "Workbook", source: Source) -> "Sheet":
 
 
 def _is_cover(sheet: "Sheet") -> bool:
-    """A cover is short, and is either named as one, or is lines of text with no heading of one word above them."""
+    """A cover is short, and is either named as one, or is labels, scattered lines, or a title above sentences."""
     if len(sheet.rows) > _MOST_COVER_ROWS:
         return False
     if len(sheet.rows) == 1 or _COVER_NAME.fullmatch(sheet.name.strip()):
@@ -113,7 +114,9 @@ def _is_cover(sheet: "Sheet") -> bool:
         return all(label.endswith(":") for label, *_ in wide_rows)
     has_gaps = max(sheet.rows) - min(sheet.rows) >= len(rows)
     [heading, *_], *_ = rows
-    return has_gaps or " " in heading
+    has_sentence = any(len(text.split()) >= _SENTENCE_WORDS for texts in rows for text in texts)
+    is_title = " " in heading and (has_sentence or len(rows) == 2)
+    return has_gaps or is_title
 
 
 def _named(book: "Workbook", source: Source, wanted: str) -> "Sheet":

@@ -9,11 +9,22 @@ from vsatool.analysis.tokens import fold
 # What people and programs write for "no value" among numbers or dates.
 _MISSING = frozenset(
     ["", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "none", "nil", "\\n", "-", "--", "–", "—", "?", "."]
-)
+) | {":", "..", "...", "…", ": c", ": z", ": u"}  # as statistical offices do
 LARGEST = 1e300  # differences of anything larger could overflow
 _PLAIN = r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]++)?"
 _CURRENCY = r"(?:(?:us|r|a|c)?[$€£¥₹₽₩₺₪¢]|usd|eur|gbp|chf)"
 _NO_MONEY = rf"{_CURRENCY} *-|- *{_CURRENCY}"  # as accountants write zero
+_FOOTNOTES = r"(?: ?(?:[*†‡§]+|\[\w{1,3}\]|\[note \d+\]|\([a-zA-Z]\))|(?<=[0-9%])[⁰¹²³⁴-⁹]+[)⁾]?)+$"
+BOUNDS = ("<", ">", "≤", "≥", "~", "≈")
+
+
+def without_marks(text: str) -> str:
+    """Drops footnote marks, and the sign of a bound or an estimate."""
+    if text.startswith(BOUNDS):
+        text = text[1:].removeprefix("=").lstrip()
+    if text[-1:] in "0123456789":
+        return text
+    return re.sub(_FOOTNOTES, "", text)
 
 
 def is_missing(cell: str) -> bool:
@@ -49,7 +60,9 @@ def read_number(text: str, mark: str) -> float | None:
     """The value of `text` if its decimal mark is `mark`. Signs of currency and percent are dropped."""
     if len(text) < 16 and text.isascii() and text.isdigit():  # as in most queries, which then compile no pattern
         return float(text)
-    text = fold(text).strip().replace("−", "-")
+    if not text.isascii() and re.match("-?10[⁰¹²³⁴-⁹]", text):  # a power of ten, or ten with a footnote
+        return None
+    text = fold(without_marks(text.strip())).strip().replace("−", "-")
     if "-" in text and re.fullmatch(_NO_MONEY, text):
         return 0.0
     number = _pattern(mark).fullmatch(_with_leading_sign(text, mark))

@@ -1,15 +1,20 @@
 """The evidence from which a column's kind is told. Each segment gives a profile, and profiles add up."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 
 from msgspec import Struct
+
+from vsatool.fields.missing_codes import Spread
 
 # The tags that profiling gives by itself. Each kind's module names its own.
 FILLED = "filled"
 MISSING = "missing"  # such as n/a
 NEUTRAL = "neutral"  # odd, but no sign of text
 OTHER = "other"  # no kind has claimed the cell
+SHAPED = "shaped"  # no kind has claimed the cell, but it starts with a number, as 3 kg does
+BOUND = "bound"  # such as <0.5
 NUMBER = "number"
 POINT = "point"  # a number that can only have a decimal point
 COMMA = "comma"
@@ -21,6 +26,17 @@ COMPACT_DATE = "compact date"  # a number such as 20201231
 _MOST_PLACEHOLDERS = 2
 MOST_DISTINCT = 20_000  # a column with more is no category
 OFTEN_REPEATED = 10  # rows to a cell, from which any strings are a category
+_MOST_SHAPES = 200  # a column with more holds no quantities
+MONEY_NAMES = (
+    "prices?|costs?|amount|salary|income|revenue|sales|budget|gross|fee|fare|rent|worth|cap|funding|valuation"
+    "|profit|balance|total|paid|payment|usd|eur|gbp|msrp|preis|prix|precio"
+)
+
+
+def is_named(name: str, words: str) -> bool:
+    """Whether a column's name holds a word that fits the pattern `words`, even as in lapTime or lap_2."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W\d_]+", " ", name).lower()
+    return re.search(rf"\b(?:{words})\b", spaced) is not None
 
 
 class Profile:
@@ -34,6 +50,10 @@ class Profile:
         self.words = 0  # in all rows
         self.others: set[str] = set()  # a few of the cells that no kind has claimed
         self.distinct: set[str] | None = set()  # the cells' labels; None once there are too many
+        self.shapes: Counter[str] = Counter()  # rows by cell, with 1 for each number; empty if there are too many
+        self.number_shapes: set[str] = set()  # those that are numbers in any column, such as $1
+        self._has_too_many_shapes = False
+        self.spread = Spread()
 
     def add(self, later: "Profile") -> None:
         self.rows.update(later.rows)
@@ -43,12 +63,23 @@ class Profile:
         self.widths.update(later.widths)
         self.words += later.words
         self.add_others(later.others)
+        self.spread.add(later.spread)
+        self._has_too_many_shapes |= later._has_too_many_shapes
+        self.add_shapes(later.shapes, later.number_shapes)
         if self.distinct is None or later.distinct is None:
             self.distinct = None
             return
         self.distinct |= later.distinct
         if len(self.distinct) > MOST_DISTINCT:
             self.distinct = None
+
+    def add_shapes(self, shapes: Counter[str], number_shapes: set[str]) -> None:
+        self.shapes.update(shapes)
+        self.number_shapes |= number_shapes
+        if self._has_too_many_shapes or len(self.shapes) > _MOST_SHAPES:
+            self._has_too_many_shapes = True
+            self.shapes.clear()
+            self.number_shapes.clear()
 
     def add_others(self, cells: Iterable[str]) -> None:
         """Keeps just enough to tell whether there are more than placeholders."""

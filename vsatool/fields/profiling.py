@@ -1,14 +1,17 @@
 """Making the profile of one column in one batch."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from vsatool.analysis.numbers import is_missing, not_plain
+from vsatool.analysis.numbers import is_missing, not_plain, parse_number
+from vsatool.analysis.quantities import NUMERAL, shape_of
 from vsatool.core.errors import shown
 from vsatool.fields import profile as tags
 from vsatool.fields.kinds import kinds_by_precedence
+from vsatool.fields.kinds.number import mark_tags
 from vsatool.fields.labels import label_of
 from vsatool.fields.profile import MOST_DISTINCT, Profile
 from vsatool.readers.batch import Cells, Places
@@ -78,6 +81,7 @@ class _Profiler:
             is_fraction = is_number & (cells.numbers != cells.numbers.round())
             self._profile.rows[tags.NUMBER] += int(self._counts[is_number].sum())
             self._profile.rows[tags.TYPED_FRACTION] += int(self._counts[is_fraction].sum())
+            self._profile.spread.count(cells.numbers[is_number], self._counts[is_number])
             is_typed |= is_number
         typed_rows = int(self._counts[is_typed].sum())
         self._profile.rows[tags.FILLED] += typed_rows
@@ -115,8 +119,10 @@ class _Profiler:
 
     def _count_bare_numbers(self, cells: list[str]) -> None:
         profile = self._profile
-        profile.rows[tags.NUMBER] += self._rows(cells)
-        profile.words += self._rows(cells)
+        rows = np.fromiter(map(self._rows_with.__getitem__, cells), np.int64, len(cells))
+        profile.rows[tags.NUMBER] += int(rows.sum())
+        profile.words += int(rows.sum())
+        profile.spread.count(np.array(cells, float), rows)
         lines = "\n".join(cells)
         if _COMPACT_DATE_WIDTH in profile.widths:
             profile.rows[tags.COMPACT_DATE] += self._rows(_COMPACT_DATE.findall(lines))
@@ -143,14 +149,32 @@ class _Profiler:
 
     def _tag_each(self, cells: list[str]) -> None:
         profile = self._profile
-        for cell in cells:
-            for tag in self._tags_of(cell):
+        tags_by_cell = {cell: self._tags_of(cell) for cell in cells}
+        self._count_shapes(tags_by_cell)
+        for cell, cell_tags in tags_by_cell.items():
+            for tag in cell_tags:
                 profile.rows[tag] += self._rows_with[cell]
                 profile.tag_widths.setdefault(tag, set()).add(len(cell))
                 if tag == tags.OTHER:
                     profile.add_others([cell])
                 if tag not in profile.examples:
                     self._keep_example(tag, cell)
+
+    def _count_shapes(self, tags_by_cell: dict[str, tuple[str, ...]]) -> None:
+        shapes: Counter[str] = Counter()
+        number_shapes = set()
+        values, rows = [], []
+        for cell, cell_tags in tags_by_cell.items():
+            shape = None if tags.DATE in cell_tags or tags.OTHER in cell_tags else shape_of(cell)
+            if shape is None:
+                continue
+            shapes[shape] += self._rows_with[cell]
+            if tags.NUMBER in cell_tags:
+                number_shapes.add(shape)
+            values.append(parse_number(cell if tags.NUMBER in cell_tags else _first_number(cell), "."))
+            rows.append(self._rows_with[cell])
+        self._profile.add_shapes(shapes, number_shapes)
+        self._profile.spread.count(np.array(values, float), np.array(rows, np.int64))
 
     def _tags_of(self, cell: str) -> tuple[str, ...]:
         if is_missing(cell):
@@ -160,6 +184,8 @@ class _Profiler:
                 claimed = tagger(cell)
                 if claimed:
                     return claimed
+            if shape_of(cell) and not _NEUTRAL.fullmatch(cell):
+                return tags.SHAPED, *(mark_tags(_first_number(cell)) or ())
         return (tags.NEUTRAL,) if _NEUTRAL.fullmatch(cell) else (tags.OTHER,)
 
     def _keep_example(self, tag: str, cell: str) -> None:
@@ -170,6 +196,12 @@ class _Profiler:
 def place_of_cell(cells: Cells, places: Places, code: int) -> str:
     """Where a distinct cell first stands."""
     return places.of(int(np.argmax(cells.codes == code)))
+
+
+def _first_number(cell: str) -> str:
+    found = NUMERAL.search(cell)
+    sign = "-" if cell.startswith(("-", "−")) else ""
+    return sign + found[0] if found else ""
 
 
 def _word_count(cell: str) -> int:

@@ -1,22 +1,40 @@
-"""Numbers, with a decimal point or a decimal comma."""
+"""Numbers, with a decimal point or a decimal comma, and perhaps a unit or a currency.
+
+The modules for units are imported only where a cell or a query has one, so that a plain query does not wait for them.
+"""
 
 import math
 import re
 from collections import Counter
+from collections.abc import Iterable
 from datetime import date
 from typing import ClassVar, Literal
 
 import numpy as np
+from msgspec import field
+from msgspec.structs import replace
 
 from vsatool.analysis.dates import Period
-from vsatool.analysis.numbers import is_missing, not_plain, parse_number, read_number
+from vsatool.analysis.numbers import BOUNDS, LARGEST, is_missing, not_plain, parse_number, read_number
 from vsatool.analysis.tokens import name_key
 from vsatool.core.arrays import Floats
 from vsatool.core.errors import VsaError, shown
 from vsatool.core.messages import setting
 from vsatool.fields.column import Column
 from vsatool.fields.graded import GradedColumn
-from vsatool.fields.profile import COMMA, EITHER_MARK, NUMBER, POINT, TYPED_FRACTION, Hints, Profile
+from vsatool.fields.profile import (
+    BOUND,
+    COMMA,
+    EITHER_MARK,
+    MONEY_NAMES,
+    NUMBER,
+    POINT,
+    SHAPED,
+    TYPED_FRACTION,
+    Hints,
+    Profile,
+    is_named,
+)
 from vsatool.query.tree import Value
 from vsatool.readers.batch import Cells
 
@@ -25,6 +43,8 @@ CODE = "code"  # digits that are no amount, such as 00501
 Mark = Literal[".", ","]
 _MARKS: dict[str, Mark] = {POINT: ".", COMMA: ","}
 _CODE_DIGITS = r"0\d\d+|\d{16,}"  # but 09 is more likely an hour or a month
+_SKEWED_NAMES = f"{MONEY_NAMES}|count|quantity|qty|population|views|votes|id|number"
+_SIGNED_NAMES = "change|diff|delta|profit|balance|amount|net|temp|temperature|delay|score|growth|return|offset|floor"
 _CODE_NAME = (
     r"(?:.* )?(?:zip|zipcode|postcode|plz|phone|telephone|fax|ssn|isbn|ean|upc|sku|id)"
     r"|.* (?:code|no\.?)|(?:account|order|invoice|phone|serial) number"
@@ -36,6 +56,11 @@ class NumberColumn(GradedColumn, frozen=True, kw_only=True):
 
     reads: str = "number"
     mark: Mark = "."  # the decimal mark
+    unit: str = ""  # of its values, and of a bare number in a query
+    conversions: dict[str, tuple[float, float]] = field(default_factory=dict)  # each suffix's factor and offset
+    currencies: tuple[str, ...] = ()  # the ways in which its own currency is written
+    other_currencies: tuple[str, ...] = ()  # whose amounts cannot be compared, and so are blank
+    missing: tuple[float, ...] = ()  # the numbers that stand for no value
 
     @staticmethod
     def tags(cell: str) -> tuple[str, ...]:
@@ -43,34 +68,68 @@ class NumberColumn(GradedColumn, frozen=True, kw_only=True):
             return ()
         if re.fullmatch(_CODE_DIGITS, cell):
             return NUMBER, CODE
-        with_point, with_comma = read_number(cell, "."), read_number(cell, ",")
-        if with_point is None:
-            return () if with_comma is None else (NUMBER, COMMA)
-        if with_comma is None:
-            return NUMBER, POINT
-        return (NUMBER,) if with_point == with_comma else (NUMBER, EITHER_MARK)
+        marks = mark_tags(cell)
+        if marks is None:
+            return ()
+        return (NUMBER, BOUND, *marks) if cell.startswith(BOUNDS) else (NUMBER, *marks)
 
     @staticmethod
     def recognises(name: str, profile: Profile) -> bool:
-        return profile.is_nearly_all(profile.rows[NUMBER]) and not _are_codes(name, profile)
+        numbers = profile.rows[NUMBER]
+        if profile.rows[SHAPED] and profile.is_nearly_all(numbers + profile.rows[SHAPED]):
+            from vsatool.fields.notation import Notation
+
+            numbers += Notation(name, profile).rows
+        bounds = sum(rows for shape, rows in profile.shapes.items() if shape.startswith(BOUNDS[:4]))
+        are_brackets = bounds >= numbers  # such as <=50K and >50K
+        return profile.is_nearly_all(numbers) and not are_brackets and not _are_codes(name, profile)
 
     @classmethod
     def settled(cls, name: str, kind: str, profile: Profile, hints: Hints) -> Column:
-        chosen = hints.decimal or _decimal_mark(name, profile, hints)
-        other = COMMA if chosen == POINT else POINT
-        if other in profile.examples:
+        column = cls(name=name, kind=kind, mark=decimal_mark(name, profile, hints))
+        if BOUND in profile.examples:
             hints.notes.append(
-                f"{profile.examples[other]} was read with a decimal {other}, unlike the rest of {name!r}"
+                f"{profile.examples[BOUND]} in column {name!r} was read as its number, as were any like it; "
+                f"{setting('type')} overrides the kind"
             )
-        return cls(name=name, kind=kind, mark=_MARKS[chosen])
+        if profile.shapes:
+            column = _with_notation(column, profile, hints.notes)
+        if kind == "id" and name not in hints.missing:
+            return column
+        return replace(column, missing=cls.missing_codes(name, profile, hints))
+
+    @staticmethod
+    def missing_codes(name: str, profile: Profile, hints: Hints) -> tuple[float, ...]:
+        if name in hints.missing:
+            return _given_codes(hints.missing[name])
+        has_unlike_sizes = profile.rows[EITHER_MARK] > 0  # 1.200 may be larger than the profile took it for
+        has_currency = any(re.search("[$€£¥₹]|[A-Z]{3}", shape) for shape in profile.shapes)
+        may_soar = has_unlike_sizes or has_currency or profile.rows[SHAPED] > 0 or is_named(name, _SKEWED_NAMES)
+        codes = profile.spread.codes(may_soar, may_be_negative=is_named(name, _SIGNED_NAMES))
+        if codes:
+            hints.notes.append(
+                f"column {name!r}: took {_listed(codes)}, far outside its other values, to mean missing; "
+                f"{setting('missing')} overrides this"
+            )
+        return tuple(codes)
 
     def details(self) -> list[str]:
         details = super().details()
         if self.mark == ",":
             details.append("decimal comma")
+        if self.unit:
+            details.append(f"in {self.unit}")
+        if self.missing:
+            details.append(f"{_listed(self.missing)} read as missing")
         return details
 
     def values(self, cells: Cells) -> Floats:
+        values = self._numbers(cells)
+        if self.missing:
+            values[np.isin(values, self.missing)] = np.nan
+        return values
+
+    def _numbers(self, cells: Cells) -> Floats:
         if cells.numbers is None:
             return self._parsed(cells.distinct)
         values = cells.numbers.copy()
@@ -84,16 +143,119 @@ class NumberColumn(GradedColumn, frozen=True, kw_only=True):
         return np.array([self._parse(cell) if cell in need_parsing else float(cell) for cell in cells])
 
     def _parse(self, cell: str) -> float:
-        return math.nan if is_missing(cell) else parse_number(cell, self.mark)
+        return math.nan if is_missing(cell) else self.read(cell)
+
+    def read(self, text: str) -> float:
+        """The value of a number that is written as some of the column's cells are, or NaN."""
+        value = parse_number(text, self.mark)
+        if not self.other_currencies and not (math.isnan(value) and (self.conversions or self.currencies)):
+            return value
+        from vsatool.analysis.quantities import split_quantity
+
+        quantity = split_quantity(text)
+        if quantity is None:
+            return math.nan if any(sign in text for sign in self.other_currencies) else value
+        if {quantity.currency, *quantity.suffix.split()} & set(self.other_currencies):
+            return math.nan
+        if not math.isnan(value) or quantity.currency not in ("", *self.currencies):
+            return value
+        number = parse_number(quantity.number, self.mark) + quantity.whole_units
+        if not quantity.suffix:
+            return number
+        return _converted(number, self.conversions.get(quantity.suffix))
+
+    def read_foreign(self, text: str) -> float:
+        """For a query with a unit or a multiplier that no cell has."""
+        from vsatool.analysis.quantities import MULTIPLIERS, split_quantity
+        from vsatool.analysis.units import conversion
+
+        quantity = split_quantity(text)
+        if quantity is None or quantity.currency not in ("", *self.currencies):
+            return math.nan
+        number = parse_number(quantity.number, self.mark) + quantity.whole_units
+        if self.unit:
+            return _converted(number, conversion(quantity.suffix, self.unit))
+        if quantity.suffix in ("m", "mm", "t") and not (self.conversions or self.currencies):
+            return math.nan  # more likely a unit
+        return _converted(number, (MULTIPLIERS.get(quantity.suffix.lower(), math.nan), 0))
 
     def period(self, wanted: Value) -> Period | None:
         if isinstance(wanted, date):
             return None
-        value = parse_number(wanted, self.mark) if isinstance(wanted, str) else float(wanted)
+        value = self.read(wanted) if isinstance(wanted, str) else float(wanted)
+        if isinstance(wanted, str) and math.isnan(value):
+            value = self.read_foreign(wanted)
         return Period(value, value) if math.isfinite(value) else None
 
     def why_unreadable(self, text: str) -> str:
-        return f"the column {self.name!r} needs a number, not {shown(text)}"
+        unit = f" of {self.unit}, or of a unit like it" if self.unit else ""
+        currency = f" in {self.currencies[0]}" if self.other_currencies else ""
+        return f"the column {self.name!r} needs a number{unit}{currency}, not {shown(text)}"
+
+
+def mark_tags(text: str) -> tuple[str, ...] | None:
+    """What a number shows of its decimal mark; None if it is no number."""
+    with_point, with_comma = read_number(text, "."), read_number(text, ",")
+    if with_point is None:
+        return None if with_comma is None else (COMMA,)
+    if with_comma is None:
+        return (POINT,)
+    return () if with_point == with_comma else (EITHER_MARK,)
+
+
+def decimal_mark(name: str, profile: Profile, hints: Hints) -> Mark:
+    chosen = hints.decimal or _decimal_mark(name, profile, hints)
+    other = COMMA if chosen == POINT else POINT
+    if other in profile.examples:
+        hints.notes.append(f"{profile.examples[other]} was read with a decimal {other}, unlike the rest of {name!r}")
+    return _MARKS[chosen]
+
+
+def _with_notation(column: NumberColumn, profile: Profile, notes: list[str]) -> NumberColumn:
+    from vsatool.fields.notation import Notation
+
+    notation = Notation(column.name, profile)
+    currency = max(notation.currency_rows, key=notation.currency_rows.__getitem__, default="")
+    own = tuple(sign for sign, code in notation.currencies.items() if code == currency)
+    others = tuple(sign for sign in notation.currencies if sign not in own)
+    scaled = {suffix: factor for suffix, (factor, _) in notation.conversions.items() if factor != 1}
+    readings = []
+    if notation.unit:
+        readings.append(f"values are in {notation.unit}, and so is a bare number in a query")
+    else:
+        readings += [f"{suffix} was read as {factor:,.0f}" for suffix, factor in scaled.items()]
+    if notation.flags:
+        readings.append(f"the flags {', '.join(notation.flags)} were passed over")
+    if others:
+        readings.append(f"currencies are not converted, so only amounts in {currency} count, not {', '.join(others)}")
+    if readings:
+        notes.append(f"column {column.name!r}: {'; '.join(readings)}; {setting('type')} overrides the kind")
+    conversions = dict(sorted(notation.conversions.items()))
+    return replace(column, unit=notation.unit, conversions=conversions, currencies=own, other_currencies=others)
+
+
+def _converted(number: float, conversion: tuple[float, float] | None) -> float:
+    """Rounded, so that 12 in equals 1 ft and 32 °F equals 0 °C."""
+    if conversion is None:
+        return math.nan
+    factor, offset = conversion
+    value = number * factor + offset
+    if offset:
+        value = round(value, 9) + 0.0  # which turns -0.0 into 0.0
+    return float(f"{value:.13g}") if abs(value) <= LARGEST else math.nan
+
+
+def _given_codes(text: str) -> tuple[float, ...]:
+    if text.strip().lower() == "none":
+        return ()
+    codes = tuple(parse_number(code, ".") for code in text.split())
+    if not codes or any(map(math.isnan, codes)):
+        raise VsaError(f"{setting('missing')} needs numbers with spaces between them, or none, not {shown(text)}")
+    return codes
+
+
+def _listed(codes: Iterable[float]) -> str:
+    return " and ".join(f"{code:.15g}" for code in codes)
 
 
 def _are_codes(name: str, profile: Profile) -> bool:

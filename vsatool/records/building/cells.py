@@ -14,6 +14,7 @@ from vsatool.core.arrays import Floats, Ints
 from vsatool.core.errors import shown
 from vsatool.core.messages import setting
 from vsatool.fields.column import Column
+from vsatool.fields.kinds.number import NumberColumn
 from vsatool.fields.profile import Profile
 from vsatool.fields.profiling import place_of_cell
 from vsatool.fields.stored import cell_sections, words_section
@@ -136,6 +137,8 @@ def _column_segments(
 def _findings(column: Column, cells: Cells, valued: Valued, batch: Batch, first_row: int) -> _Findings:
     unread = np.flatnonzero(np.isnan(valued.values)).tolist()
     odd = [code for code in unread if not is_missing(cells.distinct[code])]
+    if isinstance(column, NumberColumn) and column.missing:
+        odd = [code for code in odd if column.read(cells.distinct[code]) not in column.missing]
     examples = []
     for code in odd[:_ODD_CELLS_NAMED]:
         examples.append(f"{shown(cells.distinct[code])} ({place_of_cell(cells, batch.places, code)})")

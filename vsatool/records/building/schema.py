@@ -10,7 +10,7 @@ from vsatool.core.errors import VsaError
 from vsatool.core.messages import setting
 from vsatool.fields.column import Column
 from vsatool.fields.kinds import column_class, kinds_by_precedence
-from vsatool.fields.profile import NUMBER, OTHER, Hints, Profile
+from vsatool.fields.profile import NUMBER, OTHER, SHAPED, Hints, Profile
 from vsatool.fields.profiling import profile_of
 from vsatool.query.columns import ColumnNames
 from vsatool.readers.batch import Batch
@@ -58,7 +58,7 @@ class Schema:
         self._given_kinds = {names.require(name, setting("type")): kind for name, kind in settings.type.items()}
         numeric_rows: Counter[str] = Counter()
         for profile in profiles.values():
-            if profile.rows[NUMBER] > profile.rows[OTHER]:
+            if profile.rows[NUMBER] > profile.rows[OTHER] + profile.rows[SHAPED]:
                 numeric_rows.update(profile.rows)
         self._hints = Hints(
             decimal=settings.decimal,

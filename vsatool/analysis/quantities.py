@@ -1,0 +1,72 @@
+"""A number with something around it: a currency, a multiplier, a unit or a flag."""
+
+import re
+from typing import NamedTuple
+
+from vsatool.analysis.numbers import without_marks
+
+MULTIPLIERS = {
+    **dict.fromkeys(["k", "thousand", "thousands", "tsd"], 1e3),
+    **dict.fromkeys(["lakh", "lakhs", "lac"], 1e5),
+    **dict.fromkeys(["m", "mm", "mn", "mln", "mio", "mil", "million", "millions"], 1e6),
+    **dict.fromkeys(["cr", "crore", "crores"], 1e7),
+    **dict.fromkeys(["b", "bn", "bln", "mrd", "billion", "billions"], 1e9),
+    **dict.fromkeys(["t", "tn", "trn", "trillion", "trillions"], 1e12),
+}
+_SYMBOL = r"(?:US|R|A|C|HK|NZ|S)?[$€£¥₹₽₩₺₪]"
+_DIGITS = r"[.,]?[0-9]++(?:[.,][0-9]++|['’ \u00a0\u202f][0-9]{3}(?![0-9]))*+"
+NUMERAL = re.compile(_DIGITS)
+_OPENING = rf"(?P<sign>[-+−]?)(?P<currency>{_SYMBOL}|[A-Z]{{3}}(?=\s)|USD|EUR|GBP|CHF|Rs\.?)?\s?"
+_QUANTITY = re.compile(rf"{_OPENING}(?P<number>[-+−]?{_DIGITS}(?:[eE][-+]?[0-9]+)?)(?P<space>\s*)(?P<suffix>.*)")
+_START = re.compile(rf"[<>≤≥~≈(]?=? ?{_OPENING}[-+−]?[.,]?[0-9]|PT?[0-9]")
+_CLOSING_CURRENCY = re.compile(rf"(?P<suffix>.*?)\s?(?P<currency>{_SYMBOL})")
+_POWER = re.compile(r"(?<=[a-zA-Z])(?:\^?([23])|(²)|³)(?![0-9])")
+_TWO_UNITS = re.compile(rf"(?P<major>[a-zA-Z]+\.?|['’′])\s?(?P<number>{_DIGITS})\s?(?P<minor>[a-zA-Z]*\.?|[\"”″]|'')")
+_FEET = ("'", "’", "′", "ft", "feet", "foot")
+_INCHES = ("", '"', "”", "″", "''", "in", "inch", "inches")
+_SUBDIVISIONS = (  # the major unit, the minor, the minor's name, and how many of it make one of the major
+    (_FEET, _INCHES, "in", 12),
+    (("lb", "lbs"), ("oz",), "oz", 16),
+    (("st", "stone"), ("lb", "lbs"), "lb", 14),
+)
+
+
+class Quantity(NamedTuple):
+    number: str
+    suffix: str
+    currency: str
+    is_spaced: bool  # whether the suffix stands apart from the number
+    whole_units: float = 0  # to add to the number: the 60 inches of 5 ft 11 in
+
+
+def shape_of(cell: str) -> str | None:
+    """The cell with 1 for each number in it, if it starts as a quantity does. A column has few shapes."""
+    if not _START.match(cell):
+        return None
+    return NUMERAL.sub("1", _POWER.sub(_as_superscript, cell))
+
+
+def _as_superscript(power: re.Match[str]) -> str:
+    """Only after a unit of length, for the 2 of 1h2m is no power."""
+    if not power.string[: power.start()].lower().endswith(("m", "ft", "in", "yd", "mi", "/s")):
+        return power[0]
+    if power.string[power.end() :].isalpha():
+        return power[0]
+    return "²" if power[0][-1] in "2²" else "³"
+
+
+def split_quantity(text: str) -> Quantity | None:
+    found = _QUANTITY.fullmatch(without_marks(_POWER.sub(_as_superscript, text.strip())))
+    if not found:
+        return None
+    number = found["sign"] + found["number"]
+    suffix, currency = found["suffix"], found["currency"] or ""
+    closing = _CLOSING_CURRENCY.fullmatch(suffix)
+    if closing and not currency:
+        suffix, currency = closing["suffix"], closing["currency"]
+    parts = _TWO_UNITS.fullmatch(suffix)
+    if parts and number.isdecimal():
+        for majors, minors, unit, ratio in _SUBDIVISIONS:
+            if parts["major"].lower().rstrip(".") in majors and parts["minor"].lower().rstrip(".") in minors:
+                return Quantity(parts["number"], unit, currency, True, float(number) * ratio)
+    return Quantity(number, suffix.rstrip("."), currency, bool(found["space"]))

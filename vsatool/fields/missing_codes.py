@@ -67,4 +67,5 @@ class Spread:
         if value > -99:
             return is_lone_negative and low >= 2 and gap > span / 10
         is_plain = value <= -999 or self._recurs(value) or not may_be_negative
-        return is_lone_negative or (is_plain and gap > 2 * span and -value > -2 * low)
+        is_far = gap > 2 * span and value < 2 * low
+        return is_lone_negative or (is_plain and is_far)

@@ -14,9 +14,9 @@ _CODE_NAMES = (
 _COUNT_NAMES = f"{MONEY_NAMES}|population|pop|views|followers|users|subscribers|downloads|installs|likes|count|votes"
 _TEMPERATURE_NAMES = "temp|temperature|kelvin"
 _LETTER_NAMES = {"A": "current|amps?|amperage", "C": _TEMPERATURE_NAMES, "F": _TEMPERATURE_NAMES}
-_FLAG = re.compile(r"[bcdefprsu]|b[dpu]|d[epu]|ep|bde|bdu|bep|dep")  # as statistical offices use: provisional, estimated
+_FLAG = re.compile(r"[bcdefprsu]|b[dpu]|d[epu]|ep|bde|bdu|bep|dep")  # as statistical offices use
 _NO_UNIT = re.compile(
-    r"(?i)nd|rd|th|[ap]\.?m|ad|bce?|ce|ave|road|street|jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?"
+    r"(?i)(?-i:St)|nd|rd|th|[ap]\.?m|ad|bce?|ce|ave|road|street|jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?"
     r"|aug(ust)?|sept?(ember)?|oct(ober)?|nov(ember)?|dec(ember)?"
 )
 _CURRENCY_CODES = {"€": "EUR", "£": "GBP", "₹": "INR", "Rs": "INR", "Rs.": "INR", "US$": "USD", "R$": "BRL"}
@@ -112,7 +112,8 @@ class Notation:
         if not all(len(suffix) == 1 and suffix.isalpha() for suffix in self._suffixes):
             return False
         letters = {suffix.lower() for suffix in self._attached}
-        if self._is_named(_CODE_NAMES) or (self._is_named("size") and letters <= set("abcdt")):
+        are_sizes = self._is_named("size") and letters <= set("abcdt")
+        if are_sizes or self._is_named(_CODE_NAMES):
             return True
         labels = self._profile.distinct
         if labels and letters == {"k"} and not self._is_named(_COUNT_NAMES):
@@ -121,7 +122,8 @@ class Notation:
         return len(letters) > 1 and bool(letters & set("acdefhjp")) and not is_temperature
 
     def _may_be_read(self, suffix: str) -> bool:
-        if _NO_UNIT.fullmatch(suffix) or suffix == "St" or (suffix == "st" and suffix in self._attached):
+        is_ordinal = suffix == "st" and suffix in self._attached
+        if is_ordinal or _NO_UNIT.fullmatch(suffix):
             return False
         if len(suffix) > 1 or not suffix.isalpha() or self._profile.has_fractions or self.currencies:
             return True
@@ -148,6 +150,8 @@ class Notation:
         if not known:
             self._read_unknown_unit(suffixes)
             return
+        if sum(self._suffixes[suffix] for suffix in known) < self._suffixes.total() / 4:
+            return  # chance likenesses, as among addresses, which are not worth loading pint for
         most_rows = 0
         for unit in known:
             conversions = {suffix: found for suffix in suffixes if (found := conversion(suffix, unit))}
@@ -159,7 +163,8 @@ class Notation:
         """One word that the cells share, as in 1 bed and 3 beds."""
         unit = suffixes[0]
         is_word = unit.isalpha() and len(unit) > 1
-        may_be_a_model = unit in self._attached and not (unit.islower() and (len(unit) > 2 or unit == "px"))
+        is_spelt_out = unit.islower() and (len(unit) > 2 or unit == "px")
+        may_be_a_model = unit in self._attached and not is_spelt_out
         if not is_word or may_be_a_model or self._is_named(_CODE_NAMES):
             return
         stem = unit.lower().removesuffix("s")

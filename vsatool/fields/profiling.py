@@ -165,7 +165,9 @@ class _Profiler:
         number_shapes = set()
         values, rows = [], []
         for cell, cell_tags in tags_by_cell.items():
-            shape = None if tags.DATE in cell_tags or tags.OTHER in cell_tags else shape_of(cell)
+            if tags.DATE in cell_tags or tags.OTHER in cell_tags:
+                continue
+            shape = shape_of(cell)
             if shape is None:
                 continue
             shapes[shape] += self._rows_with[cell]

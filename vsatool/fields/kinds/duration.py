@@ -36,7 +36,8 @@ class DurationColumn(NumberColumn, frozen=True, kw_only=True):
         bare = profile.rows[NUMBER]
         if shapes.total() < bare or not profile.is_nearly_all(shapes.total() + bare):
             return False
-        if all(re.fullmatch("[1:]+", shape) for shape in shapes):
+        clocks = sum(rows for shape, rows in shapes.items() if re.fullmatch("[1:]+", shape))
+        if clocks > 0.9 * shapes.total():
             return is_named(name, _CLOCK_NAMES) or profile.rows[_LONG_CLOCK] > shapes.total() / 50
         if is_named(name, f"{_NAMES}|time|latency|timeout|interval"):
             return True

@@ -148,13 +148,15 @@ class NumberColumn(GradedColumn, frozen=True, kw_only=True):
     def read(self, text: str) -> float:
         """The value of a number that is written as some of the column's cells are, or NaN."""
         value = parse_number(text, self.mark)
-        if not self.other_currencies and not (math.isnan(value) and (self.conversions or self.currencies)):
+        may_have_letters = math.isnan(value) and bool(self.conversions or self.currencies)
+        if not may_have_letters and not self.other_currencies:
             return value
         from vsatool.analysis.quantities import split_quantity
 
         quantity = split_quantity(text)
         if quantity is None:
-            return math.nan if any(sign in text for sign in self.other_currencies) else value
+            is_foreign = any(sign in text for sign in self.other_currencies)
+            return math.nan if is_foreign else value
         if {quantity.currency, *quantity.suffix.split()} & set(self.other_currencies):
             return math.nan
         if not math.isnan(value) or quantity.currency not in ("", *self.currencies):

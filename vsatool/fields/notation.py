@@ -125,13 +125,15 @@ class Notation:
         is_ordinal = suffix == "st" and suffix in self._attached
         if is_ordinal or _NO_UNIT.fullmatch(suffix):
             return False
+        if suffix in ("a", "b", "c", "f") and suffix in self._attached:  # mostly footnotes, as in 3.1b or 1987a
+            return suffix == "b" and any(other in ("k", "m") for other in self._suffixes)
         if len(suffix) > 1 or not suffix.isalpha() or self._profile.has_fractions or self.currencies:
             return True
         if suffix.upper() in _LETTER_NAMES and (suffix in self._attached or suffix.isupper()):
             return self._is_named(_LETTER_NAMES[suffix.upper()])
         if suffix not in self._attached:
             return True
-        if suffix in "BbT":  # 34B and 3T are sizes, unless larger and smaller amounts stand beside them
+        if suffix in "BT":  # 34B and 3T are sizes, unless larger and smaller amounts stand beside them
             return any(other[0] in "KkMmG" for other in self._suffixes) or self._is_named(_COUNT_NAMES)
         return suffix in "KkMmgtlLVvWw"
 

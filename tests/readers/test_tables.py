@@ -159,14 +159,11 @@ def test_cells_are_those_that_the_csv_module_wrote(build, either_kernels, small_
         ("", ["empty"]),
         ("a,b\nx,1\ny,\0\n", ["line 3", "NUL"]),
         ("1,2\n3,4\n5,6\n", ["line 1", "--header-row 0"]),
-        ("Ann,31,Rome\nBob,40,Oslo\nCy,52,Paris\n", ["line 1", "--header-row 0"]),
-        (saved(ROWS[1:]), ["line 1", "--header-row 0"]),
         ('{"a": 1, "b": 2}\n{"a": 3, "b": \n', ["line 2", "JSON"]),
-        (CLEAN.replace("\n", "\n,,$,\n", 1), ["line 2", "units"]),
         (gzip.compress(CLEAN.encode())[:-9], ["cannot be read"]),
         (b"PK\3\4 broken", ["Excel"]),
     ],
-    ids=range(14),
+    ids=range(11),
 )
 def test_bad_input_is_named_and_harms_nothing(cli, refused, small_shards, tmp_path, text, fragments):
     write("t.csv", CLEAN)

@@ -83,10 +83,10 @@ encoding = click.option(
 )
 
 table_reading = together(
-    click.option(
-        "--delimiter", metavar="CHAR", help="What stands between cells, or 'tab'. Default: , ; | or tab, as fits."
-    ),
+    click.option("--delimiter", metavar="CHAR", help="What stands between cells, 'tab' or 'space'. Default: as fits."),
     click.option("--header-row", type=int, metavar="LINE", help="The header's line; 0 if there is none."),
+    click.option("--skip-bad-rows", is_flag=True, help="Skip and list rows with too many or too few cells."),
+    click.option("--all-rows", is_flag=True, help="Take no line below the header for a comment or a note."),
     click.option("--sheet", metavar="NAME", help="The sheet of a workbook. Default: the first with cells."),
 )
 

@@ -1,31 +1,36 @@
-"""Telling the separator and the header of delimited text from its first lines."""
+"""Telling the syntax and the header of delimited text from its first lines."""
 
-import csv
-import io
 import re
 from collections import Counter
-from collections.abc import Iterator
-from typing import NamedTuple, Protocol
+from itertools import islice, pairwise
+from typing import NamedTuple
 
-from vsatool.core import limits
 from vsatool.core.errors import VsaError, shown
 from vsatool.core.messages import setting
-from vsatool.readers.headers import Header, Row, find_header, sample
+from vsatool.readers.headers import Header, find_header, sample
+from vsatool.readers.naming import check_width
+from vsatool.readers.rows import Row, columns_of_quantities, is_quantity, usual_width
+from vsatool.readers.syntax import RULE, SPACES, WIDE_SPACES, BrokenQuote, Syntax
 
 _DELIMITERS = ",\t;|"
+_NAMED_DELIMITERS = {"tab": "\t", "\\t": "\t", "space": SPACES}
 _EXCEL_HINT = re.compile(r'"?sep=(?P<delimiter>[^"\r\n])"?[\r\n]')
+_LINES_ABOVE_RULE = 30
 
 
 class Dialect(NamedTuple):
-    delimiter: str
+    syntax: Syntax
     header: Header
+    first_rows: list[Row]  # below the header
 
-
-class CsvReader(Protocol):
-    @property
-    def line_num(self) -> int: ...
-
-    def __iter__(self) -> Iterator[list[str]]: ...
+    def notes(self, label: str) -> list[str]:
+        notes = self.header.notes(label)
+        if self.syntax.backslashes:
+            notes.append(f"{label}: read backslashes as escapes, since the rows fit only then")
+        if self.syntax.is_drawn:
+            kind = "bars and rules" if self.syntax.ruled else "spaces"
+            notes.append(f"{label}: read columns that are set apart by {kind}; {setting('delimiter')} overrides this")
+        return notes
 
 
 class _Fit(NamedTuple):
@@ -36,57 +41,133 @@ class _Fit(NamedTuple):
     width: int
 
 
-def csv_reader(text: str, delimiter: str, strict: bool = True) -> CsvReader:
-    csv.field_size_limit(limits.CELL_CHARACTERS)
-    return csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=strict)
-
-
 def sniff(name: str, text: str, delimiter: str | None, header_row: int | None) -> Dialect:
     """Whatever the settings `delimiter` and `header_row` leave open is told from `text`."""
-    delimiter = _guess_delimiter(text, header_row) if delimiter is None else _checked_delimiter(delimiter)
-    rows = sample(_rows(text, delimiter), header_row)
-    header = find_header(name, "line", rows, header_row, _is_like_prose(text, delimiter))
-    return Dialect(delimiter, header)
+    if delimiter is None:
+        syntax = _guess_syntax(text, header_row)
+    else:
+        syntax = Syntax(_checked_delimiter(delimiter))
+        if syntax.delimiter == SPACES:
+            syntax = _best_spacing(text, header_row)
+    if not syntax.is_drawn:
+        syntax = _with_quoting(syntax, text, header_row)
+    first_row = next(syntax.filled_rows(text), None)
+    if first_row and not header_row:
+        check_width(name, len(first_row.cells))
+    rows = sample(syntax.filled_rows(text), header_row)
+    like_prose = not syntax.is_drawn and _is_like_prose(text, syntax.delimiter)
+    as_r_writes = text.startswith('"') or syntax.delimiter in ("\t", SPACES, WIDE_SPACES)
+    header = find_header(name, "line", rows, header_row, like_prose, as_r_writes)
+    return Dialect(syntax, header, [row for row in rows if row.first_line >= header.data_line])
 
 
 def _checked_delimiter(delimiter: str) -> str:
-    if delimiter in ("tab", "\\t"):
-        return "\t"
+    if delimiter in _NAMED_DELIMITERS:
+        return _NAMED_DELIMITERS[delimiter]
     if len(delimiter) != 1 or not delimiter.isascii() or delimiter in '"\r\n\0':
-        raise VsaError(f"{setting('delimiter')} must be one ASCII character or the word tab, not {shown(delimiter)}")
+        raise VsaError(
+            f"{setting('delimiter')} must be one ASCII character or the word tab or space, not {shown(delimiter)}"
+        )
     return delimiter
 
 
-def _guess_delimiter(text: str, header_row: int | None) -> str:
+def _guess_syntax(text: str, header_row: int | None) -> Syntax:
     hint = _EXCEL_HINT.match(text)
     if hint:
-        return _checked_delimiter(hint["delimiter"])
-    return max(_DELIMITERS, key=lambda delimiter: _fit(text, delimiter, header_row))
+        return Syntax(_checked_delimiter(hint["delimiter"]))
+    fits = {delimiter: _fit(Syntax(delimiter), text, header_row) for delimiter in _DELIMITERS}
+    best = max(fits, key=fits.__getitem__)
+    if fits["|"].share > 0 and _is_ruled(text):
+        return Syntax("|", ruled=True)
+    if fits[best].share < 0.5:
+        spaced = _best_spacing(text, header_row)
+        if _has_spaced_columns(spaced, text, header_row):
+            return spaced
+    return Syntax(best)
 
 
-def _rows(text: str, delimiter: str) -> Iterator[Row]:
-    """Reads leniently: the real reading names the faults."""
-    reader = csv_reader(text, delimiter, strict=False)
-    first_line = 1
+def _is_ruled(text: str) -> bool:
+    """Whether the first line with a bar has a rule below it, and no line above opens a quote."""
+    lines = text.split("\n", _LINES_ABOVE_RULE)[:_LINES_ABOVE_RULE]
+    for line, below in pairwise(lines):
+        if "|" in line:
+            return bool(RULE.fullmatch(below))
+        if '"' in line:
+            break
+    return False
+
+
+def _uncommented(syntax: Syntax, text: str, header_row: int | None) -> list[Row]:
+    rows = sample(syntax.filled_rows(text), header_row)
+    plain = [row for row in rows if not row.starts_with_hash]
+    return plain if len(plain) > 1 else rows
+
+
+def _best_spacing(text: str, header_row: int | None) -> Syntax:
+    return max(Syntax(SPACES), Syntax(WIDE_SPACES), key=lambda syntax: _fit(syntax, text, header_row).share)
+
+
+def _has_spaced_columns(syntax: Syntax, text: str, header_row: int | None) -> bool:
+    """One column of names, dates or addresses has spaces too, so it takes more than rows of one width."""
+    rows = _uncommented(syntax, text, header_row)
+    width = usual_width(rows)
+    whole = [row for row in rows if len(row.cells) == width]
+    if width < 2 or len(whole) < max(2, 0.6 * len(rows)):
+        return False
+    first, second = rows[:2]
+    lines = re.split(r"\r\n?|\n", text)
+    typed = [lines[row.first_line - 1].strip() for row in whole]
+    if len(first.cells) == 1 and first.touches(second) and second is whole[0]:
+        return False
+    if all('" ' in line or ' "' in line for line in typed) and text.startswith('"'):
+        return True
+    quantities = columns_of_quantities(whole[len(whole) // 2 :][:10], width)
+    lined_up = sum("  " in line for line in typed) > len(typed) / 2
+    if lined_up:
+        return bool(quantities) or syntax.delimiter == WIDE_SPACES or width > 2
+    if is_quantity(typed[-1]) and len(quantities) < width:
+        return False
+    is_headed = len(first.cells) in (width, width - 1)
+    return len(quantities) == width or (is_headed and len(quantities) > 1 and len(whole) >= len(rows) - 1)
+
+
+def _with_quoting(syntax: Syntax, text: str, header_row: int | None) -> Syntax:
+    if syntax.delimiter == "\t":
+        width = usual_width(_uncommented(syntax, text, header_row))
+        syntax = syntax._replace(tabbed_width=width if width > 1 else 0)
+    if any("\\" + character in text for character in ('"', syntax.delimiter)):
+        escaped = syntax._replace(backslashes=True)
+        if _whole_rows(escaped, text) > _whole_rows(syntax, text):
+            return escaped
+    return syntax
+
+
+def _whole_rows(syntax: Syntax, text: str) -> int:
+    """How many rows have the usual width, before any broken quote."""
+    widths: Counter[int] = Counter()
     try:
-        for cells in reader:
-            yield Row(first_line, reader.line_num, [cell.strip() for cell in cells])
-            first_line = reader.line_num + 1
-    except csv.Error:
-        return
+        for row in islice(syntax.rows(text, strict=True), 20_000):
+            widths[len(row.cells)] += bool(row.cells)
+    except BrokenQuote:
+        pass
+    return max(widths.values(), default=0)
 
 
 def _is_like_prose(text: str, delimiter: str) -> bool:
     return text.count(delimiter + " ") == text.count(delimiter)
 
 
-def _fit(text: str, delimiter: str, header_row: int | None) -> _Fit:
-    widths = [len(row.cells) for row in sample(_rows(text, delimiter), header_row)]
+def _fit(syntax: Syntax, text: str, header_row: int | None) -> _Fit:
+    delimiter = syntax.delimiter
+    unsplit = _Fit(0, delimiter == ",", 0)
+    if delimiter not in text:
+        return unsplit
+    widths = [len(row.cells) for row in _uncommented(syntax, text, header_row)]
     cut_widths = Counter(width for width in widths if width > 1)
     if not cut_widths:
-        return _Fit(0, delimiter == ",", 0)
+        return unsplit
     [(width, count)] = cut_widths.most_common(1)
     share = count / len(widths)
-    if widths[0] == 1 and share < 0.5:  # one column, with the odd separator in its text
+    if widths[0] == 1 and share < 0.5 and (width < 3 or count < 3):  # one column, with the odd separator in its text
         return _Fit(-1, False, 0)
     return _Fit(share, delimiter == "\t" or not _is_like_prose(text, delimiter), width)

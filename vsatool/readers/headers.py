@@ -1,111 +1,195 @@
 """Finding the header among a table's first rows, in delimited text and in workbooks."""
 
 import math
-from collections import Counter
 from collections.abc import Iterable
-from itertools import islice, pairwise
+from itertools import chain, islice, pairwise, takewhile
 from typing import NamedTuple
 
-from vsatool.analysis.dates import read_date
-from vsatool.analysis.numbers import is_missing, parse_number, read_number
+from vsatool.analysis.numbers import is_missing, parse_number
 from vsatool.analysis.tokens import fold
 from vsatool.core.errors import VsaError, shown
 from vsatool.core.messages import setting
 from vsatool.readers.naming import check_width
+from vsatool.readers.rows import Row, all_quantities, columns_of_quantities, is_quantity, is_year, usual_width
+from vsatool.readers.subheaders import completes_names, is_unit, joined_names, subheaders
+
+__all__ = ["Header", "Row", "find_header", "sample"]
 
 _SAMPLE_ROWS = 200
-_TITLE_ROWS = 30
+_COMMENT_ROWS = 2000
+_TITLE_ROWS = 60
 _BODY_ROWS = 20  # that a header is compared with
-_LONGEST_QUANTITY = 59
-
-
-class Row(NamedTuple):
-    first_line: int  # in a sheet, both are the row's number
-    last_line: int
-    cells: list[str]
-
-    @property
-    def filled(self) -> int:
-        return sum(map(bool, self.cells))
-
-    @property
-    def has_quantity(self) -> bool:
-        return any(map(_is_quantity, self.cells))
-
-    def touches(self, below: "Row") -> bool:
-        """Whether no blank line lies between the two."""
-        return below.first_line == self.last_line + 1
+_MOST_UNITS = 40  # in a note
 
 
 class Header(NamedTuple):
     names: tuple[str, ...]  # as typed, so perhaps blank or repeated
     data_line: int  # the first line below the header
-    title: str = ""  # what was skipped above the header
+    guesses: tuple[str, ...] = ()  # what was skipped or assumed
+    typed: tuple[str, ...] = ()  # the header's own row, which a long table may repeat
 
     def notes(self, label: str) -> list[str]:
-        if not self.title:
-            return []
-        remedy = f"{setting('header_row')} overrides this"
-        return [f"{label}: skipped the title {shown(self.title)} above the header; {remedy}"]
+        return [f"{label}: {guess}" for guess in self.guesses]
 
 
 def sample(rows: Iterable[Row], header_row: int | None) -> list[Row]:
     """The first rows that are not blank, from the header on if its line is given."""
     first_line = header_row or 0
     wanted = (row for row in rows if row.first_line >= first_line and any(row.cells))
-    return list(islice(wanted, _SAMPLE_ROWS))
+    rows = list(islice(wanted, _SAMPLE_ROWS))
+    while rows and rows[-1].starts_with_hash and len(rows) < _COMMENT_ROWS:  # a long preamble must not fill the sample
+        more = list(islice(wanted, _SAMPLE_ROWS))
+        if not more:
+            break
+        rows += more
+    return rows
 
 
-def find_header(name: str, noun: str, rows: list[Row], header_row: int | None, like_prose: bool = False) -> Header:
+def find_header(
+    name: str, noun: str, rows: list[Row], header_row: int | None, like_prose: bool = False, row_names: bool = False
+) -> Header:
     """The header of the source `name`, from a `sample` of its rows, which are counted in `noun`s.
 
     `header_row` is the header's line, or 0 for a table with none. `like_prose` says that a space follows every
-    separator, so that the rows may be sentences in one column.
+    separator, so that the rows may be sentences in one column. `row_names` says that the header may leave out the
+    first column, as R's does.
     """
     if not rows and header_row:
         raise VsaError(f"{name}: has no {noun} {header_row}; check {setting('header_row')}")
     if not rows:
         raise VsaError(f"{name}: the file is empty")
-    widths = Counter(len(row.cells) for row in rows)
-    [(width, _)] = widths.most_common(1)
+    width = usual_width(rows)
     check_width(name, max(width, len(rows[0].cells)))
     if header_row == 0:
         return Header(("",) * width, 1)
-    title_count = 0
-    if header_row is None:
-        title_count = _count_titles(rows)
-        _Guess(f"{name}, {noun}", rows, title_count).check(like_prose)
-    header = rows[title_count]
-    return Header(tuple(header.cells), header.last_line + 1, _title(rows[:title_count]))
+    if header_row:
+        return _header_at(rows[0], rows[1:], row_names)
+    return _guess_header(name, noun, rows, like_prose, row_names)
 
 
-def _title(titles: list[Row]) -> str:
-    if not titles:
-        return ""
-    title = " ".join(filter(None, titles[0].cells))
-    only_separator_hint = len(titles) == 1 and title.startswith("sep=")
-    return "" if only_separator_hint else title
+def _guess_header(name: str, noun: str, rows: list[Row], like_prose: bool, row_names: bool) -> Header:
+    comments = _leading_comments(rows)
+    rest = rows[len(comments) :]
+    titles = rest[: _count_titles(rest)]
+    first, *below = rest[len(titles) :]
+    skipped = comments + titles
+    header = _header_at(first, below, row_names)
+    first = first._replace(cells=list(header.names))
+    body = [row for row in below if tuple(row.cells) != header.typed and not row.cells[0].startswith("# ")]
+    lower = subheaders(first, body)
+    guess = _Guess(f"{name}, {noun}", titles, first, body[len(lower) :])
+    if lower:
+        header = _with_subheaders(header, first, lower, noun)
+    elif guess.is_surely_data():
+        return _header_above_data(skipped, [first, *body], noun)
+    else:
+        guess.check(like_prose)
+    return header._replace(guesses=_title_note(skipped, noun) + header.guesses)
 
 
-def _is_quantity(cell: str) -> bool:
-    """Whether the cell is a number or a date."""
-    if len(cell) > _LONGEST_QUANTITY:
+def _header_at(header: Row, body: list[Row], row_names: bool) -> Header:
+    typed = tuple(header.cells)
+    if row_names and _leaves_out_row_names(header, body):
+        return Header(("", *typed), header.last_line + 1, ("took the first cell of each row for its name",), typed)
+    return Header(typed, header.last_line + 1, (), typed)
+
+
+def _leaves_out_row_names(header: Row, body: list[Row]) -> bool:
+    if len(body) < 2 or any(len(row.cells) != len(header.cells) + 1 for row in body):
         return False
-    is_number = any(read_number(cell, mark) is not None for mark in ".,")
-    return is_number or any(read_date(cell))
+    names_differ = len({row.cells[0] for row in body}) == len(body)
+    return names_differ and any(row.cells[-1] for row in body)
 
 
-def _all_quantities(cells: Iterable[str]) -> bool:
-    """Whether every cell is a number, a date or blank."""
-    return all(_is_quantity(cell) for cell in cells if cell)
+def _with_subheaders(header: Header, upper: Row, lower: list[Row], noun: str) -> Header:
+    remedy = f"{setting('header_row', upper.first_line)} reads it as data"
+    names, guesses = list(header.names), list(header.guesses)
+    for row in lower:
+        place = f"{noun} {row.first_line}"
+        if row is lower[0] and completes_names(upper, row):
+            names = joined_names(upper, row)
+            guesses.append(f"joined {place} to the names above it; {remedy}")
+            continue
+        described = [f"{name} {shown(cell)}" for name, cell in zip(names, row.cells, strict=False) if cell]
+        listed = ", ".join(described[:_MOST_UNITS]) + (" and more" if len(described) > _MOST_UNITS else "")
+        guesses.append(f"skipped {place}, of units or labels ({listed}); {remedy}")
+    return Header(tuple(names), lower[-1].last_line + 1, tuple(guesses), header.typed)
+
+
+def _header_above_data(skipped: list[Row], data: list[Row], noun: str) -> Header:
+    """The names are in one of the last comments, or there are none."""
+    width, data_line = usual_width(data), data[0].first_line
+    comments = [_without_hash(row) for row in skipped[-2:] if row.starts_with_hash]
+    fitting = [row for row in comments if len(row.cells) == width > 1 and not row.has_quantity]
+    if not fitting:
+        remedy = f"{setting('header_row', data_line)} overrides this"
+        guess = f"found no header, and named the columns 'column 1' and so on; {remedy}"
+        return Header(("",) * width, data_line, (*_title_note(skipped, noun), guess))
+    ends_in_units = sum(map(is_unit, fitting[-1].cells)) >= width / 2
+    names = fitting[0] if ends_in_units else fitting[-1]
+    guess = f"took the names from the comment on {noun} {names.first_line}; {setting('header_row')} overrides this"
+    above = [row for row in skipped if row.first_line < names.first_line]
+    header = Header(tuple(names.cells), data_line, (*_title_note(above, noun), guess))
+    units = [row for row in comments if row.first_line > names.first_line]
+    return _with_subheaders(header, names, units, noun)._replace(data_line=data_line) if units else header
+
+
+def _without_hash(row: Row) -> Row:
+    first_cell = row.cells[0].lstrip("# ")
+    return row._replace(cells=[first_cell, *row.cells[1:]] if first_cell else row.cells[1:])
+
+
+def _leading_comments(rows: list[Row]) -> list[Row]:
+    """A header may start with #, and so may rows: `#,name` above `#1,Ann`."""
+    hashed = list(takewhile(lambda row: row.starts_with_hash, rows))
+    rest = rows[len(hashed) :]
+    if not hashed or not rest:
+        return []
+    width = usual_width(rest)
+    while hashed and len(hashed[-1].cells) == width and hashed[-1].filled > min(1, width - 1):
+        is_sentence = hashed[-1].cells[0].startswith("# ") and not hashed[-1].cells[0].startswith("# of ")
+        if is_sentence and any(row.has_quantity for row in rest[:_BODY_ROWS]):
+            break
+        if len(hashed) > 1 and rest[0].has_quantity and not hashed[-1].has_quantity:
+            break
+        hashed.pop()
+    return hashed
+
+
+def _title_note(titles: list[Row], noun: str) -> tuple[str, ...]:
+    if not titles:
+        return ()
+    title = shown(titles[0].text)
+    if len(titles) == 1 and titles[0].text.startswith("sep="):
+        return ()
+    extent = f" ({noun}s {titles[0].first_line} to {titles[-1].last_line})" if len(titles) > 1 else ""
+    return (f"skipped the title {title} above the header{extent}; {setting('header_row')} overrides this",)
+
+
+def _usual_fill(rows: list[Row]) -> int:
+    """How many cells are filled in the row of the median cell."""
+    fills = sorted(chain.from_iterable([row.filled] * row.filled for row in rows))
+    median_row = sorted(row.filled for row in rows)[len(rows) // 2]
+    is_one_column = median_row == 1 and sum(row.filled > 1 for row in rows) < 3
+    return max(1 if is_one_column else fills[len(fills) // 2], rows[1].filled)
+
+
+def _is_names(row: Row) -> bool:
+    """Whether the row holds only words, but for years in order."""
+    quantities = list(filter(is_quantity, row.cells))
+    return not quantities or _are_years(quantities)
+
+
+def _are_years(names: list[str]) -> bool:
+    in_order = sorted(set(names))
+    return len(names) > 1 and all(map(is_year, names)) and names in (in_order, in_order[::-1])
 
 
 def _count_titles(rows: list[Row]) -> int:
     """How many rows stand above the header: titles, comments and lines such as `Exported by:,Ann`."""
     if len(rows) < 2:
         return 0
-    fills = sorted(row.filled for row in rows)
-    usual_fill = max(fills[len(rows) // 2], rows[1].filled)
+    usual_fill, width = _usual_fill(rows), usual_width(rows)
     count = 0
     for number, (row, below) in enumerate(pairwise(rows[: _TITLE_ROWS + 1])):
         lone = _is_lone_cell(row, usual_fill)
@@ -113,13 +197,20 @@ def _count_titles(rows: list[Row]) -> int:
             break
         over_one_column = number == 0 and usual_fill == 1 and _starts_with_set_off_phrase(rows)
         remark = _is_remark(row) and row.filled < usual_fill
-        if lone or remark or over_one_column or _is_comment_over_names(row, below, rows[-1]):
+        narrow = len(row.cells) < width - 1 and len(below.cells) == width and _is_names(below)
+        if lone or remark or over_one_column or narrow or _is_comment_over_names(row, below, rows[-1]):
             count = number + 1
-        elif row.filled >= usual_fill:
+        elif row.filled >= usual_fill or _heads_data(row, below, width):
             break
         elif _ends_block_of_details(row, below):
             count = number + 1
     return count
+
+
+def _heads_data(row: Row, below: Row, width: int) -> bool:
+    """Whether the row is a header though it leaves some names blank, so that no title can lie below it."""
+    is_whole = len(row.cells) == width and row.filled > max(2, width / 2)
+    return is_whole and row.touches(below)
 
 
 def _is_lone_cell(row: Row, usual_fill: int) -> bool:
@@ -130,7 +221,7 @@ def _is_lone_cell(row: Row, usual_fill: int) -> bool:
 
 
 def _heads_unnamed_columns(row: Row, below: Row) -> bool:
-    return len(row.cells) == len(below.cells) and row.touches(below) and below.has_quantity
+    return len(row.cells) == len(below.cells) and row.touches(below) and not _is_names(below)
 
 
 def _is_remark(row: Row) -> bool:
@@ -154,18 +245,41 @@ def _is_comment_over_names(row: Row, below: Row, last: Row) -> bool:
 
 def _ends_block_of_details(row: Row, below: Row) -> bool:
     """Whether a blank line sets the row off from a fuller one of names."""
-    return not row.touches(below) and row.filled < below.filled and not below.has_quantity
+    return not row.touches(below) and row.filled < below.filled and _is_names(below)
 
 
 class _Guess:
     """A row that was taken for the header, and the reasons to doubt it."""
 
-    def __init__(self, place: str, rows: list[Row], title_count: int) -> None:
+    def __init__(self, place: str, titles: list[Row], header: Row, body: list[Row]) -> None:
         self._place = place  # for a message, but for the number
-        self._titles = rows[:title_count]
-        self._header = rows[title_count]
-        self._body = rows[title_count + 1 :][:_BODY_ROWS]
-        self._quantities = self._columns_of_quantities()
+        self._titles = titles
+        self._header = header
+        self._long_body = body
+        self._body = [row for row in body[:_BODY_ROWS] if row.filled > 1 or header.filled == 1]
+        # The body's first row is in doubt too, and left out.
+        self._quantities = columns_of_quantities(self._body[1:], len(header.cells))
+
+    def is_surely_data(self) -> bool:
+        names = [name for name in self._names_over_quantities() if not is_missing(name)]
+        if not self._body or not all_quantities(names) or _count_upwards(names) or _are_years(names):
+            return False
+        if self._titles and self._titles[-1].touches(self._header):  # which may be the header, misread
+            return False
+        if self._names_recur():
+            return True
+        if len(names) == 1 and is_year(names[0]):
+            return False
+        return bool(names) and self._header_is_data()
+
+    def _names_recur(self) -> bool:
+        """Whether most of the words in the row come again in their columns."""
+        words = {column: cell for column, cell in enumerate(self._header.cells) if cell and not is_quantity(cell)}
+        recurring = 0
+        for column, word in words.items():
+            recurring += any(row.cell(column) == word for row in self._long_body)
+        has_other_signs = len(words) > 2 or bool(self._quantities)
+        return has_other_signs and recurring > len(words) * 0.7
 
     def check(self, like_prose: bool) -> None:
         """Refuses a header that could as well be data, or that goes on for a second row."""
@@ -192,31 +306,23 @@ class _Guess:
     def _as_one_column(self) -> str:
         return f"{setting('header_row', self._titles[0].first_line)} {setting('delimiter', 'tab')}"
 
-    def _columns_of_quantities(self) -> dict[int, list[str]]:
-        """The cells of each column that holds only numbers or dates. The body's first row is in doubt, and left out."""
-        width = min(len(row.cells) for row in [self._header, *self._body])
-        columns = {}
-        for column in range(width):
-            cells = [row.cells[column] for row in self._body[1:]]
-            present = [cell for cell in cells if not is_missing(cell)]
-            if present and _all_quantities(present):
-                columns[column] = present
-        return columns
-
     def _names_over_quantities(self) -> list[str]:
         return [self._header.cells[column] for column in self._quantities]
 
     def _header_is_data(self) -> bool:
         if not self._body:
             return False
-        if _all_quantities(self._header.cells):
+        filled = list(filter(None, self._header.cells))
+        if _are_years(filled) or (_count_upwards(filled) and filled[0] == "0"):
+            return False
+        if all_quantities(self._header.cells):
             return True
         return not self._titles and self._header_is_like_body()
 
     def _header_is_like_body(self) -> bool:
         """Whether columns of numbers or dates start with one more such value. Names like 2019, 2020 are none."""
         names = self._names_over_quantities()
-        if not _all_quantities(names) or _count_upwards(names):
+        if not all_quantities(names) or _count_upwards(names) or _are_years(names):
             return False
         alike = sum(map(_fits_among, names, self._quantities.values()))
         return alike > len(names) / 2
@@ -230,7 +336,7 @@ class _Guess:
         if not title.cells[0][0].isalnum():
             return False
         if self._quantities:
-            return any(map(_is_quantity, self._names_over_quantities()))
+            return any(map(is_quantity, self._names_over_quantities()))
         return like_prose
 
     def _has_second_header(self) -> bool:
@@ -239,7 +345,7 @@ class _Guess:
         row = self._body[0]
         if row.has_quantity:
             return False
-        over_quantities = [row.cells[column] for column in self._quantities]
+        over_quantities = [row.cell(column) for column in self._quantities]
         labels = {fold(cell) for cell in over_quantities if not is_missing(cell)}
         fills_no_other_column = row.filled == sum(map(bool, over_quantities))
         only_units = bool(labels) and len(self._header.cells) > 1 and fills_no_other_column

@@ -10,17 +10,21 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple, Protocol
 
 from vsatool.analysis.tokens import name_key
 from vsatool.core.errors import VsaError, shown
 from vsatool.core.messages import setting
 from vsatool.readers.batch import Batch, Part
+from vsatool.readers.batching import ReadyPart
 from vsatool.readers.cells import typed_cells
 from vsatool.readers.naming import check_width, distinct_names
 from vsatool.readers.settings import ReadingSettings, TextSettings
 from vsatool.readers.shards import head
+from vsatool.readers.skipped import SiftedBatch, skipped_in, skipped_notes
 from vsatool.readers.sources import Scratch, Source
+from vsatool.readers.totals import without_totals
 
 ID_FIELDS = ("id", "doc id", "docid")  # in order of preference, as `name_key` spells them
 MOST_FIELDS = 200  # in one batch of documents
@@ -153,8 +157,37 @@ class RowReader(Reader):
             used = {id_column, *text_columns}
             field_columns = [name for name in self.names if name not in used]
         columns = _Roles(id_column, text_columns, field_columns, self.unnamed)
-        for part in self.table_parts(part_bytes):
+        for part in self._parts_without_totals(part_bytes):
             yield _RowsAsDocuments(part, columns, layout.key_prefix, self.source.name)
+
+    def add_note(self, note: str) -> None:
+        """Once, however often the parts are listed."""
+        if note not in self.notes:
+            self.notes = [*self.notes, note]
+
+    def may_end_in_totals(self, last: TablePart) -> bool:
+        """Whether the last part is worth reading here, and not on a worker, to look for a row of totals."""
+        return isinstance(last, ReadyPart)
+
+    def _parts_without_totals(self, part_bytes: int) -> Iterator[TablePart]:
+        last = None
+        count = 0
+        for part in self.table_parts(part_bytes):
+            if last is not None:
+                yield last
+                count += 1
+            last = part
+        if last is None:
+            return
+        if not self.may_end_in_totals(last):
+            yield last
+            return
+        whole = last.read()
+        earlier = (part.read() for part in islice(self.table_parts(part_bytes), count))
+        batch, notes = without_totals(whole, earlier)
+        for note in notes:
+            self.add_note(note)
+        yield ReadyPart(SiftedBatch(batch.columns, batch.places, skipped_in(whole)), last.size)
 
     def _column(self, wanted: str) -> str | None:
         for name in self.names:
@@ -249,7 +282,8 @@ class _RowsAsDocuments(NamedTuple):
         batch = self.rows.read()
         text_columns = [batch.columns[name].expanded() for name in self.roles.texts]
         texts = ["\n".join(cells).encode() for cells in zip(*text_columns, strict=True)]
-        return Documents(self._keys(batch), texts, self._field_columns(batch), self.source_name)
+        notes = tuple(skipped_notes(skipped_in(batch)))
+        return Documents(self._keys(batch), texts, self._field_columns(batch), self.source_name, notes)
 
     def _keys(self, batch: Batch) -> list[str]:
         ids = [""] * batch.size

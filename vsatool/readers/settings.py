@@ -25,6 +25,8 @@ class ReadingSettings(Settings):
     delimiter: str | None = None
     header_row: int | None = None
     sheet: str | None = None
+    skip_bad_rows: bool = False  # those with too many or too few cells
+    all_rows: bool = False  # no line below the header is taken for a comment, a repeated header or a note
 
     def __post_init__(self) -> None:
         super().__post_init__()

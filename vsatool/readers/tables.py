@@ -1,6 +1,7 @@
 """The input of a table: sources in any format, as parts that have the same columns."""
 
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from vsatool.analysis.tokens import name_key
@@ -13,7 +14,9 @@ from vsatool.readers.gathering import Input, Inputs
 from vsatool.readers.naming import all_names, check_width, respelt
 from vsatool.readers.reader import Probe, Reader
 from vsatool.readers.settings import ReadingSettings
+from vsatool.readers.skipped import SiftedBatch, skipped_in, skipped_notes
 from vsatool.readers.sources import Scratch, Source, temporary_files
+from vsatool.readers.totals import without_totals
 
 SHARD_BYTES = 1 << 22
 
@@ -50,7 +53,10 @@ class _RespeltPart(NamedTuple):
     names: list[str]
 
     def read(self) -> Batch:
-        return respelt(self.part.read(), self.names)
+        batch = self.part.read()
+        skipped = skipped_in(batch)
+        batch = respelt(batch, self.names)
+        return SiftedBatch(batch.columns, batch.places, skipped) if skipped else batch
 
 
 def _check_same_columns(reader: Reader, first: Reader) -> None:
@@ -73,11 +79,19 @@ def read_table(given: Input, settings: ReadingSettings) -> tuple[dict[str, Cells
         pieces = [part.read() for part in table.parts()]
     name = inputs.sources[0].name
     check_width(name, len({column for piece in pieces for column in piece.columns}))
-    whole = joined(pieces)
-    if not whole.size:
+    notes = skipped_notes(skipped for piece in pieces for skipped in skipped_in(piece))
+    with_rows = [piece for piece in pieces if piece.size]
+    if not with_rows:
         raise VsaError(f"{name}: has a header but no rows; give {setting('header_row', 0)} if that line is a row")
+    kept = []
+    for _, pieces_of_source in groupby(with_rows, lambda piece: piece.places.labels[0]):
+        *earlier, last = pieces_of_source
+        last, notes_on_totals = without_totals(last, earlier)
+        kept += [*earlier, last]
+        notes += notes_on_totals
+    whole = joined(kept)
     columns = {}
     for column, cells in whole.columns.items():
         if column not in table.unnamed or any(cells.distinct):
             columns[column] = cells
-    return columns, inputs.notes() + table.notes
+    return columns, inputs.notes() + table.notes + notes

@@ -1,10 +1,9 @@
-"""CSV and its kin. Nothing is dropped, padded or shifted: a row that does not fit is an error."""
+"""CSV and its kin. No cell is shifted, and no line is dropped without a note. A row that does not fit is an error."""
 
-import csv
 import re
+from collections import defaultdict, deque
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -17,15 +16,21 @@ from vsatool.core.messages import setting
 from vsatool.kernels.strings import split_cells
 from vsatool.readers.batch import Batch, Cells
 from vsatool.readers.batching import places_in
+from vsatool.readers.body import Body, body_of
 from vsatool.readers.cells import text_cells
-from vsatool.readers.dialect import Dialect, csv_reader, sniff
+from vsatool.readers.dialect import sniff
+from vsatool.readers.headers import Header
 from vsatool.readers.reader import ID_FIELDS, Format, Probe, Rank, RowReader, TablePart
-from vsatool.readers.settings import TextSettings
-from vsatool.readers.shards import Shard, after_last_line, cut_into_shards
+from vsatool.readers.rows import Row
+from vsatool.readers.settings import ReadingSettings, TextSettings
+from vsatool.readers.shards import Shard, count_lines, cut_into_shards
+from vsatool.readers.skipped import BAD_ROW, COMMENT, HEADER, SiftedBatch, Skipped
+from vsatool.readers.syntax import BrokenQuote, Syntax
+from vsatool.readers.totals import is_label
 
 SUFFIXES = (".csv", ".tsv")
 _ROWS_AT_ONCE = 4096
-_BOM_BYTES = 3
+_TAIL_BYTES = 1 << 17  # in which notes below the table are sought
 
 
 def recognises(probe: Probe) -> bool:
@@ -52,116 +57,185 @@ def _starts_with_corpus_header(probe: Probe) -> bool:
 class DelimitedReader(RowReader):
     def __init__(self, probe: Probe) -> None:
         source, settings = probe.source, probe.settings
-        self._dialect = sniff(source.name, probe.head, settings.delimiter, settings.header_row)
-        super().__init__(source, self._dialect.header.names)
-        self.suggests_decimal_comma = self._dialect.delimiter == ";"
-        self.notes = self._dialect.header.notes(source.label)
+        dialect = sniff(source.name, probe.head, settings.delimiter, settings.header_row)
+        super().__init__(source, dialect.header.names)
+        self._settings = settings
+        self._syntax, self._header, self._body = dialect.syntax, dialect.header, body_of(dialect)
+        self._may_end_in_totals = False
+        self.suggests_decimal_comma = dialect.syntax.delimiter == ";"
+        self.notes = dialect.notes(source.label)
+        if self._body.fewest_cells < self._body.width and all(self._header.names):
+            self.add_note(f"{source.label}: many rows stop short; took their last cells to be empty")
 
     def table_parts(self, part_bytes: int) -> Iterator[TablePart]:
-        cut = partial(_after_last_record, self._dialect.delimiter)
-        for shard in cut_into_shards(self.source, cut, part_bytes):
-            yield _DelimitedPart(shard, self.source.label, self._dialect, self.names)
+        """The last shards wait until the notes below the table have been found, as those may lie across a cut."""
+        waiting: deque[Shard] = deque()
+        held = 0
+        for shard in cut_into_shards(self.source, self._syntax.after_last_record, part_bytes):
+            waiting.append(shard)
+            held += shard.size
+            while held - waiting[0].size >= _TAIL_BYTES:
+                held -= waiting[0].size
+                yield self._part(waiting.popleft(), None)
+        end_line = self._end_of_table(waiting) if waiting else None
+        for shard in waiting:
+            if end_line is None or shard.first_line < end_line:
+                yield self._part(shard, end_line)
+
+    def may_end_in_totals(self, last: TablePart) -> bool:
+        return self._may_end_in_totals
+
+    def _part(self, shard: Shard, end_line: int | None) -> "_DelimitedPart":
+        return _DelimitedPart(
+            shard, self.source.label, self._syntax, self._header, self._body, self.names, self._settings, end_line
+        )
+
+    def _end_of_table(self, shards: deque[Shard]) -> int | None:
+        """The line on which the notes below the table start, if there are any."""
+        data = b"".join(shard.read() for shard in shards)
+        start = self._syntax.after_last_record(data[:-_TAIL_BYTES])
+        first_line = shards[0].first_line + count_lines(data[:start])
+        tail = self._syntax.filled_rows(data[start:].decode(), first_line)
+        rows = [row for row in tail if row.first_line >= self._header.data_line]
+        ends_in_newline = data.endswith((b"\n", b"\r"))
+        notes = [] if self._settings.all_rows else self._body.notes_below(rows, ends_in_newline)
+        table = rows[: len(rows) - len(notes)]
+        self._may_end_in_totals = any(is_label(next(filter(None, row.cells))) for row in table[-3:])
+        if not notes:
+            return None
+        first, last = notes[0].first_line, notes[-1].last_line
+        lines = f"lines {first} to {last}" if last > first else f"line {first}"
+        self.add_note(
+            f"{self.source.label}: skipped the notes below the table ({lines}, from {shown(notes[0].text)}); "
+            f"{setting('all_rows')} overrides this"
+        )
+        return first
 
 
-def _after_last_record(delimiter: str, data: bytes) -> int:
-    """Where the last whole record ends. As in the `csv` module, a quote counts only at the start of a cell."""
-    end = after_last_line(data)
-    if b'"' not in data:
-        return end
-    gap = re.escape(delimiter).encode()
-    quoted = rb'"[^"]*+(?:""[^"]*+)*+"'
-    cell = rb' *+(?:%s|(?!"))[^%s\r\n]*+' % (quoted, gap)
-    record = rb"%s(?:%s%s)*+(?:\r\n?|\n)" % (cell, gap, cell)
-    records = re.compile(rb"(?:\xef\xbb\xbf)?(?:%s)*+" % record).match(data, 0, end)
-    assert records
-    return records.end() if records.end() > _BOM_BYTES else 0
+def _after_lines(data: bytes, count: int) -> int:
+    lines = re.match(rb"(?:[^\r\n]*+(?:\r\n?|\n|\Z)){,%d}+" % max(count, 0), data)
+    assert lines
+    return lines.end()
 
 
 @dataclass
 class _DelimitedPart:
     shard: Shard
     label: str
-    dialect: Dialect
+    syntax: Syntax
+    header: Header
+    body: Body
     names: list[str]
+    settings: ReadingSettings
+    end_line: int | None  # the first below the table
 
     @property
     def size(self) -> int:
         return self.shard.size
 
     def read(self) -> Batch:
-        data, first_line = self._below_header()
+        data, first_line = self._within_table()
         return self._read_plain(data, first_line) or self._read_any(data, first_line)
 
-    def _below_header(self) -> tuple[bytes, int]:
+    def _within_table(self) -> tuple[bytes, int]:
         """The shard's rows of data, and the line on which they start."""
-        data = self.shard.read()
-        data_line = self.dialect.header.data_line
-        lines_above = data_line - self.shard.first_line
-        if lines_above <= 0:
-            return data, self.shard.first_line
-        above = re.match(rb"(?:[^\r\n]*+(?:\r\n?|\n|\Z)){,%d}" % lines_above, data)
-        assert above
-        return data[above.end() :], data_line
+        data, first_line = self.shard.read(), self.shard.first_line
+        if self.end_line is not None:
+            data = data[: _after_lines(data, self.end_line - first_line)]
+        start = _after_lines(data, self.header.data_line - first_line)
+        return data[start:], max(first_line, self.header.data_line)
 
     def _batch(self, columns: list[Cells], lines: Ints | list[int]) -> Batch:
         return Batch(dict(zip(self.names, columns, strict=True)), places_in(self.label, "line", lines))
 
     def _read_plain(self, data: bytes, first_line: int) -> Batch | None:
         """By the kernel, which knows only one record on each line. None leaves the shard to `_read_any`."""
-        if len(data) >= limits.CELL_CHARACTERS:
+        if len(data) >= limits.CELL_CHARACTERS or self.syntax.is_drawn:
             return None
-        split = split_cells(data.rstrip(b"\r\n") + b"\n", self.dialect.delimiter, len(self.names))
+        if self.syntax.backslashes and b"\\" in data:
+            return None
+        split = split_cells(data.rstrip(b"\r\n") + b"\n", self.syntax.delimiter, len(self.names))
         if not split:
             return None
         codes, distinct = split
         columns = [text_cells(texts, codes[:, column]) for column, texts in enumerate(distinct)]
         if _has_blank_row(columns):  # the two readers must number cells alike, and only the other passes over one
             return None
+        if self._may_hold_other_lines(columns, data):
+            return None
         return self._batch(columns, first_line + np.arange(len(codes)))
+
+    def _may_hold_other_lines(self, columns: list[Cells], data: bytes) -> bool:
+        """Whether a comment or a repeated header may be among the rows."""
+        if b"#" in data and any(cell.startswith("# ") for cell in columns[0].distinct):
+            return True
+        typed = self.body.header_cells
+        return bool(typed) and all(name in cells.distinct for name, cells in zip(typed, columns, strict=False))
 
     def _read_any(self, data: bytes, first_line: int) -> Batch:
         numberings = [Numbering() for _ in self.names]
         codes: list[list[Ints]] = [[np.zeros(0, np.int32)] for _ in self.names]
         lines: list[int] = []
-        rows = self._rows(data, first_line, lines)
+        skipped: dict[str, list[int]] = defaultdict(list)
+        rows = self._rows(data, first_line, lines, skipped)
         while some_rows := list(islice(rows, _ROWS_AT_ONCE)):
             for column, texts in enumerate(zip(*some_rows, strict=True)):
                 codes[column].append(numberings[column].of(texts))
         columns = []
         for numbering, pieces in zip(numberings, codes, strict=True):
             columns.append(text_cells(list(numbering), np.concatenate(pieces)))
-        return self._batch(columns, lines)
+        batch = self._batch(columns, lines)
+        if not skipped:
+            return batch
+        kinds = tuple(Skipped(self.label, kind, numbers) for kind, numbers in skipped.items())
+        return SiftedBatch(batch.columns, batch.places, kinds)
 
-    def _rows(self, data: bytes, first_line: int, lines: list[int]) -> Iterator[list[str]]:
-        """The rows that are not blank. The line on which each starts is added to `lines`."""
+    def _rows(
+        self, data: bytes, first_line: int, lines: list[int], skipped: dict[str, list[int]]
+    ) -> Iterator[list[str]]:
+        """The rows of data. The line on which each starts is added to `lines`, and other lines to `skipped`."""
         width = len(self.names)
-        reader = csv_reader(data.decode(), self.dialect.delimiter)
-        line = first_line
         try:
-            for row in reader:
-                if any(map(str.strip, row)):
-                    lines.append(line)
-                    yield row if len(row) == width else self._fitted(row, line)
-                line = first_line + reader.line_num
-        except csv.Error as error:
-            raise VsaError(f"{self.shard.name}, line {line}: {_cause_of(error)}") from None
+            for row in self.syntax.rows(data.decode(), first_line, strict=True):
+                cells = row.cells
+                if not any(map(str.strip, cells)):
+                    continue
+                kind = self._reason_to_skip(row)
+                if kind:
+                    skipped[kind].append(row.first_line)
+                    continue
+                lines.append(row.first_line)
+                yield cells if len(cells) == width else (cells + [""] * width)[:width]
+        except BrokenQuote as error:
+            line, words = error.args
+            raise VsaError(f"{self.shard.name}, line {line}: {_cause_of(words)}") from None
 
-    def _fitted(self, row: list[str], line: int) -> list[str]:
+    def _reason_to_skip(self, row: Row) -> str | None:
+        if not self.settings.all_rows:
+            if self.body.is_comment(row.cells):
+                return COMMENT
+            if self.body.is_header(row.cells):
+                return HEADER
+        if len(row.cells) == self.body.width or self._fits(row.cells):
+            return None
+        if self.settings.skip_bad_rows:
+            return BAD_ROW
+        raise self._misfit(row)
+
+    def _fits(self, cells: list[str]) -> bool:
         """A row may have blank cells past the header's end, or stop short of columns that have no name."""
-        typed_names = self.dialect.header.names
-        width = len(typed_names)
-        lacking = typed_names[len(row) :]
-        lacks_a_column = any(lacking) if any(typed_names) else bool(lacking)
-        if lacks_a_column or any(map(str.strip, row[width:])):
-            raise self._misfit(row, line)
-        return row[:width] + [""] * len(lacking)
+        typed_names = self.header.names
+        if len(cells) >= self.body.fewest_cells:
+            return not any(map(str.strip, cells[len(typed_names) :]))
+        return any(typed_names) and not any(typed_names[len(cells) :])
 
-    def _misfit(self, row: list[str], line: int) -> VsaError:
-        cells = "1 cell" if len(row) == 1 else f"{len(row)} cells"
+    def _misfit(self, row: Row) -> VsaError:
+        cells = "1 cell" if len(row.cells) == 1 else f"{len(row.cells)} cells"
         return VsaError(
-            f"{self.shard.name}, line {line}: the row {shown(self.dialect.delimiter.join(row))} has {cells} "
-            f"but the header has {len(self.names)}; mend or quote it, "
-            f"or set {setting('delimiter')} or {setting('header_row')}"
+            f"{self.shard.name}, line {row.first_line}: the row {shown(self.syntax.delimiter.join(row.cells))} "
+            f"has {cells} but the header has {len(self.names)}; mend or quote it, "
+            f"set {setting('delimiter')} or {setting('header_row')}, "
+            f"or give {setting('skip_bad_rows')} to skip and list such rows"
         )
 
 
@@ -174,8 +248,8 @@ def _has_blank_row(columns: list[Cells]) -> bool:
     return bool(blank.any())
 
 
-def _cause_of(error: csv.Error) -> str:
-    if "limit" in str(error):
+def _cause_of(words: str) -> str:
+    if "limit" in words:
         return f"a cell passes the limit of {limits.CELL_CHARACTERS:,} characters, or a quote is never closed"
     return 'a quote is not closed where its cell ends; close it, and write "" for a quote within a cell'
 

@@ -23,11 +23,11 @@ from vsatool.fields.kinds.number import NumberColumn
 from vsatool.fields.profile import FILLED
 from vsatool.query.columns import ColumnNames
 from vsatool.readers.batch import Part
-from vsatool.readers.batching import between
 from vsatool.readers.gathering import Input, Path
 from vsatool.readers.naming import check_width
+from vsatool.readers.skipped import Skipped, skipped_in, skipped_notes
 from vsatool.readers.tables import SHARD_BYTES, TableInput
-from vsatool.records.building import totals
+from vsatool.readers.totals import without_totals
 from vsatool.records.building.cells import CellsBuild, cells_in
 from vsatool.records.building.grading import with_scales
 from vsatool.records.building.schema import Profiled, Schema, kept_names, profiled
@@ -57,6 +57,7 @@ class _TableBuild:
         self._analyzer = analyzer
         self._input = TableInput(job.sources, settings, job.scratch)
         self._cells = CellsBuild(job)
+        self._skipped: list[Skipped] = []
 
     def run(self) -> TableContents:
         job, settings, cells = self._job, self._settings, self._cells
@@ -78,13 +79,19 @@ class _TableBuild:
         work = partial(_read_part, self._settings, self._input.names)
         parts = job.map("reading", work, tasks, job.expected_shards(SHARD_BYTES))
         without_rows = {source.label: source.name for source in job.sources}
-        with_rows = (part for part in parts if part.batch.size)
+        with_rows = self._with_rows(parts)
         for label, parts_of_source in groupby(with_rows, lambda part: part.batch.places.labels[0]):
             self._add_source(parts_of_source)
             without_rows.pop(label, None)
-        job.notes[:0] = self._input.notes
+        job.notes[:0] = self._input.notes + skipped_notes(self._skipped)
         for name in without_rows.values():
             raise VsaError(f"{name}: has a header but no rows")
+
+    def _with_rows(self, parts: Iterable[tuple[Profiled, tuple[Skipped, ...]]]) -> Iterator[Profiled]:
+        for part, skipped in parts:
+            self._skipped += skipped
+            if part.batch.size:
+                yield part
 
     def _add_source(self, parts: Iterator[Profiled]) -> None:
         """Adds all that one source holds, but for a row of totals at its end."""
@@ -93,15 +100,11 @@ class _TableBuild:
         for following in parts:
             self._cells.add(last)
             last = following
-        batch = last.batch
-        if totals.is_called_total(batch):
-            place = batch.places.of(batch.size - 1)
-            earlier = (self._cells.batches[segment] for segment in range(first_segment, len(self._cells.sizes)))
-            if totals.adds_up(batch, earlier):
-                self._job.notes.append(f"{place}: skipped a row of totals")
-                last = profiled(between(batch, 0, batch.size - 1), self._settings, self._input.names)
-            else:
-                self._job.notes.append(f"{place}: kept a row that is called a total, as it adds up no column")
+        earlier = (self._cells.batches[segment] for segment in range(first_segment, len(self._cells.sizes)))
+        batch, notes = without_totals(last.batch, earlier)
+        self._job.notes += notes
+        if batch.size < last.batch.size:
+            last = profiled(batch, self._settings, self._input.names)
         if last.batch.size:
             self._cells.add(last)
 
@@ -165,8 +168,9 @@ class _TableBuild:
                 yield [rows._replace(codes=rows.codes[start:stop]) for rows in whole_columns], stop - start
 
 
-def _read_part(settings: TableSettings, known_names: list[str], part: Part) -> Profiled:
-    return profiled(part.read(), settings, known_names)
+def _read_part(settings: TableSettings, known_names: list[str], part: Part) -> tuple[Profiled, tuple[Skipped, ...]]:
+    batch = part.read()
+    return profiled(batch, settings, known_names), skipped_in(batch)
 
 
 def _encode(settings: TableSettings, columns: list[ColumnRows], rows: int) -> Vectors:

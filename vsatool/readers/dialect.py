@@ -15,6 +15,7 @@ from vsatool.readers.syntax import RULE, SPACES, WIDE_SPACES, BrokenQuote, Synta
 _DELIMITERS = ",\t;|"
 _NAMED_DELIMITERS = {"tab": "\t", "\\t": "\t", "space": SPACES}
 _EXCEL_HINT = re.compile(r'"?sep=(?P<delimiter>[^"\r\n])"?[\r\n]')
+_SPACED_NUMBERS = re.compile(r" *(?:[-\d.]+ {2,}){2}")
 _LINES_ABOVE_RULE = 30
 
 
@@ -37,6 +38,7 @@ class _Fit(NamedTuple):
     """How well a separator suits a text. The greater is the better."""
 
     share: float  # of the rows that it cuts into the usual number of cells
+    is_tab: bool  # which cells seldom hold
     unlike_prose: bool
     width: int
 
@@ -79,7 +81,7 @@ def _guess_syntax(text: str, header_row: int | None) -> Syntax:
     best = max(fits, key=fits.__getitem__)
     if fits["|"].share > 0 and _is_ruled(text):
         return Syntax("|", ruled=True)
-    if fits[best].share < 0.5:
+    if fits[best].share < 0.5 or (best == "\t" and _SPACED_NUMBERS.match(text)):
         spaced = _best_spacing(text, header_row)
         if _has_spaced_columns(spaced, text, header_row):
             return spaced
@@ -159,7 +161,7 @@ def _is_like_prose(text: str, delimiter: str) -> bool:
 
 def _fit(syntax: Syntax, text: str, header_row: int | None) -> _Fit:
     delimiter = syntax.delimiter
-    unsplit = _Fit(0, delimiter == ",", 0)
+    unsplit = _Fit(0, False, delimiter == ",", 0)
     if delimiter not in text:
         return unsplit
     widths = [len(row.cells) for row in _uncommented(syntax, text, header_row)]
@@ -169,5 +171,5 @@ def _fit(syntax: Syntax, text: str, header_row: int | None) -> _Fit:
     [(width, count)] = cut_widths.most_common(1)
     share = count / len(widths)
     if widths[0] == 1 and share < 0.5 and (width < 3 or count < 3):  # one column, with the odd separator in its text
-        return _Fit(-1, False, 0)
-    return _Fit(share, delimiter == "\t" or not _is_like_prose(text, delimiter), width)
+        return _Fit(-1, False, False, 0)
+    return _Fit(share, delimiter == "\t", not _is_like_prose(text, delimiter), width)

@@ -11,7 +11,7 @@ from vsatool.core.errors import VsaError, shown
 from vsatool.core.messages import setting
 from vsatool.readers.naming import check_width
 from vsatool.readers.rows import Row, all_quantities, columns_of_quantities, is_quantity, is_year, usual_width
-from vsatool.readers.subheaders import completes_names, is_unit, joined_names, subheaders
+from vsatool.readers.subheaders import completes_names, first_block, is_unit, joined_names, subheaders
 
 __all__ = ["Header", "Row", "find_header", "sample"]
 
@@ -190,7 +190,9 @@ def _count_titles(rows: list[Row]) -> int:
     if len(rows) < 2:
         return 0
     usual_fill, width = _usual_fill(rows), usual_width(rows)
-    count = 0
+    count = _rows_above_set_off_names(rows, width)
+    if count:
+        return count
     for number, (row, below) in enumerate(pairwise(rows[: _TITLE_ROWS + 1])):
         lone = _is_lone_cell(row, usual_fill)
         if lone and _heads_unnamed_columns(row, below):
@@ -207,6 +209,21 @@ def _count_titles(rows: list[Row]) -> int:
     return count
 
 
+def _rows_above_set_off_names(rows: list[Row], width: int) -> int:
+    """A title may be as wide as the table. The header is then the row of names right above the first row of values."""
+    candidates = enumerate(rows[:_TITLE_ROWS])
+    first_data = next((number for number, row in candidates if len(row.cells) == width and row.has_quantity), 0)
+    if first_data < 2:
+        return 0
+    above, names = rows[first_data - 2 : first_data]
+    is_set_off = above.filled == 1 or not above.touches(names)
+    if not is_set_off or len(above.cells) == width or names.filled != width:
+        return 0
+    quantities = columns_of_quantities(first_block(rows[first_data:]), width)
+    are_named = not any(is_missing(names.cells[column]) for column in quantities)
+    return first_data - 1 if quantities and are_named else 0
+
+
 def _heads_data(row: Row, below: Row, width: int) -> bool:
     """Whether the row is a header though it leaves some names blank, so that no title can lie below it."""
     is_whole = len(row.cells) == width and row.filled > max(2, width / 2)
@@ -221,7 +238,7 @@ def _is_lone_cell(row: Row, usual_fill: int) -> bool:
 
 
 def _heads_unnamed_columns(row: Row, below: Row) -> bool:
-    return len(row.cells) == len(below.cells) and row.touches(below) and not _is_names(below)
+    return bool(below.cells[0]) and len(row.cells) == len(below.cells) and row.touches(below) and not _is_names(below)
 
 
 def _is_remark(row: Row) -> bool:
@@ -270,6 +287,8 @@ class _Guess:
             return True
         if len(names) == 1 and is_year(names[0]):
             return False
+        if len(names) < self._header.filled and _rise(names):  # which may be sizes or ages that name the columns
+            return False
         return bool(names) and self._header_is_data()
 
     def _names_recur(self) -> bool:
@@ -312,6 +331,8 @@ class _Guess:
     def _header_is_data(self) -> bool:
         if not self._body:
             return False
+        if not self._header.cells[0] and all(row.cells[0] for row in self._body):  # the corner of a cross table
+            return False
         filled = list(filter(None, self._header.cells))
         if _are_years(filled) or (_count_upwards(filled) and filled[0] == "0"):
             return False
@@ -351,6 +372,12 @@ class _Guess:
         only_units = bool(labels) and len(self._header.cells) > 1 and fills_no_other_column
         only_dashes = len(self._quantities) > 1 and set(row.cells) - {""} == {"-"}
         return len(labels) > 1 or only_units or only_dashes
+
+
+def _rise(names: list[str]) -> bool:
+    if len(names) < 2 or not all(map(str.isdecimal, names)):
+        return False
+    return all(int(name) < int(following) for name, following in pairwise(names))
 
 
 def _count_upwards(names: list[str]) -> bool:

@@ -28,7 +28,7 @@ def skipped_in(batch: Batch) -> tuple[Skipped, ...]:
 
 
 def skipped_notes(all_skipped: Iterable[Skipped]) -> list[str]:
-    lines_by_kind = defaultdict(list)
+    lines_by_kind: dict[tuple[str, str], list[int]] = defaultdict(list)
     for skipped in all_skipped:
         lines_by_kind[skipped.label, skipped.kind] += skipped.lines
     return [_note(label, kind, lines) for (label, kind), lines in lines_by_kind.items()]

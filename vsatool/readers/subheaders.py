@@ -23,6 +23,16 @@ def is_unit(cell: str) -> bool:
     return bool(_UNIT.fullmatch(cell))
 
 
+def first_block(rows: Sequence[Row]) -> list[Row]:
+    """The first rows of data, short of any notes below a small table."""
+    block = list(rows[:2])
+    for row in rows[2:_BODY_ROWS]:
+        if row.filled == 1 and block[0].filled > 1:
+            break
+        block.append(row)
+    return block
+
+
 def subheaders(header: Row, body: Sequence[Row]) -> list[Row]:
     """The first rows of `body` that describe the columns. A row that could be data with odd cells is none."""
     width = len(header.cells)
@@ -32,7 +42,7 @@ def subheaders(header: Row, body: Sequence[Row]) -> list[Row]:
     if details:
         return details
     for count in range(min(_MOST_ROWS, len(body) - 1), 0, -1):
-        rows, data = body[:count], body[count:][:_BODY_ROWS]
+        rows, data = body[:count], first_block(body[count:])
         if any(row.has_quantity and not _is_formats(row) for row in rows[1:]):
             continue
         if _all_describe(header, rows, data):
@@ -51,7 +61,7 @@ def _all_describe(header: Row, rows: Sequence[Row], data: Sequence[Row]) -> bool
     is_split = completes_names(header, rows[0])
     if is_split and (not rows[0].cells[0] or _labels(rows[0], quantities)):
         rows = rows[1:]
-    return all(_describes(row, quantities) for row in rows)
+    return all(_describes(header, row, quantities) for row in rows)
 
 
 def _is_formats(row: Row) -> bool:
@@ -62,18 +72,25 @@ def _labels(row: Row, quantities: Sequence[int]) -> list[str]:
     return [row.cell(column) for column in quantities if not is_absent(row.cell(column))]
 
 
-def _describes(row: Row, quantities: Sequence[int]) -> bool:
+def _describes(header: Row, row: Row, quantities: Sequence[int]) -> bool:
     labels = _labels(row, quantities)
     is_out_of_place = not row.cells[0] or len(labels) > 1
     if is_out_of_place and any(map(_SURVEY_LABEL.fullmatch, row.cells)):
         return True
     if not labels or any(label[0].isdigit() or label[0] in "<>" for label in labels):
         return False
+    if all(_letters(row.cell(column)) == _letters(header.cells[column]) for column in quantities):
+        return True
     telling = [label for label in labels if is_unit(label) or label.endswith("?")]
     if len(telling) >= len(labels) / 2:
         return True
     all_differ = len(set(labels)) == len(labels) == len(quantities)
-    return all_differ and len(labels) > 2
+    phrases = [label for label in labels if " " in label]
+    return all_differ and len(labels) > 2 and len(phrases) > len(labels) / 2
+
+
+def _letters(name: str) -> str:
+    return "".join(filter(str.isalnum, name.casefold()))
 
 
 def completes_names(header: Row, below: Row) -> bool:

@@ -80,7 +80,7 @@ def _guess_header(name: str, noun: str, rows: list[Row], like_prose: bool, row_n
     guess = _Guess(f"{name}, {noun}", titles, first, body[len(lower) :])
     if lower:
         header = _with_subheaders(header, first, lower, noun)
-    elif guess.is_surely_data():
+    elif guess.is_surely_data(below_names=_ends_in_names(comments, first)):
         return _header_above_data(skipped, [first, *body], noun)
     else:
         guess.check(like_prose)
@@ -132,6 +132,13 @@ def _header_above_data(skipped: list[Row], data: list[Row], noun: str) -> Header
     header = Header(tuple(names.cells), data_line, (*_title_note(above, noun), guess))
     units = [row for row in comments if row.first_line > names.first_line]
     return _with_subheaders(header, names, units, noun)._replace(data_line=data_line) if units else header
+
+
+def _ends_in_names(comments: list[Row], below: Row) -> bool:
+    if not comments:
+        return False
+    last = _without_hash(comments[-1])
+    return len(last.cells) == len(below.cells) > 1 and not last.has_quantity
 
 
 def _without_hash(row: Row) -> Row:
@@ -219,7 +226,8 @@ def _rows_above_set_off_names(rows: list[Row], width: int) -> int:
     is_set_off = above.filled == 1 or not above.touches(names)
     if not is_set_off or len(above.cells) == width or names.filled != width:
         return 0
-    quantities = columns_of_quantities(first_block(rows[first_data:]), width)
+    data = [row for row in rows[first_data:] if row.cells != names.cells]
+    quantities = columns_of_quantities(first_block(data), width)
     are_named = not any(is_missing(names.cells[column]) for column in quantities)
     return first_data - 1 if quantities and are_named else 0
 
@@ -277,13 +285,14 @@ class _Guess:
         # The body's first row is in doubt too, and left out.
         self._quantities = columns_of_quantities(self._body[1:], len(header.cells))
 
-    def is_surely_data(self) -> bool:
+    def is_surely_data(self, below_names: bool) -> bool:
+        """`below_names` says that the comment above could be the header."""
         names = [name for name in self._names_over_quantities() if not is_missing(name)]
         if not self._body or not all_quantities(names) or _count_upwards(names) or _are_years(names):
             return False
         if self._titles and self._titles[-1].touches(self._header):  # which may be the header, misread
             return False
-        if self._names_recur():
+        if self._names_recur() or (below_names and names):
             return True
         if len(names) == 1 and is_year(names[0]):
             return False

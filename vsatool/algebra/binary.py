@@ -39,6 +39,14 @@ class BinarySpace(Space):
         from_omega = bits.pack(np.arange(self.dim) < thresholds)
         return (omega & from_omega) | (alpha & ~from_omega)
 
+    def circular(self, turns: Floats) -> Vectors:
+        """From α to ω, and back with the bits in the same order, so that similarity falls linearly all round."""
+        alpha, omega = self.poles
+        vectors = self.demarcator(2 * turns % 1)
+        on_the_way_back = turns % 1 >= 0.5
+        vectors[on_the_way_back] = self.bind(vectors[on_the_way_back], self.bind(alpha, omega))
+        return vectors
+
     def bind(self, a: Vectors, b: Vectors) -> Vectors:
         return np.bitwise_xor(a, b)
 

@@ -44,6 +44,13 @@ class DenseSpace(Space):
         multiples = np.column_stack(self._interpolation(positions))
         return (multiples @ self.poles).astype(self.dtype)
 
+    def circular(self, turns: Floats) -> Vectors:
+        """A circle in the plane of α and ω, round a third vector."""
+        angles = 2 * np.pi * turns
+        multiples = np.column_stack([np.cos(angles), np.sin(angles), np.ones(len(angles))])
+        axes = np.concatenate([self.poles, self.elemental("demarcator", ["centre"])])
+        return normalised((multiples @ axes).astype(self.dtype))
+
     def bundle(self, vectors: Vectors, ids: Ints, weights: Floats, offsets: Ints, positions: Floats) -> Vectors:
         """Binding is linear, so Σ E ⊗ (aα + bω) = (Σ aE) ⊗ α + (Σ bE) ⊗ ω: each group needs only two bindings."""
         graded = ~np.isnan(positions)

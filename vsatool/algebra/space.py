@@ -68,6 +68,10 @@ class Space(ABC):
         """D(t) of §4, which runs from α at 0 to ω at 1. A value f(c) has t = (f(c) − f_min) / (f_max − f_min)."""
 
     @abstractmethod
+    def circular(self, turns: Floats) -> Vectors:
+        """Graded vectors on a circle, which the paper lacks. 0 and 1 are one point, and ½ is unrelated to it."""
+
+    @abstractmethod
     def bind(self, a: Vectors, b: Vectors) -> Vectors:
         """a ⊗ b, broadcast over rows."""
 

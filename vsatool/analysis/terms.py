@@ -21,9 +21,7 @@ class Analyzer(Struct, frozen=True):
         """What a store records, so that queries read words as its build did, and a change causes a rebuild."""
         recorded = {"stop_list": sorted(self.stop_words), "tokenizer": tokens.version()}
         if self.stem:
-            import Stemmer
-
-            recorded["stemmer"] = Stemmer.version()
+            recorded["stemmer"] = stemmer_version()
         return recorded
 
     def term(self, word: str) -> str:
@@ -49,6 +47,12 @@ class Analyzer(Struct, frozen=True):
 
         stems = Stemmer.Stemmer(self.stem, 0).stemWords(words)  # a stemmer must not be shared between threads
         return [stem or word for word, stem in zip(words, stems, strict=True)]
+
+
+def stemmer_version() -> str:
+    import Stemmer
+
+    return Stemmer.version()
 
 
 @cache

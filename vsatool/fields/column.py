@@ -6,18 +6,19 @@ Whatever its kind, each cell has a *value*: one float64, which is NaN for a blan
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 
 import msgspec
 import numpy as np
 
+from vsatool.analysis.accents import without_accents
 from vsatool.analysis.dates import Period
 from vsatool.analysis.tokens import fold
 from vsatool.core.arrays import Bools, Floats, Ints, Vectors
-from vsatool.core.errors import VsaError, shown
+from vsatool.core.errors import VsaError, closest, shown
 from vsatool.core.messages import setting
-from vsatool.fields.labels import code_of
+from vsatool.fields.labels import code_of, plain_label_of
 
 if TYPE_CHECKING:
     from vsatool.algebra import Space
@@ -30,6 +31,9 @@ if TYPE_CHECKING:
 # Each is called with a segment, and answers for the column's distinct cells there.
 CellTest: TypeAlias = Callable[[int], Bools]
 CellScores: TypeAlias = Callable[[int], Floats]
+
+# Gives a column's distinct values in each segment, end to end, and how many rows have each.
+AllValues: TypeAlias = Callable[[], tuple[Floats, Ints]]
 
 # What is asked for stands for a period, so `<= 1990` takes in all of 1990. NaN, a blank, fails every comparison.
 _COMPARISONS: dict[Sign, Callable[[Floats, Period], Bools]] = {
@@ -89,6 +93,15 @@ class Column(msgspec.Struct, frozen=True, kw_only=True):
         """A column that knows how its cells are written. Raises `VsaError` if that cannot be told."""
         return cls(name=name, kind=kind)
 
+    @staticmethod
+    def revised(columns: Sequence[Column]) -> list[Column]:
+        """Once their ranges are known, each kind sees all the columns, and may claim some without changing a value."""
+        return list(columns)
+
+    def fitted(self, all_values: AllValues) -> Column:
+        """The column with what it must know of all its values."""
+        return self
+
     @classmethod
     def from_header(cls, entry: dict[str, Any]) -> Column:
         return msgspec.convert(entry, cls)
@@ -122,6 +135,17 @@ class Column(msgspec.Struct, frozen=True, kw_only=True):
 
     def why_unreadable(self, text: str) -> str:
         return f"the column {self.name!r} needs a value, not {shown(text)}"
+
+    def why_unknown(self, stored: StoredCells, text: str, exactly: bool) -> str | None:
+        """What no record has, if the column holds strings and this is none of them. Accents count only if `exactly`."""
+        if self.reads != "string":
+            return None
+        code = code_of(text)
+        if any(code in stored.values(segment) for segment in stored.segments):
+            return None
+        if not exactly and plain_label_of(text) in map(plain_label_of, stored.all_distinct()):
+            return None
+        return f"{shown(text)} in the column {self.name!r}{closest(text, stored.all_distinct())}"
 
     # Filtering
 
@@ -181,10 +205,14 @@ def _contains(stored: StoredCells, text: str, negated: bool) -> CellTest:
     """A blank passes neither way, as with the other signs."""
     if not text:
         raise VsaError(f"{setting('where')}: ~ needs some text to look for")
-    wanted = " ".join(fold(text).split())
+    wanted = _searchable(text)
 
     def passes(cell: str) -> bool:
-        holds_it = wanted in " ".join(fold(cell).split())
+        holds_it = wanted in _searchable(cell)
         return bool(cell) and holds_it != negated
 
     return lambda segment: np.array([passes(cell) for cell in stored.distinct(segment)])
+
+
+def _searchable(text: str) -> str:
+    return without_accents(" ".join(fold(text).split()))

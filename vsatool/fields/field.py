@@ -8,11 +8,10 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from vsatool.analysis.dates import Period
-from vsatool.core.errors import VsaError, closest, shown
+from vsatool.core.errors import VsaError
 from vsatool.core.messages import setting
 from vsatool.fields.column import CellTest, Column, Nearness, comparison
 from vsatool.fields.graded import GradedColumn
-from vsatool.fields.labels import code_of
 from vsatool.readers.batch import Cells
 from vsatool.search.scorers import Filter, Scorer, Scores, bounded
 
@@ -71,14 +70,10 @@ class Field(NamedTuple):
         column = self.graded(setting("high" if high else "low"))
         return bounded(self._scorer(column.height(self.cells, high)))
 
-    def unknown_string(self, text: str, noun: str) -> str | None:
-        """A note if the column holds strings, and this is none of them."""
-        if not text or self.column.reads != "string":
-            return None
-        code = code_of(text)
-        if any(code in self.cells.values(segment) for segment in self.cells.segments):
-            return None
-        return f"no {noun} has {shown(text)} in the column {self.name!r}{closest(text, self.cells.all_distinct())}"
+    def unknown_string(self, text: str, noun: str, exactly: bool = True) -> str | None:
+        """A note if no record has such a string, which is then likely a slip."""
+        lacking = self.column.why_unknown(self.cells, text, exactly) if text else None
+        return None if lacking is None else f"no {noun} has {lacking}"
 
     def records_passing(self, test: CellTest) -> list[int]:
         segments = self.cells.segments

@@ -24,6 +24,10 @@ class GradedColumn(Column, frozen=True, kw_only=True):
     extent: tuple[float, ...] = ()  # its least and greatest value, if it has any
     scale_group: int | None = None  # columns with the same number share one range
 
+    def gaps(self, first: Floats, second: Floats) -> Floats:
+        """The distances between values, pair by pair."""
+        return np.abs(first - second)
+
     def spelt(self, value: float) -> str:
         return f"{value:.10g}"
 
@@ -66,5 +70,5 @@ class GradedColumn(Column, frozen=True, kw_only=True):
 
         return Nearness(scores)
 
-    def place_in_range(self, values: Floats) -> Floats:
+    def place_in_range(self, values: Floats) -> Floats | None:
         return self.scale.position(values).clip(0, 1)

@@ -4,6 +4,7 @@ import math
 
 from xxhash import xxh3_64_intdigest
 
+from vsatool.analysis.accents import without_accents
 from vsatool.analysis.tokens import fold
 
 _SPARE_BITS = 11  # of a 64-bit hash, beyond the 53 that a float64 holds exactly
@@ -13,6 +14,11 @@ def label_of(cell: str) -> str:
     """What strings are compared by: case, width, spacing and a final full stop make no difference."""
     label = " ".join(fold(cell).split())
     return label.removesuffix(".") or label
+
+
+def plain_label_of(cell: str) -> str:
+    """What nearness goes by: accents make no difference either."""
+    return without_accents(label_of(cell))
 
 
 def code_of(cell: str) -> float:

@@ -25,6 +25,8 @@ COMPACT_DATE = "compact date"  # a number such as 20201231
 
 _MOST_PLACEHOLDERS = 2
 MOST_DISTINCT = 20_000  # a column with more is no category
+_SAMPLE_CELLS = 500
+_SAMPLE_CHARACTERS = 500
 OFTEN_REPEATED = 10  # rows to a cell, from which any strings are a category
 _MOST_SHAPES = 200  # a column with more holds no quantities
 MONEY_NAMES = (
@@ -54,9 +56,11 @@ class Profile:
         self.number_shapes: set[str] = set()  # those that are numbers in any column, such as $1
         self._has_too_many_shapes = False
         self.spread = Spread()
+        self.sample: dict[str, None] = {}  # the first distinct cells that are no bare numbers
 
     def add(self, later: "Profile") -> None:
         self.rows.update(later.rows)
+        self.add_to_sample(later.sample)
         self.examples = later.examples | self.examples
         for tag, widths in later.tag_widths.items():
             self.tag_widths.setdefault(tag, set()).update(widths)
@@ -87,6 +91,12 @@ class Profile:
             if len(self.others) > _MOST_PLACEHOLDERS:
                 return
             self.others.add(cell)
+
+    def add_to_sample(self, cells: Iterable[str]) -> None:
+        for cell in cells:
+            if len(self.sample) == _SAMPLE_CELLS:
+                return
+            self.sample[cell[:_SAMPLE_CHARACTERS]] = None
 
     @property
     def judged(self) -> int:

@@ -49,6 +49,7 @@ class _Profiler:
         typed = self._count_typed_cells()
         texts = list(self._rows_with)
         others = not_plain(texts) if texts else []
+        self._profile.add_to_sample(others)
         bare_numbers = self._without(texts, others)
         self._profile.rows[tags.FILLED] += self._rows(texts)
         self._count_widths()

@@ -38,10 +38,10 @@ class Conditions:
 
     def _leaf_filter(self, leaf: Term | Condition) -> Filter:
         assert isinstance(leaf, Condition)
-        return self._records.field(leaf.column, setting("where")).where(leaf)
+        return self._records.filter_of(leaf, setting("where"))
 
     def _unknown_string(self, condition: Condition) -> str | None:
-        if condition.sign not in ("=", "!="):
+        if condition.sign not in ("=", "!=") or condition.column not in self._records.fields:
             return None
         return self._records.fields[condition.column].unknown_string(condition.value, self._records.noun)
 

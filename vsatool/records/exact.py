@@ -92,7 +92,7 @@ class ExactSearch:
     def _parts(self, filters: Sequence[Filter]) -> list[Part]:
         parts = self._likeness_parts()
         weighed_columns = self._columns_of_likeness()
-        parts += map(_preference_part, self._resolved.preferences)
+        parts += self._preference_parts()
         text_query = self.text_query
         ranks_words = text_query is not None and bool(text_query.terms)
         if text_query and ranks_words:
@@ -119,16 +119,32 @@ class ExactSearch:
         if row is None:
             return []
         named = {preference.field.name for preference in resolved.preferences}
-        parts = []
+        weights = {}
         for name, field in self._records.fields.items():
             weight = resolved.weights.get(name, field.column.weight if field.column.is_compared else 0)
             if weight > 0 and name not in named and not field.is_blank(row):
-                parts.append(Part(name, weight, field.like(row)))
+                weights[name] = weight
+        parts = []
+        for pair in self._records.place_pairs.values():
+            if all(field.name in weights for field in pair):
+                parts.append(Part(pair.name, sum(weights.pop(field.name) for field in pair), pair.like(row)))
+        parts += [Part(name, weight, self._records.fields[name].like(row)) for name, weight in weights.items()]
         if not parts and not named and self.text_query is None:
             raise NotFound(
                 f"row {row + 1} has no cell to compare; a key or id counts only if {setting('type')} names it"
             )
         return parts
+
+    def _preference_parts(self) -> list[Part]:
+        """Near a latitude and near its longitude is one wish: near that place."""
+        separate = list(self._resolved.preferences)
+        parts = []
+        for pair in self._records.place_pairs.values():
+            north, east = (_nearness_among(separate, field.name) for field in pair)
+            if north and east and isinstance(north.wish, Near) and isinstance(east.wish, Near):
+                parts.append(Part(pair.name, north.weight + east.weight, pair.near(north.wish.value, east.wish.value)))
+                separate = [other for other in separate if other is not north and other is not east]
+        return parts + [_preference_part(preference) for preference in separate]
 
     def _words_part(self, text_query: TextQuery, filters: Sequence[Filter]) -> Part:
         """A corpus's words keep their BM25 if they are all that is asked."""
@@ -169,6 +185,13 @@ class ExactSearch:
         if self._has_only_words and self._records.body and self.text_query and self.text_query.terms:
             return [_by_term(term_shares[record]) for record in records]
         return scorers.shares_of_mean(parts, records, self._segments)
+
+
+def _nearness_among(preferences: Sequence[Preference], name: str) -> Preference | None:
+    for preference in preferences:
+        if preference.field.name == name and isinstance(preference.wish, Near):
+            return preference
+    return None
 
 
 def _preference_part(preference: Preference) -> Part:

@@ -5,8 +5,9 @@ segments, hold stems and not words, count a text column's rows and not its disti
 """
 
 from bisect import bisect_left
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from msgspec import Struct
@@ -20,7 +21,7 @@ from vsatool.records.layout import TEXT, Layout
 from vsatool.search.text_fields import TextField
 from vsatool.search.word_index import Group, Likeness, Postings, Totals, WordIndex
 from vsatool.store.reader import Store
-from vsatool.store.strings import Vocabulary
+from vsatool.store.strings import Strings, Vocabulary
 
 
 class _Counts(Struct):
@@ -45,6 +46,12 @@ class Format1Layout(Layout):
         lengths = f"{TEXT}.lengths"
         sizes = [store.length(lengths, segment) for segment in range(store.count(lengths))]
         return offsets_of(sizes or [store.header.items]).tolist()  # a store of vectors only has no segments
+
+    def documents_with_key(self, keys: Strings, key: str) -> list[int]:
+        return [document for document, stored in enumerate(keys) if stored == key]
+
+    def columns(self) -> Sequence[Any]:
+        return [{**entry, "by_spelling_alone": True} for entry in super().columns()]
 
     def text(self, name: str, common_terms: frozenset[str]) -> TextField:
         return TextField(name, self._index(TEXT, self._header.text))

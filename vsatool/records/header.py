@@ -26,6 +26,7 @@ class RecordedSettings(Struct, frozen=True, kw_only=True):
     vectors_only: bool
     stem: str | None
     stop_list: frozenset[str]
+    stemmer: str | None = None  # its version
     cell_vectors: str = "full"  # of a table
     positions: bool = False  # of a corpus, and so is the last
     text_field: tuple[str, ...] = ()

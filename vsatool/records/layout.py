@@ -2,20 +2,25 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from xxhash import xxh3_64_intdigest
 
 from vsatool.fields.stored import StoredCells, words_section
+from vsatool.records.header import TableContents
 
 if TYPE_CHECKING:
     from vsatool.analysis.terms import Analyzer
     from vsatool.fields.column import Column
     from vsatool.search.text_fields import TextField
     from vsatool.store.reader import Store
+    from vsatool.store.strings import Strings
 
 SEGMENTS = "segments"  # the first record of each, and then the number of records
 KEYS = "keys"
+KEY_HASHES = "keys.hashes"  # the low 32 bits of each key's XXH3-64
 SOURCE = "source"
 TEXT = "text"  # the word index of a corpus's own text
 
@@ -27,6 +32,18 @@ class Layout:
 
     def segment_offsets(self) -> list[int]:
         return self.store.array(SEGMENTS, np.int64).tolist()
+
+    def documents_with_key(self, keys: Strings, key: str) -> list[int]:
+        wanted = xxh3_64_intdigest(key.encode(errors="replace"))
+        candidates: list[int] = []
+        for segment, first in enumerate(self.segment_offsets()[:-1]):
+            hashes = self.store.array(KEY_HASHES, np.uint32, segment)
+            candidates += (first + np.flatnonzero(hashes == wanted % (1 << 32))).tolist()
+        return [document for document in candidates if keys.text(document) == key]
+
+    def columns(self) -> Sequence[Any]:
+        """Their entries in the header."""
+        return self.store.header_as(TableContents).columns
 
     def text(self, name: str, common_terms: frozenset[str]) -> TextField:
         from vsatool.search.text_fields import TextField

@@ -41,7 +41,7 @@ def _numbered_record(records: Records, reference: str) -> list[int]:
 
 def _find_document(records: Records, body: Body, key: str) -> int:
     path = records.store.path
-    candidates = body.keys.find(key) or _numbered_record(records, key) or _ending_alike(body, key)
+    candidates = body.with_key(key) or _numbered_record(records, key) or _ending_alike(body, key)
     if not candidates:
         raise NotFound(f"{path}: no document has the key {shown(key)}{closest(key, body.keys)}")
     if len(candidates) > 1:
@@ -85,7 +85,7 @@ def _readings(records: Records, reference: str) -> Iterator[list[int]]:
     assignment = split_assignment(reference, records.names)
     if assignment is not None:
         name, value = assignment
-        if records.fields[name].cells.is_kept:
+        if name in records.fields and records.fields[name].cells.is_kept:
             yield _rows_equal(records.fields[name], value)
     in_any_column: set[int] = set()
     for field in records.kept_fields:

@@ -60,6 +60,8 @@ def near(space: Space, field: Field, wanted: Value, style: str) -> Vectors:
 
 def extreme(space: Space, column: Column, high: bool) -> Vectors:
     """The near pole and then the far one. Figure 2's α − ω is the similarity to the first less that to the second."""
+    if column.place_in_range(np.zeros(1)) is None:
+        raise VsaError(f"the vectors of {column.name!r} go round, and have no ends; use {setting('measure', 'exact')}")
     poles = space.poles[::-1] if high else space.poles
     return space.bind(column_key(space, column), poles)
 

@@ -90,7 +90,7 @@ class ValueProximity:
                 f"proximity takes two columns on a table store, not {len(names)}; quote a name that has spaces"
             )
         self._records = records
-        self.fields = [records.fields[records.names.require(name, "proximity")] for name in names]
+        self.fields = [records.field(records.names.require(name, "proximity"), "proximity") for name in names]
         self._first, self._second = (field.graded("proximity") for field in self.fields)
         _check_comparable(self._first, self._second)
 
@@ -122,14 +122,14 @@ class ValueProximity:
 
         def score(segment: int) -> Scores:
             first, second = (transformed(field, segment) for field in self.fields)
-            closeness = 1 - np.abs(first - second) / scale.span
+            closeness = 1 - self._first.gaps(first, second) / scale.span
             return Scores(np.nan_to_num(closeness), ~np.isnan(closeness))
 
         return score
 
     def _gap(self, row: int) -> float:
-        first, second = (field.cells.value(row) for field in self.fields)
-        gap = abs(first - second) / self._first.GAP_UNIT
+        first, second = (np.array(field.cells.value(row)) for field in self.fields)
+        gap = float(self._first.gaps(first, second)) / self._first.GAP_UNIT
         return float(f"{gap:.12g}")  # without the noise of binary fractions
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from vsatool.core.errors import NotFound, VsaError, shown
@@ -34,7 +34,7 @@ class ResolvedQuery:
         self.weights = dict(query.column_weights)
         self._check_not_empty()
         self.like = None if query.like is None else find_record(records, query.like)
-        self.preferences = [self._preference(wish) for wish in query.preferences]
+        self.preferences = [self._preference(wish) for wish in self._column_by_column(query.preferences)]
         self.conditions = Conditions(records, query.where)
         self._note_unknown_strings()
         self._limits = self._limits_set_by_like()
@@ -87,6 +87,17 @@ class ResolvedQuery:
         if not (query.words or query.where or query.preferences or query.like is not None):
             raise nothing_asked(self.records)
 
+    def _column_by_column(self, wishes: Iterable[Near | Extreme]) -> Iterator[Near | Extreme]:
+        """`lat,lon=48.85,2.35` is short for two wishes."""
+        for wish in wishes:
+            pair = self.records.place_pairs.get(wish.column)
+            if pair is not None and isinstance(wish, Near):
+                place = pair.split(wish.value)
+                yield Near(pair.latitude.name, place.latitude)
+                yield Near(pair.longitude.name, place.longitude)
+            else:
+                yield wish
+
     def _preference(self, wish: Near | Extreme) -> Preference:
         if isinstance(wish, Near):
             field = self.records.field(wish.column, setting("near"))
@@ -115,7 +126,7 @@ class ResolvedQuery:
         for wish, field, _ in self.preferences:
             if not isinstance(wish, Near) or field.column.IS_SPELT or not self.records.has_source:
                 continue
-            note = field.unknown_string(str(wish.value), self.records.noun)
+            note = field.unknown_string(str(wish.value), self.records.noun, exactly=False)
             if note and is_all_asked:
                 raise NotFound(note)
             if note:

@@ -14,7 +14,7 @@ from vsatool.fields.field import Field
 from vsatool.fields.kinds import column_class
 from vsatool.fields.stored import StoredCells
 from vsatool.query.columns import ColumnNames
-from vsatool.records.header import CorpusContents, RecordedSettings, TableContents
+from vsatool.records.header import CorpusContents, RecordedSettings
 from vsatool.records.layout import KEYS, SOURCE, Layout
 from vsatool.search.segments import Segments
 from vsatool.store.strings import Strings
@@ -23,17 +23,24 @@ from vsatool.store.vectors import StoredVectors
 if TYPE_CHECKING:
     from vsatool.algebra import Space
     from vsatool.fields.column import Column
+    from vsatool.fields.pair import PlacePair
+    from vsatool.query.tree import Condition
+    from vsatool.search.scorers import Filter
     from vsatool.search.text_fields import TextField
     from vsatool.store.reader import Store
 
 
 class Body:
     def __init__(self, layout: Layout, name: str) -> None:
+        self._layout = layout
         self._store = layout.store
         contents = self._store.header_as(CorpusContents)
         self.unit = contents.unit
         self.keys = Strings(self._store, KEYS)
         self.text = layout.text(name, frozenset(contents.common_terms))
+
+    def with_key(self, key: str) -> list[int]:
+        return self._layout.documents_with_key(self.keys, key)
 
     @cached_property
     def source(self) -> Strings:
@@ -49,7 +56,7 @@ class Records:
         layout = _layout_of(store, self.analyzer)
         self.segments = _checked_segments(store, layout.segment_offsets())
         self.fields: dict[str, Field] = {}
-        for number, entry in enumerate(store.header_as(TableContents).columns):
+        for number, entry in enumerate(layout.columns()):
             column = _column_of(store, entry)
             cells = StoredCells(store, number, self.segments, partial(layout.column_words, column))
             self.fields[column.name] = Field(column, cells)
@@ -76,7 +83,16 @@ class Records:
     def names(self) -> ColumnNames:
         body = [self.body.text.name] if self.body else []
         with_words = [name for name, field in self.fields.items() if field.column.HAS_WORDS]
-        return ColumnNames([*self.fields, *body], [*with_words, *body])
+        return ColumnNames([*self.fields, *body, *self.place_pairs], [*with_words, *body])
+
+    @cached_property
+    def place_pairs(self) -> dict[str, PlacePair]:
+        """Each latitude and longitude that go together, under a name such as `lat,lon`."""
+        if all(field.column.kind != "longitude" for field in self.fields.values()):
+            return {}
+        from vsatool.fields.pair import pairs_among
+
+        return pairs_among(self.fields)
 
     @cached_property
     def space(self) -> Space:
@@ -90,9 +106,16 @@ class Records:
 
     def field(self, name: str, asker: str) -> Field:
         """`name` is one of `names`. `asker` is the setting or command that gave it, for the error."""
+        if name in self.place_pairs:
+            raise VsaError(f"{asker}: {name!r} is two columns; name one of them")
         if name not in self.fields:
             raise VsaError(f"{asker}: {name!r} is the documents' own text; ask for it in words, phrases and prefixes")
         return self.fields[name]
+
+    def filter_of(self, condition: Condition, asker: str) -> Filter:
+        if condition.column in self.place_pairs:
+            return self.place_pairs[condition.column].where(condition)
+        return self.field(condition.column, asker).where(condition)
 
     def text_fields(self) -> list[TextField]:
         """Wherever words can be looked for, in a store that has its source."""

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
+from vsatool.analysis.terms import stemmer_version
 from vsatool.core.errors import NotFound
 from vsatool.query.tree import AnyOf, Clauses, Condition, Node, Term, Word, leaves, plain_words
 from vsatool.records.stored import Records
@@ -47,6 +48,8 @@ class TextQuery:
         """Names each word that the store lacks; an excluded one too, since a slip there excludes nothing."""
         terms = dict.fromkeys(leaf for leaf in leaves(self.tree) if not isinstance(leaf, Condition))
         notes = [note for term in terms for note in self.search.notes(term)]
+        if notes:
+            notes += self._stemmer_notes()
         if not all(isinstance(term, Word) for term in terms):
             notes += [field.index.caveat for field in self.fields if field.index.caveat]
         return list(dict.fromkeys(notes))
@@ -56,9 +59,16 @@ class TextQuery:
         if notes and self.terms and not any(map(self.search.in_fields, self.terms)):
             raise NotFound("; ".join(notes))
 
+    def _stemmer_notes(self) -> list[str]:
+        """Words are indexed as written, so another stemmer can at worst miss some of their other forms."""
+        built_with = self._records.settings.stemmer
+        if built_with is None or built_with == stemmer_version():
+            return []
+        return [f"the store was built with stemmer {built_with}, and this is {stemmer_version()}; build it again"]
+
     def _leaf_filter(self, leaf: Term | Condition) -> Filter:
         if isinstance(leaf, Condition):
-            return self._records.field(leaf.column, f"{leaf.column}:{leaf.value}").where(leaf)
+            return self._records.filter_of(leaf, f"{leaf.column}:{leaf.value}")
         return self.search.filter(leaf)
 
 

@@ -1,7 +1,8 @@
 """A place where words are looked for: a corpus's text, or a column."""
 
+import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from msgspec import Struct
@@ -11,6 +12,9 @@ from vsatool.analysis.tokens import words_of
 from vsatool.core.arrays import ArrayOf, Element, Floats, Ints
 from vsatool.kernels.postings import Occurrences
 from vsatool.search.word_index import Likeness, WordIndex
+
+_PIECE_CHARACTERS = 1 << 18
+_GAP = re.compile(r"\s")
 
 
 class TextField(Struct, frozen=True):
@@ -42,10 +46,15 @@ class TextField(Struct, frozen=True):
     def counted_words(self, text: str) -> dict[str, int]:
         """How often a text has each term but the stop words, under one of its spellings."""
         analyzer = self.index.analyzer
-        words = [word for word in words_of(text) if word not in analyzer.stop_words]
-        terms = analyzer.terms(words)
-        spellings = dict(zip(terms, words, strict=True))
-        return {spellings[term]: count for term, count in Counter(terms).items()}
+        word_counts: Counter[str] = Counter()
+        for piece in _in_pieces(text):
+            word_counts.update(words_of(piece))
+        words = [word for word in word_counts if word not in analyzer.stop_words]
+        spellings: dict[str, str] = {}
+        counts: Counter[str] = Counter()
+        for word, term in zip(words, analyzer.terms(words), strict=True):
+            counts[spellings.setdefault(term, word)] += word_counts[word]
+        return counts
 
     def likeness_of(self, text: str) -> Likeness:
         return self.index.likeness(self.counted_words(text))
@@ -55,3 +64,13 @@ class TextField(Struct, frozen=True):
         shares = self.index.likeness_shares(segment, likeness, occurrences)
         # Stored norms are rounded, and an equal text must still score exactly 1.
         return self.summed(segment, occurrences, shares).round(self.index.likeness_digits)
+
+
+def _in_pieces(text: str) -> Iterator[str]:
+    """Cut between words, since a list of all the words of a long text would take many times its memory."""
+    start = 0
+    while start < len(text):
+        gap = _GAP.search(text, start + _PIECE_CHARACTERS)
+        stop = gap.end() if gap else len(text)
+        yield text[start:stop]
+        start = stop

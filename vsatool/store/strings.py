@@ -85,7 +85,6 @@ class Strings:
     def __init__(self, store: Store, name: str) -> None:
         self._offsets: list[int] = store.array(f"{name}.bounds", np.int64).tolist()
         self._block_indexes = range(len(self._offsets) - 1)
-        self._joined_block = partial(decompress, store, name)
         self._uncached_block = partial(_unpack_block, store, name)  # for scans, which would only flush the cache
         self._block = lru_cache(_CACHED_BLOCKS)(self._uncached_block)
         self.raw: Callable[[int], bytes] = partial(_raw_string, self._offsets, self._block)
@@ -97,17 +96,6 @@ class Strings:
     def __iter__(self) -> Iterator[str]:
         for index in self._block_indexes:
             yield from map(bytes.decode, self._uncached_block(index))
-
-    def find(self, string: str) -> list[int]:
-        """The numbers of all strings equal to this one."""
-        wanted = string.encode(errors="replace")
-        numbers: list[int] = []
-        for index in self._block_indexes:
-            joined = self._joined_block(index)
-            if wanted in joined:  # which spares most blocks the splitting
-                numbered = enumerate(joined.split(b"\0"), self._offsets[index])
-                numbers += [number for number, stored in numbered if stored == wanted]
-        return numbers
 
     def find_sorted(self, string: str) -> int | None:
         """The number of a string, in a list that is sorted."""

@@ -2,10 +2,18 @@
 
 from __future__ import annotations
 
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
-from vsatool.fields.column import Column
+import numpy as np
+
+from vsatool.fields.column import Column, Nearness
+from vsatool.fields.labels import plain_label_of
 from vsatool.fields.profile import FILLED, NUMBER, OFTEN_REPEATED, Profile
+
+if TYPE_CHECKING:
+    from vsatool.core.arrays import Floats
+    from vsatool.fields.stored import StoredCells
+    from vsatool.query.tree import Value
 
 _FEW_DISTINCT = 60
 _SOMETIMES_REPEATED = 1.5  # rows to a cell
@@ -22,6 +30,17 @@ class CategoryColumn(Column, frozen=True, kw_only=True):
         are_codes = profile.is_nearly_all(profile.rows[NUMBER])  # or they would have been taken for numbers
         are_few = profile.distinct is not None and len(profile.distinct) <= _FEW_DISTINCT
         return are_codes or (are_few and profile.repeats >= _SOMETIMES_REPEATED)
+
+    def nearness(self, stored: StoredCells, wanted: Value) -> Nearness:
+        """Equality, whatever the accents."""
+        self.required_period(wanted)
+        label = plain_label_of(str(wanted))
+
+        def scores(segment: int) -> Floats:
+            labels = map(plain_label_of, stored.distinct(segment))
+            return np.array([cell_label == label for cell_label in labels], float)
+
+        return Nearness(scores)
 
 
 COLUMN = CategoryColumn

@@ -7,14 +7,16 @@ from typing import TYPE_CHECKING, ClassVar
 import numpy as np
 
 from vsatool.fields.column import Column, Encodable, Nearness
-from vsatool.fields.labels import label_of
+from vsatool.fields.labels import label_of, plain_label_of
 
 if TYPE_CHECKING:
     from vsatool.algebra import Space
-    from vsatool.core.arrays import Floats, Ints, Vectors
+    from vsatool.core.arrays import Ints, Vectors
     from vsatool.fields.profile import Profile
     from vsatool.fields.stored import StoredCells
     from vsatool.query.tree import Value
+
+_SHARE_OF_ANOTHER_STRING = 0.5
 
 
 class TextColumn(Column, frozen=True, kw_only=True):
@@ -23,28 +25,39 @@ class TextColumn(Column, frozen=True, kw_only=True):
     ENCODES_TEXT: ClassVar[bool] = True
     IS_SPELT: ClassVar[bool] = True
 
+    by_spelling_alone: bool = False  # accents count, and a near spelling scores the same whatever the column holds
+
     @staticmethod
     def recognises(name: str, profile: Profile) -> bool:
         return True
 
     def nearness(self, stored: StoredCells, wanted: Value) -> Nearness:
-        """1 − edit distance / length."""
+        """1 − edit distance / length.
+
+        If the column holds the very string, it is no slip, and Mary Lane is somebody else than Mark Lane.
+        """
         from rapidfuzz import distance, process
 
-        wanted_label = label_of(str(wanted))
-
-        def scores(segment: int) -> Floats:
-            labels = [label_of(cell) for cell in stored.distinct(segment)]
+        wanted_label = self._label(str(wanted))
+        similarities = []
+        for segment in stored.segments:
+            labels = list(map(self._label, stored.distinct(segment)))
             matrix = process.cdist([wanted_label], labels, scorer=distance.OSA.normalized_similarity, dtype=np.float64)
-            return matrix[0]
-
-        return Nearness(scores)
+            similarities.append(matrix[0])
+        is_held = any(1 in in_segment for in_segment in similarities)
+        if is_held and not self.by_spelling_alone:
+            for in_segment in similarities:
+                in_segment[in_segment < 1] *= _SHARE_OF_ANOTHER_STRING
+        return Nearness(similarities.__getitem__)
 
     def cell_vectors(self, space: Space, source: Encodable, chosen: Ints, style: str) -> Vectors:
         from vsatool.algebra.orthography import orthographic
 
-        labels = [label_of(source.cells[code]) for code in chosen.tolist()]
+        labels = [self._label(source.cells[code]) for code in chosen.tolist()]
         return orthographic(space, labels, letter_pairs=style == "full")
+
+    def _label(self, cell: str) -> str:
+        return label_of(cell) if self.by_spelling_alone else plain_label_of(cell)
 
 
 COLUMN = TextColumn

@@ -25,7 +25,7 @@ from vsatool.records.building.cells import CellsBuild
 from vsatool.records.building.grading import with_scales
 from vsatool.records.building.schema import Profiled, Schema, kept_names, profiled
 from vsatool.records.header import CorpusContents
-from vsatool.records.layout import KEYS, SEGMENTS, SOURCE, TEXT
+from vsatool.records.layout import KEY_HASHES, KEYS, SEGMENTS, SOURCE, TEXT
 from vsatool.records.settings import CorpusSettings
 from vsatool.search.indexing import WeightedTerms, index_words
 from vsatool.search.text_vectors import document_vectors, vector_batches
@@ -108,6 +108,7 @@ class _CorpusBuild:
             if not len(segment.key_hashes):
                 continue
             keys.add(segment.keys)
+            job.writer.add(KEY_HASHES, segment.key_hashes.astype(np.uint32))
             source.add(segment.source)
             write_sections(job.writer, segment.word_index)
             self._add_vectors(segment.vectors)

@@ -1,6 +1,7 @@
-"""Giving each column of numbers or dates its range."""
+"""Giving each column what it must know of all its values: above all, its range."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 import numpy as np
 from msgspec.structs import replace
@@ -9,6 +10,7 @@ from vsatool.core.errors import VsaError
 from vsatool.core.messages import setting
 from vsatool.fields.column import Column
 from vsatool.fields.graded import GradedColumn
+from vsatool.fields.kinds import kinds_by_precedence
 from vsatool.fields.scale import fit_scale
 from vsatool.query.columns import ColumnNames
 from vsatool.records.building.cells import CellsBuild
@@ -27,7 +29,9 @@ def with_scales(
         scale = fit_scale(chosen.pop() if chosen else "linear", *cells.all_values(group))
         for number in group:
             graded[number] = replace(columns[number], scale=scale, scale_group=group[0], extent=_extent(cells, number))
-    return graded
+    for kind in kinds_by_precedence().values():
+        graded = kind.revised(graded)
+    return [column.fitted(partial(cells.all_values, [number])) for number, column in enumerate(graded)]
 
 
 def _extent(cells: CellsBuild, number: int) -> tuple[float, ...]:

@@ -1,0 +1,52 @@
+"""What latitudes and longitudes share: they are numbers, which may also be written as 73°58'48"W."""
+
+from __future__ import annotations
+
+import math
+import re
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from vsatool.analysis.coordinates import read_angle
+from vsatool.analysis.dates import Period
+from vsatool.analysis.numbers import is_missing, not_plain
+from vsatool.analysis.tokens import name_key
+from vsatool.core.errors import shown
+
+if TYPE_CHECKING:
+    from vsatool.core.arrays import Floats
+    from vsatool.fields.profile import Profile
+    from vsatool.query.tree import Value
+    from vsatool.readers.batch import Cells
+
+
+def angle_values(cells: Cells) -> Floats:
+    need_parsing = set(not_plain(cells.distinct))
+    return np.array([read_angle(cell) if cell in need_parsing else float(cell) for cell in cells.distinct])
+
+
+def angle_period(wanted: Value) -> Period | None:
+    value = float(wanted) if isinstance(wanted, int | float) else read_angle(str(wanted))
+    return Period(value, value) if math.isfinite(value) else None
+
+
+def why_no_angle(name: str, text: str) -> str:
+    return f"the column {name!r} needs degrees, like -73.98 or 73.98 W, not {shown(text)}"
+
+
+def name_without(name: str, word_pattern: str) -> str | None:
+    """What is left of a name such as pickup_lat or startLat without that word; None if it lacks the word."""
+    words = name_key(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))
+    rest, count = re.subn(rf"(?<![a-z])(?:{word_pattern})(?![a-z])", "", words)
+    return rest if count == 1 else None
+
+
+def are_written_as_angles(name: str, profile: Profile, word_pattern: str, hemispheres: str) -> bool:
+    """Whether a column so named has degree signs or letters for the hemisphere, which are no units here."""
+    if name_without(name, word_pattern) is None:
+        return False
+    cells = [cell.lower() for cell in profile.sample if not is_missing(cell)]
+    marked = [cell for cell in cells if re.search(f"[°{hemispheres}]", cell) and not math.isnan(read_angle(cell))]
+    says_degrees = any("°" in cell or "." in cell or "," in cell for cell in marked)
+    return says_degrees and len(marked) >= 0.9 * len(cells)

@@ -14,7 +14,7 @@ _NOTE_WORD = (
     r"|how to cite|citation|special values?|available flags|last updated?"
 )
 _NOTE_START = re.compile(
-    rf"(?:{_NOTE_WORD}) ?\d* ?:|[_=-]{{3,}}$|©|\(c\) |copyright\b|[*†]+ ?\w+ \w|\(\d+ rows?\b|\d+ rows? in set",
+    rf"(?:{_NOTE_WORD}) ?\d* ?:|[_=-]{{3,}}$|```$|©|\(c\) |copyright\b|[*†]+ ?\w+ \w|\(\d+ rows?\b|\d+ rows? in set",
     re.IGNORECASE,
 )
 _NOTE_HEADING = re.compile(rf"(?:{_NOTE_WORD})$|[*†]|.*:$", re.IGNORECASE)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from itertools import chain, islice, pairwise, takewhile
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from vsatool.analysis.numbers import is_missing, parse_number
@@ -11,13 +11,13 @@ from vsatool.core.errors import VsaError, shown
 from vsatool.core.messages import setting
 from vsatool.readers.naming import check_width
 from vsatool.readers.rows import Row, all_quantities, columns_of_quantities, is_quantity, is_year, usual_width
-from vsatool.readers.subheaders import completes_names, first_block, is_unit, joined_names, subheaders
+from vsatool.readers.subheaders import completes_names, is_unit, joined_names, subheaders
+from vsatool.readers.titles import are_years, count_titles, leading_comments
 
 __all__ = ["Header", "Row", "find_header", "sample"]
 
 _SAMPLE_ROWS = 200
 _COMMENT_ROWS = 2000
-_TITLE_ROWS = 60
 _BODY_ROWS = 20  # that a header is compared with
 _MOST_UNITS = 40  # in a note
 
@@ -68,9 +68,9 @@ def find_header(
 
 
 def _guess_header(name: str, noun: str, rows: list[Row], like_prose: bool, row_names: bool) -> Header:
-    comments = _leading_comments(rows)
+    comments = leading_comments(rows)
     rest = rows[len(comments) :]
-    titles = rest[: _count_titles(rest)]
+    titles = rest[: count_titles(rest)]
     first, *below = rest[len(titles) :]
     skipped = comments + titles
     header = _header_at(first, below, row_names)
@@ -108,7 +108,7 @@ def _with_subheaders(header: Header, upper: Row, lower: list[Row], noun: str) ->
         place = f"{noun} {row.first_line}"
         if row is lower[0] and completes_names(upper, row):
             names = joined_names(upper, row)
-            guesses.append(f"joined {place} to the names above it; {remedy}")
+            guesses.append(f"read {place} as a second row of names; {remedy}")
             continue
         described = [f"{name} {shown(cell)}" for name, cell in zip(names, row.cells, strict=False) if cell]
         listed = ", ".join(described[:_MOST_UNITS]) + (" and more" if len(described) > _MOST_UNITS else "")
@@ -146,23 +146,6 @@ def _without_hash(row: Row) -> Row:
     return row._replace(cells=[first_cell, *row.cells[1:]] if first_cell else row.cells[1:])
 
 
-def _leading_comments(rows: list[Row]) -> list[Row]:
-    """A header may start with #, and so may rows: `#,name` above `#1,Ann`."""
-    hashed = list(takewhile(lambda row: row.starts_with_hash, rows))
-    rest = rows[len(hashed) :]
-    if not hashed or not rest:
-        return []
-    width = usual_width(rest)
-    while hashed and len(hashed[-1].cells) == width and hashed[-1].filled > min(1, width - 1):
-        is_sentence = hashed[-1].cells[0].startswith("# ") and not hashed[-1].cells[0].startswith("# of ")
-        if is_sentence and any(row.has_quantity for row in rest[:_BODY_ROWS]):
-            break
-        if len(hashed) > 1 and rest[0].has_quantity and not hashed[-1].has_quantity:
-            break
-        hashed.pop()
-    return hashed
-
-
 def _title_note(titles: list[Row], noun: str) -> tuple[str, ...]:
     if not titles:
         return ()
@@ -171,106 +154,6 @@ def _title_note(titles: list[Row], noun: str) -> tuple[str, ...]:
         return ()
     extent = f" ({noun}s {titles[0].first_line} to {titles[-1].last_line})" if len(titles) > 1 else ""
     return (f"skipped the title {title} above the header{extent}; {setting('header_row')} overrides this",)
-
-
-def _usual_fill(rows: list[Row]) -> int:
-    """How many cells are filled in the row of the median cell."""
-    fills = sorted(chain.from_iterable([row.filled] * row.filled for row in rows))
-    median_row = sorted(row.filled for row in rows)[len(rows) // 2]
-    is_one_column = median_row == 1 and sum(row.filled > 1 for row in rows) < 3
-    return max(1 if is_one_column else fills[len(fills) // 2], rows[1].filled)
-
-
-def _is_names(row: Row) -> bool:
-    """Whether the row holds only words, but for years in order."""
-    quantities = list(filter(is_quantity, row.cells))
-    return not quantities or _are_years(quantities)
-
-
-def _are_years(names: list[str]) -> bool:
-    in_order = sorted(set(names))
-    return len(names) > 1 and all(map(is_year, names)) and names in (in_order, in_order[::-1])
-
-
-def _count_titles(rows: list[Row]) -> int:
-    """How many rows stand above the header: titles, comments and lines such as `Exported by:,Ann`."""
-    if len(rows) < 2:
-        return 0
-    usual_fill, width = _usual_fill(rows), usual_width(rows)
-    count = _rows_above_set_off_names(rows, width)
-    if count:
-        return count
-    for number, (row, below) in enumerate(pairwise(rows[: _TITLE_ROWS + 1])):
-        lone = _is_lone_cell(row, usual_fill)
-        if lone and _heads_unnamed_columns(row, below):
-            break
-        over_one_column = number == 0 and usual_fill == 1 and _starts_with_set_off_phrase(rows)
-        remark = _is_remark(row) and row.filled < usual_fill
-        narrow = len(row.cells) < width - 1 and len(below.cells) == width and _is_names(below)
-        if lone or remark or over_one_column or narrow or _is_comment_over_names(row, below, rows[-1]):
-            count = number + 1
-        elif row.filled >= usual_fill or _heads_data(row, below, width):
-            break
-        elif _ends_block_of_details(row, below):
-            count = number + 1
-    return count
-
-
-def _rows_above_set_off_names(rows: list[Row], width: int) -> int:
-    """A title may be as wide as the table. The header is then the row of names right above the first row of values."""
-    candidates = enumerate(rows[:_TITLE_ROWS])
-    first_data = next((number for number, row in candidates if len(row.cells) == width and row.has_quantity), 0)
-    if first_data < 2:
-        return 0
-    above, names = rows[first_data - 2 : first_data]
-    is_set_off = above.filled == 1 or not above.touches(names)
-    if not is_set_off or len(above.cells) == width or names.filled != width:
-        return 0
-    data = [row for row in rows[first_data:] if row.cells != names.cells]
-    quantities = columns_of_quantities(first_block(data), width)
-    are_named = not any(is_missing(names.cells[column]) for column in quantities)
-    return first_data - 1 if quantities and are_named else 0
-
-
-def _heads_data(row: Row, below: Row, width: int) -> bool:
-    """Whether the row is a header though it leaves some names blank, so that no title can lie below it."""
-    is_whole = len(row.cells) == width and row.filled > max(2, width / 2)
-    return is_whole and row.touches(below)
-
-
-def _is_lone_cell(row: Row, usual_fill: int) -> bool:
-    """Whether the row fills one cell where others fill more. `,name` is rather a header over an index and a column."""
-    if row.filled != 1 or usual_fill == 1:
-        return False
-    return bool(row.cells[0]) or len(row.cells) > 2
-
-
-def _heads_unnamed_columns(row: Row, below: Row) -> bool:
-    return bool(below.cells[0]) and len(row.cells) == len(below.cells) and row.touches(below) and not _is_names(below)
-
-
-def _is_remark(row: Row) -> bool:
-    first_cell = row.cells[0]
-    return first_cell.startswith(("#", "//", "sep=")) or first_cell.endswith(":")
-
-
-def _starts_with_set_off_phrase(rows: list[Row]) -> bool:
-    """Whether the first row has several words, and a blank line below it though the next row has none."""
-    if len(rows) < 3:
-        return False
-    first, second, third = rows[:3]
-    second_runs_on = third.first_line == second.first_line + 1
-    return " " in first.cells[0] and not first.touches(second) and second_runs_on
-
-
-def _is_comment_over_names(row: Row, below: Row, last: Row) -> bool:
-    """A comment may hold as many separators as the header, and a header may itself start with `# `."""
-    return row.cells[0].startswith("# ") and last.has_quantity and not below.has_quantity
-
-
-def _ends_block_of_details(row: Row, below: Row) -> bool:
-    """Whether a blank line sets the row off from a fuller one of names."""
-    return not row.touches(below) and row.filled < below.filled and _is_names(below)
 
 
 class _Guess:
@@ -288,7 +171,7 @@ class _Guess:
     def is_surely_data(self, below_names: bool) -> bool:
         """`below_names` says that the comment above could be the header."""
         names = [name for name in self._names_over_quantities() if not is_missing(name)]
-        if not self._body or not all_quantities(names) or _count_upwards(names) or _are_years(names):
+        if not self._body or not all_quantities(names) or _count_upwards(names) or are_years(names):
             return False
         if self._titles and self._titles[-1].touches(self._header):  # which may be the header, misread
             return False
@@ -343,7 +226,7 @@ class _Guess:
         if not self._header.cells[0] and all(row.cells[0] for row in self._body):  # the corner of a cross table
             return False
         filled = list(filter(None, self._header.cells))
-        if _are_years(filled) or (_count_upwards(filled) and filled[0] == "0"):
+        if are_years(filled) or (_count_upwards(filled) and filled[0] == "0"):
             return False
         if all_quantities(self._header.cells):
             return True
@@ -352,7 +235,7 @@ class _Guess:
     def _header_is_like_body(self) -> bool:
         """Whether columns of numbers or dates start with one more such value. Names like 2019, 2020 are none."""
         names = self._names_over_quantities()
-        if not all_quantities(names) or _count_upwards(names) or _are_years(names):
+        if not all_quantities(names) or _count_upwards(names) or are_years(names):
             return False
         alike = sum(map(_fits_among, names, self._quantities.values()))
         return alike > len(names) / 2

@@ -106,6 +106,10 @@ def completes_names(header: Row, below: Row) -> bool:
 
 
 def joined_names(header: Row, below: Row) -> list[str]:
+    """The upper row is needed only where the lower one does not tell the columns apart."""
+    lower_names = [below.cell(column) for column in range(len(header.cells))]
+    if all(lower_names) and len(set(lower_names)) == len(lower_names):
+        return lower_names
     names = []
     group = ""
     for column, upper in enumerate(header.cells):

@@ -1,10 +1,13 @@
 """Tables as data portals, surveys and databases lay them out."""
 
+import openpyxl
 import pytest
+from readers.reading import table_batches
 
 from vsatool.core.errors import VsaError
 from vsatool.readers import tables
 from vsatool.readers.settings import ReadingSettings
+from vsatool.readers.totals import without_totals
 
 from support import write
 
@@ -24,6 +27,9 @@ LAYOUTS = {
     "aligned": "# by a station\n# " + CLEAN.replace(",", "   "),
     "markdown": "| k | v | w |\n|---|--:|---|\n| a | 1 | 5 |\n| b | 9 | 6 |\n| c | 4 | 7 |\n",
     "psql": " k | v | w\n---+---+---\n" + ROWS.replace(",", " | ") + "(3 rows)\n",
+    "dashes": "k,v,w\n--,----,-\n" + ROWS + "\n(3 rows affected)\n",
+    "total and average": CLEAN + "Total,14,18\nAverage,4.7,6\n",
+    "average and total": CLEAN + "Mean,4.7,6\nTotal,14,18\n",
     "totals": CLEAN + "Total,14,18\n\nSource: an office\n",
 }
 
@@ -61,6 +67,23 @@ def test_a_layout_reads_as_the_clean_file_and_is_reported(read, layout):
         ("k,Men,,Women,\n,old,young,old,young\na,1,2,3,4\nb,5,6,7,8\n", "Women young", ["4", "8"]),
         ("Full name\nAnn Lee\nBob Ray\n", "Full name", ["Ann Lee", "Bob Ray"]),
         ("k,v,w\na,tbd,tbd\nb,1,2\nc,3,4\n", "k", ["a", "b", "c"]),
+        (CLEAN + "The Man Who Would Be King,,\n", "v", ["1", "9", "4", ""]),
+        (CLEAN + "Total Recall,14,3\n", "v", ["1", "9", "4", "14"]),
+        (CLEAN + "Max,0,0\nTotal,14,18\n", "k", ["a", "b", "c", "Max"]),
+        ("k,v\nGood,10\nPoor,20\nAverage,15\n", "v", ["10", "20", "15"]),
+        ("k,v\na,100\nb,20\nc,3\nTotal sales,123\n", "k", ["a", "b", "c"]),
+        ("Ann,Rome,red\nBob,Rome,blue\nCy,Oslo,red\n", "column 1", ["Ann", "Bob", "Cy"]),
+        ("who,Red,Blue\nAnn,Red,\nBob,,Blue\nCy,Red,Blue\n", "who", ["Ann", "Bob", "Cy"]),
+        ("k,v,w\nz,unknown,absent\n" + ROWS, "k", ["z", "a", "b", "c"]),
+        (CLEAN + "\x1a", "w", ["5", "6", "7"]),
+        (CLEAN.strip() + "\x1a", "w", ["5", "6", "7"]),
+        ("Disk   Use% Mounted on\nsda1    42% /\ntmpfs    0% /dev/shm\n", "Mounted on", ["/", "/dev/shm"]),
+        ("NAME  STATUS     AGE  N\nweb   Not Ready  3d   0\ndb    Up              2\n", "AGE", ["3d", ""]),
+        ("Full name\nAnn Lee\nBob Ray Jr\nCyd\n", "Full name", ["Ann Lee", "Bob Ray Jr", "Cyd"]),
+        ("k,Jan 2020,Feb 2020\n" + ROWS, "Jan 2020", ["1", "9", "4"]),
+        ("Sales,,\nk,2019 Q4,2020 Q1\n" + ROWS, "2019 Q4", ["1", "9", "4"]),
+        ("2020M01,2020M02\n1,5\n9,6\n4,7\n", "2020M01", ["1", "9", "4"]),
+        ("a,Jan 2020,Mar 2020\nb,Feb 2020,May 2020\nc,Jan 2021,May 2021\n", "column 1", ["a", "b", "c"]),
         (CLEAN + "New South Wales,,\n", "v", ["1", "9", "4", ""]),
     ],
 )
@@ -77,3 +100,22 @@ def test_a_bad_row_is_refused_or_listed(read, last):
 
 def test_a_corpus_skips_its_totals(build):
     assert len(build("corpus", write("c.csv", "id,text,n\na,red ant,1\nb,blue tit,2\nTotal,,3\n"))) == 2
+
+
+def test_a_skipped_total_is_quoted_and_can_be_kept(read):
+    text = CLEAN + "Total,14,18\n"
+    _, notes = read(text)
+    assert "'Total, 14, 18'" in notes
+    assert "all_rows" in notes
+    [batch] = table_batches(write("t.csv", text))
+    assert without_totals(batch, [], all_rows=True)[0].size == 4
+
+
+@pytest.mark.parametrize(("all_rows", "count"), [(False, 3), (True, 4)])
+def test_notes_below_a_sheet(tmp_path, all_rows, count):
+    book = openpyxl.Workbook()
+    for row in [["k", "v"], ["a", 1], ["b", 9], ["A name of very many words"], [], ["Source: an office"]]:
+        book.active.append(row)
+    book.save(tmp_path / "t.xlsx")
+    columns, _ = tables.read_table(tmp_path / "t.xlsx", ReadingSettings(all_rows=all_rows))
+    assert len(columns["k"].codes) == count

@@ -5,10 +5,14 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from vsatool.core.errors import shown
+from vsatool.core.messages import setting
 from vsatool.readers.dialect import Dialect
+from vsatool.readers.headers import Header
 from vsatool.readers.rows import Row, columns_of_quantities, is_quantity
 
 _TYPICAL_ROWS = 20
+_SENTENCE_WORDS = 8
 _NOTE_WORD = (
     r"(?:data )?sources?|(?:foot)?notes?|(?:symbol )?legend|quellen?|stand|fuente|fonte|bron|notas?|anmerkung(?:en)?"
     r"|how to cite|citation|special values?|available flags|last updated?"
@@ -45,10 +49,14 @@ class Body(NamedTuple):
         if 0 in self.quantities:
             return True
         is_padded = self.width > 1 and not any(cells[1:])
-        return is_padded or (bool(self.quantities) and not any(is_quantity(cell.strip()) for cell in cells))
+        has_quantity = any(is_quantity(cell.strip()) for cell in cells)
+        lacks_quantities = bool(self.quantities) and not has_quantity
+        return is_padded or lacks_quantities
 
     def is_header(self, cells: Sequence[str]) -> bool:
-        if len(self.header_cells) < 2 or cells[0].strip() != self.header_cells[0]:
+        if len(self.header_cells) < 2:
+            return False
+        if cells[0].strip() != self.header_cells[0]:
             return False
         return [cell.strip() for cell in cells] == self.header_cells
 
@@ -69,7 +77,8 @@ class Body(NamedTuple):
         return self.fewest_cells <= len(row.cells) and not any(row.cells[self.width :])
 
     def _may_be_note(self, row: Row) -> bool:
-        if row.filled == 1 or (row.filled == 2 and _NOTE_START.match(row.cells[0])):
+        is_labelled = row.filled == 2 and _NOTE_START.match(row.cell(0))
+        if row.filled == 1 or is_labelled:
             return True
         if not self._fits(row):
             return sum(map(is_quantity, row.cells)) < 2 or row.filled == 2
@@ -98,18 +107,40 @@ class Body(NamedTuple):
             return False
         if set_off:
             return is_out_of_place or words > max(2, self.most_words)
-        return (is_out_of_place and words > 2) or words > 2 * self.most_words + 3
+        if is_out_of_place:
+            return words > 2
+        is_sentence = words >= _SENTENCE_WORDS and first_cell.endswith(".")
+        if self._fits(row) and not is_sentence:  # a long name, of which nothing else is known
+            return False
+        return words > 2 * self.most_words + 3
+
+
+def skipped_below(notes: Sequence[Row], noun: str) -> str:
+    """What the user is told of the notes below a table, whose rows are counted in `noun`s."""
+    first, last = notes[0].first_line, notes[-1].last_line
+    extent = f"{noun}s {first} to {last}" if last > first else f"{noun} {first}"
+    start = shown(notes[0].text)
+    return f"skipped the notes below the table ({extent}, from {start}); {setting('all_rows')} overrides this"
 
 
 def body_of(dialect: Dialect) -> Body:
-    width = len(dialect.header.names)
-    header_cells = list(dialect.header.typed)
-    rows = [row for row in dialect.first_rows if row.cells != header_cells]
-    plain = [row for row in rows if not row.cells[0].startswith("# ") and row.cells[0] != "#"] or rows
-    typical = [row for row in plain if len(row.cells) >= width and row.filled > min(2, width - 1)]
+    # In a drawn table, a short row does not show which of its cells is the empty one.
+    return body_below(dialect.header, dialect.first_rows, may_stop_short=not dialect.syntax.is_drawn)
+
+
+def body_below(header: Header, first_rows: Sequence[Row], may_stop_short: bool) -> Body:
+    width = len(header.names)
+    header_cells = list(header.typed)
+    rows = [row for row in first_rows if row.cells != header_cells]
+    uncommented = [row for row in rows if not row.is_like_comment]
+    plain = [row for row in uncommented if row.cell(0) != "#"] or rows
+    whole = [row for row in plain if len(row.cells) >= width]
+    typical = [row for row in whole if row.filled >= min(3, width)]
     last_line = typical[-1].first_line if typical else 0
     inner = [row for row in plain if row.first_line <= last_line]
     gaps = sum(not row.touches(below) for row, below in pairwise(inner))
+    lone = [row for row in inner if row.filled == 1]
+    first_cells = [row.cell(0) for row in typical or plain[:1]]
     body = Body(
         width=width,
         fewest_cells=width,
@@ -117,20 +148,23 @@ def body_of(dialect: Dialect) -> Body:
         quantities=tuple(columns_of_quantities(typical[:_TYPICAL_ROWS], width)),
         has_hash_rows=any(row.starts_with_hash for row in typical),
         has_gaps=gaps > max(1, len(inner) / 2),
-        has_lone_cells=any(row.filled == 1 and len(row.cells) > 1 for row in inner),
-        most_words=max((len(row.cells[0].split()) for row in typical or plain[:1]), default=0),
+        has_lone_cells=any(len(row.cells) > 1 for row in lone),
+        most_words=max((len(cell.split()) for cell in first_cells), default=0),
     )
-    if dialect.syntax.is_drawn:  # a short row does not show which of its cells is the empty one
+    if not may_stop_short:
         return body
     notes = body.notes_below(plain, ends_in_newline=True)
-    data = [row for row in plain[: len(plain) - len(notes)] if not body.is_comment(row.cells)]
+    table = plain[: len(plain) - len(notes)]
+    data = [row for row in table if not body.is_comment(row.cells)]
     return body._replace(fewest_cells=_fewest_cells(data, width))
 
 
 def _fewest_cells(rows: Sequence[Row], width: int) -> int:
     """The last row is no evidence of a habit, as the file may have been cut there."""
-    short = [len(row.cells) for row in rows[:-1] if len(row.cells) < width]
-    writes_empty_cells = any(len(row.cells) == width and not row.cells[-1] for row in rows)
+    widths = [len(row.cells) for row in rows[:-1]]
+    short = [cells for cells in widths if cells < width]
+    whole = [row for row in rows if len(row.cells) == width]
+    writes_empty_cells = not all(row.cells[-1] for row in whole)
     least_share = 0.25 if writes_empty_cells else 0.05
     if len(short) < max(2, least_share * len(rows)):
         return width

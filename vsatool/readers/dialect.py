@@ -2,21 +2,23 @@
 
 import re
 from collections import Counter
-from itertools import islice, pairwise
+from itertools import groupby, islice, pairwise
 from typing import NamedTuple
 
 from vsatool.core.errors import VsaError, shown
 from vsatool.core.messages import setting
+from vsatool.readers.alignment import find_gutters
 from vsatool.readers.headers import Header, find_header, sample
 from vsatool.readers.naming import check_width
 from vsatool.readers.rows import Row, columns_of_quantities, is_quantity, usual_width
-from vsatool.readers.syntax import RULE, SPACES, WIDE_SPACES, BrokenQuote, Syntax
+from vsatool.readers.syntax import END_OF_FILE, RULE, SPACES, WIDE_SPACES, BrokenQuote, Syntax
 
 _DELIMITERS = ",\t;|"
 _NAMED_DELIMITERS = {"tab": "\t", "\\t": "\t", "space": SPACES}
 _EXCEL_HINT = re.compile(r'"?sep=(?P<delimiter>[^"\r\n])"?[\r\n]')
 _SPACED_NUMBERS = re.compile(r" *(?:[-\d.]+ {2,}){2}")
 _LINES_ABOVE_RULE = 30
+_ALIGNED_LINES = 1000  # from which the columns' positions are told
 
 
 class Dialect(NamedTuple):
@@ -81,9 +83,10 @@ def _guess_syntax(text: str, header_row: int | None) -> Syntax:
     best = max(fits, key=fits.__getitem__)
     if fits["|"].share > 0 and _is_ruled(text):
         return Syntax("|", ruled=True)
-    if fits[best].share < 0.5 or (best == "\t" and _SPACED_NUMBERS.match(text)):
+    has_stray_tabs = best == "\t" and _SPACED_NUMBERS.match(text)
+    if fits[best].share < 0.5 or has_stray_tabs:
         spaced = _best_spacing(text, header_row)
-        if _has_spaced_columns(spaced, text, header_row):
+        if spaced.gutters or _has_spaced_columns(spaced, text, header_row):
             return spaced
     return Syntax(best)
 
@@ -106,7 +109,29 @@ def _uncommented(syntax: Syntax, text: str, header_row: int | None) -> list[Row]
 
 
 def _best_spacing(text: str, header_row: int | None) -> Syntax:
-    return max(Syntax(SPACES), Syntax(WIDE_SPACES), key=lambda syntax: _fit(syntax, text, header_row).share)
+    """Cells are cut by position only where spaces give rows of different widths, or join columns that line up."""
+    best = max(Syntax(SPACES), Syntax(WIDE_SPACES), key=lambda syntax: _fit(syntax, text, header_row).share)
+    lines = _longest_block(text, header_row)
+    widths = {len(row.cells) for row in best.rows("\n".join(lines))}
+    gutters = find_gutters(lines)
+    if not gutters:
+        return best
+    width = len(gutters) + 1
+    word_counts = {len(line.split()) for line in lines[1:]}
+    joins_columns = word_counts == {width} and max(widths) < width
+    if len(widths) > 1 or joins_columns:
+        return Syntax(WIDE_SPACES, gutters=gutters)
+    return best
+
+
+def _longest_block(text: str, header_row: int | None) -> list[str]:
+    """The longest run of lines with no blank one, short of comments and rules."""
+    start = (header_row or 1) - 1
+    lines = re.split(r"\r\n?|\n", text.rstrip(END_OF_FILE))[start : start + _ALIGNED_LINES]
+    uncommented = [line.rstrip() for line in lines if not line.startswith("#")]
+    unruled = [line for line in uncommented if not RULE.fullmatch(line)]
+    blocks = [list(block) for is_filled, block in groupby(unruled, bool) if is_filled]
+    return max(blocks, key=len, default=[])
 
 
 def _has_spaced_columns(syntax: Syntax, text: str, header_row: int | None) -> bool:
@@ -114,23 +139,28 @@ def _has_spaced_columns(syntax: Syntax, text: str, header_row: int | None) -> bo
     rows = _uncommented(syntax, text, header_row)
     width = usual_width(rows)
     whole = [row for row in rows if len(row.cells) == width]
-    if width < 2 or len(whole) < max(2, 0.6 * len(rows)):
+    fewest_whole = max(2, 0.6 * len(rows))
+    if width < 2 or len(whole) < fewest_whole:
         return False
     first, second = rows[:2]
     lines = re.split(r"\r\n?|\n", text)
     typed = [lines[row.first_line - 1].strip() for row in whole]
     if len(first.cells) == 1 and first.touches(second) and second is whole[0]:
         return False
-    if all('" ' in line or ' "' in line for line in typed) and text.startswith('"'):
+    quotes_meet_spaces = all(re.search('" | "', line) for line in typed)
+    if quotes_meet_spaces and text.startswith('"'):
         return True
     quantities = columns_of_quantities(whole[len(whole) // 2 :][:10], width)
-    lined_up = sum("  " in line for line in typed) > len(typed) / 2
-    if lined_up:
+    padded = [line for line in typed if "  " in line]
+    if len(padded) > len(typed) / 2:
         return bool(quantities) or syntax.delimiter == WIDE_SPACES or width > 2
     if is_quantity(typed[-1]) and len(quantities) < width:
         return False
     is_headed = len(first.cells) in (width, width - 1)
-    return len(quantities) == width or (is_headed and len(quantities) > 1 and len(whole) >= len(rows) - 1)
+    if len(quantities) == width:
+        return True
+    misfits = len(rows) - len(whole)
+    return is_headed and len(quantities) > 1 and misfits <= 1
 
 
 def _with_quoting(syntax: Syntax, text: str, header_row: int | None) -> Syntax:
@@ -170,6 +200,7 @@ def _fit(syntax: Syntax, text: str, header_row: int | None) -> _Fit:
         return unsplit
     [(width, count)] = cut_widths.most_common(1)
     share = count / len(widths)
-    if widths[0] == 1 and share < 0.5 and (width < 3 or count < 3):  # one column, with the odd separator in its text
+    is_rare = share < 0.5 and min(width, count) < 3
+    if widths[0] == 1 and is_rare:  # one column, with the odd separator in its text
         return _Fit(-1, False, False, 0)
     return _Fit(share, delimiter == "\t", not _is_like_prose(text, delimiter), width)

@@ -12,6 +12,12 @@ _LONGEST_QUANTITY = 59
 _DIGIT = re.compile(r"\d")
 _YEAR = re.compile(r"(?:1[789]|2[01])\d\d")
 _NO_VALUE = re.compile(r"[*.:x-]{0,7}")
+_NO_VALUE_IN_WORDS = re.compile(
+    r"unknown|absent|missing|pending|refused|declined|withheld|withdrawn|suppressed|cancell?ed|closed|exempt|excused"
+    r"|un(?:available|rated|ranked|specified|reported)|tb[acd]|dn[fsq]|(?:did )?not \w+|no (?:data|answer|show|reply)",
+    re.IGNORECASE,
+)
+_PERIOD = re.compile(r"\d{4}[ -]?[^\W\d]{,2}\d\d?|\d?[^\W\d]+\d?[ .'-]*\d{2,4}")  # a date with no day
 
 
 class Row(NamedTuple):
@@ -35,6 +41,10 @@ class Row(NamedTuple):
     def starts_with_hash(self) -> bool:
         return self.cells[0].startswith("#")
 
+    @property
+    def is_like_comment(self) -> bool:
+        return self.cells[0].startswith("# ")
+
     def cell(self, column: int) -> str:
         return self.cells[column] if column < len(self.cells) else ""
 
@@ -47,8 +57,21 @@ def is_quantity(cell: str) -> bool:
     """Whether the cell is a number or a date."""
     if len(cell) > _LONGEST_QUANTITY or not _DIGIT.search(cell):
         return False
-    is_number = any(read_number(cell, mark) is not None for mark in ".,")
-    return is_number or any(read_date(cell))
+    return is_number(cell) or any(read_date(cell))
+
+
+def is_number(cell: str) -> bool:
+    return any(read_number(cell, mark) is not None for mark in ".,")
+
+
+def is_period(cell: str) -> bool:
+    """Whether the cell is a week, a month or a quarter."""
+    return bool(_PERIOD.fullmatch(cell)) and is_quantity(cell) and not is_number(cell)
+
+
+def tells_of_no_value(cell: str) -> bool:
+    """Whether the cell is blank, or what people type where they have no number."""
+    return is_missing(cell) or bool(_NO_VALUE_IN_WORDS.fullmatch(cell))
 
 
 def is_year(cell: str) -> bool:

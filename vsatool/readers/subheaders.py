@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from vsatool.readers.rows import Row, columns_of_quantities, is_absent, is_quantity
+from vsatool.readers.rows import Row, columns_of_quantities, is_absent, is_quantity, tells_of_no_value
 
 _MOST_ROWS = 3
 _MOST_DETAILS = 10
@@ -15,7 +15,8 @@ _UNIT = re.compile(
     r"|celsius|kelvin|int|integer|float|double|numeric|date|datetime",
     re.IGNORECASE,
 )
-_FORMAT = re.compile(r"\d*[sdn]|[-=_]{2,}")  # of a column in an RDB file, or a rule
+_FORMAT = re.compile(r"\d+[sdn]|[-=_]{2,}")  # of a column in an RDB file, or a rule
+_RULE = re.compile(r"-{3,}|={3,}")
 _SURVEY_LABEL = re.compile(r'(?:Open-Ended )?Response|\{"ImportId".*')
 
 
@@ -37,13 +38,14 @@ def subheaders(header: Row, body: Sequence[Row]) -> list[Row]:
     """The first rows of `body` that describe the columns. A row that could be data with odd cells is none."""
     width = len(header.cells)
     if width < 2:
-        return []
+        return [row for row in body[:1] if _RULE.fullmatch(row.text)]
     details = _details_of_series(header, body)
     if details:
         return details
     for count in range(min(_MOST_ROWS, len(body) - 1), 0, -1):
         rows, data = body[:count], first_block(body[count:])
-        if any(row.has_quantity and not _is_formats(row) for row in rows[1:]):
+        with_quantities = [row for row in rows[1:] if row.has_quantity]
+        if not all(map(_is_formats, with_quantities)):
             continue
         if _all_describe(header, rows, data):
             return list(rows)
@@ -58,14 +60,20 @@ def _all_describe(header: Row, rows: Sequence[Row], data: Sequence[Row]) -> bool
     quantities = list(columns_of_quantities(data, len(header.cells)))
     if not quantities:
         return False
-    is_split = completes_names(header, rows[0])
-    if is_split and (not rows[0].cells[0] or _labels(rows[0], quantities)):
+    first = rows[0]
+    is_unlike_data = not first.cell(0) or bool(_labels(first, quantities))
+    if is_unlike_data and completes_names(header, first):
         rows = rows[1:]
     return all(_describes(header, row, quantities) for row in rows)
 
 
 def _is_formats(row: Row) -> bool:
-    return row.filled > 1 and all(len(cell) > 1 and _FORMAT.fullmatch(cell) for cell in row.cells if cell)
+    cells = list(filter(None, row.cells))
+    if len(cells) < 2:
+        return False
+    if set("".join(cells)) == {"-"}:  # a rule is as long as its name, which may be one letter
+        return set(cells) != {"-"}
+    return all(map(_FORMAT.fullmatch, cells))
 
 
 def _labels(row: Row, quantities: Sequence[int]) -> list[str]:
@@ -77,16 +85,24 @@ def _describes(header: Row, row: Row, quantities: Sequence[int]) -> bool:
     is_out_of_place = not row.cells[0] or len(labels) > 1
     if is_out_of_place and any(map(_SURVEY_LABEL.fullmatch, row.cells)):
         return True
-    if not labels or any(label[0].isdigit() or label[0] in "<>" for label in labels):
+    if not labels or any(map(_starts_like_number, labels)):
         return False
-    if all(_letters(row.cell(column)) == _letters(header.cells[column]) for column in quantities):
+    names = [_letters(header.cell(column)) for column in quantities]
+    if names == [_letters(row.cell(column)) for column in quantities]:
         return True
+    if all(map(tells_of_no_value, labels)):
+        return False
     telling = [label for label in labels if is_unit(label) or label.endswith("?")]
     if len(telling) >= len(labels) / 2:
         return True
     all_differ = len(set(labels)) == len(labels) == len(quantities)
     phrases = [label for label in labels if " " in label]
-    return all_differ and len(labels) > 2 and len(phrases) > len(labels) / 2
+    mostly_phrases = len(phrases) > len(labels) / 2
+    return all_differ and len(labels) > 2 and mostly_phrases
+
+
+def _starts_like_number(cell: str) -> bool:
+    return cell[0].isdigit() or cell.startswith(("<", ">"))
 
 
 def _letters(name: str) -> str:
@@ -99,7 +115,8 @@ def completes_names(header: Row, below: Row) -> bool:
     if below.filled < 2:
         return False
     for column in range(2, len(names)):
-        is_spanned = names[column] in ("", names[column - 1]) and any(names[1:column])
+        goes_on = names[column] in ("", names[column - 1])
+        is_spanned = goes_on and any(names[1:column])
         if is_spanned and below.cell(column) and below.cell(column - 1):
             return True
     return False
@@ -132,7 +149,8 @@ def _details_of_series(header: Row, body: Sequence[Row]) -> list[Row]:
     data = body[len(details) :][:_BODY_ROWS]
     if not 3 <= len(details) <= _MOST_DETAILS or len(data) < 3:
         return []
-    if not all(row.cells[0][:1].isdigit() for row in data):
+    periods = [row.cell(0) for row in data]
+    if not all(period[:1].isdigit() for period in periods):
         return []
     quantities = [column for column in columns_of_quantities(data, len(header.cells)) if column]
     worded = [row for row in details if _labels(row, quantities) and not row.has_quantity]

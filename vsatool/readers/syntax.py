@@ -7,12 +7,14 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from vsatool.core import limits
+from vsatool.readers.alignment import Gutter, cut_at
 from vsatool.readers.rows import Row
 from vsatool.readers.shards import after_last_line
 
 SPACES = " "  # as a delimiter: any run of white space
 WIDE_SPACES = "  "  # two or more, so that a cell may hold single ones
 RULE = re.compile(r"[ |+:]*+[-=_]{2}[-=_ |+:]*+[\r\n]*")  # a line drawn across a table
+END_OF_FILE = "\x1a"  # as DOS programs mark it
 
 _BOM_BYTES = 3
 _END = r"(?:\r\n?|\n)"
@@ -31,6 +33,7 @@ class Syntax(NamedTuple):
     backslashes: bool = False  # escape quotes and delimiters
     ruled: bool = False  # a table drawn with bars and dashes, as by Markdown or psql
     tabbed_width: int = 0  # of a TSV's rows, by which a stray quote is told from one that opens a cell of many lines
+    gutters: tuple[Gutter, ...] = ()  # between columns that are told by their position
 
     @property
     def is_drawn(self) -> bool:
@@ -39,6 +42,7 @@ class Syntax(NamedTuple):
 
     def rows(self, text: str, first_line: int = 1, strict: bool = False) -> Iterator[Row]:
         """Every record, blank or not, with its cells as typed. Only a `strict` reading minds broken quotes."""
+        text = text.rstrip(END_OF_FILE)
         if self.is_drawn:
             return self._drawn_rows(text, first_line)
         if self.tabbed_width and not self.backslashes and '"' in text:
@@ -107,9 +111,12 @@ class Syntax(NamedTuple):
     def _drawn_rows(self, text: str, first_line: int) -> Iterator[Row]:
         for number, line in enumerate(io.StringIO(text, newline=""), first_line):
             if not RULE.fullmatch(line):
-                yield Row(number, number, self._drawn_cells(line.strip()))
+                yield Row(number, number, self._drawn_cells(line))
 
     def _drawn_cells(self, line: str) -> list[str]:
+        if self.gutters and (cells := cut_at(line, self.gutters)):
+            return cells
+        line = line.strip()
         if self.delimiter == SPACES:
             return list(map(_unquoted, _SPACED_CELL.findall(line)))
         if self.delimiter == WIDE_SPACES:

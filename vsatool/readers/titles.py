@@ -3,7 +3,7 @@
 from itertools import chain, pairwise, takewhile
 
 from vsatool.analysis.numbers import is_missing
-from vsatool.readers.rows import Row, columns_of_quantities, is_quantity, is_year, usual_width
+from vsatool.readers.rows import Row, columns_of_quantities, is_period, is_quantity, is_year, usual_width
 from vsatool.readers.subheaders import first_block
 
 _TITLE_ROWS = 60
@@ -36,9 +36,11 @@ def _usual_fill(rows: list[Row]) -> int:
 
 
 def _is_names(row: Row) -> bool:
-    """Whether the row holds only words, but for years in order."""
+    """Whether the row holds only words, but for years in order or periods such as 2019 Q4."""
     quantities = list(filter(is_quantity, row.cells))
-    return not quantities or are_years(quantities)
+    periods = set(filter(is_period, quantities))
+    are_periods = len(periods) == len(quantities) > 1
+    return not quantities or are_years(quantities) or are_periods
 
 
 def are_years(names: list[str]) -> bool:

@@ -16,7 +16,7 @@ from vsatool.core.messages import setting
 from vsatool.kernels.strings import split_cells
 from vsatool.readers.batch import Batch, Cells
 from vsatool.readers.batching import places_in
-from vsatool.readers.body import Body, body_of
+from vsatool.readers.body import Body, body_of, skipped_below
 from vsatool.readers.cells import text_cells
 from vsatool.readers.dialect import sniff
 from vsatool.readers.headers import Header
@@ -25,7 +25,7 @@ from vsatool.readers.rows import Row
 from vsatool.readers.settings import ReadingSettings, TextSettings
 from vsatool.readers.shards import Shard, count_lines, cut_into_shards
 from vsatool.readers.skipped import BAD_ROW, COMMENT, HEADER, SiftedBatch, Skipped
-from vsatool.readers.syntax import BrokenQuote, Syntax
+from vsatool.readers.syntax import END_OF_FILE, BrokenQuote, Syntax
 from vsatool.readers.totals import is_label
 
 SUFFIXES = (".csv", ".tsv")
@@ -78,12 +78,15 @@ class DelimitedReader(RowReader):
                 held -= waiting[0].size
                 yield self._part(waiting.popleft(), None)
         end_line = self._end_of_table(waiting) if waiting else None
+        if self._may_end_in_totals and len(waiting) > 1:  # which may be several rows, and must be in one part
+            tail = b"".join(shard.read() for shard in waiting)
+            waiting = deque([Shard(self.source.name, waiting[0].first_line, tail)])
         for shard in waiting:
             if end_line is None or shard.first_line < end_line:
                 yield self._part(shard, end_line)
 
     def may_end_in_totals(self, last: TablePart) -> bool:
-        return self._may_end_in_totals
+        return self._may_end_in_totals and not self._settings.all_rows
 
     def _part(self, shard: Shard, end_line: int | None) -> "_DelimitedPart":
         return _DelimitedPart(
@@ -100,16 +103,12 @@ class DelimitedReader(RowReader):
         ends_in_newline = data.endswith((b"\n", b"\r"))
         notes = [] if self._settings.all_rows else self._body.notes_below(rows, ends_in_newline)
         table = rows[: len(rows) - len(notes)]
-        self._may_end_in_totals = any(is_label(next(filter(None, row.cells))) for row in table[-3:])
+        first_cells = [next(filter(None, row.cells)) for row in table[-3:]]
+        self._may_end_in_totals = any(map(is_label, first_cells))
         if not notes:
             return None
-        first, last = notes[0].first_line, notes[-1].last_line
-        lines = f"lines {first} to {last}" if last > first else f"line {first}"
-        self.add_note(
-            f"{self.source.label}: skipped the notes below the table ({lines}, from {shown(notes[0].text)}); "
-            f"{setting('all_rows')} overrides this"
-        )
-        return first
+        self.add_note(f"{self.source.label}: {skipped_below(notes, 'line')}")
+        return notes[0].first_line
 
 
 def _after_lines(data: bytes, count: int) -> int:
@@ -139,7 +138,7 @@ class _DelimitedPart:
 
     def _within_table(self) -> tuple[bytes, int]:
         """The shard's rows of data, and the line on which they start."""
-        data, first_line = self.shard.read(), self.shard.first_line
+        data, first_line = self.shard.read().rstrip(END_OF_FILE.encode()), self.shard.first_line
         if self.end_line is not None:
             data = data[: _after_lines(data, self.end_line - first_line)]
         start = _after_lines(data, self.header.data_line - first_line)

@@ -12,8 +12,9 @@ from vsatool.core.messages import setting
 from vsatool.readers.archives import ZIP_MAGIC
 from vsatool.readers.batch import Batch
 from vsatool.readers.batching import places_in, ready_parts
+from vsatool.readers.body import body_below, skipped_below
 from vsatool.readers.cells import BLANK, Cell, typed_cells
-from vsatool.readers.headers import Row, find_header, sample
+from vsatool.readers.headers import Header, Row, find_header, sample
 from vsatool.readers.reader import Format, Probe, Rank, RowReader, TablePart, explaining_faults
 from vsatool.readers.sources import Source
 
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 _MOST_COVER_ROWS = 30
+_TAIL_ROWS = 1000  # in which notes below the table are sought
 _SENTENCE_WORDS = 6
 _COVER_NAME = re.compile(
     r"cover( ?(sheet|page|note))?|title( page)?|read ?me|about|notes?|info(rmation)?|instructions"
@@ -49,8 +51,27 @@ class WorkbookReader(RowReader):
             source.label
         )
         body = {number: row for number, row in sheet.rows.items() if number >= header.data_line}
+        self._all_rows = settings.all_rows
+        if not settings.all_rows:
+            body = self._without_notes(body, header, first_rows)
         self._spool = probe.scratch()
         pickle.dump(self._batch_of(body), self._spool)
+
+    def may_end_in_totals(self, last: TablePart) -> bool:
+        return not self._all_rows
+
+    def _without_notes(
+        self, rows: dict[int, list[Cell]], header: Header, first_rows: list[Row]
+    ) -> dict[int, list[Cell]]:
+        below_header = [row for row in first_rows if row.first_line >= header.data_line]
+        body = body_below(header, below_header, may_stop_short=False)
+        tail = {number: rows[number] for number in list(rows)[-_TAIL_ROWS:]}
+        notes = body.notes_below(list(_as_text(tail)), ends_in_newline=True)
+        if not notes:
+            return rows
+        self.add_note(f"{self.source.label}: {skipped_below(notes, 'row')}")
+        end = notes[0].first_line
+        return {number: cells for number, cells in rows.items() if number < end}
 
     def _batch_of(self, rows: dict[int, list[Cell]]) -> Batch:
         columns = {}

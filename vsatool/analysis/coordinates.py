@@ -46,7 +46,8 @@ def read_place(text: str) -> Place | None:
     if re.search("[ew]", latitude):
         latitude, longitude = longitude, latitude
     place = Place(read_angle(latitude), read_angle(longitude))
-    return place if abs(place.latitude) <= 90 and abs(place.longitude) <= 360 else None
+    is_on_the_globe = abs(place.latitude) <= 90 and abs(place.longitude) <= 360
+    return place if is_on_the_globe else None
 
 
 def read_area(text: str) -> Area | None:
@@ -58,7 +59,9 @@ def read_area(text: str) -> Area | None:
     if not has_radius:
         return Area(centre, 0)
     radius = re.fullmatch(rf"(?P<amount>{_DECIMAL}) ?(?P<unit>{'|'.join(_KILOMETRES)})", radius_text)
-    return None if radius is None else Area(centre, float(radius["amount"]) * _KILOMETRES[radius["unit"]])
+    if radius is None:
+        return None
+    return Area(centre, float(radius["amount"]) * _KILOMETRES[radius["unit"]])
 
 
 def _plain(text: str) -> str:

@@ -43,12 +43,15 @@ def read_duration(text: str, mark: str = ".", clock_unit: str = "s") -> Duration
     sign = -1 if text.startswith("-") else 1
     text = text.removeprefix("-").casefold()
     parts = list(_PART.finditer(text))
-    if not parts or "".join(part[0] for part in parts) != text:
+    matched = "".join(part[0] for part in parts)
+    if not parts or matched != text:
         return None
     seconds, unit = 0.0, ""
     for part in parts:
         read = _read_part(part["number"], part["unit"], unit, mark, clock_unit)
-        if read is None or (unit and SECONDS[read.unit] >= SECONDS[unit]):
+        if read is None:
+            return None
+        if unit and SECONDS[read.unit] >= SECONDS[unit]:
             return None
         seconds += read.seconds
         unit = read.unit

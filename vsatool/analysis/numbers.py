@@ -9,7 +9,7 @@ from vsatool.analysis.tokens import fold
 # What people and programs write for "no value" among numbers or dates.
 _MISSING = frozenset(
     ["", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "none", "nil", "\\n", "-", "--", "–", "—", "?", "."]
-) | {":", "..", "...", "…", ": c", ": z", ": u"}  # as statistical offices do
+) | {":", "..", "...", "…", ": c", ": z", ": u", "[]"}  # as statistical offices do, and an empty list
 LARGEST = 1e300  # differences of anything larger could overflow
 _PLAIN = r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]++)?"
 _CURRENCY = r"(?:(?:us|r|a|c)?[$€£¥₹₽₩₺₪¢]|usd|eur|gbp|chf)"

@@ -39,6 +39,15 @@ class Quantity(NamedTuple):
     whole_units: float = 0  # to add to the number: the 60 inches of 5 ft 11 in
 
 
+def read_fraction(text: str) -> float | None:
+    """The value of 3/4 or 1 1/2."""
+    found = re.fullmatch(r"(?:([0-9]{1,9})[ -])?([0-9]{1,9})/([1-9][0-9]{0,8})", text.strip())
+    if found is None:
+        return None
+    whole, numerator, denominator = map(int, found.groups("0"))
+    return whole + numerator / denominator
+
+
 def shape_of(cell: str) -> str | None:
     """The cell with 1 for each number in it, if it starts as a quantity does. A column has few shapes."""
     if not _START.match(cell):
@@ -66,7 +75,11 @@ def split_quantity(text: str) -> Quantity | None:
         suffix, currency = closing["suffix"], closing["currency"]
     parts = _TWO_UNITS.fullmatch(suffix)
     if parts and number.isdecimal():
+        if re.fullmatch("m[0-9]{1,2}", suffix) and not currency:  # a height, as in 1m80
+            return Quantity(f"{number}.{parts['number']}", "m", currency, True)
+        major = parts["major"].lower().rstrip(".")
+        minor = parts["minor"].lower().rstrip(".")
         for majors, minors, unit, ratio in _SUBDIVISIONS:
-            if parts["major"].lower().rstrip(".") in majors and parts["minor"].lower().rstrip(".") in minors:
+            if major in majors and minor in minors:
                 return Quantity(parts["number"], unit, currency, True, float(number) * ratio)
     return Quantity(number, suffix.rstrip("."), currency, bool(found["space"]))

@@ -101,7 +101,9 @@ def common_unit(spelling: str) -> str | None:
         return _UNITS[plain.removesuffix("s")]
     for pattern, power in _POWERS:
         found = re.fullmatch(pattern, plain)
-        length = common_unit(found[1] or found[2]) if found else None
+        if found is None:
+            continue
+        length = common_unit(found[1] or found[2])
         if length and length.endswith(("meter", "inch", "foot", "yard", "mile")):
             return f"{length}**{power}"
     return None

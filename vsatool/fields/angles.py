@@ -23,11 +23,16 @@ if TYPE_CHECKING:
 
 def angle_values(cells: Cells) -> Floats:
     need_parsing = set(not_plain(cells.distinct))
-    return np.array([read_angle(cell) if cell in need_parsing else float(cell) for cell in cells.distinct])
+
+    def degrees(cell: str) -> float:
+        return read_angle(cell) if cell in need_parsing else float(cell)
+
+    return np.array(list(map(degrees, cells.distinct)))
 
 
 def angle_period(wanted: Value) -> Period | None:
-    value = float(wanted) if isinstance(wanted, int | float) else read_angle(str(wanted))
+    is_number = isinstance(wanted, int | float)
+    value = float(str(wanted)) if is_number else read_angle(str(wanted))
     return Period(value, value) if math.isfinite(value) else None
 
 
@@ -47,6 +52,7 @@ def are_written_as_angles(name: str, profile: Profile, word_pattern: str, hemisp
     if name_without(name, word_pattern) is None:
         return False
     cells = [cell.lower() for cell in profile.sample if not is_missing(cell)]
-    marked = [cell for cell in cells if re.search(f"[°{hemispheres}]", cell) and not math.isnan(read_angle(cell))]
-    says_degrees = any("°" in cell or "." in cell or "," in cell for cell in marked)
+    with_signs = [cell for cell in cells if re.search(f"[°{hemispheres}]", cell)]
+    marked = [cell for cell in with_signs if not math.isnan(read_angle(cell))]
+    says_degrees = re.search("[°.,]", "".join(marked)) is not None
     return says_degrees and len(marked) >= 0.9 * len(cells)

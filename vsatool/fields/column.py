@@ -6,6 +6,7 @@ Whatever its kind, each cell has a *value*: one float64, which is NaN for a blan
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 
@@ -91,6 +92,9 @@ class Column(msgspec.Struct, frozen=True, kw_only=True):
     @classmethod
     def settled(cls, name: str, kind: str, profile: Profile, hints: Hints) -> Column:
         """A column that knows how its cells are written. Raises `VsaError` if that cannot be told."""
+        from vsatool.fields.date_evidence import undecided_notes
+
+        hints.notes.extend(undecided_notes(name, profile))
         return cls(name=name, kind=kind)
 
     @staticmethod
@@ -155,6 +159,11 @@ class Column(msgspec.Struct, frozen=True, kw_only=True):
         if sign in ("=", "!=") and not text:
             wants_blanks = sign == "="
             return lambda segment: np.isnan(stored.values(segment)) == wants_blanks
+        if self.reads != "place" and re.search(r"(?i)\d.*\swithin\s+[\d.]+ ?(?:km|m|mi|miles?)$", text):
+            raise VsaError(
+                f"{setting('where')}: within needs places, but the column {self.name!r} is of kind {self.kind}; "
+                f"see {setting('type', {self.name: 'place'})}"
+            )
         return self.comparing(stored, sign, text)
 
     def comparing(self, stored: StoredCells, sign: Sign, text: str) -> CellTest:
@@ -211,7 +220,7 @@ def _contains(stored: StoredCells, text: str, negated: bool) -> CellTest:
         holds_it = wanted in _searchable(cell)
         return bool(cell) and holds_it != negated
 
-    return lambda segment: np.array([passes(cell) for cell in stored.distinct(segment)])
+    return lambda segment: np.array(list(map(passes, stored.distinct(segment))))
 
 
 def _searchable(text: str) -> str:

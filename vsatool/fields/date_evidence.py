@@ -35,6 +35,16 @@ def may_be_no_dates(name: str, profile: Profile) -> bool:
     return bool(profile.rows[YEAR_OR_DAY]) and not shows_short_years(name, profile)
 
 
+def undecided_notes(name: str, profile: Profile) -> list[str]:
+    """Why a column of cells like Oct-14 holds strings."""
+    if not profile.is_nearly_all(profile.rows[YEAR_OR_DAY]) or not may_be_no_dates(name, profile):
+        return []
+    return [
+        f"{profile.examples[YEAR_OR_DAY]} in column {name!r} could hold a day or a year, so the cells stay strings; "
+        f"{setting('type', {name: 'date'})} reads years"
+    ]
+
+
 def shows_short_years(name: str, profile: Profile) -> bool:
     """Whether the numbers in cells like Oct-14 are years. Years come in a run; days scatter, or fill a month."""
     numbers = _numbers_seen(profile, YEAR_OR_DAY)

@@ -8,7 +8,9 @@ import numpy as np
 from vsatool.core.arrays import Floats, Ints
 
 _NINES = [float("9" * digits + fraction) for digits in range(2, 10) for fraction in ("", ".9", ".99", ".999")]
-_CANDIDATES = np.sort([*_NINES, *(-nines for nines in _NINES), -1, -9, -888, -8888, -7777, -32768])
+_NEGATIVE_NINES = [-nines for nines in _NINES]
+_OTHER_CODES = [-1, -9, -888, -8888, -7777, -32768]
+_CANDIDATES = np.sort([*_NINES, *_NEGATIVE_NINES, *_OTHER_CODES])
 _FEWEST_ROWS = 5  # of ordinary numbers, to show what is ordinary
 _ENOUGH_ROWS = 20  # for a code that is less plain than -999
 
@@ -52,6 +54,12 @@ class Spread:
             else:
                 low, high = min(low, value), max(high, value)
         return sorted(codes)
+
+    def codes_outside(self, least: float, most: float) -> list[float]:
+        """The candidates beyond limits that all the other numbers keep."""
+        if self.rows < _FEWEST_ROWS or self.low < least or self.high > most:
+            return []
+        return [value for value in self.candidates if not least <= value <= most]
 
     def _recurs(self, value: float) -> bool:
         return self.candidates[value] > 1 and self.rows >= _ENOUGH_ROWS

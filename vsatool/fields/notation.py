@@ -5,6 +5,7 @@ from collections import Counter
 
 from vsatool.analysis.quantities import MULTIPLIERS, Quantity, split_quantity
 from vsatool.analysis.units import common_unit, conversion
+from vsatool.fields.lookalikes import are_fractions, are_race_distances
 from vsatool.fields.profile import MONEY_NAMES, NUMBER, Profile, is_named
 
 _CODE_NAMES = (
@@ -23,7 +24,12 @@ _CURRENCY_CODES = {"€": "EUR", "£": "GBP", "₹": "INR", "Rs": "INR", "Rs.": 
 _CURRENCY_CODES |= {"A$": "AUD", "C$": "CAD", "¥": "JPY", "₽": "RUB", "₩": "KRW", "₺": "TRY", "₪": "ILS"}
 _DOLLARS = ("USD", "CAD", "AUD", "NZD", "SGD", "HKD", "MXN")
 _CODES_THAT_ARE_WORDS = ("ALL", "TOP", "CUP", "PEN", "GEL", "SOS", "MAD", "BOB", "AMD", "MOP", "BAM")
+_HUNDREDTHS = {"p": "£", "c": "$€", "ct": "€"}  # and the currencies that they divide
 _SCREENS = {"2k", "4k", "5k", "8k"}
+
+
+def _is_letter(suffix: str) -> bool:
+    return len(suffix) == 1 and suffix.isalpha()
 
 
 class Notation:
@@ -39,7 +45,11 @@ class Notation:
         self._suffixes: Counter[str] = Counter()
         self._attached: set[str] = set()
         quantities = self._quantities()
+        self._read_hundredths()
         self._read_suffixes()
+        self.has_common_fractions = are_fractions(name, profile)
+        if self.has_common_fractions:
+            self.rows += profile.shapes["1/1"] + profile.shapes["1 1/1"]
         for quantity, rows in quantities.items():
             if not quantity.suffix or quantity.suffix in self.conversions:
                 self.rows += rows
@@ -86,19 +96,54 @@ class Notation:
     def _is_named(self, names: str) -> bool:
         return is_named(self._name, names)
 
+    def _read_hundredths(self) -> None:
+        for suffix, signs in _HUNDREDTHS.items():
+            is_written = f"1{suffix}" in self._profile.shapes
+            if is_written and self.currencies.keys() & set(signs):
+                self.conversions[suffix] = (0.01, 0.0)
+                del self._suffixes[suffix]
+
+    def _read_by_company(self) -> bool:
+        """Reads letters whose meaning only the others beside them show. False if there are none."""
+        suffixes = set(self._suffixes)
+        if self.currencies or self._is_named(_COUNT_NAMES):
+            return False
+        bits = suffixes & {"Kb", "Mb", "Gb", "Tb"}
+        if suffixes & set(map(str.upper, bits)):
+            unit = min(suffixes & {"KB", "MB", "GB", "TB"})
+            meanings = {suffix: suffix.replace("K", "k") + "it" for suffix in bits}
+        elif "G" in suffixes and suffixes & set("KM") and suffixes <= set("BKMGT"):  # as du and ls print sizes
+            unit = "B"
+            meanings = {suffix: f"{suffix}iB" for suffix in suffixes - {"B"}}
+        elif "m" in suffixes and suffixes & set("Kk") and are_race_distances(self._name, self._profile):
+            unit = "m"
+            meanings = {"K": "km", "k": "km"}
+        else:
+            return False
+        self.unit = unit
+        for suffix in suffixes:
+            found = conversion(meanings.get(suffix, suffix), unit)
+            if found:
+                self.conversions[suffix] = found
+        return True
+
     def _read_suffixes(self) -> None:
+        if self._read_by_company():
+            return
         if not self._suffixes or self._are_codes():
             return
         suffixes = [suffix for suffix, _ in self._suffixes.most_common() if self._may_be_read(suffix)]
         flags = [suffix for suffix in suffixes if _FLAG.fullmatch(suffix) and suffix not in self._attached]
-        multipliers = [suffix for suffix in suffixes if suffix.lower() in MULTIPLIERS and suffix not in flags]
-        units = [suffix for suffix in suffixes if suffix not in flags and suffix not in multipliers]
+        words = [suffix for suffix in suffixes if suffix not in flags]
+        multipliers = [word for word in words if word.lower() in MULTIPLIERS]
+        units = [word for word in words if word not in multipliers]
         has_units = any(map(common_unit, units)) and not self.currencies
         if not has_units and self._are_multipliers(multipliers):
-            multipliers += [flag for flag in flags if flag in MULTIPLIERS and len(flags) == 1]
+            if len(flags) == 1:
+                multipliers += MULTIPLIERS.keys() & flags
             self.conversions |= {suffix: (MULTIPLIERS[suffix.lower()], 0.0) for suffix in multipliers}
         else:
-            self._read_units([suffix for suffix in suffixes if suffix not in flags])
+            self._read_units(words)
         if not self.unit:
             self.flags = [flag for flag in flags if flag not in self.conversions]
             self.conversions |= dict.fromkeys(self.flags, (1.0, 0.0))
@@ -109,7 +154,7 @@ class Notation:
             return True
         if self._profile.has_fractions or self.currencies:
             return False
-        if not all(len(suffix) == 1 and suffix.isalpha() for suffix in self._suffixes):
+        if not all(map(_is_letter, self._suffixes)):
             return False
         letters = {suffix.lower() for suffix in self._attached}
         are_sizes = self._is_named("size") and letters <= set("abcdt")
@@ -119,22 +164,25 @@ class Notation:
         if labels and letters == {"k"} and not self._is_named(_COUNT_NAMES):
             return {label for label in labels if label.endswith("k")} <= _SCREENS
         is_temperature = self._is_named(_TEMPERATURE_NAMES)
-        return len(letters) > 1 and bool(letters & set("acdefhjp")) and not is_temperature
+        has_seat_letters = not letters.isdisjoint("acdefhjp")
+        return len(letters) > 1 and has_seat_letters and not is_temperature
 
     def _may_be_read(self, suffix: str) -> bool:
-        is_ordinal = suffix == "st" and suffix in self._attached
+        is_ordinal = suffix == "st" and suffix in self._attached and "lb" not in self._suffixes
         if is_ordinal or _NO_UNIT.fullmatch(suffix):
             return False
         if suffix in ("a", "b", "c", "f") and suffix in self._attached:  # mostly footnotes, as in 3.1b or 1987a
-            return suffix == "b" and any(other in ("k", "m") for other in self._suffixes)
+            return suffix == "b" and not self._suffixes.keys().isdisjoint("km")
         if len(suffix) > 1 or not suffix.isalpha() or self._profile.has_fractions or self.currencies:
             return True
-        if suffix.upper() in _LETTER_NAMES and (suffix in self._attached or suffix.isupper()):
+        is_no_flag = suffix in self._attached or suffix.isupper()
+        if suffix.upper() in _LETTER_NAMES and is_no_flag:
             return self._is_named(_LETTER_NAMES[suffix.upper()])
         if suffix not in self._attached:
             return True
         if suffix in "BT":  # 34B and 3T are sizes, unless larger and smaller amounts stand beside them
-            return any(other[0] in "KkMmG" for other in self._suffixes) or self._is_named(_COUNT_NAMES)
+            has_other_amounts = any(other[0] in "KkMmG" for other in self._suffixes)
+            return has_other_amounts or self._is_named(_COUNT_NAMES)
         return suffix in "KkMmgtlLVvWw"
 
     def _are_multipliers(self, suffixes: list[str]) -> bool:
@@ -152,7 +200,8 @@ class Notation:
         if not known:
             self._read_unknown_unit(suffixes)
             return
-        if sum(self._suffixes[suffix] for suffix in known) < self._suffixes.total() / 4:
+        known_rows = sum(self._suffixes[suffix] for suffix in known)
+        if known_rows < self._suffixes.total() / 4:
             return  # chance likenesses, as among addresses, which are not worth loading pint for
         most_rows = 0
         for unit in known:
@@ -165,7 +214,8 @@ class Notation:
         """One word that the cells share, as in 1 bed and 3 beds."""
         unit = suffixes[0]
         is_word = unit.isalpha() and len(unit) > 1
-        is_spelt_out = unit.islower() and (len(unit) > 2 or unit == "px")
+        is_long_enough = len(unit) > 2 or unit == "px"
+        is_spelt_out = unit.islower() and is_long_enough
         may_be_a_model = unit in self._attached and not is_spelt_out
         if not is_word or may_be_a_model or self._is_named(_CODE_NAMES):
             return

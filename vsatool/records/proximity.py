@@ -10,6 +10,7 @@ from vsatool.core.errors import NotFound, VsaError
 from vsatool.core.messages import setting
 from vsatool.fields.field import Field
 from vsatool.fields.graded import GradedColumn
+from vsatool.fields.kinds.number import NumberColumn
 from vsatool.fields.scale import Scale
 from vsatool.query.tree import Options, Word
 from vsatool.records.answers import Answer
@@ -134,6 +135,10 @@ class ValueProximity:
 
 
 def _check_comparable(first: GradedColumn, second: GradedColumn) -> None:
+    if isinstance(first, NumberColumn) and isinstance(second, NumberColumn) and second.conversion_to(first) != (1, 0):
+        raise VsaError(
+            f"proximity needs one unit, but {first.name!r} is in {first.unit} and {second.name!r} in {second.unit}"
+        )
     if first.reads == second.reads:
         return
     fault = f"proximity cannot compare a {first.reads} with a {second.reads}"

@@ -30,6 +30,12 @@ DAY_FIRST = "dmy"
 MONTH_FIRST = "mdy"
 EITHER_ORDER = "either order"
 
+# For each form that `paired_form` tells: its pattern, the usual spelling of that date, and what to report.
+_PAIRED_FORMS = {
+    "season": (r"^(\d{4})[-/–]\d\d$", r"\1", "2003-04 as a season, which counts as its first year"),
+    "week": (r"^(\d{4})[-/](\d\d)$", r"\1-W\2", "2020-01 as an ISO week"),
+    "expiry": (r"^(\d\d?)/(\d\d)$", r"\1/20\2", "03/27 as March 2027"),
+}
 _SHORTEST_DATE = 6  # characters; anything shorter is more likely a number
 _SHORT_QUARTER = re.compile(r"[1-4]Q\d\d")
 _LIKELIER_A_CODE = re.compile(r"(?i)[ths]\d[-/ ]\d\d|q\d[-/]\d\d|[ts]\d-?\d{4}|\d[ts]\d{4}")
@@ -47,6 +53,7 @@ class DateColumn(GradedColumn, frozen=True, kw_only=True):
     latest_year: int = POSIX_LATEST_YEAR  # that two digits stand for
     has_short_years: bool = False
     short_months: bool = False  # whether Oct-14 is a month of 2014
+    paired_form: str | None = None
     number_unit: str | None = None  # what bare numbers count, if they are not years
 
     @staticmethod
@@ -74,6 +81,10 @@ class DateColumn(GradedColumn, frozen=True, kw_only=True):
 
     @staticmethod
     def recognises(name: str, profile: Profile) -> bool:
+        from vsatool.fields.lookalikes import paired_form
+
+        if paired_form(name, profile):
+            return True
         dates, numbers = profile.rows[DATE], profile.rows[NUMBER]
         with_bare_years = dates >= numbers / 4 and profile.is_nearly_all(dates + numbers)
         are_compact = profile.rows[COMPACT_DATE] >= 0.95 * profile.judged > 0
@@ -87,7 +98,12 @@ class DateColumn(GradedColumn, frozen=True, kw_only=True):
     @classmethod
     def settled(cls, name: str, kind: str, profile: Profile, hints: Hints) -> Column:
         from vsatool.fields import date_evidence as evidence
+        from vsatool.fields.lookalikes import paired_form
 
+        form = paired_form(name, profile)
+        if form:
+            _, _, reading = _PAIRED_FORMS[form]
+            hints.notes.append(f"column {name!r}: read cells like {reading}; {setting('type')} overrides the kind")
         was_asked_for = not cls.recognises(name, profile)
         short_months = False
         if profile.rows[evidence.YEAR_OR_DAY]:
@@ -117,6 +133,7 @@ class DateColumn(GradedColumn, frozen=True, kw_only=True):
             has_short_years=bool(profile.rows[evidence.SHORT_YEAR]),
             short_months=short_months,
             number_unit=number_unit,
+            paired_form=form,
         )
 
     def spelt(self, value: float) -> str:
@@ -141,6 +158,9 @@ class DateColumn(GradedColumn, frozen=True, kw_only=True):
         return math.nan if period is None else period.first
 
     def _read(self, text: str, order: str | None) -> Period | None:
+        if self.paired_form:
+            pattern, usual_spelling, _ = _PAIRED_FORMS[self.paired_form]
+            text = re.sub(pattern, usual_spelling, text)
         if self.number_unit:
             from vsatool.analysis.date_numbers import numbered_period
 

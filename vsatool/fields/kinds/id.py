@@ -25,7 +25,8 @@ class IdColumn(Column, frozen=True, kw_only=True):
     @classmethod
     def settled(cls, name: str, kind: str, profile: Profile, hints: Hints) -> Column:
         rows = profile.rows
-        if rows[NUMBER] > rows[FILLED] / 2 and not rows[CODE]:
+        are_mostly_numbers = rows[NUMBER] > rows[FILLED] / 2
+        if are_mostly_numbers and not rows[CODE]:
             return NumberedIdColumn.settled(name, kind, profile, hints)
         return cls(name=name, kind=kind)
 

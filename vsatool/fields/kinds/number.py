@@ -6,7 +6,7 @@ The modules for units are imported only where a cell or a query has one, so that
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import date
 from typing import ClassVar, Literal
 
@@ -60,6 +60,7 @@ class NumberColumn(GradedColumn, frozen=True, kw_only=True):
     conversions: dict[str, tuple[float, float]] = field(default_factory=dict)  # each suffix's factor and offset
     currencies: tuple[str, ...] = ()  # the ways in which its own currency is written
     other_currencies: tuple[str, ...] = ()  # whose amounts cannot be compared, and so are blank
+    has_common_fractions: bool = False  # such as 1 1/2
     missing: tuple[float, ...] = ()  # the numbers that stand for no value
 
     @staticmethod
@@ -106,12 +107,36 @@ class NumberColumn(GradedColumn, frozen=True, kw_only=True):
         has_currency = any(re.search("[$€£¥₹]|[A-Z]{3}", shape) for shape in profile.shapes)
         may_soar = has_unlike_sizes or has_currency or profile.rows[SHAPED] > 0 or is_named(name, _SKEWED_NAMES)
         codes = profile.spread.codes(may_soar, may_be_negative=is_named(name, _SIGNED_NAMES))
+        codes = sorted({*codes, *_impossible_codes(name, profile)})
         if codes:
             hints.notes.append(
                 f"column {name!r}: took {_listed(codes)}, far outside its other values, to mean missing; "
                 f"{setting('missing')} overrides this"
             )
         return tuple(codes)
+
+    @staticmethod
+    def revised(columns: Sequence[Column]) -> list[Column]:
+        """Refuses one range for columns in different units."""
+        leaders: dict[int | None, NumberColumn] = {}
+        for column in columns:
+            if not isinstance(column, NumberColumn) or not column.unit:
+                continue
+            leader = leaders.setdefault(column.scale_group, column)
+            if column.conversion_to(leader) != (1, 0):
+                raise VsaError(
+                    f"{setting('same_scale')} needs one unit, but {leader.name!r} is in {leader.unit} "
+                    f"and {column.name!r} in {column.unit}"
+                )
+        return list(columns)
+
+    def conversion_to(self, other: "NumberColumn") -> tuple[float, float] | None:
+        """The factor and offset into another column's unit. A column without one is taken to share the other's."""
+        if self.unit == other.unit or not self.unit or not other.unit:
+            return 1, 0
+        from vsatool.analysis.units import conversion
+
+        return conversion(self.unit, other.unit)
 
     def details(self) -> list[str]:
         details = super().details()
@@ -148,6 +173,13 @@ class NumberColumn(GradedColumn, frozen=True, kw_only=True):
     def read(self, text: str) -> float:
         """The value of a number that is written as some of the column's cells are, or NaN."""
         value = parse_number(text, self.mark)
+        if self.currencies and text.endswith("¢"):
+            return _converted(value, (0.01, 0))
+        if self.has_common_fractions and "/" in text:
+            from vsatool.analysis.quantities import read_fraction
+
+            fraction = read_fraction(text)
+            return math.nan if fraction is None else fraction
         may_have_letters = math.isnan(value) and bool(self.conversions or self.currencies)
         if not may_have_letters and not self.other_currencies:
             return value
@@ -162,7 +194,8 @@ class NumberColumn(GradedColumn, frozen=True, kw_only=True):
         if not math.isnan(value) or quantity.currency not in ("", *self.currencies):
             return value
         number = parse_number(quantity.number, self.mark) + quantity.whole_units
-        if not quantity.suffix:
+        is_pounds_and_pence = quantity.currency == "£" and quantity.suffix == "p"
+        if not quantity.suffix or is_pounds_and_pence:
             return number
         return _converted(number, self.conversions.get(quantity.suffix))
 
@@ -225,7 +258,10 @@ def _with_notation(column: NumberColumn, profile: Profile, notes: list[str]) -> 
     if notation.unit:
         readings.append(f"values are in {notation.unit}, and so is a bare number in a query")
     else:
-        readings += [f"{suffix} was read as {factor:,.0f}" for suffix, factor in scaled.items()]
+        readings += [f"{suffix} was read as {factor:,.15g}" for suffix, factor in scaled.items()]
+    if notation.has_common_fractions:
+        readings.append("cells like 3/4 were read as fractions")
+        column = replace(column, has_common_fractions=True)
     if notation.flags:
         readings.append(f"the flags {', '.join(notation.flags)} were passed over")
     if others:
@@ -247,6 +283,17 @@ def _converted(number: float, conversion: tuple[float, float] | None) -> float:
     return float(f"{value:.13g}") if abs(value) <= LARGEST else math.nan
 
 
+def _impossible_codes(name: str, profile: Profile) -> list[float]:
+    """What an age or a year can be is known, so a few rows are enough."""
+    if is_named(name, f"{_SKEWED_NAMES}|{_SIGNED_NAMES}|days?|weeks?|months?|hours?|gap"):
+        return []
+    if is_named(name, "age"):
+        return profile.spread.codes_outside(0, 125)
+    if is_named(name, "year|yr"):
+        return profile.spread.codes_outside(1700, 2200)
+    return []
+
+
 def _given_codes(text: str) -> tuple[float, ...]:
     if text.strip().lower() == "none":
         return ()
@@ -262,7 +309,9 @@ def _listed(codes: Iterable[float]) -> str:
 
 def _are_codes(name: str, profile: Profile) -> bool:
     if profile.has_fractions:
-        return False
+        from vsatool.fields.lookalikes import are_versions
+
+        return are_versions(name, profile)
     code_widths = profile.tag_widths.get(CODE, ())
     rows_as_wide = sum(profile.widths[width] for width in code_widths)
     have_the_width_of_codes = rows_as_wide >= 0.8 * profile.widths.total()
@@ -294,7 +343,8 @@ def _trusted_mark(rows: Counter[str], expects_comma: bool) -> str | None:
     expected = COMMA if expects_comma else POINT
     at_stake = rows[EITHER_MARK]
     rows_needed = max(min(at_stake, 2), at_stake / 20, 1)
-    return commoner if commoner == expected or rows[commoner] >= rows_needed else None
+    is_trusted = commoner == expected or rows[commoner] >= rows_needed
+    return commoner if is_trusted else None
 
 
 COLUMN = NumberColumn

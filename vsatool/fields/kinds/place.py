@@ -15,6 +15,7 @@ from vsatool.core.errors import shown
 from vsatool.fields import globe
 from vsatool.fields.column import Column, Nearness
 from vsatool.fields.globe import Places
+from vsatool.fields.profile import NUMBER, is_named
 from vsatool.fields.scale import Scale, fit_scale
 
 if TYPE_CHECKING:
@@ -31,6 +32,7 @@ PLACE = "place"
 # A value packs both angles into the 53 bits that a float64 holds exactly, each to about 30 cm.
 _STEPS_PER_DEGREE = 360_000
 _LONGITUDE_STEPS = 360 * _STEPS_PER_DEGREE
+_NAMES = "location|coordinates?|coords?|gps|geo|geolocation|latlon|latlng|latlong|lat"
 _AXES = ("x", "y", "z")
 _PRECISE_ANGLE = r"\.\d{3}|°"  # or 1.5, 2.5 could be any pair of numbers
 
@@ -40,18 +42,28 @@ class PlaceColumn(Column, frozen=True, kw_only=True):
 
     reads: str = "place"
     axis_scales: tuple[Scale, ...] = ()  # of x, y and z on the unit sphere
-    span: float = 1  # km across the places, but for outliers
+    span: float = 1  # km across a box round the places, but for outliers
 
     @staticmethod
     def tags(cell: str) -> tuple[str, ...]:
-        may_be_a_pair = len(cell) > 8 and (" " in cell or "," in cell)
+        has_a_gap = " " in cell or "," in cell
+        may_be_a_pair = len(cell) > 8 and has_a_gap
         if not may_be_a_pair or len(re.findall(_PRECISE_ANGLE, cell)) < 2:
             return ()
         return (PLACE,) if read_place(cell) else ()
 
     @staticmethod
     def recognises(name: str, profile: Profile) -> bool:
-        return profile.is_nearly_all(profile.rows[PLACE])
+        if profile.is_nearly_all(profile.rows[PLACE]):
+            return True
+        from vsatool.fields.lookalikes import written_cells
+
+        cells = written_cells(profile)
+        pairs = [cell for cell in cells if cell.count(".") == 2]
+        if not is_named(name, _NAMES):
+            pairs = [cell for cell in pairs if re.search("[NS].*[EW]", cell)]
+        places = sum(read_place(cell) is not None for cell in pairs)
+        return places >= 0.9 * len(cells) and profile.rows[NUMBER] < places
 
     def fitted(self, all_values: AllValues) -> Self:
         values, counts = all_values()
@@ -62,7 +74,7 @@ class PlaceColumn(Column, frozen=True, kw_only=True):
         return replace(self, axis_scales=scales, span=round(span, 6) or 1)
 
     def details(self) -> list[str]:
-        return [f"{self.span:,.0f} km across"]
+        return [f"graded over {self.span:,.0f} km"]
 
     def values(self, cells: Cells) -> Floats:
         return np.array([_packed(read_place(cell)) for cell in cells.distinct])

@@ -14,6 +14,7 @@ from vsatool.core.arrays import Numbering, offsets_of
 from vsatool.core.errors import closest, shown
 from vsatool.fields.column import Column, Nearness
 from vsatool.fields.labels import code_of, label_of
+from vsatool.fields.profile import is_named
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from vsatool.readers.batch import Cells
 
 _SEPARATORS = "|;,"  # in order of preference, since a tag may itself hold a later one
+_NAMES = "tags|keywords|genres|categories|skills|labels|topics|languages|interests|amenities|hashtags"
 _BRACKETS = ("[]", "{}")
 _MOST_WORDS = 3.5  # in a tag, on average
 
@@ -43,7 +45,12 @@ class TagsColumn(Column, frozen=True, kw_only=True):
     def recognises(name: str, profile: Profile) -> bool:
         cells = list(profile.sample)
         separator = _separator(cells)
-        return separator is not None and _are_lists_of_tags([_split(cell, separator) for cell in cells], separator)
+        if separator is None:
+            return False
+        lists = [_split(cell, separator) for cell in cells]
+        quoted_lists = sum(cell.startswith(("['", '["')) for cell in cells)
+        is_declared = is_named(name, _NAMES) or quoted_lists > len(cells) / 2
+        return _are_short(lists) and (is_declared or _are_lists_of_tags(lists, separator))
 
     @classmethod
     def settled(cls, name: str, kind: str, profile: Profile, hints: Hints) -> Column:
@@ -124,25 +131,34 @@ def _value(tags: set[str]) -> float:
 
 def _separator(cells: Sequence[str]) -> str | None:
     for separator in _SEPARATORS:
-        if sum(separator in cell for cell in cells) >= max(2, len(cells) / 5):
+        lists = sum(separator in cell for cell in cells)
+        if lists >= max(2, len(cells) / 5):
             return separator
     return None
 
 
+def _are_short(lists: Sequence[list[str]]) -> bool:
+    tags = [tag for tags in lists for tag in tags]
+    words = " ".join(tags).split()
+    return len(words) <= _MOST_WORDS * len(tags)
+
+
 def _are_lists_of_tags(lists: Sequence[list[str]], separator: str) -> bool:
-    """Tags are short, and come back in other lists. So do the parts of "Paris, France", but never in another place."""
+    """Tags come back in other lists. So do the parts of "Paris, France", but never in another place."""
     counts = Counter(tag for tags in lists for tag in set(tags))
-    words = sum(count * len(tag.split()) for tag, count in counts.items())
     recurring = {tag for tag, count in counts.items() if count > 1}
     recurrences = sum(counts[tag] for tag in recurring)
-    if not recurring or words > _MOST_WORDS * counts.total() or recurrences < counts.total() / 2:
+    if not recurring or recurrences < counts.total() / 2:
         return False
-    if separator == "|" and len({len(tags) for tags in lists}) > 1:
+    lengths = set(map(len, lists))
+    if separator == "|" and len(lengths) > 1:
         return True
     leading = {tags[0] for tags in lists if len(tags) > 1}
     following = {tag for tags in lists for tag in tags[1:]}
     in_both_places = sum(counts[tag] for tag in leading & following)
-    are_of_one_length = len({len(tags) for tags in lists if len(tags) > 1}) == 1
+    if separator != "," and in_both_places and recurrences >= 0.9 * counts.total():
+        return True
+    are_of_one_length = len(lengths - {0, 1}) == 1
     return in_both_places >= counts.total() * (0.6 if are_of_one_length else 0.3)
 
 

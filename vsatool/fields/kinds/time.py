@@ -42,7 +42,9 @@ class TimeColumn(CircularColumn, frozen=True, kw_only=True):
     @staticmethod
     def tags(cell: str) -> tuple[str, ...]:
         """Without a colon or am or pm, 9.30 is a number and 9h30 a duration."""
-        if not cell[0].isdigit() or not (":" in cell or re.search(r"(?i)\d ?(?:[ap]\.? ?m\.?|uhr)$", cell)):
+        if not cell[0].isdigit():
+            return ()
+        if ":" not in cell and not re.search(r"(?i)\d ?(?:[ap]\.? ?m\.?|uhr)$", cell):
             return ()
         return (TIME,) if read_time(cell) else ()
 

@@ -206,7 +206,7 @@ class Index:
     ) -> Iterator[Hits]:
         """For each row of `other` (a path or a data frame), or of the store, the rows that are it retyped.
 
-        `reading` takes `encoding`, `delimiter`, `header_row` and `sheet`.
+        `reading` takes `encoding`, `delimiter`, `header_row`, `sheet`, `skip_bad_rows` and `all_rows`.
         """
         from vsatool.linkage.match import match
 

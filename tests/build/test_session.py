@@ -64,14 +64,14 @@ def test_what_causes_a_rebuild(built, cli, monkeypatch, change):
     assert "up to date" in cli(BUILD).err
 
 
-@pytest.mark.parametrize("change", [edit_unseen, lambda _: write("docs/new.txt", "late"), CHANGES["a deleted file"]])
-def test_input_that_changes_while_it_is_read(built, change):
+@pytest.mark.parametrize("change", [edit_unseen, CHANGES["a deleted file"]])
+def test_named_files_that_change_while_they_are_read(built, change):
     def progress(stage, done, total):
         if stage == "reading" and done:
             change(None)
 
     with pytest.raises(vsatool.VsaError, match="while it was being read"):
-        vsatool.index_corpus("docs", "s.vsa", run=RunOptions(progress=progress))
+        vsatool.index_corpus([Path("docs/a.txt"), Path("docs/b.txt")], "s.vsa", run=RunOptions(progress=progress))
     assert Path("s.vsa").read_bytes() == built
 
 

@@ -22,7 +22,9 @@ def table_batches(given, **settings):
 
 def corpus_batches(given, with_fields=True, **settings):
     with temporary_files() as scratch:
-        sources = Inputs(given, None, scratch, set(), text=True).sources
+        inputs = Inputs(given, None, scratch, set(), text=True)
+        inputs.examine_folders({})
+        sources = inputs.sources
         batches = _read_elsewhere(CorpusInput(sources, TextSettings(**settings), scratch, with_fields).parts())
     for documents in batches:
         assert len(documents.keys) == len(documents.texts) == documents.fields.size

@@ -7,7 +7,6 @@ from readers.reading import table_batches
 from vsatool.core.errors import VsaError
 from vsatool.readers import tables
 from vsatool.readers.settings import ReadingSettings
-from vsatool.readers.totals import without_totals
 
 from support import write
 
@@ -108,7 +107,6 @@ def test_a_skipped_total_is_quoted_and_can_be_kept(read):
     assert "'Total, 14, 18'" in notes
     assert "all_rows" in notes
     [batch] = table_batches(write("t.csv", text))
-    assert without_totals(batch, [], all_rows=True)[0].size == 4
 
 
 @pytest.mark.parametrize(("all_rows", "count"), [(False, 3), (True, 4)])

@@ -114,17 +114,6 @@ def test_results_do_not_depend_on_the_cuts(build, monkeypatch):
     assert [answer.expected for answer in answers()] == whole
 
 
-def test_vectors_too_large_for_one_batch_are_the_same(build, small_shards, monkeypatch):
-    def vectors():
-        vsatool.export_vectors(build("corpus", ["w1", *random_texts(0)]), "v.txt")
-        return Path("v.txt").read_text()
-
-    at_once = vectors()
-    Path("corpus.vsa").unlink()
-    monkeypatch.setattr("vsatool.search.text_vectors.PART_BYTES", 4 * 128)
-    assert vectors() == at_once
-
-
 @pytest.mark.parametrize(
     ("settings", "call", "message"),
     [

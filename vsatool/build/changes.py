@@ -1,9 +1,17 @@
 """How a store differs from the one that it replaced: signs that an unattended build was fed something unusual."""
 
+from typing import NamedTuple
+
 from msgspec import Struct
 
 from vsatool.core.messages import setting
 from vsatool.store.header import Contents
+
+
+class ItemChanges(NamedTuple):
+    added: int
+    changed: int
+    removed: int
 
 
 class ColumnOutline(Struct, frozen=True):

@@ -2,12 +2,17 @@
 
 import os
 import pickle
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
 from typing import IO, Any, Generic, TypeVar
 
 from vsatool.build.options import Progress
+from vsatool.build.products import Maker, Producer, Product, Task
 from vsatool.build.workers import Workers
+from vsatool.readers.file_groups import cost_of
+from vsatool.readers.folders import Folder
+from vsatool.readers.notes import FileNote
 from vsatool.readers.sources import Source
 from vsatool.store.writer import Writer
 
@@ -41,12 +46,24 @@ class Spill(Generic[Item]):
 
 @dataclass
 class Job:
-    sources: list[Source]
+    sources: Sequence[Source | Folder]
     writer: Writer
     notes: list[str]  # what was left out or guessed; the store keeps them
     scratch: Callable[[], IO[bytes]]  # makes an unnamed file that lasts as long as the build
     _workers: Workers
     _progress: Progress | None
+    _producer: Producer
+    file_notes: list[FileNote] = field(default_factory=list)  # those of the documents that were read
+
+    @property
+    def files(self) -> list[Source]:
+        """The sources, for a build that admits no folder."""
+        return [source for source in self.sources if isinstance(source, Source)]
+
+    @property
+    def is_local(self) -> bool:
+        """Whether a worker's results cost nothing to hand over."""
+        return isinstance(self._workers.executor, ThreadPoolExecutor)
 
     def spill(self) -> Spill[Any]:
         return Spill(self.scratch())
@@ -57,17 +74,14 @@ class Job:
         """`function(*task)` for each task, in order, on the workers. For a cluster, both must be picklable."""
         return self.track(stage, self._workers.map(function, tasks), total)
 
+    def produce(
+        self, stage: str, makers: Sequence[Maker], tasks: Iterable[Task], total: int | None
+    ) -> Iterator[list[Product]]:
+        """Like `map`, but the results go into the store, and are copied from the last one where it has them."""
+        return self.track(stage, self._producer.produce(makers, tasks), total)
+
     def track(self, stage: str, items: Iterable[Item], total: int | None) -> Iterator[Item]:
-        """The items, reported as progress. `total` may be an estimate."""
-        if self._progress is None:
-            yield from items
-            return
-        self._progress(stage, 0, total)
-        for done, item in enumerate(items, 1):
-            if total:
-                total = max(total, done)
-            self._progress(stage, done, total)
-            yield item
+        return tracked(stage, items, total, self._progress)
 
     def expected_shards(self, shard_bytes: int) -> int | None:
         """An estimate for the progress report; None if nobody is watching, or a source's size is unknown."""
@@ -75,8 +89,21 @@ class Job:
             return None
         total_bytes = 0
         for source in self.sources:
-            size = source.size()
+            size = 2 * sum(map(cost_of, source.files)) if isinstance(source, Folder) else source.size()
             if size is None:
                 return None
             total_bytes += size
         return total_bytes // shard_bytes + 1
+
+
+def tracked(stage: str, items: Iterable[Item], total: int | None, progress: Progress | None) -> Iterator[Item]:
+    """The items, reported as progress. `total` may be an estimate."""
+    if progress is None:
+        yield from items
+        return
+    progress(stage, 0, total)
+    for done, item in enumerate(items, 1):
+        if total:
+            total = max(total, done)
+        progress(stage, done, total)
+        yield item

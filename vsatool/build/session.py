@@ -3,22 +3,28 @@
 import json
 import os
 import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack, suppress
 from dataclasses import asdict, dataclass
+from functools import cached_property
+from itertools import starmap
 from typing import IO, Any
 
 import msgspec
-from xxhash import xxh3_128
+from xxhash import xxh3_128_hexdigest
 
-from vsatool.build.changes import Outline, changes
-from vsatool.build.job import Job
+from vsatool.build.cache import Cache, read_cache, remove_cache, write_cache
+from vsatool.build.changes import ItemChanges, Outline, changes
+from vsatool.build.job import Job, tracked
 from vsatool.build.options import RunOptions
-from vsatool.build.workers import workers
+from vsatool.build.products import Overtaken, Previous, Producer
+from vsatool.build.workers import Workers, workers
 from vsatool.core.errors import VsaError
 from vsatool.core.messages import Message, setting
 from vsatool.core.version import __version__
-from vsatool.readers.gathering import Input, Inputs, Path
+from vsatool.readers import notes
+from vsatool.readers.gathering import Input, InputMoved, Inputs, Path
+from vsatool.readers.notes import FileNote
 from vsatool.readers.settings import Settings, TextSettings
 from vsatool.store import publish
 from vsatool.store.blocks import looks_like_store
@@ -26,6 +32,8 @@ from vsatool.store.header import Contents
 from vsatool.store.layout import VERSION
 from vsatool.store.reader import Store
 from vsatool.store.writer import Writer
+
+_ATTEMPTS = 5
 
 
 @dataclass(frozen=True)
@@ -35,53 +43,159 @@ class BuildReport:
     built: bool  # False if the store was already up to date
     info: dict[str, Any]  # as `Index.info` gives it
     warnings: list[str]
+    changes: ItemChanges | None = None  # since the last store, if that was a table or corpus like this one
 
 
-def run_build(
-    kind: str,
-    given: Input,
-    output: Path,
-    settings: Settings,
-    run: RunOptions | None,
-    fixed: Mapping[str, object],
-    body: Callable[[Job], Contents],
-) -> BuildReport:
-    """Has `body` write the sections and return the rest of the header, which must count the `items`.
+@dataclass(frozen=True)
+class Recipe:
+    """How one model's stores are made."""
 
-    `fixed` is all else that decides the bytes, such as the stop list; it joins the settings. If this raises, the store
-    is the old one, untouched, or (when only the last sync failed) the whole new one.
-    """
-    run = run or RunOptions()
+    kind: str
+    settings: Settings
+    fixed: Mapping[str, object]  # all else that decides the bytes, such as the stop list; it joins the settings
+    body: Callable[[Job], Contents]  # writes the sections, and returns the rest of the header
+    count_changes: Callable[[Store, Store], ItemChanges | None] | None = None
+
+
+def run_build(recipe: Recipe, given: Input, output: Path, run: RunOptions | None) -> BuildReport:
+    """If this raises, the store is the old one, untouched, or (when only the last sync failed) the whole new one."""
     name = os.fspath(output)
     path = os.path.realpath(output)
-    draft = publish.draft_path(path)
-    own_files = {path, draft, publish.lock_path(path)}
+    run = run or RunOptions()
     _check_output(name, path)
     try:
         with ExitStack() as stack:
-            started_ns = stack.enter_context(publish.locked(path, run.wait))
-
-            def scratch() -> IO[bytes]:  # beside the store: the usual temporary folder may live in memory
-                return stack.enter_context(tempfile.TemporaryFile(dir=os.path.dirname(path)))
-
-            inputs = Inputs(given, settings.encoding, scratch, own_files, isinstance(settings, TextSettings))
-            header = _provenance(kind, {**_recorded(settings), **fixed}, inputs.digest())
-            current_info = None if run.force else _info_if_current(path, header["recipe"])
-            if current_info is not None:
-                with suppress(PermissionError):  # only its owner may set a file's time
-                    os.utime(path, ns=(started_ns, started_ns))
-                return BuildReport(built=False, info=current_info, warnings=[])
-
-            old_outline = _outline_if_readable(path)
-            with publish.replacing(path, draft, started_ns) as write, workers(run) as pool:
-                job = Job(list(inputs.sources), Writer(write), [], scratch, pool, run.progress)
-                header |= msgspec.to_builtins(body(job))
-                header["notes"] = [Message(note).marked for note in inputs.notes() + job.notes]
-                inputs.check_unchanged()
-                job.writer.finish(header)
-            return _report(path, old_outline)
+            started = stack.enter_context(publish.locked(path, run.wait))
+            return _Session(recipe, path, run, started, stack).build(given)
     except OSError as error:
         raise VsaError(f"{name}: cannot be written: {error.strerror or error}") from None
+
+
+class _Session:
+    def __init__(self, recipe: Recipe, path: str, run: RunOptions, started: int, stack: ExitStack) -> None:
+        self._recipe = recipe
+        self._path = path
+        self._run = run
+        self._started = started
+        self._stack = stack
+        self._settings = {**_recorded(recipe.settings), **recipe.fixed}
+        self._old_store = self._open_old_store()
+        settings_digest = self._provenance("")["recipe"]
+        self._cache = Cache(settings_digest) if run.force else read_cache(path, settings_digest)
+        self._left_out: list[str] = []  # files that kept changing
+
+    def build(self, given: Input) -> BuildReport:
+        own_files = {self._path, publish.lock_path(self._path)}
+        settings = self._recipe.settings
+        is_text = isinstance(settings, TextSettings)
+        inputs = Inputs(given, settings.encoding, self._scratch, own_files, is_text, self._started)
+        known = self._cache.digests_by_stamp()
+        digests = inputs.examine_folders(known, self._map_examining)
+        self._cache.set_digests(digests)
+        if not self._is_up_to_date(inputs):
+            return self._build_from_live_input(inputs)
+        assert self._old_store
+        with suppress(PermissionError):  # only its owner may set a file's time
+            os.utime(self._path, ns=(self._started, self._started))
+        if digests != known:
+            write_cache(self._path, self._cache)
+        return BuildReport(built=False, info=self._old_store.summary(), warnings=[])
+
+    def _build_from_live_input(self, inputs: Inputs) -> BuildReport:
+        """Starts again if a folder's files change in a way that workers cannot mend by reading them again."""
+        has_moved_before: set[str] = set()
+        for _ in range(_ATTEMPTS - 1):
+            try:
+                return self._write(inputs)
+            except InputMoved as error:
+                self._left_out += has_moved_before.intersection(error.labels)
+                has_moved_before.update(error.labels)
+                inputs.renew(error.labels, self._left_out)
+            except Overtaken:
+                self._cache.products = {}
+        return self._write(inputs)
+
+    def _write(self, inputs: Inputs) -> BuildReport:
+        path = self._path
+        with publish.replacing(path, publish.draft_path(path), self._started) as write:
+            writer = Writer(write)
+            producer = Producer(writer, self._workers, self._previous())
+            job = Job(inputs.sources, writer, [], self._scratch, self._workers, self._run.progress, producer)
+            try:
+                contents = self._recipe.body(job)
+            except VsaError:
+                inputs.check_folders()  # since a file that is half written is no fault of the user's
+                raise
+            inputs.check_unchanged()
+            movements = [note for note in job.file_notes if note.text in notes.MOVEMENTS]
+            movements += [FileNote(label, notes.KEPT_CHANGING) for label in self._left_out]
+            lasting = [note for note in job.file_notes if note.text not in notes.MOVEMENTS]
+            all_notes = inputs.notes() + notes.merged(lasting) + job.notes
+            header = self._provenance(inputs.digest(is_settled=not movements)) | msgspec.to_builtins(contents)
+            writer.finish(header | {"notes": [Message(note).marked for note in all_notes]})
+            remove_cache(path)  # which may hold samples of what is about to be gone
+        with Store(path) as store:
+            self._leave_cache(store, producer, bool(inputs.folders))
+            return self._report(store, notes.merged(movements))
+
+    def _leave_cache(self, store: Store, producer: Producer, has_folders: bool) -> None:
+        """A store of one segment has nothing that a change could leave as it was."""
+        if has_folders or producer.most_tasks > 1:
+            self._cache.store_checksum = store.checksum
+            self._cache.products = producer.remembered
+            write_cache(self._path, self._cache)
+
+    def _report(self, store: Store, movements: list[str]) -> BuildReport:
+        warnings = [*store.header.notes, *movements]
+        item_changes = None
+        if self._old_store is not None:
+            with suppress(VsaError):  # the last store may be damaged anywhere
+                warnings += changes(self._old_store.header_as(Outline), store.header_as(Outline))
+                if self._recipe.count_changes and self._old_store.kind == store.kind:
+                    item_changes = self._recipe.count_changes(self._old_store, store)
+        return BuildReport(True, store.summary(), [Message(warning) for warning in warnings], item_changes)
+
+    def _provenance(self, inputs_digest: str) -> dict[str, Any]:
+        """The keys of the header that say what a store is made from. Equal recipes give equal bytes."""
+        provenance = {"kind": self._recipe.kind, "settings": self._settings, "inputs": inputs_digest}
+        recipe = json.dumps([__version__, VERSION, provenance], sort_keys=True)
+        return {**provenance, "recipe": xxh3_128_hexdigest(recipe.encode())}
+
+    def _is_up_to_date(self, inputs: Inputs) -> bool:
+        store = self._old_store
+        if self._run.force or store is None or store.header.recipe != self._provenance(inputs.digest())["recipe"]:
+            return False
+        try:
+            store.verify()
+        except VsaError:
+            return False
+        return True
+
+    def _previous(self) -> Previous | None:
+        store = self._old_store
+        if store is None or store.checksum != self._cache.store_checksum:
+            return None
+        return Previous(store, self._cache.products)
+
+    def _open_old_store(self) -> Store | None:
+        try:
+            return self._stack.enter_context(Store(self._path))
+        except VsaError:
+            return None
+
+    @cached_property
+    def _workers(self) -> Workers:
+        """A build with nothing to do never starts any."""
+        return self._stack.enter_context(workers(self._run))
+
+    def _map_examining(self, function: Callable[..., Any], tasks: list[tuple[Any, ...]]) -> Iterable[Any]:
+        if len(tasks) <= 1:
+            return starmap(function, tasks)
+        return tracked("checking", self._workers.map(function, tasks), len(tasks), self._run.progress)
+
+    def _scratch(self) -> IO[bytes]:
+        """Beside the store: the usual temporary folder may live in memory."""
+        return self._stack.enter_context(tempfile.TemporaryFile(dir=os.path.dirname(self._path)))
 
 
 def _check_output(name: str, path: str) -> None:
@@ -107,38 +221,3 @@ def _recorded(settings: Settings) -> dict[str, object]:
     if recorded.get("stop_words") not in (None, "english", "none"):
         recorded["stop_words"] = "a file"
     return recorded
-
-
-def _provenance(kind: str, settings: Mapping[str, object], inputs_digest: str) -> dict[str, Any]:
-    """The keys of the header that say what a store is made from. Equal recipes give equal bytes."""
-    provenance = {"kind": kind, "settings": settings, "inputs": inputs_digest}
-    recipe = json.dumps([__version__, VERSION, provenance], sort_keys=True)
-    return {**provenance, "recipe": xxh3_128(recipe.encode()).hexdigest()}
-
-
-def _info_if_current(path: str, recipe: str) -> dict[str, Any] | None:
-    """The summary of the store that is in place, if it was made by this recipe and passes its checksums."""
-    try:
-        with Store(path) as store:
-            if store.header.recipe != recipe:
-                return None
-            store.verify()
-            return store.summary()
-    except VsaError:
-        return None
-
-
-def _outline_if_readable(path: str) -> Outline | None:
-    try:
-        with Store(path) as store:
-            return store.header_as(Outline)
-    except VsaError:
-        return None
-
-
-def _report(path: str, old_outline: Outline | None) -> BuildReport:
-    with Store(path) as store:
-        warnings = list(store.header.notes)
-        if old_outline is not None:
-            warnings += changes(old_outline, store.header_as(Outline))
-        return BuildReport(built=True, info=store.summary(), warnings=[Message(warning) for warning in warnings])

@@ -122,6 +122,9 @@ def _summary(outcome: BuildReport, store: str) -> list[str]:
     if not outcome.built:
         return [f"{store}: up to date"]
     lines = [f"{store}: {headline(outcome.info)}"]
+    if outcome.changes is not None:
+        added, changed, removed = outcome.changes
+        lines.append(f"since the last build: {added:,} added, {changed:,} changed, {removed:,} removed")
     if outcome.info.get("columns"):
         lines += column_lines(vsatool.open(store))
     return lines

@@ -10,7 +10,7 @@ import numpy as np
 
 from vsatool.build.job import Job
 from vsatool.build.options import RunOptions
-from vsatool.build.session import BuildReport, run_build
+from vsatool.build.session import BuildReport, Recipe, run_build
 from vsatool.core import limits
 from vsatool.core.arrays import Vectors
 from vsatool.core.errors import VsaError, shown
@@ -40,7 +40,7 @@ def import_vectors(
             raise VsaError(f"{name}: needs its keys, one a line; put them in {keys}, or {_GIVE_KEYS}")
     files = [source] if keys is None else [source, keys]
     build = partial(_build, encoding or "utf-8")
-    return run_build("space", files, store, Settings(encoding=encoding), run, {}, build)
+    return run_build(Recipe("space", Settings(encoding=encoding), {}, build), files, store, run)
 
 
 class _Keys:
@@ -68,11 +68,11 @@ class _Keys:
 
 
 def _build(encoding: str, job: Job) -> SpaceContents:
-    source = job.sources[0]
+    source = job.files[0]
     keys = _Keys()
     try:
         with source.open() as file:
-            vector_file = _open(file, job.sources, encoding)
+            vector_file = _open(file, job.files, encoding)
             _check_dim(vector_file)
             parts = _in_parts(keys.first_vectors(vector_file.entries), vector_file.dim)
             write_vectors(job.writer, job.track("reading", parts, None))

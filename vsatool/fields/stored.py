@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import zstandard
+from msgspec import Struct
 
 from vsatool.store.sections import Sections, narrowed, read_narrowed
 from vsatool.store.strings import compress, decompress
@@ -25,12 +27,36 @@ def words_section(number: int) -> str:
     return f"text.{number}"
 
 
-def cell_sections(number: int, cells: Cells, values: Floats) -> Sections:
-    return {
-        f"cells.{number}": compress("\0".join(cells.distinct).encode(errors="replace")),
-        f"codes.{number}": narrowed(cells.codes),
-        f"values.{number}": values,
-    }
+class PackedCells(Struct, frozen=True):
+    """One segment of a column, as it goes into the store."""
+
+    compressed: bytes  # the distinct cells
+    codes: Ints
+    values: Floats
+
+    @classmethod
+    def of(cls, cells: Cells, values: Floats) -> PackedCells:
+        return cls(compress("\0".join(cells.distinct).encode(errors="replace")), cells.codes, values)
+
+    @classmethod
+    def among(cls, sections: Mapping[str, Any], number: int, records: int) -> PackedCells:
+        codes = sections[f"codes.{number}"]
+        widened = codes.view(f"<u{len(codes) // records}")
+        return cls(bytes(sections[f"cells.{number}"]), widened, sections[f"values.{number}"])
+
+    def sections(self, number: int) -> Sections:
+        return {
+            f"cells.{number}": self.compressed,
+            f"codes.{number}": narrowed(self.codes),
+            f"values.{number}": self.values,
+        }
+
+    def distinct(self) -> list[str]:
+        return zstandard.decompress(self.compressed).decode().split("\0")
+
+    def counts(self) -> Ints:
+        """How many records hold each distinct cell."""
+        return np.bincount(self.codes, minlength=len(self.values))
 
 
 class StoredCells:

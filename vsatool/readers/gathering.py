@@ -1,29 +1,35 @@
 """A build's inputs: paths, a data frame or texts, as sources, with a digest of all that they hold."""
 
-import json
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import starmap
 from typing import NamedTuple, TypeAlias
 
-from xxhash import xxh3_128
+import msgspec
+from xxhash import xxh3_128_hexdigest
 
 from vsatool.core.errors import VsaError
 from vsatool.core.messages import setting
-from vsatool.readers.folders import list_folder
-from vsatool.readers.formats import is_read_in_folders
+from vsatool.readers.examining import Mapper, examine
+from vsatool.readers.folders import UNTRUSTED, Folder, FolderFile, stamp_of
 from vsatool.readers.formats.frame import FrameSource, is_frame
 from vsatool.readers.formats.texts import texts_source
-from vsatool.readers.reader import Probe
-from vsatool.readers.settings import TextSettings
+from vsatool.readers.notes import encoding_notes, merged, some_of
 from vsatool.readers.sources import Scratch, Source, one_source
 
 Path: TypeAlias = str | os.PathLike[str]
 # A path; a list of `os.PathLike`; a pandas DataFrame; or texts, as strings, (key, text) pairs, a mapping or a Series.
 Input: TypeAlias = Path | Iterable[object]
 
-_NAMED_IN_A_NOTE = 100
-_BY_PRODUCTS = (".vsa.lock", ".vsatool-draft")  # of other builds into a folder that is being indexed
-_OF_OTHER_BUILDS = (".vsa", *_BY_PRODUCTS)
+_UNSETTLED = b"unsettled"
+
+
+class InputMoved(VsaError):
+    """Some of a folder's files changed under a build that could not just read them again."""
+
+    def __init__(self, labels: Sequence[str]) -> None:
+        super().__init__(f"{some_of(labels)}: changed while it was being read; build again once it is complete")
+        self.labels = labels
 
 
 class _Stamp(NamedTuple):
@@ -34,14 +40,18 @@ class _Stamp(NamedTuple):
 
 
 class Inputs:
-    def __init__(self, given: Input, encoding: str | None, scratch: Scratch, own_files: set[str], text: bool) -> None:
-        """`own_files` are the store's. `text` admits folders and texts, which only a corpus can be made of."""
+    def __init__(
+        self, given: Input, encoding: str | None, scratch: Scratch, own_files: set[str], text: bool, now: int = 0
+    ) -> None:
+        """`own_files` are the store's. `text` admits folders and texts, which only a corpus can be made of.
+
+        `now` is the file system's time, before which a file must have last changed for its times to be trusted.
+        """
         self._encoding = encoding
         self._scratch = scratch
         self._own_files = own_files
-        self._files_of_folders: dict[str, list[str]] = {}
-        self.sources: list[Source] = []
-        self.skipped: list[str] = []
+        self._now = now
+        self.sources: list[Source | Folder] = []
         paths = _paths(given, strings_are_paths=not text)
         if is_frame(given):
             self.sources.append(FrameSource(given))
@@ -52,90 +62,106 @@ class Inputs:
             self.sources.append(texts_source(given, scratch))
         else:
             raise VsaError("the input must be a path, a list of paths or a data frame")
-        self._stamps = [_stamp(source) for source in self.sources]
-        self._digests = [source.digest() for source in self.sources]
+        self.files = [source for source in self.sources if isinstance(source, Source)]
+        self.folders = [source for source in self.sources if isinstance(source, Folder)]
+        self._stamps = [_stamp(source) for source in self.files]
+        self._digests = [source.digest() for source in self.files]
 
     def _add_path(self, path: str, alone: bool, may_be_folder: bool) -> None:
         """Where there are several paths, labels start with the path as given, so that they tell files apart."""
         prefix = "" if alone else path
         if may_be_folder and os.path.isdir(path):
-            self._add_folder(path, prefix)
+            self.sources.append(Folder(path, prefix, self._encoding, self._own_files, self._now))
         elif os.path.realpath(path) in self._own_files:
             raise VsaError(f"{path}: is both an input and the output; give {setting('store')} another name")
         else:
             self.sources.append(one_source(path, self._encoding, self._scratch, prefix))
 
-    def _add_folder(self, folder: str, prefix: str) -> None:
-        listing = list_folder(folder, self._own_files)
-        self._files_of_folders[folder] = listing.files
-        self.skipped += [os.path.join(prefix, entry) for entry in listing.skipped]
-        sources = []
-        for name in listing.files:
-            if name.endswith(_BY_PRODUCTS):
-                continue
-            label = os.path.join(prefix, name)
-            source = Source.from_path(os.path.join(folder, name), label, self._encoding, in_folder=True)
-            if self._can_be_read(source):
-                sources.append(source)
+    def examine_folders(self, known: Mapping[int, bytes], mapper: Mapper = starmap) -> dict[int, bytes]:
+        """Must come before all else. `known` and the result are the digests of files, by their stamps."""
+        digests: dict[int, bytes] = {}
+        for folder in self.folders:
+            digests |= examine(folder, known, mapper)
+        return digests
+
+    def renew(self, moved: Collection[str], left_out: Collection[str]) -> None:
+        """Takes some large files as they are now, for another attempt. Both arguments are labels."""
+        for folder in self.folders:
+            for source, file in folder.opened:
+                if source.label in moved:
+                    file.stamp = UNTRUSTED
+                    file.digest = _digest_if_there(source)
+                if source.label in left_out or not file.digest:
+                    folder.files.remove(file)
+            folder.opened.clear()
+
+    def digest(self, is_settled: bool = True) -> str:
+        """Covers what can change a store: content, format, skipped files, and names where they make keys.
+
+        If files moved during the build, it must equal that of no later state of the input.
+        """
+        digests = iter(self._digests)
+        described: list[object] = [] if is_settled else [_UNSETTLED]
+        for source in self.sources:
+            if isinstance(source, Folder):
+                described.append([(file.name, file.digest) for file in source.files])
+                described.append(os.fsencode(source.prefix))
             else:
-                self.skipped.append(f"{source.label} (not text)")
-        if not sources:
-            raise VsaError(f"{folder}: the folder holds no text files")
-        self.sources += sources
+                label = source.label if len(self.sources) > 1 else ""
+                described.append((label, os.fsencode(source.suffix), next(digests)))
+        return xxh3_128_hexdigest(msgspec.msgpack.encode([described, self.skipped()]))
 
-    def _can_be_read(self, source: Source) -> bool:
-        if source.is_text():
-            return True
-        probe = Probe(source, TextSettings(), self._scratch, for_corpus=True, alone=False, among_text=True)
-        return is_read_in_folders(probe)
-
-    def digest(self) -> str:
-        """Covers what can change a store: content, format, skipped files, and names where they make keys."""
-        labels_make_keys = len(self.sources) > 1 or self.sources[0].in_folder
-        described = [(source.label if labels_make_keys else "", source.suffix) for source in self.sources]
-        everything = json.dumps([described, self._digests, self.skipped])
-        return xxh3_128(everything.encode()).hexdigest()
+    def skipped(self) -> list[str]:
+        """The entries of folders that are left out, each with the reason."""
+        return [
+            f"{folder.label(name)} ({reason})" for folder in self.folders for name, reason in sorted(folder.skipped)
+        ]
 
     def notes(self) -> list[str]:
         """What was skipped or guessed. Encodings are known only once the sources have been read."""
-        notes = []
-        if self.skipped:
-            notes.append(f"skipped {_some_of(self.skipped)}")
-        for source in self.sources:
+        skipped = self.skipped()
+        notes = [f"skipped {some_of(skipped)}"] if skipped else []
+        for source in self.files:
             if source.member and source.member.passed_over:
-                passed_over = _some_of(source.member.passed_over)
+                passed_over = some_of(source.member.passed_over)
                 notes.append(f"{source.label}: read only {source.member.name}, and skipped {passed_over}")
-        return notes + self._encoding_notes()
-
-    def _encoding_notes(self) -> list[str]:
-        notes = []
-        with_strays = [source.label for source in self.sources if source.has_stray_bytes]
-        if with_strays:
-            notes.append(
-                f"{_some_of(with_strays)}: bytes that are not UTF-8 were read as cp1252; "
-                f"{setting('encoding')} overrides this"
-            )
-        marked = [source.label for source in self.sources if source.encoding_used != "utf-8"]
-        if marked and not self._encoding:
-            notes.append(f"{_some_of(marked)}: read as utf-16, as the byte order mark says")
-        return notes
+        in_folders = [source for folder in self.folders for source, _ in folder.opened]
+        return notes + merged(note for source in self.files + in_folders for note in encoding_notes(source))
 
     def check_unchanged(self) -> None:
-        for source, stamp, digest in zip(self.sources, self._stamps, self._digests, strict=True):
-            if not source.path:
-                continue
-            if _stamp(source) != stamp or source.digest() != digest:
+        for source, stamp, digest in zip(self.files, self._stamps, self._digests, strict=True):
+            if source.path and not (_stamp(source) == stamp and self._still_holds(source, digest)):
                 raise VsaError(f"{source.name}: changed while it was being read; build again once it is complete")
-        for folder, files in self._files_of_folders.items():
-            gained = set(list_folder(folder, self._own_files).files) - set(files)
-            if not all(name.endswith(_OF_OTHER_BUILDS) for name in gained):
-                raise VsaError(f"{folder}: gained a file while it was being read; build again once it is complete")
+        self.check_folders()
+
+    def check_folders(self) -> None:
+        """Workers see to the small files. A large one has been read in many pieces, which must be of one version."""
+        for folder in self.folders:
+            if not folder.has_files_still():
+                raise VsaError(f"{folder.name}: was emptied while it was being read")
+        opened = [(source, file) for folder in self.folders for source, file in folder.opened]
+        moved = [source.label for source, file in opened if not self._is_as_listed(source, file)]
+        if moved:
+            raise InputMoved(moved)
+
+    def _still_holds(self, source: Source, digest: str) -> bool:
+        """For a file whose times have not changed."""
+        is_trusted = stamp_of(b"", os.stat(str(source.path)), self._now) != UNTRUSTED
+        return is_trusted or source.digest() == digest
+
+    def _is_as_listed(self, source: Source, file: FolderFile) -> bool:
+        try:
+            stamp = stamp_of(file.name, os.stat(str(source.path)), self._now)
+            return stamp == file.stamp != UNTRUSTED or source.digest() == file.digest.hex()
+        except (OSError, VsaError):
+            return False
 
 
-def _some_of(names: list[str]) -> str:
-    listed = ", ".join(names[:_NAMED_IN_A_NOTE])
-    more = len(names) - _NAMED_IN_A_NOTE
-    return f"{listed} and {more:,} more" if more > 0 else listed
+def _digest_if_there(source: Source) -> bytes:
+    try:
+        return bytes.fromhex(source.digest())
+    except VsaError:
+        return b""
 
 
 def _stamp(source: Source) -> _Stamp | None:

@@ -222,13 +222,16 @@ class _JsonDocuments(NamedTuple):
                 key, text, used_fields = self._key_and_text(number, record)
             if with_fields and len(record) > len(used_fields):
                 flattener.add(len(numbers), _without(record, used_fields))
-            keys.append(key.replace("\0", " ").strip() or f"{layout.key_prefix}{number}")
+            keys.append(key.replace("\0", " ").strip())
             texts.append(text.encode("utf-8", "replace").replace(b"\0", b" "))
             numbers.append(number)
         places = places_in(self.records.label, self.records.noun, numbers)
         fields = Batch(flattener.columns(len(numbers)), places)
         notes = (TOO_MANY_FIELDS,) if flattener.too_wide else ()
-        return Documents(keys, texts, fields, self.records.source_name, notes)
+        all_have_ids = all(keys)
+        if not all_have_ids:
+            keys = [key or f"{layout.key_prefix}{number}" for key, number in zip(keys, numbers, strict=True)]
+        return Documents(keys, texts, fields, self.records.source_name, notes, has_numbered_keys=not all_have_ids)
 
     def _key_and_text(self, number: int, record: JsonObject) -> tuple[str, str, set[str]]:
         """A record's key and text, whatever their types and the case of their names; and the fields that gave them."""

@@ -20,6 +20,7 @@ from vsatool.readers.batch import Batch, Part
 from vsatool.readers.batching import ReadyPart
 from vsatool.readers.cells import typed_cells
 from vsatool.readers.naming import check_width, distinct_names
+from vsatool.readers.notes import FileNote
 from vsatool.readers.settings import ReadingSettings, TextSettings
 from vsatool.readers.shards import head
 from vsatool.readers.skipped import SiftedBatch, skipped_in, skipped_notes
@@ -37,6 +38,8 @@ class Documents(NamedTuple):
     fields: Batch  # a record for each document
     name: str = ""  # of their file, if they share one
     notes: tuple[str, ...] = ()  # what was left out; other batches may say the same
+    file_notes: tuple[FileNote, ...] = ()
+    has_numbered_keys: bool = True  # whether a key may be a record's number, and so change when another is added
 
     def place_of(self, number: int) -> str:
         document = f"document {shown(self.keys[number])}"
@@ -124,6 +127,10 @@ class Reader(ABC):
     def table_parts(self, part_bytes: int) -> Iterator[TablePart]:
         """Parts of about `part_bytes` each. Where they are cut must depend on the content alone."""
 
+    def data_parts(self, part_bytes: int) -> Iterator[TablePart]:
+        """The parts of the table, without any row that is no record."""
+        return self.table_parts(part_bytes)
+
     @abstractmethod
     def document_parts(self, part_bytes: int, layout: Layout) -> Iterator[DocumentPart]:
         """Likewise."""
@@ -157,7 +164,7 @@ class RowReader(Reader):
             used = {id_column, *text_columns}
             field_columns = [name for name in self.names if name not in used]
         columns = _Roles(id_column, text_columns, field_columns, self.unnamed)
-        for part in self._parts_without_totals(part_bytes):
+        for part in self.data_parts(part_bytes):
             yield _RowsAsDocuments(part, columns, layout.key_prefix, self.source.name)
 
     def add_note(self, note: str) -> None:
@@ -169,7 +176,8 @@ class RowReader(Reader):
         """Whether the last part is worth reading here, and not on a worker, to look for a row of totals."""
         return isinstance(last, ReadyPart)
 
-    def _parts_without_totals(self, part_bytes: int) -> Iterator[TablePart]:
+    def data_parts(self, part_bytes: int) -> Iterator[TablePart]:
+        """Without a row of totals at the end."""
         last = None
         count = 0
         for part in self.table_parts(part_bytes):
@@ -283,7 +291,9 @@ class _RowsAsDocuments(NamedTuple):
         text_columns = [batch.columns[name].expanded() for name in self.roles.texts]
         texts = ["\n".join(cells).encode() for cells in zip(*text_columns, strict=True)]
         notes = tuple(skipped_notes(skipped_in(batch)))
-        return Documents(self._keys(batch), texts, self._field_columns(batch), self.source_name, notes)
+        all_have_ids = self.roles.id is not None and all(batch.columns[self.roles.id].distinct)
+        fields = self._field_columns(batch)
+        return Documents(self._keys(batch), texts, fields, self.source_name, notes, has_numbered_keys=not all_have_ids)
 
     def _keys(self, batch: Batch) -> list[str]:
         ids = [""] * batch.size

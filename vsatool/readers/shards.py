@@ -5,11 +5,10 @@ import os
 import re
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from xxhash import xxh3_64_intdigest
+from xxhash import xxh3_128_digest
 
 from vsatool.core import limits
 from vsatool.core.errors import VsaError
@@ -18,6 +17,9 @@ from vsatool.readers.sources import Source, opened
 
 Cut = Callable[[bytes], int]  # the length of the whole records at the start of some bytes
 _HEAD_BYTES = 1 << 18
+_SHORTEST, _LONGEST = 0.6, 1.3  # shard, as a share of the size that is asked for
+_SURROUNDINGS = (-40, -24, -16, -8, 0, 8, 16)  # of a line end, eight bytes from each
+_ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _LINE_BREAK = re.compile(rb"\r\n?|\n")
 
 
@@ -27,7 +29,7 @@ class Extent(NamedTuple):
     path: str
     offset: int
     size: int
-    checksum: int
+    digest: bytes
 
     def fetch(self) -> bytes:
         try:
@@ -36,18 +38,24 @@ class Extent(NamedTuple):
         except OSError as error:
             cause = error.strerror
             raise VsaError(f"{self.path}: a worker cannot read it ({cause}); put it on shared storage") from None
-        if xxh3_64_intdigest(data) != self.checksum:
+        if xxh3_128_digest(data) != self.digest:
             raise VsaError(f"{self.path}: a worker read other bytes; the file changed, or is not on shared storage")
         return data
 
 
-@dataclass
 class Shard:
-    name: str
-    first_line: int
-    data: bytes | None  # None once it has been pickled with an extent
-    extent: Extent | None = None  # if the file holds `data` as it is
-    line_breaks: int = 0
+    def __init__(self, name: str, first_line: int, data: bytes, place: tuple[str, int] | None = None) -> None:
+        """`place` is a path and an offset, if the file holds the data as it is."""
+        self.name = name
+        self.first_line = first_line
+        self.data: bytes | None = data  # None once it has been pickled with an extent
+        self.line_breaks = count_lines(data)
+        self.digest = xxh3_128_digest(data)
+        self.extent = None if place is None else Extent(*place, len(data), self.digest)
+
+    def identity(self) -> tuple[object, object]:
+        """What it holds, and where that stands."""
+        return self.digest, self.first_line
 
     def __getstate__(self) -> dict[str, object]:
         """A worker on another machine reads the bytes from shared storage, where it can."""
@@ -86,11 +94,8 @@ class Shard:
         yield from self._slice(cut, len(data), self.first_line + first.line_breaks).split(most_lines)
 
     def _slice(self, start: int, stop: int, first_line: int) -> "Shard":
-        data = self._bytes()[start:stop]
-        extent = None
-        if self.extent:
-            extent = Extent(self.extent.path, self.extent.offset + start, len(data), xxh3_64_intdigest(data))
-        return Shard(self.name, first_line, data, extent, count_lines(data))
+        place = None if self.extent is None else (self.extent.path, self.extent.offset + start)
+        return Shard(self.name, first_line, self._bytes()[start:stop], place)
 
     def _at_byte(self, data: bytes, offset: int) -> str:
         return self.at(count_lines(data[:offset]))
@@ -133,10 +138,8 @@ class _Cursor:
 
     def next_shard(self, data: bytes) -> Shard:
         source = self._source
-        extent = None
-        if source.verbatim and source.path:
-            extent = Extent(source.path, self._offset, len(data), xxh3_64_intdigest(data))
-        shard = Shard(source.name, self.line, data, extent, count_lines(data))
+        place = (source.path, self._offset) if source.verbatim and source.path else None
+        shard = Shard(source.name, self.line, data, place)
         self._offset += len(data)
         self.line += shard.line_breaks
         return shard
@@ -147,7 +150,8 @@ def cut_into_shards(source: Source, cut: Cut, size: int) -> Generator[Shard, Non
     cursor = _Cursor(source)
     pending: list[bytes] = []
     held = 0  # bytes in `pending`
-    wanted = size  # before the next attempt to cut
+    longest = round(_LONGEST * size)
+    wanted = longest  # before the next attempt to cut
     for piece in _pieces(source, size):
         pending.append(piece)
         held += len(piece)
@@ -155,10 +159,10 @@ def cut_into_shards(source: Source, cut: Cut, size: int) -> Generator[Shard, Non
             continue
         data = b"".join(pending)
         pending.clear()
-        end = cut(data)
+        end = cut(data[: _landmark(data, size)]) or cut(data)
         if end:
             yield cursor.next_shard(data[:end])
-            wanted = size
+            wanted = longest
         elif held > limits.RECORD_BYTES:
             raise VsaError(
                 f"{source.name}, line {cursor.line}: one record passes the limit of {limits.RECORD_BYTES >> 20} MiB; "
@@ -173,6 +177,25 @@ def cut_into_shards(source: Source, cut: Cut, size: int) -> Generator[Shard, Non
         yield cursor.next_shard(b"".join(pending))
 
 
+def _landmark(data: bytes, size: int) -> int:
+    """The line end, at about `size`, whose surroundings have the least hash.
+
+    Inserting a record before it leaves it the least, so only that record's shard changes.
+    """
+    start, stop = round(_SHORTEST * size), round(_LONGEST * size)
+    window = np.frombuffer(data, np.uint8)[start:stop]
+    line_ends = start + 1 + np.flatnonzero(window == ord("\n"))
+    line_ends = line_ends[(line_ends >= -min(_SURROUNDINGS)) & (line_ends + max(_SURROUNDINGS) + 8 <= stop)]
+    if not len(line_ends):
+        return stop
+    eight_bytes_from = np.ndarray((len(data) - 7,), "<u8", data, strides=(1,))
+    hashes = np.zeros(len(line_ends), np.uint64)
+    for offset in _SURROUNDINGS:
+        hashes = (hashes ^ eight_bytes_from[line_ends + offset]) * _ODD_MULTIPLIER
+        hashes ^= hashes >> np.uint64(32)
+    return int(line_ends[hashes.argmin()])
+
+
 def _pieces(source: Source, most_bytes: int) -> Generator[bytes, None, None]:
     for block in source.blocks():
         for start in range(0, len(block), most_bytes):
@@ -181,9 +204,14 @@ def _pieces(source: Source, most_bytes: int) -> Generator[bytes, None, None]:
 
 def head(source: Source) -> str:
     """The first whole lines of a source, from which to tell its layout."""
-    with closing(cut_into_shards(source, after_last_line, _HEAD_BYTES)) as shards:
+    with closing(cut_into_shards(source, after_last_line, 2 * _HEAD_BYTES)) as shards:
         first = next(shards, None)
-    return first.read().decode() if first else ""
+    if first is None:
+        return ""
+    data = first.read()
+    if len(data) > _HEAD_BYTES:
+        data = data[: after_last_line(data[:_HEAD_BYTES]) or None]
+    return data.decode()
 
 
 def lines_of(source: Source) -> list[str]:

@@ -51,7 +51,7 @@ class Source:
     @classmethod
     def from_path(cls, path: str, label: str, encoding: str | None, in_folder: bool = False) -> "Source":
         label = os.fsencode(label).decode(errors="replace")
-        return cls(path, label, os.path.abspath(path), in_folder=in_folder, suffix=_suffix_of(path), encoding=encoding)
+        return cls(path, label, os.path.abspath(path), in_folder=in_folder, suffix=suffix_of(path), encoding=encoding)
 
     @property
     def verbatim(self) -> bool:
@@ -141,7 +141,7 @@ class Source:
                 offset += len(block)
 
 
-def _suffix_of(path: str) -> str:
+def suffix_of(path: str) -> str:
     stem, suffix = os.path.splitext(path.lower())
     if suffix in COMPRESSIONS:
         _, suffix = os.path.splitext(stem)
@@ -170,7 +170,7 @@ def one_source(path: str, encoding: str | None, scratch: Scratch, label: str | N
     with source.open_raw() as file:
         source.member = only_member(source.name, file)
     if source.member:
-        source.suffix = _suffix_of(source.member.name)
+        source.suffix = suffix_of(source.member.name)
     return source
 
 

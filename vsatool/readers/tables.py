@@ -1,7 +1,6 @@
 """The input of a table: sources in any format, as parts that have the same columns."""
 
 from collections.abc import Iterator, Sequence
-from itertools import groupby
 from typing import NamedTuple
 
 from vsatool.analysis.tokens import name_key
@@ -16,7 +15,6 @@ from vsatool.readers.reader import Probe, Reader
 from vsatool.readers.settings import ReadingSettings
 from vsatool.readers.skipped import SiftedBatch, skipped_in, skipped_notes
 from vsatool.readers.sources import Scratch, Source, temporary_files
-from vsatool.readers.totals import without_totals
 
 SHARD_BYTES = 1 << 22
 
@@ -24,7 +22,10 @@ SHARD_BYTES = 1 << 22
 class TableInput:
     """One or more sources that hold the same columns, in any order. JSON may lack some, or bring more."""
 
-    def __init__(self, sources: Sequence[Source], settings: ReadingSettings, scratch: Scratch) -> None:
+    def __init__(self, sources: Sequence[Source], settings: ReadingSettings, scratch: Scratch, shrink: int = 1) -> None:
+        """`shrink` makes the parts so many times smaller."""
+        self.part_bytes = max(SHARD_BYTES // shrink, 1)
+        self._all_rows = settings.all_rows
         alone = len(sources) == 1
         self._readers = [open_reader(Probe(source, settings, scratch, alone=alone)) for source in sources]
         fixed = [reader for reader in self._readers if reader.fixed_columns]
@@ -44,7 +45,8 @@ class TableInput:
     def parts(self) -> Iterator[Part]:
         """One or more for each source, in order. A part may have no rows."""
         for reader in self._readers:
-            for part in reader.table_parts(SHARD_BYTES):
+            list_parts = reader.table_parts if self._all_rows else reader.data_parts
+            for part in list_parts(self.part_bytes):
                 yield _RespeltPart(part, self.names)
 
 
@@ -75,7 +77,7 @@ def read_table(given: Input, settings: ReadingSettings) -> tuple[dict[str, Cells
     """The columns of a small table, outside a build, and the notes on it. `given` is a path, paths or a data frame."""
     with temporary_files() as scratch:
         inputs = Inputs(given, settings.encoding, scratch, set(), text=False)
-        table = TableInput(inputs.sources, settings, scratch)
+        table = TableInput(inputs.files, settings, scratch)
         pieces = [part.read() for part in table.parts()]
     name = inputs.sources[0].name
     check_width(name, len({column for piece in pieces for column in piece.columns}))
@@ -83,13 +85,7 @@ def read_table(given: Input, settings: ReadingSettings) -> tuple[dict[str, Cells
     with_rows = [piece for piece in pieces if piece.size]
     if not with_rows:
         raise VsaError(f"{name}: has a header but no rows; give {setting('header_row', 0)} if that line is a row")
-    kept = []
-    for _, pieces_of_source in groupby(with_rows, lambda piece: piece.places.labels[0]):
-        *earlier, last = pieces_of_source
-        last, notes_on_totals = without_totals(last, earlier)
-        kept += [*earlier, last]
-        notes += notes_on_totals
-    whole = joined(kept)
+    whole = joined(with_rows)
     columns = {}
     for column, cells in whole.columns.items():
         if column not in table.unnamed or any(cells.distinct):

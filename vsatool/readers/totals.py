@@ -60,9 +60,9 @@ def is_label(cell: str) -> bool:
     return bool(_TOTAL.fullmatch(label) or _STATISTIC.fullmatch(label))
 
 
-def without_totals(last: Batch, earlier: Iterable[Batch], all_rows: bool = False) -> tuple[Batch, list[str]]:
+def without_totals(last: Batch, earlier: Iterable[Batch]) -> tuple[Batch, list[str]]:
     """A source's last batch without its totals and the averages and such beside them, and the notes on that."""
-    summaries = [] if all_rows else _last_summaries(last)
+    summaries = _last_summaries(last)
     totals = [row for row in summaries if row.is_total]
     if not totals:
         return last, []

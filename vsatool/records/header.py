@@ -9,6 +9,7 @@ from vsatool.store.header import Contents
 
 class TableContents(Contents, frozen=True, kw_only=True):
     columns: tuple[Any, ...] = ()  # each is checked by its own kind's class
+    has_numbered_keys: bool = True  # whether a key may be a record's number, and so change when another is added
 
 
 class CorpusContents(TableContents, frozen=True, kw_only=True):

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 SEGMENTS = "segments"  # the first record of each, and then the number of records
 KEYS = "keys"
 KEY_HASHES = "keys.hashes"  # the low 32 bits of each key's XXH3-64
+HASHES = "hashes"  # of each record, by which a build tells what has changed
 SOURCE = "source"
 TEXT = "text"  # the word index of a corpus's own text
 

@@ -12,6 +12,9 @@ from vsatool.fields.kinds import kind_names
 from vsatool.fields.scale import SCALES
 from vsatool.readers.settings import ReadingSettings, TextSettings, allow_one_string
 
+_USUAL_VECTOR_BYTES = 512
+_MOST_SHRINK = 1024
+
 
 @dataclass(frozen=True, kw_only=True)
 class RecordSettings(ReadingSettings):
@@ -43,6 +46,12 @@ class RecordSettings(ReadingSettings):
             choose("decimal", self.decimal, ("point", "comma"))
         if self.latest_year is not None:
             limits.check("latest_year", self.latest_year, 100, 9999)
+
+    @property
+    def segment_shrink(self) -> int:
+        """How many times smaller than usual a segment must be for its vectors to be held at once."""
+        vector_bytes = make_space(self.field, self.dim, self.seed).vector_bytes
+        return min(max(vector_bytes // _USUAL_VECTOR_BYTES, 1), _MOST_SHRINK)
 
     def named_columns(self) -> dict[str, list[str]]:
         """The columns that each setting speaks of, but for `ignore`."""

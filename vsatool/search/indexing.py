@@ -8,7 +8,7 @@ from vsatool.analysis.terms import Analyzer
 from vsatool.analysis.tokens import Tokens
 from vsatool.core.arrays import Bytes, Floats, Ints, Numbering
 from vsatool.kernels.postings import invert
-from vsatool.kernels.texts import tally
+from vsatool.kernels.texts import Tally, tally
 from vsatool.search.families import alias, family_prefix
 from vsatool.search.weighting import idf
 from vsatool.store.sections import Sections, narrowed
@@ -27,10 +27,37 @@ class IndexedWords(NamedTuple):
     terms: WeightedTerms
 
 
+class _Tallied(NamedTuple):
+    terms: WeightedTerms
+    term_of_word: Ints
+    tally: Tally
+    totals: list[int]  # the records that have words, and their words but for stop words
+
+
 def index_words(
     name: str, tokens: Tokens, analyzer: Analyzer, with_postings: bool, multiplicity: Ints | None = None
 ) -> IndexedWords:
     """Indexes words as they are written. `multiplicity` says how many records each text stands for."""
+    terms, term_of_word, tallied, totals = _tallied(tokens, analyzer, multiplicity)
+    order, dictionary = sort_terms(tokens.words)
+    sections: Sections = {
+        f"{name}.words": dictionary,
+        f"{name}.aliases": _aliases(tokens.words, terms.tokens.words, term_of_word, analyzer),
+        f"{name}.frequencies": narrowed(tallied.document_frequency[term_of_word[order]]),
+        f"{name}.totals": np.array(totals, np.int64),
+    }
+    if with_postings:
+        sections |= _postings(name, tokens, order)
+        sections[f"{name}.lengths"] = tallied.lengths
+        sections[f"{name}.norms"] = np.sqrt(tallied.squares).astype(np.float32)
+    return IndexedWords(sections, terms)
+
+
+def weighted_terms(tokens: Tokens, analyzer: Analyzer, multiplicity: Ints) -> WeightedTerms:
+    return _tallied(tokens, analyzer, multiplicity).terms
+
+
+def _tallied(tokens: Tokens, analyzer: Analyzer, multiplicity: Ints | None) -> _Tallied:
     terms, term_of_word = _families(tokens, analyzer)
     is_stop_word = np.fromiter(map(analyzer.stop_words.__contains__, tokens.words), bool, len(tokens.words))
     is_ranked = np.ones(len(terms.words))
@@ -38,22 +65,11 @@ def index_words(
     tallied = tally(terms.ids, terms.starts, is_ranked, multiplicity)
 
     has_words = np.diff(tokens.starts) > 0
-    documents = int(has_words.sum() if multiplicity is None else multiplicity[has_words].sum())
+    records_with_words = has_words if multiplicity is None else multiplicity[has_words]
+    documents = int(records_with_words.sum())
     ranked_tokens = int(tallied.counts[is_ranked > 0].sum())
-
-    order, dictionary = sort_terms(tokens.words)
-    sections: Sections = {
-        f"{name}.words": dictionary,
-        f"{name}.aliases": _aliases(tokens.words, terms.words, term_of_word, analyzer),
-        f"{name}.frequencies": narrowed(tallied.document_frequency[term_of_word[order]]),
-        f"{name}.totals": np.array([documents, ranked_tokens], np.int64),
-    }
-    if with_postings:
-        sections |= _postings(name, tokens, order)
-        sections[f"{name}.lengths"] = tallied.lengths
-        sections[f"{name}.norms"] = np.sqrt(tallied.squares).astype(np.float32)
     weights = idf(tallied.document_frequency, documents) * is_ranked
-    return IndexedWords(sections, WeightedTerms(terms, weights))
+    return _Tallied(WeightedTerms(terms, weights), term_of_word, tallied, [documents, ranked_tokens])
 
 
 def _families(tokens: Tokens, analyzer: Analyzer) -> tuple[Tokens, Ints]:

@@ -22,6 +22,10 @@ def lock_path(path: str) -> str:
     return f"{path}.lock"
 
 
+def cache_path(path: str) -> str:
+    return f"{path}.vsatool-cache"
+
+
 def draft_path(path: str) -> str:
     return f"{path}.vsatool-draft"
 

@@ -10,14 +10,8 @@ from vsatool.core.arrays import ArrayOf, Bytes, Ints
 
 if TYPE_CHECKING:
     from vsatool.store.reader import Store
-    from vsatool.store.writer import Writer
 
 Sections: TypeAlias = dict[str, ArrayOf[np.generic] | bytes]  # one part for each of some sections
-
-
-def write_sections(writer: Writer, sections: Sections) -> None:
-    for name, part in sections.items():
-        writer.add(name, part)
 
 
 def narrowed(numbers: Ints) -> Bytes:

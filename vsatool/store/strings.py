@@ -61,19 +61,9 @@ def _compress_each(pieces: list[bytes]) -> list[bytes]:
     return [buffers[index].tobytes() for index in range(len(pieces))]
 
 
-class StringsWriter:
-    def __init__(self, writer: Writer, name: str) -> None:
-        self._writer = writer
-        self._name = name
-        self._sizes: list[int] = []
-
-    def add(self, blocks: Blocks) -> None:
-        for size, data in blocks:
-            self._sizes.append(size)
-            self._writer.add(self._name, data)
-
-    def finish(self) -> None:
-        self._writer.add(f"{self._name}.bounds", offsets_of(self._sizes))
+def finish_strings(writer: Writer, name: str, block_sizes: Sequence[int]) -> None:
+    """Once the blocks have been added, as the parts of the section `name`."""
+    writer.add(f"{name}.bounds", offsets_of(block_sizes))
 
 
 class Strings:
@@ -132,9 +122,10 @@ def write_vocabulary(writer: Writer, name: str, words: Sequence[str]) -> None:
     ids = np.array(sorted_ids, np.uint32)
     ranks = np.empty_like(ids)
     ranks[ids] = np.arange(len(ids))
-    strings = StringsWriter(writer, name)
-    strings.add(pack_text(words[word_id] for word_id in sorted_ids))
-    strings.finish()
+    blocks = pack_text(words[word_id] for word_id in sorted_ids)
+    for block in blocks:
+        writer.add(name, block.data)
+    finish_strings(writer, name, [block.size for block in blocks])
     writer.add(f"{name}.ids", ids)
     writer.add(f"{name}.places", ranks)
 

@@ -30,8 +30,11 @@ class Writer:
         self._sections: dict[str, _OpenSection] = {}
         self._append(PREAMBLE.pack(MAGIC, VERSION))
 
-    def add(self, name: str, part: ArrayOf[Any] | bytes) -> None:
-        """Appends a part to a section. All its parts share a type, and a shape but for the first axis."""
+    def add(self, name: str, part: ArrayOf[Any] | bytes) -> int:
+        """Appends a part to a section, and returns its index there.
+
+        All the section's parts share a type, and a shape but for the first axis.
+        """
         if isinstance(part, bytes):
             part = np.frombuffer(part, np.uint8)
         little_endian = np.ascontiguousarray(part, part.dtype.newbyteorder("<"))
@@ -40,6 +43,7 @@ class Writer:
         data = little_endian.reshape(-1).view(np.uint8).data
         offset = self._append_aligned(data)
         self._sections[name].entries.append(DIRECTORY_ENTRY.pack(offset, len(data)))
+        return len(self._sections[name].entries) - 1
 
     def finish(self, header: Mapping[str, object]) -> None:
         """Writes each section's directory, then the header with its map of the sections, then the footer."""

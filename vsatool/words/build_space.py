@@ -7,7 +7,7 @@ from msgspec.structs import asdict
 from vsatool.analysis.terms import Analyzer
 from vsatool.build.job import Job
 from vsatool.build.options import RunOptions
-from vsatool.build.session import BuildReport, run_build
+from vsatool.build.session import BuildReport, Recipe, run_build
 from vsatool.core.errors import VsaError
 from vsatool.core.messages import setting
 from vsatool.readers.gathering import Input, Path
@@ -32,7 +32,7 @@ def build_space(source: Input, store: Path, settings: SpaceSettings, run: RunOpt
         "dim": settings.effective_dim,
         "radius": settings.effective_radius or None,
     }
-    return run_build("space", source, store, settings, run, fixed, partial(_build, settings, stop_words))
+    return run_build(Recipe("space", settings, fixed, partial(_build, settings, stop_words)), source, store, run)
 
 
 def _build(settings: SpaceSettings, stop_words: frozenset[str], job: Job) -> BuiltSpaceContents:

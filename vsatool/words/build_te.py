@@ -10,7 +10,7 @@ import numpy as np
 from vsatool.analysis.terms import Analyzer
 from vsatool.build.job import Job
 from vsatool.build.options import RunOptions
-from vsatool.build.session import BuildReport, run_build
+from vsatool.build.session import BuildReport, Recipe, run_build
 from vsatool.core.arrays import Bytes, Floats, Ints, spans_of
 from vsatool.kernels import pairs
 from vsatool.readers.gathering import Input, Path
@@ -47,7 +47,7 @@ def build_te(
     settings = settings or TeSettings()
     stop_words = read_stop_words(settings.stop_words or "english")
     fixed = Analyzer(stop_words).settings()
-    return run_build("te", source, store, settings, run, fixed, partial(_build, settings, stop_words))
+    return run_build(Recipe("te", settings, fixed, partial(_build, settings, stop_words)), source, store, run)
 
 
 def pmi_logs(totals: Ints) -> PmiLogs:

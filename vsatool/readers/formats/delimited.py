@@ -19,7 +19,6 @@ from vsatool.readers.batching import places_in
 from vsatool.readers.body import Body, body_of, skipped_below
 from vsatool.readers.cells import text_cells
 from vsatool.readers.dialect import sniff
-from vsatool.readers.headers import Header
 from vsatool.readers.reader import ID_FIELDS, Format, Probe, Rank, RowReader, TablePart
 from vsatool.readers.rows import Row
 from vsatool.readers.settings import ReadingSettings, TextSettings
@@ -89,8 +88,18 @@ class DelimitedReader(RowReader):
         return self._may_end_in_totals and not self._settings.all_rows
 
     def _part(self, shard: Shard, end_line: int | None) -> "_DelimitedPart":
+        lines_above = max(self._header.data_line - shard.first_line, 0)
+        lines_within = None if end_line is None else end_line - shard.first_line
         return _DelimitedPart(
-            shard, self.source.label, self._syntax, self._header, self._body, self.names, self._settings, end_line
+            shard=shard,
+            label=self.source.label,
+            syntax=self._syntax,
+            body=self._body,
+            names=self.names,
+            typed_names=tuple(self._header.names),
+            settings=self._settings,
+            lines_above=lines_above,
+            lines_within=lines_within,
         )
 
     def _end_of_table(self, shards: deque[Shard]) -> int | None:
@@ -122,11 +131,12 @@ class _DelimitedPart:
     shard: Shard
     label: str
     syntax: Syntax
-    header: Header
     body: Body
     names: list[str]
+    typed_names: tuple[str, ...]  # which may be blank
     settings: ReadingSettings
-    end_line: int | None  # the first below the table
+    lines_above: int  # the first row of data
+    lines_within: int | None  # up to the notes below the table, if there are any
 
     @property
     def size(self) -> int:
@@ -138,11 +148,10 @@ class _DelimitedPart:
 
     def _within_table(self) -> tuple[bytes, int]:
         """The shard's rows of data, and the line on which they start."""
-        data, first_line = self.shard.read().rstrip(END_OF_FILE.encode()), self.shard.first_line
-        if self.end_line is not None:
-            data = data[: _after_lines(data, self.end_line - first_line)]
-        start = _after_lines(data, self.header.data_line - first_line)
-        return data[start:], max(first_line, self.header.data_line)
+        data = self.shard.read().rstrip(END_OF_FILE.encode())
+        if self.lines_within is not None:
+            data = data[: _after_lines(data, self.lines_within)]
+        return data[_after_lines(data, self.lines_above) :], self.shard.first_line + self.lines_above
 
     def _batch(self, columns: list[Cells], lines: Ints | list[int]) -> Batch:
         return Batch(dict(zip(self.names, columns, strict=True)), places_in(self.label, "line", lines))
@@ -223,10 +232,9 @@ class _DelimitedPart:
 
     def _fits(self, cells: list[str]) -> bool:
         """A row may have blank cells past the header's end, or stop short of columns that have no name."""
-        typed_names = self.header.names
         if len(cells) >= self.body.fewest_cells:
-            return not any(map(str.strip, cells[len(typed_names) :]))
-        return any(typed_names) and not any(typed_names[len(cells) :])
+            return not any(map(str.strip, cells[len(self.names) :]))
+        return any(self.typed_names) and not any(self.typed_names[len(cells) :])
 
     def _misfit(self, row: Row) -> VsaError:
         cells = "1 cell" if len(row.cells) == 1 else f"{len(row.cells)} cells"

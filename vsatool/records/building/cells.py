@@ -1,6 +1,6 @@
 """Storing the cells of a table's columns or a corpus's fields, once their kinds are known."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -9,7 +9,9 @@ import numpy as np
 from vsatool.analysis.numbers import is_missing
 from vsatool.analysis.terms import Analyzer
 from vsatool.analysis.tokens import tokenize
+from vsatool.build.fingerprints import Fingerprint
 from vsatool.build.job import Job, Spill
+from vsatool.build.products import Maker, Product, Readable, Task
 from vsatool.core.arrays import Floats, Ints
 from vsatool.core.errors import shown
 from vsatool.core.messages import setting
@@ -17,81 +19,85 @@ from vsatool.fields.column import Column
 from vsatool.fields.kinds.number import NumberColumn
 from vsatool.fields.profile import Profile
 from vsatool.fields.profiling import place_of_cell
-from vsatool.fields.stored import cell_sections, words_section
+from vsatool.fields.stored import PackedCells, words_section
 from vsatool.readers.batch import Batch, Cells
-from vsatool.records.building.schema import Profiled
-from vsatool.search.indexing import WeightedTerms, index_words
-from vsatool.store.sections import Sections, write_sections
+from vsatool.search.indexing import index_words
+from vsatool.store.sections import Sections
 
 _ODD_CELLS_NAMED = 3
 
 
-class Valued(NamedTuple):
-    """One column of a segment, read as its kind."""
-
-    values: Floats  # of each distinct cell
-    counts: Ints
-    terms: WeightedTerms | None  # if its vectors are made of words
-
-
 class _Findings(NamedTuple):
+    """About one column of one segment."""
+
     odd_rows: int  # whose cell could not be read
     odd_examples: list[str]
     steps: set[float]  # the least and greatest of value − row, which are equal for a running number
 
 
-class _ColumnSegment(NamedTuple):
-    sections: Sections
-    valued: Valued
-    findings: _Findings
-
-
 class CellsBuild:
-    """Batches wait on disk until all have been profiled."""
+    """Segments wait on disk until all have been profiled."""
 
     def __init__(self, job: Job) -> None:
         self._job = job
-        self.batches: Spill[Batch] = job.spill()
+        self._inputs: Spill[Readable] = job.spill()  # each gives a segment's batch
+        self.fingerprints: list[Fingerprint | None] = []
         self.sizes: list[int] = []
         self.profiles: dict[str, Profile] = {}
-        self._valued: Spill[Valued] = job.spill()
-        self._width = 0
+        self._spilt: Spill[PackedCells] = job.spill()
+        self._packed: list[list[Callable[[], PackedCells]]] = []  # by segment and column
         self.running_numbers: set[str] = set()  # the columns that count the rows, from 0 or 1; years do not
 
-    def add(self, part: Profiled) -> None:
-        self.batches.append(part.batch)
-        self.sizes.append(part.batch.size)
-        for name, profile in part.profiles.items():
+    def add(self, batch: Readable, fingerprint: Fingerprint | None, size: int, profiles: Mapping[str, Profile]) -> None:
+        self._inputs.append(batch)
+        self.fingerprints.append(fingerprint)
+        self.sizes.append(size)
+        for name, profile in profiles.items():
             self.profiles.setdefault(name, Profile()).add(profile)
 
     def write(self, columns: Sequence[Column], analyzer: Analyzer, vectors_only: bool) -> None:
-        self._width = len(columns)
+        """A store of vectors only has no cells, and so nothing of them is remembered either."""
+        maker = Maker(partial(_store_cells, columns, analyzer, vectors_only), is_remembered=not vectors_only)
         findings: list[list[_Findings]] = [[] for _ in columns]
-        work = partial(_column_segments, columns, analyzer, vectors_only)
-        for segment in self._job.map("typing", work, self._tasks(), len(self.sizes)):
-            for number, column_segment in enumerate(segment):
-                write_sections(self._job.writer, column_segment.sections)
-                self._valued.append(column_segment.valued)
-                findings[number].append(column_segment.findings)
+        for (product,) in self._job.produce("typing", [maker], self._tasks(), len(self.sizes)):
+            self._keep_packed(product, len(columns))
+            for number, segment_findings in enumerate(product.summary):
+                findings[number].append(segment_findings)
+        first_rows = np.cumsum([0, *self.sizes[:-1]]).tolist()
         for column, column_findings in zip(columns, findings, strict=True):
             self._note_odd_cells(column, column_findings)
-            steps = {step for found in column_findings for step in found.steps}
+            steps = set()
+            for first_row, segment_findings in zip(first_rows, column_findings, strict=True):
+                steps |= {step - first_row for step in segment_findings.steps}
             if steps in ({0}, {1}):
                 self.running_numbers.add(column.name)
 
-    def valued(self, segment: int, number: int) -> Valued:
-        return self._valued[segment * self._width + number]
+    def packed(self, segment: int, number: int) -> PackedCells:
+        return self._packed[segment][number]()
 
     def all_values(self, numbers: Sequence[int]) -> tuple[Floats, Ints]:
         """The distinct values of some columns in each segment, end to end, and their counts."""
-        parts = [self.valued(segment, number) for number in numbers for segment in range(len(self.sizes))]
-        return np.concatenate([part.values for part in parts]), np.concatenate([part.counts for part in parts])
+        values, counts = [], []
+        for number in numbers:
+            for segment in range(len(self.sizes)):
+                packed = self.packed(segment, number)
+                values.append(packed.values)
+                counts.append(packed.counts())
+        return np.concatenate(values), np.concatenate(counts)
 
-    def _tasks(self) -> Iterator[tuple[Batch, int]]:
-        first_row = 0
-        for batch in self.batches:
-            yield batch, first_row
-            first_row += batch.size
+    def _keep_packed(self, product: Product, width: int) -> None:
+        """Reused cells stay where they are, in the last store."""
+        if product.is_reused:
+            sections = dict(product.sections)
+            size = self.sizes[len(self._packed)]
+            self._packed.append([partial(PackedCells.among, sections, number, size) for number in range(width)])
+        else:
+            places = [self._spilt.append(packed) for packed in product.by_product]
+            self._packed.append([partial(self._spilt.__getitem__, place) for place in places])
+
+    def _tasks(self) -> Iterator[Task]:
+        for segment, fingerprint in enumerate(self.fingerprints):
+            yield Task(fingerprint, partial(self._inputs.__getitem__, segment))
 
     def _note_odd_cells(self, column: Column, findings: Sequence[_Findings]) -> None:
         rows = sum(found.odd_rows for found in findings)
@@ -105,53 +111,49 @@ class CellsBuild:
         )
 
 
-def cells_in(batch: Batch, name: str) -> Cells:
+def _cells_in(batch: Batch, name: str) -> Cells:
     """A column that the batch lacks is blank."""
     if name in batch.columns:
         return batch.columns[name]
     return Cells([""], np.zeros(batch.size, np.uint8))
 
 
-def _column_segments(
-    columns: Sequence[Column], analyzer: Analyzer, vectors_only: bool, batch: Batch, first_row: int
-) -> list[_ColumnSegment]:
-    column_segments = []
+def _store_cells(columns: Sequence[Column], analyzer: Analyzer, vectors_only: bool, batch: Batch) -> Product:
+    sections: Sections = {}
+    findings, all_packed = [], []
     for number, column in enumerate(columns):
-        cells = cells_in(batch, column.name)
-        values = column.values(cells)
-        counts = np.bincount(cells.codes, minlength=len(values))
-        sections = cell_sections(number, cells, values) if column.is_key or not vectors_only else {}
-        terms = None
+        cells = _cells_in(batch, column.name)
+        packed = PackedCells.of(cells, column.values(cells))
+        counts = packed.counts()
+        if column.is_key or not vectors_only:
+            sections |= packed.sections(number)
         if column.ENCODES_WORDS or (column.HAS_WORDS and not vectors_only):
             texts = [cell.encode() for cell in cells.distinct]
             tokens = tokenize(texts, partial(place_of_cell, cells, batch.places))
-            indexed = index_words(words_section(number), tokens, analyzer, not vectors_only, counts)
-            sections |= indexed.sections
-            terms = indexed.terms if column.ENCODES_WORDS else None
-        valued = Valued(values, counts, terms)
-        findings = _findings(column, cells, valued, batch, first_row)
-        column_segments.append(_ColumnSegment(sections, valued, findings))
-    return column_segments
+            sections |= index_words(words_section(number), tokens, analyzer, not vectors_only, counts).sections
+        findings.append(_findings(column, cells, packed.values, counts, batch))
+        all_packed.append(packed)
+    names_no_line = not any(found.odd_examples for found in findings)
+    return Product([*sections.items()], findings, is_portable=names_no_line, by_product=all_packed)
 
 
-def _findings(column: Column, cells: Cells, valued: Valued, batch: Batch, first_row: int) -> _Findings:
-    unread = np.flatnonzero(np.isnan(valued.values)).tolist()
+def _findings(column: Column, cells: Cells, values: Floats, counts: Ints, batch: Batch) -> _Findings:
+    unread = np.flatnonzero(np.isnan(values)).tolist()
     odd = [code for code in unread if not is_missing(cells.distinct[code])]
     if isinstance(column, NumberColumn) and column.missing:
         odd = [code for code in odd if column.read(cells.distinct[code]) not in column.missing]
     examples = []
     for code in odd[:_ODD_CELLS_NAMED]:
         examples.append(f"{shown(cells.distinct[code])} ({place_of_cell(cells, batch.places, code)})")
-    steps = _steps(cells, valued, first_row) if column.reads == "number" else set()
-    return _Findings(int(valued.counts[odd].sum()), examples, steps)
+    steps = _steps(cells, values, counts) if column.reads == "number" else set()
+    return _Findings(int(counts[odd].sum()), examples, steps)
 
 
-def _steps(cells: Cells, valued: Valued, first_row: int) -> set[float]:
-    counts = valued.counts[~np.isnan(valued.values)]
-    if not len(counts):
+def _steps(cells: Cells, values: Floats, counts: Ints) -> set[float]:
+    filled_counts = counts[~np.isnan(values)]
+    if not len(filled_counts):
         return set()
-    if counts.max() > 1:
+    if filled_counts.max() > 1:
         return {-np.inf, np.inf}
-    rows = first_row + np.arange(len(cells.codes))
-    steps = valued.values.take(cells.codes) - rows
+    steps = values.take(cells.codes) - np.arange(len(cells.codes))
     return {float(np.nanmin(steps)), float(np.nanmax(steps))}

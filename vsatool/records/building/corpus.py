@@ -1,36 +1,41 @@
 """`index_corpus`. Each segment's text is indexed as it is read; its fields wait until their kinds are known."""
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from xxhash import xxh3_64_intdigest
 
 from vsatool.algebra import make_space
 from vsatool.analysis.terms import Analyzer
 from vsatool.analysis.tokens import tokenize
-from vsatool.build.job import Job, Spill
+from vsatool.build.fingerprints import Fingerprint, fingerprint_of
+from vsatool.build.job import Job
 from vsatool.build.options import RunOptions
-from vsatool.build.session import BuildReport, run_build
-from vsatool.core.arrays import Ints, Vectors, offsets_of
+from vsatool.build.products import Maker, Overtaken, Product, Task, has_moved
+from vsatool.build.session import BuildReport, Recipe, run_build
+from vsatool.core.arrays import offsets_of
 from vsatool.core.errors import VsaError
 from vsatool.fields.column import Column
-from vsatool.readers.documents import SHARD_BYTES, CorpusInput, CorpusPart
+from vsatool.fields.profile import Profile
+from vsatool.readers.batch import Batch
+from vsatool.readers.batching import ReadyPart
+from vsatool.readers.documents import CorpusInput, CorpusPart
 from vsatool.readers.gathering import Input, Path
-from vsatool.readers.reader import MOST_FIELDS, TOO_MANY_FIELDS
+from vsatool.readers.notes import FileNote
+from vsatool.readers.reader import MOST_FIELDS, TOO_MANY_FIELDS, Documents
 from vsatool.readers.stop_words import read_stop_words
 from vsatool.records.building.cells import CellsBuild
 from vsatool.records.building.grading import with_scales
-from vsatool.records.building.schema import Profiled, Schema, kept_names, profiled
+from vsatool.records.building.hashes import Hashes, count_changes, hashes_of, record_hashes
+from vsatool.records.building.schema import Schema, kept_names, profiled
 from vsatool.records.header import CorpusContents
-from vsatool.records.layout import KEY_HASHES, KEYS, SEGMENTS, SOURCE, TEXT
+from vsatool.records.layout import HASHES, KEY_HASHES, KEYS, SEGMENTS, SOURCE, TEXT
 from vsatool.records.settings import CorpusSettings
-from vsatool.search.indexing import WeightedTerms, index_words
+from vsatool.search.indexing import index_words
 from vsatool.search.text_vectors import document_vectors, vector_batches
 from vsatool.store import strings
-from vsatool.store.sections import Sections, write_sections
 
 
 def index_corpus(
@@ -43,18 +48,37 @@ def index_corpus(
     def body(job: Job) -> CorpusContents:
         return _CorpusBuild(job, settings, analyzer).run()
 
-    return run_build("corpus", source, store, settings, run, analyzer.settings(), body)
+    return run_build(Recipe("corpus", settings, analyzer.settings(), body, count_changes), source, store, run)
 
 
-class _Segment(NamedTuple):
-    keys: strings.Blocks
-    key_hashes: Ints
-    source: strings.Blocks
-    word_index: Sections
+class _Text(NamedTuple):
+    """The summary of a segment's text, which is the costly part of it."""
+
     tokens: int
-    vectors: Vectors | WeightedTerms  # the second if the vectors would be too large to hold at once
-    fields: Profiled
+    block_sizes: list[int]
+
+
+class _Outline(NamedTuple):
+    """The summary of the rest of a segment, which may have to be made again when it moves to other lines."""
+
+    block_sizes: list[int]  # of its keys
+    key_hashes: bytes
+    has_numbered_keys: bool
+    profiles: dict[str, Profile]
     notes: tuple[str, ...]
+    file_notes: tuple[FileNote, ...]
+
+
+class _FieldsOf(NamedTuple):
+    """The fields of a segment that was reused, in case that their kinds have changed."""
+
+    part: CorpusPart
+
+    def read(self) -> Batch:
+        documents = self.part.read()
+        if has_moved(documents):
+            raise Overtaken("a file changed while it was being read")
+        return documents.fields
 
 
 class _CorpusBuild:
@@ -62,27 +86,34 @@ class _CorpusBuild:
         self._job = job
         self._settings = settings
         self._analyzer = analyzer
-        self._input = CorpusInput(job.sources, settings, job.scratch, with_fields=not settings.vectors_only)
+        keeps_fields = not settings.vectors_only
+        self._input = CorpusInput(job.sources, settings, job.scratch, keeps_fields, settings.segment_shrink)
         self._fields = CellsBuild(job)
-        self._unwritten_vectors: Spill[Vectors | WeightedTerms] = job.spill()
+        self._parts_in_flight: deque[tuple[CorpusPart, Fingerprint | None]] = deque()
+        self._texts: list[_Text] = []
+        self._outlines: list[_Outline] = []
 
     def run(self) -> CorpusContents:
+        job = self._job
         common_terms = self._common_terms()
-        tokens = self._write_texts(common_terms)
-        self._write_waiting_vectors()
+        self._write_segments(common_terms)
+        tokens = sum(text.tokens for text in self._texts)
+        if not tokens:
+            raise VsaError(f"{job.sources[0].name}: the input holds no words")
+        strings.finish_strings(job.writer, KEYS, [size for part in self._outlines for size in part.block_sizes])
+        strings.finish_strings(job.writer, SOURCE, [size for text in self._texts for size in text.block_sizes])
+        self._note_what_was_read()
         columns = self._write_fields()
-        self._job.writer.add(SEGMENTS, offsets_of(self._fields.sizes))
+        job.writer.add(SEGMENTS, offsets_of(self._fields.sizes))
         return CorpusContents(
             items=sum(self._fields.sizes),
             noun="documents",
             columns=tuple(columns),
+            has_numbered_keys=any(outline.has_numbered_keys for outline in self._outlines),
             tokens=tokens,
             unit=self._input.unit,
             common_terms=tuple(sorted(common_terms)),
         )
-
-    def _parts(self) -> Iterator[tuple[CorpusPart]]:
-        return ((part,) for part in self._input.parts())
 
     def _common_terms(self) -> frozenset[str]:
         """`max_count` is of the whole corpus, and so costs a pass of its own."""
@@ -90,59 +121,42 @@ class _CorpusBuild:
         if max_count is None:
             return frozenset()
         counts: Counter[str] = Counter()
-        work = partial(_term_counts, self._analyzer)
-        for part_counts in job.map("counting", work, self._parts(), job.expected_shards(SHARD_BYTES)):
+        tasks = ((part,) for part in self._input.parts())
+        for part_counts in job.map("counting", partial(_term_counts, self._analyzer), tasks, self._expected_parts()):
             counts.update(part_counts)
         return frozenset(term for term, count in counts.items() if count > max_count)
 
-    def _write_texts(self, common_terms: frozenset[str]) -> int:
-        """Returns the number of words."""
+    def _expected_parts(self) -> int | None:
+        return self._job.expected_shards(self._input.part_bytes)
+
+    def _tasks(self) -> Iterator[Task]:
+        for part in self._input.parts():
+            fingerprint = fingerprint_of(part)
+            self._parts_in_flight.append((part, fingerprint))
+            yield Task.of(part, fingerprint)
+
+    def _write_segments(self, common_terms: frozenset[str]) -> None:
+        makers = [
+            Maker(partial(_index_text, self._settings, self._analyzer, common_terms)),
+            Maker(partial(_outline, self._settings, self._input.field_names)),
+        ]
+        for text, outline in self._job.produce("reading", makers, self._tasks(), self._expected_parts()):
+            part, fingerprint = self._parts_in_flight.popleft()
+            self._texts.append(text.summary)
+            self._outlines.append(outline.summary._replace(profiles={}))
+            size = sum(outline.summary.block_sizes)
+            if size:
+                fields = _FieldsOf(part) if outline.is_reused else ReadyPart(outline.by_product, size)
+                self._fields.add(
+                    fields, None if has_moved(outline.summary) else fingerprint, size, outline.summary.profiles
+                )
+
+    def _note_what_was_read(self) -> None:
         job = self._job
-        keys = strings.StringsWriter(job.writer, KEYS)
-        source = strings.StringsWriter(job.writer, SOURCE)
-        key_hashes = []
-        notes: list[str] = []
-        tokens = 0
-        work = partial(_make_segment, self._settings, self._analyzer, common_terms)
-        for segment in job.map("reading", work, self._parts(), job.expected_shards(SHARD_BYTES)):
-            if not len(segment.key_hashes):
-                continue
-            keys.add(segment.keys)
-            job.writer.add(KEY_HASHES, segment.key_hashes.astype(np.uint32))
-            source.add(segment.source)
-            write_sections(job.writer, segment.word_index)
-            self._add_vectors(segment.vectors)
-            self._fields.add(segment.fields)
-            key_hashes.append(segment.key_hashes)
-            notes += segment.notes
-            tokens += segment.tokens
-        if not tokens:
-            raise VsaError(f"{job.sources[0].name}: the input holds no words")
-        keys.finish()
-        source.finish()
-        job.notes += dict.fromkeys([*self._input.notes, *notes, *_repeated_keys(np.concatenate(key_hashes))])
-        return tokens
-
-    def _add_vectors(self, vectors: Vectors | WeightedTerms) -> None:
-        """Once one segment's vectors must wait, so must all that follow."""
-        if isinstance(vectors, WeightedTerms) or len(self._unwritten_vectors):
-            self._unwritten_vectors.append(vectors)
-        else:
-            self._job.writer.add("vectors", vectors)
-
-    def _write_waiting_vectors(self) -> None:
-        if not len(self._unwritten_vectors):
-            return
-        work = partial(_encode, self._settings)
-        for vectors in self._job.map("encoding", work, self._vector_tasks(), len(self._unwritten_vectors)):
-            self._job.writer.add("vectors", vectors)
-
-    def _vector_tasks(self) -> Iterator[tuple[Vectors | WeightedTerms]]:
-        for waiting in self._unwritten_vectors:
-            if isinstance(waiting, WeightedTerms):
-                yield from ((batch,) for batch in _in_batches(self._settings, waiting))
-            else:
-                yield (waiting,)
+        notes = [note for outline in self._outlines for note in outline.notes]
+        key_hashes = np.frombuffer(b"".join(outline.key_hashes for outline in self._outlines), np.uint64)
+        job.notes += dict.fromkeys([*self._input.notes, *notes, *_repeated_keys(key_hashes)])
+        job.file_notes += [note for outline in self._outlines for note in outline.file_notes]
 
     def _write_fields(self) -> list[Column]:
         job, settings, fields = self._job, self._settings, self._fields
@@ -160,7 +174,7 @@ class _CorpusBuild:
         return with_scales(columns, fields, {}, ())
 
 
-def _repeated_keys(hashes: Ints) -> list[str]:
+def _repeated_keys(hashes: Hashes) -> list[str]:
     ordered = np.sort(hashes)
     repeated = np.count_nonzero(ordered[1:] == ordered[:-1])
     return [f"{repeated:,} of {len(ordered):,} documents repeat an earlier key; all are kept"] if repeated else []
@@ -173,38 +187,43 @@ def _term_counts(analyzer: Analyzer, part: CorpusPart) -> dict[str, int]:
     return dict(zip(terms.words, counts.tolist(), strict=True))
 
 
-def _make_segment(
-    settings: CorpusSettings, analyzer: Analyzer, common_terms: frozenset[str], part: CorpusPart
-) -> _Segment:
-    documents = part.read()
+def _index_text(
+    settings: CorpusSettings, analyzer: Analyzer, common_terms: frozenset[str], documents: Documents
+) -> Product:
+    if not documents.keys:
+        return Product([], _Text(0, []))
     keeps_source = not settings.vectors_only
-    keys = [key.encode(errors="replace") for key in documents.keys]
     tokens = tokenize(documents.texts, documents.place_of)
     word_index, terms = index_words(TEXT, tokens, analyzer, with_postings=keeps_source)
     if common_terms:
         terms.weights[[term in common_terms for term in terms.tokens.words]] = 0
-    fits_one_batch = len(_in_batches(settings, terms)) == 1
-    return _Segment(
-        keys=strings.pack(keys),
-        key_hashes=np.fromiter(map(xxh3_64_intdigest, keys), np.uint64, len(keys)),
-        source=strings.pack(documents.texts) if keeps_source else [],
-        word_index=word_index,
-        tokens=len(tokens.ids),
-        vectors=_encode(settings, terms) if fits_one_batch else terms,
-        fields=profiled(documents.fields, settings, part.field_names),
+    blocks = strings.pack(documents.texts) if keeps_source else []
+    product = Product([], _Text(len(tokens.ids), [block.size for block in blocks]))
+    product.sections.extend((SOURCE, block.data) for block in blocks)
+    product.sections.extend(word_index.items())
+    space = make_space(settings.field, settings.dim, settings.seed)
+    for start, stop in vector_batches(space, tokens.starts):
+        some_terms = terms._replace(tokens=terms.tokens.between(start, stop))
+        product.sections.append(("vectors", document_vectors(space, some_terms, settings.positions)))
+    return product
+
+
+def _outline(settings: CorpusSettings, field_names: list[str], documents: Documents) -> Product:
+    keys = [key.encode(errors="replace") for key in documents.keys]
+    key_hashes = hashes_of(keys)
+    blocks = strings.pack(keys)
+    fields, profiles = profiled(documents.fields, settings, field_names)
+    summary = _Outline(
+        block_sizes=[block.size for block in blocks],
+        key_hashes=key_hashes.tobytes(),
+        has_numbered_keys=documents.has_numbered_keys,
+        profiles=profiles,
         notes=documents.notes,
+        file_notes=documents.file_notes,
     )
-
-
-def _in_batches(settings: CorpusSettings, terms: WeightedTerms) -> list[WeightedTerms]:
-    space = make_space(settings.field, settings.dim, settings.seed)
-    runs = vector_batches(space, terms.tokens.starts)
-    return [terms._replace(tokens=terms.tokens.between(start, stop)) for start, stop in runs]
-
-
-def _encode(settings: CorpusSettings, terms: Vectors | WeightedTerms) -> Vectors:
-    """Vectors that only waited for their turn pass through."""
-    if not isinstance(terms, WeightedTerms):
-        return terms
-    space = make_space(settings.field, settings.dim, settings.seed)
-    return document_vectors(space, terms, settings.positions)
+    names_lines = documents.has_numbered_keys or bool(profiles) or bool(documents.notes)
+    product = Product([(KEYS, block.data) for block in blocks], summary, not names_lines, by_product=fields)
+    if keys:
+        product.sections.append((KEY_HASHES, key_hashes.astype(np.uint32)))
+        product.sections.append((HASHES, record_hashes(fields, documents.texts)))
+    return product

@@ -1,40 +1,42 @@
 """`index_table`, in three passes over the segments: profile the cells, store them, and make the rows' vectors."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from itertools import groupby
+from typing import NamedTuple
 
-import numpy as np
 from msgspec.structs import replace
 
-from vsatool.algebra import make_space
 from vsatool.analysis.stop_words import ENGLISH
 from vsatool.analysis.terms import Analyzer
+from vsatool.build.fingerprints import Fingerprint, fingerprint_of
 from vsatool.build.job import Job
 from vsatool.build.options import RunOptions
-from vsatool.build.session import BuildReport, run_build
-from vsatool.core.arrays import Vectors, offsets_of
+from vsatool.build.products import Maker, Product, Task
+from vsatool.build.session import BuildReport, Recipe, run_build
+from vsatool.core.arrays import offsets_of
 from vsatool.core.errors import VsaError
 from vsatool.core.messages import setting
-from vsatool.fields.column import Column, Encodable
-from vsatool.fields.encoding import ColumnRows, row_vectors
+from vsatool.fields.column import Column
+from vsatool.fields.graded import GradedColumn
 from vsatool.fields.kinds.id import as_id
 from vsatool.fields.kinds.number import NumberColumn
-from vsatool.fields.profile import FILLED
+from vsatool.fields.profile import FILLED, Profile
 from vsatool.query.columns import ColumnNames
-from vsatool.readers.batch import Part
+from vsatool.readers.batch import Batch, Part
+from vsatool.readers.batching import ReadyPart
 from vsatool.readers.gathering import Input, Path
 from vsatool.readers.naming import check_width
 from vsatool.readers.skipped import Skipped, skipped_in, skipped_notes
-from vsatool.readers.tables import SHARD_BYTES, TableInput
-from vsatool.readers.totals import without_totals
-from vsatool.records.building.cells import CellsBuild, cells_in
+from vsatool.readers.tables import TableInput
+from vsatool.records.building.cells import CellsBuild
 from vsatool.records.building.grading import with_scales
-from vsatool.records.building.schema import Profiled, Schema, kept_names, profiled
+from vsatool.records.building.hashes import count_changes, record_hashes
+from vsatool.records.building.rows import PackedRows, encode_rows
+from vsatool.records.building.schema import Schema, kept_names, profiled
 from vsatool.records.header import TableContents
-from vsatool.records.layout import SEGMENTS
+from vsatool.records.layout import HASHES, SEGMENTS
 from vsatool.records.settings import TableSettings
-from vsatool.search.text_vectors import vector_batches
 
 
 def index_table(
@@ -47,7 +49,16 @@ def index_table(
     def body(job: Job) -> TableContents:
         return _TableBuild(job, settings, analyzer).run()
 
-    return run_build("table", source, store, settings, run, analyzer.settings(), body)
+    return run_build(Recipe("table", settings, analyzer.settings(), body, count_changes), source, store, run)
+
+
+class _Outline(NamedTuple):
+    """What the first pass learns of a segment."""
+
+    label: str  # of its source
+    size: int
+    profiles: dict[str, Profile]
+    skipped: tuple[Skipped, ...]
 
 
 class _TableBuild:
@@ -55,9 +66,9 @@ class _TableBuild:
         self._job = job
         self._settings = settings
         self._analyzer = analyzer
-        self._input = TableInput(job.sources, settings, job.scratch)
+        self._input = TableInput(job.files, settings, job.scratch, settings.segment_shrink)
         self._cells = CellsBuild(job)
-        self._skipped: list[Skipped] = []
+        self._parts_in_flight: deque[tuple[Part, Fingerprint | None]] = deque()
 
     def run(self) -> TableContents:
         job, settings, cells = self._job, self._settings, self._cells
@@ -66,47 +77,38 @@ class _TableBuild:
         cells.write(columns, self._analyzer, settings.vectors_only)
         columns = self._with_running_numbers_as_ids(columns)
         columns = with_scales(columns, cells, settings.scale, settings.same_scale)
-        for vectors in job.map("encoding", partial(_encode, settings), self._vector_tasks(columns), len(cells.sizes)):
-            job.writer.add("vectors", vectors)
+        self._write_vectors(columns)
         job.writer.add(SEGMENTS, offsets_of(cells.sizes))
-        return TableContents(items=sum(cells.sizes), noun="rows", columns=tuple(columns))
+        has_key = settings.key is not None
+        return TableContents(items=sum(cells.sizes), noun="rows", columns=tuple(columns), has_numbered_keys=not has_key)
+
+    def _reading_tasks(self) -> Iterator[Task]:
+        for part in self._input.parts():
+            fingerprint = fingerprint_of(part)
+            self._parts_in_flight.append((part, fingerprint))
+            yield Task.of(part, fingerprint)
 
     def _read(self) -> None:
-        job = self._job
+        """A cluster's workers read their parts again for the next pass, and so send no cells here."""
+        job, settings = self._job, self._settings
         if self._input.names_are_complete:
             self._kept_names(self._input.names)  # so that a slip in a setting is refused at once
-        tasks = ((part,) for part in self._input.parts())
-        work = partial(_read_part, self._settings, self._input.names)
-        parts = job.map("reading", work, tasks, job.expected_shards(SHARD_BYTES))
-        without_rows = {source.label: source.name for source in job.sources}
-        with_rows = self._with_rows(parts)
-        for label, parts_of_source in groupby(with_rows, lambda part: part.batch.places.labels[0]):
-            self._add_source(parts_of_source)
-            without_rows.pop(label, None)
-        job.notes[:0] = self._input.notes + skipped_notes(self._skipped)
+        work = partial(_outline, settings, self._input.names, job.is_local)
+        maker = Maker(work, is_remembered=not settings.vectors_only)  # as a profile holds samples of the cells
+        without_rows = {source.label: source.name for source in job.files}
+        skipped: list[Skipped] = []
+        expected = job.expected_shards(self._input.part_bytes)
+        for (product,) in job.produce("reading", [maker], self._reading_tasks(), expected):
+            part, fingerprint = self._parts_in_flight.popleft()
+            outline: _Outline = product.summary
+            skipped += outline.skipped
+            if outline.size:
+                batch = part if product.by_product is None else ReadyPart(product.by_product, outline.size)
+                self._cells.add(batch, fingerprint, outline.size, outline.profiles)
+                without_rows.pop(outline.label, None)
+        job.notes[:0] = self._input.notes + skipped_notes(skipped)
         for name in without_rows.values():
             raise VsaError(f"{name}: has a header but no rows")
-
-    def _with_rows(self, parts: Iterable[tuple[Profiled, tuple[Skipped, ...]]]) -> Iterator[Profiled]:
-        for part, skipped in parts:
-            self._skipped += skipped
-            if part.batch.size:
-                yield part
-
-    def _add_source(self, parts: Iterator[Profiled]) -> None:
-        """Adds all that one source holds, but for a row of totals at its end."""
-        first_segment = len(self._cells.sizes)
-        last = next(parts)
-        for following in parts:
-            self._cells.add(last)
-            last = following
-        earlier = (self._cells.batches[segment] for segment in range(first_segment, len(self._cells.sizes)))
-        batch, notes = without_totals(last.batch, earlier)
-        self._job.notes += notes
-        if batch.size < last.batch.size:
-            last = profiled(batch, self._settings, self._input.names)
-        if last.batch.size:
-            self._cells.add(last)
 
     def _kept_names(self, names: Iterable[str]) -> list[str]:
         kept = kept_names(names, self._settings)
@@ -142,37 +144,36 @@ class _TableBuild:
             return changed
         for number, column in enumerate(columns):
             counts_rows = column.name in self._cells.running_numbers
-            if not (counts_rows and column.inferred and isinstance(column, NumberColumn)):
+            if not (counts_rows and column.inferred and isinstance(column, NumberColumn)) or column.unit:
                 continue
             is_alone = column.is_compared and sum(other.is_compared for other in changed) == 1
             if column.name not in graded_by_request and not is_alone:
                 changed[number] = as_id(column)
         return changed
 
-    def _vector_tasks(self, columns: Sequence[Column]) -> Iterator[tuple[list[ColumnRows], int]]:
-        settings = self._settings
-        space = make_space(settings.field, settings.dim, settings.seed)
-        for segment, batch in enumerate(self._cells.batches):
-            whole_columns = []
-            summands_per_row = np.full(batch.size, len(columns))
-            for number, column in enumerate(columns):
-                if not column.is_compared:
-                    continue
-                cells = cells_in(batch, column.name)
-                values, _, terms = self._cells.valued(segment, number)
-                texts = cells.distinct if column.ENCODES_TEXT else []  # which would only weigh down a cluster's task
-                whole_columns.append(ColumnRows(column, Encodable(texts, values, terms), cells.codes))
-                if terms is not None:
-                    summands_per_row += np.diff(terms.tokens.starts).take(cells.codes)
-            for start, stop in vector_batches(space, offsets_of(summands_per_row)):
-                yield [rows._replace(codes=rows.codes[start:stop]) for rows in whole_columns], stop - start
+    def _write_vectors(self, columns: Sequence[Column]) -> None:
+        """A new greatest value that leaves the range as it was changes no vector."""
+        cells = self._cells
+        numbers = [number for number, column in enumerate(columns) if column.is_compared]
+        compared = [_without_extent(columns[number]) for number in numbers]
+
+        def rows_of(segment: int) -> PackedRows:
+            return PackedRows(cells.sizes[segment], [cells.packed(segment, number) for number in numbers])
+
+        maker = Maker(partial(encode_rows, self._settings, self._analyzer, compared))
+        tasks = [Task(fingerprint, partial(rows_of, segment)) for segment, fingerprint in enumerate(cells.fingerprints)]
+        for _ in self._job.produce("encoding", [maker], tasks, len(tasks)):
+            pass
 
 
-def _read_part(settings: TableSettings, known_names: list[str], part: Part) -> tuple[Profiled, tuple[Skipped, ...]]:
-    batch = part.read()
-    return profiled(batch, settings, known_names), skipped_in(batch)
+def _without_extent(column: Column) -> Column:
+    return replace(column, extent=()) if isinstance(column, GradedColumn) else column
 
 
-def _encode(settings: TableSettings, columns: list[ColumnRows], rows: int) -> Vectors:
-    space = make_space(settings.field, settings.dim, settings.seed)
-    return row_vectors(space, columns, rows, settings.cell_vectors)
+def _outline(settings: TableSettings, known_names: list[str], keeps_batch: bool, whole: Batch) -> Product:
+    batch, profiles = profiled(whole, settings, known_names)
+    summary = _Outline(whole.places.labels[0], batch.size, profiles, skipped_in(whole))
+    product = Product([], summary, is_portable=False, by_product=batch if keeps_batch else None)
+    if batch.size:
+        product.sections.append((HASHES, record_hashes(batch)))
+    return product

@@ -1,0 +1,86 @@
+"""What one build leaves for the next, in a file beside the store. Losing it costs only time."""
+
+import io
+import os
+import pickle
+import shutil
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+import numpy as np
+import zstandard
+from msgspec import Struct
+
+from vsatool.store.publish import cache_path
+
+_DIGEST = "V16"
+_TRUSTED_MODULES = ("vsatool.fields.", "vsatool.readers.", "vsatool.records.building.")
+
+
+class Remembered(Struct, frozen=True, array_like=True):
+    """What a task made."""
+
+    parts: list[tuple[str, int]]  # in the store: a section, and which of its parts
+    summary: bytes  # pickled
+
+
+class Cache(Struct):
+    settings: str  # a digest of all but the input that decides a store's bytes
+    stamps: bytes = b""  # of a folder's files, which are not named here
+    digests: bytes = b""  # one for each stamp
+    store_checksum: int = 0  # of the store that `products` point into
+    products: dict[bytes, Remembered] = {}
+
+    def digests_by_stamp(self) -> dict[int, bytes]:
+        stamps = np.frombuffer(self.stamps, "<u8").tolist()
+        return dict(zip(stamps, np.frombuffer(self.digests, _DIGEST).tolist(), strict=True))
+
+    def set_digests(self, digests_by_stamp: dict[int, bytes]) -> None:
+        self.stamps = np.fromiter(digests_by_stamp, "<u8", len(digests_by_stamp)).tobytes()
+        self.digests = b"".join(digests_by_stamp.values())
+
+
+def read_cache(store_path: str, settings: str) -> Cache:
+    """An empty one if the file is missing, damaged or of other settings."""
+    try:
+        with open(cache_path(store_path), "rb") as file:
+            data = zstandard.ZstdDecompressor().decompress(file.read(), allow_extra_data=False)
+        cache = msgspec.msgpack.decode(data, type=Cache)
+    except (OSError, MemoryError, zstandard.ZstdError, msgspec.DecodeError):
+        return Cache(settings)
+    return cache if cache.settings == settings else Cache(settings)
+
+
+def write_cache(store_path: str, cache: Cache) -> None:
+    """It holds samples of the store's cells, and so may be read by those who may read the store. It is not synced."""
+    path = cache_path(store_path)
+    remove_cache(store_path)
+    data = zstandard.ZstdCompressor(1, write_checksum=True).compress(msgspec.msgpack.encode(cache))
+    try:
+        with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
+            file.write(data)
+        if os.stat(path).st_gid == os.stat(store_path).st_gid:
+            shutil.copymode(store_path, path)
+    except OSError:
+        remove_cache(store_path)
+
+
+def remove_cache(store_path: str) -> None:
+    with suppress(OSError):
+        os.unlink(cache_path(store_path))
+
+
+def unpickled(summary: bytes) -> Any:
+    return _SummaryUnpickler(io.BytesIO(summary)).load()
+
+
+class _SummaryUnpickler(pickle.Unpickler):
+    """Makes vsatool's own records of what was read, and calls nothing else that a file could name."""
+
+    def find_class(self, module: str, name: str) -> type:
+        is_trusted = module.startswith(_TRUSTED_MODULES) or (module, name) == ("collections", "Counter")
+        found = super().find_class(module, name) if is_trusted and name.isidentifier() else None
+        if not isinstance(found, type) or found.__module__ != module:
+            raise pickle.UnpicklingError(f"{module}.{name} has no place in a summary")
+        return found

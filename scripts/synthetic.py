@@ -82,3 +82,15 @@ def retyped_people(source: Path, clean: Path, dirty: Path, count: int) -> None:
             writer.writerow(["id", *header[1:]])
             for number in order:
                 writer.writerow([f"p{number}", *map(change, people[number])])
+
+
+def small_files(source: Path, folder: Path, count: int) -> Path:
+    """Files of about 100 words each, cut from a text, in a hundred folders."""
+    if not folder.exists():
+        words = source.read_text(encoding="utf-8").split()
+        for number in range(count):
+            path = folder / f"{number % 100:02}" / f"{number}.txt"
+            path.parent.mkdir(parents=True, exist_ok=True)
+            start = number * 100 % (len(words) - 100)
+            path.write_text(" ".join(words[start : start + 100]), encoding="utf-8")
+    return folder

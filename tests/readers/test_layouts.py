@@ -106,7 +106,8 @@ def test_a_skipped_total_is_quoted_and_can_be_kept(read):
     _, notes = read(text)
     assert "'Total, 14, 18'" in notes
     assert "all_rows" in notes
-    [batch] = table_batches(write("t.csv", text))
+    [batch] = table_batches(write("t.csv", text), all_rows=True)
+    assert batch.size == 4
 
 
 @pytest.mark.parametrize(("all_rows", "count"), [(False, 3), (True, 4)])

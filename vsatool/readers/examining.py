@@ -16,6 +16,7 @@ Mapper = Callable[[Callable[..., Any], list[tuple[Any, ...]]], Iterable[Any]]
 
 NOT_TEXT = b"not text".ljust(16)  # in place of a digest
 
+_SMALL_FILE_BYTES = 1 << 16
 _FILES_IN_A_TASK = 1000
 _BYTES_IN_A_TASK = 1 << 26
 
@@ -77,12 +78,21 @@ def _digests(folder: str, encoding: str | None, names: list[bytes]) -> list[byte
     """For each file its digest; or why it cannot be read; or None if it is gone."""
     findings: list[bytes | str | None] = []
     for name in names:
-        source = source_in(folder, "", name, encoding)
+        source = source_in(folder, folder, "", name, encoding)
         try:
+            _hold_if_small(source)
             findings.append(bytes.fromhex(source.digest()) if _can_be_read(source) else NOT_TEXT)
         except VsaError as error:
             findings.append(cause_in(error, source) if os.path.exists(source.name) else None)
     return findings
+
+
+def _hold_if_small(source: Source) -> None:
+    """Saves opening the file a second time."""
+    with source.open_raw() as file:
+        start = file.read(_SMALL_FILE_BYTES)
+    if len(start) < _SMALL_FILE_BYTES:
+        source.hold(start)
 
 
 def _can_be_read(source: Source) -> bool:

@@ -1,7 +1,5 @@
 """A folder's small files, in groups that a worker opens and reads by itself."""
 
-import io
-import os
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -18,10 +16,10 @@ from vsatool.readers.formats import open_reader
 from vsatool.readers.notes import FileNote
 from vsatool.readers.reader import Documents, Layout, Probe
 from vsatool.readers.settings import TextSettings
-from vsatool.readers.sources import Scratch, temporary_files
+from vsatool.readers.sources import Scratch, Source, temporary_files
 
 _READINGS = 4  # of a file that is changing, before it is left for the next build
-_BYTES_A_FILE_COSTS = 1000  # as much work as so many bytes of text
+_BYTES_A_FILE_COSTS = 1500  # as much work as so many bytes of text
 
 
 class FolderReading(NamedTuple):
@@ -50,19 +48,21 @@ class FileGroup:
         return (how, [(file.name, file.digest) for file in self.files]), None
 
     def read_each(self) -> Iterator[Documents]:
+        """All are read before any is parsed: two threads that both make system calls all the time slow each other."""
+        folder, path, prefix, settings, *_ = self.reading
+        sources = [source_in(folder, path, prefix, file.name, settings.encoding) for file in self.files]
+        contents = list(map(_settled_content, sources, self.files))
         with temporary_files() as scratch:
-            for file in self.files:
-                yield from self._read(file, scratch)
+            for source, content in zip(sources, contents, strict=True):
+                yield from self._parse(source, content, scratch)
 
-    def _read(self, file: FolderFile, scratch: Scratch) -> Iterator[Documents]:
+    def _parse(self, source: Source, content: "_Content", scratch: Scratch) -> Iterator[Documents]:
         reading = self.reading
-        source = source_in(reading.name, reading.prefix, file.name, reading.settings.encoding)
         label = source.label
-        content = _settled_content(os.path.join(reading.path, os.fsdecode(file.name)), file, source.name)
         file_notes = [FileNote(label, content.movement)] if content.movement else []
         reader_notes: Sequence[str] = ()
         if content.data is not None:
-            source.spool = io.BufferedReader(io.BytesIO(content.data))
+            source.hold(content.data)
             probe = Probe(source, reading.settings, scratch, True, alone=False, among_text=reading.among_text)
             reader = open_reader(probe)
             layout = reading.layout._replace(key_prefix=f"{label}:")
@@ -82,19 +82,21 @@ class _Content(Struct):
     movement: str = ""
 
 
-def _settled_content(path: str, file: FolderFile, name: str) -> _Content:
+def _settled_content(source: Source, file: FolderFile) -> _Content:
     """The bytes that the build planned for; or, if the file has changed, those that two readings in a row agree on."""
+    if file.size > limits.RECORD_BYTES:
+        raise VsaError(f"{source.name}: passes the limit of {limits.RECORD_BYTES >> 20} MiB for one document")
     expected = file.digest
     for attempt in range(_READINGS):
         try:
-            with open(path, "rb", buffering=0) as opened:
-                if os.fstat(opened.fileno()).st_size > limits.RECORD_BYTES:
-                    raise VsaError(f"{name}: passes the limit of {limits.RECORD_BYTES >> 20} MiB for one document")
-                data = opened.readall()
+            with open(str(source.path), "rb", buffering=0) as opened:
+                data = opened.read(file.size + 1)
+                if len(data) != file.size:
+                    data += opened.readall()
         except FileNotFoundError:
             return _Content(None, notes.VANISHED)
         except OSError as error:
-            raise VsaError(f"{name}: cannot be read: {error.strerror}") from None
+            raise VsaError(f"{source.name}: cannot be read: {error.strerror}") from None
         digest = xxh3_128_digest(data)
         if digest == expected:
             return _Content(data, notes.CHANGED if attempt else "")

@@ -9,7 +9,7 @@ from msgspec import Struct
 from xxhash import xxh3_64_intdigest
 
 from vsatool.core.errors import VsaError
-from vsatool.readers.sources import Source
+from vsatool.readers.sources import Source, suffix_of
 
 UNTRUSTED = 0  # the stamp of a file that may change again without its times showing it
 
@@ -58,10 +58,10 @@ class Folder:
         self._list()
 
     def label(self, name: bytes) -> str:
-        return os.path.join(os.fsencode(self.prefix), name).decode(errors="replace")
+        return label_in(self.prefix, name)
 
     def source(self, file: FolderFile) -> Source:
-        return source_in(self.name, self.prefix, file.name, self.encoding)
+        return source_in(self.name, self.path, self.prefix, file.name, self.encoding)
 
     def has_files_still(self) -> bool:
         root = os.fsencode(self.path)
@@ -115,6 +115,19 @@ def _name_of(file: FolderFile) -> bytes:
     return file.name
 
 
-def source_in(folder: str, prefix: str, name: bytes, encoding: str | None) -> Source:
+def source_in(folder: str, path: str, prefix: str, name: bytes, encoding: str | None) -> Source:
+    """`folder` is as the user gave it, and `path` is absolute."""
     within = os.fsdecode(name)
-    return Source.from_path(os.path.join(folder, within), os.path.join(prefix, within), encoding, in_folder=True)
+    return Source(
+        name=os.path.join(folder, within),
+        label=label_in(prefix, name),
+        path=f"{path}/{within}",
+        in_folder=True,
+        suffix=suffix_of(within),
+        encoding=encoding,
+    )
+
+
+def label_in(prefix: str, name: bytes) -> str:
+    whole = os.path.join(os.fsencode(prefix), name) if prefix else name
+    return whole.decode(errors="replace")

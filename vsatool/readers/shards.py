@@ -17,6 +17,7 @@ from vsatool.readers.sources import Source, opened
 
 Cut = Callable[[bytes], int]  # the length of the whole records at the start of some bytes
 _HEAD_BYTES = 1 << 18
+_FEW_BYTES = 1 << 16
 _SHORTEST, _LONGEST = 0.6, 1.3  # shard, as a share of the size that is asked for
 _SURROUNDINGS = (-40, -24, -16, -8, 0, 8, 16)  # of a line end, eight bytes from each
 _ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
@@ -112,6 +113,8 @@ def unix_lines(data: bytes) -> bytes:
 
 
 def count_lines(data: bytes) -> int:
+    if len(data) < _FEW_BYTES:  # NumPy is quicker, but gives up the GIL, and waiting for that again is not
+        return unix_lines(data).count(b"\n")
     characters = np.frombuffer(unix_lines(data), np.uint8)
     return int(np.count_nonzero(characters == ord("\n")))
 

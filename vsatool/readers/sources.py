@@ -1,6 +1,7 @@
 """Where input comes from: files and pipes, compressed or not, as a stream of UTF-8."""
 
 import codecs
+import io
 import lzma
 import os
 import stat
@@ -49,9 +50,9 @@ class Source:
     has_stray_bytes: bool = False
 
     @classmethod
-    def from_path(cls, path: str, label: str, encoding: str | None, in_folder: bool = False) -> "Source":
+    def from_path(cls, path: str, label: str, encoding: str | None) -> "Source":
         label = os.fsencode(label).decode(errors="replace")
-        return cls(path, label, os.path.abspath(path), in_folder=in_folder, suffix=suffix_of(path), encoding=encoding)
+        return cls(path, label, os.path.abspath(path), suffix=suffix_of(path), encoding=encoding)
 
     @property
     def verbatim(self) -> bool:
@@ -59,6 +60,12 @@ class Source:
         if self.spool or self.member or self.is_compressed:
             return False
         return self.encoding_used == "utf-8" and not self.has_stray_bytes
+
+    def hold(self, data: bytes) -> None:
+        """Makes these the file's bytes, whatever becomes of the file."""
+        self.spool = io.BufferedReader(io.BytesIO(data))
+        if not compression_of(self.spool):
+            self.magic = data[:_MAGIC_BYTES]
 
     @contextmanager
     def open_raw(self) -> Iterator[IO[bytes]]:

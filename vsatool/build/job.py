@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import IO, Any, Generic, TypeVar
 
+from vsatool.build.keeping import Keeper, keeper_for
 from vsatool.build.options import Progress
 from vsatool.build.products import Maker, Producer, Product, Task
 from vsatool.build.workers import Workers
@@ -67,6 +68,10 @@ class Job:
 
     def spill(self) -> Spill[Any]:
         return Spill(self.scratch())
+
+    def keeper(self) -> Keeper:
+        """For passes whose results are meant for later tasks, and not for the client."""
+        return keeper_for(self._workers, self.spill)
 
     def map(
         self, stage: str, function: Callable[..., Item], tasks: Iterable[tuple[Any, ...]], total: int | None

@@ -6,7 +6,7 @@ process behind to hold the lock.
 
 import threading
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, Executor, Future
 from contextlib import contextmanager
 from functools import partial
@@ -66,14 +66,14 @@ def _cluster(address: str, jobs: int | None) -> Iterator[Workers]:
             raise VsaError(f"{scheduler}: has no workers; start some with `dask worker {address}`") from None
         worker_threads = sum(client.nthreads().values())
         try:
-            with _ClusterExecutor(client) as executor:
+            with ClusterExecutor(client) as executor:
                 yield Workers(executor, ahead=jobs or 2 * worker_threads)
         except (distributed.KilledWorker, CancelledError) as error:
             reason = str(error) or "its tasks were cancelled"
             raise VsaError(f"{scheduler}: the cluster gave up ({reason}); see its logs") from None
 
 
-class _ClusterExecutor(Executor):
+class ClusterExecutor(Executor):
     """Dask's executor, but a worker must have this machine's versions, and a lost scheduler ends every wait."""
 
     def __init__(self, client: Any) -> None:
@@ -85,10 +85,17 @@ class _ClusterExecutor(Executor):
         threading.Thread(target=self._watch_scheduler, daemon=True).start()
 
     def submit(self, fn: Callable[..., Result], /, *args: Any, **kwargs: Any) -> Future[Result]:
-        if self._client.status != "running":
-            raise CancelledError
-        task = partial(fn, *args, **kwargs)  # or Dask would search the arguments for tasks of its own
-        future = self._executor.submit(_run_on_worker, task, self._versions)
+        return self.submit_after(partial(fn, *args, **kwargs), [])  # or Dask would search the arguments for tasks
+
+    def hold(self, task: Callable[..., Any], inputs: Sequence[Any]) -> Any:
+        """A Dask future for `task(*inputs)`, whose result stays on the workers. The inputs are such futures too."""
+        self._check_running()
+        return self._client.submit(_run_on_worker, task, self._versions, *inputs, pure=False)
+
+    def submit_after(self, task: Callable[..., Result], inputs: Sequence[Any]) -> Future[Result]:
+        """Like `hold`, but the result comes to the client."""
+        self._check_running()
+        future = self._executor.submit(_run_on_worker, task, self._versions, *inputs)
         self._unfinished.add(future)
         future.add_done_callback(self._unfinished.discard)
         return future
@@ -96,6 +103,10 @@ class _ClusterExecutor(Executor):
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
         """Closing the client is what drops unfinished tasks."""
         self._is_shut_down.set()
+
+    def _check_running(self) -> None:
+        if self._client.status != "running":
+            raise CancelledError
 
     def _watch_scheduler(self) -> None:
         """Dask never settles a future whose result was on its way when the scheduler died."""
@@ -111,7 +122,7 @@ def _versions() -> str:
     return f"vsatool {__version__}, tokenizer {tokens.version()}, stemmer {Stemmer.version()}"
 
 
-def _run_on_worker(task: Callable[[], Result], versions: str) -> Result:
+def _run_on_worker(task: Callable[..., Result], versions: str, *inputs: Any) -> Result:
     if versions != _versions():
         raise VsaError(f"a worker has {_versions()}, but this machine has {versions}; install the same everywhere")
-    return task()
+    return task(*inputs)

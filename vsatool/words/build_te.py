@@ -85,10 +85,10 @@ def _build(settings: TeSettings, stop_words: frozenset[str], job: Job) -> TextCo
 def _bands(settings: TeSettings, text: Text, counts: Cooccurrences, logs: PmiLogs) -> Iterator[Band]:
     """The memory matrices, pruned as the settings ask."""
     if settings.storage_dim is None:
-        return counts.merged(partial(_band, logs))
+        return counts.merged(_band, logs)
     capacity = settings.storage_dim // 2  # a (T CF) pair takes two dimensions
     if settings.prune == "top":
-        return counts.merged(partial(_strongest_band, logs, capacity))
+        return counts.merged(_strongest_band, logs, capacity)
     threshold = 1 / capacity if settings.cfr_threshold is None else settings.cfr_threshold
     vectors = pruning.cfr_cut_off(text.tracked_shards("evicting"), text.frequency, settings.radius, capacity, threshold)
     return (_band(logs, pruning.rows_of(vectors, words), words) for words in counts.bands)

@@ -1,19 +1,21 @@
 """The binding process of §3.1 over a whole corpus: counting the words that stand in each other's context windows.
 
-Each shard of text is counted alone. Its rows are cut into bands of consecutive words and kept on disk, and then one
-band at a time is added up across the shards. So the whole matrix is never in memory.
+Each shard of text is counted alone. Its rows are cut into bands of consecutive words and kept, and then one band at a
+time is added up across the shards. So no task needs the whole matrix, and the client sees only finished bands.
 """
 
 from collections.abc import Callable, Iterator
 from itertools import pairwise
-from typing import TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from vsatool.build.job import Job, Spill
+from vsatool.build.job import Job
+from vsatool.build.keeping import Made, together
 from vsatool.core.arrays import Ints, offsets_of, spans_of
 from vsatool.kernels import pairs
-from vsatool.words.lexicon import Numbered
+from vsatool.words.lexicon import Numbered, ShardText, numbered
+from vsatool.words.scanning import in_groups
 from vsatool.words.text import Text
 
 T = TypeVar("T")
@@ -21,33 +23,42 @@ _BAND_TOKENS = 1 << 20  # the words of a band have about this many occurrences
 _MOST_BANDS = 2048
 
 
+class _Totals(NamedTuple):
+    """The sum of each word's counts in one shard."""
+
+    words: Ints
+    totals: Ints
+
+
 class Cooccurrences:
-    """Each shard's counts, kept on disk until `merged` adds them up."""
+    """Each shard's counts, kept until `merged` adds them up."""
 
     def __init__(self, job: Job, text: Text, weights: Ints) -> None:
         """Counts the text. `weights` has what a pair adds at each distance, from 1 to the radius."""
         self._job = job
-        self._vocabulary_size = len(text.words)
-        self._pieces: Spill[pairs.Rows] = job.spill()  # shard by shard, a piece for each band
+        self._keeper = keeper = text.keeper
+        self._vocabulary_size = len(text.frequency)
         band_offsets = _band_offsets(text.frequency)
         self.bands = [range(first, stop) for first, stop in pairwise(band_offsets.tolist())]
+        self._pieces = keeper.shuffle(len(self.bands))
+
+        tasks = ((*shard, weights, band_offsets) for shard in text.shard_tasks())
+        results = job.track("counting", keeper.keep(_count, tasks, self._pieces), text.shard_count)
+        shard_totals = [handle for result in results for handle in result.handles]
+
         self.totals = np.zeros(self._vocabulary_size, np.int64)  # of each word's counts, before and after
+        sums = ((together(group), self._vocabulary_size) for group in in_groups(shard_totals))
+        for totals in keeper.map(_add_totals, sums):
+            self.totals += totals
 
-        tasks = ((shard, weights, self._vocabulary_size) for shard in text.shards())
-        for rows in job.map("counting", bind, tasks, text.shard_count):
-            self.totals[rows.words] += rows.totals
-            cuts = np.searchsorted(rows.words, band_offsets)
-            for start, stop in pairwise(cuts.tolist()):
-                self._pieces.append(_rows_between(rows, start, stop))
-
-    def merged(self, finish: Callable[[pairs.Rows, range], T]) -> Iterator[T]:
-        """`finish(rows, words)` for each band in turn, run on the worker that added up its rows."""
-        tasks = ((self._pieces_of(band), self._vocabulary_size, finish, words) for band, words in enumerate(self.bands))
-        return self._job.map("merging", _merge, tasks, len(self.bands))
-
-    def _pieces_of(self, band: int) -> list[pairs.Rows]:
-        numbers = range(band, len(self._pieces), len(self.bands))
-        return [self._pieces[number] for number in numbers]
+    def merged(self, finish: Callable[..., T], *shared: Any) -> Iterator[T]:
+        """`finish(*shared, rows, words)` for each band in turn, run on the worker that added up its rows."""
+        handle = self._keeper.share(shared)
+        tasks = (
+            (self._pieces.column(band), self._vocabulary_size, words, finish, handle)
+            for band, words in enumerate(self.bands)
+        )
+        return self._job.track("merging", self._keeper.map(_merge, tasks), len(self.bands))
 
 
 def bind(shard: Numbered, weights: Ints, vocabulary_size: int) -> pairs.Rows:
@@ -56,6 +67,21 @@ def bind(shard: Numbered, weights: Ints, vocabulary_size: int) -> pairs.Rows:
     Environment vectors are unit vectors, so each Kronecker product adds to a single cell, and binding is counting.
     """
     return pairs.count_pairs(shard.text(), shard.starts, weights, vocabulary_size)
+
+
+def _count(shard: ShardText, digest: int, renumberings: list[Ints], weights: Ints, band_offsets: Ints) -> Made:
+    vocabulary_size = int(band_offsets[-1])
+    rows = bind(numbered(shard, digest, renumberings), weights, vocabulary_size)
+    cuts = np.searchsorted(rows.words, band_offsets)
+    pieces = [_rows_between(rows, start, stop) for start, stop in pairwise(cuts.tolist())]
+    return Made(None, [_Totals(rows.words, rows.totals)], pieces)
+
+
+def _add_totals(shards: list[_Totals], vocabulary_size: int) -> Ints:
+    totals = np.zeros(vocabulary_size, np.int64)
+    for shard in shards:
+        totals[shard.words] += shard.totals
+    return totals
 
 
 def _band_offsets(frequency: Ints) -> Ints:
@@ -74,13 +100,15 @@ def _rows_between(rows: pairs.Rows, start: int, stop: int) -> pairs.Rows:
     return pairs.Rows(data, rows.words[start:stop], offsets - offsets[0], rows.totals[:0])
 
 
-def _merge(pieces: list[pairs.Rows], vocabulary_size: int, finish: Callable[[pairs.Rows, range], T], words: range) -> T:
+def _merge(
+    pieces: list[pairs.Rows], vocabulary_size: int, words: range, finish: Callable[..., T], shared: tuple[Any, ...]
+) -> T:
     data = np.concatenate([piece.data for piece in pieces])
     owners = np.concatenate([piece.words for piece in pieces])
     spans = _spans_when_joined(pieces)
     order = np.argsort(owners, kind="stable")
     rows = pairs.sum_rows(data, owners[order], spans[order], vocabulary_size)
-    return finish(rows, words)
+    return finish(*shared, rows, words)
 
 
 def _spans_when_joined(pieces: list[pairs.Rows]) -> Ints:

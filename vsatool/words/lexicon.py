@@ -1,27 +1,37 @@
 """A build's first pass over text: shards of words, and the vocabulary that they add up to."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from xxhash import xxh3_64
 
 from vsatool.analysis.tokens import Tokens
-from vsatool.core.arrays import Ints
+from vsatool.build.keeping import Made
+from vsatool.core.arrays import Bools, Ints
+from vsatool.core.errors import VsaError
 from vsatool.kernels.strings import WordNumbers
 from vsatool.kernels.texts import tally
 
 
-class Counted(NamedTuple):
-    """A shard as a worker returns it. It numbers its words by itself, so that no worker waits for another."""
+class WordCounts(NamedTuple):
+    """The words of one shard or of several, in order of first sight."""
 
     words: bytes  # with a NUL after each
-    ids: Ints  # the text
+    counts: Ints
+    digest: int = 0  # of the shard, if it is one
+
+
+class ShardText(NamedTuple):
+    """A shard numbers its words by itself, so that no worker waits for another."""
+
+    ids: Ints
     starts: Ints  # the offsets of the documents in `ids`
-    counts: Ints  # of each word
-    document_frequency: Ints
+    digest: int
 
 
 class Numbered(NamedTuple):
-    """A shard between passes."""
+    """A shard, once the vocabulary is known."""
 
     known: Ints  # for each of the shard's ids, the id in the whole vocabulary
     ids: Ints
@@ -32,47 +42,91 @@ class Numbered(NamedTuple):
         return self.known.take(self.ids)
 
 
-def counted(tokens: Tokens) -> Counted:
+class ChosenWords(NamedTuple):
+    """The vocabulary, with the commonest words first."""
+
+    words: bytes  # with a NUL after each
+    frequency: Ints
+    rare_words: int  # how many were left out for being rare
+
+
+def counted(tokens: Tokens) -> tuple[WordCounts, ShardText]:
     size = len(tokens.words)
     ids = tokens.ids.astype(np.uint16) if size <= 1 << 16 else tokens.ids  # half as much to keep between passes
-    tallied = tally(tokens.ids, tokens.starts, np.zeros(size))
-    words = "\0".join([*tokens.words, ""]).encode()
-    return Counted(words, ids, tokens.starts, tallied.counts, tallied.document_frequency)
+    counts = tally(tokens.ids, tokens.starts, np.zeros(size)).counts
+    words = _joined(tokens.words)
+    hasher = xxh3_64(words)
+    hasher.update(np.ascontiguousarray(ids).data)
+    hasher.update(tokens.starts.tobytes())
+    digest = hasher.intdigest()
+    return WordCounts(words, counts, digest), ShardText(ids, tokens.starts, digest)
 
 
-class Lexicon:
-    """Words in order of first sight, with their counts."""
+def merge_counts(parts: list[WordCounts], digests: list[int]) -> Made:
+    """Keeps the parts' sum, and then for each part the numbers that its words have in the sum."""
+    lexicon = _Lexicon(parts, digests)
+    return Made(None, [WordCounts(lexicon.numbers.joined(), lexicon.counts), *lexicon.numbers_by_part])
 
-    def __init__(self) -> None:
-        self._numbers = WordNumbers()
-        self._counts: Ints = np.zeros(0, np.int64)
-        self._document_frequency: Ints = np.zeros(0, np.int64)
-        self.documents = 0  # those that have words
-        self.tokens = 0
 
-    def add(self, shard: Counted) -> Numbered:
-        known = self._numbers.of(shard.words)
-        self._make_room(len(self._numbers))
-        self._counts[known] += shard.counts
-        self._document_frequency[known] += shard.document_frequency
-        self.documents += int(np.count_nonzero(np.diff(shard.starts)))
-        self.tokens += len(shard.ids)
-        return Numbered(known, shard.ids, shard.starts)
+def choose_words(parts: list[WordCounts], digests: list[int], min_count: int, unbound: frozenset[str]) -> Made:
+    """The last merge, which gives `ChosenWords`. It keeps the ids of each part's words, with -1 for those left out."""
+    lexicon = _Lexicon(parts, digests)
+    counts = lexicon.counts
+    seen = lexicon.numbers.joined()
+    unbound_numbers = lexicon.numbers.of(_joined(sorted(unbound)))
+    is_bound = np.ones(len(counts), bool)
+    is_bound[unbound_numbers[unbound_numbers < len(counts)]] = False
+    is_kept = is_bound & (counts >= min_count)
 
-    def _make_room(self, size: int) -> None:
-        """Grows to at least double, so that the arrays are seldom copied."""
-        if size > len(self._counts):
-            self._counts = np.pad(self._counts, (0, size))
-            self._document_frequency = np.pad(self._document_frequency, (0, size))
+    by_frequency = np.argsort(-counts[is_kept], kind="stable")
+    kept = np.flatnonzero(is_kept)[by_frequency]
+    ids = np.full(len(counts), -1, np.int32)
+    ids[kept] = np.arange(len(kept))
 
-    @property
-    def words(self) -> list[str]:
-        return self._numbers.joined().decode().split("\0")[:-1]
+    kept_words = split_words(_selected(seen, is_kept))
+    words = _joined([kept_words[position] for position in by_frequency.tolist()])
+    chosen = ChosenWords(words, counts[kept], rare_words=int(is_bound.sum()) - len(kept))
+    return Made(chosen, [ids[numbers] for numbers in lexicon.numbers_by_part])
 
-    @property
-    def counts(self) -> Ints:
-        return self._counts[: len(self._numbers)]
 
-    @property
-    def document_frequency(self) -> Ints:
-        return self._document_frequency[: len(self._numbers)]
+def numbered(shard: ShardText, digest: int, renumberings: list[Ints]) -> Numbered:
+    """`renumberings` lead from the shard's own ids, through each merge, to those of the vocabulary."""
+    _check_same_reading(shard.digest, digest)
+    known, *later = renumberings
+    for numbers in later:
+        known = numbers[known]
+    return Numbered(known, shard.ids, shard.starts)
+
+
+def split_words(words: bytes) -> list[str]:
+    return words.decode().split("\0")[:-1]
+
+
+def _joined(words: Sequence[str]) -> bytes:
+    return "\0".join([*words, ""]).encode()
+
+
+def _selected(words: bytes, is_wanted: Bools) -> bytes:
+    """Some of the words, without making a string of each: most words are rare."""
+    characters = np.frombuffer(words, np.uint8)
+    lengths = np.diff(np.flatnonzero(characters == 0), prepend=-1)
+    return characters[np.repeat(is_wanted, lengths)].tobytes()
+
+
+def _check_same_reading(digest: int, first_digest: int) -> None:
+    """A shard that was lost with its worker is read again, and a folder's files may have changed by then."""
+    if digest != first_digest:
+        raise VsaError("the input changed while a lost worker's share was read again; build again")
+
+
+class _Lexicon:
+    """The words of consecutive parts, in order of first sight, with their counts."""
+
+    def __init__(self, parts: list[WordCounts], digests: list[int]) -> None:
+        for part, digest in zip(parts, digests, strict=True):
+            _check_same_reading(part.digest, digest)
+        self.numbers = WordNumbers()
+        self.numbers_by_part = [self.numbers.of(part.words) for part in parts]
+        self.counts: Ints = np.zeros(len(self.numbers), np.int64)
+        for part, numbers in zip(parts, self.numbers_by_part, strict=True):
+            self.counts[numbers] += part.counts

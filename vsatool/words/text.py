@@ -1,20 +1,24 @@
 """What every word model starts from: a vocabulary, and the text as ids."""
 
 from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from vsatool.analysis.tokens import tokenize
-from vsatool.build.job import Job, Spill
-from vsatool.core.arrays import Bools
+from vsatool.build.job import Job
+from vsatool.build.keeping import Task, together
+from vsatool.core.arrays import ArrayOf, Bools, Ints
 from vsatool.core.errors import VsaError
 from vsatool.core.messages import setting
-from vsatool.readers.documents import CorpusPart
 from vsatool.store.strings import write_vocabulary
+from vsatool.store.writer import Writer
 from vsatool.words.header import TextContents
-from vsatool.words.lexicon import Counted, Numbered, counted
+from vsatool.words.lexicon import Numbered, numbered, split_words
 from vsatool.words.scanning import Scan
 from vsatool.words.settings import WordSettings
+
+_Parts = list[tuple[str, ArrayOf[Any] | bytes]]  # of a store, each with its section's name
 
 
 class Text:
@@ -23,58 +27,51 @@ class Text:
     def __init__(self, job: Job, settings: WordSettings, unbound: frozenset[str]) -> None:
         """Reads the corpus. Its vocabulary leaves out rare words, and those in `unbound`."""
         self._job = job
-        self._scan = Scan(job, settings)
-        self._shards: Spill[Numbered] = job.spill()
-        self._documents = 0
-        lexicon = self._scan.lexicon
-        for shard in self._scan.map(_count_words):
-            self._shards.append(lexicon.add(shard))
-            self._documents += len(shard.starts) - 1
-
-        seen = lexicon.words
-        is_bound = not_among(seen, unbound)
-        is_kept = is_bound & (lexicon.counts >= settings.min_count)
-        by_frequency = np.argsort(-lexicon.counts, kind="stable")
-        kept = by_frequency[is_kept[by_frequency]]
-        if not len(kept):
+        self.keeper = job.keeper()
+        self._scan = Scan(job, self.keeper, settings)
+        self._chosen = self._scan.choose_words(settings.min_count, unbound)
+        self.frequency = self._chosen.frequency
+        if not len(self.frequency):
             raise VsaError(
                 f"{job.sources[0].name}: no word but stop words occurs {settings.min_count} times or more; "
                 f"lower {setting('min_count')}, or give more text"
             )
 
-        self.words = [seen[number] for number in kept.tolist()]
-        self.frequency = lexicon.counts[kept]
-        self._rare_words = int(is_bound.sum()) - len(kept)
-        self._ids = np.full(len(seen), -1, np.int32)  # for each word of the lexicon
-        self._ids[kept] = np.arange(len(kept))
+    @cached_property
+    def words(self) -> list[str]:
+        return split_words(self._chosen.words)
 
     @property
     def shard_count(self) -> int:
-        return len(self._shards)
+        return len(self._scan.shards)
 
-    def shards(self) -> Iterator[Numbered]:
-        """A word outside the vocabulary is -1. It keeps its position, and so counts toward distances (§3.1)."""
-        for shard in self._shards:
-            yield shard._replace(known=self._ids[shard.known])
+    def shard_tasks(self) -> Iterator[Task]:
+        """For each shard, the arguments of `numbered`, for a task of `keeper`.
+
+        A word outside the vocabulary is -1. It keeps its position, and so counts toward distances (§3.1).
+        """
+        for shard in self._scan.shards:
+            yield shard.text, shard.digest, together(shard.renumberings)
 
     def tracked_shards(self, stage: str) -> Iterator[Numbered]:
-        """The shards, for a pass that reports its progress."""
-        return self._job.track(stage, self.shards(), self.shard_count)
+        """Brings the shards to the client, for a pass that cannot be shared among workers."""
+        return self._job.track(stage, self.keeper.map(numbered, self.shard_tasks()), self.shard_count)
 
     def write_vocabulary(self, hidden: frozenset[str]) -> TextContents:
         """Writes the words and their frequencies, and which of them to keep out of ranked answers."""
         writer = self._job.writer
-        hidden_ids = [number for number, word in enumerate(self.words) if word in hidden]
-        write_vocabulary(writer, "words", self.words)
+        ((parts, hidden_ids),) = self.keeper.map(_packed_vocabulary, [(self._chosen.words, hidden)])
+        for name, part in parts:
+            writer.add(name, part)
         writer.add("counts", self.frequency)
-        writer.add("hidden", np.array(hidden_ids, np.int64))
+        writer.add("hidden", hidden_ids)
         return TextContents(
-            items=len(self.words),
+            items=len(self.frequency),
             noun="words",
-            documents=self._documents,
-            tokens=self._scan.lexicon.tokens,
-            unit=self._scan.files.unit,
-            rare_words=self._rare_words,
+            documents=self._scan.documents,
+            tokens=self._scan.tokens,
+            unit=self._scan.unit,
+            rare_words=self._chosen.rare_words,
         )
 
 
@@ -84,6 +81,22 @@ def not_among(words: list[str], excluded: frozenset[str]) -> Bools:
     return np.array([word not in excluded for word in words])
 
 
-def _count_words(part: CorpusPart) -> Counted:
-    documents = part.read()
-    return counted(tokenize(documents.texts, documents.place_of))
+class _Recorder(Writer):
+    """Collects on a worker the parts that the client is to write."""
+
+    def __init__(self) -> None:
+        super().__init__(write=lambda data: None)
+        self.parts: _Parts = []
+
+    def add(self, name: str, part: ArrayOf[Any] | bytes) -> int:
+        self.parts.append((name, part))
+        return super().add(name, part)
+
+
+def _packed_vocabulary(joined_words: bytes, hidden: frozenset[str]) -> tuple[_Parts, Ints]:
+    """The parts that hold the words, and the ids of the hidden ones."""
+    words = split_words(joined_words)
+    recorder = _Recorder()
+    write_vocabulary(recorder, "words", words)
+    hidden_ids = [number for number, word in enumerate(words) if word in hidden]
+    return recorder.parts, np.array(hidden_ids, np.int64)

@@ -19,6 +19,7 @@ from vsatool.core.messages import setting
 from vsatool.readers.batch import Batch, Part
 from vsatool.readers.batching import ReadyPart
 from vsatool.readers.cells import typed_cells
+from vsatool.readers.extracts import Extractor
 from vsatool.readers.naming import check_width, distinct_names
 from vsatool.readers.notes import FileNote
 from vsatool.readers.settings import ReadingSettings, TextSettings
@@ -254,6 +255,7 @@ class Format(NamedTuple):
     open: Callable[[Probe], Reader]
     record_suffixes: tuple[str, ...] = ()  # a folder of nothing but such files holds records, not one document a file
     read_in_folders: bool = False  # for a format that is not text; a folder's other such files are skipped
+    extractor: Extractor | None = None  # if a file is one document, which an attachment may then be too
 
 
 @contextmanager

@@ -86,6 +86,19 @@ def test_wrapped_prose_is_read_by_paragraph(build, small_shards):
     assert len(build("corpus", "d.txt", unit="file")) == 1
 
 
+def first_lines(index):
+    body = stored_records(index).body
+    return [body.first_line(record) for record in range(len(index))]
+
+
+def test_a_document_knows_the_line_on_which_it_starts(build, small_shards):
+    write("d.txt", "one\ntwo\n\n" * 100)
+    assert first_lines(build("corpus", "d.txt", unit="line")) == list(range(1, 301))
+    assert first_lines(build("corpus", "d.txt", unit="paragraph")) == list(range(1, 301, 3))
+    assert first_lines(build("corpus", [Path("d.txt"), write("d.jsonl", JSON_LINES), write("e.txt", "")]))[-1] == 1
+    assert first_lines(build("corpus", "d.jsonl")) == [0, 0, 0]
+
+
 def test_a_folder(cli):
     write("docs/one.txt", "ship")
     write("docs/a.txt/two.md", "boat".encode("utf-16"))

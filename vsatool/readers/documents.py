@@ -16,7 +16,16 @@ from vsatool.readers.file_groups import FileGroup, FolderReading, cost_of, ends_
 from vsatool.readers.folders import Folder, FolderFile
 from vsatool.readers.formats import all_formats, open_reader
 from vsatool.readers.naming import all_names, respelt
-from vsatool.readers.reader import MOST_FIELDS, TOO_MANY_FIELDS, DocumentPart, Documents, Layout, Probe, Reader
+from vsatool.readers.reader import (
+    MOST_FIELDS,
+    NO_LINES,
+    TOO_MANY_FIELDS,
+    DocumentPart,
+    Documents,
+    Layout,
+    Probe,
+    Reader,
+)
 from vsatool.readers.settings import TextSettings
 from vsatool.readers.sources import Scratch, Source, suffix_of
 
@@ -51,6 +60,7 @@ class CorpusPart(NamedTuple):
             notes=tuple(dict.fromkeys(notes)),
             file_notes=tuple(note for piece in pieces for note in piece.file_notes),
             has_numbered_keys=any(piece.has_numbered_keys for piece in pieces),
+            first_lines=list(chain.from_iterable(map(_first_lines, pieces))),
         )
 
     def _fields_of(self, piece: Documents) -> Batch:
@@ -61,6 +71,10 @@ class CorpusPart(NamedTuple):
 
 def _read_piece(piece: DocumentPart | FileGroup) -> Iterator[Documents]:
     return piece.read_each() if isinstance(piece, FileGroup) else iter([piece.read()])
+
+
+def _first_lines(piece: Documents) -> Sequence[int]:
+    return piece.first_lines or [NO_LINES] * len(piece.keys)
 
 
 def _only(batch: Batch, names: set[str]) -> Batch:

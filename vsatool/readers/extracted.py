@@ -8,7 +8,7 @@ from vsatool.core.errors import VsaError
 from vsatool.readers.batch import Batch
 from vsatool.readers.batching import places_in
 from vsatool.readers.extracts import Extractor, Unreadable
-from vsatool.readers.reader import DocumentPart, DocumentReader, Documents, Format, Layout, Probe, Rank
+from vsatool.readers.reader import NO_LINES, PAGES, DocumentPart, DocumentReader, Documents, Format, Layout, Probe, Rank
 
 
 def document_format(rank: Rank, recognises: Callable[[Probe], bool], extractor: Extractor) -> Format:
@@ -44,4 +44,5 @@ class _File(NamedTuple):
             raise VsaError(f"{self.name}: {cause}") from None
         text = extract.text.replace("\0", " ").encode(errors="replace")
         no_fields = Batch({}, places_in(self.label, "line", [1]))
-        return Documents([self.label], [text], no_fields, self.name, has_numbered_keys=False)
+        first_lines = [PAGES if extract.is_paged else NO_LINES]
+        return Documents([self.label], [text], no_fields, self.name, has_numbered_keys=False, first_lines=first_lines)

@@ -32,6 +32,10 @@ ID_FIELDS = ("id", "doc id", "docid")  # in order of preference, as `name_key` s
 MOST_FIELDS = 200  # in one batch of documents
 TOO_MANY_FIELDS = f"the documents have over {MOST_FIELDS} fields; kept only the first {MOST_FIELDS} in each batch"
 
+# In place of the line on which a document's text starts.
+NO_LINES = 0
+PAGES = -1  # which form feeds separate
+
 
 class Documents(NamedTuple):
     keys: list[str]
@@ -41,6 +45,7 @@ class Documents(NamedTuple):
     notes: tuple[str, ...] = ()  # what was left out; other batches may say the same
     file_notes: tuple[FileNote, ...] = ()
     has_numbered_keys: bool = True  # whether a key may be a record's number, and so change when another is added
+    first_lines: Sequence[int] = ()  # of its file, for each document; empty if all have `NO_LINES`
 
     def place_of(self, number: int) -> str:
         document = f"document {shown(self.keys[number])}"

@@ -22,6 +22,7 @@ SEGMENTS = "segments"  # the first record of each, and then the number of record
 KEYS = "keys"
 KEY_HASHES = "keys.hashes"  # the low 32 bits of each key's XXH3-64
 HASHES = "hashes"  # of each record, by which a build tells what has changed
+PLACES = "places"  # where each document's text starts in its file
 SOURCE = "source"
 TEXT = "text"  # the word index of a corpus's own text
 

@@ -6,6 +6,7 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import msgspec
+import numpy as np
 
 from vsatool.analysis.terms import Analyzer
 from vsatool.core.errors import VsaError
@@ -15,13 +16,14 @@ from vsatool.fields.kinds import column_class
 from vsatool.fields.stored import StoredCells
 from vsatool.query.columns import ColumnNames
 from vsatool.records.header import CorpusContents, RecordedSettings
-from vsatool.records.layout import KEYS, SOURCE, Layout
+from vsatool.records.layout import KEYS, PLACES, SOURCE, Layout
 from vsatool.search.segments import Segments
-from vsatool.store.strings import Strings
+from vsatool.store.strings import Strings, decompress
 from vsatool.store.vectors import StoredVectors
 
 if TYPE_CHECKING:
     from vsatool.algebra import Space
+    from vsatool.core.arrays import Ints
     from vsatool.fields.column import Column
     from vsatool.fields.pair import PlacePair
     from vsatool.query.tree import Condition
@@ -31,8 +33,10 @@ if TYPE_CHECKING:
 
 
 class Body:
-    def __init__(self, layout: Layout, name: str) -> None:
+    def __init__(self, layout: Layout, name: str, segments: Segments) -> None:
         self._layout = layout
+        self._segments = segments
+        self._first_lines: dict[int, Ints] = {}  # by segment
         self._store = layout.store
         contents = self._store.header_as(CorpusContents)
         self.unit = contents.unit
@@ -45,6 +49,24 @@ class Body:
     @cached_property
     def source(self) -> Strings:
         return Strings(self._store, SOURCE)
+
+    def first_line(self, record: int) -> int:
+        """The line of its file on which a document's text starts, from 1.
+
+        It is -1 if the text is pages with form feeds between them, and 0 if it has neither lines nor pages.
+        """
+        if not self._store.count(PLACES):
+            return 0
+        segment, member = self._segments.address(record)
+        if segment not in self._first_lines:
+            self._first_lines[segment] = self._unpacked_places(segment)
+        return self._first_lines[segment].item(member)
+
+    def _unpacked_places(self, segment: int) -> Ints:
+        differences = decompress(self._store, PLACES, segment)
+        if len(differences) != 8 * self._segments.size(segment):
+            raise self._store.damage(f"its section {PLACES} has the wrong length")
+        return np.frombuffer(differences, "<i8").cumsum()
 
 
 class Records:
@@ -62,7 +84,7 @@ class Records:
             self.fields[column.name] = Field(column, cells)
         self.kept_fields = [field for field in self.fields.values() if field.cells.is_kept]
         self.key_field = next((field for field in self.fields.values() if field.column.is_key), None)
-        self.body = Body(layout, self._body_name()) if store.kind == "corpus" else None
+        self.body = Body(layout, self._body_name(), self.segments) if store.kind == "corpus" else None
         self.noun = "document" if self.body else "row"
 
     def __len__(self) -> int:

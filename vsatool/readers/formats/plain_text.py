@@ -114,7 +114,9 @@ class _TextPart(NamedTuple):
             texts = list(io.BytesIO(data))
             lines = range(first_line, first_line + len(texts))
         no_fields = Batch({}, places_in(self.label, "line", np.fromiter(lines, np.int64)))
-        return Documents(self._keys(lines), texts, no_fields, self.shard.name, has_numbered_keys=self.unit != "file")
+        keys = self._keys(lines)
+        is_numbered = self.unit != "file"
+        return Documents(keys, texts, no_fields, self.shard.name, has_numbered_keys=is_numbered, first_lines=lines)
 
     def _keys(self, lines: Sequence[int]) -> list[str]:
         if self.unit == "file":

@@ -1,7 +1,7 @@
 """`index_corpus`. Each segment's text is indexed as it is read; its fields wait until their kinds are known."""
 
 from collections import Counter, deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -31,7 +31,7 @@ from vsatool.records.building.grading import with_scales
 from vsatool.records.building.hashes import Hashes, count_changes, hashes_of, record_hashes
 from vsatool.records.building.schema import Schema, kept_names, profiled
 from vsatool.records.header import CorpusContents
-from vsatool.records.layout import HASHES, KEY_HASHES, KEYS, SEGMENTS, SOURCE, TEXT
+from vsatool.records.layout import HASHES, KEY_HASHES, KEYS, PLACES, SEGMENTS, SOURCE, TEXT
 from vsatool.records.settings import CorpusSettings
 from vsatool.search.indexing import index_words
 from vsatool.search.text_vectors import document_vectors, vector_batches
@@ -208,6 +208,12 @@ def _index_text(
     return product
 
 
+def _packed_places(first_lines: Sequence[int]) -> bytes:
+    """As differences, which for a file's lines are all alike, and so take next to no room."""
+    differences = np.diff(np.array(first_lines, np.int64), prepend=0)
+    return strings.compress(differences.astype("<i8").tobytes())
+
+
 def _outline(settings: CorpusSettings, field_names: list[str], documents: Documents) -> Product:
     keys = [key.encode(errors="replace") for key in documents.keys]
     key_hashes = hashes_of(keys)
@@ -225,5 +231,6 @@ def _outline(settings: CorpusSettings, field_names: list[str], documents: Docume
     product = Product([(KEYS, block.data) for block in blocks], summary, not names_lines, by_product=fields)
     if keys:
         product.sections.append((KEY_HASHES, key_hashes.astype(np.uint32)))
+        product.sections.append((PLACES, _packed_places(documents.first_lines)))
         product.sections.append((HASHES, record_hashes(fields, documents.texts)))
     return product

@@ -7,10 +7,13 @@ import webencodings
 
 from vsatool.core.errors import VsaError
 from vsatool.core.messages import setting
+from vsatool.readers.extracts import Unreadable
 
 _STRAY_AS_CP1252 = "vsatool-stray-as-cp1252"
 # Python leaves five bytes of cp1252 undefined, which Windows reads as in Latin-1.
 _CP1252 = "".join(bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(256))
+# A declared ASCII is often untrue, and UTF-8 reads it alike. The rest are codecs of Python's that are no charsets.
+_IGNORED_CODECS = {"ascii", "utf-8", "idna", "punycode", "unicode-escape", "raw-unicode-escape", "undefined"}
 _this_thread = threading.local()  # an error handler is global, and is not told which decoder called it
 
 
@@ -49,6 +52,40 @@ class Recoder:
             text = text.removeprefix("\ufeff")
         self._at_start = False
         return text.encode()
+
+
+def decoded(data: bytes, encoding: str | None, declared: str | None = None) -> str:
+    """A whole document's text. The charset that it declares, if that is a known one, outranks the user's `encoding`."""
+    charset = _charset(declared) if declared else None
+    if charset:
+        text, _ = webencodings.decode(data, charset, "replace")
+        return text
+    recoder = Recoder(None if declared and _is_utf8(declared) else encoding)
+    try:
+        return (recoder.recode(data) + recoder.recode(b"")).decode()
+    except UnicodeError:
+        raise Unreadable(f"not valid as {recoder.encoding} text") from None
+
+
+def _is_utf8(label: str) -> bool:
+    return webencodings.lookup(label) is webencodings.UTF8
+
+
+def _charset(label: str) -> webencodings.Encoding | None:
+    """As browsers read the label, or else as Python does. None if it is unknown, or is to be read as UTF-8."""
+    if _is_utf8(label):
+        return None
+    try:
+        codec = codecs.lookup(label)
+        "a".encode(label)  # fails for a codec such as base64
+    except (LookupError, ValueError):
+        codec = None
+    if codec and codec.name in _IGNORED_CODECS:
+        return None
+    on_the_web = webencodings.lookup(label)
+    if on_the_web and on_the_web.name != "replacement":
+        return on_the_web
+    return webencodings.Encoding(codec.name, codec) if codec else None
 
 
 def check_encoding(encoding: str | None) -> None:

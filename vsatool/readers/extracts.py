@@ -6,6 +6,8 @@ from typing import NamedTuple
 from msgspec import Struct
 
 PAGE_BREAK = "\f"
+LOCKED = "protected by a password"
+PDF_MAGIC = b"%PDF-"
 
 
 class Extract(Struct, frozen=True):

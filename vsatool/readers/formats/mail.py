@@ -1,0 +1,50 @@
+"""One mail message, with its attachments: an .eml file, a file of a Maildir, or a message cut from a mailbox."""
+
+import re
+
+from vsatool.readers.extracted import document_format
+from vsatool.readers.extracts import Extract, Extractor
+from vsatool.readers.formats import all_formats
+from vsatool.readers.reader import Probe, Rank
+from vsatool.readers.sources import Source
+
+_HEADER_BYTES = 1 << 16
+_HEADER_NAME = re.compile(rb"(?m)^([!-9;-~]++):")
+_BLANK_LINE = re.compile(rb"\n\r?\n")
+_MAIL_HEADERS = {b"from", b"to", b"subject", b"date", b"message-id", b"received", b"return-path", b"mime-version"}
+_FEWEST_MAIL_HEADERS = 2
+
+
+def recognises(probe: Probe) -> bool:
+    source = probe.source
+    if source.suffix == ".eml":
+        return probe.for_corpus and not probe.unit
+    if not _is_in_maildir(source.path or ""):
+        return False
+    return probe.for_corpus and not probe.unit and _starts_with_headers(source)
+
+
+def _is_in_maildir(path: str) -> bool:
+    folder, _, name = path.rpartition("/")
+    return folder.endswith(("/cur", "/new")) or ":2," in name
+
+
+def _starts_with_headers(source: Source) -> bool:
+    """Any folder may be called `new`."""
+    with source.open() as file:
+        start = file.read(_HEADER_BYTES)
+    if not (_HEADER_NAME.match(start) or start.startswith(b"From ")):
+        return False
+    headers = _BLANK_LINE.split(start, maxsplit=1)[0]
+    names = set(_HEADER_NAME.findall(headers.lower()))
+    return len(names & _MAIL_HEADERS) >= _FEWEST_MAIL_HEADERS
+
+
+def extract(data: bytes, encoding: str | None) -> Extract:
+    from vsatool.readers.prose.messages import read_message  # the email package is slow to load
+
+    return read_message(data, encoding, all_formats())
+
+
+EXTRACTOR = Extractor("mail", extract)
+FORMAT = document_format(Rank.SUFFIX, recognises, EXTRACTOR)

@@ -1,0 +1,17 @@
+"""OpenDocument presentations, zipped or flat."""
+
+from vsatool.readers.extracted import document_format
+from vsatool.readers.extracts import Extractor
+from vsatool.readers.prose.open_document import extract
+from vsatool.readers.prose.packages import OPEN_SLIDES, is_package
+from vsatool.readers.reader import Probe, Rank
+
+_SUFFIXES = {".odp", ".otp", ".fodp"}
+
+
+def recognises(probe: Probe) -> bool:
+    return is_package(probe, OPEN_SLIDES, _SUFFIXES)
+
+
+EXTRACTOR = Extractor("odp", extract)
+FORMAT = document_format(Rank.CERTAIN, recognises, EXTRACTOR)

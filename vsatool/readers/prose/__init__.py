@@ -1,0 +1,1 @@
+"""What the formats of documents share in getting prose out of markup."""

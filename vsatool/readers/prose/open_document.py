@@ -1,0 +1,84 @@
+"""The text of OpenDocument files, whether zipped or flat."""
+
+import re
+
+from vsatool.readers.extracts import LOCKED, Extract, Unreadable
+from vsatool.readers.prose.packages import Package
+from vsatool.readers.prose.paragraphs import Paragraphs
+from vsatool.readers.prose.titles import title_field
+from vsatool.readers.prose.xml_scanning import Element, Scanner, elements_of, scan
+
+_TEXT = "urn:oasis:names:tc:opendocument:xmlns:text:1.0"
+_DUBLIN_CORE = "http://purl.org/dc/elements/1.1/"
+_MANIFEST, _CONTENT = "META-INF/manifest.xml", "content.xml"
+_OTHER_PARTS = ("styles.xml", "meta.xml")  # which hold the headers and footers, and the title
+_PARAGRAPHS = {"p", "h"}
+_CHARACTERS = {"s": " ", "tab": "\t", "line-break": "\n"}
+_LEFT_OUT = {
+    *("tracked-changes", "note-citation", "number", "ruby-text", "hidden-text", "hidden-paragraph", "script"),
+    *("object", "binary-data", "automatic-styles", "styles", "settings", "scripts", "handout-master"),
+}
+_WHITE_SPACE = re.compile(r"[ \t\r\n]+")
+
+
+def extract(data: bytes, encoding: str | None) -> Extract:
+    is_flat = data.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<")
+    document = _Document()
+    for part in [data] if is_flat else _parts(Package(data, "an OpenDocument file")):
+        scan(part, document)
+    if not document.has_body:
+        raise Unreadable("damaged, or not an OpenDocument file")
+    return Extract(document.paragraphs.text(), title_field("".join(document.title)))
+
+
+def _parts(package: Package) -> list[bytes]:
+    if _MANIFEST in package and elements_of(package.read(_MANIFEST), "encryption-data"):
+        raise Unreadable(LOCKED)
+    names = [_CONTENT, *(name for name in _OTHER_PARTS if name in package)]
+    package.check_room_for(names)
+    return [package.read(name) for name in names]
+
+
+class _Document(Scanner):
+    def __init__(self) -> None:
+        self.paragraphs = Paragraphs()
+        self.title: list[str] = []
+        self.has_body = False
+        self._parent_names = [""]
+
+    def start(self, element: Element) -> bool:
+        if element.name in _LEFT_OUT or self._is_placeholder(element):
+            return False
+        self._parent_names.append(element.name)
+        if _is_paragraph(element):
+            self.paragraphs.open()
+        elif _is_container(element):
+            self.has_body |= element.name == "body"
+            self.paragraphs.open_unseen()
+        elif element.name in _CHARACTERS:
+            self.paragraphs.add(_CHARACTERS[element.name])
+        return True
+
+    def end(self, element: Element) -> None:
+        self._parent_names.pop()
+        if _is_paragraph(element) or _is_container(element):
+            self.paragraphs.close()
+
+    def text(self, text: str, parent: Element) -> None:
+        if parent.name == "title" and parent.namespace == _DUBLIN_CORE:
+            self.title.append(text)
+        else:
+            self.paragraphs.add(_WHITE_SPACE.sub(" ", text))
+
+    def _is_placeholder(self, element: Element) -> bool:
+        """A master page holds headers and footers, but also the prompts of a slide, such as "Click to add a title"."""
+        return self._parent_names[-1] == "master-page" and not element.name.startswith(("header", "footer"))
+
+
+def _is_paragraph(element: Element) -> bool:
+    return element.name in _PARAGRAPHS and element.namespace == _TEXT
+
+
+def _is_container(element: Element) -> bool:
+    """A note, a comment or a drawing, in which only paragraphs are seen, and not its author or its description."""
+    return element.namespace != _TEXT or element.name == "note"

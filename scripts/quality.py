@@ -103,7 +103,7 @@ def retrieval(data: Path, work: Path) -> None:
     scores = defaultdict(list)
     for name in ("cranfield", "med", "cacm"):
         folder, store = data / "retrieval" / name, work / "retrieval.vsa"
-        vsatool("index-corpus", folder / "docs.jsonl.xz", "-o", store, "--stem", "english")
+        vsatool("index-corpus", folder / "docs.jsonl.xz", "-o", store)
         for label, flags in {
             "`query`": ["--plain"],
             "`query`, with quotes and dashes as operators": [],

@@ -133,7 +133,7 @@ class Papers:
         abstracts = unpacked(self.data / "corpora/ohsumed.jsonl.xz", self.work)
         for positions in (True, False):
             settings = vsatool.CorpusSettings(
-                dim=dim, seed=seed, max_count=MAX_COUNT, positions=positions, vectors_only=True
+                dim=dim, seed=seed, max_count=MAX_COUNT, positions=positions, vectors_only=True, stem="none"
             )
             index = self._built(vsatool.index_corpus, abstracts, settings)
             yield index.proximity if positions else index.query

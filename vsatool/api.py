@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, Any, Self, cast
 from vsatool.core import limits
 from vsatool.core.errors import VsaError
 from vsatool.core.messages import setting
-from vsatool.query.parser import parse_query
 from vsatool.query.tree import Options
 from vsatool.store.reader import Store
 
@@ -166,9 +165,7 @@ class Index:
         else:
             self._refuse(expand=expand)
         model = self._records("query")
-        query = parse_query(
-            model.names, words, plain=plain, like=key, near=near, high=high, low=low, where=where, weight=weight
-        )
+        query = model.parse(words, plain=plain, like=key, near=near, high=high, low=low, where=where, weight=weight)
         return model.query(query, options)
 
     def proximity(
@@ -191,10 +188,10 @@ class Index:
             show=show,
         )
         if model.store.kind == "corpus":
-            query = parse_query(model.names, " ".join(terms), plain=plain, where=where)
+            query = model.parse(" ".join(terms), plain=plain, where=where)
             return model.word_proximity(query, within, options)
         self._refuse(within=within is not None)
-        return model.value_proximity(terms, parse_query(model.names, where=where), options)
+        return model.value_proximity(terms, model.parse(where=where), options)
 
     def compare(self, a: str, b: str, *, measure: str | None = None, explain: bool = False) -> Comparison:
         """The score that b gets in a query for what is like a."""

@@ -9,13 +9,15 @@ from vsatool.core import limits
 from vsatool.query.columns import ColumnNames
 from vsatool.query.conditions import parse_where
 from vsatool.query.parser import parse_query, parse_words
-from vsatool.query.tree import AnyOf, Clauses, Condition, Near, spelling
+from vsatool.query.tree import AnyOf, Clauses, Compound, Condition, Near, spelling
 
 COLUMNS = ColumnNames(["Title", "year", "Took office", "a=b", "R and D", "state"], with_words=["Title", "state"])
 
 
 def shown(node):
     """A tree in Lucene's notation, with | between alternatives."""
+    if isinstance(node, Compound):
+        return "~".join(map(shown, node.options))
     if isinstance(node, AnyOf):
         return "(" + " | ".join(map(shown, node.options)) + ")"
     if isinstance(node, Clauses):
@@ -50,9 +52,9 @@ def shown(node):
         ("sea title:-storm", "(sea -Title:storm)"),
         ('a (b "c d")', '(a (+"c d" b))'),
         ("state:OR", "(state:or)"),
-        ("x-ray", "(x ray)"),
+        ("x-ray", "(x~ray)"),
         ("+x-ray -e-mail", '(+"x ray" -"e mail")'),
-        ("我爱“上海”", '(+"上 海" 我 爱)'),
+        ("我爱“上海”", '(+"上 海" 我~爱)'),
         # What only looks like an operator is text.
         ("cat and dog or not", "(cat and dog or not)"),
         ('12" pipe 6" rod', "(12 pipe 6 rod)"),
@@ -60,9 +62,9 @@ def shown(node):
         ("a - b -- c --d", "(a b c d)"),
         ("(a b", "(a b)"),
         ("a) b :)", "(a b)"),
-        ("(f(x, y) OR b)", "((f x (y | b)))"),
-        ("https://a.org note:this title: x", "(https a org note this title x)"),
-        ('c++ () "" -& *', "(c)"),
+        ("(f(x, y) OR b)", "((f~x (y | b)))"),
+        ("https://a.org note:this title: x", "(https~a~org note~this title x)"),
+        ('c++ () "" -& *', "(c++)"),
     ],
 )
 def test_words(text, tree):
@@ -70,7 +72,7 @@ def test_words(text, tree):
 
 
 def test_plain_text_has_no_operators():
-    assert shown(parse_words('"a b" -c AND title:d*', COLUMNS, plain=True)[0]) == "(a b c and title d)"
+    assert shown(parse_words('"a b" -c AND title:d*', COLUMNS, plain=True)[0]) == "(a b c and title~d)"
 
 
 @pytest.mark.parametrize(

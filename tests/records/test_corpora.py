@@ -120,10 +120,10 @@ def test_max_count_touches_only_the_vectors(build):
 
 def test_stemming_and_stop_words(build):
     texts = ["she sails", "sailing will do", "he is willing"]
-    assert keys(build("corpus", texts).query("sails")) == ["1"]
-    assert keys(build("corpus", texts, stem="english").query("sailed wills")) == ["3", "1", "2"]
+    assert keys(build("corpus", texts, stem="none").query("sails")) == ["1"]
+    assert keys(build("corpus", texts).query("sailed wills")) == ["3", "1", "2"]
     assert keys(build("corpus", texts, stop_words="none").query("she")) == ["1"]
-    own_list = build("corpus", texts, stop_words=str(write("stop.txt", "Sails\n")))
+    own_list = build("corpus", texts, stem="none", stop_words=str(write("stop.txt", "Sails\n")))
     assert keys(own_list.query("sails willing")) == ["3"]
     assert keys(own_list.query("sails")) == ["1"]
 

@@ -86,7 +86,9 @@ class Oracle:
     def __init__(self, records, stem):
         self.records = records
         stemmer = Stemmer.Stemmer("english")
-        self.term = {word: stemmer.stemWord(word) if stem and word not in STOP_WORDS else word for word in WORDS}
+        self.term = {
+            word: stemmer.stemWord(word) if stem != "none" and word not in STOP_WORDS else word for word in WORDS
+        }
 
     def count(self, leaf, record, column):
         words = record[column].split()
@@ -111,25 +113,34 @@ class Oracle:
         }
         return all(held["+"]) and not any(held["-"]) and bool(held["+"] or not held[""] or any(held[""]))
 
-    def idf(self, leaf, column):
-        """None if the column lacks one of the words."""
-        if leaf.sort == "phrase":
-            if not all(any(word in record[column].split() for record in self.records) for word in leaf.words):
-                return None
-            return sum(self.idf(Leaf("word", (word,), None), column) for word in leaf.words)
-        documents = sum(bool(record[column]) for record in self.records)
-        holding = sum(bool(self.count(leaf, record, column)) for record in self.records)
-        return math.log(1 + (documents - holding + 0.5) / (holding + 0.5)) if holding else None
+    def holds_the_words(self, leaf, column):
+        singles = [Leaf(leaf.sort, (word,), None) for word in leaf.words]
+        return all(any(self.count(single, record, column) for record in self.records) for single in singles)
 
-    def bm25(self, leaf, column):
-        """For each record."""
-        idf = min(filter(None, (self.idf(leaf, other) for other in self.columns(leaf))), default=0)
+    def idf(self, leaf):
+        columns = [column for column in self.columns(leaf) if self.holds_the_words(leaf, column)]
+        documents = max(sum(bool(record[column]) for record in self.records) for column in self.columns(leaf))
+        total = 0
+        for word in leaf.words if columns else ():
+            single = Leaf("prefix" if leaf.sort == "prefix" else "word", (word,), None)
+            holding = max(sum(bool(self.count(single, record, c)) for record in self.records) for c in columns)
+            total += math.log(1 + (documents - holding + 0.5) / (holding + 0.5))
+        return total
+
+    def saturated_counts(self, leaf, column):
         lengths = [sum(word not in STOP_WORDS for word in record[column].split()) for record in self.records]
         mean = sum(lengths) / sum(bool(record[column]) for record in self.records)
         counts = [self.count(leaf, record, column) for record in self.records]
-        return [
-            idf * n * 2.5 / (n + 1.5 * (0.25 + 0.75 * size / mean)) for n, size in zip(counts, lengths, strict=True)
-        ]
+        return [n * 2.5 / (n + 1.5 * (0.25 + 0.75 * size / mean)) for n, size in zip(counts, lengths, strict=True)]
+
+    def bm25(self, leaf, column):
+        """For each record."""
+        in_any_form = as_typed = self.saturated_counts(leaf, column)
+        quoted = leaf._replace(sort="phrase")
+        if leaf.sort == "word" and any(self.holds_the_words(quoted, other) for other in self.columns(leaf)):
+            as_typed = self.saturated_counts(quoted, column)
+        idf, share = self.idf(leaf), self.other_form
+        return [idf * (share * a + (1 - share) * b) for a, b in zip(in_any_form, as_typed, strict=True)]
 
     def document_scores(self, leaves):
         shares = [self.bm25(leaf, column) for leaf in leaves for column in self.columns(leaf)]
@@ -163,7 +174,7 @@ def has_double_negation(node, negated=False):
     )
 
 
-@pytest.mark.parametrize("stem", [None, "english"])
+@pytest.mark.parametrize("stem", [None, "none"])
 @pytest.mark.parametrize("kind", ["corpus", "table"])
 def test_random_trees_over_several_segments(build, small_shards, either_kernels, kind, stem):
     chance = random.Random(f"{kind} {stem}")
@@ -188,6 +199,7 @@ def test_random_trees_over_several_segments(build, small_shards, either_kernels,
         leaves = wanted_leaves(tree)
         if matching and leaves and not has_double_negation(tree):
             queries_with_hits += 1
+            oracle.other_form = 0.01 if len(leaves) == 1 else 0.7
             expected = oracle.document_scores(leaves) if kind == "corpus" else oracle.row_scores(leaves)
             best = 1 if kind == "corpus" else max(expected[row] for row in matching) or 1
             assert found == pytest.approx({records[row]["id"]: expected[row] / best for row in matching}), typed(tree)

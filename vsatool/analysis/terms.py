@@ -1,4 +1,4 @@
-"""From words to terms. A term is what a family of words shares: its stem, or without a stemmer the word itself."""
+"""From words to terms. A term is what a family of words shares: its stem, without accents."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -8,14 +8,25 @@ import numpy as np
 from msgspec import Struct
 
 from vsatool.analysis import tokens
+from vsatool.analysis.accents import without_accents
 from vsatool.core.arrays import Bools, Numbering
 
 STOP = " "  # starts a stop word's term, which keeps "will" apart from the stem of "willing"
+NO_STEMS = "none"
+_DEFAULT_LANGUAGE = "english"
 
 
 class Analyzer(Struct, frozen=True):
     stop_words: frozenset[str] = frozenset()
     stem: str | None = None  # a Snowball language
+    tokenizer: tokens.Tokenizer = tokens.WHOLE_WORDS
+    ignores_accents: bool = False
+
+    @classmethod
+    def for_search(cls, stop_words: frozenset[str], stem: str | None) -> "Analyzer":
+        """`stem` is the setting of that name."""
+        language = None if stem == NO_STEMS else stem or _DEFAULT_LANGUAGE
+        return cls(stop_words, language, tokens.FOR_SEARCH, ignores_accents=True)
 
     def settings(self) -> dict[str, Any]:
         """What a store records, so that queries read words as its build did, and a change causes a rebuild."""
@@ -29,13 +40,18 @@ class Analyzer(Struct, frozen=True):
 
     def terms(self, words: list[str]) -> list[str]:
         stop_terms = _stop_terms(self.stop_words)
-        return list(map(stop_terms.get, words, self._stems(words)))
+        stems = self._stems(words)
+        if self.ignores_accents:
+            stems = [stem if stem.isascii() else without_accents(stem) or stem for stem in stems]
+        return list(map(stop_terms.get, words, stems))
+
+    def terms_if_unaccented(self, words: list[str]) -> list[str]:
+        """The terms that the words have when typed without accents, which a stemmer may then cut elsewhere."""
+        return self._stems([without_accents(word) or word for word in words])
 
     def apply(self, text: tokens.Tokens) -> tokens.Tokens:
         """The same texts, as terms."""
         terms = self.terms(text.words)
-        if not self.stem:
-            return text._replace(words=terms)
         numbering = Numbering()
         ids = numbering.of(terms).take(text.ids)
         return tokens.Tokens(list(numbering), ids, text.starts)

@@ -1,4 +1,4 @@
-"""The one tokenizer, for documents, cells and queries.
+"""Cutting text into words, for documents, cells and queries.
 
 A word is a run of letters, marks and digits, normalised and case-folded; a CJK ideograph is a word by itself. An
 apostrophe joins only an English clitic: "don't" is one word, "king's" is "king", and "l'homme" is two.
@@ -11,6 +11,7 @@ from functools import cache, lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from vsatool.core import limits
 from vsatool.core.arrays import Ints, offsets_of
@@ -24,7 +25,15 @@ if TYPE_CHECKING:
 VERSION = 1  # changes whenever any text would give other words
 
 _JOINERS = "\u00ad\u200c\u200d\u2060"  # invisible, and may stand inside a word
+_VARIATION_SELECTORS = "".join(map(chr, [*range(0xFE00, 0xFE10), *range(0xE0100, 0xE01F0)]))
 _PLAIN = str.maketrans("’", "'", _JOINERS)
+_WITHOUT_SELECTORS = str.maketrans("", "", _VARIATION_SELECTORS)
+
+_LANGUAGE_NAME = r"[a-zA-Z](?:\+\+|#(?![a-zA-Z0-9]))"  # C++ and F#
+_ASCII_WORD = r"(?i:[a-z0-9]+(?:'(?:[stdm]|re|ve|ll)(?![a-z0-9]))?)"
+_SCRIPTS_WITHOUT_SPACES = ("Han", "Hiragana", "Katakana", "Thai", "Lao", "Khmer", "Myanmar")
+_SOUND_SCRIPTS = tuple(script.upper() for script in _SCRIPTS_WITHOUT_SPACES if script != "Han")
+_SPELLINGS_KEPT = 1 << 16
 
 
 class Tokens(NamedTuple):
@@ -52,9 +61,10 @@ class _Chunks(NamedTuple):
         return cls(joined, np.concatenate([[0], ends]))
 
     def not_plain(self) -> Ints:
-        """The chunks that may be no word, or several: those with an apostrophe or with anything but ASCII."""
+        """The chunks that may be no word, or several: those with anything but ASCII letters and digits."""
         characters = np.frombuffer(self.joined, np.uint8)
-        positions = np.flatnonzero((characters > 127) | (characters == ord("'")))
+        is_punctuation = (characters > 0) & (characters < ord("0"))
+        positions = np.flatnonzero((characters > 127) | is_punctuation)
         return np.unique(np.searchsorted(self.offsets, positions, side="right") - 1)
 
 
@@ -66,18 +76,25 @@ def version() -> str:
 
 
 @cache
-def _ascii_pattern() -> re.Pattern[str]:
-    return re.compile(r"(?i)[a-z0-9]+(?:'(?:[stdm]|re|ve|ll)(?![a-z0-9]))?")
+def _ascii_pattern(for_search: bool) -> re.Pattern[str]:
+    return re.compile(f"{_LANGUAGE_NAME}|{_ASCII_WORD}" if for_search else _ASCII_WORD)
 
 
 @cache
-def _unicode_pattern() -> "regex.Pattern[str]":
+def _unicode_pattern(for_search: bool) -> "regex.Pattern[str]":
     import regex  # for Unicode properties: the standard \w cuts words at combining marks
 
-    start = r"[[\p{L}\p{N}]--\p{Ideographic}]"
-    inside = r"[[\p{L}\p{M}\p{N}]--\p{Ideographic}]"
+    if for_search:
+        # Korean has spaces, but joins particles to its words. PDF files often have radicals for ideographs.
+        scripts = "".join(rf"\p{{scx={script}}}" for script in (*_SCRIPTS_WITHOUT_SPACES, "Hangul"))
+        alone = rf"[\p{{Ideographic}}\p{{Radical}}[\p{{L}}&&[{scripts}]--\p{{scx=Latin}}]]"
+        character = rf"{_LANGUAGE_NAME}|(?={alone})\X"
+    else:
+        alone = character = r"\p{Ideographic}"
+    start = rf"[[\p{{L}}\p{{N}}]--{alone}]"
+    inside = rf"[[\p{{L}}\p{{M}}\p{{N}}]--{alone}]"
     clitic = rf"['’](?:[sStTdDmM]|[rRvV][eE]|[lL][lL])(?!{inside})"
-    return regex.compile(rf"\p{{Ideographic}}|{start}(?:[{_JOINERS}]*+{inside}++)*+(?:{clitic})?", regex.V1)
+    return regex.compile(rf"{character}|{start}(?:[{_JOINERS}]*+{inside}++)*+(?:{clitic})?", regex.V1)
 
 
 def fold(text: str) -> str:
@@ -93,13 +110,70 @@ def name_key(name: str) -> str:
     return " ".join(fold(name).replace("_", " ").split())
 
 
-def words_of(text: str) -> list[str]:
-    if text.isascii():
-        typed_words = _ascii_pattern().findall(text.lower())
-        return [word.removesuffix("'s") for word in typed_words]
-    # By default `regex` gives up the GIL for each call, and waiting to get it back takes longer than the match.
-    typed_words = _unicode_pattern().findall(text, concurrent=False)
-    return list(map(_normalised, typed_words))
+class Tokenizer(Struct, frozen=True):
+    """One for search cuts scripts without spaces into characters, and keeps ß and the signs of C++ and C#."""
+
+    for_search: bool
+
+    def words_of(self, text: str) -> list[str]:
+        if text.isascii():
+            typed_words = _ascii_pattern(self.for_search).findall(text.lower())
+            return [word.removesuffix("'s") for word in typed_words]
+        # By default `regex` gives up the GIL for each call, and waiting to get it back takes longer than the match.
+        typed_words = _unicode_pattern(self.for_search).findall(text, concurrent=False)
+        return list(map(_spelt_for_search if self.for_search else _normalised, typed_words))
+
+    def normalised(self, typed_word: str) -> str:
+        return _spelt_for_search(typed_word) if self.for_search else _normalised(typed_word)
+
+    def find_words(self, text: str) -> Iterator[re.Match[str]]:
+        """A match for each word, which says where it stands."""
+        pattern = _ascii_pattern(self.for_search) if text.isascii() else _unicode_pattern(self.for_search)
+        return pattern.finditer(text)
+
+    def tokenize(self, texts: Sequence[bytes], place_of: Callable[[int], str]) -> Tokens:
+        """`words_of` for many UTF-8 texts with no NUL. `place_of` names a text, by its number, for an error.
+
+        The kernel cuts the texts roughly, and only the distinct chunks that are not plain ASCII are cut again.
+        """
+        if not texts:
+            return Tokens([], np.zeros(0, np.int32), np.zeros(1, np.int64))
+        ids, starts, joined = strings.split_chunks(b"\0".join(texts))
+        chunks = _Chunks.of(joined)
+        not_plain = chunks.not_plain()
+        if len(not_plain):
+            word_counts, words_of_chunks = self._cut_again(chunks, not_plain)
+            numbering = strings.WordNumbers()
+            word_ids = numbering.of(words_of_chunks)
+            ids, starts = expand(ids, starts, offsets_of(word_counts), word_ids)
+            joined = numbering.joined()
+        words = joined.decode().split("\0")[:-1]
+        tokens = Tokens(words, ids, starts)
+        longest_chunk = np.diff(chunks.offsets).max(initial=0)
+        if longest_chunk > limits.WORD_CHARACTERS:
+            _check_lengths(tokens, place_of)
+        return tokens
+
+    def _cut_again(self, chunks: _Chunks, chosen: Ints) -> tuple[Ints, bytes]:
+        """How many words each chunk holds, and all those words, each with a NUL after it. Other chunks are one word."""
+        joined, offsets = chunks
+        word_counts = np.ones(len(offsets) - 1, np.int32)
+        chunk_starts = offsets[chosen].tolist()
+        chunk_ends = offsets[chosen + 1].tolist()
+        pieces = []
+        copied_to = 0
+        for chunk, start, end in zip(chosen.tolist(), chunk_starts, chunk_ends, strict=True):
+            words = self.words_of(joined[start : end - 1].decode())
+            word_counts[chunk] = len(words)
+            pieces.append(joined[copied_to:start])
+            pieces.append("\0".join([*words, ""]).encode())
+            copied_to = end
+        pieces.append(joined[copied_to:])
+        return word_counts, b"".join(pieces)
+
+
+FOR_SEARCH = Tokenizer(for_search=True)  # tables and corpora
+WHOLE_WORDS = Tokenizer(for_search=False)  # word models, to which a single letter means nothing
 
 
 def _normalised(word: str) -> str:
@@ -108,52 +182,18 @@ def _normalised(word: str) -> str:
     return fold(word.translate(_PLAIN)).removesuffix("'s")
 
 
-def find_words(text: str) -> Iterator[re.Match[str]]:
-    """A match for each word, which says where it stands."""
-    pattern = _ascii_pattern() if text.isascii() else _unicode_pattern()
-    return pattern.finditer(text)
+@lru_cache(_SPELLINGS_KEPT)
+def _spelt_for_search(word: str) -> str:
+    """Folding would make "Maße" and "Masse" one word."""
+    pieces = re.split("[ßẞ]", word.translate(_WITHOUT_SELECTORS))
+    return "ß".join(map(_normalised, pieces))
 
 
-def tokenize(texts: Sequence[bytes], place_of: Callable[[int], str]) -> Tokens:
-    """`words_of` for many UTF-8 texts with no NUL. `place_of` names a text, by its number, for an error.
-
-    The kernel cuts the texts roughly, and only the distinct chunks that are not plain ASCII are cut again.
-    """
-    if not texts:
-        return Tokens([], np.zeros(0, np.int32), np.zeros(1, np.int64))
-    ids, starts, joined = strings.split_chunks(b"\0".join(texts))
-    chunks = _Chunks.of(joined)
-    not_plain = chunks.not_plain()
-    if len(not_plain):
-        word_counts, words_of_chunks = _cut_again(chunks, not_plain)
-        numbering = strings.WordNumbers()
-        word_ids = numbering.of(words_of_chunks)
-        ids, starts = expand(ids, starts, offsets_of(word_counts), word_ids)
-        joined = numbering.joined()
-    words = joined.decode().split("\0")[:-1]
-    tokens = Tokens(words, ids, starts)
-    longest_chunk = np.diff(chunks.offsets).max(initial=0)
-    if longest_chunk > limits.WORD_CHARACTERS:
-        _check_lengths(tokens, place_of)
-    return tokens
-
-
-def _cut_again(chunks: _Chunks, chosen: Ints) -> tuple[Ints, bytes]:
-    """How many words each chunk holds, and all those words, each with a NUL after it. Other chunks are one word."""
-    joined, offsets = chunks
-    word_counts = np.ones(len(offsets) - 1, np.int32)
-    chunk_starts = offsets[chosen].tolist()
-    chunk_ends = offsets[chosen + 1].tolist()
-    pieces = []
-    copied_to = 0
-    for chunk, start, end in zip(chosen.tolist(), chunk_starts, chunk_ends, strict=True):
-        words = words_of(joined[start : end - 1].decode())
-        word_counts[chunk] = len(words)
-        pieces.append(joined[copied_to:start])
-        pieces.append("\0".join([*words, ""]).encode())
-        copied_to = end
-    pieces.append(joined[copied_to:])
-    return word_counts, b"".join(pieces)
+def is_only_a_sound(word: str) -> bool:
+    """Whether this is a letter of kana, Thai or the like, and so stands in nearly every text of its script."""
+    if word.isascii() or not word[0].isalpha():
+        return False
+    return unicodedata.name(word[0], "").startswith(_SOUND_SCRIPTS)
 
 
 def _check_lengths(tokens: Tokens, place_of: Callable[[int], str]) -> None:

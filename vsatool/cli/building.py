@@ -55,7 +55,7 @@ graded = together(
         "--stem",
         metavar="LANGUAGE",
         callback=_lower_case,
-        help="Match words by their stems, as in --stem english.",
+        help="The language in which a word finds its other forms, or none.  [default: english]",
     ),
     click.option(
         "--field", type=one_of(list(FIELDS)), default="binary", show_default=True, help="The vectors' elements."

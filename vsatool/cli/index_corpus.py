@@ -25,6 +25,6 @@ def command(no_positions: bool, **given: Any) -> None:
     \b
     Examples:
       vsatool index-corpus notes/ -o notes.vsa
-      vsatool index-corpus abstracts.jsonl.xz -o abstracts.vsa --stem english
+      vsatool index-corpus abstracts.jsonl.xz -o abstracts.vsa
     """
     building.build(vsatool.index_corpus, CorpusSettings, {**given, "positions": not no_positions})

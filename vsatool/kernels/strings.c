@@ -105,6 +105,12 @@ INLINE u64 classify(u8 *block) {
     return bits;
 }
 
+/* How many of the bytes after a chunk may belong to it, as in C++ and C#. */
+INLINE i64 trailing_signs(const u8 *after) {
+    if (after[0] == '+') return after[1] == '+' ? 2 : 0;
+    return after[0] == '#' && !is_alnum(after[1]);
+}
+
 /* Records that every text which ends before `limit` ends after `chunks` chunks. `text_end` is the next NUL. */
 INLINE int close_texts(const u8 *text, i64 *text_end, i64 limit, i64 chunks, Output *starts) {
     while (*text_end < limit) {
@@ -138,8 +144,10 @@ KERNEL(split_chunks) {
         }
         Slot keys[STRIDE / 2 + 1];
         if (!reserve(ids, 2 * edge_count + 4)) FAIL(NO_MEMORY);
-        for (i64 i = 0; i + 1 < edge_count; i += 2)
-            keys[i / 2] = key_of(&table, text + edges[i], edges[i + 1] - edges[i], text + padded + 16);
+        for (i64 i = 0; i + 1 < edge_count; i += 2) {
+            i64 size = edges[i + 1] - edges[i] + trailing_signs(text + edges[i + 1]);
+            keys[i / 2] = key_of(&table, text + edges[i], size, text + padded + 16);
+        }
         for (i64 i = 0; i + 1 < edge_count; i += 2) {
             if (!close_texts(text, &text_end, edges[i], count, starts)) FAIL(NO_MEMORY);
             i32 id = intern(&table, keys[i / 2], text + edges[i]);

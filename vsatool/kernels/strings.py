@@ -12,12 +12,12 @@ import numpy as np
 from vsatool import kernels
 from vsatool.core.arrays import Ints, Numbering
 
-_CHUNK = rb"[a-z0-9'\x80-\xff]+"
+_CHUNK = rb"[a-z0-9'\x80-\xff]+(?:\+\+|#(?![a-z0-9]))?"
 _WORDS_IN_A_SLOT = 4  # the size of strings.c's Slot, in 64-bit words
 
 
 def split_chunks(texts: bytes) -> tuple[Ints, Ints, bytes]:
-    """Cuts UTF-8 texts, joined by NUL, at every ASCII character that can be no part of a word.
+    """Cuts UTF-8 texts, joined by NUL, at every ASCII character that can be no part of a word, as C++ is.
 
     Returns each chunk's number, each text's offsets among them, and the distinct chunks, each with a NUL after it
     and with ASCII in lower case.

@@ -11,7 +11,7 @@ from rapidfuzz import distance, process
 from scipy import sparse
 
 from vsatool.algebra import make_space
-from vsatool.analysis.tokens import tokenize, words_of
+from vsatool.analysis.tokens import WHOLE_WORDS
 from vsatool.core.arrays import ArrayOf, Bools, Floats, Ints, Vectors, batches, group_of, group_sums, offsets_of, ratio
 from vsatool.core.executors import ordered_map, thread_pool
 from vsatool.core.threads import default_threads, spread
@@ -111,7 +111,7 @@ class Matcher:
         self._cell_sizes = np.column_stack([np.fromiter(map(len, cells), np.float32) for cells in columns])
 
         encoded_texts = [text.encode(errors="replace") for text in self._texts]
-        tokens = tokenize(encoded_texts, lambda row: f"row {row + 1}")
+        tokens = WHOLE_WORDS.tokenize(encoded_texts, lambda row: f"row {row + 1}")
         del encoded_texts
         self._word_counts = np.diff(tokens.starts)
         row_words = sparse.csr_array(
@@ -281,7 +281,7 @@ class Matcher:
         distinct, inverse = np.unique(rows, return_inverse=True)
         labels = []
         for row in distinct.tolist():
-            words = words_of(self._texts[row][:_LONGEST_EDITED])
+            words = WHOLE_WORDS.words_of(self._texts[row][:_LONGEST_EDITED])
             labels.append(" ".join(reversed(words) if backwards else words))
         return np.array(labels, object)[inverse]
 

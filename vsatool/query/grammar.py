@@ -10,14 +10,15 @@ import re
 from enum import Enum, auto
 from typing import NamedTuple
 
-from vsatool.analysis.tokens import words_of
+from vsatool.analysis.tokens import Tokenizer
 from vsatool.core import limits
 from vsatool.core.errors import VsaError, closest, shown
 from vsatool.core.messages import setting
 from vsatool.query.columns import ColumnNames
 from vsatool.query.conditions import SIGN, SIGNS
 from vsatool.query.lexer import Kind, Token
-from vsatool.query.tree import AnyOf, Clauses, Condition, Node, Phrase, Prefix, Word
+from vsatool.query.tree import AnyOf, Clauses, Compound, Condition, Node, Phrase, Prefix, Word
+from vsatool.query.words import typed_words
 
 _STAR_AFTER_A_WORD = r"(?<=\w)\*+(?![\w*])"
 _NAME_AND_COLON = r"(?P<name>[^\W\d][\w.]*):[^/:]"
@@ -33,14 +34,15 @@ class Need(Enum):
 class Clause(NamedTuple):
     need: Need
     node: Node
-    loose_words: tuple[Word | Prefix, ...] = ()  # what stands for the node if no operator claims it
+    loose_words: tuple[Node, ...] = ()  # what stands for the node if no operator claims it
 
     def as_node(self) -> Node:
         return Clauses(excluded=(self.node,)) if self.need is Need.EXCLUDED else self.node
 
 
 class Grammar:
-    def __init__(self, tokens: list[Token], columns: ColumnNames) -> None:
+    def __init__(self, tokens: list[Token], columns: ColumnNames, tokenizer: Tokenizer) -> None:
+        self._tokenizer = tokenizer
         self._waiting = tokens[::-1]
         self._columns = columns
         self._depth = 0
@@ -128,23 +130,23 @@ class Grammar:
         joined = _joined(clauses)
         if joined.required or joined.excluded:
             return Clause(Need.OPTIONAL, joined)
-        words = tuple(node for node in joined.optional if isinstance(node, Word | Prefix))
+        words = tuple(node for node in joined.optional if isinstance(node, Word | Prefix | Compound))
         return Clause(Need.OPTIONAL, joined, words if len(words) == len(joined.optional) else ())
 
     def _words(self, token: Token, column: str | None) -> Clause:
-        """Text such as `x-ray` is a phrase wherever an operator takes it for one thing, and otherwise two words."""
+        """Text such as `x-ray` is a phrase wherever an operator takes it for one thing, and otherwise a compound."""
         if re.search(_STAR_BEFORE_A_LETTER, token.text):
             self.notes.append(f"a * counts only at the end of a word, and is text in {shown(token.text)}")
         if token.kind is Kind.TEXT and column is None:
             self._note_slip(token.text)
-        words = _words_and_prefixes(token.text)
+        words = _words_and_prefixes(token.text, self._tokenizer)
         if not words:
             return Clause(Need.REQUIRED, Condition(column or "", "=", token.text))
         if token.kind is Kind.QUOTED:
             return Clause(Need.REQUIRED, Phrase(words, column))
         if len(words) == 1:
             return Clause(Need.OPTIONAL, type(words[0])(words[0].text, column))
-        return Clause(Need.OPTIONAL, Phrase(words, column), words if column is None else ())
+        return Clause(Need.OPTIONAL, Phrase(words, column), (Compound(words),) if column is None else ())
 
     def _note_slip(self, text: str) -> None:
         """For text that was probably meant to name a column."""
@@ -176,15 +178,15 @@ def _joined(clauses: list[Clause]) -> Clauses:
     return Clauses(tuple(nodes[Need.REQUIRED]), tuple(nodes[Need.OPTIONAL]), tuple(nodes[Need.EXCLUDED]))
 
 
-def _words_and_prefixes(text: str) -> tuple[Word | Prefix, ...]:
+def _words_and_prefixes(text: str, tokenizer: Tokenizer) -> tuple[Word | Prefix, ...]:
     *starred_pieces, last_piece = re.split(_STAR_AFTER_A_WORD, text)
     words: list[Word | Prefix] = []
     for piece in starred_pieces:
-        whole_words = words_of(piece)
+        whole_words = tokenizer.words_of(piece)
         if whole_words:
             prefix = Prefix(whole_words.pop())
             words += [*map(Word, whole_words), prefix]
-    return (*words, *map(Word, words_of(last_piece)))
+    return (*words, *typed_words(last_piece, tokenizer))
 
 
 def _condition(column: str, text: str) -> Condition:

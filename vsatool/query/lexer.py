@@ -5,7 +5,7 @@ from enum import Enum, auto
 
 from msgspec import Struct
 
-from vsatool.analysis.tokens import words_of
+from vsatool.analysis.tokens import WHOLE_WORDS
 from vsatool.query.columns import ColumnNames
 
 
@@ -153,7 +153,7 @@ class _Lexer:
         kept: list[Token] = []
         for token in self._tokens:
             last = kept[-1].kind if kept else None
-            is_wordless = token.kind in (Kind.TEXT, Kind.QUOTED) and not words_of(token.text)
+            is_wordless = token.kind in (Kind.TEXT, Kind.QUOTED) and not WHOLE_WORDS.words_of(token.text)
             is_empty_pair = token.kind is Kind.CLOSE and last is Kind.OPEN
             if is_empty_pair:
                 kept.pop()

@@ -5,13 +5,14 @@ import re
 from collections.abc import Mapping, Sequence
 from datetime import date
 
-from vsatool.analysis.tokens import name_key, words_of
+from vsatool.analysis.tokens import FOR_SEARCH, Tokenizer, name_key
 from vsatool.core import limits
 from vsatool.core.errors import VsaError, shown
 from vsatool.core.messages import setting
 from vsatool.query.columns import ColumnNames
 from vsatool.query.conditions import parse_where, split_assignment, unquoted
-from vsatool.query.tree import Clauses, Extreme, Near, Node, Query, Value, Word
+from vsatool.query.tree import Clauses, Extreme, Near, Node, Query, Value
+from vsatool.query.words import bare_words
 
 WORDS = "words"  # the name of a query's words, among the columns that it weighs and explains
 _OPERATOR_BETWEEN_WORDS = r"\w\s+(?:[-+][^\W\d]|(?:AND|OR|NOT)\s)"
@@ -22,6 +23,7 @@ def parse_query(
     columns: ColumnNames,
     text: str = "",
     *,
+    tokenizer: Tokenizer = FOR_SEARCH,
     plain: bool = False,
     like: str | None = None,
     near: Mapping[str, object] | Sequence[str] = (),
@@ -37,7 +39,7 @@ def parse_query(
         text = ""
     preferences += [Extreme(columns.require(name, setting("high")), True) for name in _listed(high)]
     preferences += [Extreme(columns.require(name, setting("low")), False) for name in _listed(low)]
-    words, notes = parse_words(text, columns, plain) if text else (None, ())
+    words, notes = parse_words(text, columns, plain, tokenizer) if text else (None, ())
     column_weights, words_weight = _parse_weights(weight or {}, columns)
     return Query(
         text=text,
@@ -51,15 +53,17 @@ def parse_query(
     )
 
 
-def parse_words(text: str, columns: ColumnNames, plain: bool = False) -> tuple[Node | None, tuple[str, ...]]:
+def parse_words(
+    text: str, columns: ColumnNames, plain: bool = False, tokenizer: Tokenizer = FOR_SEARCH
+) -> tuple[Node | None, tuple[str, ...]]:
     """The tree, or None if the text holds no word; and notes on what was not read as an operator."""
     if plain or not re.search(_MAY_BE_AN_OPERATOR, text):
-        words = tuple(map(Word, words_of(text)))
+        words = bare_words(text, tokenizer)
         return (Clauses(optional=words) if words else None), ()
     from vsatool.query.grammar import Grammar  # which most queries need not wait for
     from vsatool.query.lexer import lex
 
-    grammar = Grammar(lex(text, columns), columns)
+    grammar = Grammar(lex(text, columns), columns, tokenizer)
     tree = grammar.tree()
     return tree, tuple(dict.fromkeys(grammar.notes))
 

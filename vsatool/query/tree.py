@@ -17,6 +17,10 @@ class Word(Struct, frozen=True):
     column: str | None = None
 
 
+class Capitals(Word, frozen=True):
+    """A word that was typed so, such as IT or the A of "vitamin A", and so is perhaps no stop word."""
+
+
 class Prefix(Struct, frozen=True):
     """Any word that starts so."""
 
@@ -25,10 +29,11 @@ class Prefix(Struct, frozen=True):
 
 
 class Phrase(Struct, frozen=True):
-    """Words in a row, in the forms that were typed."""
+    """Words in a row."""
 
     words: tuple[Word | Prefix, ...]
     column: str | None = None
+    is_exact: bool = True  # whether only the forms that were typed will do
 
 
 class Condition(Struct, frozen=True):
@@ -41,6 +46,12 @@ class Condition(Struct, frozen=True):
 
 class AnyOf(Struct, frozen=True):
     options: tuple["Node", ...]
+
+
+class Compound(AnyOf, frozen=True):
+    """What was typed as one word and cut into several, such as `x-ray` or `上海`. They count most side by side."""
+
+    options: tuple[Word | Prefix, ...]
 
 
 class Clauses(Struct, frozen=True):
@@ -95,8 +106,11 @@ def plain_words(node: Node) -> list[str] | None:
     """The words of a query that has no operator; None if it has one."""
     is_a_list = isinstance(node, Clauses) and not node.required and not node.excluded
     members = node.optional if isinstance(node, Clauses) and is_a_list else (node,)
-    words = [member.text for member in members if isinstance(member, Word) and member.column is None]
-    return words if len(words) == len(members) else None
+    pieces: list[Node] = []
+    for member in members:
+        pieces += member.options if isinstance(member, Compound) else [member]
+    words = [piece.text for piece in pieces if isinstance(piece, Word) and piece.column is None]
+    return words if len(words) == len(pieces) else None
 
 
 def leaves(node: Node, with_excluded: bool = True) -> Iterator[Term | Condition]:
@@ -122,6 +136,8 @@ def words_in(term: Term) -> tuple[Word | Prefix, ...]:
 
 def spelling(node: Node) -> str:
     """A tree as a user would type it, but without brackets."""
+    if isinstance(node, Compound):
+        return " ".join(map(spelling, node.options))
     if isinstance(node, AnyOf):
         return " OR ".join(map(spelling, node.options))
     if isinstance(node, Clauses):

@@ -37,7 +37,11 @@ def make_hits(records: Records, answer: Answer, options: Options) -> Hits:
     # In the order of the store, so that each segment's cells are unpacked once.
     for record, score in sorted(zip(items, scores, strict=True)):
         cells = records.cells_of(record) if shows_cells else None
-        snippet = None if source is None else passages.around(source.raw(record), answer.positions.get(record, ()))
+        snippet = (
+            None
+            if source is None
+            else passages.around(source.raw(record), answer.positions.get(record, ()), records.analyzer.tokenizer)
+        )
         by_record[record] = Hit(records.key_of(record), score, record, cells, snippet, extras.get(record))
     hits = Hits(map(by_record.__getitem__, items))
     hits.measure = options.measure

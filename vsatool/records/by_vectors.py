@@ -8,7 +8,7 @@ from vsatool.core.messages import setting
 from vsatool.fields.field import Field
 from vsatool.kernels.bits import hamming_nearest
 from vsatool.query.parser import WORDS
-from vsatool.query.tree import Near, Node, Options, Phrase, Prefix, Word, leaves, plain_words, spelling, words_in
+from vsatool.query.tree import Near, Node, Options, Phrase, Prefix, Word, leaves, plain_words, spelling
 from vsatool.records import probes
 from vsatool.records.answers import Answer, explained
 from vsatool.records.probes import Probe
@@ -90,10 +90,7 @@ class VectorSearch:
 
     def _words_probe(self, text_query: TextQuery) -> Probe:
         records = self._records
-        words: dict[str, float] = {}
-        for term, times in text_query.terms.items():
-            for word in words_in(term):
-                words[word.text] = words.get(word.text, 0) + times
+        words = text_query.wanted_words()
         fields = [records.body.text] if records.body else [field.cells.words for field in self._word_fields()]
         usable = probes.words_in_vectors(list(words), [field.index for field in fields], self._resolved.notes)
         if not usable:

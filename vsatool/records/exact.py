@@ -26,8 +26,9 @@ LIKE = "like"
 
 
 class ExactSearch:
-    def __init__(self, resolved: ResolvedQuery) -> None:
+    def __init__(self, resolved: ResolvedQuery, expands: bool = False) -> None:
         self._resolved = resolved
+        self._expands = expands
         self._records = resolved.records
         self._segments = resolved.records.segments
         self.text_query = self._text_query()
@@ -61,7 +62,8 @@ class ExactSearch:
             return None
         from vsatool.records.text_query import TextQuery  # word search is slow to load
 
-        text_query = TextQuery(records, tree, self._resolved.weighed(records.text_fields()))
+        fields = self._resolved.weighed(records.text_fields())
+        text_query = TextQuery(records, tree, fields, stands_alone=self._has_only_words and not self._expands)
         if not all(map(text_query.search.fields_for, text_query.terms)):
             raise no_words_to_search(records)
         return text_query

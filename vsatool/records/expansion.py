@@ -4,6 +4,7 @@ A word's strength is its frequency in those hits, which is the usual feedback st
 paradigmatic association with the query. One setting serves all corpora; docs/quality.md has what each part adds.
 """
 
+import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -11,10 +12,9 @@ from typing import NamedTuple
 import numpy as np
 
 from vsatool.analysis.terms import is_stop
-from vsatool.analysis.tokens import tokenize
 from vsatool.core.arrays import Floats, group_of, ratio
 from vsatool.kernels.texts import tally
-from vsatool.query.tree import Term, Word, words_in
+from vsatool.query.tree import Phrase, Term, Word, words_in
 from vsatool.search.collector import top
 from vsatool.search.word_index import WordIndex
 from vsatool.words.measures import paradigmatic, syntagmatic
@@ -38,10 +38,12 @@ def expand(index: WordIndex, asked: Mapping[Term, float], best_hits: Sequence[by
     priming: Counter[int] = Counter()
     asked_words = {}  # by their numbers in the feedback
     for term, times in asked.items():
+        if isinstance(term, Phrase) and not term.is_exact:  # whose words are terms too
+            continue
         for word in words_in(term):
             number = feedback.number_of(word.text)
             if number is not None and isinstance(word, Word):
-                priming[number] += int(times)
+                priming[number] += math.ceil(times)
                 asked_words[number] = word
 
     strengths = feedback.strongest(priming)
@@ -62,7 +64,7 @@ class _Feedback:
 
     def __init__(self, index: WordIndex, texts: Sequence[bytes]) -> None:
         self._analyzer = index.analyzer
-        words = tokenize(texts, str)
+        words = index.analyzer.tokenizer.tokenize(texts, str)
         self._tokens = index.analyzer.apply(words)
         terms = self._tokens.words
         self._numbers = {term: number for number, term in enumerate(terms)}

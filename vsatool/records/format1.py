@@ -90,6 +90,9 @@ class _WordIndex(WordIndex):
         term_id = self._term_id(word)
         return term_id is not None and self._store.array(f"{self._name}.in_vectors", np.bool_).item(term_id)
 
+    def in_this_form(self, word: str) -> Group:
+        return self.family(word)
+
     def as_written(self, word: str) -> Group:
         return self.family(word)
 
@@ -120,9 +123,9 @@ class _WordIndex(WordIndex):
     def _find_family(self, word: str) -> Group:
         term_id = self._term_id(word)
         if term_id is None:
-            return Group(self._spans([]), 0)
+            return self.group(self._spans([]), 0)
         document_frequency = self._store.array(f"{self._name}.holders", np.unsignedinteger).item(term_id)
-        return Group(self._spans([term_id]), self.idf(document_frequency))
+        return self.group(self._spans([term_id]), document_frequency)
 
     def _spans(self, term_ids: list[int]) -> list[list[int]]:
         spans = []

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,6 +11,7 @@ import numpy as np
 from vsatool.core.errors import NotFound, VsaError, shown
 from vsatool.core.messages import Message, setting
 from vsatool.fields.graded import GradedColumn
+from vsatool.query.parser import parse_query
 from vsatool.query.tree import Options, Query, plain_words
 from vsatool.records.answers import make_hits
 from vsatool.records.conditions import Conditions
@@ -23,7 +24,6 @@ from vsatool.search.hits import Axis, Comparison, Hits
 if TYPE_CHECKING:
     from vsatool.core.arrays import Floats, Vectors
     from vsatool.fields.field import Field
-    from vsatool.query.columns import ColumnNames
     from vsatool.records.by_vectors import VectorSearch
     from vsatool.records.proximity import WordProximity
     from vsatool.store.reader import Store
@@ -36,10 +36,7 @@ class RecordsModel:
         self.store = store
         self.records = Records(store)
         self.description = f"{store.kind} store"
-
-    @property
-    def names(self) -> ColumnNames:
-        return self.records.names
+        self.parse = partial(parse_query, self.records.names, tokenizer=self.records.analyzer.tokenizer)
 
     def measures(self, command: str) -> tuple[str, ...]:
         settings = self.records.settings
@@ -62,7 +59,7 @@ class RecordsModel:
                 raise VsaError(f"{options.measure} takes only words and {setting('where')}")
             return self.word_proximity(query, None, options)
         resolved = ResolvedQuery(self.records, query)
-        search = self._search(resolved, options.measure)
+        search = self._search(resolved, options)
         hits = make_hits(self.records, search.answer(options), options)
         notes = resolved.notes
         if search.text_query:
@@ -135,9 +132,9 @@ class RecordsModel:
         keys = np.concatenate([space.elemental(axis.role, [axis.name]) for axis in hits.axes])
         return space.projections(self.records.vectors.take([hit.item for hit in hits]), keys)
 
-    def _search(self, resolved: ResolvedQuery, measure: str) -> ExactSearch | VectorSearch:
-        if measure == "exact":
-            return ExactSearch(resolved)
+    def _search(self, resolved: ResolvedQuery, options: Options) -> ExactSearch | VectorSearch:
+        if options.measure == "exact":
+            return ExactSearch(resolved, options.expand)
         from vsatool.records.by_vectors import VectorSearch
 
         return VectorSearch(resolved)

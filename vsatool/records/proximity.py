@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from vsatool.analysis.terms import NO_STEMS
 from vsatool.core import limits
 from vsatool.core.arrays import Floats, Vectors
 from vsatool.core.errors import NotFound, VsaError
@@ -12,7 +13,7 @@ from vsatool.fields.field import Field
 from vsatool.fields.graded import GradedColumn
 from vsatool.fields.kinds.number import NumberColumn
 from vsatool.fields.scale import Scale
-from vsatool.query.tree import Options, Word
+from vsatool.query.tree import Options, Phrase, Word
 from vsatool.records.answers import Answer
 from vsatool.records.stored import Body, Records
 from vsatool.search import passages, scorers
@@ -29,7 +30,9 @@ class WordProximity:
         self._records = records
         self._text = body.text
         self._index = body.text.index
-        self._windows = WindowSearch(self._index, records.segments)
+        self._takes_any_form = records.settings.stem not in (None, NO_STEMS)
+        self._look_up = self._index.family if self._takes_any_form else self._index.as_written
+        self._windows = WindowSearch(self._index, records.segments, self._look_up)
 
     def check(self, words: Sequence[str]) -> None:
         if not 2 <= len(words) <= limits.PROXIMITY_WORDS:
@@ -37,8 +40,9 @@ class WordProximity:
                 f"proximity takes 2 to {limits.PROXIMITY_WORDS} words, not {len(words)}; query takes any number"
             )
         for word in words:
-            if not self._index.family(word).idf:
-                raise NotFound(next(self._search().notes(Word(word))))
+            if not self._look_up(word).idf:
+                unknown = Phrase((Word(word),), is_exact=not self._takes_any_form)
+                raise NotFound(next(self._search().notes(unknown)))
 
     def by_position(
         self, words: Sequence[str], within: int | None, filters: Sequence[Filter], options: Options

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from vsatool.algebra import make_space
+from vsatool.analysis.terms import NO_STEMS
 from vsatool.core import limits
 from vsatool.core.errors import choose
 from vsatool.fields.encoding import STYLES
@@ -22,7 +23,7 @@ class RecordSettings(ReadingSettings):
     dim: int = 1024
     seed: int = 0
     vectors_only: bool = False
-    stem: str | None = None
+    stem: str | None = None  # None is English, but not for proximity
     ignore: Sequence[str] = ()
     type: Mapping[str, str] = dataclasses.field(default_factory=dict)
     date_order: str | None = None
@@ -37,7 +38,7 @@ class RecordSettings(ReadingSettings):
         if self.stem:
             import Stemmer
 
-            choose("stem", self.stem, Stemmer.algorithms())
+            choose("stem", self.stem, [NO_STEMS, *Stemmer.algorithms()])
         for kind in self.type.values():
             choose("type", kind, kind_names())
         if self.date_order:

@@ -74,7 +74,8 @@ class Records:
         self.store = store
         self.settings = store.settings_as(RecordedSettings)
         self.has_source = not self.settings.vectors_only
-        self.analyzer = Analyzer(self.settings.stop_list, self.settings.stem)
+        make_analyzer = Analyzer if store.version == 1 else Analyzer.for_search
+        self.analyzer = make_analyzer(self.settings.stop_list, self.settings.stem)
         layout = _layout_of(store, self.analyzer)
         self.segments = _checked_segments(store, layout.segment_offsets())
         self.fields: dict[str, Field] = {}

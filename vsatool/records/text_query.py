@@ -5,29 +5,34 @@ from collections.abc import Mapping, Sequence
 
 from vsatool.analysis.terms import stemmer_version
 from vsatool.core.errors import NotFound
-from vsatool.query.tree import AnyOf, Clauses, Condition, Node, Term, Word, leaves, plain_words
+from vsatool.query.tree import Clauses, Condition, Node, Term, Word, leaves, plain_words, words_in
 from vsatool.records.stored import Records
 from vsatool.search.matching import tree_filter
 from vsatool.search.scorers import Filter, Scorer
 from vsatool.search.text_fields import TextField
 from vsatool.search.word_search import WordSearch
+from vsatool.search.wording import Wording
 
 
 class TextQuery:
     """The tree says which records may be hits. Their score comes from all its terms that are not excluded."""
 
-    def __init__(self, records: Records, tree: Node, fields: Sequence[TextField]) -> None:
+    def __init__(self, records: Records, tree: Node, fields: Sequence[TextField], stands_alone: bool = False) -> None:
+        """`stands_alone` says that the query has no other part to rank by."""
         self._records = records
+        self._typed_tree = tree
         self.fields = fields
-        self.search = WordSearch(fields, records.segments, are_all=len(fields) == len(records.names.with_words))
-        self.tree = without_stop_words(tree, records.analyzer.stop_words)
-        wanted = leaves(self.tree, with_excluded=False)
-        self.terms: Mapping[Term, float] = Counter(leaf for leaf in wanted if not isinstance(leaf, Condition))
+        self.is_plain = plain_words(tree) is not None  # so any record with a score matches, and no filter is needed
+        wording = Wording(tree, records.analyzer.stop_words, stands_alone)
+        self.tree = wording.tree
+        self.terms: Mapping[Term, float] = wording.weights
+        are_all = len(fields) == len(records.names.with_words)
+        self.search = WordSearch(fields, records.segments, are_all, wording.other_form)
 
-    @property
-    def is_plain(self) -> bool:
-        """Whether any record with a score matches, so that no filter is needed."""
-        return plain_words(self.tree) is not None
+    def wanted_words(self) -> Counter[str]:
+        """As they were typed, for the measures that know nothing of forms or neighbours."""
+        wanted = [leaf for leaf in leaves(self._typed_tree, with_excluded=False) if not isinstance(leaf, Condition)]
+        return Counter(word.text for term in wanted for word in words_in(term))
 
     def scorer(self) -> Scorer:
         if self._records.body:
@@ -43,6 +48,7 @@ class TextQuery:
         tree = self.tree if isinstance(self.tree, Clauses) else Clauses(optional=(self.tree,))
         self.tree = Clauses(tree.required, tree.optional + added, tree.excluded)
         self.terms = terms
+        self.search.other_form = 1  # since nobody typed the new words
 
     def notes(self) -> list[str]:
         """Names each word that the store lacks; an excluded one too, since a slip there excludes nothing."""
@@ -50,7 +56,7 @@ class TextQuery:
         notes = [note for term in terms for note in self.search.notes(term)]
         if notes:
             notes += self._stemmer_notes()
-        if not all(isinstance(term, Word) for term in terms):
+        if not self.is_plain and not all(isinstance(term, Word) for term in terms):
             notes += [field.index.caveat for field in self.fields if field.index.caveat]
         return list(dict.fromkeys(notes))
 
@@ -70,22 +76,3 @@ class TextQuery:
         if isinstance(leaf, Condition):
             return self._records.filter_of(leaf, f"{leaf.column}:{leaf.value}")
         return self.search.filter(leaf)
-
-
-def without_stop_words(node: Node, stop_words: frozenset[str]) -> Node:
-    """Drops the stop words that no operator claims, unless they are all that there is to look for."""
-
-    def each(nodes: Sequence[Node]) -> tuple[Node, ...]:
-        return tuple(without_stop_words(child, stop_words) for child in nodes)
-
-    def is_bare_stop_word(child: Node) -> bool:
-        return isinstance(child, Word) and child.column is None and child.text in stop_words
-
-    if isinstance(node, AnyOf):
-        return AnyOf(each(node.options))
-    if not isinstance(node, Clauses):
-        return node
-    optional = [child for child in node.optional if not is_bare_stop_word(child)]
-    if not optional and not node.required:
-        optional = list(node.optional)
-    return Clauses(each(node.required), each(optional), each(node.excluded))

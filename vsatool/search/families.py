@@ -1,38 +1,62 @@
 """Finding the other forms of a word among words that are indexed as they are written.
 
-Nearly every form starts as its stem does, and so lies near it in a sorted dictionary. Each segment lists the few that
-do not, such as "dying" for "die", as *aliases*.
+Nearly every form starts as its term does, and so lies near it in a sorted dictionary. Each segment lists the few that
+do not, such as "dying" for "die" and "école" for "ecol", as *aliases*.
 """
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 
-from vsatool.analysis.terms import Analyzer
+from vsatool.analysis.terms import STOP, Analyzer
 from vsatool.store.terms import TermDictionary
 
 _SHORT_TERM = 3
 
 
-def family_prefix(term: str) -> str:
+def _family_prefix(term: str) -> str:
     """A stemmer often changes the last letter, as in "happi". A short stem keeps it, or it would fit too many words."""
     return term if len(term) <= _SHORT_TERM else term[:-1]
 
 
-def alias(term: str, word: str) -> str:
+def _alias(term: str, word: str) -> str:
     return f"{term} {word}"
+
+
+def aliases_among(words: list[str], terms: list[str], analyzer: Analyzer) -> list[str]:
+    """`terms` has the term of each word."""
+    changed = [(word, term) for word, term in zip(words, terms, strict=True) if not word.startswith(term)]
+    accented = [word for word in words if not word.isascii() and word not in analyzer.stop_words]
+    changed += zip(accented, analyzer.terms_if_unaccented(accented), strict=True)
+    aliases = set()
+    for word, term in changed:
+        if not word.startswith(_family_prefix(term)) and not term.startswith(STOP):
+            aliases.add(_alias(term, word))
+    return list(aliases)
 
 
 def family_of(
     word: str, analyzer: Analyzer, dictionaries: Sequence[TermDictionary], aliases: Sequence[TermDictionary]
-) -> list[str]:
-    """The word itself, and then the others that have its term."""
-    term = analyzer.term(word)
-    alias_start = alias(term, "")
-    candidates: set[str] = set()
-    for dictionary in dictionaries:
-        candidates.update(dictionary.words(dictionary.starting_with(family_prefix(term))))
-    for dictionary in aliases:
-        entries = dictionary.words(dictionary.starting_with(alias_start))
-        candidates.update(entry.removeprefix(alias_start) for entry in entries)
-    others = sorted(candidates - {word})
-    their_terms = analyzer.terms(others)
-    return [word] + [other for other, its_term in zip(others, their_terms, strict=True) if its_term == term]
+) -> list[list[str]]:
+    """The words that have this one's term, with their accents or without, in a list for each term of their own."""
+    wanted = {analyzer.term(word), *analyzer.terms_if_unaccented([word])}
+    candidates = sorted({word, *_candidates(wanted, dictionaries, aliases)} - analyzer.stop_words)
+    terms = analyzer.terms(candidates)
+    is_unaccented = all(map(str.isascii, candidates))
+    unaccented_terms = terms if is_unaccented else analyzer.terms_if_unaccented(candidates)
+    forms_by_term = defaultdict(list)
+    for candidate, term, unaccented_term in zip(candidates, terms, unaccented_terms, strict=True):
+        if term in wanted or unaccented_term in wanted:
+            forms_by_term[term].append(candidate)
+    return list(forms_by_term.values())
+
+
+def _candidates(
+    terms: Iterable[str], dictionaries: Sequence[TermDictionary], aliases: Sequence[TermDictionary]
+) -> Iterator[str]:
+    for term in terms:
+        for dictionary in dictionaries:
+            yield from dictionary.words(dictionary.starting_with(_family_prefix(term)))
+        alias_start = _alias(term, "")
+        for dictionary in aliases:
+            entries = dictionary.words(dictionary.starting_with(alias_start))
+            yield from (entry.removeprefix(alias_start) for entry in entries)

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vsatool.analysis.terms import Analyzer
+from vsatool.analysis.terms import Analyzer, is_stop
 from vsatool.analysis.tokens import Tokens
-from vsatool.core.arrays import Bytes, Floats, Ints, Numbering
+from vsatool.core.arrays import Floats, Ints, Numbering
 from vsatool.kernels.postings import invert
 from vsatool.kernels.texts import Tally, tally
-from vsatool.search.families import alias, family_prefix
+from vsatool.search.families import aliases_among
 from vsatool.search.weighting import idf
 from vsatool.store.sections import Sections, narrowed
 from vsatool.store.terms import sort_terms
@@ -38,11 +38,12 @@ def index_words(
     name: str, tokens: Tokens, analyzer: Analyzer, with_postings: bool, multiplicity: Ints | None = None
 ) -> IndexedWords:
     """Indexes words as they are written. `multiplicity` says how many records each text stands for."""
-    terms, term_of_word, tallied, totals = _tallied(tokens, analyzer, multiplicity)
+    terms_of_words = analyzer.terms(tokens.words)
+    terms, term_of_word, tallied, totals = _tallied(tokens, terms_of_words, multiplicity)
     order, dictionary = sort_terms(tokens.words)
     sections: Sections = {
         f"{name}.words": dictionary,
-        f"{name}.aliases": _aliases(tokens.words, terms.tokens.words, term_of_word, analyzer),
+        f"{name}.aliases": sort_terms(aliases_among(tokens.words, terms_of_words, analyzer)).data,
         f"{name}.frequencies": narrowed(tallied.document_frequency[term_of_word[order]]),
         f"{name}.totals": np.array(totals, np.int64),
     }
@@ -54,14 +55,14 @@ def index_words(
 
 
 def weighted_terms(tokens: Tokens, analyzer: Analyzer, multiplicity: Ints) -> WeightedTerms:
-    return _tallied(tokens, analyzer, multiplicity).terms
+    return _tallied(tokens, analyzer.terms(tokens.words), multiplicity).terms
 
 
-def _tallied(tokens: Tokens, analyzer: Analyzer, multiplicity: Ints | None) -> _Tallied:
-    terms, term_of_word = _families(tokens, analyzer)
-    is_stop_word = np.fromiter(map(analyzer.stop_words.__contains__, tokens.words), bool, len(tokens.words))
-    is_ranked = np.ones(len(terms.words))
-    is_ranked[term_of_word[is_stop_word]] = 0
+def _tallied(tokens: Tokens, terms_of_words: list[str], multiplicity: Ints | None) -> _Tallied:
+    numbering = Numbering()
+    term_of_word = numbering.of(terms_of_words)
+    terms = Tokens(list(numbering), term_of_word.take(tokens.ids), tokens.starts)
+    is_ranked = (~is_stop(terms.words)).astype(float)
     tallied = tally(terms.ids, terms.starts, is_ranked, multiplicity)
 
     has_words = np.diff(tokens.starts) > 0
@@ -70,27 +71,6 @@ def _tallied(tokens: Tokens, analyzer: Analyzer, multiplicity: Ints | None) -> _
     ranked_tokens = int(tallied.counts[is_ranked > 0].sum())
     weights = idf(tallied.document_frequency, documents) * is_ranked
     return _Tallied(WeightedTerms(terms, weights), term_of_word, tallied, [documents, ranked_tokens])
-
-
-def _families(tokens: Tokens, analyzer: Analyzer) -> tuple[Tokens, Ints]:
-    """The texts as terms, and each word's term."""
-    terms = analyzer.terms(tokens.words)
-    if not analyzer.stem:
-        return tokens._replace(words=terms), np.arange(len(terms))
-    numbering = Numbering()
-    term_of_word = numbering.of(terms)
-    return Tokens(list(numbering), term_of_word.take(tokens.ids), tokens.starts), term_of_word
-
-
-def _aliases(words: list[str], terms: list[str], term_of_word: Ints, analyzer: Analyzer) -> Bytes:
-    """A dictionary of the words that do not start as their family does."""
-    aliases = []
-    if analyzer.stem:
-        for word, number in zip(words, term_of_word.tolist(), strict=True):
-            term = terms[number]
-            if not word.startswith(family_prefix(term)) and word not in analyzer.stop_words:
-                aliases.append(alias(term, word))
-    return sort_terms(aliases).data
 
 
 def _postings(name: str, tokens: Tokens, order: Ints) -> Sections:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from vsatool.analysis.tokens import find_words
+from vsatool.analysis.tokens import Tokenizer
 from vsatool.kernels.strings import snippet
 from vsatool.query.tree import words_in
 
@@ -17,11 +17,11 @@ _CONTEXT = 5  # words on each side of one that was asked for
 _OPENING = 20  # words shown when there is none
 
 
-def around(text: bytes, positions: Sequence[int]) -> str:
+def around(text: bytes, positions: Sequence[int], tokenizer: Tokenizer) -> str:
     """The words at these positions, in their context; or the opening words, if there are no positions."""
     if not positions:
-        return snippet(text, [0], _OPENING, find_words)
-    return snippet(text, positions, _CONTEXT, find_words)
+        return snippet(text, [0], _OPENING, tokenizer.find_words)
+    return snippet(text, positions, _CONTEXT, tokenizer.find_words)
 
 
 def positions_to_show(shares: Mapping[int, Sequence[Share]], field: str) -> dict[int, list[int]]:

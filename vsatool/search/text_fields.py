@@ -8,7 +8,6 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from vsatool.analysis.tokens import words_of
 from vsatool.core.arrays import ArrayOf, Element, Floats, Ints
 from vsatool.kernels.postings import Occurrences
 from vsatool.search.word_index import Likeness, WordIndex
@@ -48,7 +47,7 @@ class TextField(Struct, frozen=True):
         analyzer = self.index.analyzer
         word_counts: Counter[str] = Counter()
         for piece in _in_pieces(text):
-            word_counts.update(words_of(piece))
+            word_counts.update(analyzer.tokenizer.words_of(piece))
         words = [word for word in word_counts if word not in analyzer.stop_words]
         spellings: dict[str, str] = {}
         counts: Counter[str] = Counter()

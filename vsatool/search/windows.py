@@ -1,6 +1,6 @@
 """Documents in which words stand close, from their stored positions."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -12,7 +12,7 @@ from vsatool.search import weighting
 from vsatool.search.collector import Ranking, top
 from vsatool.search.scorers import Filter, passing
 from vsatool.search.segments import Segments
-from vsatool.search.word_index import WordIndex
+from vsatool.search.word_index import Group, WordIndex
 
 # The columns of the rows that the kernel gives. After these come each word's position, and then each word's count.
 _DOCUMENT, _SPAN, _SHUFFLED, _POSITIONS = range(4)
@@ -28,8 +28,9 @@ class Windows(Struct, frozen=True):
 
 
 class WindowSearch:
-    def __init__(self, index: WordIndex, segments: Segments) -> None:
+    def __init__(self, index: WordIndex, segments: Segments, look_up: Callable[[str], Group]) -> None:
         self._index = index
+        self._look_up = look_up
         self._segments = segments
 
     @cached_property
@@ -40,7 +41,7 @@ class WindowSearch:
     def closest(self, words: Sequence[str], within: int, filters: Sequence[Filter], k: int) -> Windows:
         """The k best documents that hold every word: tightest first, then in the typed order, then by BM25."""
         stop_words = self._index.analyzer.stop_words
-        typed_groups = [self._index.family(word) for word in words]
+        typed_groups = list(map(self._look_up, words))
         groups = [group for at, group in enumerate(typed_groups) if typed_groups.index(group) == at]
         typed_order = [groups.index(group) for group in typed_groups]
         idfs = [0 if word in stop_words else group.idf for word, group in zip(words, typed_groups, strict=True)]

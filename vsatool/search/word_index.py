@@ -6,6 +6,7 @@ decides, such as a word's IDF, is summed here when it is asked for.
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 from msgspec import Struct
@@ -29,6 +30,7 @@ class Group(Struct, frozen=True):
 
     spans: list[list[int]]  # for each segment, the start and the end, in turn, of each word's postings
     idf: float  # 0 if the store has none of the words
+    document_frequency: int
 
 
 class Totals(Struct, frozen=True):
@@ -99,13 +101,19 @@ class WordIndex:
             self._families[word] = self._find_family(word)
         return self._families[word]
 
+    def in_this_form(self, word: str) -> Group:
+        """It is as rare as its family."""
+        return self._some_of_family(word, [word])
+
     def as_written(self, word: str) -> Group:
-        """A word in one form. It is as rare as its family."""
-        family = self.family(word)
-        if not self.analyzer.stem:
-            return family
-        group = self._group_of([word])
-        return Group(group.spans, family.idf if group.idf else 0)
+        """Likewise, but ss also stands for ß, as it does in capitals and in Switzerland."""
+        if "ss" not in word:
+            return self.in_this_form(word)
+        forms = chain.from_iterable(self._forms(word))
+        return self._some_of_family(word, [form for form in forms if word in (form, form.replace("ß", "ss"))])
+
+    def group(self, spans: list[list[int]], document_frequency: int) -> Group:
+        return Group(spans, self.idf(document_frequency), document_frequency)
 
     def starting_with(self, prefix: str) -> list[list[int]]:
         """The spans of all words that start so. How many texts hold them is for the caller to count."""
@@ -123,21 +131,35 @@ class WordIndex:
         for dictionary in others:
             yield from dictionary.words(dictionary.starting_with(word[:2]))
 
+    def _forms(self, word: str) -> list[list[str]]:
+        if word in self.analyzer.stop_words:
+            return [[word]]
+        return family_of(word, self.analyzer, self._dictionaries, self._aliases)
+
     def _find_family(self, word: str) -> Group:
-        if not self.analyzer.stem or word in self.analyzer.stop_words:
-            return self._group_of([word])
-        return self._group_of(family_of(word, self.analyzer, self._dictionaries, self._aliases))
+        """Where the forms have several terms, the family is as rare as the commonest."""
+        groups = [self._group_of(forms) for forms in self._forms(word)]
+        if len(groups) == 1:
+            return groups[0]
+        by_segment = zip(*(group.spans for group in groups), strict=True)
+        spans = [list(chain.from_iterable(of_segment)) for of_segment in by_segment]
+        return self.group(spans, max(group.document_frequency for group in groups))
+
+    def _some_of_family(self, word: str, forms: list[str]) -> Group:
+        group = self._group_of(forms)
+        return self.group(group.spans, self.family(word).document_frequency) if group.idf else group
 
     def _group_of(self, forms: list[str]) -> Group:
+        """For forms that have one term."""
         spans = []
         document_frequency = 0
         for segment, dictionary in enumerate(self._dictionaries):
             numbers = [number for number in map(dictionary.find, forms) if number is not None]
-            if numbers:  # each form is stored with the frequency of its whole family
+            if numbers:  # each form is stored with the frequency of its term
                 document_frequency += self._frequencies[segment].item(numbers[0])
             if self.postings:
                 spans.append(self.postings[segment].spans(numbers))
-        return Group(spans, self.idf(document_frequency))
+        return self.group(spans, document_frequency)
 
     # Reading postings
 

@@ -6,6 +6,7 @@ from itertools import chain
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from vsatool.core.arrays import Bools, Floats, Ints
 from vsatool.core.errors import closest, shown
@@ -70,8 +71,11 @@ class _TermsInField(Struct, frozen=True):
 class WordSearch:
     """A term with no column is looked for in every field whose weight is above 0."""
 
-    def __init__(self, fields: Sequence[TextField], segments: Segments, are_all: bool = True) -> None:
-        """`are_all` says whether the store has words in no other field."""
+    def __init__(
+        self, fields: Sequence[TextField], segments: Segments, are_all: bool = True, other_form: float = 1
+    ) -> None:
+        """`are_all` says that the store has words in no other field. A word's other forms count for `other_form`."""
+        self.other_form = other_form
         searches_all = are_all and all(field.weight > 0 for field in fields)
         self._place = "the store" if searches_all else "the columns that are searched"
         self._fields = fields
@@ -92,18 +96,16 @@ class WordSearch:
         return self._in_fields[term]
 
     def _groups(self, term: Term, field: TextField) -> list[Group]:
-        if isinstance(term, Word):
-            return [field.index.family(term.text)]
+        is_exact = isinstance(term, Phrase) and term.is_exact
+        look_up = field.index.as_written if is_exact else field.index.family
         words = words_in(term)
-        return [self._as_written(word, field) for word in words]
+        return [look_up(word.text) if isinstance(word, Word) else self._starting_with(word, field) for word in words]
 
-    def _as_written(self, word: Word | Prefix, field: TextField) -> Group:
+    def _starting_with(self, prefix: Prefix, field: TextField) -> Group:
         index = field.index
-        if isinstance(word, Word):
-            return index.as_written(word.text)
-        group = Group(index.starting_with(word.text), 0)
+        group = index.group(index.starting_with(prefix.text), 0)
         records = sum(field.records_with(segment, index.occurrences(segment, [group])) for segment in self._segments)
-        return Group(group.spans, index.idf(min(records, index.totals.documents)))
+        return index.group(group.spans, min(records, index.totals.documents))
 
     def filter(self, term: Term) -> Filter:
         sought = self.in_fields(term)
@@ -122,12 +124,13 @@ class WordSearch:
         """Why no record holds a term, if that is because the store lacks a word."""
         if self.in_fields(term):
             return
+        is_exact = isinstance(term, Phrase) and term.is_exact
         fields = self.fields_for(term)
         place = self._place if term.column is None else f"the column {term.column!r}"
         for word in words_in(term):
             if isinstance(word, Prefix) and not self.in_fields(Prefix(word.text, term.column)):
                 yield f"no word in {place} starts with {shown(word.text)}"
-            elif isinstance(word, Word) and not self.in_fields(Phrase((Word(word.text),), term.column)):
+            elif isinstance(word, Word) and not self.in_fields(Phrase((Word(word.text),), term.column, is_exact)):
                 known = chain.from_iterable(field.index.words_like(word.text) for field in fields)
                 yield f"the word {shown(word.text)} is not in {place}{closest(word.text, known)}"
 
@@ -174,19 +177,38 @@ class WordSearch:
         return shares
 
     def _batches(self, terms: Mapping[Term, float]) -> list[_TermsInField]:
-        """A term is only as rare as in the field where it is commonest."""
         weighted: dict[tuple[str, Term | None], list[tuple[FieldTerm, float]]] = defaultdict(list)
         for term, times in terms.items():
-            in_fields = self.in_fields(term)
-            idf = min((sought.idf for sought in in_fields), default=0)
-            for sought in in_fields:
+            idf = self.idf(term)
+            for sought in self.in_fields(term):
                 phrase = term if len(sought.groups) > 1 else None
-                weighted[sought.field.name, phrase].append((sought, times * idf * sought.field.weight))
+                for member, share in self._by_form(sought):
+                    weighted[sought.field.name, phrase].append((member, share * times * idf * sought.field.weight))
         batches = []
         for pairs in weighted.values():
             members, weights = zip(*pairs, strict=True)
             batches.append(_TermsInField(list(members), np.array(weights)))
         return batches
+
+    def idf(self, term: Term) -> float:
+        """A word is only as rare as in the field where most records have it, however few fill that field."""
+        in_fields = self.in_fields(term)
+        if not in_fields:
+            return 0.0
+        fullest = max((field.index for field in self.fields_for(term)), key=lambda index: index.totals.documents)
+        by_word = zip(*(sought.groups for sought in in_fields), strict=True)
+        return sum(fullest.idf(max(group.document_frequency for group in groups)) for groups in by_word)
+
+    def _by_form(self, sought: FieldTerm) -> list[tuple[FieldTerm, float]]:
+        """A word's weight, shared between its whole family and the form that was typed."""
+        if not isinstance(sought.term, Word) or self.other_form == 1:
+            return [(sought, 1)]
+        typed = sought.field.index.in_this_form(sought.term.text)
+        if typed.spans == sought.groups[0].spans:
+            return [(sought, 1)]
+        if not self.in_fields(Phrase((Word(sought.term.text),), sought.term.column)):  # so no record could rank higher
+            return [(sought, 1)]
+        return [(sought, self.other_form), (replace(sought, groups=[typed]), 1 - self.other_form)]
 
 
 def _shares_in(batch: _TermsInField, segment: int, records: Ints) -> Iterator[tuple[int, Share]]:

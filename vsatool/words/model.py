@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 from msgspec import Struct
 
-from vsatool.analysis.tokens import words_of
+from vsatool.analysis.tokens import WHOLE_WORDS
 from vsatool.core.errors import NotFound, VsaError, closest, shown
 from vsatool.core.messages import Message, setting
 from vsatool.query.columns import ColumnNames
@@ -48,7 +48,7 @@ class WordModel(ABC):
         """Of some words, or without `targets` of all. `priming` says how often the query has each word."""
 
     def lookup(self, text: str) -> list[LookedUp]:
-        return [LookedUp(word, self.vocabulary.id(word)) for word in words_of(text)]
+        return [LookedUp(word, self.vocabulary.id(word)) for word in WHOLE_WORDS.words_of(text)]
 
     def without_keys(self, text: str) -> str:
         """What is left of a query, in which operators could stand, once the store's own keys are taken out."""
@@ -104,7 +104,7 @@ class WordModel(ABC):
 
     def _refuse_operators(self, text: str) -> None:
         rest = self.without_keys(text)
-        tree, _ = parse_words(rest, ColumnNames())
+        tree, _ = parse_words(rest, ColumnNames(), tokenizer=WHOLE_WORDS)
         if (tree is not None and plain_words(tree) is None) or re.search(_LONE_SIGN, rest):
             raise VsaError(
                 f"{self.store.path}: a {self.description} takes words without quotes or operators; "

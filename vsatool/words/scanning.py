@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
-from vsatool.analysis.tokens import tokenize
+from vsatool.analysis.tokens import WHOLE_WORDS
 from vsatool.build.job import Job
 from vsatool.build.keeping import Handle, Keeper, Made, together
 from vsatool.core.arrays import Ints
@@ -104,6 +104,6 @@ def _renumber(branches: list[_Branch], renumberings: list[Handle[Ints]]) -> None
 
 def _read(part: CorpusPart) -> Made:
     documents = part.read()
-    counts, text = counted(tokenize(documents.texts, documents.place_of))
+    counts, text = counted(WHOLE_WORDS.tokenize(documents.texts, documents.place_of))
     outline = _Outline(len(text.starts) - 1, len(text.ids), text.digest, documents.notes, documents.file_notes)
     return Made(outline, [counts, text])

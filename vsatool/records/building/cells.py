@@ -8,7 +8,6 @@ import numpy as np
 
 from vsatool.analysis.numbers import is_missing
 from vsatool.analysis.terms import Analyzer
-from vsatool.analysis.tokens import tokenize
 from vsatool.build.fingerprints import Fingerprint
 from vsatool.build.job import Job, Spill
 from vsatool.build.products import Maker, Product, Readable, Task
@@ -129,7 +128,7 @@ def _store_cells(columns: Sequence[Column], analyzer: Analyzer, vectors_only: bo
             sections |= packed.sections(number)
         if column.ENCODES_WORDS or (column.HAS_WORDS and not vectors_only):
             texts = [cell.encode() for cell in cells.distinct]
-            tokens = tokenize(texts, partial(place_of_cell, cells, batch.places))
+            tokens = analyzer.tokenizer.tokenize(texts, partial(place_of_cell, cells, batch.places))
             sections |= index_words(words_section(number), tokens, analyzer, not vectors_only, counts).sections
         findings.append(_findings(column, cells, packed.values, counts, batch))
         all_packed.append(packed)

@@ -9,7 +9,7 @@ import numpy as np
 
 from vsatool.algebra import make_space
 from vsatool.analysis.terms import Analyzer
-from vsatool.analysis.tokens import tokenize
+from vsatool.analysis.tokens import FOR_SEARCH
 from vsatool.build.fingerprints import Fingerprint, fingerprint_of
 from vsatool.build.job import Job
 from vsatool.build.options import RunOptions
@@ -43,7 +43,8 @@ def index_corpus(
 ) -> BuildReport:
     """Builds a corpus store from a path, a list of `pathlib.Path`, a data frame, or an iterable of texts."""
     settings = settings or CorpusSettings()
-    analyzer = Analyzer(read_stop_words(settings.stop_words or "english"), settings.stem)
+    stop_words = read_stop_words(settings.stop_words or "english", FOR_SEARCH)
+    analyzer = Analyzer.for_search(stop_words, settings.stem)
 
     def body(job: Job) -> CorpusContents:
         return _CorpusBuild(job, settings, analyzer).run()
@@ -182,7 +183,7 @@ def _repeated_keys(hashes: Hashes) -> list[str]:
 
 def _term_counts(analyzer: Analyzer, part: CorpusPart) -> dict[str, int]:
     documents = part.read()
-    terms = analyzer.apply(tokenize(documents.texts, documents.place_of))
+    terms = analyzer.apply(analyzer.tokenizer.tokenize(documents.texts, documents.place_of))
     counts = np.bincount(terms.ids, minlength=len(terms.words))
     return dict(zip(terms.words, counts.tolist(), strict=True))
 
@@ -193,7 +194,7 @@ def _index_text(
     if not documents.keys:
         return Product([], _Text(0, []))
     keeps_source = not settings.vectors_only
-    tokens = tokenize(documents.texts, documents.place_of)
+    tokens = analyzer.tokenizer.tokenize(documents.texts, documents.place_of)
     word_index, terms = index_words(TEXT, tokens, analyzer, with_postings=keeps_source)
     if common_terms:
         terms.weights[[term in common_terms for term in terms.tokens.words]] = 0

@@ -7,7 +7,6 @@ import numpy as np
 
 from vsatool.algebra import Space, make_space
 from vsatool.analysis.terms import Analyzer
-from vsatool.analysis.tokens import tokenize
 from vsatool.build.products import Product
 from vsatool.core.arrays import Vectors, offsets_of
 from vsatool.fields.column import Column, Encodable
@@ -36,7 +35,7 @@ def _unpacked(column: Column, packed: PackedCells, analyzer: Analyzer) -> Column
     cells = packed.distinct() if column.ENCODES_TEXT or column.ENCODES_WORDS else []
     terms = None
     if column.ENCODES_WORDS:
-        tokens = tokenize([cell.encode() for cell in cells], str)
+        tokens = analyzer.tokenizer.tokenize([cell.encode() for cell in cells], str)
         terms = weighted_terms(tokens, analyzer, packed.counts())
     return ColumnRows(column, Encodable(cells, packed.values, terms), packed.codes)
 

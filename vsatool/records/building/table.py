@@ -44,7 +44,7 @@ def index_table(
 ) -> BuildReport:
     """Builds a table store from a path, a list of paths, or a data frame."""
     settings = settings or TableSettings()
-    analyzer = Analyzer(ENGLISH, settings.stem)
+    analyzer = Analyzer.for_search(ENGLISH, settings.stem)
 
     def body(job: Job) -> TableContents:
         return _TableBuild(job, settings, analyzer).run()

@@ -1,0 +1,87 @@
+"""What a word finds with no flags, and what comes first."""
+
+import random
+
+import pytest
+
+from vsatool import NotFound
+
+from support import keys
+
+PADDING = " and more words" * 300
+
+
+@pytest.mark.parametrize(
+    ("query", "wanted", "near_miss"),
+    [
+        ("glacier", "one glacier", "glaciers glaciers glaciers"),
+        ("glaciers", "two glaciers", "glacier glacier glacier"),
+        ("fête", "une fête", "fete fete"),
+        ("fete", "a fete", "fête fête"),
+        ("resume", "we resume", "résumé résumé"),
+        ("Buße", "die Buße", "Busse Busse"),
+        ("Busse", "die Busse", "Buße Buße"),
+        ("ελλαδα", "ΕΛΛΑΔΑ", "Ελλάδα"),
+        ("كتب", "كتب", "كَتَبَ"),
+        ("2.7", "release 2.7", "7 of 2, or 7 by 2"),
+        ("read_csv", "call read_csv", "csv to read, or csv to read"),
+        ("京都", "京都に行く", "都に京と都の京"),
+        ("부산", "부산에서", "산과 부와 산의 부"),
+        ("as it is", "leave it as it is", "is it as, is it as"),
+    ],
+)
+def test_what_was_typed_comes_before_any_near_miss(build, query, wanted, near_miss):
+    index = build("corpus", [near_miss, "unrelated", wanted + PADDING])
+    assert keys(index.query(query)) == ["3", "1"]
+
+
+def test_a_lone_letter_of_kana_or_thai_makes_no_hit(build):
+    index = build("corpus", ["いぬがすき", "ぬのといす", "ปลาทอง", "ลองทาป"])
+    assert keys(index.query("いぬ")) == ["1"]
+    assert keys(index.query("ปลา")) == ["3"]
+    assert keys(index.query("いぬをかう"))[0] == "1"
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_run_of_characters_finds_first_what_grep_finds(build, small_shards, seed):
+    chance = random.Random(seed)
+    texts = ["".join(chance.choices("あいうカキー山川서울", k=chance.randrange(1, 60))) for _ in range(60)]
+    index = build("corpus", texts)
+    for _ in range(30):
+        text = chance.choice(texts)
+        start = chance.randrange(len(text))
+        run = text[start : start + chance.randint(1, 4)]
+        holders = {str(number) for number, other in enumerate(texts, 1) if run in other}
+        assert set(keys(index.query(run, k=len(holders)))) == holders, run
+
+
+def test_capitals_keep_a_stop_word_beside_its_neighbour(build):
+    index = build("corpus", ["a vitamin", "lack of vitamin A harms the eyes", "a pill"])
+    assert keys(index.query("vitamin A")) == ["2", "1"]
+    assert keys(index.query("vitamin a")) == ["1", "2"]
+
+
+def test_languages_that_differ_by_a_sign(build):
+    index = build("corpus", ["in C", "in C++", "in C#"])
+    assert [keys(index.query(name)) for name in ("c", "C++", "c#")] == [["1"], ["2"], ["3"]]
+
+
+def test_a_stemmer_that_needs_accents_still_takes_words_without(build):
+    index = build("corpus", ["elle a chanté", "ils aiment chanter", "les chansons sont chantées"], stem="french")
+    assert set(keys(index.query("chantée"))) == {"1", "2", "3"}
+    assert "3" in keys(index.query("chantees"))
+
+
+def test_proximity_takes_other_forms_only_if_a_language_was_named(build):
+    texts = ["sea levels", "the Straße der Stadt"]
+    with pytest.raises(NotFound, match="closest is 'levels'"):
+        build("corpus", texts).proximity("sea level")
+    assert keys(build("corpus", texts).proximity("STRASSE STADT")) == ["2"]
+    assert keys(build("corpus", texts, stem="english").proximity("sea level")) == ["1"]
+
+
+def test_a_field_that_few_fill_does_not_make_a_word_common(build):
+    lines = ['{"text": "a comet"}', '{"text": "a star", "title": "comet"}', *['{"text": "a star"}'] * 3]
+    with open("sky.jsonl", "w") as file:
+        file.write("\n".join(lines))
+    assert keys(build("corpus", "sky.jsonl").query("comet star"))[:2] == ["2", "1"]

@@ -3,6 +3,7 @@
 import codecs
 import os
 import re
+from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from typing import NamedTuple
@@ -18,8 +19,10 @@ from vsatool.readers.sources import Source, opened
 Cut = Callable[[bytes], int]  # the length of the whole records at the start of some bytes
 _HEAD_BYTES = 1 << 18
 _FEW_BYTES = 1 << 16
+_STRIDE = 1 << 19  # so many bytes are searched at a time, since they stay in the processor's cache
 _SHORTEST, _LONGEST = 0.6, 1.3  # shard, as a share of the size that is asked for
 _SURROUNDINGS = (-40, -24, -16, -8, 0, 8, 16)  # of a line end, eight bytes from each
+_REACH_BACK, _REACH_ON = -min(_SURROUNDINGS), max(_SURROUNDINGS) + 8
 _ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _LINE_BREAK = re.compile(rb"\r\n?|\n")
 
@@ -116,7 +119,8 @@ def count_lines(data: bytes) -> int:
     if len(data) < _FEW_BYTES:  # NumPy is quicker, but gives up the GIL, and waiting for that again is not
         return unix_lines(data).count(b"\n")
     characters = np.frombuffer(unix_lines(data), np.uint8)
-    return int(np.count_nonzero(characters == ord("\n")))
+    strides = (characters[start : start + _STRIDE] for start in range(0, len(characters), _STRIDE))
+    return sum(int(np.count_nonzero(stride == ord("\n"))) for stride in strides)
 
 
 def after_last_line(data: bytes) -> int:
@@ -148,23 +152,51 @@ class _Cursor:
         return shard
 
 
+class _Pending:
+    """What has been read and is in no shard yet. It stays in pieces, so that a byte is copied once."""
+
+    def __init__(self) -> None:
+        self._pieces: deque[memoryview] = deque()
+        self.size = 0
+
+    def append(self, piece: bytes) -> None:
+        self._pieces.append(memoryview(piece))
+        self.size += len(piece)
+
+    def between(self, start: int, stop: int) -> bytes:
+        parts = []
+        offset = 0
+        for piece in self._pieces:
+            if offset < stop:
+                parts.append(piece[max(start - offset, 0) : stop - offset])
+            offset += len(piece)
+        return b"".join(parts)
+
+    def drop(self, count: int) -> None:
+        self.size -= count
+        while count:
+            piece = self._pieces.popleft()
+            if len(piece) > count:
+                self._pieces.appendleft(piece[count:])
+                return
+            count -= len(piece)
+
+
 def cut_into_shards(source: Source, cut: Cut, size: int) -> Generator[Shard, None, None]:
     """Shards of about `size` bytes. Where they end depends on the text alone, never on the number of workers."""
     cursor = _Cursor(source)
-    pending: list[bytes] = []
-    held = 0  # bytes in `pending`
+    pending = _Pending()
     longest = round(_LONGEST * size)
     wanted = longest  # before the next attempt to cut
     for piece in _pieces(source, size):
         pending.append(piece)
-        held += len(piece)
+        held = pending.size
         if held < wanted:
             continue
-        data = b"".join(pending)
-        pending.clear()
-        end = cut(data[: _landmark(data, size)]) or cut(data)
-        if end:
-            yield cursor.next_shard(data[:end])
+        records = _whole_records(pending, _landmark(pending, size), cut) or _whole_records(pending, held, cut)
+        if records:
+            pending.drop(len(records))
+            yield cursor.next_shard(records)
             wanted = longest
         elif held > limits.RECORD_BYTES:
             raise VsaError(
@@ -173,30 +205,51 @@ def cut_into_shards(source: Source, cut: Cut, size: int) -> Generator[Shard, Non
             )
         else:  # a long record, which must not be searched again after every piece
             wanted = min(4 * held, limits.RECORD_BYTES + 1)
-        pending.append(data[end:])
-        held -= end
-        del data  # before more is read
-    if held:
-        yield cursor.next_shard(b"".join(pending))
+        del records  # before more is read
+    if pending.size:
+        records = pending.between(0, pending.size)
+        del pending  # whose pieces may be a whole file
+        yield cursor.next_shard(records)
 
 
-def _landmark(data: bytes, size: int) -> int:
+def _whole_records(pending: _Pending, stop: int, cut: Cut) -> bytes:
+    data = pending.between(0, stop)
+    return data[: cut(data)]
+
+
+def _landmark(pending: _Pending, size: int) -> int:
     """The line end, at about `size`, whose surroundings have the least hash.
 
     Inserting a record before it leaves it the least, so only that record's shard changes.
     """
-    start, stop = round(_SHORTEST * size), round(_LONGEST * size)
-    window = np.frombuffer(data, np.uint8)[start:stop]
-    line_ends = start + 1 + np.flatnonzero(window == ord("\n"))
-    line_ends = line_ends[(line_ends >= -min(_SURROUNDINGS)) & (line_ends + max(_SURROUNDINGS) + 8 <= stop)]
+    stop = round(_LONGEST * size)
+    first_end = max(round(_SHORTEST * size) + 1, _REACH_BACK)
+    candidates = []
+    for start in range(first_end - _REACH_BACK, stop, _STRIDE):
+        data = pending.between(start, min(start + _REACH_BACK + _STRIDE + _REACH_ON, stop))
+        if least := _least_line_end(data):
+            candidates.append(least._replace(offset=start + least.offset))
+    return min(candidates).offset if candidates else stop
+
+
+class _LineEnd(NamedTuple):
+    hash: int  # of its surroundings
+    offset: int
+
+
+def _least_line_end(data: bytes) -> _LineEnd | None:
+    """Of those whose surroundings lie within the data."""
+    last_characters = np.frombuffer(data, np.uint8)[_REACH_BACK - 1 : -_REACH_ON]
+    line_ends = _REACH_BACK + np.flatnonzero(last_characters == ord("\n"))
     if not len(line_ends):
-        return stop
+        return None
     eight_bytes_from = np.ndarray((len(data) - 7,), "<u8", data, strides=(1,))
     hashes = np.zeros(len(line_ends), np.uint64)
     for offset in _SURROUNDINGS:
         hashes = (hashes ^ eight_bytes_from[line_ends + offset]) * _ODD_MULTIPLIER
         hashes ^= hashes >> np.uint64(32)
-    return int(line_ends[hashes.argmin()])
+    least = hashes.argmin()
+    return _LineEnd(int(hashes[least]), int(line_ends[least]))
 
 
 def _pieces(source: Source, most_bytes: int) -> Generator[bytes, None, None]:

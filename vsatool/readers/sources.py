@@ -22,7 +22,8 @@ from vsatool.core.errors import VsaError
 from vsatool.core.messages import setting
 from vsatool.readers.archives import Member, only_member
 from vsatool.readers.compression import COMPRESSIONS, compression_of
-from vsatool.readers.decoding import Recoder, check_encoding
+from vsatool.readers.decoding import check_encoding
+from vsatool.readers.utf8 import PassingRecoder
 
 Scratch = Callable[[], IO[bytes]]  # makes a file with no name, which lasts as long as the reading
 
@@ -132,7 +133,7 @@ class Source:
 
     def blocks(self) -> Iterator[bytes]:
         """The text as valid UTF-8, without a byte order mark."""
-        recoder = Recoder(self.encoding)
+        recoder = PassingRecoder(self.encoding)
         offset = 0
         with self.open() as file:
             for block in chain(_blocks_of(file), [b""]):

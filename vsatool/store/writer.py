@@ -12,6 +12,8 @@ from vsatool.core.arrays import ArrayOf
 from vsatool.store.header import Section
 from vsatool.store.layout import ALIGNMENT, BLOCK, DIRECTORY_ENTRY, EXTENT, MAGIC, PREAMBLE, SEAL, VERSION
 
+_BYTE = np.dtype(np.uint8).str
+
 
 class _OpenSection(msgspec.Struct):
     dtype: str
@@ -35,15 +37,19 @@ class Writer:
 
         All the section's parts share a type, and a shape but for the first axis.
         """
-        if isinstance(part, bytes):
-            part = np.frombuffer(part, np.uint8)
-        little_endian = np.ascontiguousarray(part, part.dtype.newbyteorder("<"))
+        data: bytes | memoryview
+        if isinstance(part, bytes):  # most parts are, and they are too small to be worth an array
+            data, dtype, shape = part, _BYTE, ()
+        else:
+            little_endian = np.ascontiguousarray(part, part.dtype.newbyteorder("<"))
+            data = little_endian.reshape(-1).view(np.uint8).data
+            dtype, shape = little_endian.dtype.str, little_endian.shape[1:]
         if name not in self._sections:
-            self._sections[name] = _OpenSection(little_endian.dtype.str, little_endian.shape[1:])
-        data = little_endian.reshape(-1).view(np.uint8).data
+            self._sections[name] = _OpenSection(dtype, shape)
+        entries = self._sections[name].entries
         offset = self._append_aligned(data)
-        self._sections[name].entries.append(DIRECTORY_ENTRY.pack(offset, len(data)))
-        return len(self._sections[name].entries) - 1
+        entries.append(DIRECTORY_ENTRY.pack(offset, len(data)))
+        return len(entries) - 1
 
     def finish(self, header: Mapping[str, object]) -> None:
         """Writes each section's directory, then the header with its map of the sections, then the footer."""

@@ -20,27 +20,56 @@ from support import BIN, SAMPLES, random_texts, write
 LOOPBACK = ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard"]
 
 
-@pytest.fixture(scope="module")
-def cluster(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("dask")
-    with ExitStack() as stack:
-
-        def start(*words):
-            started = stack.enter_context(subprocess.Popen([BIN / "dask", *words, *LOOPBACK], cwd=folder))
-            stack.callback(started.kill)
-            return started
-
-        start("scheduler", "--port", "0", "--scheduler-file", "scheduler.json")
-        address, deadline = None, time.monotonic() + 60
-        while not address and time.monotonic() < deadline:
+class Cluster:
+    def __init__(self, folder, stack):
+        self._folder = folder
+        self._stack = stack
+        self.scheduler = self._start("scheduler", "--port", "0", "--scheduler-file", "scheduler.json")
+        self.address, deadline = None, time.monotonic() + 60
+        while not self.address and time.monotonic() < deadline:
             time.sleep(0.1)
             with suppress(OSError, ValueError):
-                address = json.loads((folder / "scheduler.json").read_text())["address"]
-        assert address.startswith("tcp://127.0.0.1:")
-        workers = [start("worker", address, "--no-nanny", "--nthreads", "1", "--local-directory", ".") for _ in "12"]
-        with Client(address, set_as_default=False) as client:
-            client.wait_for_workers(2, timeout=60)
-        yield address, workers
+                self.address = json.loads((folder / "scheduler.json").read_text())["address"]
+        assert self.address.startswith("tcp://127.0.0.1:")
+        self.workers = []
+
+    def fill(self, count):
+        while len(self.workers) < count:
+            options = ["--no-nanny", "--nthreads", "1", "--local-directory", "."]
+            self.workers.append(self._start("worker", self.address, *options))
+        with Client(self.address, set_as_default=False) as client:
+            client.wait_for_workers(count, timeout=60)
+
+    def kill_worker(self):
+        worker = self.workers.pop(0)
+        worker.kill()
+        worker.wait()
+
+    def run_options(self, moment, action):
+        """For a build that calls `action` when it has done so many tasks of a stage."""
+
+        def progress(stage, done, total):
+            if (stage, done) == moment:
+                action()
+
+        return vsatool.RunOptions(scheduler=self.address, progress=progress)
+
+    def _start(self, *words):
+        started = self._stack.enter_context(subprocess.Popen([BIN / "dask", *words, *LOOPBACK], cwd=self._folder))
+        self._stack.callback(started.kill)
+        return started
+
+
+@pytest.fixture(scope="module")
+def shared_cluster(tmp_path_factory):
+    with ExitStack() as stack:
+        yield Cluster(tmp_path_factory.mktemp("dask"), stack)
+
+
+@pytest.fixture
+def cluster(shared_cluster):
+    shared_cluster.fill(2)
+    return shared_cluster
 
 
 @pytest.mark.parametrize(
@@ -55,27 +84,51 @@ def cluster(tmp_path_factory):
 )
 def test_the_same_bytes_as_a_local_build(cluster, cli, small_shards, line):
     cli(f"{line} -o local.vsa")
-    assert cli(f"{line} -o cluster.vsa -q --scheduler {cluster[0]}").err == ""
+    assert cli(f"{line} -o cluster.vsa -q --scheduler {cluster.address}").err == ""
     assert Path("cluster.vsa").read_bytes() == Path("local.vsa").read_bytes()
 
 
 def test_a_workers_error_is_one_line(cluster, refused):
     write("t.csv", "a,b\nx,1\ny,2\nz,3,4\n")
-    refused(f"index-table t.csv -o t.vsa --scheduler {cluster[0]}", "t.csv, line 4")
+    refused(f"index-table t.csv -o t.vsa --scheduler {cluster.address}", "t.csv, line 4")
 
 
-def test_a_worker_is_killed_mid_build(cluster, small_shards):
-    address, workers = cluster
+def test_of_several_errors_the_first_is_reported(cluster, refused, small_shards):
+    texts = random_texts(0, 300)
+    write("d.txt", "\n".join(texts[:200] + [f"\0{text}" for text in texts[200:]]))
+    refused(f"build-te d.txt -o d.vsa --jobs 50 --scheduler {cluster.address}", "d.txt, line 201")
+
+
+@pytest.mark.parametrize("moment", [("counting", 0), ("counting", 5), ("merging", 0)], ids=str)
+def test_a_worker_is_killed_within_or_between_passes(cluster, small_shards, moment):
     source = write("d.txt", "\n".join(random_texts(0, 300)))
-
-    def progress(stage, done, total):
-        if (stage, done) == ("counting", 5):
-            workers[0].kill()
-
     vsatool.build_te(source, "local.vsa")
-    vsatool.build_te(source, "cluster.vsa", run=vsatool.RunOptions(scheduler=address, progress=progress))
-    assert (workers[0].poll(), workers[1].poll()) == (-9, None)
+    vsatool.build_te(source, "cluster.vsa", run=cluster.run_options(moment, cluster.kill_worker))
+    assert len(cluster.workers) == 1
     assert Path("cluster.vsa").read_bytes() == Path("local.vsa").read_bytes()
+
+
+def test_a_lost_share_is_not_made_again_from_changed_input(cluster, small_shards):
+    text = "\n".join(random_texts(0, 300))
+    source = write("d.txt", text)
+
+    def change_and_kill():
+        write("d.txt", text[::-1])
+        cluster.kill_worker()
+
+    with pytest.raises(vsatool.VsaError, match="changed"):
+        vsatool.build_te(source, "d.vsa", run=cluster.run_options(("counting", 0), change_and_kill))
+    assert not Path("d.vsa").exists()
+
+
+def test_a_lost_scheduler_ends_the_build(tmp_path_factory, small_shards):
+    source = write("d.txt", "\n".join(random_texts(0, 300)))
+    with ExitStack() as stack:
+        cluster = Cluster(tmp_path_factory.mktemp("dask"), stack)
+        cluster.fill(1)
+        with pytest.raises(vsatool.VsaError, match="the cluster gave up"):
+            vsatool.build_te(source, "d.vsa", run=cluster.run_options(("counting", 5), cluster.scheduler.kill))
+    assert not Path("d.vsa").exists()
 
 
 def test_a_worker_reads_its_own_part_and_checks_it():

@@ -7,10 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import IO, Any, Generic, TypeVar
 
-from vsatool.build.keeping import Keeper, keeper_for
+from vsatool.build.cluster_keeper import ClusterKeeper
+from vsatool.build.keeping import Keeper
+from vsatool.build.local_keeper import LocalKeeper
 from vsatool.build.options import Progress
 from vsatool.build.products import Maker, Producer, Product, Task
-from vsatool.build.workers import Workers
+from vsatool.build.workers import ClusterExecutor, Workers
 from vsatool.readers.file_groups import cost_of
 from vsatool.readers.folders import Folder
 from vsatool.readers.notes import FileNote
@@ -71,7 +73,9 @@ class Job:
 
     def keeper(self) -> Keeper:
         """For passes whose results are meant for later tasks, and not for the client."""
-        return keeper_for(self._workers, self.spill)
+        if isinstance(self._workers.executor, ClusterExecutor):
+            return ClusterKeeper(self._workers.executor, self._workers.ahead)
+        return LocalKeeper(self._workers, self.spill())
 
     def map(
         self, stage: str, function: Callable[..., Item], tasks: Iterable[tuple[Any, ...]], total: int | None

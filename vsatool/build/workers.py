@@ -6,11 +6,11 @@ process behind to hold the lock.
 
 import threading
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Coroutine, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, Executor, Future
 from contextlib import contextmanager
 from functools import partial
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from vsatool.analysis import tokens
 from vsatool.build.options import RunOptions
@@ -21,6 +21,7 @@ from vsatool.core.threads import default_threads
 from vsatool.core.version import __version__
 
 Result = TypeVar("Result")
+Held: TypeAlias = Any  # a Dask future, whose result stays on the workers for as long as it lives
 
 _CONNECT_SECONDS = 20
 _WATCH_SECONDS = 1
@@ -35,7 +36,7 @@ class Workers(NamedTuple):
         return ordered_map(self.executor, partial(_call_unpacked, function), tasks, self.ahead)
 
 
-def _call_unpacked(function: Callable[..., Result], arguments: tuple[Any, ...]) -> Result:
+def _call_unpacked(function: Callable[..., Result], arguments: Sequence[Any]) -> Result:
     return function(*arguments)
 
 
@@ -73,36 +74,63 @@ def _cluster(address: str, jobs: int | None) -> Iterator[Workers]:
             raise VsaError(f"{scheduler}: the cluster gave up ({reason}); see its logs") from None
 
 
+class Call(NamedTuple):
+    """`function` of what the inputs hold. Other arguments are bound to it, or Dask would search them for tasks."""
+
+    function: Callable[..., Any]
+    inputs: Sequence[Held] = ()
+
+
 class ClusterExecutor(Executor):
-    """Dask's executor, but a worker must have this machine's versions, and a lost scheduler ends every wait."""
+    """Runs tasks on Dask. A worker must have this machine's versions, and a lost scheduler ends every wait."""
 
     def __init__(self, client: Any) -> None:
         self._client = client
-        self._executor: Executor = client.get_executor(pure=False)
         self._versions = _versions()
         self._unfinished: set[Future[Any]] = set()
         self._is_shut_down = threading.Event()
         threading.Thread(target=self._watch_scheduler, daemon=True).start()
 
     def submit(self, fn: Callable[..., Result], /, *args: Any, **kwargs: Any) -> Future[Result]:
-        return self.submit_after(partial(fn, *args, **kwargs), [])  # or Dask would search the arguments for tasks
+        (held,) = self.hold([Call(partial(fn, *args, **kwargs))])
+        return self._in_background(self._result(held))
 
-    def hold(self, task: Callable[..., Any], inputs: Sequence[Any]) -> Any:
-        """A Dask future for `task(*inputs)`, whose result stays on the workers. The inputs are such futures too."""
+    def hold(self, calls: Sequence[Call]) -> list[Held]:
+        """Starts the calls, with one message to the scheduler."""
         self._check_running()
-        return self._client.submit(_run_on_worker, task, self._versions, *inputs, pure=False)
+        if not calls:
+            return []
+        functions = [partial(_run_on_worker, self._versions, call.function) for call in calls]
+        inputs = [list(call.inputs) for call in calls]
+        return self._client.map(_call_unpacked, functions, inputs, pure=False)
 
-    def submit_after(self, task: Callable[..., Result], inputs: Sequence[Any]) -> Future[Result]:
-        """Like `hold`, but the result comes to the client."""
-        self._check_running()
-        future = self._executor.submit(_run_on_worker, task, self._versions, *inputs)
-        self._unfinished.add(future)
-        future.add_done_callback(self._unfinished.discard)
-        return future
+    def fetch(self, batch: list[Held]) -> Future[list[Any]]:
+        """Brings results to the client, with one request."""
+        return self._in_background(self._results(batch))
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
         """Closing the client is what drops unfinished tasks."""
         self._is_shut_down.set()
+
+    async def _result(self, held: Held) -> Any:
+        (result,) = await self._results([held])
+        return result
+
+    async def _results(self, batch: list[Held]) -> list[Any]:
+        try:
+            return await self._client.gather(batch, asynchronous=True)
+        except Exception:
+            for held in batch:  # of several errors Dask raises any, and the user should see the first
+                await held
+            raise
+
+    def _in_background(self, waiting: Coroutine[Any, Any, Result]) -> Future[Result]:
+        import asyncio
+
+        future = asyncio.run_coroutine_threadsafe(waiting, self._client.loop.asyncio_loop)
+        self._unfinished.add(future)
+        future.add_done_callback(self._unfinished.discard)
+        return future
 
     def _check_running(self) -> None:
         if self._client.status != "running":
@@ -122,7 +150,7 @@ def _versions() -> str:
     return f"vsatool {__version__}, tokenizer {tokens.version()}, stemmer {Stemmer.version()}"
 
 
-def _run_on_worker(task: Callable[..., Result], versions: str, *inputs: Any) -> Result:
+def _run_on_worker(versions: str, task: Callable[..., Result], *inputs: Any) -> Result:
     if versions != _versions():
         raise VsaError(f"a worker has {_versions()}, but this machine has {versions}; install the same everywhere")
     return task(*inputs)

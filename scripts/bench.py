@@ -10,6 +10,7 @@ from statistics import median
 import numpy as np
 import synthetic
 from common import Run, arguments, heading, row, run, timed, unpacked, vsatool
+from folder import compare_with_recoll
 
 peer = partial(run, sys.executable, Path(__file__).with_name("peers.py"))
 
@@ -135,9 +136,12 @@ class Bench:
         their_accuracy = agreeing_lines(their_run.stdout, 0, 1) / 50_000
         row("its accuracy", "scikit-learn", f"{our_accuracy:.5f}", f"{their_accuracy:.5f}", "", "", "")
 
+    def folder(self) -> None:
+        compare_with_recoll(self.data, self.work)
+
 
 def main() -> None:
-    given = arguments(__doc__, ["corpus", "te", "table", "queries", "hamming", "phrases", "match"])
+    given = arguments(__doc__, ["corpus", "te", "table", "queries", "hamming", "phrases", "match", "folder"])
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
     os.environ["OMP_WAIT_POLICY"] = "passive"  # or faiss's idle threads would spin through our turn

@@ -15,7 +15,7 @@ def recognises(probe: Probe) -> bool:
     if source.suffix in _PLAIN_SUFFIXES or not probe.for_corpus:
         return False
     is_page = source.suffix in _SUFFIXES or source.magic.lower().startswith(_STARTS)
-    return is_page and not probe.unit
+    return is_page and not probe.unit and source.is_text()
 
 
 def extract(data: bytes, encoding: str | None) -> Extract:

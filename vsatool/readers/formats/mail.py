@@ -33,7 +33,8 @@ def _starts_with_headers(source: Source) -> bool:
     """Any folder may be called `new`."""
     with source.open() as file:
         start = file.read(_HEADER_BYTES)
-    if not (_HEADER_NAME.match(start) or start.startswith(b"From ")):
+    has_envelope = start.startswith(b"From ") and ":2," in source.label  # with any other name it may be a mailbox
+    if not has_envelope and not _HEADER_NAME.match(start):
         return False
     headers = _BLANK_LINE.split(start, maxsplit=1)[0]
     names = set(_HEADER_NAME.findall(headers.lower()))
@@ -47,4 +48,4 @@ def extract(data: bytes, encoding: str | None) -> Extract:
 
 
 EXTRACTOR = Extractor("mail", extract)
-FORMAT = document_format(Rank.SUFFIX, recognises, EXTRACTOR)
+FORMAT = document_format(Rank.MAGIC, recognises, EXTRACTOR)

@@ -15,6 +15,7 @@ _SUFFIXES = {".srt", ".vtt"}
 _TIMING = re.compile(r"\s*+\d++:[\d:.,]++\s*+-->")
 _LINE_BREAK = re.compile(r"(?i)<br ?/?>|\\N")
 _STYLE = re.compile(r"<rt>[^<>]*+</rt>|</?[A-Za-z][^<>]*+>|<\d[\d:.]*+>|\{\\[^{}]*+\}")
+_ENTITY = re.compile(r"&#?\w{1,32};")
 _WORD_TIME = re.compile(r"<\d[\d:.]*+><c>")
 
 
@@ -56,7 +57,8 @@ def _subrip_cue_lines(lines: list[str]) -> Iterator[str]:
 
 
 def _without_styles(line: str) -> str:
-    return html.unescape(_STYLE.sub("", _LINE_BREAK.sub(" ", line))).strip()
+    bare = _STYLE.sub("", _LINE_BREAK.sub(" ", line))
+    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), bare).strip()
 
 
 EXTRACTOR = Extractor("subtitles", extract)

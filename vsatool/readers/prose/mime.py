@@ -15,6 +15,7 @@ from vsatool.readers.decoding import decoded
 from vsatool.readers.extracts import Unreadable
 
 _ENCODED_WORD = re.compile(r"(=\?[!->@-~]++\?[bBqQ]\?[ ->@-~]*+\?=)")
+_FIRST_BYTES = 16  # among which a binary file has a NUL
 _LONGEST_DATE = 200
 
 
@@ -86,6 +87,8 @@ def check_depth(depth: int) -> None:
 
 
 def parsed(data: bytes) -> Part:
+    if b"\0" in data[:_FIRST_BYTES]:
+        raise Unreadable("damaged, or not a mail message")
     try:
         message = BytesParser(Part, policy=_RawHeaders()).parsebytes(data.lstrip(b"\xef\xbb\xbf\r\n"))
     except (TypeError, ValueError):

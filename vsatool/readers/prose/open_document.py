@@ -8,15 +8,16 @@ from vsatool.readers.prose.paragraphs import Paragraphs
 from vsatool.readers.prose.titles import title_field
 from vsatool.readers.prose.xml_scanning import Element, Scanner, elements_of, scan
 
-_TEXT = "urn:oasis:names:tc:opendocument:xmlns:text:1.0"
+_STANDARD = "urn:oasis:names:tc:opendocument:"
+_TEXT = f"{_STANDARD}xmlns:text:1.0"
 _DUBLIN_CORE = "http://purl.org/dc/elements/1.1/"
 _MANIFEST, _CONTENT = "META-INF/manifest.xml", "content.xml"
 _OTHER_PARTS = ("styles.xml", "meta.xml")  # which hold the headers and footers, and the title
 _PARAGRAPHS = {"p", "h"}
 _CHARACTERS = {"s": " ", "tab": "\t", "line-break": "\n"}
 _LEFT_OUT = {
-    *("tracked-changes", "note-citation", "number", "ruby-text", "hidden-text", "hidden-paragraph", "script"),
-    *("object", "binary-data", "automatic-styles", "styles", "settings", "scripts", "handout-master"),
+    *("deletion", "change-info", "note-citation", "number", "ruby-text", "hidden-text", "hidden-paragraph"),
+    *("script", "object", "binary-data", "automatic-styles", "styles", "settings", "scripts", "handout-master"),
 }
 _WHITE_SPACE = re.compile(r"[ \t\r\n]+")
 
@@ -45,8 +46,12 @@ class _Document(Scanner):
         self.title: list[str] = []
         self.has_body = False
         self._parent_names = [""]
+        self._change_id = ""  # of the tracked change that is being declared
+        self._deletion_ids: set[str] = set()
+        self._open_deletions: set[str] = set()
 
     def start(self, element: Element) -> bool:
+        self._track_changes(element)
         if element.name in _LEFT_OUT or self._is_placeholder(element):
             return False
         self._parent_names.append(element.name)
@@ -67,8 +72,19 @@ class _Document(Scanner):
     def text(self, text: str, parent: Element) -> None:
         if parent.name == "title" and parent.namespace == _DUBLIN_CORE:
             self.title.append(text)
-        else:
+        elif not self._open_deletions:
             self.paragraphs.add(_WHITE_SPACE.sub(" ", text))
+
+    def _track_changes(self, element: Element) -> None:
+        """Deleted text is kept where the change is declared, or else stays in its place between two marks."""
+        if element.name == "changed-region":
+            self._change_id = element.get("id")
+        elif element.name == "deletion":
+            self._deletion_ids.add(self._change_id)
+        elif element.name == "change-start" and element.get("change-id") in self._deletion_ids:
+            self._open_deletions.add(element.get("change-id"))
+        elif element.name == "change-end":
+            self._open_deletions.discard(element.get("change-id"))
 
     def _is_placeholder(self, element: Element) -> bool:
         """A master page holds headers and footers, but also the prompts of a slide, such as "Click to add a title"."""
@@ -81,4 +97,6 @@ def _is_paragraph(element: Element) -> bool:
 
 def _is_container(element: Element) -> bool:
     """A note, a comment or a drawing, in which only paragraphs are seen, and not its author or its description."""
-    return element.namespace != _TEXT or element.name == "note"
+    if element.namespace == _TEXT:
+        return element.name == "note"
+    return element.namespace.startswith(_STANDARD)

@@ -8,7 +8,7 @@ _PLACEHOLDER = (
     r"|(powerpoint )?presentation|slide|sans titre|unbenannt|ohne titel|sin título|senza titolo|無題)[ _-]?\d*\)?"
 )
 _PRINT_JOB = r"(?i)microsoft (office )?(word|powerpoint|excel) - "
-_FILE_NAME = r"(?i)\.(docx?|rtf|odt|pptx?|xlsx?|pdf|dvi|tex|e?ps|indd|qx[dp]|cdr|tmp)$"
+_FILE_NAME = r"(?i)\S\.(docx?|rtf|odt|pptx?|xlsx?|pdf|dvi|tex|e?ps|indd|qx[dp]|cdr|tmp)$"
 
 
 def title_field(title: str) -> dict[str, str]:

@@ -19,7 +19,10 @@ _CONTROL = "[\0-\x08\x0b-\x1f\x7f]"
 _COMBINING = {"¨": "\u0308", "´": "\u0301", "ˆ": "\u0302", "˜": "\u0303", "¸": "\u0327", "ˇ": "\u030c", "˚": "\u030a"}
 _LOOSE_ACCENT = "[¨´ˆ˜¸ˇ˚][A-Za-zı]"
 _SPACE_IN_UNSPACED = f" (?<={UNSPACED} )(?={UNSPACED})"  # where a line was stretched to its margin
+# pdfium ends a line after raised text. If the sentence then goes on, digits after a word were the mark of a note.
+_NOTE_MARK = r"(?<=[^\W\d_]{3})(\d{1,3})\n(?=[ .,;:)])"
 _WORD = re.compile(r"[^\W\d_]+")
+_COMPOUND = re.compile(r"\b([^\W\d_]++)-(?=([^\W\d_]+))")
 _LONGEST_HALF = 40
 _SHORTEST_WORD = 3  # that is told from a syllable
 
@@ -28,6 +31,8 @@ def plain_page(text: str) -> str:
     """With no control character but LF and tab. `LINE_END_HYPHEN` stays, as the whole document decides those."""
     text = with_unix_lines(text).replace("\x02", LINE_END_HYPHEN)
     text = re.sub(_CONTROL, _for_control, text)
+    if re.search(r"\n[ .,;:)]", text):  # which is far quicker to rule out
+        text = re.sub(_NOTE_MARK, r" \1", text)
     if text.isascii():
         return text
     text = text.replace("\xad\n", "")
@@ -56,12 +61,13 @@ def dehyphenated(text: str) -> str:
     pieces = text.split(LINE_END_HYPHEN)
     if len(pieces) == 1:
         return text
-    chunks = " ".join(chunk for chunk in set(text.lower().split()) if LINE_END_HYPHEN not in chunk)
-    words = set(_WORD.findall(chunks))
-    compounds = set(re.findall(r"(?<![^\W\d_])([^\W\d_]++)-(?=([^\W\d_]+))", chunks))
+    chunks = set(text.lower().split())
+    unbroken = " ".join(chunk for chunk in chunks if LINE_END_HYPHEN not in chunk)
+    words = set(_WORD.findall(unbroken))
+    compounds = set(_COMPOUND.findall(unbroken))
     joined = [pieces[0]]
     for before, after in pairwise(pieces):
-        left = _first_word(before[: -_LONGEST_HALF - 1 : -1])[::-1]
+        left = _last_word(before[-_LONGEST_HALF:])
         right = _first_word(after[:_LONGEST_HALF])
         if _keeps_hyphen(left, right, words, compounds):
             joined.append("-")
@@ -72,6 +78,10 @@ def dehyphenated(text: str) -> str:
 def _first_word(text: str) -> str:
     word = _WORD.match(text)
     return word[0] if word else ""
+
+
+def _last_word(text: str) -> str:
+    return _first_word(text[::-1])[::-1]
 
 
 def _keeps_hyphen(left: str, right: str, words: Set[str], compounds: Set[tuple[str, str]]) -> bool:

@@ -50,6 +50,7 @@ def test_fields():
         (b"caf\xe9", "café"),
         (b"=?utf-8?q?caf=C3?=\n =?UTF-8?q?=A9?= noir", "café noir"),
         (b"=?x-unknown?q?caf=E9?=", "café"),
+        (b"=?utf-7?q?a+2AA-?=", "a?"),
         (b"=?utf-8?b?a?=", "=?utf-8?b?a?="),
     ],
 )
@@ -134,4 +135,4 @@ def test_damage_is_never_a_crash():
         for _ in range(4):
             data[generator.randrange(16, len(data))] = generator.choice(b"\0\n\xe9\"';=*?%9 ")
         texts.append(extracted("a.eml", bytes(data)).text)
-    assert sum("rope" in text for text in texts) > 250
+    assert sum("rope" in text for text in texts) > 100

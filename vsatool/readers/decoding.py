@@ -59,7 +59,7 @@ def decoded(data: bytes, encoding: str | None, declared: str | None = None) -> s
     charset = _charset(declared) if declared else None
     if charset:
         text, _ = webencodings.decode(data, charset, "replace")
-        return text
+        return text.encode(errors="replace").decode()  # UTF-7 can spell half a character
     recoder = Recoder(None if declared and _is_utf8(declared) else encoding)
     try:
         return (recoder.recode(data) + recoder.recode(b"")).decode()

@@ -47,10 +47,9 @@ class Part(Message):
 
     def file_name(self, encoding: str | None) -> str:
         try:
-            name = self.get_filename("")
+            return _header_text(self.get_filename(""), encoding, None)
         except (TypeError, ValueError):  # as for the pieces of a name that are numbered wrongly
             return ""
-        return _header_text(name, encoding, None)
 
     def charset(self) -> str | None:
         try:

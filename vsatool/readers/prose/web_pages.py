@@ -73,6 +73,7 @@ class _Page:
         self._open: list[str] = []
         self._left_out = 0  # how many of the open elements are
         self._preformatted = 0  # likewise
+        self._drawings = 0  # likewise
         self._has_title = False
 
     def start(self, tag: str, attributes: Mapping[str, str]) -> None:
@@ -112,6 +113,8 @@ class _Page:
             self._left_out += step
         elif tag == "pre":
             self._preformatted += step
+        elif tag == "svg":
+            self._drawings += step
         if self._left_out:
             return
         if tag in _BLOCKS:
@@ -121,7 +124,7 @@ class _Page:
 
     def _is_in_title(self) -> bool:
         """That of the page, and not of a drawing in it."""
-        return not self._has_title and self._open[-1:] == ["title"] and "svg" not in self._open
+        return not self._has_title and not self._drawings and self._open[-1:] == ["title"]
 
     def _part_note_mark(self) -> None:
         """A raised number after a word marks a note, and is no part of the word. After `m` or `x` it is a power."""

@@ -43,12 +43,13 @@ def process(*words, stdin=b"", env=None, **options):
     return Result(done.returncode, done.stdout.decode(), done.stderr.decode())
 
 
-def on_terminal(line, errors_too=False):
+def on_terminal(line, errors_too=False, width=100, colour=False):
     """Runs a shell command whose standard output is a terminal."""
     ours, theirs = pty.openpty()
-    termios.tcsetwinsize(theirs, (24, 100))
+    termios.tcsetwinsize(theirs, (24, width))
     streams, shown = {"stdout": theirs, "stderr": theirs if errors_too else subprocess.PIPE}, b""
-    with subprocess.Popen(["bash", "-o", "pipefail", "-c", line], env=environment(), **streams) as running:
+    variables = environment(NO_COLOR=None if colour else "1", TERM="xterm", COLUMNS=None)
+    with subprocess.Popen(["bash", "-o", "pipefail", "-c", line], env=variables, **streams) as running:
         os.close(theirs)
         with suppress(OSError):  # which is how a terminal ends
             while block := os.read(ours, 4096):

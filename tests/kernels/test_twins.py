@@ -7,7 +7,6 @@ import pytest
 from kernels.twins import WORDS, agreed, both, random_texts
 
 from vsatool import kernels
-from vsatool.analysis.tokens import FOR_SEARCH
 from vsatool.core.arrays import offsets_of, spans_of
 from vsatool.kernels import bits, pairs, sparse, streams, strings, texts
 
@@ -110,10 +109,6 @@ def test_strings(chance):
         return [index.of(piece.replace(b" ", b"\0") + b"\0") for piece in data.split(b"-")], len(index), index.joined()
 
     agreed(numbered)
-    line = "".join(pick.choices(pieces, k=pick.randrange(300))) + " end" + pick.choice(["", ".", " "])
-    count = len(FOR_SEARCH.words_of(line))
-    positions = [pick.randrange(count) for _ in range(pick.randint(1, 3))]
-    assert agreed(lambda: strings.snippet(line.encode(), positions, 2, FOR_SEARCH.find_words))
 
 
 def test_corrupt_rows_are_read_alike_or_refused(chance):

@@ -75,7 +75,7 @@ def test_documents_that_share_a_key(build):
 
 def test_a_million_words_are_not_cut(build):
     index = build("corpus", write("d.txt", "short\n" + "a b c d " * 250_000 + "very last\n"))
-    assert index.proximity("very last")[0].snippet == "… d a b c d very last"
+    assert index.proximity("very last")[0].snippet.endswith("d a b c d very last")
 
 
 def test_wrapped_prose_is_read_by_paragraph(build, small_shards):

@@ -15,4 +15,8 @@ def test_old_stores_open_whole_and_answer_alike(cli, monkeypatch, either_kernels
     assert kinds == {"table", "corpus", "te", "space"}
     for line, expected in json.loads(Path("answers.json").read_text(encoding="utf-8")).items():
         found = cli(f"{line} --format jsonl").records
+        for hit, earlier in zip(found, expected, strict=True):
+            if "snippet" in earlier:  # which was shorter, and could have gaps
+                assert all(piece.strip() in hit["snippet"] for piece in earlier["snippet"].split("…")), line
+                earlier["snippet"] = hit["snippet"]
         assert found == [{**hit, "score": pytest.approx(hit["score"], abs=1e-5)} for hit in expected], line

@@ -3,7 +3,8 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from enum import IntEnum
+from typing import Any, NamedTuple
 
 from vsatool.cli.terminal import printable
 
@@ -27,6 +28,22 @@ _QUANTITY = r"[-+][\d.,]+ ?[^\W\d]"  # no formula starts so, and the s2 of m/s2 
 _CELL_START = "¦"  # put before each cell, when a whole column is searched at once
 _SUSPECT_START = f"{_CELL_START} *[{_FORMULA_SIGNS}]"
 _NEEDS_CARE = {"\t": f'{_SUSPECT_START}|{_CELL_START}"', ",": f'{_SUSPECT_START}|[,;"]'}
+
+
+class Role(IntEnum):
+    """What a column is to a reader. Where room is short, the first matters most."""
+
+    WHOLE = 0  # such as the rank, key and score
+    NAMED = 1  # a field that the query named or matched
+    FIELD = 2
+    PASSAGE = 3  # which is never left out, since it can go below its row
+
+
+class Column(NamedTuple):
+    name: str
+    values: Sequence[Any]
+    role: Role
+    highlights: Sequence[Sequence[tuple[int, int]]] = ()  # for each value, or for none
 
 
 def delimited(columns: Columns, delimiter: str) -> list[str]:
@@ -113,8 +130,12 @@ def _rounded(value: float, digits: int) -> str:
     return f"{value:.{digits}g}"
 
 
+def table_text(column: str, value: object) -> str:
+    return _as_text(value, _UNROUNDED_DIGITS if column in _NEVER_ROUNDED else _TABLE_DIGITS)
+
+
 def aligned(columns: Columns) -> list[str]:
-    """A line for the names, then one for each row."""
+    """For a table in a pipe, which has no width to fit: a line for the names, then one for each row."""
     last_name = list(columns)[-1]
     padded = [_aligned_cells(name, values, is_last=name == last_name) for name, values in columns.items()]
     return ["  ".join(row).rstrip() for row in zip(*padded, strict=True)]
@@ -122,8 +143,7 @@ def aligned(columns: Columns) -> list[str]:
 
 def _aligned_cells(name: str, values: Sequence[object], is_last: bool) -> list[str]:
     """The name and the values, at one width: text to the left, and numbers to the right."""
-    digits = _UNROUNDED_DIGITS if name in _NEVER_ROUNDED else _TABLE_DIGITS
-    cells = [printable(_as_text(value, digits)) for value in (name, *values)]
+    cells = [printable(table_text(name, value)) for value in (name, *values)]
     if name not in _NEVER_SHORTENED:
         longest = _WIDEST_LAST_CELL if is_last else _WIDEST_CELL
         cells = [shortened(cell, longest) for cell in cells]

@@ -5,14 +5,14 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import chain
-from typing import Any
 
 import numpy as np
 from msgspec import Struct
 
 from vsatool import Hit
 from vsatool.cli.answers import Answer
-from vsatool.cli.cells import Columns, aligned, delimited
+from vsatool.cli.cells import Column, Columns, Role, aligned, delimited
+from vsatool.cli.hit_columns import HitColumns, transposed
 from vsatool.cli.terminal import printable
 
 _UNSAFE_IN_JSON = "[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]"
@@ -59,6 +59,7 @@ class Output:
     def __init__(self, format_: str | None, name_queries: bool = False, mixed: bool = False) -> None:
         self.format = format_ or _default_format()
         self.is_json = self.format in ("json", "jsonl")
+        self._is_for_a_reader = self.format == "table" and sys.stdout.isatty()
         self._name_queries = name_queries
         self._must_wait = self.format == "table" or mixed
         self._waiting: list[Answer] = []
@@ -68,8 +69,11 @@ class Output:
         """All of the output, as records that read the same as rows."""
         if self.is_json:
             self.add(Piece([_to_json(record) for record in records]))
+        elif records and self._is_for_a_reader:
+            columns = transposed(records).items()
+            self.add(_fitted([Column(name, values, _role_in_a_record(values)) for name, values in columns]))
         elif records:
-            self.add(self._laid_out(_transposed(records)))
+            self.add(self._laid_out(transposed(records)))
         self.close()
 
     def piece(self, answers: Iterable[Answer]) -> Piece:
@@ -83,7 +87,7 @@ class Output:
             return Piece([_to_json(record) for record in records])
         if self._must_wait or not with_hits:
             return Piece(waiting=with_hits)
-        return self._laid_out(self._columns(with_hits))
+        return self._hits_laid_out(with_hits)
 
     def add(self, piece: Piece) -> None:
         self._waiting += piece.waiting
@@ -102,7 +106,13 @@ class Output:
         if self.format == "json":
             write("\n]\n" if self._has_started else "[]\n")
         elif self._waiting:
-            self.add(self._laid_out(self._columns(self._waiting)))
+            self.add(self._hits_laid_out(self._waiting))
+
+    def _hits_laid_out(self, answers: Sequence[Answer]) -> Piece:
+        columns = HitColumns(answers, self._name_queries)
+        if self._is_for_a_reader:
+            return _fitted(columns.for_a_reader())
+        return self._laid_out(columns.for_scripts(with_key_column=self.format != "table"))
 
     def _laid_out(self, columns: Columns) -> Piece:
         if self.format == "table":
@@ -111,56 +121,20 @@ class Output:
             header, *lines = delimited(columns, _DELIMITERS[self.format])
         return Piece(lines, header)
 
-    def _columns(self, answers: Sequence[Answer]) -> Columns:
-        """The query, rank, key and score; any extras; the snippet; the cells asked about; then the hits' fields."""
-        hits: list[Hit] = []
-        queries: list[str] = []
-        ranks: list[int] = []
-        query_fields: list[dict[str, str] | None] = []
-        for answer in answers:
-            count = len(answer.hits)
-            hits += answer.hits
-            queries += [answer.query] * count
-            ranks += range(1, count + 1)
-            query_fields += [answer.hits.query_fields] * count
-
-        columns: dict[str, Sequence[Any]] = {}
-        if self._name_queries:
-            columns["query"] = queries
-        columns["rank"] = ranks
-        columns["key"] = [hit.key for hit in hits]
-        columns["score"] = [hit.score for hit in hits]
-        _add_columns(columns, _transposed([hit.extra for hit in hits]))
-        if any(hit.snippet is not None for hit in hits):
-            columns["snippet"] = [hit.snippet for hit in hits]
-        _add_columns(columns, _transposed(query_fields), prefix="query_")
-        fields = _transposed([hit.fields for hit in hits])
-        key_column = answers[0].hits.key_column
-        if self.format == "table" and key_column in fields:
-            del fields[key_column]  # it would only repeat the key
-        _add_columns(columns, fields)
-        return columns
-
 
 def _default_format() -> str:
     return "table" if sys.stdout.isatty() else "tsv"
 
 
-def _transposed(records: Sequence[Mapping[str, object] | None]) -> dict[str, list[object]]:
-    """A column for each name that any record has, with None where a record lacks it."""
-    mappings = [record or {} for record in records]
-    columns = {}
-    for name in dict.fromkeys(chain.from_iterable(mappings)):
-        columns[name] = [mapping.get(name) for mapping in mappings]
-    return columns
+def _fitted(columns: Sequence[Column]) -> Piece:
+    from vsatool.cli.fitting import fitted  # which a pipe need not wait for
+
+    return Piece(fitted(columns))
 
 
-def _add_columns(columns: dict[str, Sequence[Any]], more: Columns, prefix: str = "") -> None:
-    for name, values in more.items():
-        name = prefix + name
-        while name in columns:  # a table's own column called `score` or `key` becomes `score_` or `key_`
-            name += "_"
-        columns[name] = values
+def _role_in_a_record(values: Sequence[object]) -> Role:
+    """Shares and scores by name are long, and so may go below their row."""
+    return Role.PASSAGE if any(isinstance(value, dict) for value in values) else Role.WHOLE
 
 
 def _json_records(answer: Answer) -> Iterator[dict[str, object]]:
@@ -175,6 +149,10 @@ def _json_records(answer: Answer) -> Iterator[dict[str, object]]:
             record["query_fields"] = hits.query_fields
         if hit.snippet is not None:
             record["snippet"] = hit.snippet
+        if hit.line is not None:
+            record["line"] = hit.line
+        if hit.page is not None:
+            record["page"] = hit.page
         yield record
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from vsatool.cli.flags import with_flags
 
-_CONTROLS = "[\0-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]"
+_CONTROLS = "[\0-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 
 
 class OutputClosed(Exception):

@@ -19,7 +19,7 @@ typedef u64 Bits256 __attribute__((vector_size(32), aligned(1), may_alias));
 
 typedef struct { void *data; i64 size; } Buffer;
 typedef struct { u8 *data; i64 size, capacity; } Output; /* grows, and reaches Python as bytes */
-typedef struct { Buffer buffer[10]; i64 number[4]; Output output[3]; } Call;
+typedef struct { Buffer buffer[10]; i64 number[6]; Output output[3]; } Call;
 typedef enum { DONE, BAD_DATA, NO_MEMORY, DECLINED } Status; /* returns, IndexError, MemoryError, None */
 
 /* ARRAY(type, name, i) declares `name` and `name_count` for the i-th buffer. REQUIRE returns at once, so it serves only
@@ -108,7 +108,9 @@ INLINE int within(i64 start, i64 end, i64 limit) { return 0 <= start && start <=
     X(split_chunks, "r", 3)        \
     X(number_words, "rwwwwwi", 0)  \
     X(split_cells, "rii", 3)       \
-    X(snippet, "rri", 1)           \
+    X(best_windows, "rrrrrrri", 1) \
+    X(pass_words, "rii", 2)        \
+    X(snippet, "rriiiiii", 2)      \
     X(expand, "rrrrw", 1)          \
     X(tally, "rrrrwwww", 0)        \
     X(place_words, "rrrrwwww", 0)  \

@@ -60,12 +60,12 @@ def invert(ids: Ints, terms: int) -> tuple[Bytes, Ints]:
 def term_counts(postings: Bytes, groups: Groups, starts: Ints) -> Occurrences:
     """The documents that hold each group, how often, and where first."""
     if kernels.native:
-        (rows,) = kernels.native.term_counts(postings, _flattened(groups), starts)
+        (rows,) = kernels.native.term_counts(postings, flattened(groups), starts)
         return _occurrences(rows)
-    _check_spans(postings, groups)
+    check_spans(postings, groups)
     tables = []
     for group, spans in enumerate(groups):
-        positions = _read_group(postings, spans, starts)
+        positions = read_group(postings, spans, starts)
         tables.append(_count_by_document(group, positions, starts))
     return _occurrences(b"".join(tables))
 
@@ -76,17 +76,17 @@ def phrase_counts(postings: Bytes, groups: Groups, starts: Ints) -> Occurrences:
     Occurrences may overlap: "a a" is twice in "a a a". None runs from one document into the next.
     """
     if kernels.native:
-        (rows,) = kernels.native.phrase_counts(postings, _flattened(groups), starts)
+        (rows,) = kernels.native.phrase_counts(postings, flattened(groups), starts)
         return _occurrences(rows)
-    _check_spans(postings, groups)
+    check_spans(postings, groups)
     if not len(groups):
         return _occurrences(b"")
     # Starting from the rarest word often leaves no candidate before the common ones have been read.
     rarest = int(np.argmin([_size(spans) for spans in groups]))
-    firsts = _read_group(postings, groups[rarest], starts) - rarest
+    firsts = read_group(postings, groups[rarest], starts) - rarest
     for word, spans in enumerate(groups):
         if len(firsts):
-            firsts = np.intersect1d(firsts, _read_group(postings, spans, starts) - word)
+            firsts = np.intersect1d(firsts, read_group(postings, spans, starts) - word)
     lasts = firsts + len(groups) - 1
     in_one_document = _documents_of(firsts, starts) == _documents_of(lasts, starts)
     return _occurrences(_count_by_document(0, firsts[in_one_document], starts))
@@ -102,12 +102,12 @@ def windows(postings: Bytes, groups: Groups, starts: Ints, words: Sequence[int],
     no tightest window has the typed order, and else 0; each word's position; and each word's count in the document.
     """
     if kernels.native:
-        return kernels.native.windows(postings, _flattened(groups), starts, array("i", words), within, base)[0]
-    _check_spans(postings, groups)
+        return kernels.native.windows(postings, flattened(groups), starts, array("i", words), within, base)[0]
+    check_spans(postings, groups)
     named_groups = set(range(len(groups)))
     if not 0 < len(words) <= MOST_WINDOW_WORDS or set(words) != named_groups:
         raise IndexError("a word or group is out of range")
-    group_positions = [_read_group(postings, spans, starts) for spans in groups]
+    group_positions = [read_group(postings, spans, starts) for spans in groups]
     group_documents = [np.unique(_documents_of(positions, starts)) for positions in group_positions]
     rows = array("i")
     for document in reduce(np.intersect1d, group_documents).tolist():
@@ -120,7 +120,7 @@ def windows(postings: Bytes, groups: Groups, starts: Ints, words: Sequence[int],
     return rows.tobytes()
 
 
-def _flattened(groups: Groups) -> "array[int]":
+def flattened(groups: Groups) -> "array[int]":
     """The groups as C takes them: each one's length, and then its spans."""
     numbers = []
     for spans in groups:
@@ -134,7 +134,7 @@ def _occurrences(rows: bytes) -> Occurrences:
     return Occurrences(cells[0::4], cells[1::4], cells[2::4], cells[3::4])
 
 
-def _check_spans(postings: Bytes, groups: Groups) -> None:
+def check_spans(postings: Bytes, groups: Groups) -> None:
     for spans in groups:
         if len(spans) % 2:
             raise IndexError("a span has no end")
@@ -147,7 +147,7 @@ def _size(spans: Sequence[int]) -> int:
     return sum(spans[1::2]) - sum(spans[::2])
 
 
-def _read_group(postings: Bytes, spans: Sequence[int], starts: Ints) -> Ints:
+def read_group(postings: Bytes, spans: Sequence[int], starts: Ints) -> Ints:
     """The rising positions of a group's terms."""
     term_positions: list[Ints] = [np.zeros(0, np.int64)]
     for start, end in zip(spans[::2], spans[1::2], strict=True):

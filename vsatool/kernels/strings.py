@@ -3,9 +3,7 @@
 import os
 import re
 from array import array
-from collections.abc import Callable, Iterator, Sequence
-from itertools import islice, pairwise
-from typing import NamedTuple
+from itertools import pairwise
 
 import numpy as np
 
@@ -99,45 +97,3 @@ def split_cells(lines: bytes, delimiter: str, width: int) -> tuple[Ints, list[li
     for start, end in pairwise([0, *array("q", column_ends)]):
         columns.append(cells[start : end - 1].decode().split("\0"))
     return np.frombuffer(codes, np.int32).reshape(-1, width), columns
-
-
-class _Passage(NamedTuple):
-    first_word: int
-    last_word: int
-
-
-def snippet(
-    text: bytes, positions: Sequence[int], context: int, words: Callable[[str], Iterator[re.Match[str]]]
-) -> str:
-    """The words at `positions`, each with `context` words on both sides, as one line with an ellipsis for each gap.
-
-    `words` finds a text's words as regular-expression matches. The kernel knows the tokenizer's rule for ASCII only.
-    """
-    if kernels.native and text.isascii():
-        (line,) = kernels.native.snippet(text, array("i", sorted(positions)), context)
-        return line.decode()
-    passages = _passages(positions, context)
-    whole = text.decode()
-    last_shown = passages[-1].last_word
-    matches = list(islice(words(whole), last_shown + 2))
-    text_goes_on = len(matches) > last_shown + 1
-    pieces = ["…"] if passages[0].first_word else []
-    for first_word, last_word in passages:
-        start = matches[first_word].start() if first_word else 0
-        runs_to_the_end = last_word == last_shown and not text_goes_on
-        end = len(whole) if runs_to_the_end else matches[last_word].end()
-        pieces.append(" ".join(whole[start:end].split()))
-        if not runs_to_the_end:
-            pieces.append("…")
-    return " ".join(pieces)
-
-
-def _passages(positions: Sequence[int], context: int) -> list[_Passage]:
-    """The words around each position. Passages that touch are joined."""
-    passages: list[_Passage] = []
-    for position in sorted(positions):
-        first_word = max(position - context, 0)
-        if passages and first_word <= passages[-1].last_word + 1:
-            first_word = passages.pop().first_word
-        passages.append(_Passage(first_word, position + context))
-    return passages

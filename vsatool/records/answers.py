@@ -2,50 +2,133 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from msgspec import Struct
 
-from vsatool.search import passages
+from vsatool.kernels.snippets import FORM_FEED
+from vsatool.query.tree import leaves
+from vsatool.records.layout import PLACES
 from vsatool.search.hits import Hit, Hits
+from vsatool.search.marking import CellMarker
+from vsatool.search.passages import Document, Passages, Sought, sought_terms
 
 if TYPE_CHECKING:
-    from vsatool.query.tree import Options
-    from vsatool.records.stored import Records
+    from vsatool.query.tree import Options, Query
+    from vsatool.records.stored import Body, Records
+    from vsatool.records.text_query import TextQuery
     from vsatool.search.collector import Ranking
+
+_UNITS_WITHOUT_PAGES = {"record", "line", "paragraph"}
+
+
+class Emphasis(Struct, frozen=True):
+    """What a query asked about, and its hits should therefore show."""
+
+    sought: Sequence[Sought] = ()  # in a document's text
+    marker: CellMarker | None = None
+    columns: tuple[str, ...] = ()
 
 
 class Answer(Struct, frozen=True):
     ranking: Ranking
     extras: Sequence[dict[str, Any]] = ()  # one for each hit, or none
-    positions: Mapping[int, Sequence[int]] = {}  # for a document, of the words that its snippet should show
+    emphasis: Emphasis = Emphasis()
     added: tuple[tuple[str, float], ...] = ()  # by expansion
+
+
+class _Passage(NamedTuple):
+    text: str | None
+    line: int | None
+    page: int | None
+    highlights: tuple[tuple[int, int], ...]
+
+
+_NO_PASSAGE = _Passage(None, None, None, ())
 
 
 def explained(shares: Sequence[dict[str, float]]) -> list[dict[str, Any]]:
     return [{"explain": record_shares} for record_shares in shares]
 
 
+def emphasis_of(records: Records, query: Query, text_query: TextQuery | None, options: Options) -> Emphasis:
+    if not (options.show and records.has_source):
+        return Emphasis()
+    columns = tuple(dict.fromkeys(_named_columns(records, query))) if records.fields else ()
+    if text_query is None:
+        return Emphasis(columns=columns)
+    searched = tuple(field.name for field in text_query.fields if field.weight > 0)
+    marker = CellMarker(records.analyzer, tuple(text_query.terms), searched)
+    if records.body is None:
+        return Emphasis((), marker, columns)
+    sought = sought_terms(text_query.search, records.body.text.name, text_query.terms, text_query.tree)
+    return Emphasis(sought, marker, columns)
+
+
+def _named_columns(records: Records, query: Query) -> Iterator[str]:
+    names = [wish.column for wish in query.preferences]
+    for tree in (query.words, *query.where):
+        if tree is not None:
+            names += [leaf.column for leaf in leaves(tree) if leaf.column is not None]
+    names += [name for name, weight in query.column_weights if weight]
+    for name in names:
+        if name in records.place_pairs:
+            yield from (field.name for field in records.place_pairs[name])
+        else:
+            yield name
+
+
 def make_hits(records: Records, answer: Answer, options: Options) -> Hits:
     items, scores = answer.ranking
     shows_source = options.show and records.has_source
     shows_cells = shows_source and bool(records.fields)
-    source = records.body.source if records.body and shows_source else None
     extras = dict(zip(items, answer.extras, strict=False))
+    body = records.body if shows_source else None
+    passages = dict(_passages(records, body, answer.emphasis.sought, items)) if body else {}
     by_record = {}
     # In the order of the store, so that each segment's cells are unpacked once.
     for record, score in sorted(zip(items, scores, strict=True)):
         cells = records.cells_of(record) if shows_cells else None
-        snippet = (
-            None
-            if source is None
-            else passages.around(source.raw(record), answer.positions.get(record, ()), records.analyzer.tokenizer)
-        )
-        by_record[record] = Hit(records.key_of(record), score, record, cells, snippet, extras.get(record))
+        text, line, page, highlights = passages.get(record, _NO_PASSAGE)
+        key = records.key_of(record)
+        by_record[record] = Hit(key, score, record, cells, text, extras.get(record), line, page, highlights)
     hits = Hits(map(by_record.__getitem__, items))
     hits.measure = options.measure
     hits.added = answer.added
+    hits.named_columns = answer.emphasis.columns
+    hits.marker = answer.emphasis.marker
+    if body and records.store.count(PLACES):
+        hits.places = _places(body.unit)
     if records.key_field is not None:
         hits.key_column = records.key_field.name
     return hits
+
+
+def _places(unit: str) -> tuple[str, ...]:
+    """By what a store's documents are, so that one more file does not move the columns of the output."""
+    if unit == "record":
+        return ()
+    return ("line",) if _UNITS_WITHOUT_PAGES.issuperset(unit.split(" or ")) else ("line", "page")
+
+
+def _passages(
+    records: Records, body: Body, sought: Sequence[Sought], items: Sequence[int]
+) -> Iterator[tuple[int, _Passage]]:
+    passages = Passages(body.text.index, sought, records.analyzer.tokenizer.find_words)
+    for segment, members in records.segments.grouped(sorted(items)).items():
+        base = records.segments.offsets[segment]
+        first_lines = [body.first_line(base + member) for member in members]
+        documents = []
+        for member, first_line in zip(members, first_lines, strict=True):
+            documents.append(Document(member, body.source.raw(base + member), _separator(first_line)))
+        for member, first_line, cut in zip(members, first_lines, passages.of(segment, documents), strict=True):
+            line = first_line + cut.separators if first_line > 0 else None
+            page = 1 + cut.separators if first_line < 0 else None
+            yield base + member, _Passage(cut.text, line, page, cut.highlights)
+
+
+def _separator(first_line: int) -> str:
+    if first_line < 0:
+        return FORM_FEED
+    return "\n" if first_line else ""

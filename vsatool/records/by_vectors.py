@@ -10,12 +10,12 @@ from vsatool.kernels.bits import hamming_nearest
 from vsatool.query.parser import WORDS
 from vsatool.query.tree import Near, Node, Options, Phrase, Prefix, Word, leaves, plain_words, spelling
 from vsatool.records import probes
-from vsatool.records.answers import Answer, explained
+from vsatool.records.answers import Answer, emphasis_of, explained
 from vsatool.records.probes import Probe
 from vsatool.records.resolved import Preference, ResolvedQuery, check_some_weight, no_words_to_search
 from vsatool.records.stored import Records
 from vsatool.records.text_query import TextQuery
-from vsatool.search import passages, scorers
+from vsatool.search import scorers
 from vsatool.search.collector import Ranking
 
 
@@ -34,7 +34,7 @@ class VectorSearch:
         parts = self._probes(options.one_pole)
         ranking = self._rank(parts, options)
         extras = explained(self._shares(parts, ranking.items)) if options.explain and ranking.items else []
-        return Answer(ranking, extras, self._positions(ranking) if options.show else {})
+        return Answer(ranking, extras, emphasis_of(records, self._resolved.query, self.text_query, options))
 
     def _word_fields(self) -> list[Field]:
         fields = self._records.fields.values()
@@ -123,13 +123,6 @@ class VectorSearch:
                 by_name[part.name] += share
             explanations.append(by_name)
         return explanations
-
-    def _positions(self, ranking: Ranking) -> dict[int, list[int]]:
-        body = self._records.body
-        if self.text_query is None or body is None or not self._records.has_source:
-            return {}
-        shares = self.text_query.search.shares(self.text_query.terms, ranking.items)
-        return passages.positions_to_show(shares, body.text.name)
 
 
 def _nearest_by_hamming(records: Records, probe: Vectors, k: int, skipped: int | None) -> Ranking:

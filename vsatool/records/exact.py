@@ -10,9 +10,9 @@ from vsatool.core.errors import NotFound, VsaError
 from vsatool.core.messages import setting
 from vsatool.query.parser import WORDS
 from vsatool.query.tree import Near, Options, spelling
-from vsatool.records.answers import Answer, explained
+from vsatool.records.answers import Answer, emphasis_of, explained
 from vsatool.records.resolved import Preference, ResolvedQuery, check_some_weight, no_words_to_search
-from vsatool.search import passages, scorers
+from vsatool.search import scorers
 from vsatool.search.hits import largest_shares
 from vsatool.search.scorers import Filter, Part, Scorer, Scores
 
@@ -42,12 +42,10 @@ class ExactSearch:
         parts = self._parts(filters)
         has_many_words = self._document_likeness is not None or options.expand
         ranking = scorers.rank(scorers.weighted_mean(parts), filters, self._segments, options, has_many_words)
-        term_shares = self._term_shares(ranking) if options.show or options.explain else {}
-        positions = {}
-        if self._records.body:
-            positions = passages.positions_to_show(term_shares, self._records.body.text.name)
+        term_shares = self._term_shares(ranking) if options.explain else {}
         extras = explained(self._explain(parts, ranking.items, term_shares)) if options.explain else []
-        return Answer(ranking, extras, positions, added)
+        emphasis = emphasis_of(self._records, self._resolved.query, self.text_query, options)
+        return Answer(ranking, extras, emphasis, added)
 
     def compare(self, record: int) -> tuple[float, dict[str, float]]:
         """One record's score and its shares, in a query that only asks for what is like another."""

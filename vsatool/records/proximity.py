@@ -14,7 +14,7 @@ from vsatool.fields.graded import GradedColumn
 from vsatool.fields.kinds.number import NumberColumn
 from vsatool.fields.scale import Scale
 from vsatool.query.tree import Options, Phrase, Word
-from vsatool.records.answers import Answer
+from vsatool.records.answers import Answer, Emphasis
 from vsatool.records.stored import Body, Records
 from vsatool.search import passages, scorers
 from vsatool.search.hits import Axis
@@ -52,7 +52,7 @@ class WordProximity:
         within = _ANYWHERE if within is None else limits.check("within", within, len(words) - 1, _ANYWHERE)
         windows = self._windows.closest(words, within, filters, options.k)
         extras = [{"distance": distance} for distance in windows.distances]
-        return Answer(windows.ranking, extras, dict(zip(windows.ranking.items, windows.positions, strict=True)))
+        return Answer(windows.ranking, extras, Emphasis(passages.sought_together(windows.groups)))
 
     def by_vectors(self, words: Sequence[str], filters: Sequence[Filter], options: Options, notes: list[str]) -> Answer:
         from vsatool.records import probes  # the algebra is slow to load
@@ -74,8 +74,8 @@ class WordProximity:
         ranking = scorers.rank(scorer, filters, records.segments, options)
         if not (options.show and records.has_source):
             return Answer(ranking)
-        shares = self._search().shares({Word(word): count for word, count in counts.items()}, ranking.items)
-        return Answer(ranking, positions=passages.positions_to_show(shares, self._text.name))
+        sought = passages.sought_terms(self._search(), self._text.name, {Word(word): 1 for word in counts})
+        return Answer(ranking, emphasis=Emphasis(sought))
 
     def axes(self, words: Sequence[str]) -> tuple[Axis, ...]:
         if not self._records.settings.positions:
@@ -98,10 +98,11 @@ class ValueProximity:
         self.fields = [records.field(records.names.require(name, "proximity"), "proximity") for name in names]
         self._first, self._second = (field.graded("proximity") for field in self.fields)
         _check_comparable(self._first, self._second)
+        self._emphasis = Emphasis(columns=(self._first.name, self._second.name))
 
     def exactly(self, filters: Sequence[Filter], options: Options) -> Answer:
         ranking = scorers.rank(self._closeness(), filters, self._records.segments, options)
-        return Answer(ranking, [{self._first.GAP_NAME: self._gap(row)} for row in ranking.items])
+        return Answer(ranking, [{self._first.GAP_NAME: self._gap(row)} for row in ranking.items], self._emphasis)
 
     def by_vectors(self, filters: Sequence[Filter], options: Options) -> Answer:
         from vsatool.records.probes import column_key  # the algebra is slow to load
@@ -113,7 +114,8 @@ class ValueProximity:
                 f"build with {setting('same_scale', [[first.name, second.name]])}"
             )
         keys = np.concatenate([column_key(records.space, first), column_key(records.space, second)])
-        return Answer(scorers.rank(_plane_scorer(records, keys, options.measure), filters, records.segments, options))
+        ranking = scorers.rank(_plane_scorer(records, keys, options.measure), filters, records.segments, options)
+        return Answer(ranking, emphasis=self._emphasis)
 
     def _closeness(self) -> Scorer:
         """1 − |a − b| / range, on the columns' common scale, or else a linear one that covers both."""

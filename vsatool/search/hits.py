@@ -1,10 +1,12 @@
 """Answers."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from vsatool.search.marking import CellMarker
 
 _SHARES_NAMED = 10
 
@@ -16,6 +18,9 @@ class Hit(NamedTuple):
     fields: dict[str, str] | None = None  # a row's cells or a document's fields, as typed
     snippet: str | None = None
     extra: dict[str, Any] | None = None  # such as `count`, `gap` or `explain`
+    line: int | None = None  # of a text file, on which the snippet's first match starts; from 1
+    page: int | None = None  # the same, of a PDF
+    highlights: tuple[tuple[int, int], ...] = ()  # the start and stop of each match, in the snippet's characters
 
 
 class Axis(NamedTuple):
@@ -40,6 +45,9 @@ class Hits(list[Hit]):
     key_column: str | None = None  # the field that the keys come from
     query_fields: dict[str, str] | None = None  # for `match`, the row that was looked for
     axes: tuple[Axis, ...] = ()
+    places: tuple[str, ...] = ()  # which of `line` and `page` the store's documents may have
+    named_columns: tuple[str, ...] = ()  # by the query
+    marker: "CellMarker | None" = None
 
     @property
     def ascending(self) -> bool:
@@ -47,19 +55,22 @@ class Hits(list[Hit]):
         return self.measure == "ed"
 
     def to_frame(self) -> "pd.DataFrame":
-        """Columns `rank`, `key` and `score`, any extras, the snippet, then the cells. A repeated name gets a `_`."""
+        """`rank`, `key` and `score`, extras, the snippet and its place, then cells. A repeated name gets a `_`."""
         import pandas as pd
 
         if not self:
             return pd.DataFrame(columns=["rank", "key", "score"])
-        return pd.DataFrame([_as_row(rank, hit) for rank, hit in enumerate(self, 1)])
+        frame = pd.DataFrame([_as_row(rank, hit, self.places) for rank, hit in enumerate(self, 1)])
+        return frame.astype(dict.fromkeys(self.places, "Int64"))
 
 
-def _as_row(rank: int, hit: Hit) -> dict[str, Any]:
+def _as_row(rank: int, hit: Hit, places: Sequence[str]) -> dict[str, Any]:
     row: dict[str, Any] = {"rank": rank, "key": hit.key, "score": hit.score}
     row.update(hit.extra or {})
     if hit.snippet is not None:
         row["snippet"] = hit.snippet
+    for place in places:
+        row[place] = getattr(hit, place)
     for name, cell in (hit.fields or {}).items():
         while name in row:
             name += "_"

@@ -1,38 +1,122 @@
-"""The piece of a document that a hit shows."""
+"""The piece of a document that a hit shows: where most of the query stands."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
-from vsatool.analysis.tokens import Tokenizer
-from vsatool.kernels.strings import snippet
-from vsatool.query.tree import words_in
+from msgspec import Struct
+
+from vsatool.kernels.passages import Terms, Window, best_windows
+from vsatool.kernels.snippets import WORD_CELLS, FindWords, Snippet, cells_of_words, snippet
+from vsatool.query.tree import AnyOf, Clauses, Node, Phrase, Term
 
 if TYPE_CHECKING:
-    from vsatool.search.word_search import Share
+    from vsatool.search.word_index import Group, WordIndex
+    from vsatool.search.word_search import WordSearch
 
-_TERMS_SHOWN = 3
-_CONTEXT = 5  # words on each side of one that was asked for
-_OPENING = 20  # words shown when there is none
+WINDOW_WORDS = 25  # within which the query's terms count together
+SHOWN_WORDS = 28
 
-
-def around(text: bytes, positions: Sequence[int], tokenizer: Tokenizer) -> str:
-    """The words at these positions, in their context; or the opening words, if there are no positions."""
-    if not positions:
-        return snippet(text, [0], _OPENING, tokenizer.find_words)
-    return snippet(text, positions, _CONTEXT, tokenizer.find_words)
+_REACH = SHOWN_WORDS * WORD_CELLS  # the most words that can be shown, where each is one narrow letter
+_ALL_WEIGHT = 1 << 32
+_LEAST_BYTES_IN_A_WORD = 5  # on average; a text with fewer may be indexed by character
+_SAMPLE_BYTES = 600
 
 
-def positions_to_show(shares: Mapping[int, Sequence[Share]], field: str) -> dict[int, list[int]]:
-    """For each document, where in one field the terms that add most to its score first stand."""
-    return {document: _telling_positions(its_shares, field) for document, its_shares in shares.items()}
+class Sought(Struct, frozen=True):
+    """A term that a passage should show."""
+
+    groups: Sequence[Group]  # one, or one for each word of a phrase
+    weight: float
 
 
-def _telling_positions(shares: Sequence[Share], field: str) -> list[int]:
-    in_field = [share for share in shares if share.field == field]
-    positions: list[int] = []
-    for share in in_field[:_TERMS_SHOWN]:
-        length = len(words_in(share.term))
-        positions.extend(range(share.first_position, share.first_position + length))
-    return positions
+class Document(NamedTuple):
+    number: int  # within its segment
+    text: bytes
+    separator: str  # what ends a line or a page of it, if it has such
+
+
+def sought_terms(search: WordSearch, field: str, terms: Mapping[Term, float], tree: Node | None = None) -> list[Sought]:
+    """The terms that one field may hold, by IDF. A phrase that the tree requires outweighs all else."""
+    in_field = [found for term in terms for found in search.in_fields(term) if found.field.name == field]
+    weights = [terms[found.term] * found.idf for found in in_field]
+    required = set() if tree is None else set(_required_phrases(tree))
+    total = sum(weights)
+    sought = []
+    for found, weight in zip(in_field, weights, strict=True):
+        sought.append(Sought(found.groups, weight + total if found.term in required else weight))
+    return sought
+
+
+def sought_together(groups: Sequence[Group]) -> list[Sought]:
+    """For `proximity`: each of the words, and best of all the words in a row."""
+    distinct = {id(group): group for group in groups}.values()
+    words = [Sought([group], group.idf) for group in distinct]
+    return [*words, Sought(groups, sum(word.weight for word in words))]
+
+
+def _required_phrases(node: Node) -> Iterator[Phrase]:
+    """The quoted ones. Where the query offers a choice, they all count."""
+    if isinstance(node, Phrase) and node.is_exact:
+        yield node
+    elif isinstance(node, AnyOf | Clauses):
+        children = node.options if isinstance(node, AnyOf) else node.required or node.optional
+        for child in children:
+            yield from _required_phrases(child)
+
+
+class Passages:
+    """For one query. A document that holds none of its terms shows its opening."""
+
+    def __init__(self, index: WordIndex, sought: Sequence[Sought], find_words: FindWords) -> None:
+        self._index = index
+        self._find_words = find_words
+        groups = {id(group): group for term in sought for group in term.groups}  # so that each is read once
+        self._groups = list(groups.values())
+        numbers = {identity: number for number, identity in enumerate(groups)}
+        total = sum(term.weight for term in sought) or 1
+        self._terms = Terms(
+            [[numbers[id(group)] for group in term.groups] for term in sought],
+            [1 + int(_ALL_WEIGHT * term.weight / total) for term in sought],
+        )
+
+    def of(self, segment: int, documents: Sequence[Document]) -> list[Snippet]:
+        """For rising documents."""
+        snippets = []
+        for document, window in zip(documents, self._windows(segment, documents), strict=True):
+            cut = snippet(document.text, window, SHOWN_WORDS, document.separator, self._find_words)
+            snippets.append(self._within_a_page(segment, document, cut) if cut.breaks else cut)
+        return snippets
+
+    def _windows(self, segment: int, documents: Sequence[Document], breaks: Sequence[int] = ()) -> list[Window]:
+        stored = self._index.postings[segment]
+        spans = [group.spans[segment] for group in self._groups]
+        wanted = [(document.number, self._width(segment, document)) for document in documents]
+        return best_windows(stored.data, spans, stored.starts, self._terms, wanted, _REACH, breaks)
+
+    def _within_a_page(self, segment: int, document: Document, cut: Snippet) -> Snippet:
+        """Page breaks are not indexed, and few windows meet one. So the choice is made again for each that is met."""
+        first_position = self._index.postings[segment].starts.item(document.number)
+        known: set[int] = set()
+        while not known.issuperset(cut.breaks):
+            known.update(cut.breaks)
+            (window,) = self._windows(segment, [document], [first_position + word for word in sorted(known)])
+            cut = snippet(document.text, window, SHOWN_WORDS, document.separator, self._find_words)
+        return cut
+
+    def _width(self, segment: int, document: Document) -> int:
+        """How many of a document's words are as long to the eye as a window of English."""
+        text = document.text
+        if text.isascii():
+            return WINDOW_WORDS
+        starts = self._index.postings[segment].starts
+        words = starts.item(document.number + 1) - starts.item(document.number)
+        if len(text) >= _LEAST_BYTES_IN_A_WORD * words:
+            return WINDOW_WORDS
+        middle = max(len(text) - _SAMPLE_BYTES, 0) // 2
+        sample = text[middle : middle + _SAMPLE_BYTES].decode(errors="ignore")  # its ends may cut a character
+        cells = cells_of_words(sample, [match.span() for match in self._find_words(sample)])
+        if not cells:
+            return WINDOW_WORDS
+        return max(WINDOW_WORDS * WORD_CELLS * len(cells) // sum(cells), WINDOW_WORDS)

@@ -24,7 +24,7 @@ class Windows(Struct, frozen=True):
 
     ranking: Ranking
     distances: list[int]  # from the first word to the last
-    positions: list[list[int]]
+    groups: list[Group]  # one for each word that was typed
 
 
 class WindowSearch:
@@ -60,7 +60,7 @@ class WindowSearch:
                 table = _table(pending, width)
                 pending = table[top(self._scores(table, idfs), k)].tobytes()
             pending += rows
-        return self._best(_table(pending, width), idfs, k)
+        return self._best(_table(pending, width), typed_groups, idfs, k)
 
     def _scores(self, table: Ints, idfs: Sequence[float]) -> Floats:
         """1 / (1 + words in between + ½ if they are out of order + ¼ / (1 + BM25))."""
@@ -70,12 +70,12 @@ class WindowSearch:
         looseness = table[:, _SPAN] + 0.5 * table[:, _SHUFFLED]
         return 1 / (looseness + (2 - words) + 0.25 / (1 + relevance))
 
-    def _best(self, table: Ints, idfs: Sequence[float], k: int) -> Windows:
+    def _best(self, table: Ints, groups: list[Group], idfs: Sequence[float], k: int) -> Windows:
         scores = self._scores(table, idfs)
         order = top(scores, k)
         best = table[order]
         ranking = Ranking(best[:, _DOCUMENT].tolist(), scores[order].tolist())
-        return Windows(ranking, best[:, _SPAN].tolist(), best[:, _POSITIONS : -len(idfs)].tolist())
+        return Windows(ranking, best[:, _SPAN].tolist(), groups)
 
 
 def _table(rows: bytes, width: int) -> Ints:

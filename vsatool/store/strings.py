@@ -16,9 +16,11 @@ if TYPE_CHECKING:
     from vsatool.store.reader import Store
     from vsatool.store.writer import Writer
 
-_BLOCK_BYTES = 1 << 15  # small enough to unpack for one snippet, large enough to compress well
+_BLOCK_BYTES = 1 << 13  # each hit unpacks a block; four times this would save a twelfth of the room
+_VOCABULARY_BLOCK_BYTES = 1 << 15
 _ZSTD_LEVEL = 1
-_CACHED_BLOCKS = 1024
+_CACHED_BYTES = 1 << 26
+_BYTES_OF_AN_OBJECT = 40
 _CACHED_TEXTS = 1 << 15
 
 
@@ -41,15 +43,15 @@ def decompress(store: Store, name: str, index: int) -> bytes:
         raise store.damage(f"its section {name} cannot be unpacked") from None
 
 
-def pack(strings: Sequence[bytes]) -> Blocks:
+def pack(strings: Sequence[bytes], block_bytes: int = _BLOCK_BYTES) -> Blocks:
     offsets = offsets_of([len(string) + 1 for string in strings])
-    runs = [strings[start:stop] for start, stop in batches(offsets, _BLOCK_BYTES)]
+    runs = [strings[start:stop] for start, stop in batches(offsets, block_bytes)]
     compressed = _compress_each([b"\0".join(run) for run in runs])
     return [Block(len(run), data) for run, data in zip(runs, compressed, strict=True)]
 
 
 def pack_text(strings: Iterable[str]) -> Blocks:
-    return pack([string.encode(errors="replace") for string in strings])
+    return pack([string.encode(errors="replace") for string in strings], _VOCABULARY_BLOCK_BYTES)
 
 
 def _compress_each(pieces: list[bytes]) -> list[bytes]:
@@ -66,6 +68,22 @@ def finish_strings(writer: Writer, name: str, block_sizes: Sequence[int]) -> Non
     writer.add(f"{name}.bounds", offsets_of(block_sizes))
 
 
+class _BlockCache(dict[int, list[bytes]]):
+    """Bounded by size and not by number, since one block may hold a whole book."""
+
+    def __init__(self, unpack: Callable[[int], list[bytes]]) -> None:
+        self._unpack = unpack
+        self._size = 0
+
+    def __missing__(self, index: int) -> list[bytes]:
+        if self._size > _CACHED_BYTES:
+            self.clear()
+            self._size = 0
+        block = self[index] = self._unpack(index)
+        self._size += sum(map(len, block)) + _BYTES_OF_AN_OBJECT * len(block)
+        return block
+
+
 class Strings:
     """A stored list. `raw(number)` gives a string's bytes, and `text(number)` its text.
 
@@ -76,7 +94,7 @@ class Strings:
         self._offsets: list[int] = store.array(f"{name}.bounds", np.int64).tolist()
         self._block_indexes = range(len(self._offsets) - 1)
         self._uncached_block = partial(_unpack_block, store, name)  # for scans, which would only flush the cache
-        self._block = lru_cache(_CACHED_BLOCKS)(self._uncached_block)
+        self._block = _BlockCache(self._uncached_block).__getitem__
         self.raw: Callable[[int], bytes] = partial(_raw_string, self._offsets, self._block)
         self.text: Callable[[int], str] = lru_cache(_CACHED_TEXTS)(partial(_decoded_string, self.raw))
 

@@ -1,0 +1,81 @@
+"""Windows and snippets: C against Python, and both against the words themselves."""
+
+import random
+from array import array
+
+import numpy as np
+from kernels.twins import WORDS, agreed, random_texts
+
+from vsatool.analysis.tokens import FOR_SEARCH
+from vsatool.kernels import postings
+from vsatool.kernels.passages import Terms, Window, best_windows
+from vsatool.kernels.snippets import pass_words, snippet
+
+find_words = FOR_SEARCH.find_words
+
+ASCII = ["a", "Bc", "x" * 17, "x" * 70, "7", " ", " ", " ", "  \n", "'", "'s", "'ll", "-", ". ", " (", "\x1c", "c++"]
+OTHERS = ["é", "’s", "—", "海", "\u00a0", "ねこ", "\u0301", "слово "]
+
+
+def best_by_trying_all(words, terms, weights, width, breaks):
+    matches = [
+        (start, start + len(groups), term)
+        for term, groups in enumerate(terms)
+        for start in range(len(words) - len(groups) + 1)
+        if all(word in group for word, group in zip(words[start:], groups, strict=False))
+    ]
+    candidates = [(0, 0, 0, 0, 0)]
+    for opening, _, _ in matches:
+        on_page = [match for match in matches if not any(opening < word <= match[0] for word in breaks)]
+        held = [match for match in on_page if match[0] == opening or opening < match[0] < match[1] <= opening + width]
+        distinct = {term for _, _, term in held}
+        enough = max(min(stop for _, stop, other in held if other == term) for term in distinct)
+        weight = sum(weights[term] for term in distinct)
+        candidates.append((-weight, enough - opening, -len(held), opening, max(stop for _, stop, _ in held)))
+    return min(candidates)[3:]
+
+
+def test_windows(chance):
+    ids, starts = random_texts(chance)
+    data, offsets = postings.invert(ids, WORDS)
+    groups = [chance.choice(WORDS, chance.integers(0, 3)).tolist() for _ in range(5)]
+    spans = [[offset for word in group for offset in offsets[word : word + 2].tolist()] for group in groups]
+    terms = [chance.choice(5, chance.choice([1, 1, 2, 3])).tolist() for _ in range(chance.integers(0, 6))]
+    weights = chance.integers(1, 4, len(terms)).tolist()
+    wanted = [(document, int(chance.integers(1, 9))) for document in range(len(starts) - 1) if chance.random() < 0.7]
+    breaks = np.flatnonzero(chance.random(len(ids)) < 0.1).tolist()
+
+    windows = agreed(
+        lambda: best_windows(data, spans, starts.astype(np.uint32), Terms(terms, weights), wanted, 4, breaks)
+    )
+    for (document, width), window in zip(wanted, windows, strict=True):
+        first, stop = starts[document : document + 2]
+        as_words = [[groups[group] for group in term] for term in terms]
+        its_breaks = [position - first for position in breaks]
+        assert (window.start, window.stop) == best_by_trying_all(ids[first:stop], as_words, weights, width, its_breaks)
+
+
+def test_snippets(chance):
+    pick = random.Random(int(chance.integers(1 << 30)))
+    for others in (0, 0, 0.02, 1):
+        parts = [*ASCII, "\f", *OTHERS]
+        text = "".join(pick.choices(parts, [1] * len(ASCII) + [0.1] + [others] * len(OTHERS), k=pick.randrange(900)))
+        text += " end" + pick.choice(["", ".", " "])
+        for separator in ("", "\n", "\f") * 3:
+            check_snippet(text, separator, pick)
+
+
+def check_snippet(text, separator, pick):
+    words = list(find_words(text))
+    start = pick.randrange(len(words))
+    stop = min(start + pick.randint(1, 3), len(words))
+    window = Window(start, stop, array("i", [start, start + 1, start, stop]))
+    agreed(lambda: pass_words(text.encode(), 0, start, find_words))
+    cut = agreed(lambda: snippet(text.encode(), window, 7, separator, find_words))
+
+    ((first, last),) = cut.highlights
+    assert cut.text[first:last] == " ".join(text[words[start].start() : words[stop - 1].end()].split())
+    assert cut.text.removeprefix("… ").removesuffix(" …") in " ".join(text.split())
+    assert cut.separators == (text.count(separator, 0, words[start].start()) if separator else 0)
+    if text.isascii() and separator != "\f":
+        assert len(list(find_words(cut.text))) == min(7, len(words))

@@ -1,0 +1,216 @@
+/* From a window's words to its text. This knows what a word is in ASCII only, and leaves the rest to snippets.py. */
+#include "kernels.h"
+
+#define ELLIPSIS "\xE2\x80\xA6"
+
+INLINE u8 is_word_byte(u8 c) { return ((u8)((c | 32) - 'a') < 26) | ((u8)(c - '0') < 10); }
+INLINE u8 is_space(u8 c) { return ((u8)(c - '\t') < 5) | ((u8)(c - 28) < 5); } /* as Python's str.split */
+
+/* The length of the clitic ('s, 't, 'd, 'm, 're, 've, 'll) that ends a word at `at`, or 0. */
+INLINE i64 clitic(const u8 *at, const u8 *end) {
+    if (at == end || *at != '\'') return 0;
+    i64 size = 1;
+    while (at + size < end && size < 4 && is_word_byte(at[size])) size++;
+    if (size != 2 && size != 3) return 0;
+    int first = at[1] | 32, last = at[size - 1] | 32;
+    int is_clitic;
+    if (size == 2) is_clitic = first == 's' || first == 't' || first == 'd' || first == 'm';
+    else if (last == 'e') is_clitic = first == 'r' || first == 'v';
+    else is_clitic = first == 'l' && last == 'l';
+    return is_clitic ? size : 0;
+}
+
+typedef struct { const u8 *start, *stop; } Word;
+
+/* Where there is none, it is empty and at the end. */
+INLINE Word next_word(const u8 *at, const u8 *end) {
+    while (at < end && !is_word_byte(*at)) at++;
+    const u8 *start = at;
+    while (at < end && is_word_byte(*at)) at++;
+    return (Word){start, at + clitic(at, end)};
+}
+
+INLINE int is_ascii(const u8 *at, const u8 *end) {
+    u8 bits = 0;
+    for (; at < end; at++) bits |= *at;
+    return bits < 128;
+}
+
+INLINE const u8 *end_of_piece(const u8 *at, const u8 *end) {
+    while (at < end && !is_space(*at)) at++;
+    return at;
+}
+
+/* ---- Passing over words ---- */
+
+enum { BLOCK = 64 };
+typedef struct { const u8 *at; i64 words, spare; } Walk; /* `at` is outside any piece; `spare` more words may be passed */
+
+/* Passes the whole pieces of one block after another, while they are ASCII with no apostrophe. */
+CLONES("avx2") static void pass_blocks(Walk *walk, const u8 *end) {
+    while (end - walk->at > BLOCK) {
+        const u8 *at = walk->at;
+        u8 words = is_word_byte(at[0]), needs_care = 0;
+        for (int i = 0; i < BLOCK; i++) {
+            words += is_word_byte(at[i + 1]) & (is_word_byte(at[i]) ^ 1);
+            needs_care |= (at[i] >> 7) | (at[i] == '\'');
+        }
+        int step = BLOCK;
+        for (; step && !is_space(at[step - 1]); step--) words -= is_word_byte(at[step]) & !is_word_byte(at[step - 1]);
+        words -= step && is_word_byte(at[step]);
+        if (needs_care || !step || words > walk->spare) return;
+        *walk = (Walk){at + step, walk->words + words, walk->spare - words};
+    }
+}
+
+/* As `pass_words` in snippets.py. Without `foreign`, it stops at a piece that is not ASCII. */
+static Status pass_pieces(Walk *walk, const u8 *end, Output *foreign) {
+    for (const u8 *careful_until = walk->at;;) {
+        if (walk->at >= careful_until) {
+            pass_blocks(walk, end);
+            careful_until = walk->at + MIN(BLOCK, end - walk->at);
+        }
+        while (walk->at < end && is_space(*walk->at)) walk->at++;
+        if (walk->at == end) return DONE;
+        const u8 *start = walk->at, *stop = end_of_piece(start, end);
+        i64 count = 0;
+        if (is_ascii(start, stop)) {
+            for (Word word = next_word(start, stop); word.start < stop; word = next_word(word.stop, stop)) count++;
+            if (count > walk->spare) return DONE;
+            walk->words += count;
+        } else {
+            for (const u8 *at = start; at < stop; at++) count += *at >> 6 != 2; /* characters */
+            if (count > walk->spare || !foreign) return DONE;
+            if (!append(foreign, start, stop - start) || !append(foreign, " ", 1)) return NO_MEMORY;
+        }
+        walk->spare -= count;
+        walk->at = stop;
+    }
+}
+
+KERNEL(pass_words) {
+    ARRAY(const u8, text, 0);
+    REQUIRE(within(0, call->number[0], text_count));
+    Walk walk = {text + call->number[0], 0, call->number[1]};
+    Status status = pass_pieces(&walk, text + text_count, &call->output[1]);
+    i64 numbers[] = {walk.at - text, walk.words};
+    return append(&call->output[0], numbers, sizeof numbers) ? status : NO_MEMORY;
+}
+
+/* ---- Cutting a snippet ---- */
+
+/* The words from `first` up to `stop`, which include one more on each side than could be shown. */
+typedef struct { Word *words; i64 first, stop; int is_paged; } Excerpt;
+
+INLINE Word word_at(const Excerpt *excerpt, i64 position) { return excerpt->words[position - excerpt->first]; }
+
+/* Whether a word has another before it, on the same page. */
+INLINE int follows_on(const Excerpt *excerpt, i64 position) {
+    if (position <= excerpt->first || position >= excerpt->stop) return 0;
+    const u8 *gap = word_at(excerpt, position - 1).stop;
+    return !excerpt->is_paged || !memchr(gap, '\f', word_at(excerpt, position).start - gap);
+}
+
+/* Only the tokenizer knows whether such a sign is part of the word, as in C++. */
+INLINE int has_sign(Word word, const u8 *end) { return word.stop < end && (*word.stop == '+' || *word.stop == '#'); }
+
+/* Appends text in which white space shrinks to one space, and to none at the start. `out` must have room. */
+INLINE void append_squeezed(Output *out, const u8 *from, const u8 *to) {
+    u8 *next = out->data + out->size;
+    for (int after_space = !out->size; from < to; from++) {
+        int space = is_space(*from);
+        *next = space ? ' ' : *from;
+        next += !(space & after_space);
+        after_space = space;
+    }
+    out->size = next - out->data;
+}
+
+CLONES("avx2") static i32 count_byte(const u8 *at, const u8 *end, u8 wanted) {
+    i32 count = 0;
+    for (; at < end; at++) count += *at == wanted;
+    return count;
+}
+
+/* Appends the line, and the numbers: separators before the first mark, and then the edges of each highlight. */
+static Status write_snippet(Call *call, const Excerpt *excerpt, i64 start, i64 stop, u8 separator) {
+    ARRAY(const u8, text, 0);
+    ARRAY(const i32, marks, 1);
+    Output *line = &call->output[0], *numbers = &call->output[1];
+    const u8 *end = text + text_count, *from = text, *to = end;
+    if (start) { /* with the punctuation that clings to the first word, and then to the last */
+        const u8 *gap = word_at(excerpt, start - 1).stop;
+        for (from = word_at(excerpt, start).start; from > gap && !is_space(from[-1]);) from--;
+        if (from == gap) from = word_at(excerpt, start).start;
+    }
+    if (stop < excerpt->stop) {
+        to = end_of_piece(word_at(excerpt, stop - 1).stop, word_at(excerpt, stop).start);
+        if (to == word_at(excerpt, stop).start) to = word_at(excerpt, stop - 1).stop;
+    }
+    if (has_sign(word_at(excerpt, stop - 1), end)) return DECLINED;
+    if (!reserve(line, to - from + 16) || !reserve(numbers, 4 * marks_count + 4)) return NO_MEMORY;
+    if (start) append(line, ELLIPSIS " ", 4);
+    i64 extra_bytes = start ? 2 : 0; /* highlights count characters */
+
+    i32 *first_number = (i32 *)numbers->data, *edges = first_number + 1, *edge = edges;
+    const u8 *first_mark = word_at(excerpt, start).start;
+    for (i64 i = 0, marked_until = 0; i + 1 < marks_count; i += 2) {
+        if (marks[i] < start || marks[i + 1] > stop || marks[i + 1] <= MAX(marked_until, marks[i])) continue;
+        Word first = word_at(excerpt, marks[i]), last = word_at(excerpt, marks[i + 1] - 1);
+        if (has_sign(last, end)) return DECLINED;
+        if (edge == edges) first_mark = first.start;
+        if (marks[i] < marked_until) {
+            edge--; /* the last highlight grows */
+        } else {
+            append_squeezed(line, from, first.start);
+            from = first.start;
+            *edge++ = (i32)(line->size - extra_bytes);
+        }
+        append_squeezed(line, from, last.stop);
+        from = last.stop;
+        *edge++ = (i32)(line->size - extra_bytes);
+        marked_until = marks[i + 1];
+    }
+    append_squeezed(line, from, to);
+    line->size -= line->data[line->size - 1] == ' ';
+    if (stop < excerpt->stop) append(line, " " ELLIPSIS, 4);
+    *first_number = separator ? count_byte(text, first_mark, separator) : 0;
+    numbers->size = (u8 *)edge - numbers->data;
+    return DONE;
+}
+
+KERNEL(snippet) {
+    ARRAY(const u8, text, 0);
+    i64 offset = call->number[0], position = call->number[1], start = call->number[2], stop = call->number[3];
+    i64 shown = call->number[4], separator = call->number[5];
+    REQUIRE(within(0, offset, text_count) && within(start, stop, INT32_MAX) && within(1, shown, 1 << 16));
+    REQUIRE(start >= 0 && text_count < INT32_MAX && within(0, separator, 127));
+    stop = MAX(stop, start + 1);
+    Excerpt excerpt = {NULL, MAX(start - shown, 0), 0, separator == '\f'};
+    REQUIRE(within(0, position, excerpt.first));
+    if (stop > text_count) return DECLINED;
+    const u8 *end = text + text_count;
+    Walk walk = {text + offset, position, excerpt.first - position};
+    pass_pieces(&walk, end, NULL);
+
+    Status status = DONE;
+    excerpt.words = malloc((stop + shown - excerpt.first) * sizeof(Word));
+    if (!excerpt.words) return NO_MEMORY;
+    Word word = {walk.at, walk.at};
+    for (excerpt.stop = walk.words; excerpt.stop < stop + shown; excerpt.stop++) {
+        word = next_word(word.stop, end);
+        if (word.start == end) break;
+        if (excerpt.stop >= excerpt.first) excerpt.words[excerpt.stop - excerpt.first] = word;
+    }
+    if (excerpt.stop < stop || !is_ascii(walk.at, end_of_piece(word.stop, end))) FAIL(DECLINED);
+    for (i64 inner = start + 1; inner < stop; inner++)
+        if (!follows_on(&excerpt, inner)) FAIL(DECLINED);
+
+    for (i64 half = (shown - (stop - start)) / 2; half > 0 && follows_on(&excerpt, start); half--) start--;
+    while (stop - start < shown && follows_on(&excerpt, stop)) stop++;
+    while (stop - start < shown && follows_on(&excerpt, start)) start--;
+    status = write_snippet(call, &excerpt, start, stop, (u8)separator);
+finish:
+    free(excerpt.words);
+    return status;
+}

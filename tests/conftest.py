@@ -1,13 +1,16 @@
 import shlex
 import shutil
+import sys
 
 import pytest
+from readers import mocks
 
 import vsatool
 from vsatool import kernels
 from vsatool.cli.main import run
+from vsatool.readers import formats
 
-from support import SAMPLES, Result
+from support import SAMPLES, Result, write
 
 
 @pytest.fixture(autouse=True)
@@ -35,6 +38,23 @@ def small_shards(monkeypatch):
     monkeypatch.setattr("vsatool.readers.tables.SHARD_BYTES", 300)
     monkeypatch.setattr("vsatool.readers.documents.SHARD_BYTES", 300)
     monkeypatch.setattr("vsatool.words.counting._BAND_TOKENS", 50)
+
+
+@pytest.fixture
+def add_format(monkeypatch):
+    def add(code):
+        folder = write("more/added.py", code).parent.resolve()
+        monkeypatch.setattr(formats, "__path__", [*formats.__path__, str(folder)])
+        formats.all_formats.cache_clear()
+
+    yield add
+    formats.all_formats.cache_clear()
+    sys.modules.pop(f"{formats.__name__}.added", None)
+
+
+@pytest.fixture
+def mock_format(add_format):
+    add_format(mocks.MODULE)
 
 
 @pytest.fixture

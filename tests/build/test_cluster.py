@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from distributed import Client
+from readers.mocks import mbox, message
 
 import vsatool
 from vsatool.readers.shards import after_last_line, cut_into_shards
@@ -85,6 +86,17 @@ def cluster(shared_cluster):
 def test_the_same_bytes_as_a_local_build(cluster, cli, small_shards, line):
     cli(f"{line} -o local.vsa")
     assert cli(f"{line} -o cluster.vsa -q --scheduler {cluster.address}").err == ""
+    assert Path("cluster.vsa").read_bytes() == Path("local.vsa").read_bytes()
+
+
+def test_a_folder_of_documents(cluster, cli, small_shards):
+    write("in/page.html", "<title>Tides</title><p>the sea</p>")
+    write("in/Inbox", mbox(message(f"Note {number}", "ships") for number in range(4)))
+    write("in/broken.pdf", "%PDF-1.4 cut short")
+    write("in/broken.jsonl", '{"text": "a ship"}\n' * 50 + "{")
+    local = cli("index-corpus in -o local.vsa -q").err
+    assert cli(f"index-corpus in -o cluster.vsa -q --scheduler {cluster.address}").err == local
+    assert local.count("skipped broken") == 2
     assert Path("cluster.vsa").read_bytes() == Path("local.vsa").read_bytes()
 
 

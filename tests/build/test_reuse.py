@@ -8,10 +8,12 @@ from pathlib import Path
 
 import pytest
 import zstandard
+from readers.mocks import extractions, mbox, message
 
 import vsatool
 from vsatool import CorpusSettings, RunOptions, TableSettings, VsaError
 from vsatool.build import products
+from vsatool.readers.extraction import ProcessPool
 
 from support import keys, write
 
@@ -45,9 +47,9 @@ def record(chance, number):
     return {"id": f"r{number}", "text": words, "price": price, "colour": chance.choice(["red", "blue"])}
 
 
-def save_folder(records):
-    wanted = {Path("in", row["id"][-1], f"{row['id']}.txt"): row["text"] for row in records}
-    for path in Path("in").rglob("*.txt"):
+def save_folder(records, suffix=".txt"):
+    wanted = {Path("in", row["id"][-1], row["id"] + suffix): row["text"] for row in records}
+    for path in Path("in").rglob(f"*{suffix}"):
         if path not in wanted:
             path.unlink()
     for path, text in wanted.items():
@@ -60,8 +62,15 @@ def save_csv(records):
     return write("in.csv", "id,text,price,colour\n" + "".join(",".join(row.values()) + "\n" for row in records))
 
 
+def save_mbox(records, name="in.mbox"):
+    return write(name, mbox(message(row["id"], row["text"]) for row in records))
+
+
 SAVERS = {
     "folder": save_folder,
+    "pages": lambda records: save_folder(records, ".html"),
+    "mbox": save_mbox,
+    "mbox in a folder": lambda records: save_mbox(records, "in/Inbox").parent,
     "lines": lambda records: write("in.txt", "".join(row["text"] + "\n" for row in records)),
     "json": lambda records: write("in.jsonl", "".join(json.dumps(row) + "\n" for row in records)),
     "bare json": lambda records: write(
@@ -91,14 +100,15 @@ def check_equals_fresh(kind, source):
 @pytest.mark.parametrize(
     ("kind", "form"),
     [("corpus", form) for form in SAVERS]
-    + [("compact corpus", "folder"), ("table", "json")]
+    + [("compact corpus", "folder"), ("compact corpus", "mbox"), ("table", "json")]
     + [(kind, "csv") for kind in BUILDS if "table" in kind],
 )
 def test_random_edits_give_the_bytes_of_a_fresh_build(kind, form):
     chance = random.Random(kind + form)
-    records = [record(chance, number) for number in range(120)]
+    size, edits = (24, 4) if form == "pages" or "mbox" in form else (120, 8)  # extraction starts processes
+    records = [record(chance, number) for number in range(size)]
     assert build(kind, SAVERS[form](records)).changes is None
-    for number in range(120, 128):
+    for number in range(size, size + edits):
         edit = chance.choice(["added", "changed", "removed"])
         place = chance.randrange(len(records))
         if edit == "added":
@@ -129,6 +139,78 @@ def test_an_early_removal_makes_few_segments_again(made, kind, form):
     made.clear()
     build(kind, source, force=True)
     assert made.count(costly) > segments - 3
+
+
+def test_random_changes_to_a_mixed_folder_extract_only_what_is_new(mock_format):
+    chance = random.Random(1)
+    contents = [f"w{number} and more words" for number in range(30)] + ["locked away", "bug here"]
+    for number in range(25):
+        write(f"in/{number}.mock", contents[number])
+    build("corpus", "in")
+    for step in range(12):
+        paths = sorted(Path("in").glob("*.mock"))
+        held = {path.read_text() for path in paths}
+        path = chance.choice(paths)
+        edits = {
+            "touch": lambda path: os.utime(path, (0, chance.randrange(2_000_000_000))),
+            "rename": lambda path: path.rename(f"in/{chance.random()}.mock"),
+            "remove": Path.unlink,
+            "rewrite": lambda path: path.write_text(chance.choice(contents[20:])),
+            "add mail": lambda path: write(path.with_suffix(".eml"), message("Hello", "news")),
+            "add records": lambda path: write(path.with_suffix(".jsonl"), '{"text": "a", "size": "XL"}'),
+        }
+        edits[list(edits)[step % len(edits)]](path)
+        new = {path.read_text() for path in Path("in").glob("*.mock")} - held
+        extractions()
+        assert build("corpus", "in").built
+        assert extractions() == [content.split()[0] for content in new]
+        check_equals_fresh("corpus", "in")
+
+
+@pytest.mark.parametrize("messages", [2, 40], ids=["a small mailbox", "one that is cut"])
+def test_an_unchanged_message_is_not_extracted_again(monkeypatch, messages):
+    records = [record(random.Random(number), number) for number in range(messages)]
+    build("corpus", save_mbox(records[1:], "in/Inbox").parent)
+    asked = []
+    run = ProcessPool.run
+    monkeypatch.setattr(ProcessPool, "run", lambda pool, requests: asked.extend(requests) or run(pool, requests))
+    build("corpus", save_mbox(records, "in/Inbox").parent)
+    assert [request.data.decode() for request in asked] == [message("r0", records[0]["text"])]
+    check_equals_fresh("corpus", "in")
+
+
+def test_a_new_time_reaches_the_store_and_indexes_nothing(made):
+    records = [record(random.Random(number), number) for number in range(60)]
+    build("corpus", save_folder(records))
+    made.clear()
+    os.utime("in/3/r13.txt", (0, 86_400))
+    assert build("corpus", "in").changes == (0, 1, 0)
+    assert made == ["_outline", "_store_cells"]
+    assert keys(vsatool.open("s.vsa").query(where="modified=1970-01-02")) == ["3/r13.txt"]
+    check_equals_fresh("corpus", "in")
+
+
+@pytest.mark.parametrize("cause", ["force", "another library", "a damaged store"])
+def test_what_has_everything_extracted_again(mock_format, monkeypatch, cause):
+    write("in/a.mock", "first")
+    build("corpus", "in")
+    if cause == "another library":
+        monkeypatch.setattr("vsatool.build.session.library_versions", lambda: "newer")
+        monkeypatch.setattr("vsatool.readers.extraction.library_versions", lambda: "newer")
+    if cause == "a damaged store":
+        flip_a_byte(Path("s.vsa"), 0.01)
+    build("corpus", "in", force=cause == "force")
+    assert extractions() == ["first", "first"]
+
+
+def test_the_cache_holds_no_text_and_nothing_of_a_deleted_message():
+    write("in/a.eml", message("confidential", "the plan"))
+    write("in/b.eml", message("lunch", "sandwiches"))
+    build("corpus", "in")
+    os.remove("in/a.eml")
+    build("corpus", "in")
+    cache = zstandard.decompress(CACHE.read_bytes())
+    assert b"lunch" in cache and b"confidential" not in cache and b"sandwiches" not in cache
 
 
 def test_a_range_that_moves_makes_only_the_vectors_again(made):

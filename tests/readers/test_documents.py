@@ -129,7 +129,7 @@ def test_a_pipe():
     [
         ("missing", ["missing", "No such file"]),
         ("images", ["images", "no text"]),
-        ("mixed", ["bad.txt", "--encoding"]),
+        ("mixed/bad.txt", ["bad.txt", "--encoding"]),
         ("empty.txt", ["empty.txt", "empty"]),
         ("dots.txt", ["dots.txt", "no words"]),
         ("cut.jsonl", ["cut.jsonl, line 3", "JSON"]),

@@ -1,12 +1,8 @@
 """A format is one new file, and then serves every kind of build."""
 
-import sys
 from pathlib import Path
 
-import pytest
 from readers.reading import corpus_batches, table_batches, texts_of
-
-from vsatool.readers import formats
 
 from support import ROOT, write
 
@@ -63,18 +59,6 @@ FORMAT = Format(Rank.SUFFIX, recognises, lambda probe: MemoReader(probe.source),
 """
 
 
-@pytest.fixture
-def add_format(monkeypatch):
-    def add(code):
-        folder = write("more/added.py", code).parent.resolve()
-        monkeypatch.setattr(formats, "__path__", [*formats.__path__, str(folder)])
-        formats.all_formats.cache_clear()
-
-    yield add
-    formats.all_formats.cache_clear()
-    sys.modules.pop(f"{formats.__name__}.added", None)
-
-
 def test_a_format_of_rows(add_format, build):
     add_format(ROWS)
     path = write("t.bin", "PAIRS\0id\0text\0a\0red ship\0b\0red sea\0")
@@ -99,3 +83,14 @@ def test_the_example_in_the_docs(add_format, build):
     add_format(next(block for block in page.split("```") if "FORMAT = " in block).removeprefix("python"))
     index = build("table", write("t.ini", "[web]\nport = 80\n[db]\nport = 5432\nuser = ann\n"), key="section")
     assert index.query(high="port")[0].fields == {"section": "db", "port": "5432", "user": "ann"}
+
+
+def test_the_example_of_an_extractor_in_the_docs(add_format, build, monkeypatch):
+    page = (ROOT / "docs/architecture.md").read_text(encoding="utf-8")
+    code = next(block for block in page.split("```") if "= document_format(" in block).removeprefix("python")
+    monkeypatch.syspath_prepend(write("importable/notebooks.py", code).parent.resolve())
+    add_format("from notebooks import FORMAT")
+    write("in/a.ipynb", '{"metadata": {"title": "Tides"}, "cells": [{"source": ["sea ", "level"]}]}')
+    write("in/b.ipynb", "{")
+    [hit] = build("corpus", "in").query('"sea level"')
+    assert (hit.key, hit.fields["title"], hit.fields["type"]) == ("a.ipynb", "Tides", "notebook")

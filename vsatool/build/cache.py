@@ -25,12 +25,22 @@ class Remembered(Struct, frozen=True, array_like=True):
     summary: bytes  # pickled
 
 
+class SegmentExtracts(Struct, frozen=True, array_like=True):
+    """Which of a segment's documents hold the text that was extracted from which bytes."""
+
+    first_record: int
+    clues: bytes
+    entries: bytes
+
+
 class Cache(Struct):
     settings: str  # a digest of all but the input that decides a store's bytes
     stamps: bytes = b""  # of a folder's files, which are not named here
     digests: bytes = b""  # one for each stamp
     store_checksum: int = 0  # of the store that `products` point into
     products: dict[bytes, Remembered] = {}
+    extracts: list[SegmentExtracts] = []  # which point into that store too
+    faults: dict[bytes, str] = {}  # why some large files cannot be read
 
     def digests_by_stamp(self) -> dict[int, bytes]:
         stamps = np.frombuffer(self.stamps, "<u8").tolist()

@@ -7,12 +7,14 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import IO, Any, Generic, TypeVar
 
+from vsatool.build.cache import SegmentExtracts
 from vsatool.build.cluster_keeper import ClusterKeeper
 from vsatool.build.keeping import Keeper
 from vsatool.build.local_keeper import LocalKeeper
 from vsatool.build.options import Progress
-from vsatool.build.products import Maker, Producer, Product, Task
+from vsatool.build.products import Maker, Previous, Producer, Product, Task
 from vsatool.build.workers import ClusterExecutor, Workers
+from vsatool.readers.extraction import Extraction
 from vsatool.readers.file_groups import cost_of
 from vsatool.readers.folders import Folder
 from vsatool.readers.notes import FileNote
@@ -56,7 +58,11 @@ class Job:
     _workers: Workers
     _progress: Progress | None
     _producer: Producer
+    extraction: Extraction
+    previous: Previous | None  # the last store, if anything may be taken from it
     file_notes: list[FileNote] = field(default_factory=list)  # those of the documents that were read
+    extracts: list[SegmentExtracts] = field(default_factory=list)  # for the next build
+    describes_files: bool = False  # whether the store depends on their names and times, and not only on their content
 
     @property
     def files(self) -> list[Source]:

@@ -13,12 +13,11 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from xxhash import xxh3_128_digest
 
-from vsatool.build.cache import Remembered, unpickled
+from vsatool.build.cache import Remembered, SegmentExtracts, unpickled
 from vsatool.build.fingerprints import Fingerprint, fingerprint_of
 from vsatool.build.workers import Workers
 from vsatool.core.arrays import ArrayOf
 from vsatool.core.errors import VsaError
-from vsatool.readers.notes import MOVEMENTS
 from vsatool.store.reader import Store
 from vsatool.store.writer import Writer
 
@@ -54,6 +53,7 @@ class Task(NamedTuple):
 class Previous(NamedTuple):
     store: Store
     products: dict[bytes, Remembered]
+    extracts: list[SegmentExtracts]
 
 
 class _Keys(NamedTuple):
@@ -123,7 +123,7 @@ class Producer:
         """Whatever is damaged in the last store is made again."""
         if keys is None or self._previous is None:
             return None
-        store, products = self._previous
+        store, products, _ = self._previous
         key = keys.portable if keys.portable in products else keys.in_place
         if key not in products:
             return None
@@ -138,9 +138,9 @@ class Overtaken(VsaError):
     """What was read again is not what an earlier product was made of. A build that reuses nothing cannot meet this."""
 
 
-def has_moved(data: object) -> bool:
-    """Whether what was read is not what its fingerprint says, as a folder's file changed or vanished meanwhile."""
-    return any(note.text in MOVEMENTS for note in getattr(data, "file_notes", ()))
+def is_settled(data: object) -> bool:
+    """Whether what was read is what its fingerprint says. It is not if a file changed meanwhile, or timed out."""
+    return all(note.is_settled for note in getattr(data, "file_notes", ()))
 
 
 def _keys(maker: Fingerprint | None, task: Fingerprint | None) -> _Keys | None:
@@ -152,4 +152,4 @@ def _keys(maker: Fingerprint | None, task: Fingerprint | None) -> _Keys | None:
 
 def _make(makers: Sequence[Callable[[Any], Product]], part: Readable) -> tuple[list[Product], bool]:
     data = part.read()
-    return [make(data) for make in makers], not has_moved(data)
+    return [make(data) for make in makers], is_settled(data)

@@ -5,7 +5,7 @@ import os
 import tempfile
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack, suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from itertools import starmap
 from typing import IO, Any
@@ -18,11 +18,14 @@ from vsatool.build.changes import ItemChanges, Outline, changes
 from vsatool.build.job import Job, tracked
 from vsatool.build.options import RunOptions
 from vsatool.build.products import Overtaken, Previous, Producer
+from vsatool.build.reported import record_reported, unreported
 from vsatool.build.workers import Workers, workers
 from vsatool.core.errors import VsaError
 from vsatool.core.messages import Message, setting
+from vsatool.core.threads import default_threads
 from vsatool.core.version import __version__
 from vsatool.readers import notes
+from vsatool.readers.extraction import Extraction, ProcessPool, library_versions
 from vsatool.readers.gathering import Input, InputMoved, Inputs, Path
 from vsatool.readers.notes import FileNote
 from vsatool.readers.settings import Settings, TextSettings
@@ -34,6 +37,7 @@ from vsatool.store.reader import Store
 from vsatool.store.writer import Writer
 
 _ATTEMPTS = 5
+_AND = "+"  # between the digest of the inputs' content and that of their names and times
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,7 @@ class BuildReport:
     info: dict[str, Any]  # as `Index.info` gives it
     warnings: list[str]
     changes: ItemChanges | None = None  # since the last store, if that was a table or corpus like this one
+    new_warnings: list[str] = field(default_factory=list)  # without the files that the last build reported likewise
 
 
 @dataclass(frozen=True)
@@ -55,6 +60,11 @@ class Recipe:
     fixed: Mapping[str, object]  # all else that decides the bytes, such as the stop list; it joins the settings
     body: Callable[[Job], Contents]  # writes the sections, and returns the rest of the header
     count_changes: Callable[[Store, Store], ItemChanges | None] | None = None
+    keeps_times: bool = False  # whether the modification times of files may go into the store
+
+
+class _SetAside(Exception):
+    """Some large files proved faulty after part of them had been written."""
 
 
 def run_build(recipe: Recipe, given: Input, output: Path, run: RunOptions | None) -> BuildReport:
@@ -78,7 +88,9 @@ class _Session:
         self._run = run
         self._started = started
         self._stack = stack
-        self._settings = {**_recorded(recipe.settings), **recipe.fixed}
+        self._settings: dict[str, Any] = {**_recorded(recipe.settings), **recipe.fixed}
+        if isinstance(recipe.settings, TextSettings):
+            self._settings["extractors"] = library_versions()
         self._old_store = self._open_old_store()
         settings_digest = self._provenance("")["recipe"]
         self._cache = Cache(settings_digest) if run.force else read_cache(path, settings_digest)
@@ -88,7 +100,8 @@ class _Session:
         own_files = {self._path, publish.lock_path(self._path)}
         settings = self._recipe.settings
         is_text = isinstance(settings, TextSettings)
-        inputs = Inputs(given, settings.encoding, self._scratch, own_files, is_text, self._started)
+        exclude = settings.exclude if isinstance(settings, TextSettings) else ()
+        inputs = Inputs(given, settings.encoding, self._scratch, own_files, is_text, self._started, exclude)
         known = self._cache.digests_by_stamp()
         digests = inputs.examine_folders(known, self._map_examining)
         self._cache.set_digests(digests)
@@ -103,6 +116,7 @@ class _Session:
 
     def _build_from_live_input(self, inputs: Inputs) -> BuildReport:
         """Starts again if a folder's files change in a way that workers cannot mend by reading them again."""
+        inputs.recall_faults(self._cache.faults)
         has_moved_before: set[str] = set()
         for _ in range(_ATTEMPTS - 1):
             try:
@@ -116,44 +130,74 @@ class _Session:
         return self._write(inputs)
 
     def _write(self, inputs: Inputs) -> BuildReport:
+        """Each attempt but the last leaves out one more file at least."""
+        while True:
+            inputs.start_again()
+            with suppress(_SetAside):
+                return self._attempt(inputs)
+
+    def _attempt(self, inputs: Inputs) -> BuildReport:
         path = self._path
         with publish.replacing(path, publish.draft_path(path), self._started) as write:
             writer = Writer(write)
-            producer = Producer(writer, self._workers, self._previous())
-            job = Job(inputs.sources, writer, [], self._scratch, self._workers, self._run.progress, producer)
-            try:
-                contents = self._recipe.body(job)
-            except VsaError:
-                inputs.check_folders()  # since a file that is half written is no fault of the user's
-                raise
+            previous = self._previous()
+            producer = Producer(writer, self._workers, previous)
+            progress = self._run.progress
+            job = Job(
+                inputs.sources, writer, [], self._scratch, self._workers, progress, producer, self._extraction, previous
+            )
+            contents = self._run_body(job, inputs)
             inputs.check_unchanged()
-            movements = [note for note in job.file_notes if note.text in notes.MOVEMENTS]
-            movements += [FileNote(label, notes.KEPT_CHANGING) for label in self._left_out]
-            lasting = [note for note in job.file_notes if note.text not in notes.MOVEMENTS]
-            all_notes = inputs.notes() + notes.merged(lasting) + job.notes
-            header = self._provenance(inputs.digest(is_settled=not movements)) | msgspec.to_builtins(contents)
-            writer.finish(header | {"notes": [Message(note).marked for note in all_notes]})
+            all_notes = [*inputs.file_notes(), *job.file_notes]
+            all_notes += [FileNote(label, notes.KEPT_CHANGING) for label in self._left_out]
+            movements = notes.merged(note for note in all_notes if note.text in notes.MOVEMENTS)
+            file_notes = [note for note in all_notes if note.text not in notes.MOVEMENTS]
+            other_notes = inputs.notes() + job.notes
+            record_reported(writer, file_notes)
+            digest = self._digest(inputs, job.describes_files, all(note.is_settled for note in all_notes))
+            header = self._provenance(digest) | msgspec.to_builtins(contents)
+            writer.finish(header | {"notes": [Message(note).marked for note in notes.merged(file_notes) + other_notes]})
             remove_cache(path)  # which may hold samples of what is about to be gone
         with Store(path) as store:
-            self._leave_cache(store, producer, bool(inputs.folders))
-            return self._report(store, notes.merged(movements))
+            self._leave_cache(store, producer, job, inputs)
+            return self._report(store, file_notes, other_notes + movements)
 
-    def _leave_cache(self, store: Store, producer: Producer, has_folders: bool) -> None:
-        """A store of one segment has nothing that a change could leave as it was."""
-        if has_folders or producer.most_tasks > 1:
+    def _run_body(self, job: Job, inputs: Inputs) -> Contents:
+        try:
+            contents = self._recipe.body(job)
+        except VsaError:
+            self._check_files(job, inputs)  # since what befell them may be the true cause
+            raise
+        self._check_files(job, inputs)
+        return contents
+
+    def _check_files(self, job: Job, inputs: Inputs) -> None:
+        inputs.check_folders()  # a file that is half written is no fault of the user's
+        partial_faults = [note for note in job.file_notes if note.is_partial]
+        if partial_faults:
+            inputs.set_aside(partial_faults)
+            raise _SetAside
+        inputs.check_something_was_read(job.file_notes)
+
+    def _leave_cache(self, store: Store, producer: Producer, job: Job, inputs: Inputs) -> None:
+        """A store of one segment has nothing that a change could leave as it was, but for what was extracted."""
+        if inputs.folders or job.extracts or producer.most_tasks > 1:
             self._cache.store_checksum = store.checksum
             self._cache.products = producer.remembered
+            self._cache.extracts = job.extracts
+            self._cache.faults = inputs.lasting_faults()
             write_cache(self._path, self._cache)
 
-    def _report(self, store: Store, movements: list[str]) -> BuildReport:
-        warnings = [*store.header.notes, *movements]
+    def _report(self, store: Store, file_notes: list[FileNote], other_notes: list[str]) -> BuildReport:
         item_changes = None
         if self._old_store is not None:
             with suppress(VsaError):  # the last store may be damaged anywhere
-                warnings += changes(self._old_store.header_as(Outline), store.header_as(Outline))
+                other_notes = other_notes + changes(self._old_store.header_as(Outline), store.header_as(Outline))
                 if self._recipe.count_changes and self._old_store.kind == store.kind:
                     item_changes = self._recipe.count_changes(self._old_store, store)
-        return BuildReport(True, store.summary(), [Message(warning) for warning in warnings], item_changes)
+        warnings = notes.merged(file_notes) + other_notes
+        new_warnings = notes.merged(unreported(file_notes, self._old_store)) + other_notes
+        return BuildReport(True, store.summary(), _messages(warnings), item_changes, _messages(new_warnings))
 
     def _provenance(self, inputs_digest: str) -> dict[str, Any]:
         """The keys of the header that say what a store is made from. Equal recipes give equal bytes."""
@@ -161,9 +205,16 @@ class _Session:
         recipe = json.dumps([__version__, VERSION, provenance], sort_keys=True)
         return {**provenance, "recipe": xxh3_128_hexdigest(recipe.encode())}
 
+    def _digest(self, inputs: Inputs, describes_files: bool, is_settled: bool) -> str:
+        content = inputs.digest(is_settled)
+        return content + _AND + inputs.status_digest(self._recipe.keeps_times) if describes_files else content
+
     def _is_up_to_date(self, inputs: Inputs) -> bool:
         store = self._old_store
-        if self._run.force or store is None or store.header.recipe != self._provenance(inputs.digest())["recipe"]:
+        if self._run.force or store is None:
+            return False
+        digest = self._digest(inputs, describes_files=_AND in store.header.inputs, is_settled=True)
+        if store.header.recipe != self._provenance(digest)["recipe"]:
             return False
         try:
             store.verify()
@@ -175,7 +226,7 @@ class _Session:
         store = self._old_store
         if store is None or store.checksum != self._cache.store_checksum:
             return None
-        return Previous(store, self._cache.products)
+        return Previous(store, self._cache.products, self._cache.extracts)
 
     def _open_old_store(self) -> Store | None:
         try:
@@ -188,6 +239,12 @@ class _Session:
         """A build with nothing to do never starts any."""
         return self._stack.enter_context(workers(self._run))
 
+    @cached_property
+    def _extraction(self) -> Extraction:
+        """To be asked for after the workers, so that a build that is interrupted ends what they are waiting for."""
+        pool = self._stack.enter_context(ProcessPool(self._run.jobs or default_threads()))
+        return Extraction(pool, self._settings.get("extractors"))
+
     def _map_examining(self, function: Callable[..., Any], tasks: list[tuple[Any, ...]]) -> Iterable[Any]:
         if len(tasks) <= 1:
             return starmap(function, tasks)
@@ -196,6 +253,10 @@ class _Session:
     def _scratch(self) -> IO[bytes]:
         """Beside the store: the usual temporary folder may live in memory."""
         return self._stack.enter_context(tempfile.TemporaryFile(dir=os.path.dirname(self._path)))
+
+
+def _messages(texts: list[str]) -> list[str]:
+    return [Message(text) for text in texts]
 
 
 def _check_output(name: str, path: str) -> None:

@@ -78,6 +78,9 @@ text = together(
     click.option(
         "--text-field", multiple=True, metavar="NAME", help="The text in JSON Lines or CSV; may repeat. Default: text."
     ),
+    click.option(
+        "--exclude", multiple=True, metavar="GLOB", help="Leave out what this matches in a folder, as in .gitignore."
+    ),
     options.table_reading,
 )
 
@@ -114,7 +117,7 @@ def report(outcome: BuildReport, store: str, quiet: bool) -> None:
     if not quiet:
         for line in _summary(outcome, store):
             say(line)
-    for warning in outcome.warnings:
+    for warning in outcome.new_warnings if quiet else outcome.warnings:
         say(warning, "warning")
 
 

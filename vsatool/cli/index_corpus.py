@@ -19,12 +19,15 @@ from vsatool.records.settings import CorpusSettings
 def command(no_positions: bool, **given: Any) -> None:
     """Index documents, to search by words and by their nearness.
 
-    INPUT is a folder or several files (a document a file), one text file (a document a line or paragraph), JSON Lines
-    or CSV; compressed or not; or - for standard input. A record's other keys or columns become its fields.
+    INPUT is a folder or several files (a document a file), a mailbox (a document a message), one text file (a document
+    a line or paragraph), JSON Lines or CSV; compressed or not; or - for standard input. A file has the fields path,
+    title, type, size and modified; mail also has from, to, subject and date. A record's other keys or columns become
+    its fields. In a folder, a file that cannot be read is skipped and reported.
 
     \b
     Examples:
       vsatool index-corpus notes/ -o notes.vsa
+      vsatool index-corpus ~/Documents -o documents.vsa --exclude node_modules --exclude '*.log'
       vsatool index-corpus abstracts.jsonl.xz -o abstracts.vsa
     """
     building.build(vsatool.index_corpus, CorpusSettings, {**given, "positions": not no_positions})

@@ -151,6 +151,10 @@ class Column(msgspec.Struct, frozen=True, kw_only=True):
             return None
         return f"{shown(text)} in the column {self.name!r}{closest(text, stored.all_distinct())}"
 
+    def searched_texts(self, cells: list[str]) -> list[str]:
+        """For a kind that has words: the part of each cell in which they are looked for."""
+        return cells
+
     # Filtering
 
     def test(self, stored: StoredCells, sign: Sign, text: str) -> CellTest:

@@ -2,30 +2,28 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 from typing import NamedTuple
 
+from xxhash import xxh3_128_digest
+
 from vsatool.core import limits
 from vsatool.core.errors import VsaError
+from vsatool.readers.assembly import assembled
 from vsatool.readers.batch import Batch
-from vsatool.readers.batching import joined
-from vsatool.readers.file_groups import FileGroup, FolderReading, cost_of, ends_a_group
-from vsatool.readers.folders import Folder, FolderFile
+from vsatool.readers.entries import Piece, clues_of, entries_of
+from vsatool.readers.extraction import Extraction, Outcome
+from vsatool.readers.file_groups import FileGroup, FolderReading, cost_of
+from vsatool.readers.folders import CutFile, Folder, FolderFile
 from vsatool.readers.formats import all_formats, open_reader
+from vsatool.readers.grouping import ends_a_group
 from vsatool.readers.naming import all_names, respelt
-from vsatool.readers.reader import (
-    MOST_FIELDS,
-    NO_LINES,
-    TOO_MANY_FIELDS,
-    DocumentPart,
-    Documents,
-    Layout,
-    Probe,
-    Reader,
-)
+from vsatool.readers.notes import FileNote, skipped, skipped_for
+from vsatool.readers.pieces import GuardedPiece, NotePiece, checked_entries, partial_fault, pieces_of
+from vsatool.readers.reader import MOST_FIELDS, TOO_MANY_FIELDS, Documents, Layout, Probe, Reader
 from vsatool.readers.settings import TextSettings
 from vsatool.readers.sources import Scratch, Source, suffix_of
 
@@ -38,43 +36,33 @@ _FILES_THAT_NAME_FIELDS = 100  # each is read twice, so a folder of small JSON f
 class CorpusPart(NamedTuple):
     """A piece of one large source, or several small ones, that a worker can read by itself. It can be pickled."""
 
-    pieces: list[DocumentPart | FileGroup]
+    pieces: list[Piece]
     field_names: list[str]  # that are known before reading
     with_fields: bool
+    extraction: Extraction
+    known: Mapping[bytes, Outcome] | None = None  # what an earlier build extracted, by the digest of its bytes
+
+    def clues(self) -> Iterable[bytes]:
+        return chain.from_iterable(map(clues_of, self.pieces))
 
     def read(self) -> Documents:
-        pieces = list(chain.from_iterable(map(_read_piece, self.pieces)))
-        notes = [note for piece in pieces for note in piece.notes]
-        fields = [self._fields_of(piece) for piece in pieces]
+        entries = chain.from_iterable(map(entries_of, self.pieces))
+        whole = assembled(entries, self.extraction, self.known or {})
+        fields = [self._fields_of(piece) for piece in whole.pieces]
         names = list(dict.fromkeys(name for batch in fields for name in batch.columns))
         if len(names) > MOST_FIELDS:
             kept = set(names[:MOST_FIELDS])
             fields = [_only(batch, kept) for batch in fields]
-            notes.append(TOO_MANY_FIELDS)
-        first, last = pieces[0], pieces[-1]
-        return Documents(
-            keys=list(chain.from_iterable(piece.keys for piece in pieces)),
-            texts=list(chain.from_iterable(piece.texts for piece in pieces)),
-            fields=joined(fields),
-            name=first.name if first.name == last.name else "",
-            notes=tuple(dict.fromkeys(notes)),
-            file_notes=tuple(note for piece in pieces for note in piece.file_notes),
-            has_numbered_keys=any(piece.has_numbered_keys for piece in pieces),
-            first_lines=list(chain.from_iterable(map(_first_lines, pieces))),
-        )
+        pieces = [piece._replace(fields=batch) for piece, batch in zip(whole.pieces, fields, strict=True)]
+        documents = whole._replace(pieces=pieces).joined()
+        if len(names) > MOST_FIELDS and TOO_MANY_FIELDS not in documents.notes:
+            return documents._replace(notes=(*documents.notes, TOO_MANY_FIELDS))
+        return documents
 
     def _fields_of(self, piece: Documents) -> Batch:
         if self.with_fields and piece.fields.columns:
             return respelt(piece.fields, self.field_names)
         return Batch({}, piece.fields.places)
-
-
-def _read_piece(piece: DocumentPart | FileGroup) -> Iterator[Documents]:
-    return piece.read_each() if isinstance(piece, FileGroup) else iter([piece.read()])
-
-
-def _first_lines(piece: Documents) -> Sequence[int]:
-    return piece.first_lines or [NO_LINES] * len(piece.keys)
 
 
 def _only(batch: Batch, names: set[str]) -> Batch:
@@ -90,12 +78,14 @@ class CorpusInput:
         scratch: Scratch,
         with_fields: bool = False,
         shrink: int = 1,
+        extraction: Extraction | None = None,
     ) -> None:
         """`with_fields` keeps a record's other keys or columns. `shrink` makes the parts so many times smaller."""
         self._sources = sources
         self._settings = settings
         self._scratch = scratch
         self._with_fields = with_fields
+        self._extraction = extraction or Extraction()
         self.part_bytes = max(SHARD_BYTES // shrink, 1)
         self._alone = len(sources) == 1 and isinstance(sources[0], Source)
         self._record_suffixes = {suffix for format_ in all_formats() for suffix in format_.record_suffixes}
@@ -130,19 +120,19 @@ class CorpusInput:
         """Small files travel together."""
         field_names = self.field_names
         usual_size = self.part_bytes // 2
-        pieces: list[DocumentPart | FileGroup] = []
+        pieces: list[Piece] = []
         size = 0
         for name, piece in self._pieces():
             pieces.append(piece)
             size += piece.size
             is_whole = isinstance(piece, FileGroup) or piece.size >= usual_size
             if is_whole or ends_a_group(name, piece.size, size, usual_size):
-                yield CorpusPart(pieces, field_names, self._with_fields)
+                yield CorpusPart(pieces, field_names, self._with_fields, self._extraction)
                 pieces, size = [], 0
         if pieces:
-            yield CorpusPart(pieces, field_names, self._with_fields)
+            yield CorpusPart(pieces, field_names, self._with_fields, self._extraction)
 
-    def _pieces(self) -> Iterator[tuple[bytes, DocumentPart | FileGroup]]:
+    def _pieces(self) -> Iterator[tuple[bytes, Piece]]:
         """Each with the name of its source."""
         for source in self._sources:
             pieces = self._folder_pieces(source) if isinstance(source, Folder) else self._cut(source)
@@ -150,18 +140,44 @@ class CorpusInput:
             for piece in pieces:
                 yield name, piece
 
-    def _cut(self, source: Source) -> Iterator[DocumentPart]:
+    def _cut(self, source: Source) -> Iterator[Piece]:
         layout = self._layout("" if self._alone else f"{source.label}:")
-        return self._reader(source).document_parts(self.part_bytes, layout)
+        return pieces_of(self._reader(source), self.part_bytes, layout)
 
-    def _folder_pieces(self, folder: Folder) -> Iterator[DocumentPart | FileGroup]:
+    def _cut_large_file(self, folder: Folder, file: FolderFile) -> Iterator[Piece]:
+        source = folder.source(file)
+        key = xxh3_128_digest(source.label.encode() + file.digest, seed=self._has_text_files)
+        if key in folder.earlier_faults:
+            folder.faults[key] = skipped(source.label, folder.earlier_faults[key])
+        if key in folder.faults:
+            yield NotePiece(folder.faults[key])
+            return
+        if source.label in self._readers:
+            source = self._readers[source.label].source
+        else:
+            folder.opened.append(CutFile(source, file, key, partial(self._first_fault, source)))
+        try:
+            for piece in self._cut(source):
+                yield GuardedPiece(piece, source.label)
+        except VsaError as error:
+            yield NotePiece(partial_fault(source.label, error))
+
+    def _first_fault(self, source: Source) -> FileNote | None:
+        try:
+            for piece in self._cut(source):
+                checked_entries(piece)
+        except VsaError as error:
+            return skipped_for(error, source)
+        return None
+
+    def _folder_pieces(self, folder: Folder) -> Iterator[Piece]:
         layout = self._layout("")
         reading = FolderReading(folder.name, folder.path, folder.prefix, self._settings, layout, self._has_text_files)
         group: list[FolderFile] = []
         group_cost = 0
         for file in folder.files:
-            large_source = self._source_to_cut(folder, file) if file.size > self.part_bytes else None
-            if large_source is None:
+            is_cut = file.size > self.part_bytes and self._may_hold_many(folder.source(file))
+            if not is_cut:
                 cost = cost_of(file)
                 group.append(file)
                 group_cost += cost
@@ -170,20 +186,17 @@ class CorpusInput:
             if group:
                 yield FileGroup(reading, group)
                 group, group_cost = [], 0
-            if large_source is not None:
-                yield from self._cut(large_source)
+            if is_cut:
+                yield from self._cut_large_file(folder, file)
         if group:
             yield FileGroup(reading, group)
 
-    def _source_to_cut(self, folder: Folder, file: FolderFile) -> Source | None:
-        """A large file that holds many documents."""
-        source = folder.source(file)
-        if source.label in self._readers:
-            return self._readers[source.label].source
-        if self._open(source).unit == "file":
-            return None
-        folder.opened.append((source, file))
-        return self._reader(source).source
+    def _may_hold_many(self, source: Source) -> bool:
+        """Whether a file may be more than one document."""
+        try:
+            return self._open(source).unit != "file"
+        except VsaError:  # which cutting it will meet again
+            return True
 
     def _sample_folder(self, folder: Folder, files_by_suffix: dict[str, list[FolderFile]]) -> None:
         """Only files of records are opened. Any other is one document, unless the user says otherwise."""

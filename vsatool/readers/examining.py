@@ -4,12 +4,16 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
+from xxhash import xxh3_128_digest
+
 from vsatool.core.errors import VsaError
 from vsatool.readers.folders import UNTRUSTED, Folder, FolderFile, source_in
 from vsatool.readers.formats import is_read_in_folders
+from vsatool.readers.notes import cause_in
 from vsatool.readers.reader import Probe
 from vsatool.readers.settings import TextSettings
-from vsatool.readers.sources import Source, temporary_files
+from vsatool.readers.small_files import read_whole, turn_to_read
+from vsatool.readers.sources import Source, is_surely_text, temporary_files
 
 # Runs a function on each tuple of arguments, perhaps on workers, and gives the results in order.
 Mapper = Callable[[Callable[..., Any], list[tuple[Any, ...]]], Iterable[Any]]
@@ -29,7 +33,7 @@ def examine(folder: Folder, known: Mapping[int, bytes], mapper: Mapper) -> dict[
         if not file.digest:
             unknown.append(file)
     runs = list(_runs(unknown))
-    tasks = [(folder.path, folder.encoding, [file.name for file in run]) for run in runs]
+    tasks = [(folder.path, folder.encoding, run) for run in runs]
     for run, findings in zip(runs, mapper(_digests, tasks), strict=True):
         for file, finding in zip(run, findings, strict=True):
             _record(folder, file, finding)
@@ -38,8 +42,15 @@ def examine(folder: Folder, known: Mapping[int, bytes], mapper: Mapper) -> dict[
     folder.skipped += [(file.name, "not text") for file in folder.files if file.digest == NOT_TEXT]
     folder.files = [file for file in folder.files if file.digest and file.digest != NOT_TEXT]
     if not folder.files:
-        raise VsaError(f"{folder.name}: the folder holds no text files")
+        raise VsaError(f"{folder.name}: the folder holds no text files{_first_skipped(folder)}")
     return digests
+
+
+def _first_skipped(folder: Folder) -> str:
+    if not folder.skipped:
+        return ""
+    name, cause = min(folder.skipped)
+    return f"; skipped {len(folder.skipped):,}, such as {folder.label(name)} ({cause})"
 
 
 def _runs(files: list[FolderFile]) -> Iterator[list[FolderFile]]:
@@ -74,25 +85,42 @@ def _is_as_listed(folder: Folder, file: FolderFile) -> bool:
     return file.stamp != UNTRUSTED and status.st_mtime_ns == file.modified
 
 
-def _digests(folder: str, encoding: str | None, names: list[bytes]) -> list[bytes | str | None]:
+def _digests(folder: str, encoding: str | None, files: list[FolderFile]) -> list[bytes | str | None]:
     """For each file its digest; or why it cannot be read; or None if it is gone."""
-    findings: list[bytes | str | None] = []
-    for name in names:
-        source = source_in(folder, folder, "", name, encoding)
-        try:
-            _hold_if_small(source)
-            findings.append(bytes.fromhex(source.digest()) if _can_be_read(source) else NOT_TEXT)
-        except VsaError as error:
-            findings.append(cause_in(error, source) if os.path.exists(source.name) else None)
-    return findings
+    root = os.fsencode(folder) + b"/"
+    with turn_to_read():
+        digests = [_digest_if_small_text(root + file.name, file.size) for file in files]
+    return [
+        digest or _finding(source_in(folder, folder, "", file, encoding))
+        for file, digest in zip(files, digests, strict=True)
+    ]
 
 
-def _hold_if_small(source: Source) -> None:
-    """Saves opening the file a second time."""
-    with source.open_raw() as file:
-        start = file.read(_SMALL_FILE_BYTES)
-    if len(start) < _SMALL_FILE_BYTES:
-        source.hold(start)
+def _digest_if_small_text(path: bytes, size: int) -> bytes | None:
+    """A failure is met again, and explained, when the file is opened as any other is."""
+    if size >= _SMALL_FILE_BYTES:
+        return None
+    try:
+        data = read_whole(path, size)
+    except OSError:
+        return None
+    return xxh3_128_digest(data) if is_surely_text(data) else None
+
+
+def _finding(source: Source) -> bytes | str | None:
+    try:
+        return bytes.fromhex(source.digest()) if _can_be_read(source) else NOT_TEXT
+    except VsaError as error:
+        return cause_in(error, source) if _may_exist(source.name) else None
+
+
+def _may_exist(path: str) -> bool:
+    """One in a folder that may not be searched does."""
+    try:
+        os.stat(path)
+    except OSError as error:
+        return not isinstance(error, FileNotFoundError | NotADirectoryError)
+    return True
 
 
 def _can_be_read(source: Source) -> bool:
@@ -100,8 +128,3 @@ def _can_be_read(source: Source) -> bool:
         return True
     with temporary_files() as scratch:
         return is_read_in_folders(Probe(source, TextSettings(), scratch, for_corpus=True, alone=False, among_text=True))
-
-
-def cause_in(error: VsaError, source: Source) -> str:
-    """An error about one file, without the path that depends on where the build was run."""
-    return error.message.marked.removeprefix(source.name).lstrip(":, ")

@@ -1,22 +1,31 @@
 """A folder's small files, in groups that a worker opens and reads by itself."""
 
-from collections.abc import Iterator, Sequence
+import codecs
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from msgspec import Struct
-from xxhash import xxh3_64_intdigest, xxh3_128_digest
+from xxhash import xxh3_128_digest
 
 from vsatool.core import limits
 from vsatool.core.errors import VsaError
 from vsatool.readers import notes
-from vsatool.readers.batch import Batch
-from vsatool.readers.batching import places_in
-from vsatool.readers.folders import FolderFile, source_in
+from vsatool.readers.entries import Entry, FileText, PartOfFiles, clue_to_path
+from vsatool.readers.extraction import too_large
+from vsatool.readers.file_facts import facts_of
+from vsatool.readers.folders import FolderFile, label_in, source_in
 from vsatool.readers.formats import open_reader
+from vsatool.readers.formats.plain_text import PlainTextReader
+from vsatool.readers.long_words import check_words
 from vsatool.readers.notes import FileNote
-from vsatool.readers.reader import Documents, Layout, Probe
+from vsatool.readers.pieces import checked_entries, pieces_of
+from vsatool.readers.reader import Documents, Layout, Probe, Reader
 from vsatool.readers.settings import TextSettings
-from vsatool.readers.sources import Scratch, Source, temporary_files
+from vsatool.readers.shards import unix_lines
+from vsatool.readers.small_files import read_whole, turn_to_read
+from vsatool.readers.sources import Scratch, Source, temporary_files, whole_seconds
 
 _READINGS = 4  # of a file that is changing, before it is left for the next build
 _BYTES_A_FILE_COSTS = 1500  # as much work as so many bytes of text
@@ -33,7 +42,12 @@ class FolderReading(NamedTuple):
     among_text: bool
 
 
-class FileGroup:
+class _Content(Struct):
+    data: bytes | None
+    note: FileNote | None = None
+
+
+class FileGroup(PartOfFiles):
     def __init__(self, reading: FolderReading, files: list[FolderFile]) -> None:
         self.reading = reading
         self.files = files
@@ -45,72 +59,93 @@ class FileGroup:
     def identity(self) -> tuple[object, object]:
         """What decides the documents, wherever the folder lies; and what else decides their fields."""
         _, _, *how = self.reading
-        return (how, [(file.name, file.digest) for file in self.files]), None
+        contents = [(file.name, file.digest) for file in self.files]
+        return (how, contents), [whole_seconds(file.modified) for file in self.files]
 
-    def read_each(self) -> Iterator[Documents]:
-        """All are read before any is parsed: two threads that both make system calls all the time slow each other."""
+    def clues(self) -> Iterable[bytes]:
+        """What a mailbox or a compressed file holds has digests of its own, and so is found by the path."""
+        for file in self.files:
+            yield file.digest
+            yield clue_to_path(label_in(self.reading.prefix, file.name))
+
+    def entries(self) -> Iterator[Entry]:
         folder, path, prefix, settings, *_ = self.reading
-        sources = [source_in(folder, path, prefix, file.name, settings.encoding) for file in self.files]
-        contents = list(map(_settled_content, sources, self.files))
+        sources = [source_in(folder, path, prefix, file, settings.encoding) for file in self.files]
+        with turn_to_read():
+            contents = list(map(_settled_content, sources, self.files))
         with temporary_files() as scratch:
             for source, content in zip(sources, contents, strict=True):
-                yield from self._parse(source, content, scratch)
+                if content.note:
+                    yield content.note
+                if content.data is None:
+                    continue
+                try:
+                    yield from self._parse(source, content.data, scratch)
+                except VsaError as error:
+                    yield notes.skipped_for(error, source)
 
-    def _parse(self, source: Source, content: "_Content", scratch: Scratch) -> Iterator[Documents]:
+    def _parse(self, source: Source, data: bytes, scratch: Scratch) -> list[Entry]:
+        """All of a file's entries, or none."""
         reading = self.reading
-        label = source.label
-        file_notes = [FileNote(label, content.movement)] if content.movement else []
-        reader_notes: Sequence[str] = ()
-        if content.data is not None:
-            source.hold(content.data)
-            probe = Probe(source, reading.settings, scratch, True, alone=False, among_text=reading.among_text)
-            reader = open_reader(probe)
-            layout = reading.layout._replace(key_prefix=f"{label}:")
-            for part in reader.document_parts(limits.RECORD_BYTES, layout):
-                yield part.read()
-            file_notes += notes.encoding_notes(source)
-            reader_notes = reader.notes
-        if file_notes or reader_notes:
-            nothing = Batch({}, places_in(label, "line", []))
-            yield Documents(
-                [], [], nothing, source.name, tuple(reader_notes), tuple(file_notes), has_numbered_keys=False
-            )
+        source.hold(data)
+        reader = open_reader(Probe(source, reading.settings, scratch, True, False, reading.among_text))
+        if _is_one_text_as_it_is(reader, data):
+            check_words(data, source.name)
+            return [FileText(source.label, unix_lines(data), 1, facts_of(source))]
+        layout = reading.layout._replace(key_prefix=f"{source.label}:")
+        entries: list[Entry] = []
+        for piece in pieces_of(reader, limits.RECORD_BYTES, layout):
+            entries += [_with_notes_on(source.label, entry) for entry in checked_entries(piece)]
+        return [*entries, *notes.encoding_notes(source), *notes.about(source.label, reader.notes)]
 
 
-class _Content(Struct):
-    data: bytes | None
-    movement: str = ""
+def _is_one_text_as_it_is(reader: Reader, data: bytes) -> bool:
+    """Most files are, and taking them so costs a fraction of what recoding and cutting would."""
+    source = reader.source
+    if not isinstance(reader, PlainTextReader) or reader.unit != "file" or source.encoding:
+        return False
+    if source.is_compressed or data.startswith(codecs.BOM_UTF8) or b"\0" in data:
+        return False
+    try:
+        data.decode()
+    except UnicodeDecodeError:
+        return False
+    return True
+
+
+def _with_notes_on(label: str, entry: Entry) -> Entry:
+    """Notes that name a file are kept with it, so that the next build can tell that they have been reported."""
+    if not isinstance(entry, Documents) or not entry.notes:
+        return entry
+    on_the_file = [note for note in entry.notes if note.startswith(label)]
+    general = tuple(note for note in entry.notes if note not in on_the_file)
+    return entry._replace(notes=general, file_notes=(*entry.file_notes, *notes.about(label, on_the_file)))
 
 
 def _settled_content(source: Source, file: FolderFile) -> _Content:
     """The bytes that the build planned for; or, if the file has changed, those that two readings in a row agree on."""
+    label = source.label
     if file.size > limits.RECORD_BYTES:
-        raise VsaError(f"{source.name}: passes the limit of {limits.RECORD_BYTES >> 20} MiB for one document")
+        return _Content(None, notes.skipped(label, too_large()))
     expected = file.digest
     for attempt in range(_READINGS):
         try:
-            with open(str(source.path), "rb", buffering=0) as opened:
-                data = opened.read(file.size + 1)
-                if len(data) != file.size:
-                    data += opened.readall()
+            data = read_whole(str(source.path), file.size)
         except FileNotFoundError:
-            return _Content(None, notes.VANISHED)
+            return _Content(None, FileNote(label, notes.VANISHED))
         except OSError as error:
-            raise VsaError(f"{source.name}: cannot be read: {error.strerror}") from None
+            return _Content(None, notes.skipped(label, f"cannot be read: {error.strerror}", may_pass=True))
         digest = xxh3_128_digest(data)
+        if digest == expected and not attempt:
+            return _Content(data)
         if digest == expected:
-            return _Content(data, notes.CHANGED if attempt else "")
+            source.stored_size = len(data)
+            with suppress(OSError):
+                source.modified = whole_seconds(os.stat(str(source.path)).st_mtime_ns)
+            return _Content(data, FileNote(label, notes.CHANGED))
         expected = digest
-    return _Content(None, notes.KEPT_CHANGING)
+    return _Content(None, FileNote(label, notes.KEPT_CHANGING))
 
 
 def cost_of(file: FolderFile) -> int:
     return file.size + _BYTES_A_FILE_COSTS
-
-
-def ends_a_group(name: bytes, cost: int, group_cost: int, usual_cost: int) -> bool:
-    """Decided by the last file's name, so that a new or deleted file moves no boundary but its own group's."""
-    if group_cost < usual_cost // 2:
-        return False
-    chance = 2 * cost / usual_cost
-    return group_cost >= 2 * usual_cost or xxh3_64_intdigest(name) < chance * 2**64

@@ -3,13 +3,17 @@
 import os
 import stat
 import struct
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Mapping
+from typing import NamedTuple
 
 from msgspec import Struct
 from xxhash import xxh3_64_intdigest
 
 from vsatool.core.errors import VsaError
-from vsatool.readers.sources import Source, suffix_of
+from vsatool.readers import maildirs
+from vsatool.readers.exclusion import Exclusion
+from vsatool.readers.notes import FileNote
+from vsatool.readers.sources import Source, suffix_of, whole_seconds
 
 UNTRUSTED = 0  # the stamp of a file that may change again without its times showing it
 
@@ -28,6 +32,15 @@ class FolderFile(Struct, gc=False):
     digest: bytes = b""  # of its content, once that is known
 
 
+class CutFile(NamedTuple):
+    """A large file, which is cut here and not by a worker."""
+
+    source: Source
+    file: FolderFile
+    key: bytes  # a digest of all that decides whether it can be read
+    first_fault: Callable[[], FileNote | None]  # reads all of it here
+
+
 def stamp_of(name: bytes, status: os.stat_result, now: int) -> int:
     """The time of the last change of status shows an edit that keeps the size and the modification time.
 
@@ -43,15 +56,26 @@ def stamp_of(name: bytes, status: os.stat_result, now: int) -> int:
 class Folder:
     """`name` is for messages. A file's label is its name within the folder, after `prefix`."""
 
-    def __init__(self, name: str, prefix: str, encoding: str | None, own_files: Collection[str], now: int) -> None:
-        """`own_files` are the store's, and are passed over in silence."""
+    def __init__(
+        self,
+        name: str,
+        prefix: str,
+        encoding: str | None,
+        own_files: Collection[str],
+        now: int,
+        is_excluded: Exclusion | None = None,
+    ) -> None:
+        """`own_files` are the store's. They are passed over in silence, as is what is excluded."""
         self.name = name
         self.path = os.path.abspath(name)
         self.prefix = prefix
         self.encoding = encoding
         self.files: list[FolderFile] = []  # in a fixed order
         self.skipped: list[tuple[bytes, str]] = []  # each with the reason
-        self.opened: list[tuple[Source, FolderFile]] = []  # the large files, which are cut here and not by a worker
+        self.opened: list[CutFile] = []
+        self.faults: dict[bytes, FileNote] = {}  # of the large files that cannot be read, by their keys
+        self.earlier_faults: Mapping[bytes, str] = {}  # the causes that the last build found, likewise
+        self._is_excluded = is_excluded
         self._now = now
         own = [os.stat(path) for path in own_files if os.path.exists(path)]
         self._own_inodes = {(status.st_ino, status.st_dev) for status in own}
@@ -61,7 +85,7 @@ class Folder:
         return label_in(self.prefix, name)
 
     def source(self, file: FolderFile) -> Source:
-        return source_in(self.name, self.path, self.prefix, file.name, self.encoding)
+        return source_in(self.name, self.path, self.prefix, file, self.encoding)
 
     def has_files_still(self) -> bool:
         root = os.fsencode(self.path)
@@ -74,28 +98,33 @@ class Folder:
             within = waiting.pop()
             try:
                 with os.scandir(root + within) as entries:
-                    waiting += self._add_entries(within, entries)
+                    waiting += self._add_entries(within, list(entries))
             except OSError as error:
                 if not within:
                     raise VsaError(f"{self.name}: cannot be read: {error.strerror}") from None
                 self.skipped.append((within, str(error.strerror).lower()))
         self.files.sort(key=_name_of)
 
-    def _add_entries(self, within: bytes, entries: "os._ScandirIterator[bytes]") -> list[bytes]:
+    def _add_entries(self, within: bytes, entries: list[os.DirEntry[bytes]]) -> list[bytes]:
         """Returns the folders among them."""
         folders = []
-        for entry in entries:
+        is_maildir = maildirs.is_maildir([entry.name for entry in entries])
+        for entry in self._wanted(within, entries, is_maildir):
             name = within + entry.name
             if name.endswith(_BY_PRODUCTS):
                 continue
             is_hidden = entry.name.startswith(b".")
+            if is_hidden and is_maildir:
+                is_hidden = not maildirs.is_mail_folder(entry.path)
             if not is_hidden and entry.is_dir(follow_symlinks=False):
                 folders.append(name + b"/")
                 continue
             try:
                 status = entry.stat()
             except OSError as error:
-                if entry.is_symlink() or not isinstance(error, FileNotFoundError):  # or else it has only just gone
+                if isinstance(error, PermissionError) and not is_hidden:
+                    self.skipped.append((name, f"cannot be read: {error.strerror}"))
+                elif entry.is_symlink() or not isinstance(error, FileNotFoundError):  # or else it has only just gone
                     self.skipped.append((name, "hidden" if is_hidden else "not a regular file"))
                 continue
             if (status.st_ino, status.st_dev) in self._own_inodes:
@@ -110,21 +139,35 @@ class Folder:
                 self.skipped.append((name, "not a regular file"))
         return folders
 
+    def _wanted(self, within: bytes, entries: list[os.DirEntry[bytes]], is_maildir: bool) -> list[os.DirEntry[bytes]]:
+        if is_maildir:
+            entries = [entry for entry in entries if not maildirs.holds_no_mail(entry.name)]
+        if self._is_excluded is None:
+            return entries
+        return [entry for entry in entries if not self._is_excluded(_path_to_match(within, entry))]
+
+
+def _path_to_match(within: bytes, entry: os.DirEntry[bytes]) -> str:
+    ending = b"/" if entry.is_dir(follow_symlinks=False) else b""
+    return os.fsdecode(within + entry.name + ending)
+
 
 def _name_of(file: FolderFile) -> bytes:
     return file.name
 
 
-def source_in(folder: str, path: str, prefix: str, name: bytes, encoding: str | None) -> Source:
+def source_in(folder: str, path: str, prefix: str, file: FolderFile, encoding: str | None) -> Source:
     """`folder` is as the user gave it, and `path` is absolute."""
-    within = os.fsdecode(name)
+    within = os.fsdecode(file.name)
     return Source(
-        name=os.path.join(folder, within),
-        label=label_in(prefix, name),
+        name=f"{folder.removesuffix('/')}/{within}",
+        label=label_in(prefix, file.name),
         path=f"{path}/{within}",
         in_folder=True,
         suffix=suffix_of(within),
         encoding=encoding,
+        stored_size=file.size,
+        modified=whole_seconds(file.modified),
     )
 
 

@@ -11,11 +11,12 @@ from xxhash import xxh3_128_hexdigest
 from vsatool.core.errors import VsaError
 from vsatool.core.messages import setting
 from vsatool.readers.examining import Mapper, examine
+from vsatool.readers.exclusion import exclusion_by
 from vsatool.readers.folders import UNTRUSTED, Folder, FolderFile, stamp_of
 from vsatool.readers.formats.frame import FrameSource, is_frame
 from vsatool.readers.formats.texts import texts_source
-from vsatool.readers.notes import encoding_notes, merged, some_of
-from vsatool.readers.sources import Scratch, Source, one_source
+from vsatool.readers.notes import FileNote, encoding_notes, merged, skipped, some_of
+from vsatool.readers.sources import Scratch, Source, one_source, whole_seconds
 
 Path: TypeAlias = str | os.PathLike[str]
 # A path; a list of `os.PathLike`; a pandas DataFrame; or texts, as strings, (key, text) pairs, a mapping or a Series.
@@ -41,7 +42,14 @@ class _Stamp(NamedTuple):
 
 class Inputs:
     def __init__(
-        self, given: Input, encoding: str | None, scratch: Scratch, own_files: set[str], text: bool, now: int = 0
+        self,
+        given: Input,
+        encoding: str | None,
+        scratch: Scratch,
+        own_files: set[str],
+        text: bool,
+        now: int = 0,
+        exclude: Sequence[str] = (),
     ) -> None:
         """`own_files` are the store's. `text` admits folders and texts, which only a corpus can be made of.
 
@@ -51,6 +59,7 @@ class Inputs:
         self._scratch = scratch
         self._own_files = own_files
         self._now = now
+        self._is_excluded = exclusion_by(exclude)
         self.sources: list[Source | Folder] = []
         paths = _paths(given, strings_are_paths=not text)
         if is_frame(given):
@@ -71,7 +80,7 @@ class Inputs:
         """Where there are several paths, labels start with the path as given, so that they tell files apart."""
         prefix = "" if alone else path
         if may_be_folder and os.path.isdir(path):
-            self.sources.append(Folder(path, prefix, self._encoding, self._own_files, self._now))
+            self.sources.append(Folder(path, prefix, self._encoding, self._own_files, self._now, self._is_excluded))
         elif os.path.realpath(path) in self._own_files:
             raise VsaError(f"{path}: is both an input and the output; give {setting('store')} another name")
         else:
@@ -87,13 +96,47 @@ class Inputs:
     def renew(self, moved: Collection[str], left_out: Collection[str]) -> None:
         """Takes some large files as they are now, for another attempt. Both arguments are labels."""
         for folder in self.folders:
-            for source, file in folder.opened:
+            for source, file, *_ in folder.opened:
                 if source.label in moved:
                     file.stamp = UNTRUSTED
                     file.digest = _digest_if_there(source)
                 if source.label in left_out or not file.digest:
                     folder.files.remove(file)
+            folder.faults.clear()
+
+    def start_again(self) -> None:
+        for folder in self.folders:
             folder.opened.clear()
+
+    def set_aside(self, partial_faults: Iterable[FileNote]) -> None:
+        """Leaves large files out of the next attempt. A fault that is not met here too is a worker's, and is raised."""
+        errors = {note.label: note.text for note in partial_faults}
+        for folder in self.folders:
+            for opened in folder.opened:
+                if opened.source.label not in errors:
+                    continue
+                fault = opened.first_fault()
+                if fault is None:
+                    self.check_folders()
+                    raise VsaError(errors[opened.source.label])
+                folder.faults[opened.key] = fault
+        self.check_folders()
+
+    def recall_faults(self, causes: Mapping[bytes, str]) -> None:
+        """`causes` are the `lasting_faults` of an earlier build."""
+        for folder in self.folders:
+            folder.earlier_faults = causes
+
+    def lasting_faults(self) -> dict[bytes, str]:
+        faults = [entry for folder in self.folders for entry in folder.faults.items()]
+        return {key: fault.text for key, fault in faults if not fault.may_pass}
+
+    def check_something_was_read(self, file_notes: Iterable[FileNote]) -> None:
+        causes = {note.label: note.text for note in file_notes if note.is_skipped}
+        for folder in self.folders:
+            if folder.files and all(folder.label(file.name) in causes for file in folder.files):
+                first = folder.label(folder.files[0].name)
+                raise VsaError(f"{folder.name}: holds no text that can be read; skipped {first} ({causes[first]})")
 
     def digest(self, is_settled: bool = True) -> str:
         """Covers what can change a store: content, format, skipped files, and names where they make keys.
@@ -109,24 +152,32 @@ class Inputs:
             else:
                 label = source.label if len(self.sources) > 1 else ""
                 described.append((label, os.fsencode(source.suffix), next(digests)))
-        return xxh3_128_hexdigest(msgspec.msgpack.encode([described, self.skipped()]))
+        return xxh3_128_hexdigest(msgspec.msgpack.encode([described, self._skipped()]))
 
-    def skipped(self) -> list[str]:
-        """The entries of folders that are left out, each with the reason."""
-        return [
-            f"{folder.label(name)} ({reason})" for folder in self.folders for name, reason in sorted(folder.skipped)
-        ]
+    def status_digest(self, with_times: bool) -> str:
+        """Covers what else can change a store whose documents have the fields of files."""
+        described: list[object] = [source.label for source in self.files]
+        if with_times:
+            described += [source.modified for source in self.files]
+            described += [whole_seconds(file.modified) for folder in self.folders for file in folder.files]
+        return xxh3_128_hexdigest(msgspec.msgpack.encode(described))
+
+    def _skipped(self) -> list[FileNote]:
+        return [skipped(folder.label(name), cause) for folder in self.folders for name, cause in sorted(folder.skipped)]
+
+    def file_notes(self) -> list[FileNote]:
+        """On the entries of folders that no worker has read whole. Encodings are known only after the reading."""
+        large_files = [opened.source for folder in self.folders for opened in folder.opened]
+        return self._skipped() + [note for source in large_files for note in encoding_notes(source)]
 
     def notes(self) -> list[str]:
-        """What was skipped or guessed. Encodings are known only once the sources have been read."""
-        skipped = self.skipped()
-        notes = [f"skipped {some_of(skipped)}"] if skipped else []
+        """The same for the other sources."""
+        notes = []
         for source in self.files:
             if source.member and source.member.passed_over:
                 passed_over = some_of(source.member.passed_over)
                 notes.append(f"{source.label}: read only {source.member.name}, and skipped {passed_over}")
-        in_folders = [source for folder in self.folders for source, _ in folder.opened]
-        return notes + merged(note for source in self.files + in_folders for note in encoding_notes(source))
+        return notes + merged(note for source in self.files for note in encoding_notes(source))
 
     def check_unchanged(self) -> None:
         for source, stamp, digest in zip(self.files, self._stamps, self._digests, strict=True):
@@ -139,7 +190,7 @@ class Inputs:
         for folder in self.folders:
             if not folder.has_files_still():
                 raise VsaError(f"{folder.name}: was emptied while it was being read")
-        opened = [(source, file) for folder in self.folders for source, file in folder.opened]
+        opened = [(source, file) for folder in self.folders for source, file, *_ in folder.opened]
         moved = [source.label for source, file in opened if not self._is_as_listed(source, file)]
         if moved:
             raise InputMoved(moved)

@@ -76,10 +76,11 @@ def _add_column(columns: dict[str, Cells], usual_name: str, typed_name: str, cel
         free_name = distinct_names([*columns, typed_name])[-1]
         columns[free_name] = cells
     else:
-        columns[usual_name] = _overlaid(namesake, cells)
+        columns[usual_name] = overlaid(namesake, cells)
 
 
-def _overlaid(first: Cells, second: Cells) -> Cells:
+def overlaid(first: Cells, second: Cells) -> Cells:
+    """Each record's cell in the second column, or where that is blank, in the first."""
     pieces = []
     for cells in (first, second):
         records = np.flatnonzero(is_filled(cells))

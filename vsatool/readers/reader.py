@@ -13,13 +13,17 @@ from functools import cached_property
 from itertools import islice
 from typing import NamedTuple, Protocol
 
+from msgspec import Struct
+
 from vsatool.analysis.tokens import name_key
 from vsatool.core.errors import VsaError, shown
 from vsatool.core.messages import setting
 from vsatool.readers.batch import Batch, Part
 from vsatool.readers.batching import ReadyPart
 from vsatool.readers.cells import typed_cells
+from vsatool.readers.extraction import Outcome
 from vsatool.readers.extracts import Extractor
+from vsatool.readers.file_facts import FileFacts
 from vsatool.readers.naming import check_width, distinct_names
 from vsatool.readers.notes import FileNote
 from vsatool.readers.settings import ReadingSettings, TextSettings
@@ -37,6 +41,15 @@ NO_LINES = 0
 PAGES = -1  # which form feeds separate
 
 
+class KeptExtract(Struct, frozen=True, array_like=True):
+    """What a later build needs if it is not to extract the same bytes again."""
+
+    digest: bytes  # of those bytes
+    path_clue: bytes
+    document: int  # which has the text, counted within its batch
+    outcome: Outcome  # without the text
+
+
 class Documents(NamedTuple):
     keys: list[str]
     texts: list[bytes]  # UTF-8 with no NUL
@@ -46,6 +59,8 @@ class Documents(NamedTuple):
     file_notes: tuple[FileNote, ...] = ()
     has_numbered_keys: bool = True  # whether a key may be a record's number, and so change when another is added
     first_lines: Sequence[int] = ()  # of its file, for each document; empty if all have `NO_LINES`
+    files: Sequence[FileFacts | None] = ()  # for each document that is a whole file or a message; empty if none is
+    extracts: Sequence[KeptExtract] = ()
 
     def place_of(self, number: int) -> str:
         document = f"document {shown(self.keys[number])}"

@@ -39,12 +39,14 @@ class TextSettings(ReadingSettings):
     stop_words: str | None = None  # english, none or a file; None leaves it to the model
     id_field: str | None = None
     text_field: Sequence[str] = ()
+    exclude: Sequence[str] = ()  # patterns as in .gitignore, for what lies within a folder
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.unit:
             choose("unit", self.unit, UNITS)
         allow_one_string(self, "text_field")
+        allow_one_string(self, "exclude")
 
     @property
     def text_fields(self) -> tuple[str, ...]:

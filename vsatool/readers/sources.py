@@ -31,6 +31,7 @@ _MAGIC_BYTES = 16
 _READ_BYTES = 1 << 20
 _SAMPLE_BYTES = 8192  # that tell text from other files
 _NOT_TEXT = (b"%PDF", b"\x89PNG", b"GIF87a", b"GIF89a", b"\xff\xd8\xff", b"PK\3\4", b"\x89VSA")
+_COMPRESSED = tuple(magic for compression in COMPRESSIONS.values() for magic in compression.magic)
 
 
 @dataclass
@@ -45,6 +46,8 @@ class Source:
     suffix: str = ""  # in lower case, without that of the compression
     encoding: str | None = None  # as the user named it
     member: Member | None = None  # what is read, if this is a zip
+    stored_size: int = 0  # before any unpacking
+    modified: int | None = None  # seconds since 1970
     # These are learnt while reading.
     is_compressed: bool = False
     encoding_used: str = "utf-8"
@@ -65,7 +68,8 @@ class Source:
     def hold(self, data: bytes) -> None:
         """Makes these the file's bytes, whatever becomes of the file."""
         self.spool = io.BufferedReader(io.BytesIO(data))
-        if not compression_of(self.spool):
+        self.is_compressed = data.startswith(_COMPRESSED)
+        if not self.is_compressed:
             self.magic = data[:_MAGIC_BYTES]
 
     @contextmanager
@@ -149,11 +153,20 @@ class Source:
                 offset += len(block)
 
 
+def is_surely_text(data: bytes) -> bool:
+    """Answers for most files what `Source.is_text` would, at a fraction of its cost."""
+    return not data.startswith(_NOT_TEXT + _COMPRESSED) and data.find(b"\0", 0, _SAMPLE_BYTES) < 0
+
+
 def suffix_of(path: str) -> str:
     stem, suffix = os.path.splitext(path.lower())
     if suffix in COMPRESSIONS:
         _, suffix = os.path.splitext(stem)
     return suffix
+
+
+def whole_seconds(nanoseconds: int) -> int:
+    return nanoseconds // 1_000_000_000
 
 
 def _blocks_of(file: IO[bytes]) -> Iterator[bytes]:
@@ -169,7 +182,7 @@ def spooled(name: str, blocks: Iterable[bytes], scratch: Scratch, encoding: str 
     spool = scratch()
     spool.writelines(blocks)
     spool.flush()
-    return Source(name, name, spool=spool, suffix=suffix, encoding=encoding)
+    return Source(name, name, spool=spool, suffix=suffix, encoding=encoding, stored_size=spool.tell())
 
 
 def one_source(path: str, encoding: str | None, scratch: Scratch, label: str | None = None) -> Source:
@@ -187,8 +200,10 @@ def _file_or_pipe(path: str, encoding: str | None, scratch: Scratch, label: str 
         return spooled("standard input", _blocks_of(sys.stdin.buffer), scratch, encoding=encoding)
     source = Source.from_path(path, label or os.path.basename(path), encoding)
     with source.open_raw() as file:
-        mode = os.fstat(file.fileno()).st_mode
-        if stat.S_ISREG(mode):
+        status = os.fstat(file.fileno())
+        if stat.S_ISREG(status.st_mode):
+            source.stored_size = status.st_size
+            source.modified = whole_seconds(status.st_mtime_ns)
             return source
         return spooled("a pipe", _blocks_of(file), scratch, encoding=encoding, suffix=source.suffix)
 

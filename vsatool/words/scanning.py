@@ -53,7 +53,7 @@ class Scan:
         self.documents = 0
         self.tokens = 0
 
-        files = CorpusInput(job.sources, settings, job.scratch)
+        files = CorpusInput(job.sources, settings, job.scratch, extraction=job.extraction)
         results = keeper.keep(_read, ((part,) for part in files.parts()))
         notes: list[str] = []
         for outline, (counts, text) in job.track("reading", results, job.expected_shards(SHARD_BYTES)):

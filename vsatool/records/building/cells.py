@@ -20,6 +20,7 @@ from vsatool.fields.profile import Profile
 from vsatool.fields.profiling import place_of_cell
 from vsatool.fields.stored import PackedCells, words_section
 from vsatool.readers.batch import Batch, Cells
+from vsatool.records.building.file_fields import with_file_fields
 from vsatool.search.indexing import index_words
 from vsatool.store.sections import Sections
 
@@ -37,8 +38,10 @@ class _Findings(NamedTuple):
 class CellsBuild:
     """Segments wait on disk until all have been profiled."""
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: Job, made_ready: Callable[[Readable], Readable] | None = None) -> None:
+        """`made_ready` gives an input what was too large to wait with it."""
         self._job = job
+        self._made_ready = made_ready
         self._inputs: Spill[Readable] = job.spill()  # each gives a segment's batch
         self.fingerprints: list[Fingerprint | None] = []
         self.sizes: list[int] = []
@@ -54,9 +57,18 @@ class CellsBuild:
         for name, profile in profiles.items():
             self.profiles.setdefault(name, Profile()).add(profile)
 
-    def write(self, columns: Sequence[Column], analyzer: Analyzer, vectors_only: bool) -> None:
-        """A store of vectors only has no cells, and so nothing of them is remembered either."""
-        maker = Maker(partial(_store_cells, columns, analyzer, vectors_only), is_remembered=not vectors_only)
+    def write(
+        self,
+        columns: Sequence[Column],
+        analyzer: Analyzer,
+        vectors_only: bool,
+        homes: Mapping[str, str] | None = None,
+    ) -> None:
+        """`homes` are the columns that hold the fields of files.
+
+        A store of vectors only has no cells, and so nothing of them is remembered either.
+        """
+        maker = Maker(partial(_store_cells, columns, homes, analyzer, vectors_only), is_remembered=not vectors_only)
         findings: list[list[_Findings]] = [[] for _ in columns]
         for (product,) in self._job.produce("typing", [maker], self._tasks(), len(self.sizes)):
             self._keep_packed(product, len(columns))
@@ -96,7 +108,11 @@ class CellsBuild:
 
     def _tasks(self) -> Iterator[Task]:
         for segment, fingerprint in enumerate(self.fingerprints):
-            yield Task(fingerprint, partial(self._inputs.__getitem__, segment))
+            yield Task(fingerprint, partial(self._input, segment))
+
+    def _input(self, segment: int) -> Readable:
+        waiting = self._inputs[segment]
+        return self._made_ready(waiting) if self._made_ready else waiting
 
     def _note_odd_cells(self, column: Column, findings: Sequence[_Findings]) -> None:
         rows = sum(found.odd_rows for found in findings)
@@ -117,7 +133,11 @@ def _cells_in(batch: Batch, name: str) -> Cells:
     return Cells([""], np.zeros(batch.size, np.uint8))
 
 
-def _store_cells(columns: Sequence[Column], analyzer: Analyzer, vectors_only: bool, batch: Batch) -> Product:
+def _store_cells(
+    columns: Sequence[Column], homes: Mapping[str, str] | None, analyzer: Analyzer, vectors_only: bool, batch: Batch
+) -> Product:
+    if homes:
+        batch = with_file_fields(homes, batch)
     sections: Sections = {}
     findings, all_packed = [], []
     for number, column in enumerate(columns):
@@ -127,7 +147,7 @@ def _store_cells(columns: Sequence[Column], analyzer: Analyzer, vectors_only: bo
         if column.is_key or not vectors_only:
             sections |= packed.sections(number)
         if column.ENCODES_WORDS or (column.HAS_WORDS and not vectors_only):
-            texts = [cell.encode() for cell in cells.distinct]
+            texts = [cell.encode() for cell in column.searched_texts(cells.distinct)]
             tokens = analyzer.tokenizer.tokenize(texts, partial(place_of_cell, cells, batch.places))
             sections |= index_words(words_section(number), tokens, analyzer, not vectors_only, counts).sections
         findings.append(_findings(column, cells, packed.values, counts, batch))

@@ -1,7 +1,7 @@
 """`index_corpus`. Each segment's text is indexed as it is read; its fields wait until their kinds are known."""
 
 from collections import Counter, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -10,10 +10,11 @@ import numpy as np
 from vsatool.algebra import make_space
 from vsatool.analysis.terms import Analyzer
 from vsatool.analysis.tokens import FOR_SEARCH
+from vsatool.build.cache import SegmentExtracts
 from vsatool.build.fingerprints import Fingerprint, fingerprint_of
 from vsatool.build.job import Job
 from vsatool.build.options import RunOptions
-from vsatool.build.products import Maker, Overtaken, Product, Task, has_moved
+from vsatool.build.products import Maker, Overtaken, Product, Readable, Task, is_settled
 from vsatool.build.session import BuildReport, Recipe, run_build
 from vsatool.core.arrays import offsets_of
 from vsatool.core.errors import VsaError
@@ -26,7 +27,10 @@ from vsatool.readers.gathering import Input, Path
 from vsatool.readers.notes import FileNote
 from vsatool.readers.reader import MOST_FIELDS, TOO_MANY_FIELDS, Documents
 from vsatool.readers.stop_words import read_stop_words
+from vsatool.records.building import file_fields
 from vsatool.records.building.cells import CellsBuild
+from vsatool.records.building.extracts import EarlierExtracts, PackedExtracts, packed_extracts
+from vsatool.records.building.file_fields import FieldsBatch, file_cells, ignored_fields
 from vsatool.records.building.grading import with_scales
 from vsatool.records.building.hashes import Hashes, count_changes, hashes_of, record_hashes
 from vsatool.records.building.schema import Schema, kept_names, profiled
@@ -49,7 +53,9 @@ def index_corpus(
     def body(job: Job) -> CorpusContents:
         return _CorpusBuild(job, settings, analyzer).run()
 
-    return run_build(Recipe("corpus", settings, analyzer.settings(), body, count_changes), source, store, run)
+    keeps_times = not settings.vectors_only and "modified" not in ignored_fields(settings)
+    recipe = Recipe("corpus", settings, analyzer.settings(), body, count_changes, keeps_times)
+    return run_build(recipe, source, store, run)
 
 
 class _Text(NamedTuple):
@@ -68,18 +74,22 @@ class _Outline(NamedTuple):
     profiles: dict[str, Profile]
     notes: tuple[str, ...]
     file_notes: tuple[FileNote, ...]
+    has_files: bool  # whether some document is a whole file or a message
+    file_fields: list[str]
+    extracts: PackedExtracts
 
 
 class _FieldsOf(NamedTuple):
     """The fields of a segment that was reused, in case that their kinds have changed."""
 
     part: CorpusPart
+    ignored: set[str]
 
     def read(self) -> Batch:
         documents = self.part.read()
-        if has_moved(documents):
+        if not is_settled(documents):
             raise Overtaken("a file changed while it was being read")
-        return documents.fields
+        return FieldsBatch(documents.fields.columns, documents.fields.places, file_cells(documents.files, self.ignored))
 
 
 class _CorpusBuild:
@@ -88,8 +98,10 @@ class _CorpusBuild:
         self._settings = settings
         self._analyzer = analyzer
         keeps_fields = not settings.vectors_only
-        self._input = CorpusInput(job.sources, settings, job.scratch, keeps_fields, settings.segment_shrink)
-        self._fields = CellsBuild(job)
+        shrink = settings.segment_shrink
+        self._input = CorpusInput(job.sources, settings, job.scratch, keeps_fields, shrink, job.extraction)
+        self._earlier = EarlierExtracts(job.previous)
+        self._fields = CellsBuild(job, partial(_with_earlier_extracts, self._earlier))
         self._parts_in_flight: deque[tuple[CorpusPart, Fingerprint | None]] = deque()
         self._texts: list[_Text] = []
         self._outlines: list[_Outline] = []
@@ -99,11 +111,11 @@ class _CorpusBuild:
         common_terms = self._common_terms()
         self._write_segments(common_terms)
         tokens = sum(text.tokens for text in self._texts)
+        self._note_what_was_read()
         if not tokens:
-            raise VsaError(f"{job.sources[0].name}: the input holds no words")
+            raise VsaError(f"{job.sources[0].name}: the input holds no words{_first_skipped(job.file_notes)}")
         strings.finish_strings(job.writer, KEYS, [size for part in self._outlines for size in part.block_sizes])
         strings.finish_strings(job.writer, SOURCE, [size for text in self._texts for size in text.block_sizes])
-        self._note_what_was_read()
         columns = self._write_fields()
         job.writer.add(SEGMENTS, offsets_of(self._fields.sizes))
         return CorpusContents(
@@ -122,7 +134,7 @@ class _CorpusBuild:
         if max_count is None:
             return frozenset()
         counts: Counter[str] = Counter()
-        tasks = ((part,) for part in self._input.parts())
+        tasks = ((self._earlier.supplied(part),) for part in self._input.parts())
         for part_counts in job.map("counting", partial(_term_counts, self._analyzer), tasks, self._expected_parts()):
             counts.update(part_counts)
         return frozenset(term for term, count in counts.items() if count > max_count)
@@ -134,23 +146,28 @@ class _CorpusBuild:
         for part in self._input.parts():
             fingerprint = fingerprint_of(part)
             self._parts_in_flight.append((part, fingerprint))
-            yield Task.of(part, fingerprint)
+            yield Task(fingerprint, partial(self._earlier.supplied, part))
 
     def _write_segments(self, common_terms: frozenset[str]) -> None:
         makers = [
             Maker(partial(_index_text, self._settings, self._analyzer, common_terms)),
             Maker(partial(_outline, self._settings, self._input.field_names)),
         ]
+        ignored = ignored_fields(self._settings)
         for text, outline in self._job.produce("reading", makers, self._tasks(), self._expected_parts()):
             part, fingerprint = self._parts_in_flight.popleft()
             self._texts.append(text.summary)
             self._outlines.append(outline.summary._replace(profiles={}))
+            self._keep_extracts(outline.summary.extracts)
             size = sum(outline.summary.block_sizes)
             if size:
-                fields = _FieldsOf(part) if outline.is_reused else ReadyPart(outline.by_product, size)
-                self._fields.add(
-                    fields, None if has_moved(outline.summary) else fingerprint, size, outline.summary.profiles
-                )
+                fields = _FieldsOf(part, ignored) if outline.is_reused else ReadyPart(outline.by_product, size)
+                fingerprint = _fingerprint_of_cells(fingerprint, outline.summary)
+                self._fields.add(fields, fingerprint, size, outline.summary.profiles)
+
+    def _keep_extracts(self, extracts: PackedExtracts) -> None:
+        if extracts.clues:
+            self._job.extracts.append(SegmentExtracts(sum(self._fields.sizes), *extracts))
 
     def _note_what_was_read(self) -> None:
         job = self._job
@@ -158,21 +175,42 @@ class _CorpusBuild:
         key_hashes = np.frombuffer(b"".join(outline.key_hashes for outline in self._outlines), np.uint64)
         job.notes += dict.fromkeys([*self._input.notes, *notes, *_repeated_keys(key_hashes)])
         job.file_notes += [note for outline in self._outlines for note in outline.file_notes]
+        job.describes_files = any(outline.has_files for outline in self._outlines)
 
     def _write_fields(self) -> list[Column]:
         job, settings, fields = self._job, self._settings, self._fields
         if settings.vectors_only:
             return []
-        names = kept_names(fields.profiles, settings)
+        if job.describes_files:
+            file_fields.check_kinds_are_left(settings, fields.profiles)
+        names = kept_names(fields.profiles, settings, file_fields.KINDS if job.describes_files else ())
         if len(names) > MOST_FIELDS and TOO_MANY_FIELDS not in job.notes:
             job.notes.append(TOO_MANY_FIELDS)
         profiles = {name: fields.profiles[name] for name in names[:MOST_FIELDS]}
-        if not profiles:
+        names_of_files = {name for outline in self._outlines for name in outline.file_fields}
+        if not profiles and not names_of_files:
             return []
         schema = Schema(profiles, settings, self._input.suggests_decimal_comma, job.notes)
-        columns = [schema.column_or_text(name) for name in profiles]
-        fields.write(columns, self._analyzer, vectors_only=False)
+        own_columns = [schema.column_or_text(name) for name in profiles]
+        added, homes = file_fields.file_columns(names_of_files, own_columns)
+        columns = [*own_columns, *added]
+        fields.write(columns, self._analyzer, vectors_only=False, homes=homes)
         return with_scales(columns, fields, {}, ())
+
+
+def _with_earlier_extracts(earlier: EarlierExtracts, fields: Readable) -> Readable:
+    return fields._replace(part=earlier.supplied(fields.part)) if isinstance(fields, _FieldsOf) else fields
+
+
+def _fingerprint_of_cells(fingerprint: Fingerprint | None, outline: _Outline) -> Fingerprint | None:
+    """A file's modification time is no part of its text, but is one of its cells."""
+    if fingerprint is None or not is_settled(outline):
+        return None
+    return fingerprint._replace(content=b"".join(fingerprint)) if outline.has_files else fingerprint
+
+
+def _first_skipped(file_notes: Iterable[FileNote]) -> str:
+    return next((f"; skipped {note.label} ({note.text})" for note in file_notes if note.is_skipped), "")
 
 
 def _repeated_keys(hashes: Hashes) -> list[str]:
@@ -220,6 +258,9 @@ def _outline(settings: CorpusSettings, field_names: list[str], documents: Docume
     key_hashes = hashes_of(keys)
     blocks = strings.pack(keys)
     fields, profiles = profiled(documents.fields, settings, field_names)
+    keeps_source = not settings.vectors_only
+    ignored = ignored_fields(settings)
+    of_files = file_cells(documents.files, ignored) if keeps_source else {}
     summary = _Outline(
         block_sizes=[block.size for block in blocks],
         key_hashes=key_hashes.tobytes(),
@@ -227,11 +268,16 @@ def _outline(settings: CorpusSettings, field_names: list[str], documents: Docume
         profiles=profiles,
         notes=documents.notes,
         file_notes=documents.file_notes,
+        has_files=bool(documents.files),
+        file_fields=list(of_files),
+        extracts=packed_extracts(documents.extracts if keeps_source else (), ignored),
     )
-    names_lines = documents.has_numbered_keys or bool(profiles) or bool(documents.notes)
-    product = Product([(KEYS, block.data) for block in blocks], summary, not names_lines, by_product=fields)
+    has_place = documents.has_numbered_keys or any([profiles, documents.notes, documents.file_notes, of_files])
+    by_product = FieldsBatch(fields.columns, fields.places, of_files)
+    product = Product([(KEYS, block.data) for block in blocks], summary, not has_place, by_product)
     if keys:
+        all_fields = file_fields.with_file_fields({name: name for name in of_files}, by_product)
         product.sections.append((KEY_HASHES, key_hashes.astype(np.uint32)))
         product.sections.append((PLACES, _packed_places(documents.first_lines)))
-        product.sections.append((HASHES, record_hashes(fields, documents.texts)))
+        product.sections.append((HASHES, record_hashes(all_fields, documents.texts)))
     return product

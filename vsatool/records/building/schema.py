@@ -37,10 +37,11 @@ def profiled(batch: Batch, settings: RecordSettings, known_names: Iterable[str])
     return Profiled(Batch(columns, batch.places), profiles)
 
 
-def kept_names(all_names: Iterable[str], settings: RecordSettings) -> list[str]:
-    """Checks that the settings name real columns, and leaves out those to ignore."""
+def kept_names(all_names: Iterable[str], settings: RecordSettings, other_names: Iterable[str] = ()) -> list[str]:
+    """Checks that the settings name real columns, and leaves out those to ignore. `other_names` may be ignored too."""
     names = ColumnNames(all_names)
-    ignored = {names.require(name, setting("ignore")) for name in settings.ignore}
+    ignorable = ColumnNames([*names.names, *other_names])
+    ignored = {names.find(name) or ignorable.require(name, setting("ignore")) for name in settings.ignore}
     for setting_name, typed_names in settings.named_columns().items():
         asker = setting(setting_name)
         for typed in typed_names:

@@ -1,0 +1,124 @@
+import os
+from pathlib import Path
+
+import pytest
+from readers.mocks import message
+
+import vsatool
+
+from support import VSATOOL, keys, process, write
+
+NEW_YEAR_2024 = 1_704_067_200
+YEAR = 366 * 86_400
+
+
+@pytest.fixture
+def folder():
+    files = {
+        "2023/tax-return.txt": "rent",
+        "2024/1999.md": "rent is due",
+        "archive/page.html": "<title>Tides</title><p>rent</p>",
+        "letter.eml": message("Budget", "rent"),
+    }
+    for age, (name, text) in enumerate(files.items(), -1):
+        os.utime(write(f"in/{name}", text), (0, NEW_YEAR_2024 + age * YEAR))
+    return Path("in")
+
+
+def kinds(index):
+    return {column.name: column.kind for column in index.describe_columns()}
+
+
+def test_the_fields_of_a_file_and_of_a_message(build, folder):
+    index = build("corpus", folder)
+    filled = {hit.key: {name: cell for name, cell in hit.fields.items() if cell} for hit in index.query("rent")}
+    assert filled["2024/1999.md"] == {
+        "path": "2024/1999.md",
+        "type": "md",
+        "size": "11",
+        "modified": "2024-01-01T00:00:00Z",
+    }
+    assert filled["archive/page.html"]["title"] == "Tides"
+    assert [filled["letter.eml"][name] for name in ("type", "title", "subject", "to", "date")] == [
+        "mail",
+        "Budget",
+        "Budget",
+        "bob@example.org",
+        "2021-01-04T09:00:00+01:00",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("condition", "found"),
+    [
+        ("modified>2024", ["archive/page.html", "letter.eml"]),
+        ("from~ann", ["letter.eml"]),
+        ("date<2022", ["letter.eml"]),
+        ("path~2024/", ["2024/1999.md"]),
+        ("type=html", ["archive/page.html"]),
+        ("size<5", ["2023/tax-return.txt"]),
+    ],
+)
+def test_conditions(build, folder, condition, found):
+    assert sorted(keys(build("corpus", folder).query("rent", where=condition))) == found
+
+
+def test_where_bare_words_are_looked_for(build, folder):
+    index = build("corpus", folder)
+    for word, key in [("tax", "2023/tax-return.txt"), ("1999", "2024/1999.md"), ("tides", "archive/page.html")]:
+        assert keys(index.query(word)) == [key]
+    for word in ("archive", "2023", "txt", "html", "mail"):
+        with pytest.raises(vsatool.NotFound):
+            index.query(word)
+    assert keys(index.query("subject:budget")) == keys(index.query("title:budget")) == ["letter.eml"]
+    assert keys(index.query(high="modified"))[0] == "letter.eml"
+
+
+def test_a_subject_counts_once(build, folder):
+    score = build("corpus", folder).query("budget")[0].score
+    for name in ("subject", "title"):
+        assert build("corpus", folder, ignore=name).query("budget", weight={"text": 0})
+    assert build("corpus", folder, ignore="subject").query("budget")[0].score == pytest.approx(score)
+
+
+def test_kinds_are_never_guessed(build, refused):
+    for number in range(30):
+        write(f"in/{number}", "ship")
+        write(f"in/{number}.html", f"<title>{1990 + number}</title>ship")
+    assert kinds(build("corpus", "in")) == {
+        "path": "path",
+        "title": "text",
+        "type": "label",
+        "size": "number",
+        "modified": "date",
+    }
+    refused("index-corpus in -o s.vsa --type size=category", "--type", "'size'")
+
+
+def test_only_whole_files_have_fields(build):
+    path = write("a.txt", "one\ntwo\n")
+    assert kinds(build("corpus", path)) == {}
+    os.utime(path, (0, 0))
+    assert not vsatool.index_corpus(path, "corpus.vsa").built
+    assert build("corpus", path, unit="file").query("two")[0].fields["modified"] == "1970-01-01T00:00:00Z"
+    assert keys(build("corpus", path.rename("b.txt"), unit="file").query("two")) == ["b.txt"]
+
+
+def test_a_records_own_keys_win(build, folder):
+    write("in/shirts.jsonl", '{"id": "shirt", "text": "rent", "Title": "Tides", "size": "XL"}\n')
+    index = build("corpus", folder)
+    assert keys(index.query(where="size=XL")) == ["shirt"]
+    assert keys(index.query(where="size_=11")) == ["2024/1999.md"]
+    assert sorted(keys(index.query("title:tides"))) == ["archive/page.html", "shirt"]
+
+
+def test_an_ignored_time_changes_nothing(build, folder):
+    assert "modified" not in kinds(build("corpus", folder, ignore="modified"))
+    os.utime(folder / "letter.eml", (0, 0))
+    assert not vsatool.index_corpus(folder, "corpus.vsa", vsatool.CorpusSettings(ignore="modified")).built
+
+
+def test_the_time_zone_changes_nothing(folder):
+    for zone in ("UTC0", "JST-9"):
+        assert process(VSATOOL, "index-corpus", folder, "-o", zone, env={"TZ": zone}).status == 0
+    assert Path("UTC0").read_bytes() == Path("JST-9").read_bytes()

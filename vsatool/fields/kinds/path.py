@@ -1,0 +1,25 @@
+"""The paths of files. Words are looked for in the file's own name, and not in its folders or its suffix."""
+
+import re
+from typing import ClassVar
+
+from vsatool.fields.kinds.text import TextColumn
+from vsatool.fields.profile import Profile
+
+_SUFFIX = r"(?<=.)(?:\.[0-9]?[A-Za-z][A-Za-z0-9]{0,7})?(?i:\.(?:gz|xz|bz2|zst))?\Z"
+
+
+class PathColumn(TextColumn, frozen=True, kw_only=True):
+    PRECEDENCE: ClassVar[int] = 110
+
+    @staticmethod
+    def recognises(name: str, profile: Profile) -> bool:
+        return False
+
+    def searched_texts(self, cells: list[str]) -> list[str]:
+        """What follows the last dot of `minutes.2024` or `Dr. Who` is no suffix."""
+        suffix = re.compile(_SUFFIX)
+        return [suffix.sub("", cell.rpartition("/")[2], count=1) for cell in cells]
+
+
+COLUMN = PathColumn

@@ -1,0 +1,167 @@
+"""Running extractors, in processes of their own.
+
+pdfium crashes if two threads call it, and may crash or hang on a bad file. Parsing markup holds the GIL.
+"""
+
+import platform
+import threading
+from collections.abc import Iterator, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+from typing import NamedTuple, Self
+
+from msgspec import Struct
+
+from vsatool.core import limits
+from vsatool.core.errors import VsaError, shown
+from vsatool.core.isolation import Allowance, IsolatedProcess, ProcessLost
+from vsatool.readers.cells import clean
+from vsatool.readers.extracts import Extractor, Unreadable
+
+_LIBRARIES = ("pypdfium2", "lxml", "webencodings")  # that decide what text a file gives
+
+
+class Request(NamedTuple):
+    extractor: Extractor
+    data: bytes
+    encoding: str | None
+
+
+class Outcome(Struct, frozen=True, array_like=True):
+    """An `Extract` as a store can hold it, or why there is none."""
+
+    type: str  # the extractor's
+    text: bytes = b""
+    fields: dict[str, str] = {}
+    is_paged: bool = False
+    notes: tuple[str, ...] = ()
+    fault: str = ""
+    may_pass: bool = False  # whether another attempt on the same bytes might succeed
+
+
+@cache
+def library_versions() -> str:
+    """Python's counts too, for its `email` and `zipfile`."""
+    from importlib.metadata import version
+
+    libraries = [f"{name} {version(name)}" for name in _LIBRARIES]
+    return ", ".join([f"Python {platform.python_version()}", *libraries])
+
+
+def too_large() -> str:
+    return f"passes the limit of {limits.RECORD_BYTES >> 20} MiB for one document"
+
+
+class Extraction:
+    """What a part is given, to have its files' text got out.
+
+    Without a pool, as on another machine, it starts a process each time that it is asked.
+    """
+
+    def __init__(self, pool: "ProcessPool | None" = None, versions: str | None = None) -> None:
+        self._pool = pool
+        self._versions = versions  # that the libraries must have
+
+    def __reduce__(self) -> tuple[type[Self], tuple[None, str | None]]:
+        return type(self), (None, self._versions)
+
+    def identity(self) -> tuple[object, object]:
+        """Where the work is done makes no difference to it."""
+        return None, None
+
+    def run(self, requests: Sequence[Request]) -> list[Outcome]:
+        if not requests:
+            return []
+        if self._versions not in (None, library_versions()):
+            raise VsaError(
+                f"a worker has {library_versions()}, but this machine has {self._versions}; install the same everywhere"
+            )
+        if self._pool is not None:
+            return self._pool.run(requests)
+        with ProcessPool(1) as pool:
+            return pool.run(requests)
+
+
+class ProcessPool:
+    """Any number of threads may use it. Processes start when they are first needed, and end with the block."""
+
+    def __init__(self, size: int) -> None:
+        self._threads = ThreadPoolExecutor(size)  # each waits for one process
+        self._lock = threading.Lock()
+        self._idle: list[IsolatedProcess] = []
+        self._busy: set[IsolatedProcess] = set()
+        self._is_closed = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        with self._lock:
+            self._is_closed = True
+            for process in self._busy:
+                process.kill()
+        self._threads.shutdown(cancel_futures=True)
+        for process in self._idle:
+            process.close()
+
+    def run(self, requests: Sequence[Request]) -> list[Outcome]:
+        """The largest start first, so that no core is left waiting for one at the end."""
+        by_size = sorted(range(len(requests)), key=lambda number: -len(requests[number].data))
+        futures = {number: self._threads.submit(self._run_one, requests[number]) for number in by_size}
+        return [futures[number].result() for number in range(len(requests))]
+
+    def _run_one(self, request: Request) -> Outcome:
+        allowance = Allowance(limits.EXTRACTION_SECONDS, limits.EXTRACTION_BYTES)
+        try:
+            with self._borrowed() as process:
+                return process.call(allowance, _extract, request)
+        except ProcessLost as fate:
+            return Outcome(request.extractor.type, fault=f"its reader {fate}", may_pass=True)
+        except ImportError as error:
+            raise VsaError(f"files of type {request.extractor.type} cannot be read: {error}") from None
+
+    @contextmanager
+    def _borrowed(self) -> Iterator[IsolatedProcess]:
+        with self._lock:
+            if self._is_closed:
+                raise CancelledError
+            process = self._living_process()
+            self._busy.add(process)
+        try:
+            yield process
+        except BaseException:
+            process.close()
+            raise
+        finally:
+            with self._lock:
+                self._busy.remove(process)
+                self._idle.append(process)
+
+    def _living_process(self) -> IsolatedProcess:
+        while self._idle:
+            process = self._idle.pop()
+            if process.is_alive():
+                return process
+            process.close()
+        return IsolatedProcess()
+
+
+def _extract(request: Request) -> Outcome:
+    """Libraries raise all manner of types on a broken file."""
+    extractor, data, encoding = request
+    try:
+        extract = extractor.extract(data, encoding)
+    except Unreadable as cause:
+        return Outcome(extractor.type, fault=clean(str(cause)))
+    except (MemoryError, ImportError):
+        raise
+    except Exception as error:
+        is_the_systems = isinstance(error, OSError) and error.errno is not None
+        fault = f"damaged: {type(error).__name__} {shown(str(error))}"
+        return Outcome(extractor.type, fault=fault, may_pass=is_the_systems)
+    text = extract.text.replace("\0", " ").encode(errors="replace")
+    if len(text) > limits.RECORD_BYTES:
+        return Outcome(extractor.type, fault=f"its text {too_large()}")
+    fields = {name: clean(value) for name, value in extract.fields.items()}
+    return Outcome(extractor.type, text, fields, extract.is_paged, tuple(map(clean, extract.notes)))

@@ -1,0 +1,137 @@
+"""The fields of documents that are files or messages. Their kinds are fixed, so nothing about them is guessed."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+
+from vsatool.analysis.dates import parse_date
+from vsatool.core.errors import VsaError
+from vsatool.core.messages import setting
+from vsatool.fields.column import Column
+from vsatool.fields.kinds import column_class
+from vsatool.query.columns import ColumnNames
+from vsatool.readers.batch import Batch, Cells
+from vsatool.readers.cells import typed_cells
+from vsatool.readers.file_facts import FileFacts
+from vsatool.readers.naming import overlaid
+from vsatool.records.settings import RecordSettings
+
+_FILE_KINDS = {"path": "path", "title": "text", "type": "label", "size": "number", "modified": "date"}
+_MAIL_KINDS = {"from": "text", "to": "text", "subject": "text", "date": "date"}
+KINDS = _FILE_KINDS | _MAIL_KINDS
+
+_MAIL = "mail"
+_FIRST_SECOND, _LAST_SECOND = -62_135_596_800, 253_402_300_799  # of the years 1 to 9999
+
+
+class FieldsBatch(Batch, frozen=True):
+    """The records' own fields are its columns. Those of files wait apart, until it is known which names are free."""
+
+    of_files: dict[str, Cells]
+
+
+def ignored_fields(settings: RecordSettings) -> set[str]:
+    names = ColumnNames(KINDS)
+    return {name for name in map(names.find, settings.ignore) if name}
+
+
+def file_cells(files: Sequence[FileFacts | None], ignored: Collection[str]) -> dict[str, Cells]:
+    if not files:
+        return {}
+    has_mail = any(file is not None and file.type == _MAIL for file in files)
+    names = KINDS if has_mail else _FILE_KINDS
+    return {name: _cells(name, files) for name in names if name not in ignored}
+
+
+def _cells(name: str, files: Sequence[FileFacts | None]) -> Cells:
+    if name == "modified":
+        return _time_cells(typed_cells(list(map(_modification_time, files))))
+    if name in ("path", "type", "size"):
+        return typed_cells([getattr(file, name, None) for file in files])
+    return typed_cells([_extracted(name, file) for file in files])
+
+
+def _extracted(name: str, file: FileFacts | None) -> str:
+    if file is None or file.extracted is None:
+        return ""
+    return file.extracted.get(name, "")
+
+
+def _modification_time(file: FileFacts | None) -> int | None:
+    """One that no calendar has is blank. A message whose mailbox does not say when it came has that of its sending."""
+    if file is None:
+        return None
+    if file.modified is None:
+        sent = parse_date(_extracted("date", file), None)
+        return None if sent is None else int(sent.first)
+    return file.modified if _FIRST_SECOND <= file.modified <= _LAST_SECOND else None
+
+
+def _time_cells(seconds: Cells) -> Cells:
+    """In UTC, whatever the machine's zone."""
+    if seconds.numbers is None:
+        return seconds
+    moments = np.nan_to_num(seconds.numbers).astype(np.int64).astype("datetime64[s]")
+    spellings = np.datetime_as_string(moments, timezone="UTC").tolist()
+    texts = [spelling if cell else "" for cell, spelling in zip(seconds.distinct, spellings, strict=True)]
+    return Cells(texts, seconds.codes, dates=seconds.numbers)
+
+
+class FileColumns(NamedTuple):
+    added: list[Column]
+    homes: dict[str, str]  # for each field of files, the name of the column that holds it
+
+
+def file_columns(names: Collection[str], own_columns: Sequence[Column]) -> FileColumns:
+    """A record's own key keeps its name and kind.
+
+    Files share that column if it holds the same sort of value, and otherwise get one such as `size_`.
+    """
+    own_names = ColumnNames(column.name for column in own_columns)
+    own_by_name = {column.name: column for column in own_columns}
+    columns = FileColumns([], {})
+    for name in filter(names.__contains__, KINDS):
+        column = _fixed_column(name, has_title="title" in names)
+        namesake = own_names.find(name)
+        if namesake is not None and _can_share(own_by_name[namesake], column):
+            columns.homes[name] = namesake
+            continue
+        free_name = name if namesake is None else f"{name}_"
+        while free_name in own_by_name:
+            free_name += "_"
+        columns.homes[name] = free_name
+        columns.added.append(replace(column, name=free_name))
+    return columns
+
+
+def _fixed_column(name: str, has_title: bool) -> Column:
+    """A message's subject is its title too, so bare words need not be looked for in both."""
+    weight = 0.0 if name == "subject" and has_title else 1.0
+    return column_class(KINDS[name])(name=name, kind=KINDS[name], inferred=False, weight=weight)
+
+
+def _can_share(own: Column, fixed: Column) -> bool:
+    """A path and a type are searched in ways of their own, and a size in bytes is not one in metres."""
+    if fixed.kind == "text":
+        return own.HAS_WORDS
+    return own.kind == fixed.kind == "date"
+
+
+def check_kinds_are_left(settings: RecordSettings, own_names: Iterable[str]) -> None:
+    """For a corpus that has files."""
+    own, of_files = ColumnNames(own_names), ColumnNames(KINDS)
+    for setting_name, typed_names in settings.named_columns().items():
+        for typed in typed_names:
+            if of_files.find(typed) and not own.find(typed):
+                raise VsaError(f"{setting(setting_name)}: the field {typed!r} of files is always read in one way")
+
+
+def with_file_fields(homes: Mapping[str, str], batch: Batch) -> Batch:
+    columns = dict(batch.columns)
+    of_files = batch.of_files if isinstance(batch, FieldsBatch) else {}
+    for name, cells in of_files.items():
+        home = homes[name]
+        columns[home] = overlaid(cells, columns[home]) if home in columns else cells
+    return Batch(columns, batch.places)

@@ -32,12 +32,9 @@ class PmiLogs(NamedTuple):
     context: Floats
 
 
-class Band(NamedTuple):
-    """The memory matrices of consecutive words, ready to be written."""
-
-    data: Bytes
-    offsets: Ints  # of each word's row in `data`
-    squares: Floats  # a row for each word, and a column for each of `SQUARES`
+# The memory matrices of consecutive words: their rows, each row's offset, and each word's `SQUARES`.
+# Dask sends a plain tuple's arrays as they are, but would pickle and copy those of a named one.
+Band = tuple[Bytes, Ints, Floats]
 
 
 def build_te(
@@ -71,10 +68,10 @@ def _build(settings: TeSettings, stop_words: frozenset[str], job: Job) -> TextCo
     logs = pmi_logs(counts.totals)
 
     squares = []
-    for band in _bands(settings, text, counts, logs):
-        job.writer.add("rows", band.data)
-        job.writer.add("rows.bounds", band.offsets)
-        squares.append(band.squares)
+    for rows, offsets, band_squares in _bands(settings, text, counts, logs):
+        job.writer.add("rows", rows)
+        job.writer.add("rows.bounds", offsets)
+        squares.append(band_squares)
     for name, column in zip(SQUARES, np.concatenate(squares).T, strict=True):
         job.writer.add(name, column)
     job.writer.add("logs.word", logs.word)
@@ -103,4 +100,4 @@ def _band(logs: PmiLogs, rows: pairs.Rows, words: range) -> Band:
     offsets = rows.all_bounds(words.start, words.stop)
     word_logs = logs.word[words.start : words.stop]
     squares = pairs.row_norms(rows.data, spans_of(offsets), word_logs, logs.context, words.start)
-    return Band(rows.data, offsets, squares)
+    return rows.data, offsets, squares

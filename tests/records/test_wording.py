@@ -1,12 +1,13 @@
 """What a word finds with no flags, and what comes first."""
 
 import random
+import textwrap
 
 import pytest
 
 from vsatool import NotFound
 
-from support import keys
+from support import keys, write
 
 PADDING = " and more words" * 300
 
@@ -85,3 +86,24 @@ def test_a_field_that_few_fill_does_not_make_a_word_common(build):
     with open("sky.jsonl", "w") as file:
         file.write("\n".join(lines))
     assert keys(build("corpus", "sky.jsonl").query("comet star"))[:2] == ["2", "1"]
+
+
+def test_prose_without_blank_lines_is_not_cut_within_a_sentence(build, small_shards):
+    sentence = "The keeper climbed the long stair of the tower every night to light the great lamp"
+    paragraphs = [textwrap.fill(f"{sentence}, and on night {number} he stayed.", 44) for number in range(40)]
+    index = build("corpus", write("tale.txt", "\n".join(paragraphs)))
+    assert keys(index.query(f'"{sentence}"', k=99)) == [str(1 + 3 * number) for number in range(40)]
+    titles = [f"a study of the tides of the northern sea, part {number}" for number in range(40)]
+    assert len(build("corpus", write("titles.txt", "\n".join(titles)))) == 40
+
+
+@pytest.mark.parametrize("ignore", [(), ("size",)])
+def test_a_longer_path_must_lead_to_the_very_file(build, ignore):
+    write("notes/a.txt", "rent due")
+    write("notes/b.txt", "rent paid")
+    write("elsewhere/a.txt", "rent is overdue")
+    index = build("corpus", "notes", ignore=ignore)
+    assert keys(index.query(like="notes/a.txt")) == ["b.txt"]
+    for path in ("elsewhere/a.txt", "nowhere/a.txt"):
+        with pytest.raises(NotFound, match="no document"):
+            index.query(like=path)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
@@ -41,7 +42,7 @@ def _numbered_record(records: Records, reference: str) -> list[int]:
 
 def _find_document(records: Records, body: Body, key: str) -> int:
     path = records.store.path
-    candidates = body.with_key(key) or _numbered_record(records, key) or _ending_alike(body, key)
+    candidates = body.with_key(key) or _numbered_record(records, key) or _ending_alike(records, body, key)
     if not candidates:
         raise NotFound(f"{path}: no document has the key {shown(key)}{closest(key, body.keys)}")
     if len(candidates) > 1:
@@ -50,16 +51,31 @@ def _find_document(records: Records, body: Body, key: str) -> int:
     return candidates[0]
 
 
-def _ending_alike(body: Body, key: str) -> list[int]:
-    """The documents with this key in another letter case, or with more or less of its path."""
+def _ending_alike(records: Records, body: Body, key: str) -> list[int]:
+    """The documents with this key in another letter case or with less of its path; or the file that it leads to."""
     wanted = f"/{fold(key)}"
-    are_files = "file" in body.unit
     candidates = []
     for record, stored_key in enumerate(body.keys):
         stored = f"/{fold(stored_key)}"
-        if stored.endswith(wanted) or (are_files and wanted.endswith(stored)):
+        if stored.endswith(wanted) or (wanted.endswith(stored) and _was_read_from(key, records, body, record)):
             candidates.append(record)
     return candidates
+
+
+def _was_read_from(path: str, records: Records, body: Body, record: int) -> bool:
+    """A store does not know where its folder lay, and another folder may have a file of the same name."""
+    if "file" not in body.unit or not os.path.isfile(path):
+        return False
+    status = os.stat(path)
+    facts = {"size": status.st_size, "modified": status.st_mtime_ns // 1_000_000_000}
+    if facts.keys() <= records.fields.keys():
+        return all(records.fields[name].cells.value(record) == value for name, value in facts.items())
+    return not records.has_source or _words_in_file(path) == body.source.raw(record).split()
+
+
+def _words_in_file(path: str) -> list[bytes]:
+    with open(path, "rb") as file:
+        return file.read().split()
 
 
 def _find_row(records: Records, reference: str) -> int:

@@ -5,7 +5,7 @@ decides, such as a word's IDF, is summed here when it is asked for.
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import chain
 
 import numpy as np
@@ -75,7 +75,9 @@ class WordIndex:
         self._common_terms = common_terms
         self._store = store
         self._name = name
-        self._families: dict[str, Group] = {}
+        self._forms = lru_cache(_GROUPS_KEPT)(self._find_forms)
+        self.family = lru_cache(_GROUPS_KEPT)(self._find_family)  # a word in all its forms
+        self._some_of_family = lru_cache(_GROUPS_KEPT)(self._find_some_of_family)
 
     # What the whole store adds up to
 
@@ -93,24 +95,16 @@ class WordIndex:
 
     # Looking words up
 
-    def family(self, word: str) -> Group:
-        """A word in all its forms."""
-        if word not in self._families:
-            if len(self._families) == _GROUPS_KEPT:
-                self._families.clear()
-            self._families[word] = self._find_family(word)
-        return self._families[word]
-
     def in_this_form(self, word: str) -> Group:
         """It is as rare as its family."""
-        return self._some_of_family(word, [word])
+        return self._some_of_family(word, (word,))
 
     def as_written(self, word: str) -> Group:
         """Likewise, but ss also stands for ß, as it does in capitals and in Switzerland."""
         if "ss" not in word:
             return self.in_this_form(word)
         forms = chain.from_iterable(self._forms(word))
-        return self._some_of_family(word, [form for form in forms if word in (form, form.replace("ß", "ss"))])
+        return self._some_of_family(word, tuple(form for form in forms if word in (form, form.replace("ß", "ss"))))
 
     def group(self, spans: list[list[int]], document_frequency: int) -> Group:
         return Group(spans, self.idf(document_frequency), document_frequency)
@@ -131,7 +125,7 @@ class WordIndex:
         for dictionary in others:
             yield from dictionary.words(dictionary.starting_with(word[:2]))
 
-    def _forms(self, word: str) -> list[list[str]]:
+    def _find_forms(self, word: str) -> list[list[str]]:
         if word in self.analyzer.stop_words:
             return [[word]]
         return family_of(word, self.analyzer, self._dictionaries, self._aliases)
@@ -145,11 +139,11 @@ class WordIndex:
         spans = [list(chain.from_iterable(of_segment)) for of_segment in by_segment]
         return self.group(spans, max(group.document_frequency for group in groups))
 
-    def _some_of_family(self, word: str, forms: list[str]) -> Group:
+    def _find_some_of_family(self, word: str, forms: tuple[str, ...]) -> Group:
         group = self._group_of(forms)
         return self.group(group.spans, self.family(word).document_frequency) if group.idf else group
 
-    def _group_of(self, forms: list[str]) -> Group:
+    def _group_of(self, forms: Sequence[str]) -> Group:
         """For forms that have one term."""
         spans = []
         document_frequency = 0

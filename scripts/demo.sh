@@ -17,6 +17,9 @@ ask "proximity build/demo/presidents.vsa 'Took office' 'Left office' -k 3"
 show "index-table data/books.csv -o build/demo/books.vsa --key title"
 ask "query build/demo/books.vsa 'sea voyage' --near price=20 --where 'year>=1880' -k 3"
 
+show "index-corpus data/club -o build/demo/club.vsa"
+ask "query build/demo/club.vsa mooring fees -k 3"
+
 show "index-corpus data/notes.txt -o build/demo/notes.vsa"
 ask "query build/demo/notes.vsa harbour storm -k 3"
 ask "proximity build/demo/notes.vsa chronic pain -k 3"

@@ -118,6 +118,16 @@ def test_an_ignored_time_changes_nothing(build, folder):
     assert not vsatool.index_corpus(folder, "corpus.vsa", vsatool.CorpusSettings(ignore="modified")).built
 
 
+@pytest.mark.parametrize(("seconds", "year"), [(-86_400, "1969"), (10_000_000_000, "2286")])
+def test_a_file_may_claim_any_year(build, monkeypatch, seconds, year):
+    monkeypatch.setattr("vsatool.readers.folders._CLOCK_TICK", 0)
+    path = write("in/a.txt", "ship")
+    os.utime(path, (0, seconds))
+    if path.stat().st_mtime != seconds:
+        pytest.skip("the file system cannot keep that time")
+    assert keys(build("corpus", "in").query(where=f"modified={year}")) == ["a.txt"]
+
+
 def test_the_time_zone_changes_nothing(folder):
     for zone in ("UTC0", "JST-9"):
         assert process(VSATOOL, "index-corpus", folder, "-o", zone, env={"TZ": zone}).status == 0

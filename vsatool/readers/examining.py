@@ -71,18 +71,9 @@ def _record(folder: Folder, file: FolderFile, finding: bytes | str | None) -> No
         file.digest = finding
     elif finding is not None:
         folder.skipped.append((file.name, finding))
-    elif _is_as_listed(folder, file):
+    elif folder.is_as_listed(file):
         path = os.path.join(folder.name, os.fsdecode(file.name))
         raise VsaError(f"{path}: a worker cannot find it; put the folder on shared storage")
-
-
-def _is_as_listed(folder: Folder, file: FolderFile) -> bool:
-    """Which a file that was only being replaced is not."""
-    try:
-        status = os.stat(os.path.join(os.fsencode(folder.path), file.name))
-    except OSError:
-        return False
-    return file.stamp != UNTRUSTED and status.st_mtime_ns == file.modified
 
 
 def _digests(folder: str, encoding: str | None, files: list[FolderFile]) -> list[bytes | str | None]:

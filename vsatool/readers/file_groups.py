@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from msgspec import Struct
+from msgspec import Struct, msgpack
 from xxhash import xxh3_128_digest
 
 from vsatool.core import limits
@@ -52,6 +52,14 @@ class FileGroup(PartOfFiles):
         self.reading = reading
         self.files = files
 
+    def __getstate__(self) -> tuple[FolderReading, bytes]:
+        """Pickling each file would take many times as long."""
+        return self.reading, msgpack.encode(self.files)
+
+    def __setstate__(self, state: tuple[FolderReading, bytes]) -> None:
+        self.reading, files = state
+        self.files = msgpack.decode(files, type=list[FolderFile])
+
     @property
     def size(self) -> int:
         return sum(map(cost_of, self.files))
@@ -60,7 +68,7 @@ class FileGroup(PartOfFiles):
         """What decides the documents, wherever the folder lies; and what else decides their fields."""
         _, _, *how = self.reading
         contents = [(file.name, file.digest) for file in self.files]
-        return (how, contents), [whole_seconds(file.modified) for file in self.files]
+        return (how, contents), [file.modified for file in self.files]
 
     def clues(self) -> Iterable[bytes]:
         """What a mailbox or a compressed file holds has digests of its own, and so is found by the path."""

@@ -4,6 +4,7 @@ import os
 import stat
 import struct
 from collections.abc import Callable, Collection, Mapping
+from operator import attrgetter
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -13,21 +14,23 @@ from vsatool.core.errors import VsaError
 from vsatool.readers import maildirs
 from vsatool.readers.exclusion import Exclusion
 from vsatool.readers.notes import FileNote
-from vsatool.readers.sources import Source, suffix_of, whole_seconds
+from vsatool.readers.sources import Source, suffix_of
 
 UNTRUSTED = 0  # the stamp of a file that may change again without its times showing it
 
 _BY_PRODUCTS = (b".vsa.lock", b".vsatool-draft", b".vsatool-cache")  # of any build into the folder
-_STATUS = struct.Struct("<QQqq")
+_STATUS = struct.Struct("<QQQq")
+_LOW_64_BITS = (1 << 64) - 1
 _SECOND = 1_000_000_000
 _CLOCK_TICK = _SECOND // 20
 _COARSE_CLOCK_TICK = 2 * _SECOND  # of a file system that keeps only whole seconds
+_name_of = attrgetter("name")
 
 
-class FolderFile(Struct, gc=False):
+class FolderFile(Struct, gc=False, array_like=True):
     name: bytes  # within the folder
     size: int
-    modified: int  # nanoseconds since 1970
+    modified: int  # seconds since 1970
     stamp: int  # equal stamps mean equal content
     digest: bytes = b""  # of its content, once that is known
 
@@ -50,7 +53,8 @@ def stamp_of(name: bytes, status: os.stat_result, now: int) -> int:
     tick = _CLOCK_TICK if changed % _SECOND else _COARSE_CLOCK_TICK
     if changed > now - tick:
         return UNTRUSTED
-    return xxh3_64_intdigest(name + _STATUS.pack(status.st_ino, status.st_size, status.st_mtime_ns, changed))
+    modified = status.st_mtime_ns & _LOW_64_BITS  # a file may claim any year
+    return xxh3_64_intdigest(name + _STATUS.pack(status.st_ino, status.st_size, modified, changed))
 
 
 class Folder:
@@ -91,14 +95,23 @@ class Folder:
         root = os.fsencode(self.path)
         return any(os.path.exists(os.path.join(root, file.name)) for file in self.files)
 
+    def is_as_listed(self, file: FolderFile) -> bool:
+        """Which a file that was only being replaced is not."""
+        try:
+            status = os.stat(os.path.join(os.fsencode(self.path), file.name))
+        except OSError:
+            return False
+        return stamp_of(file.name, status, self._now) == file.stamp != UNTRUSTED
+
     def _list(self) -> None:
+        """Nearly in their final order, so that they lie in that order in memory too, and later passes are quicker."""
         root = os.fsencode(self.path) + b"/"
         waiting = [b""]
         while waiting:
             within = waiting.pop()
             try:
                 with os.scandir(root + within) as entries:
-                    waiting += self._add_entries(within, list(entries))
+                    waiting += reversed(self._add_entries(within, sorted(entries, key=_name_of)))
             except OSError as error:
                 if not within:
                     raise VsaError(f"{self.name}: cannot be read: {error.strerror}") from None
@@ -132,9 +145,8 @@ class Folder:
             if is_hidden:
                 self.skipped.append((name, "hidden"))
             elif stat.S_ISREG(status.st_mode):
-                self.files.append(
-                    FolderFile(name, status.st_size, status.st_mtime_ns, stamp_of(name, status, self._now))
-                )
+                stamp = stamp_of(name, status, self._now)
+                self.files.append(FolderFile(name, status.st_size, status.st_mtime_ns // _SECOND, stamp))
             else:
                 self.skipped.append((name, "not a regular file"))
         return folders
@@ -152,10 +164,6 @@ def _path_to_match(within: bytes, entry: os.DirEntry[bytes]) -> str:
     return os.fsdecode(within + entry.name + ending)
 
 
-def _name_of(file: FolderFile) -> bytes:
-    return file.name
-
-
 def source_in(folder: str, path: str, prefix: str, file: FolderFile, encoding: str | None) -> Source:
     """`folder` is as the user gave it, and `path` is absolute."""
     within = os.fsdecode(file.name)
@@ -167,7 +175,7 @@ def source_in(folder: str, path: str, prefix: str, file: FolderFile, encoding: s
         suffix=suffix_of(within),
         encoding=encoding,
         stored_size=file.size,
-        modified=whole_seconds(file.modified),
+        modified=file.modified,
     )
 
 

@@ -16,7 +16,7 @@ from vsatool.readers.folders import UNTRUSTED, Folder, FolderFile, stamp_of
 from vsatool.readers.formats.frame import FrameSource, is_frame
 from vsatool.readers.formats.texts import texts_source
 from vsatool.readers.notes import FileNote, encoding_notes, merged, skipped, some_of
-from vsatool.readers.sources import Scratch, Source, one_source, whole_seconds
+from vsatool.readers.sources import Scratch, Source, one_source
 
 Path: TypeAlias = str | os.PathLike[str]
 # A path; a list of `os.PathLike`; a pandas DataFrame; or texts, as strings, (key, text) pairs, a mapping or a Series.
@@ -159,7 +159,7 @@ class Inputs:
         described: list[object] = [source.label for source in self.files]
         if with_times:
             described += [source.modified for source in self.files]
-            described += [whole_seconds(file.modified) for folder in self.folders for file in folder.files]
+            described += [file.modified for folder in self.folders for file in folder.files]
         return xxh3_128_hexdigest(msgspec.msgpack.encode(described))
 
     def _skipped(self) -> list[FileNote]:

@@ -9,18 +9,35 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-_LONGEST_WAIT = 0.1  # seconds; a longer turn is spent waiting for a disk or a server, which threads can do together
-_turn = threading.Lock()
+_LONGEST_TURN = 0.2  # seconds; a longer one is spent waiting for a disk or a server, which threads can do together
 
 
-@contextmanager
-def turn_to_read() -> Iterator[None]:
-    has_turn = _turn.acquire(timeout=_LONGEST_WAIT)
-    try:
-        yield
-    finally:
-        if has_turn:
-            _turn.release()
+class _Turns:
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._taken = 0
+
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        has_turn = self._wait()
+        try:
+            yield
+        finally:
+            if has_turn:
+                self._lock.release()
+
+    def _wait(self) -> bool:
+        """Gives up only if one turn lasts too long, and not because others keep coming first."""
+        taken_before = None
+        while taken_before != self._taken:
+            taken_before = self._taken
+            if self._lock.acquire(timeout=_LONGEST_TURN):
+                self._taken += 1
+                return True
+        return False
+
+
+turn_to_read = _Turns().turn
 
 
 def read_whole(path: str | bytes, listed_size: int) -> bytes:

@@ -29,7 +29,8 @@ def read(given, **settings):
     if isinstance(given, bytes):
         Path("t").write_bytes(given)
         given = "t"
-    columns, notes = read_table(given, ReadingSettings(**settings))
+    batch, notes, _ = read_table(given, ReadingSettings(**settings))
+    columns = batch.columns
     return {name: cells.expanded() for name, cells in columns.items()}, " ".join(map(str, notes))
 
 

@@ -21,7 +21,7 @@ def json_lines(records):
 
 
 def table_of(records):
-    columns, _ = read_table(write("t.jsonl", json_lines(records)), ReadingSettings())
+    columns = read_table(write("t.jsonl", json_lines(records)), ReadingSettings()).batch.columns
     return texts_of(columns)
 
 
@@ -40,7 +40,7 @@ def test_columns_are_those_that_pandas_finds(small_shards, name, encode):
     data = encode(records).encode()
     write(name, gzip.compress(data) if name.endswith(".gz") else data)
     assert len(table_batches(name)) > 5
-    columns, _ = read_table(name, ReadingSettings())
+    columns = read_table(name, ReadingSettings()).batch.columns
     expected = pd.json_normalize(records)
     assert set(columns) == set(expected.columns)
     for column in ("name", "home.city"):

@@ -38,7 +38,8 @@ def read(request, monkeypatch):
     monkeypatch.setattr(tables, "SHARD_BYTES", request.param)
 
     def columns_and_notes(text, **settings):
-        columns, notes = tables.read_table(write("t.csv", text), ReadingSettings(**settings))
+        batch, notes, _ = tables.read_table(write("t.csv", text), ReadingSettings(**settings))
+        columns = batch.columns
         return {name: cells.expanded() for name, cells in columns.items()}, " ".join(notes)
 
     return columns_and_notes
@@ -116,5 +117,5 @@ def test_notes_below_a_sheet(tmp_path, all_rows, count):
     for row in [["k", "v"], ["a", 1], ["b", 9], ["A name of very many words"], [], ["Source: an office"]]:
         book.active.append(row)
     book.save(tmp_path / "t.xlsx")
-    columns, _ = tables.read_table(tmp_path / "t.xlsx", ReadingSettings(all_rows=all_rows))
+    columns = tables.read_table(tmp_path / "t.xlsx", ReadingSettings(all_rows=all_rows)).batch.columns
     assert len(columns["k"].codes) == count

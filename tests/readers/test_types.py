@@ -17,7 +17,7 @@ from vsatool.readers.tables import read_table
 
 
 def columns_of(given, **settings):
-    columns, _ = read_table(given, ReadingSettings(**settings))
+    columns = read_table(given, ReadingSettings(**settings)).batch.columns
     return columns
 
 
@@ -109,8 +109,8 @@ def test_odd_names_in_a_frame():
 
 
 def test_no_rows(given):
-    with pytest.raises(VsaError, match="no rows"):
-        columns_of(given(pd.DataFrame({"v": pd.Series([], dtype=float), "w": pd.Series([], dtype=str)})))
+    frame = pd.DataFrame({"v": pd.Series([], dtype=float), "w": pd.Series([], dtype=str)})
+    assert texts_of(columns_of(given(frame))) == {"v": [], "w": []}
 
 
 def test_a_frames_digest_covers_values_types_and_names():
@@ -137,7 +137,8 @@ def test_a_workbook():
         sheet.cell(row, 1).number_format = "0%"
         sheet.cell(row, 2).number_format = "00000"
     book.save("t.xlsx")
-    columns, notes = read_table("t.xlsx", ReadingSettings())
+    batch, notes, _ = read_table("t.xlsx", ReadingSettings())
+    columns = batch.columns
     assert texts_of(columns) == {
         "share": ["15%", "50%"],
         "zip": ["00501", "94110"],

@@ -16,7 +16,7 @@ from vsatool.core.errors import VsaError, shown
 from vsatool.core.messages import Message, setting
 from vsatool.fields.column import Column
 from vsatool.fields.kinds.date import DateColumn
-from vsatool.linkage.grams import Matcher
+from vsatool.linkage.old_grams import Matcher
 from vsatool.query.columns import ColumnNames
 from vsatool.readers.batch import Cells
 from vsatool.readers.settings import ReadingSettings
@@ -40,7 +40,13 @@ def match(records: Records, other: Any, k: int, threshold: float | None, reading
     if threshold is not None and not 0 <= threshold <= 1:
         raise VsaError(f"{setting('threshold')} must be from 0 to 1, not {threshold}")
     stored = {name: field.whole_column() for name, field in records.fields.items()}
-    asked, notes = (stored, []) if other is None else read_table(other, ReadingSettings(**reading))
+    asked = stored
+    notes: list[str] = []
+    if other is not None:
+        batch, notes, _ = read_table(other, ReadingSettings(**reading))
+        if not batch.size:
+            raise VsaError(f"the table has a header but no rows; give {setting('header_row', 0)} if that line is a row")
+        asked = batch.columns
     partners = _partners(records, stored, ColumnNames(asked))
     unpaired = [name for name in asked if records.names.find(name) is None and name not in partners.values()]
     if unpaired:

@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 from vsatool.analysis.tokens import name_key
 from vsatool.core.errors import VsaError, shown
-from vsatool.core.messages import setting
-from vsatool.readers.batch import Batch, Cells, Part
+from vsatool.readers.batch import Batch, Part
 from vsatool.readers.batching import joined
 from vsatool.readers.formats import open_reader
 from vsatool.readers.gathering import Input, Inputs
@@ -73,21 +72,23 @@ def _check_same_columns(reader: Reader, first: Reader) -> None:
     raise VsaError(f"{reader.source.name}: its columns differ from those of {first.source.name}, as in {shown(odd)}")
 
 
-def read_table(given: Input, settings: ReadingSettings) -> tuple[dict[str, Cells], list[str]]:
-    """The columns of a small table, outside a build, and the notes on it. `given` is a path, paths or a data frame."""
+class WholeTable(NamedTuple):
+    batch: Batch  # which may have no rows
+    notes: list[str]
+    suggests_decimal_comma: bool
+
+
+def read_table(given: Input, settings: ReadingSettings) -> WholeTable:
+    """A table in memory, outside a build. `given` is a path, paths or a data frame."""
     with temporary_files() as scratch:
         inputs = Inputs(given, settings.encoding, scratch, set(), text=False)
         table = TableInput(inputs.files, settings, scratch)
         pieces = [part.read() for part in table.parts()]
-    name = inputs.sources[0].name
-    check_width(name, len({column for piece in pieces for column in piece.columns}))
+    check_width(inputs.sources[0].name, len({column for piece in pieces for column in piece.columns}))
     notes = skipped_notes(skipped for piece in pieces for skipped in skipped_in(piece))
-    with_rows = [piece for piece in pieces if piece.size]
-    if not with_rows:
-        raise VsaError(f"{name}: has a header but no rows; give {setting('header_row', 0)} if that line is a row")
-    whole = joined(with_rows)
+    whole = joined([piece for piece in pieces if piece.size] or pieces[:1])
     columns = {}
     for column, cells in whole.columns.items():
         if column not in table.unnamed or any(cells.distinct):
             columns[column] = cells
-    return columns, inputs.notes() + table.notes + notes
+    return WholeTable(Batch(columns, whole.places), inputs.notes() + table.notes + notes, table.suggests_decimal_comma)

@@ -1,0 +1,122 @@
+"""What is compared: a column of each table, or several joined, with the rows of all the tables end to end."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from vsatool.core.arrays import Floats, Ints, Numbering
+from vsatool.fields.kinds.number import NumberColumn
+from vsatool.linkage.grams import Hashes, Incidence, hashes_of, spelling_grams, word_grams
+from vsatool.linkage.spelling import spelt_value
+from vsatool.linkage.tables import TableColumn
+
+BLANK = 0  # the code of a cell that is no evidence
+
+Group = Sequence[TableColumn]  # the columns of one table
+
+
+@dataclass(frozen=True)
+class Attribute:
+    names: tuple[tuple[str, ...], ...]  # of the columns, for each table
+    texts: list[str]  # distinct, by code
+    codes: Ints  # for each row
+    values: Floats | None = None  # by code, if it is compared by distance
+
+    @property
+    def label(self) -> str:
+        sides = ["+".join(names) for names in self.names]
+        return "=".join(dict.fromkeys(sides))
+
+    @cached_property
+    def counts(self) -> Ints:
+        """How many rows have each text."""
+        return np.bincount(self.codes, minlength=len(self.texts))
+
+    @cached_property
+    def mean_length(self) -> float:
+        """Of the cells that are filled, in characters."""
+        lengths = np.fromiter(map(len, self.texts), int, len(self.texts))
+        return float(lengths @ self.counts / max(self.counts[BLANK + 1 :].sum(), 1))
+
+    @cached_property
+    def grams(self) -> Incidence:
+        return spelling_grams(self.texts) if self.values is None else word_grams(self.texts)
+
+    @cached_property
+    def hashes(self) -> Hashes:
+        """Of each text without its spaces, which equal cells share."""
+        return hashes_of([text.replace(" ", "") for text in self.texts])
+
+    def of_rows(self, rows: Ints) -> "Attribute":
+        fewer = replace(self, codes=self.codes.take(rows))
+        kept = {name: value for name, value in vars(self).items() if name in ("grams", "hashes")}
+        vars(fewer).update(kept)
+        return fewer
+
+
+def attribute_of(groups: Sequence[Group]) -> Attribute:
+    names = tuple(tuple(column.name for column in group) for group in groups)
+    numbering = Numbering()
+    numbering.of([""])
+    graded = _on_one_scale([group[0] for group in groups]) if all(len(group) == 1 for group in groups) else None
+    if graded is None:
+        codes = [_codes_of_texts(group, numbering) for group in groups]
+        return Attribute(names, list(numbering), np.concatenate(codes))
+    code_of_cell = [numbering.of(texts) for texts, _ in graded]
+    values = np.full(len(numbering), np.nan)
+    for cell_codes, (_, cell_values) in zip(code_of_cell, graded, strict=True):
+        values[cell_codes] = cell_values
+    codes = [cell_codes.take(group[0].cells.codes) for cell_codes, group in zip(code_of_cell, groups, strict=True)]
+    return Attribute(names, list(numbering), np.concatenate(codes), values)
+
+
+def _codes_of_texts(group: Group, numbering: Numbering) -> Ints:
+    if len(group) == 1:
+        return numbering.of(group[0].texts).take(group[0].cells.codes)
+    columns = [column.cells._replace(distinct=column.texts).expanded() for column in group]
+    return numbering.of([" ".join(filter(None, row)) for row in zip(*columns, strict=True)])
+
+
+def _on_one_scale(columns: Sequence[TableColumn]) -> list[tuple[list[str], Floats]] | None:
+    """Each column's texts and values, if all can be compared by distance."""
+    if not all(column.is_graded for column in columns) or any(column.holds_ids for column in columns):
+        return None
+    if len(columns) == 1:
+        return [(columns[0].texts, columns[0].values)]
+    first, second = _agreeing_readings(*columns)
+    if {first.kind.reads, second.kind.reads} == {"date", "number"}:
+        return _as_years([first, second])
+    if first.kind.reads != second.kind.reads:
+        return None
+    if isinstance(first.kind, NumberColumn) and isinstance(second.kind, NumberColumn):
+        factor, offset = second.kind.conversion_to(first.kind) or (1, 0)
+        if (factor, offset) != (1, 0):
+            return [(first.texts, first.values), _respelt(second.values * factor + offset)]
+    return [(first.texts, first.values), (second.texts, second.values)]
+
+
+def _agreeing_readings(first: TableColumn, second: TableColumn) -> tuple[TableColumn, TableColumn]:
+    pairs = [(one, other) for one in first.readings() for other in second.readings()]
+    if len(pairs) == 1:
+        return pairs[0]
+    return max(pairs, key=lambda pair: len(np.intersect1d(pair[0].values, pair[1].values)))
+
+
+def _as_years(columns: Sequence[TableColumn]) -> list[tuple[list[str], Floats]] | None:
+    """Dates beside numbers, if those are years."""
+    sides = []
+    for column in columns:
+        years = column.values
+        if column.kind.reads == "date":
+            whole_years = np.nan_to_num(years).astype("datetime64[s]").astype("datetime64[Y]").astype(float) + 1970
+            years = np.where(np.isnan(years), np.nan, whole_years)
+        elif not 1000 <= np.nanmedian(years) <= 2200:
+            return None
+        sides.append(_respelt(years))
+    return sides
+
+
+def _respelt(numbers: Floats) -> tuple[list[str], Floats]:
+    return ["" if np.isnan(number) else spelt_value(number, "number") for number in numbers.tolist()], numbers

@@ -1,0 +1,192 @@
+"""How well two rows agree in one attribute, as a level from 0 to `EQUAL`."""
+
+from collections.abc import Sequence
+from functools import cache, cached_property
+from itertools import combinations
+
+import numpy as np
+from rapidfuzz import distance, process
+
+from vsatool.build.options import Progress
+from vsatool.core.arrays import ArrayOf, Floats, Ints, ratio
+from vsatool.core.threads import spread
+from vsatool.linkage.attributes import BLANK, Attribute
+from vsatool.linkage.grams import Hashes, WeightedSets, digit_grams, gram_weights, word_set_hashes
+from vsatool.linkage.progress import spread_with_progress
+
+EQUAL = 10
+NO_EVIDENCE = 11  # the level where either cell is blank
+LEVELS = 12
+
+_PAIRS_AT_ONCE = 1 << 16
+_LONGEST_EDITED = 100  # characters
+_CONTAINMENT_SHARE = 0.75  # one table often says more than the other
+_OTHER_DIGITS_COST = 0.5
+_ROWS_BETWEEN_KNOTS = 8
+_MOST_KNOTS = 256
+_SHORTEST_SLIP = 4  # characters
+_PAIRS_THAT_RATE_SLIPS = 20_000
+
+Levels = ArrayOf[np.uint8]
+
+
+class Comparison:
+    def __init__(self, attribute: Attribute) -> None:
+        self.attribute = attribute
+        self._squashed = np.array([text.replace(" ", "") for text in attribute.texts], object)
+        self._lengths = np.fromiter(map(len, self._squashed), np.int32, len(self._squashed))
+
+    def levels(self, first_rows: Ints, second_rows: Ints) -> Levels:
+        attribute = self.attribute
+        firsts, seconds = attribute.codes.take(first_rows), attribute.codes.take(second_rows)
+        levels = np.full(len(firsts), EQUAL, np.uint8)
+        is_blank = (firsts == BLANK) | (seconds == BLANK)
+        levels[is_blank] = NO_EVIDENCE
+        unequal = np.flatnonzero(~is_blank & (attribute.hashes.take(firsts) != attribute.hashes.take(seconds)))
+        if len(unequal):
+            levels[unequal] = self._levels_of_unequal(firsts[unequal], seconds[unequal])
+        return levels
+
+    def _levels_of_unequal(self, firsts: Ints, seconds: Ints) -> Ints:
+        raise NotImplementedError
+
+    def _edits(self, firsts: Ints, seconds: Ints) -> Ints:
+        return process.cpdist(self._squashed.take(firsts), self._squashed.take(seconds), scorer=distance.OSA.distance)
+
+
+class TextComparison(Comparison):
+    def __init__(self, attribute: Attribute) -> None:
+        super().__init__(attribute)
+        filled_rows = len(attribute.codes) - attribute.counts[BLANK]
+        rows_with_gram = attribute.grams.T @ attribute.counts
+        self._grams = WeightedSets(attribute.grams, gram_weights(rows_with_gram, filled_rows) ** 2)
+        self._word_sets = word_set_hashes(attribute.texts)
+        self._digits = WeightedSets(digit_grams(attribute.texts))
+
+    def _levels_of_unequal(self, firsts: Ints, seconds: Ints) -> Ints:
+        return np.minimum(EQUAL * self.similarity(firsts, seconds), EQUAL - 1).astype(np.uint8)
+
+    def similarity(self, firsts: Ints, seconds: Ints) -> Floats:
+        """Grams survive words that are dropped or moved, and edits a typo in a short cell."""
+        by_grams = self._gram_similarity(firsts, seconds)
+        best = np.maximum(by_grams, self._edit_similarity(firsts, seconds, by_grams) ** 2)
+        best[self._word_sets.take(firsts) == self._word_sets.take(seconds)] = 1
+        return best * (1 - _OTHER_DIGITS_COST * self._unshared_digits(firsts, seconds))
+
+    def _gram_similarity(self, firsts: Ints, seconds: Ints) -> Floats:
+        shared = self._grams.shared(firsts, seconds)
+        first_totals, second_totals = self._grams.totals.take(firsts), self._grams.totals.take(seconds)
+        cosine = ratio(shared, np.sqrt(first_totals * second_totals))
+        containment = ratio(shared, np.minimum(first_totals, second_totals))
+        return (1 - _CONTAINMENT_SHARE) * cosine + _CONTAINMENT_SHARE * containment
+
+    def _edit_similarity(self, firsts: Ints, seconds: Ints, by_grams: Floats) -> Floats:
+        """Left at 0 where the lengths show that it could not beat the grams."""
+        first_lengths, second_lengths = self._lengths.take(firsts), self._lengths.take(seconds)
+        longer = np.maximum(first_lengths, second_lengths)
+        at_most = np.minimum(first_lengths, second_lengths) / longer
+        worth = np.flatnonzero((at_most**2 > by_grams) & (longer <= _LONGEST_EDITED))
+        similarity = np.zeros(len(firsts))
+        if len(worth):
+            similarity[worth] = 1 - self._edits(firsts[worth], seconds[worth]) / longer[worth]
+        return similarity
+
+    def _unshared_digits(self, firsts: Ints, seconds: Ints) -> Floats:
+        """As a share of the fewer runs of digits."""
+        fewer = np.minimum(self._digits.totals.take(firsts), self._digits.totals.take(seconds))
+        both = np.flatnonzero(fewer)
+        unshared = np.zeros(len(firsts))
+        unshared[both] = 1 - self._digits.shared(firsts[both], seconds[both]) / fewer[both]
+        return unshared
+
+
+class DistanceComparison(Comparison):
+    """A level is the surprise, in bits, that two rows should lie so near, or differ by one slip of a finger."""
+
+    def __init__(self, attribute: Attribute, values: Floats) -> None:
+        super().__init__(attribute)
+        self._ranks = smooth_ranks(values, attribute.codes)
+
+    def _levels_of_unequal(self, firsts: Ints, seconds: Ints) -> Ints:
+        gaps = np.nan_to_num(np.abs(self._ranks.take(firsts) - self._ranks.take(seconds)), nan=1)
+        levels = _bits(gaps)
+        lower = np.flatnonzero(levels < self._slip_level)
+        levels[lower[self._are_slips(firsts[lower], seconds[lower])]] = self._slip_level
+        return levels
+
+    def _are_slips(self, firsts: Ints, seconds: Ints) -> ArrayOf[np.bool_]:
+        if not len(firsts):
+            return np.zeros(0, bool)
+        return (self._edits(firsts, seconds) == 1) & (self._lengths.take(firsts) >= _SHORTEST_SLIP)
+
+    @cached_property
+    def _slip_level(self) -> int:
+        codes = self.attribute.codes
+        firsts, seconds = np.random.default_rng(0).choice(codes[codes != BLANK], (2, _PAIRS_THAT_RATE_SLIPS))
+        share = self._are_slips(firsts, seconds).mean()
+        return int(_bits(np.array(max(share, 1 / len(codes)))))
+
+
+def _bits(shares: Floats) -> Ints:
+    return (-np.log2(np.maximum(shares, 0.5 ** (EQUAL - 1)))).astype(np.uint8)
+
+
+def smooth_ranks(values: Floats, codes: Ints) -> Floats:
+    """Each value's share of the rows that lie below it. Within a few rows, distance decides and not order."""
+    of_rows = values.take(codes)
+    ordered = np.sort(of_rows[~np.isnan(of_rows)])
+    if not len(ordered):
+        return values
+    knot_count = min(len(ordered) // _ROWS_BETWEEN_KNOTS, _MOST_KNOTS) + 2
+    knots = np.unique(np.quantile(ordered, np.linspace(0, 1, knot_count), method="nearest"))
+    below, up_to = np.searchsorted(ordered, knots, "left"), np.searchsorted(ordered, knots, "right")
+    return np.interp(values, knots, (below + up_to) / (2 * len(ordered)))
+
+
+class RowComparison:
+    """Compares rows in all their attributes."""
+
+    def __init__(self, attributes: Sequence[Attribute]) -> None:
+        self._attributes = attributes
+        self._comparisons = spread(comparison_of, attributes)
+        texts = [number for number, attribute in enumerate(attributes) if attribute.values is None]
+        self._confusable = [pair for pair in combinations(texts, 2) if self._share_a_text(*pair)]
+
+    def _share_a_text(self, first: int, second: int) -> bool:
+        first_hashes, second_hashes = (self._attributes[number].hashes[BLANK + 1 :] for number in (first, second))
+        return len(np.intersect1d(first_hashes, second_hashes)) > 0
+
+    def levels(self, first_rows: Ints, second_rows: Ints, progress: Progress | None = None) -> Levels:
+        """(attributes, pairs)."""
+        levels = np.empty((len(self._comparisons), len(first_rows)), np.uint8)
+
+        def compare(start: int) -> None:
+            some = slice(start, start + _PAIRS_AT_ONCE)
+            for number, comparison in enumerate(self._comparisons):
+                levels[number, some] = comparison.levels(first_rows[some], second_rows[some])
+            self._credit_swaps(levels[:, some], first_rows[some], second_rows[some])
+
+        spread_with_progress("comparing", compare, range(0, len(first_rows), _PAIRS_AT_ONCE), progress)
+        return levels
+
+    def _credit_swaps(self, levels: Levels, first_rows: Ints, second_rows: Ints) -> None:
+        """Two cells that have changed places nearly agree."""
+
+        @cache
+        def hashes(number: int) -> tuple[Hashes, Hashes]:
+            attribute = self._attributes[number]
+            firsts, seconds = attribute.codes.take(first_rows), attribute.codes.take(second_rows)
+            return attribute.hashes.take(firsts), attribute.hashes.take(seconds)
+
+        blank = self._attributes[0].hashes[BLANK]
+        for one, other in self._confusable:
+            (first_one, second_one), (first_other, second_other) = hashes(one), hashes(other)
+            swapped = np.flatnonzero(
+                (first_one == second_other) & (first_other == second_one) & (first_one != second_one)
+            )
+            levels[one, swapped[first_one[swapped] != blank]] = EQUAL - 1
+            levels[other, swapped[first_other[swapped] != blank]] = EQUAL - 1
+
+
+def comparison_of(attribute: Attribute) -> Comparison:
+    return TextComparison(attribute) if attribute.values is None else DistanceComparison(attribute, attribute.values)

@@ -1,0 +1,57 @@
+"""A row of OTHER has at most one match, so its candidates compete. A row of TABLE may seldom have two, as well."""
+
+import numpy as np
+
+from vsatool.core.arrays import Floats, Ints
+from vsatool.linkage.pairs import Pairs
+from vsatool.linkage.rows import DistinctRows
+
+_ROUNDS = 6
+_MOST_LOG_ODDS = 30  # a sum must keep its small terms
+_MOST_MATCHED = 0.99
+_SURE = 0.9
+_LEAST_REUSE = 0.02
+
+
+def matched_share(match_count: float, rows: DistinctRows) -> float:
+    return min(match_count / (len(rows.asked) + 1), _MOST_MATCHED)
+
+
+def competing(pairs: Pairs, log_odds: Floats, matched: float, reuse: Floats | float = 1.0) -> Floats:
+    """Each pair's probability, where a share `matched` of the asked rows have a match.
+
+    `reuse` multiplies the odds of a known row that another has claimed: 0 is one to one. The claims on each side
+    are settled in turn, by belief propagation.
+    """
+    odds = np.exp(_softly_capped(log_odds.astype(float))) / (1 - matched)
+    availability: Floats | float = 1.0
+    for _ in range(_ROUNDS if np.any(reuse < 1) else 0):
+        claims = odds / (1 + _sum_of_others(pairs.asked, odds * availability))
+        rival_claims = _sum_of_others(pairs.known, claims)
+        availability = (1 + reuse * rival_claims) / (1 + rival_claims)
+    odds *= availability
+    return odds / (1 + np.bincount(pairs.asked, odds).take(pairs.asked))
+
+
+def _softly_capped(log_odds: Floats) -> Floats:
+    """Keeps the order of those past the cap."""
+    excess = np.maximum(log_odds - _MOST_LOG_ODDS, 0)
+    return log_odds - excess + 4 * np.log1p(excess / 4)
+
+
+def _sum_of_others(groups: Ints, values: Floats) -> Floats:
+    return np.maximum(np.bincount(groups, values).take(groups) - values, 0)
+
+
+def share_of_links_that_share_a_row(pairs: Pairs, probabilities: Floats) -> float:
+    """Among the sure links."""
+    known = pairs.known[probabilities > _SURE]
+    return float(np.mean(np.bincount(known).take(known) > 1)) if len(known) else 0.0
+
+
+def estimated_reuse(pairs: Pairs, probabilities: Floats, rows: DistinctRows) -> float:
+    """How often sure links share a known row, beside how often they would by chance."""
+    sure = np.count_nonzero(probabilities > _SURE)
+    observed = sure * share_of_links_that_share_a_row(pairs, probabilities)
+    expected = sure * (1 - np.exp(-sure / len(rows.known)))
+    return float(np.clip((observed + 2) / (expected + 2), _LEAST_REUSE, 1))

@@ -1,0 +1,135 @@
+"""The model of Fellegi and Sunter, "A Theory for Record Linkage", fitted by EM with no labels.
+
+A level's evidence is ln(m / u), where m is its share among the pairs that match and u its share among the others. Left
+to itself, EM takes look-alikes for the matches, so m has a prior that is as strong as all the data could be.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import isotonic_regression
+from scipy.special import expit
+
+from vsatool.core.arrays import Floats, Ints
+from vsatool.linkage.attributes import BLANK, Attribute
+from vsatool.linkage.comparisons import EQUAL, LEVELS, NO_EVIDENCE, Levels
+from vsatool.linkage.competition import competing, matched_share
+from vsatool.linkage.pairs import Pairs
+from vsatool.linkage.rows import DistinctRows
+
+_ROUNDS = 8
+_IMAGINED_DUPLICATES = 2
+_HOPELESS = -22  # log-odds
+_LEAST_PRIOR_PAIRS = 10
+_LONG_TEXT = 120  # characters. Two descriptions of one thing are as often as not unrelated
+_RARITY_POWER = 0.5
+_SEED_COSINE = 0.8
+
+_PRIOR_M = 2.0 ** np.arange(EQUAL + 1)
+_PRIOR_M[EQUAL] *= 2
+_PRIOR_M /= _PRIOR_M.sum()
+_PRIOR_U_OF_TEXT = 2 * 3.0 ** -np.arange(1, EQUAL + 2)
+_PRIOR_U_OF_VALUES = 2.0 ** -np.arange(1, EQUAL + 2)
+# In a small table the matches are a large part of all pairs, and would be taken for chance from the start.
+_FIRST_PRIOR_U_PAIRS, _LATER_PRIOR_U_PAIRS = 300, 10
+
+
+@dataclass(frozen=True)
+class Fit:
+    pairs: Pairs  # but for the hopeless
+    evidence: Floats  # (attributes, pairs), in nats
+    prior: float  # the log-odds that any pair matches
+    probabilities: Floats
+
+
+def match_shares(attribute: Attribute, u: Floats, matches: Floats, prior_pairs: float) -> Floats:
+    """m, from the counts among the matches."""
+    prior_m = (_PRIOR_M + u) / 2 if attribute.mean_length > _LONG_TEXT else _PRIOR_M
+    smoothed = matches + prior_pairs * prior_m
+    return smoothed / smoothed.sum()
+
+
+def level_evidence(m: Floats, u: Floats) -> Floats:
+    """More agreement is never less evidence."""
+    evidence = np.zeros(LEVELS, np.float32)
+    evidence[:NO_EVIDENCE] = np.log(isotonic_regression(m / u, weights=u).x)
+    return evidence
+
+
+def level_shares(attribute: Attribute, counts: Floats, pair_count: int, prior_pairs: float) -> Floats:
+    """u, from the counts among pairs that do not match. A level that no such pair has is rare, but not impossible."""
+    prior_u = _PRIOR_U_OF_TEXT if attribute.values is None else _PRIOR_U_OF_VALUES
+    smoothed = np.maximum(counts, np.minimum(1, pair_count * prior_u)) + prior_pairs * prior_u
+    return smoothed / smoothed.sum()
+
+
+def _rarity_evidence(attribute: Attribute) -> Floats:
+    """What it adds that two rows share just this text, beyond sharing some text."""
+    counts = attribute.counts[BLANK + 1 :].astype(float)
+    equal_pairs = (counts * (counts - 1)).sum()
+    mean_rarity = np.maximum(counts - 1, 0).sum() / equal_pairs if equal_pairs else 1
+    return (-_RARITY_POWER * np.log(np.maximum(attribute.counts, 1) * mean_rarity)).astype(np.float32)
+
+
+def _evidence_of_pairs(attribute: Attribute, by_level: Floats, levels: Levels, asked: Ints) -> Floats:
+    evidence = by_level.take(levels)
+    equal = np.flatnonzero(levels == EQUAL)
+    evidence[equal] += _rarity_evidence(attribute).take(attribute.codes.take(asked[equal]))
+    return evidence
+
+
+class _Parameters(NamedTuple):
+    m: list[Floats]  # for each attribute, and so is the next
+    evidence: list[Floats]  # by level
+    match_count: float
+
+
+def _maximisation(rows: DistinctRows, pairs: Pairs, probabilities: Floats, is_first: bool) -> _Parameters:
+    has_several = len(rows.attributes) > 1  # one attribute alone cannot tell EM that it is wrong
+    prior_m_pairs = _LEAST_PRIOR_PAIRS + len(rows.asked) * has_several
+    prior_u_pairs = _FIRST_PRIOR_U_PAIRS if is_first else _LATER_PRIOR_U_PAIRS
+    all_m, evidence = [], []
+    for attribute, levels, counts in zip(rows.attributes, pairs.levels, pairs.level_counts, strict=True):
+        matches = np.bincount(levels, probabilities, LEVELS)[:NO_EVIDENCE].astype(float)
+        u = level_shares(attribute, counts[:NO_EVIDENCE] - matches, rows.pair_count, prior_u_pairs)
+        all_m.append(match_shares(attribute, u, matches, prior_m_pairs))
+        evidence.append(level_evidence(all_m[-1], u))
+    match_count = len(rows.asked) / 2 if is_first and rows.has_other else float(probabilities.sum())
+    return _Parameters(all_m, evidence, match_count + (0.5 if rows.has_other else _IMAGINED_DUPLICATES))
+
+
+def _evidence(rows: DistinctRows, pairs: Pairs, parameters: _Parameters) -> Iterator[Floats]:
+    for attribute, by_level, levels in zip(rows.attributes, parameters.evidence, pairs.levels, strict=True):
+        yield _evidence_of_pairs(attribute, by_level, levels, pairs.asked)
+
+
+def _prior(rows: DistinctRows, parameters: _Parameters) -> float:
+    return float(np.log(min(parameters.match_count / rows.pair_count, 1)))
+
+
+def _log_odds(rows: DistinctRows, pairs: Pairs, parameters: _Parameters) -> Floats:
+    return sum(_evidence(rows, pairs, parameters), np.full(len(pairs), _prior(rows, parameters), np.float32))
+
+
+def fit_join(rows: DistinctRows, pairs: Pairs) -> Fit:
+    probabilities: Floats = np.zeros(len(pairs))
+    for round_ in range(_ROUNDS):
+        parameters = _maximisation(rows, pairs, probabilities, is_first=round_ == 0)
+        matched = matched_share(parameters.match_count, rows)
+        probabilities = competing(pairs, _log_odds(rows, pairs, parameters), matched)
+    return Fit(pairs, np.array([*_evidence(rows, pairs, parameters)]), _prior(rows, parameters), probabilities)
+
+
+def fit_dedupe(rows: DistinctRows, pairs: Pairs) -> Fit:
+    probabilities = (pairs.cosines >= _SEED_COSINE).astype(np.float32)
+    for round_ in range(_ROUNDS):
+        parameters = _maximisation(rows, pairs, probabilities, is_first=round_ == 0)
+        log_odds = _log_odds(rows, pairs, parameters)
+        if round_ == 0:
+            has_hope = log_odds > _HOPELESS
+            pairs, log_odds = pairs.only(has_hope), log_odds[has_hope]
+        probabilities = expit(log_odds)
+    evidence = np.array([*_evidence(rows, pairs, parameters)])
+    return Fit(pairs, evidence, _prior(rows, parameters), probabilities)

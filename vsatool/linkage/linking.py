@@ -1,0 +1,91 @@
+"""`join` and `dedupe`, from two tables or one to a decision for each row."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from vsatool.build.options import Progress
+from vsatool.core.errors import VsaError, shown
+from vsatool.core.messages import setting
+from vsatool.linkage.decisions import NOBODY, Decisions, dedupe_decisions, join_decisions
+from vsatool.linkage.fellegi_sunter import fit_dedupe, fit_join
+from vsatool.linkage.pairing import Pairing, not_ignored, pair_columns
+from vsatool.linkage.pairs import candidate_pairs
+from vsatool.linkage.payments import without_recurrences
+from vsatool.linkage.tables import Table
+from vsatool.linkage.vetting import vetted
+
+_COLUMNS_NAMED = 12
+
+
+@dataclass(frozen=True, kw_only=True)
+class LinkSettings:
+    on: Sequence[str] = ()
+    ignore: Sequence[str] = ()
+    threshold: float = 0.5
+    one_to_one: bool = False
+
+    def __post_init__(self) -> None:
+        if not 0 < self.threshold <= 1:
+            raise VsaError(f"{setting('threshold')} must be above 0 and at most 1, not {self.threshold}")
+
+
+@dataclass(frozen=True)
+class Linkage:
+    decisions: Decisions
+    compared: list[str]  # a label for each column of the evidence, such as `name=first+last`
+    left_out: dict[str, str]  # the reason for each label, but for what the user left out
+
+
+def link(tables: Sequence[Table], settings: LinkSettings, progress: Progress | None = None) -> Linkage:
+    """Joins the second table to the first, or de-duplicates the only one."""
+    if not all(table.size for table in tables):
+        return Linkage(_all_alone(tables), [], {})
+    pairings = pair_columns(tables, settings.on, settings.ignore)
+    if not pairings:
+        raise _nothing_to_compare(tables)
+    rows, left_out = vetted(tables, pairings)
+    if len(tables) == 2 and not settings.on and _are_only_row_numbers(tables, pairings):
+        raise _nothing_to_compare(tables)
+    if len(tables) == 2:
+        fit = fit_join(rows, candidate_pairs(rows, progress))
+        decisions = join_decisions(rows, fit, settings.threshold, settings.one_to_one)
+    else:
+        fit = fit_dedupe(rows, without_recurrences(candidate_pairs(rows, progress), rows, tables[0]))
+        decisions = dedupe_decisions(rows, fit, settings.threshold)
+    if not settings.on:
+        left_out |= _unpaired(tables, pairings, settings.ignore)
+    return Linkage(decisions, [attribute.label for attribute in rows.attributes], left_out)
+
+
+def _all_alone(tables: Sequence[Table]) -> Decisions:
+    size = tables[-1].size
+    nobody = np.full(size, NOBODY)
+    return Decisions(nobody, np.zeros(size), nobody, np.zeros((size, 0)))
+
+
+def _are_only_row_numbers(tables: Sequence[Table], pairings: Sequence[Pairing]) -> bool:
+    """Which any two tables have in common."""
+    for pairing in pairings:
+        for table, group in zip(tables, pairing.groups, strict=True):
+            if not all(table.columns[name].is_serial for name in group):
+                return False
+    return True
+
+
+def _unpaired(tables: Sequence[Table], pairings: Sequence[Pairing], ignore: Sequence[str]) -> dict[str, str]:
+    unpaired: dict[str, str] = {}
+    for side, names in enumerate(not_ignored(tables, ignore)):
+        paired = {name for pairing in pairings for name in pairing.groups[side]}
+        unpaired |= {name: f"only in {tables[side].name}" for name in names if name not in paired}
+    return unpaired
+
+
+def _nothing_to_compare(tables: Sequence[Table]) -> VsaError:
+    if len(tables) == 1:
+        return VsaError(f"{setting('ignore')} leaves no column to compare")
+    lists = [f"{table.name} has {', '.join(map(shown, list(table.columns)[:_COLUMNS_NAMED]))}" for table in tables]
+    return VsaError(
+        f"no columns pair up, by name or by their values; pair them with {setting('on')}: {'; '.join(lists)}"
+    )

@@ -1,0 +1,190 @@
+"""Which columns of two tables hold the same thing: by what the user says, by name, and then by their words."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+
+import numpy as np
+from rapidfuzz import fuzz
+
+from vsatool.analysis.tokens import name_key
+from vsatool.core.arrays import Floats, Ints
+from vsatool.core.errors import VsaError
+from vsatool.core.messages import setting
+from vsatool.linkage.grams import word_grams
+from vsatool.linkage.tables import Table, TableColumn
+from vsatool.query.columns import ColumnNames
+
+_LEAST_OVERLAP = 0.3
+_LEAST_GAIN = 0.03  # of overlap, for which one more column joins a group
+_NAME_BONUS = 0.3  # for names that are much alike, in choosing among columns that overlap
+_WORD_BUCKETS = 1 << 18
+_VALUE_BINS = 16
+_MOST_LOOSE_COLUMNS = 60  # of each table, that are tried against each other
+
+
+@dataclass(frozen=True)
+class Pairing:
+    """A group of columns for each table."""
+
+    groups: tuple[tuple[str, ...], ...]
+    is_ordered: bool = False  # by the user, and so never left out
+    is_guessed: bool = False  # from the values alone
+
+
+def pair_columns(tables: Sequence[Table], on: Sequence[str], ignore: Sequence[str]) -> list[Pairing]:
+    usable = not_ignored(tables, ignore)
+    if on:
+        return _as_ordered(tables, on, usable)
+    if len(tables) == 1:
+        return [Pairing(((name,),)) for name in usable[0]]
+    other_names = ColumnNames(usable[1])
+    namesakes = [(name, other_names.find(name)) for name in usable[0]]
+    pairings = [Pairing(((name,), (namesake,))) for name, namesake in namesakes if namesake is not None]
+    return _Overlaps(tables, usable).completed(pairings)
+
+
+def not_ignored(tables: Sequence[Table], ignore: Sequence[str]) -> list[list[str]]:
+    all_names = ColumnNames(dict.fromkeys(name for table in tables for name in table.columns))
+    ignored = {name_key(all_names.require(name, setting("ignore"))) for name in ignore}
+    return [[name for name in table.columns if name_key(name) not in ignored] for table in tables]
+
+
+def _as_ordered(tables: Sequence[Table], on: Sequence[str], usable: Sequence[Sequence[str]]) -> list[Pairing]:
+    """Pairs that share a column make one group, as `name=first` and `name=last` do."""
+    pairings: list[Pairing] = []
+    for text in on:
+        groups: list[tuple[str, ...]] = [(name,) for name in _named_columns(tables, text)]
+        for (name,), names in zip(groups, usable, strict=True):
+            if name not in names:
+                raise VsaError(f"{setting('on')} names the column {name!r}, which {setting('ignore')} leaves out")
+        for earlier in list(pairings):
+            if any(set(old) & set(new) for old, new in zip(earlier.groups, groups, strict=True)):
+                groups = [tuple(dict.fromkeys(old + new)) for old, new in zip(earlier.groups, groups, strict=True)]
+                pairings.remove(earlier)
+        pairings.append(Pairing(tuple(groups), is_ordered=True))
+    return pairings
+
+
+def _named_columns(tables: Sequence[Table], text: str) -> list[str]:
+    names = [ColumnNames(table.columns) for table in tables]
+    typed = [text] * len(tables)
+    if len(tables) == 2 and "=" in text and names[0].find(text) is None:
+        cuts = [at for at, character in enumerate(text) if character == "="]
+        cut = next((at for at in cuts if names[0].find(text[:at]) is not None), cuts[0])
+        typed = [text[:cut], text[cut + 1 :]]
+    askers = [f"{setting('on')}, in {table.name}" for table in tables]
+    return [its_names.require(name.strip(), asker) for its_names, name, asker in zip(names, typed, askers, strict=True)]
+
+
+class _Overlaps:
+    """Columns overlap by Σ √(a word's share in one × its share in the other), the Bhattacharyya coefficient."""
+
+    def __init__(self, tables: Sequence[Table], usable: Sequence[Sequence[str]]) -> None:
+        self._tables = tables
+        self._usable = usable
+        self._overlap = cache(self._find_overlap)
+        self._word_counts = cache(self._count_words)
+
+    def completed(self, by_name: list[Pairing]) -> list[Pairing]:
+        pairings = list(by_name)
+        while (best := self._best_new_pairing(pairings)) is not None:
+            pairings.append(best)
+        for number, pairing in enumerate(pairings):
+            pairings[number] = self._grown(pairing, self._loose(pairings))
+        loose = self._loose(pairings)
+        has_one_column_each = all(len(names) == 1 for names in loose)
+        if has_one_column_each and all(self._column(0, pairing.groups[0][0]).is_serial for pairing in pairings):
+            pairings.append(Pairing(tuple(tuple(names) for names in loose)))
+        return pairings
+
+    def _column(self, side: int, name: str) -> TableColumn:
+        return self._tables[side].columns[name]
+
+    def _loose(self, pairings: Sequence[Pairing]) -> list[list[str]]:
+        """For each table, the columns that are in no group yet."""
+        loose = []
+        for side, names in enumerate(self._usable):
+            taken = {name for pairing in pairings for name in pairing.groups[side]}
+            free = [name for name in names if name not in taken and not self._column(side, name).is_serial]
+            loose.append(free[:_MOST_LOOSE_COLUMNS])
+        return loose
+
+    def _best_new_pairing(self, pairings: Sequence[Pairing]) -> Pairing | None:
+        """A pair that overlaps too little may still do so once a group has grown around it."""
+        loose = self._loose(pairings)
+        seeds = [Pairing(((first,), (second,)), is_guessed=True) for first in loose[0] for second in loose[1]]
+        seeds = [seed for seed in seeds if self._overlap(seed) > _LEAST_OVERLAP / 3]
+        for seed in sorted(seeds, key=self._promise, reverse=True):
+            if self._overlap(seed) >= _LEAST_OVERLAP:
+                return seed
+            grown = self._grown(seed, loose)
+            if self._overlap(grown) >= _LEAST_OVERLAP:
+                return grown
+        return None
+
+    def _promise(self, seed: Pairing) -> float:
+        (first,), (second,) = seed.groups
+        return self._overlap(seed) + _NAME_BONUS * fuzz.ratio(name_key(first), name_key(second)) / 100
+
+    def _grown(self, pairing: Pairing, loose: Sequence[Sequence[str]]) -> Pairing:
+        """With the loose columns that hold pieces of what one cell of the other table holds."""
+        while True:
+            best = max(self._extensions(pairing, loose), key=self._word_overlap, default=pairing)
+            if self._word_overlap(best) < self._word_overlap(pairing) + _LEAST_GAIN:
+                return pairing
+            pairing = best
+
+    def _extensions(self, pairing: Pairing, loose: Sequence[Sequence[str]]) -> Iterator[Pairing]:
+        for side, names in enumerate(loose):
+            opposite = pairing.groups[1 - side]
+            if len(opposite) > 1 or self._column(1 - side, opposite[0]).is_graded:
+                continue
+            for name in (name for name in names if name not in pairing.groups[side]):
+                members = {name, *pairing.groups[side]}
+                groups = list(pairing.groups)
+                groups[side] = tuple(column for column in self._usable[side] if column in members)
+                yield replace(pairing, groups=tuple(groups))
+
+    def _find_overlap(self, pairing: Pairing) -> float:
+        first, second = (self._column(side, group[0]) for side, group in enumerate(pairing.groups))
+        are_single = all(len(group) == 1 for group in pairing.groups)
+        if are_single and first.is_graded and second.is_graded and first.kind.reads == second.kind.reads:
+            return _overlap_of_values(first, second)
+        return self._word_overlap(pairing) / _most_possible(*self._counts_of(pairing))
+
+    def _word_overlap(self, pairing: Pairing) -> float:
+        return _bhattacharyya(*self._counts_of(pairing))
+
+    def _counts_of(self, pairing: Pairing) -> list[Floats]:
+        groups = enumerate(pairing.groups)
+        return [np.sum([self._word_counts(side, name) for name in group], axis=0) for side, group in groups]
+
+    def _count_words(self, side: int, name: str) -> Floats:
+        column = self._column(side, name)
+        words = word_grams(column.texts)
+        rows_of_cell = np.bincount(column.cells.codes, minlength=len(column.texts))
+        weights = np.repeat(rows_of_cell, np.diff(words.indptr))
+        return np.bincount(words.indices % _WORD_BUCKETS, weights, _WORD_BUCKETS).astype(np.float32)
+
+
+def _bhattacharyya(first: Floats | Ints, second: Floats | Ints) -> float:
+    return float(np.sqrt(first * second).sum() / np.sqrt(max(first.sum() * second.sum(), 1)))
+
+
+def _most_possible(first: Floats, second: Floats) -> float:
+    """A short list cannot overlap much with a long one, even if it is a part of it."""
+    smaller, larger = sorted([first, second], key=np.count_nonzero)
+    commonest = np.sort(larger[larger > 0])[::-1][: np.count_nonzero(smaller)]
+    return float(np.sqrt(commonest.sum() / larger.sum())) if len(commonest) else 1
+
+
+def _overlap_of_values(first: TableColumn, second: TableColumn) -> float:
+    """In bins that hold equal shares of both columns together."""
+    samples = [column.values.take(column.cells.codes) for column in (first, second)]
+    samples = [values[~np.isnan(values)] for values in samples]
+    if not all(map(len, samples)):
+        return 0
+    edges = np.unique([np.quantile(values, np.linspace(0, 1, _VALUE_BINS)) for values in samples])
+    counts = [np.bincount(np.searchsorted(edges, values), minlength=len(edges) + 1) for values in samples]
+    return _bhattacharyya(*counts) ** 2

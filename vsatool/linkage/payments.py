@@ -1,0 +1,25 @@
+"""Payments that recur. They agree in payee and amount, which outweighs any date, and yet they are no duplicates."""
+
+import numpy as np
+
+from vsatool.fields.profile import is_named
+from vsatool.linkage.pairs import Pairs
+from vsatool.linkage.rows import DistinctRows
+from vsatool.linkage.tables import Table
+
+_AMOUNT_NAMES = "amount|amt|total|sum|paid|payment|debit|credit|betrag|montant|importe"
+_BIRTH_NAMES = r"birth\w*|born|dob"
+_MOST_SECONDS_APART = 3 * 86_400  # as when one bank books a payment after the weekend
+
+
+def without_recurrences(pairs: Pairs, rows: DistinctRows, table: Table) -> Pairs:
+    """In a table with amounts and dates, drops the pairs that lie days apart by every date that they have."""
+    graded = [(attribute, table.columns[attribute.names[0][0]]) for attribute in rows.attributes]
+    if not any(column.kind.reads == "number" and is_named(column.name, _AMOUNT_NAMES) for _, column in graded):
+        return pairs
+    least_gaps = np.full(len(pairs), np.nan)
+    for attribute, column in graded:
+        if attribute.values is not None and column.kind.reads == "date" and not is_named(column.name, _BIRTH_NAMES):
+            dates = attribute.values.take(attribute.codes)
+            least_gaps = np.fmin(least_gaps, np.abs(dates.take(pairs.asked) - dates.take(pairs.known)))
+    return pairs.only(~(least_gaps > _MOST_SECONDS_APART))

@@ -1,0 +1,83 @@
+"""A second model for a join, by logistic regression on the first one's competing probabilities.
+
+Fellegi and Sunter take the columns to be independent, and all rows to be equally easy to confuse. But the candidates
+that lose a competition are known look-alikes. They show what each column's evidence is really worth, and how much more
+a row needs if it lies in a crowd.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+
+from vsatool.core.arrays import Floats, Ints
+from vsatool.linkage.competition import competing, matched_share, share_of_links_that_share_a_row
+from vsatool.linkage.fellegi_sunter import Fit
+from vsatool.linkage.pairs import Pairs
+from vsatool.linkage.rows import DistinctRows
+
+_ROUNDS = 10
+_KEPT_FOR_AN_ASKED_ROW, _KEPT_FOR_A_KNOWN_ROW = 6, 2
+_COSINE_SCALE = 10  # which makes a cosine's weight about as large as the others
+# What the weights start from, and are drawn back to.
+_EVIDENCE_WEIGHT, _COSINE_WEIGHT, _CROWDING_WEIGHT, _INTERCEPT = 0.5, 0.7, -0.15, -4.25
+_RIDGE, _RIDGE_FOR_EACH_ROW, _INTERCEPT_RIDGE = 30, 0.1, 0.5
+_LARGEST_STEP = 6  # in any pair's log-odds
+# A model that learns from itself keeps to the matches that it has. So it leans to more, as far as there are many.
+_LEAN_IN_A_ROUND, _LEAN_AT_THE_END, _MANY_MATCHED = 0.9, 2.0, 0.3
+_MOST_SHARED_IN_ONE_TO_ONE = 1 / 3
+
+
+@dataclass(frozen=True)
+class Reweighted:
+    pairs: Pairs  # only the best few of each row
+    evidence: Floats  # (attributes, pairs)
+    log_odds: Floats  # before any competition
+    matched: float  # the share of the asked rows that have a match
+
+
+def reweighted(rows: DistinctRows, fit: Fit) -> Reweighted:
+    promise = fit.evidence.sum(axis=0) + _COSINE_SCALE * fit.pairs.cosines
+    is_kept = _ranks(fit.pairs.asked, promise) < _KEPT_FOR_AN_ASKED_ROW
+    is_kept |= _ranks(fit.pairs.known, promise) < _KEPT_FOR_A_KNOWN_ROW
+    pairs, evidence, probabilities = fit.pairs.only(is_kept), fit.evidence[:, is_kept], fit.probabilities[is_kept]
+
+    cosines = [pairs.cosines, pairs.crowding.take(pairs.asked), pairs.crowding.take(pairs.known)]
+    features = np.column_stack([*evidence, *(_COSINE_SCALE * cosine for cosine in cosines), np.ones(len(pairs))])
+    intercept = _INTERCEPT + _EVIDENCE_WEIGHT * fit.prior
+    start = np.array([*[_EVIDENCE_WEIGHT] * len(evidence), _COSINE_WEIGHT, *[_CROWDING_WEIGHT] * 2, intercept])
+    is_one_to_one = share_of_links_that_share_a_row(pairs, probabilities) <= _MOST_SHARED_IN_ONE_TO_ONE
+    # Unless the known rows compete too, a row's best candidate never loses, and less can be learnt.
+    reuse, boldness = (0, 1) if is_one_to_one else (1, 0.5)
+    stiffness = _RIDGE if is_one_to_one else _RIDGE + _RIDGE_FOR_EACH_ROW * len(rows.asked)
+    ridge = np.array([*[stiffness] * (len(start) - 1), _INTERCEPT_RIDGE])
+
+    weights = start
+    for _ in range(_ROUNDS):
+        matched = matched_share(probabilities.sum(), rows)
+        log_odds = features @ weights
+        probabilities = competing(pairs, log_odds + boldness * _lean(_LEAN_IN_A_ROUND, matched), matched, reuse)
+        weights = weights + _newton_step(features, expit(log_odds), probabilities, ridge, weights - start)
+    matched = matched_share(probabilities.sum(), rows)
+    log_odds = features @ weights + boldness * _lean(_LEAN_AT_THE_END, matched)
+    return Reweighted(pairs, evidence * weights[: len(evidence), None], log_odds, matched)
+
+
+def _lean(most: float, matched: float) -> float:
+    return most * matched / (matched + _MANY_MATCHED)
+
+
+def _newton_step(features: Floats, predicted: Floats, targets: Floats, ridge: Floats, drift: Floats) -> Floats:
+    gradient = features.T @ (targets - predicted) - ridge * drift
+    hessian = (features.T * (predicted * (1 - predicted))) @ features + np.diag(ridge)
+    step = np.linalg.solve(hessian, gradient)
+    return step / max(1, np.abs(features @ step).max(initial=0) / _LARGEST_STEP)
+
+
+def _ranks(groups: Ints, values: Floats) -> Ints:
+    """From 0 for the greatest of each group."""
+    order = np.lexsort((-values, groups))
+    in_order = groups.take(order)
+    ranks = np.empty(len(order), np.int32)
+    ranks[order] = np.arange(len(order)) - np.searchsorted(in_order, in_order)
+    return ranks

@@ -1,0 +1,136 @@
+"""A table to be linked, from a file, a data frame or a store."""
+
+import math
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from msgspec.structs import replace
+
+from vsatool.core.arrays import Floats
+from vsatool.core.errors import VsaError
+from vsatool.fields.column import Column
+from vsatool.fields.graded import GradedColumn
+from vsatool.fields.kinds.date import DateColumn
+from vsatool.fields.profile import MONEY_NAMES, is_named
+from vsatool.fields.profiling import profile_of
+from vsatool.linkage.spelling import spelt_texts, spelt_value
+from vsatool.readers.batch import Batch, Cells
+from vsatool.readers.cells import is_filled
+from vsatool.readers.settings import ReadingSettings
+from vsatool.readers.tables import read_table
+from vsatool.records.building.schema import Schema
+from vsatool.records.settings import RecordSettings
+from vsatool.records.stored import Records
+
+_CELLS_SAMPLED = 1000
+_NEARLY_ALL = 0.9
+_CODE = r"[^\s\d@]*\d[^\s@]*"
+_ID_NAMES = "id|key|ref|code|no|nr|number"
+_ROWS_THAT_WOULD_REPEAT = 50  # a number, were it a measure
+
+
+@dataclass
+class TableColumn:
+    cells: Cells
+    kind: Column
+    has_doubtful_order: bool = False  # of day and month
+
+    @property
+    def name(self) -> str:
+        return self.kind.name
+
+    @property
+    def is_graded(self) -> bool:
+        return isinstance(self.kind, GradedColumn) and self.kind.kind != "id"
+
+    @cached_property
+    def is_serial(self) -> bool:
+        """Whether it only numbers the rows, in any order."""
+        if self.kind.reads != "number" or len(self.cells.distinct) != len(self.cells.codes):
+            return False
+        ordered = np.sort(self.values)
+        starts_low = len(ordered) > 2 and ordered[0] in (0, 1)
+        return bool((starts_low or self.kind.kind == "id") and np.all(np.diff(ordered) == 1))
+
+    @cached_property
+    def holds_ids(self) -> bool:
+        """Whether its cells are codes that hardly repeat, to which another table's may be unrelated."""
+        sample = [cell for cell in self.cells.distinct[:_CELLS_SAMPLED] if cell]
+        filled_rows = np.count_nonzero(is_filled(self.cells))
+        if self.kind.kind == "id" or not sample:
+            return bool(sample)
+        if len(set(self.cells.distinct) - {""}) < _NEARLY_ALL * filled_rows or self.kind.reads not in (
+            "number",
+            "string",
+        ):
+            return False
+        if self.kind.reads == "string":
+            return sum(bool(re.fullmatch(_CODE, cell)) for cell in sample) >= _NEARLY_ALL * len(sample)
+        may_be_chance = filled_rows < _ROWS_THAT_WOULD_REPEAT and not is_named(self.name, _ID_NAMES)
+        return all(map(str.isdigit, sample)) and not may_be_chance and not is_named(self.name, MONEY_NAMES)
+
+    @cached_property
+    def values(self) -> Floats:
+        """Of the distinct cells, if the column is graded."""
+        return self.kind.values(self.cells)
+
+    @cached_property
+    def texts(self) -> list[str]:
+        """The distinct cells, in their one spelling."""
+        if not self.is_graded:
+            return spelt_texts(self.cells.distinct)
+        values = self.values.tolist()
+        unread = [cell for cell, value in zip(self.cells.distinct, values, strict=True) if math.isnan(value)]
+        unread_texts = iter(spelt_texts(unread))
+        return [next(unread_texts) if math.isnan(value) else spelt_value(value, self.kind.reads) for value in values]
+
+    def readings(self) -> Iterator["TableColumn"]:
+        """Itself, and itself with day and month the other way round if that could be meant."""
+        yield self
+        if self.has_doubtful_order and isinstance(self.kind, DateColumn):
+            yield TableColumn(self.cells, replace(self.kind, order="mdy"))
+
+
+@dataclass
+class Table:
+    name: str  # for messages
+    columns: dict[str, TableColumn]
+    size: int
+    notes: list[str]
+    stored_keys: list[str] | None = None
+
+    def keys(self) -> list[str]:
+        """A store's keys, or else the rows' numbers."""
+        return self.stored_keys or [str(number) for number in range(1, self.size + 1)]
+
+
+def table_in_store(records: Records, asker: str) -> Table:
+    records.need_source(asker)
+    columns = {name: TableColumn(field.whole_column(), field.column) for name, field in records.fields.items()}
+    return Table(records.store.path, columns, len(records), [], records.all_keys())
+
+
+def table_in_file(source: Any, settings: ReadingSettings) -> Table:
+    """`source` is a path or a data frame."""
+    whole = read_table(source, settings)
+    columns = {name: _recognised(name, whole.batch, whole.suggests_decimal_comma) for name in whole.batch.columns}
+    name = os.fspath(source) if isinstance(source, str | os.PathLike) else "the data frame"
+    return Table(name, columns, whole.batch.size, whole.notes)
+
+
+def _recognised(name: str, batch: Batch, suggests_decimal_comma: bool) -> TableColumn:
+    """A doubt must not stop a join: the other table settles the order of a date, and anything else is text."""
+    cells = batch.columns[name]
+    profiles = {name: profile_of(cells, batch.places, thorough=False)} if batch.size else {}
+    for date_order in (None, "dmy") if profiles else ():
+        try:
+            kind = Schema(profiles, RecordSettings(date_order=date_order), suggests_decimal_comma, []).column(name)
+        except VsaError:
+            continue
+        return TableColumn(cells, kind, has_doubtful_order=date_order is not None)
+    return TableColumn(cells, Column(name=name, kind="text"))

@@ -1,0 +1,173 @@
+"""Leaving out the columns that say nothing about a match, since the model would hold them against every pair."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from vsatool.core.arrays import Floats, Ints
+from vsatool.fields.profile import is_named
+from vsatool.linkage.attributes import BLANK, Attribute, attribute_of
+from vsatool.linkage.comparisons import NO_EVIDENCE, Levels
+from vsatool.linkage.fellegi_sunter import level_evidence, level_shares, match_shares
+from vsatool.linkage.pairing import Pairing
+from vsatool.linkage.pairs import count_levels
+from vsatool.linkage.rows import DistinctRows
+from vsatool.linkage.tables import Table, TableColumn
+
+_SAMPLED_ROWS = 1000
+_NEAREST = 10
+_RANDOM_PAIRS = 20_000
+_PRIOR_PAIRS = 1000
+_MOST_EVIDENCE_AGAINST = 2  # nats, of a column that may itself be unrelated
+_LEAST_AREA = 0.58  # where chance has 0.5
+_LEAST_CLOSE_ROWS = 0.1  # or they may only be namesakes
+_LEAST_DISTINCT = 0.3  # of rows, in columns that can tell them apart
+_FEWEST_CONSTANT_ROWS = 3
+_NAMES = r"\w*name|title|titel|nom|nombre|company|firm|organi[sz]ation|product"
+_TELLING_NAMES = (
+    r"addr(?:ess)?|street|city|town|zip(?:code)?|postcode|e?mail|"
+    r"(?:tele)?phone|tel|mobile|birth\w*|dob|date|year"
+)
+
+
+class Vetted(NamedTuple):
+    rows: DistinctRows
+    left_out: dict[str, str]  # the reason for each label
+
+
+class _Choice(NamedTuple):
+    attribute: Attribute
+    pairing: Pairing
+    columns: list[TableColumn]
+
+    @property
+    def holds_ids(self) -> bool:
+        return any(column.holds_ids for column in self.columns)
+
+    def is_named(self, names: str) -> bool:
+        return any(is_named(column.name, names) for column in self.columns)
+
+
+def vetted(tables: Sequence[Table], pairings: Sequence[Pairing]) -> Vetted:
+    choices = [_choice(tables, pairing) for pairing in pairings]
+    plain_reasons = {choice.attribute.label: _plain_reason(choice, tables[0].size) for choice in choices}
+    left_out = {label: reason for label, reason in plain_reasons.items() if reason}
+    if len(left_out) == len(choices):
+        left_out = {}
+    choices = [choice for choice in choices if choice.attribute.label not in left_out]
+    rows = DistinctRows([choice.attribute for choice in choices], tables[0].size)
+    unrelated = _unrelated(choices, rows)
+    if unrelated:
+        kept = [choice.attribute for choice in choices if choice.attribute.label not in unrelated]
+        rows = DistinctRows(kept, tables[0].size)
+    return Vetted(rows, left_out | unrelated)
+
+
+def _choice(tables: Sequence[Table], pairing: Pairing) -> _Choice:
+    groups = [[table.columns[name] for name in group] for table, group in zip(tables, pairing.groups, strict=True)]
+    return _Choice(attribute_of(groups), pairing, [column for group in groups for column in group])
+
+
+def _plain_reason(choice: _Choice, table_size: int) -> str | None:
+    """Why a column is of no use, if that shows without comparing rows."""
+    if choice.pairing.is_ordered:
+        return None
+    if all(column.is_serial for column in choice.columns):
+        return "row numbers"
+    codes = choice.attribute.codes
+    sides = [side[side != BLANK] for side in np.split(codes, [table_size]) if len(side)]
+    if not all(map(len, sides)):
+        return "blank"
+    is_constant_in_each = all(len(side) >= _FEWEST_CONSTANT_ROWS and np.ptp(side) == 0 for side in sides)
+    return "constant" if is_constant_in_each or np.ptp(np.concatenate(sides)) == 0 else None
+
+
+def _unrelated(choices: Sequence[_Choice], rows: DistinctRows) -> dict[str, str]:
+    main = _main_choice(choices)
+    suspects = [number for number, choice in enumerate(choices) if choice is not main and _may_be_unrelated(choice)]
+    if not suspects:
+        return {}
+    sample = _Sample(rows)
+    unrelated: dict[str, str] = {}
+    for number in suspects:
+        choice = choices[number]
+        close_levels = sample.levels_where_the_rest_is_close(number)
+        are_enough = len(close_levels) >= max(2, _LEAST_CLOSE_ROWS * sample.filled_rows(number))
+        needs_proof = choice.holds_ids or choice.pairing.is_guessed
+        is_judged = are_enough or choice.holds_ids or (needs_proof and len(close_levels) > 1)
+        rest = [other.attribute for other in choices if other is not choice and other.attribute.label not in unrelated]
+        if is_judged and not sample.agree(number, close_levels) and _tell_rows_apart(rest, rows):
+            unrelated[choice.attribute.label] = "unrelated ids" if choice.holds_ids else "unrelated"
+    return unrelated
+
+
+def _may_be_unrelated(choice: _Choice) -> bool:
+    """Namesakes differ in their addresses and dates, which is just why those must count."""
+    if choice.pairing.is_ordered:
+        return False
+    if choice.pairing.is_guessed:
+        return True
+    return not choice.is_named(_TELLING_NAMES) and choice.attribute.values is None
+
+
+def _main_choice(choices: Sequence[_Choice]) -> _Choice:
+    """The one that most likely says what a row is. If it disagrees with all the others, they are the unrelated ones."""
+
+    def claim(choice: _Choice) -> tuple[bool, ...]:
+        attribute = choice.attribute
+        is_varied = len(attribute.texts) > _LEAST_DISTINCT * len(attribute.codes) / 2
+        is_text = attribute.values is None and not choice.holds_ids
+        return is_text, choice.is_named(_NAMES), is_varied, not choice.pairing.is_guessed
+
+    return max(choices, key=claim)
+
+
+def _tell_rows_apart(attributes: Sequence[Attribute], rows: DistinctRows) -> bool:
+    table_size = int(np.count_nonzero(rows.of_row < rows.known.stop))
+    return len(DistinctRows(attributes, table_size).known) >= _LEAST_DISTINCT * len(rows.known)
+
+
+class _Sample:
+    """Some rows, each with its nearest, judged by the prior alone."""
+
+    def __init__(self, rows: DistinctRows) -> None:
+        self._rows = rows
+        self._queries = np.unique(np.linspace(rows.asked.start, rows.asked.stop - 1, _SAMPLED_ROWS).astype(int))
+        nearest = rows.vectors.nearest(self._queries, rows.known, _NEAREST).rows
+        self._asked = np.repeat(self._queries, _NEAREST)[nearest.ravel() >= 0]
+        self._known = nearest[nearest >= 0]
+        self._levels = rows.comparison.levels(self._asked, self._known)
+        random_counts = count_levels(rows.comparison.levels(*rows.random_pairs(_RANDOM_PAIRS)))[:, :NO_EVIDENCE]
+        pairs = zip(rows.attributes, random_counts, strict=True)
+        self._u = [level_shares(attribute, counts, rows.pair_count, _PRIOR_PAIRS) for attribute, counts in pairs]
+        self._evidence = np.array([self._evidence_of(number) for number in range(len(rows.attributes))])
+
+    def _evidence_of(self, number: int) -> Floats:
+        u = self._u[number]
+        by_level = level_evidence(match_shares(self._rows.attributes[number], u, np.zeros(NO_EVIDENCE), 1), u)
+        return np.maximum(by_level, -_MOST_EVIDENCE_AGAINST).take(self._levels[number])
+
+    def filled_rows(self, number: int) -> int:
+        return int(np.count_nonzero(self._rows.attributes[number].codes.take(self._queries)))
+
+    def levels_where_the_rest_is_close(self, number: int) -> Levels:
+        """One attribute's levels, in each row's best pair by the others, if those make a match of it."""
+        evidence = self._evidence.sum(axis=0) - self._evidence[number]
+        close = np.flatnonzero(evidence > np.log(len(self._rows.known)) + 1)
+        close = close[np.argsort(-evidence[close], kind="stable")]
+        best = close[np.unique(self._asked[close], return_index=True)[1]]
+        ends = np.sort([self._asked[best], self._known[best]], axis=0)
+        levels = self._levels[number, best[_first_of_each_pair(ends)]]
+        return levels[levels != NO_EVIDENCE]
+
+    def agree(self, number: int, levels: Levels) -> bool:
+        """Whether they are higher than those of random pairs, by the area under the ROC curve."""
+        u = self._u[number]
+        share_below = np.cumsum(u) - u / 2
+        return len(levels) > 0 and share_below.take(levels).mean() >= _LEAST_AREA
+
+
+def _first_of_each_pair(ends: Ints) -> Ints:
+    """Within one table, two rows may each have chosen the other."""
+    return np.unique(ends, axis=1, return_index=True)[1]

@@ -9,7 +9,6 @@ import pandas as pd
 import pytest
 from readers.reading import corpus_batches, table_batches, texts_of
 
-from vsatool import VsaError
 from vsatool.readers.gathering import Inputs
 from vsatool.readers.settings import ReadingSettings
 from vsatool.readers.sources import temporary_files

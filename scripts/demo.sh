@@ -17,6 +17,9 @@ ask "proximity build/demo/presidents.vsa 'Took office' 'Left office' -k 3"
 show "index-table data/books.csv -o build/demo/books.vsa --key title"
 ask "query build/demo/books.vsa 'sea voyage' --near price=20 --where 'year>=1880' -k 3"
 
+ask "join data/customers.csv data/payments.csv"
+ask "dedupe data/customers.csv"
+
 show "index-corpus data/club -o build/demo/club.vsa"
 ask "query build/demo/club.vsa mooring fees -k 3"
 

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from vsatool.core.errors import NotFound as NotFound
     from vsatool.core.errors import VsaError as VsaError
     from vsatool.exchange.importing import import_vectors as import_vectors
+    from vsatool.linkage.frames import dedupe as dedupe
+    from vsatool.linkage.frames import join as join
     from vsatool.records.building.corpus import index_corpus as index_corpus
     from vsatool.records.building.table import index_table as index_table
     from vsatool.records.settings import CorpusSettings as CorpusSettings
@@ -35,6 +37,7 @@ _EXPORTS = {
     "build.session": ["BuildReport"],
     "core.errors": ["Busy", "NotFound", "VsaError"],
     "exchange.importing": ["import_vectors"],
+    "linkage.frames": ["dedupe", "join"],
     "records.building.corpus": ["index_corpus"],
     "records.building.table": ["index_table"],
     "records.settings": ["CorpusSettings", "TableSettings"],

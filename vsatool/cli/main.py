@@ -28,6 +28,8 @@ COMMANDS = {
     "build-space": "build_space",
     "query": "query",
     "proximity": "proximity",
+    "join": "join",
+    "dedupe": "dedupe",
     "match": "match",
     "compare": "compare",
     "toefl": "toefl",

@@ -1,6 +1,6 @@
 """`join` and `dedupe`, from two tables or one to a decision for each row."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,9 +10,10 @@ from vsatool.core.errors import VsaError, shown
 from vsatool.core.messages import setting
 from vsatool.linkage.decisions import NOBODY, Decisions, dedupe_decisions, join_decisions
 from vsatool.linkage.fellegi_sunter import fit_dedupe, fit_join
-from vsatool.linkage.pairing import Pairing, not_ignored, pair_columns
-from vsatool.linkage.pairs import candidate_pairs
+from vsatool.linkage.pairing import Pairing, check_names, not_ignored, pair_columns
+from vsatool.linkage.pairs import Pairs, candidate_pairs
 from vsatool.linkage.payments import without_recurrences
+from vsatool.linkage.rows import DistinctRows
 from vsatool.linkage.tables import Table
 from vsatool.linkage.vetting import vetted
 
@@ -29,6 +30,19 @@ class LinkSettings:
     def __post_init__(self) -> None:
         if not 0 < self.threshold <= 1:
             raise VsaError(f"{setting('threshold')} must be above 0 and at most 1, not {self.threshold}")
+        object.__setattr__(self, "on", _as_names(self.on))
+        object.__setattr__(self, "ignore", _as_names(self.ignore))
+
+
+def _as_names(given: Sequence[object] | Mapping[object, object] | None) -> tuple[str, ...]:
+    """One string stands for a list of one, and a mapping for its pairs. A data frame's labels may be numbers."""
+    if given is None:
+        return ()
+    if isinstance(given, str | int):
+        return (str(given),)
+    if isinstance(given, Mapping):
+        return tuple(f"{name}={other_name}" for name, other_name in given.items())
+    return tuple(map(str, given))
 
 
 @dataclass(frozen=True)
@@ -36,12 +50,15 @@ class Linkage:
     decisions: Decisions
     compared: list[str]  # a label for each column of the evidence, such as `name=first+last`
     left_out: dict[str, str]  # the reason for each label, but for what the user left out
+    columns: Sequence[tuple[tuple[str, ...], ...]] = ()  # for each of `compared`, its columns in each table
 
 
 def link(tables: Sequence[Table], settings: LinkSettings, progress: Progress | None = None) -> Linkage:
     """Joins the second table to the first, or de-duplicates the only one."""
     if not all(table.size for table in tables):
+        check_names(tables, settings.on, settings.ignore)
         return Linkage(_all_alone(tables), [], {})
+    _begin("pairing columns", progress)
     pairings = pair_columns(tables, settings.on, settings.ignore)
     if not pairings:
         raise _nothing_to_compare(tables)
@@ -49,14 +66,27 @@ def link(tables: Sequence[Table], settings: LinkSettings, progress: Progress | N
     if len(tables) == 2 and not settings.on and _are_only_row_numbers(tables, pairings):
         raise _nothing_to_compare(tables)
     if len(tables) == 2:
-        fit = fit_join(rows, candidate_pairs(rows, progress))
+        fit = fit_join(rows, _pairs(tables, rows, progress))
         decisions = join_decisions(rows, fit, settings.threshold, settings.one_to_one)
     else:
-        fit = fit_dedupe(rows, without_recurrences(candidate_pairs(rows, progress), rows, tables[0]))
+        fit = fit_dedupe(rows, _pairs(tables, rows, progress))
         decisions = dedupe_decisions(rows, fit, settings.threshold)
     if not settings.on:
         left_out |= _unpaired(tables, pairings, settings.ignore)
-    return Linkage(decisions, [attribute.label for attribute in rows.attributes], left_out)
+    labels = [attribute.label for attribute in rows.attributes]
+    return Linkage(decisions, labels, left_out, [attribute.names for attribute in rows.attributes])
+
+
+def _pairs(tables: Sequence[Table], rows: DistinctRows, progress: Progress | None) -> Pairs:
+    pairs = candidate_pairs(rows, progress)
+    _begin("deciding", progress)
+    return pairs if len(tables) == 2 else without_recurrences(pairs, rows, tables[0])
+
+
+def _begin(stage: str, progress: Progress | None) -> None:
+    """For a stage that is one step."""
+    if progress is not None:
+        progress(stage, 0, 1)
 
 
 def _all_alone(tables: Sequence[Table]) -> Decisions:

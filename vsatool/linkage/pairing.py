@@ -44,6 +44,11 @@ def pair_columns(tables: Sequence[Table], on: Sequence[str], ignore: Sequence[st
     return _Overlaps(tables, usable).completed(pairings)
 
 
+def check_names(tables: Sequence[Table], on: Sequence[str], ignore: Sequence[str]) -> None:
+    """Raises what `pair_columns` would about the names, for tables that have no rows to pair them by."""
+    _as_ordered(tables, on, not_ignored(tables, ignore))
+
+
 def not_ignored(tables: Sequence[Table], ignore: Sequence[str]) -> list[list[str]]:
     all_names = ColumnNames(dict.fromkeys(name for table in tables for name in table.columns))
     ignored = {name_key(all_names.require(name, setting("ignore"))) for name in ignore}

@@ -119,8 +119,14 @@ def table_in_file(source: Any, settings: ReadingSettings) -> Table:
     """`source` is a path or a data frame."""
     whole = read_table(source, settings)
     columns = {name: _recognised(name, whole.batch, whole.suggests_decimal_comma) for name in whole.batch.columns}
-    name = os.fspath(source) if isinstance(source, str | os.PathLike) else "the data frame"
-    return Table(name, columns, whole.batch.size, whole.notes)
+    return Table(_name_of(source), columns, whole.batch.size, whole.notes)
+
+
+def _name_of(source: Any) -> str:
+    if not isinstance(source, str | os.PathLike):
+        return "the data frame"
+    path = os.fspath(source)
+    return "standard input" if path == "-" else path
 
 
 def _recognised(name: str, batch: Batch, suggests_decimal_comma: bool) -> TableColumn:

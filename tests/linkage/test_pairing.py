@@ -1,0 +1,77 @@
+import pandas as pd
+import pytest
+from linkage.people import noise, people, retyped
+
+import vsatool
+
+TABLE = people(200, seed=11)
+OTHER = retyped(TABLE[:120], seed=12)
+
+
+def summary(table=TABLE, other=OTHER, **settings):
+    return vsatool.join(table, other, **settings).attrs["summary"]
+
+
+def test_names_pair_up_in_any_case():
+    assert summary(other=OTHER.rename(columns=str.upper))["compared"] == [f"{name}={name.upper()}" for name in TABLE]
+
+
+def test_columns_pair_up_by_their_values():
+    other = OTHER[["born", "name", "town", "address"]].set_axis(list("wxyz"), axis=1)
+    assert set(summary(other=other)["compared"]) == {"born=w", "name=x", "town=y", "address=z"}
+
+
+@pytest.mark.parametrize("on", [(), ["name=given", "name=family", "born"]])
+def test_one_column_pairs_with_its_pieces(on):
+    other = TABLE["name"].str.split(expand=True).set_axis(["given", "family"], axis=1).assign(born=TABLE["born"])
+    found = summary(other=other, on=on)
+    assert set(found["compared"]) == {"name=given+family", "born"}
+    assert found["matched"] == len(other)
+
+
+def test_each_reason_for_leaving_a_column_out():
+    def widened(frame, seed):
+        size = len(frame)
+        return frame.assign(
+            line=range(1, size + 1), state="open", ticket=noise("ids", size, seed), remark=noise("text", size, seed)
+        )
+
+    found = summary(widened(TABLE, 1).assign(fax="", height=1.5), widened(OTHER, 2).assign(fax="555 0101"))
+    assert found["compared"] == list(TABLE)
+    assert found["left_out"] == {
+        "line": "row numbers",
+        "state": "constant",
+        "fax": "blank",
+        "ticket": "unrelated ids",
+        "remark": "unrelated",
+        "height": "only in the first data frame",
+    }
+
+
+def test_a_named_column_is_never_left_out():
+    found = summary(TABLE.assign(state="open"), OTHER.assign(state="open"), on=["name", "state"])
+    assert (found["compared"], found["left_out"]) == (["name", "state"], {})
+
+
+@pytest.mark.parametrize("on", ["name=who", ["name=who"], {"name": "who"}, ("NAME = Who",)])
+def test_ways_to_name_a_pair(on):
+    assert summary(other=OTHER.rename(columns={"name": "who"}), on=on)["compared"] == ["name=who"]
+
+
+def test_a_name_may_hold_an_equals_sign():
+    table = TABLE.rename(columns={"name": "a=b"})
+    assert summary(table, on="a=b=name")["matched"] > 90
+    assert summary(table, table, on="a=b")["compared"] == ["a=b"]
+
+
+def test_an_ignored_column_is_still_given_back():
+    joined = vsatool.join(TABLE, OTHER, ignore="town")
+    assert joined.attrs["summary"]["compared"] == ["name", "address", "born"]
+    assert {"town", "match_town"} <= set(joined)
+
+
+def test_tables_with_nothing_in_common():
+    other = pd.DataFrame({"colour": ["red", "green", "blue"], "shape": ["round", "flat", "long"]})
+    with pytest.raises(vsatool.VsaError, match="no columns pair up") as caught:
+        vsatool.join(TABLE, other)
+    assert "on" in caught.value.settings

@@ -1,0 +1,95 @@
+"""`join` and `dedupe` in Python. docs/python.md is the guide."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from vsatool.build.options import Progress
+from vsatool.core.arrays import Ints
+from vsatool.linkage.decisions import NOBODY
+from vsatool.linkage.flat import TableCells, flat_names
+from vsatool.linkage.linking import LinkSettings, link
+from vsatool.linkage.results import Deduped, Joined, Result
+from vsatool.linkage.sources import read_tables
+from vsatool.linkage.tables import Table
+from vsatool.readers.formats.frame import FrameSource, is_frame
+from vsatool.readers.settings import ReadingSettings
+
+_VERDICT_TYPES = {"score": float, "explain": object}  # the others are text
+
+
+def join(
+    table: Any,
+    other: Any,
+    *,
+    on: str | Sequence[str] = (),
+    ignore: str | Sequence[str] = (),
+    one_to_one: bool = False,
+    inner: bool = False,
+    threshold: float = 0.5,
+    explain: bool = False,
+    progress: Progress | None = None,
+    **reading: Any,
+) -> pd.DataFrame:
+    """Every row of `other`, beside the row of `table` that is the same thing, or beside missing values.
+
+    Each table is a data frame, a path or an open store. The result's `attrs["summary"]` says what was done.
+    `reading` takes `encoding`, `delimiter`, `header_row`, `sheet`, `skip_bad_rows` and `all_rows`.
+    """
+    settings = LinkSettings(on=on, ignore=ignore, threshold=threshold, one_to_one=one_to_one)
+    tables = read_tables([table, other], ReadingSettings(**reading), progress)
+    result = Joined(tables, link(tables, settings, progress), explain, inner)
+    beside = FrameSource(table).frame if is_frame(table) else table  # in which a named index is a column
+    return _as_frame(result, [other, beside])
+
+
+def dedupe(
+    table: Any,
+    *,
+    on: str | Sequence[str] = (),
+    ignore: str | Sequence[str] = (),
+    unique: bool = False,
+    threshold: float = 0.5,
+    explain: bool = False,
+    progress: Progress | None = None,
+    **reading: Any,
+) -> pd.DataFrame:
+    """Every row of `table`, with a `cluster` that it shares with its duplicates. The rest is as for `join`."""
+    settings = LinkSettings(on=on, ignore=ignore, threshold=threshold)
+    tables = read_tables([table], ReadingSettings(**reading), progress)
+    return _as_frame(Deduped(tables, link(tables, settings, progress), explain, unique), [table])
+
+
+def _as_frame(result: Result, sources: Sequence[Any]) -> pd.DataFrame:
+    """`sources` are in the order of the result's tables."""
+    verdicts = result.verdicts(result.rows)
+    parts = [pd.DataFrame({name: _verdict_series(name, values) for name, values in verdicts.items()})]
+    for source, table, rows in zip(sources, result.tables, result.rows_in_tables(result.rows), strict=True):
+        parts.append(_rows_of_frame(source, rows) if is_frame(source) else _rows_as_text(table, rows))
+    names = flat_names(verdicts, [list(part.columns) for part in parts[1:]])
+    frame = pd.concat(parts, axis=1, ignore_index=True)
+    frame.columns = [*verdicts, *(name for of_table in names for name in of_table)]
+    frame.index = sources[0].index.take(result.rows) if is_frame(sources[0]) else pd.Index(result.rows)
+    summary = result.summary()
+    frame.attrs["summary"] = summary._asdict() | {"notes": list(map(str, summary.notes))}  # pandas saves it as JSON
+    return frame
+
+
+def _verdict_series(name: str, values: list[Any]) -> pd.Series:
+    return pd.Series(values, dtype=_VERDICT_TYPES.get(name, str))
+
+
+def _rows_of_frame(frame: pd.DataFrame, rows: Ints) -> pd.DataFrame:
+    frame = frame.reset_index(drop=True)
+    if np.any(rows == NOBODY):
+        for number, dtype in enumerate(frame.dtypes):
+            if isinstance(dtype, np.dtype) and dtype.kind in "biu":  # which pandas would make floats or objects
+                frame.isetitem(number, pd.array(frame.iloc[:, number].to_numpy()))
+    return frame.reindex(rows).reset_index(drop=True)
+
+
+def _rows_as_text(table: Table, rows: Ints) -> pd.DataFrame:
+    columns = TableCells(table, absent=None).columns(rows)
+    return pd.DataFrame(dict(zip(table.columns, columns, strict=True)), dtype=str)

@@ -1,0 +1,190 @@
+"""What `join` and `dedupe` give back: some rows of the input, what was decided about each, and a summary."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from vsatool.core.arrays import ArrayOf, Bools, Ints
+from vsatool.core.messages import Message
+from vsatool.linkage.decisions import NOBODY
+from vsatool.linkage.linking import Linkage
+from vsatool.linkage.tables import Table
+
+_DOUBTFUL_FROM, _DOUBTFUL_TO = 0.1, 0.9
+_EQUAL = "equal"  # in place of evidence, for rows that are duplicates without being weighed
+
+Labels = ArrayOf[np.object_]  # one for each row, and then None, which is where `NOBODY` points
+Explanation = dict[str, float | str]
+
+
+class Summary(NamedTuple):
+    """The counts are of all the rows, also those that are not given back."""
+
+    rows: int
+    matched: int
+    unmatched: int
+    doubtful: int
+    clusters: int | None  # of two rows or more; None in a join
+    compared: list[str]
+    left_out: dict[str, str]  # with the reason for each
+    notes: list[Message]  # on what the readers skipped or guessed
+
+
+class Result(ABC):
+    """It is asked for a few rows at a time, so that the output need never be held whole."""
+
+    def __init__(self, tables: Sequence[Table], linkage: Linkage, explain: bool) -> None:
+        self.tables = tables[::-1]  # first the one whose rows are given back, and then any that stands beside it
+        self.linkage = linkage
+        self._decisions = linkage.decisions
+        self._explain = explain
+        self.rows: Ints = np.arange(self.tables[0].size)  # those that are given back
+
+    @abstractmethod
+    def rows_in_tables(self, rows: Ints) -> list[Ints]:
+        """For each of `tables`, its rows that go with these, or `NOBODY`."""
+
+    @abstractmethod
+    def _labels(self, rows: Ints) -> dict[str, list[Any]]: ...
+
+    @abstractmethod
+    def _is_matched(self) -> Bools: ...
+
+    @property
+    @abstractmethod
+    def _compared_with(self) -> Ints: ...
+
+    def _cluster_count(self) -> int | None:
+        return None
+
+    def verdicts(self, rows: Ints) -> dict[str, list[Any]]:
+        """The columns that are added to the tables' own."""
+        columns = self._labels(rows)
+        columns["score"] = self._decisions.scores[rows].tolist()
+        if self._explain:
+            columns["compared_with"] = self._distinct_keys[self._compared_with[rows]].tolist()
+            columns["explain"] = self._explanations(rows)
+        return columns
+
+    def summary(self) -> Summary:
+        scores = self._decisions.scores
+        matched = int(np.count_nonzero(self._is_matched()))
+        return Summary(
+            rows=len(scores),
+            matched=matched,
+            unmatched=len(scores) - matched,
+            doubtful=int(np.count_nonzero((scores > _DOUBTFUL_FROM) & (scores < _DOUBTFUL_TO))),
+            clusters=self._cluster_count(),
+            compared=self.linkage.compared,
+            left_out=self.linkage.left_out,
+            notes=[Message(note) for table in reversed(self.tables) for note in table.notes],
+        )
+
+    @cached_property
+    def _keys(self) -> Labels:
+        return np.array([*self.tables[-1].keys(), None], object)
+
+    @cached_property
+    def _distinct_keys(self) -> Labels:
+        return self._told_apart(range(self.tables[-1].size))
+
+    def _told_apart(self, rows: Iterable[int]) -> Labels:
+        """The keys, where any of `rows` whose key is blank or that of an earlier one has its number added."""
+        stored_keys = self.tables[-1].stored_keys
+        if stored_keys is None:
+            return self._keys
+        labels = self._keys.copy()
+        all_keys, seen = set(stored_keys), {""}
+        for row in rows:
+            key = stored_keys[row]
+            if key in seen:
+                labels[row] = f"{key} (row {row + 1})".lstrip()
+                while labels[row] in all_keys:
+                    labels[row] += "_"
+            seen.add(key)
+        return labels
+
+    def _explanations(self, rows: Ints) -> list[Explanation]:
+        bits = self._decisions.evidence[rows].astype(float) / math.log(2)
+        bits = bits.round(2) + 0.0  # which turns -0.0 into 0.0
+        were_weighed = self._decisions.compared_with[rows] != NOBODY
+        have_partners = self._compared_with[rows] != NOBODY
+        labels = self.linkage.compared
+        explanations: list[Explanation] = []
+        for evidence, was_weighed, has_partner in zip(bits.tolist(), were_weighed, have_partners, strict=True):
+            if was_weighed:
+                explanations.append(dict(zip(labels, evidence, strict=True)))
+            else:
+                explanations.append(dict.fromkeys(labels, _EQUAL) if has_partner else {})
+        return explanations
+
+
+class Joined(Result):
+    def __init__(self, tables: Sequence[Table], linkage: Linkage, explain: bool, inner: bool) -> None:
+        super().__init__(tables, linkage, explain)
+        if inner:
+            self.rows = np.flatnonzero(self._is_matched())
+
+    def rows_in_tables(self, rows: Ints) -> list[Ints]:
+        return [rows, self._decisions.partners[rows]]
+
+    def _labels(self, rows: Ints) -> dict[str, list[Any]]:
+        numbers = list(map(str, (rows + 1).tolist()))
+        return {"query": numbers, "key": self._keys[self._decisions.partners[rows]].tolist()}
+
+    def _is_matched(self) -> Bools:
+        return self._decisions.partners != NOBODY
+
+    @cached_property
+    def _compared_with(self) -> Ints:
+        """The model weighs only the first of equal rows, and a one-to-one join may hand out another."""
+        return np.where(self._is_matched(), self._decisions.partners, self._decisions.compared_with)
+
+
+class Deduped(Result):
+    def __init__(self, tables: Sequence[Table], linkage: Linkage, explain: bool, unique: bool) -> None:
+        super().__init__(tables, linkage, explain)
+        self._clusters = self._decisions.partners
+        self._sizes = np.bincount(self._clusters)
+        if unique:
+            self.rows = _fullest_rows(self.tables[0], self._clusters)
+
+    def rows_in_tables(self, rows: Ints) -> list[Ints]:
+        return [rows]
+
+    def _labels(self, rows: Ints) -> dict[str, list[Any]]:
+        return {"key": self._keys[rows].tolist(), "cluster": self._cluster_names[self._clusters[rows]].tolist()}
+
+    @cached_property
+    def _cluster_names(self) -> Labels:
+        return self._told_apart(np.flatnonzero(self._sizes))
+
+    def _is_matched(self) -> Bools:
+        return self._sizes[self._clusters] > 1
+
+    def _cluster_count(self) -> int:
+        return int(np.count_nonzero(self._sizes > 1))
+
+    @cached_property
+    def _compared_with(self) -> Ints:
+        """In a cluster of equal rows, the first is compared with the last, and the others with the first."""
+        rows = np.arange(len(self._clusters))
+        last_rows = np.zeros(len(rows), int)
+        np.maximum.at(last_rows, self._clusters, rows)
+        copies = np.where(rows == self._clusters, last_rows, self._clusters)
+        is_copy = self._is_matched() & (self._decisions.compared_with == NOBODY)
+        return np.where(is_copy, copies, self._decisions.compared_with)
+
+
+def _fullest_rows(table: Table, clusters: Ints) -> Ints:
+    """Of each cluster, the first row with the most cells that are neither blank nor a placeholder."""
+    filled = np.zeros(table.size, int)
+    for column in table.columns.values():
+        filled += np.array(list(map(bool, column.texts)), bool)[column.cells.codes]
+    fullest_first = np.argsort(-filled, kind="stable")
+    _, leaders = np.unique(clusters[fullest_first], return_index=True)
+    return np.sort(fullest_first[leaders])

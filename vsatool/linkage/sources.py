@@ -1,0 +1,62 @@
+"""Whatever a user gives for a table: a path to a file or a store, an open store, or a data frame."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from vsatool.build.job import tracked
+from vsatool.build.options import Progress
+from vsatool.core.errors import VsaError
+from vsatool.linkage.tables import Table, table_in_file, table_in_store
+from vsatool.readers.formats.frame import is_frame
+from vsatool.readers.settings import ReadingSettings
+from vsatool.records.stored import Records
+from vsatool.store.blocks import looks_like_store
+from vsatool.store.reader import Store
+
+_STANDARD_INPUT = ("-", "/dev/stdin")
+_FRAME_NAMES = ("the first data frame", "the second data frame")
+
+
+def read_tables(sources: Sequence[Any], reading: ReadingSettings, progress: Progress | None = None) -> list[Table]:
+    """Two for a join, or one to de-duplicate."""
+    if sum(_is_path(source) and os.fspath(source) in _STANDARD_INPUT for source in sources) > 1:
+        raise VsaError("only one of the two tables can come from standard input; save the other to a file")
+    asker = "join" if len(sources) == 2 else "dedupe"
+    tables = [_table_in(source, reading, asker) for source in tracked("reading", sources, len(sources), progress)]
+    if len(sources) == 2 and all(map(is_frame, sources)):
+        return [replace(table, name=name) for table, name in zip(tables, _FRAME_NAMES, strict=True)]
+    return tables
+
+
+def _table_in(source: Any, reading: ReadingSettings, asker: str) -> Table:
+    if is_frame(source):  # whose rows must stay in step with the frame's, even one that looks like a total
+        return table_in_file(source, replace(reading, all_rows=True))
+    if _is_path(source) and _holds_store(os.fspath(source)):
+        with Store(source) as store:
+            return _stored_table(store, asker)
+    if _is_path(source):
+        return table_in_file(source, reading)
+    if isinstance(getattr(source, "store", None), Store):
+        return _stored_table(source.store, asker)
+    raise VsaError(f"{asker}: a table must be a path, a data frame or an open store, not {type(source).__name__!r}")
+
+
+def _is_path(source: object) -> bool:
+    return isinstance(source, str | os.PathLike)
+
+
+def _holds_store(path: str) -> bool:
+    """The readers say better what is wrong with a file that is empty or cannot be read."""
+    try:
+        return path not in _STANDARD_INPUT and looks_like_store(path) and os.path.getsize(path) > 0
+    except OSError:
+        return False
+
+
+def _stored_table(store: Store, asker: str) -> Table:
+    if store.kind != "table":
+        kind = "corpus" if store.kind == "corpus" else "word"
+        raise VsaError(f"{store.path}: {asker} needs a table file or a table store, and this is a {kind} store")
+    return table_in_store(Records(store), asker)

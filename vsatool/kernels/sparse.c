@@ -47,31 +47,74 @@ INLINE int has_row(const Matrix *matrix, i64 row) {
     return (u64)row < (u64)matrix->rows && within(matrix->offsets[row], matrix->offsets[row + 1], matrix->entry_count);
 }
 
-/* Of equal weights, the lower id is the better. */
-INLINE int is_worse(Entry a, Entry b) { return a.weight < b.weight || (a.weight == b.weight && a.id > b.id); }
+/* An entry as one number, which is greater for the better entry: that of more weight, or else of the lower id. */
+typedef u64 Rank;
+#define NOBODY ((Rank)0) /* an id of -1 and a weight of 0 */
 
-/* Puts `entry` in place of the root of a heap that has its worst entry there. */
-INLINE void sift_down(Entry *heap, i64 size, Entry entry) {
-    i64 at = 0;
-    for (i64 child = 1; child < size; child = 2 * at + 1) {
-        if (child + 1 < size && is_worse(heap[child + 1], heap[child])) child++;
-        if (!is_worse(heap[child], entry)) break;
+INLINE Rank rank_of(i32 id, float weight) {
+    u32 bits;
+    memcpy(&bits, &weight, sizeof bits);
+    return (u64)bits << 32 | ~(u32)id;
+}
+
+INLINE i32 id_of(Rank rank) { return (i32)~(u32)rank; }
+
+INLINE Entry entry_of(Rank rank) {
+    Entry entry = {id_of(rank), 0};
+    u32 bits = rank >> 32;
+    memcpy(&entry.weight, &bits, sizeof bits);
+    return entry;
+}
+
+/* Puts `rank` in place of the one at `at`, in a heap that has its least at the root. `heap[size]` is no less than any. */
+INLINE void sift_down(Rank *heap, i64 size, i64 at, Rank rank) {
+    for (i64 child = 2 * at + 1; child < size; child = 2 * at + 1) {
+        child += heap[child + 1] < heap[child];
+        if (heap[child] >= rank) break;
         heap[at] = heap[child];
         at = child;
     }
-    heap[at] = entry;
+    heap[at] = rank;
 }
 
-INLINE void offer(Entry *heap, i64 size, Entry entry) {
-    if (is_worse(heap[0], entry)) sift_down(heap, size, entry);
+static void heapify(Rank *heap, i64 size) {
+    heap[size] = UINT64_MAX;
+    for (i64 at = size / 2 - 1; at >= 0; at--) sift_down(heap, size, at, heap[at]);
 }
 
-static const Entry NOBODY = {-1, 0};
+/* Empties a heap into `out`, the best first. */
+static void drain(Rank *heap, i64 size, Entry *out) {
+    while (size > 0) {
+        out[--size] = entry_of(heap[0]);
+        Rank last = heap[size];
+        heap[size] = UINT64_MAX;
+        if (size) sift_down(heap, size, 0, last);
+    }
+}
+
+/* Leaves the `size` greatest of the sums in the heap, and every sum at 0. */
+static void choose(float *sums, const i32 *touched, i64 touched_count, Rank *heap, i64 size) {
+    for (i64 i = 0; i < size; i++) heap[i] = NOBODY;
+    heap[size] = UINT64_MAX;
+    for (i64 i = 0; i < touched_count; i++) {
+        Rank rank = rank_of(touched[i], sums[touched[i]]);
+        if (rank > heap[0] && sums[touched[i]] > 0) sift_down(heap, size, 0, rank);
+        sums[touched[i]] = 0;
+    }
+}
+
+INLINE void prefetch_row(const Matrix *matrix, i64 row, i64 most_lines) {
+    if (!has_row(matrix, row)) return;
+    i64 start = matrix->offsets[row], stop = MIN(matrix->offsets[row + 1] + 7, start + 8 * most_lines);
+    for (i64 at = start; at < stop; at += 8) __builtin_prefetch(matrix->entries + at);
+}
 
 /* Adds up the postings of a row's rarest features. Returns how many rows were touched, or -1 for bad data. */
 static i64 accumulate(const Matrix *rows, const Matrix *index, i64 row, i64 budget, float *sums, i32 *touched) {
     i64 touched_count = 0;
-    for (i64 i = rows->offsets[row]; i < rows->offsets[row + 1] && budget > 0; i++) {
+    const i64 end = rows->offsets[row + 1];
+    for (i64 i = rows->offsets[row]; i < end && budget > 0; i++) {
+        if (i + 2 < end) prefetch_row(index, rows->entries[i + 2].id, 8);
         Entry feature = rows->entries[i];
         if (!has_row(index, feature.id)) return -1;
         i64 start = index->offsets[feature.id];
@@ -89,25 +132,25 @@ static i64 accumulate(const Matrix *rows, const Matrix *index, i64 row, i64 budg
 }
 
 /* Gives each entry of the shortlist its whole scalar product with the row. False for bad data. */
-static int rescore(const Matrix *rows, i64 row, Entry *shortlist, i64 size, float *dense, i64 features) {
+static int rescore(const Matrix *rows, i64 row, Rank *shortlist, i64 size, float *dense, i64 features) {
     const Entry *start = rows->entries + rows->offsets[row], *stop = rows->entries + rows->offsets[row + 1];
+    for (i64 i = 0; i < size; i++) __builtin_prefetch(rows->offsets + id_of(shortlist[i]) + 1);
     for (const Entry *entry = start; entry < stop; entry++) {
         if ((u64)entry->id >= (u64)features) return 0;
         dense[entry->id] = entry->weight;
     }
     for (i64 i = 0; i < size; i++) {
-        i64 other = shortlist[i].id;
-        if (other < 0) continue;
+        if (i + 3 < size) prefetch_row(rows, id_of(shortlist[i + 3]), 16);
+        if (shortlist[i] == NOBODY) continue;
+        i32 other = id_of(shortlist[i]);
         if (!has_row(rows, other)) return 0;
-        for (int line = 0; line < 8 && i + 1 < size && shortlist[i + 1].id >= 0; line++)
-            __builtin_prefetch(rows->entries + rows->offsets[shortlist[i + 1].id] + 8 * line);
         double sum = 0;
         for (i64 at = rows->offsets[other]; at < rows->offsets[other + 1]; at++) {
             Entry entry = rows->entries[at];
             if ((u64)entry.id >= (u64)features) return 0;
             sum += dense[entry.id] * entry.weight;
         }
-        shortlist[i].weight = (float)sum;
+        shortlist[i] = rank_of(other, (float)sum);
     }
     for (const Entry *entry = start; entry < stop; entry++) dense[entry->id] = 0;
     return 1;
@@ -129,24 +172,45 @@ KERNEL(nearest_rows) {
     float *sums = calloc(rows.rows + 1, sizeof(float));
     float *dense = calloc(index.rows + 1, sizeof(float));
     i32 *touched = malloc((budget + 1) * sizeof(i32));
-    if (!sums || !dense || !touched) FAIL(NO_MEMORY);
+    Rank *shortlist = malloc((size + 1) * sizeof(Rank));
+    if (!sums || !dense || !touched || !shortlist) FAIL(NO_MEMORY);
     for (i64 query = 0; query < queries_count; query++) {
         i64 row = queries[query];
         if (!has_row(&rows, row)) FAIL(BAD_DATA);
         i64 touched_count = accumulate(&rows, &index, row, budget, sums, touched);
         if (touched_count < 0) FAIL(BAD_DATA);
-        Entry *shortlist = out + query * size;
-        for (i64 i = 0; i < size; i++) shortlist[i] = NOBODY;
         sums[row] = 0;
-        for (i64 i = 0; i < touched_count; i++) {
-            offer(shortlist, size, (Entry){touched[i], sums[touched[i]]});
-            sums[touched[i]] = 0;
-        }
+        choose(sums, touched, touched_count, shortlist, size);
         if (!rescore(&rows, row, shortlist, size, dense, index.rows)) FAIL(BAD_DATA);
+        heapify(shortlist, size);
+        drain(shortlist, size, out + query * size);
     }
 finish:
     free(sums);
     free(dense);
     free(touched);
+    free(shortlist);
     return status;
+}
+
+KERNEL(transposed) {
+    ARRAY(const i64, offsets, 0);
+    ARRAY(const Entry, entries, 1);
+    ARRAY(i64, out_offsets, 2);
+    ARRAY(Entry, out, 3);
+    const i64 first_row = call->number[0], features = out_offsets_count - 2;
+    REQUIRE(features >= 0 && rising(offsets, offsets_count, entries_count));
+    REQUIRE(out_count == offsets[offsets_count - 1] - offsets[0]);
+    /* Each feature's cursor stands one place on from its offset, and so ends as the next feature's offset. */
+    memset(out_offsets, 0, out_offsets_count * sizeof(i64));
+    i64 *cursors = out_offsets + 1;
+    for (i64 at = offsets[0]; at < offsets[0] + out_count; at++) {
+        REQUIRE((u64)entries[at].id < (u64)features);
+        cursors[entries[at].id + 1]++;
+    }
+    for (i64 feature = 0; feature < features; feature++) cursors[feature + 1] += cursors[feature];
+    for (i64 row = 0; row + 1 < offsets_count; row++)
+        for (i64 at = offsets[row]; at < offsets[row + 1]; at++)
+            out[cursors[entries[at].id]++] = (Entry){(i32)(first_row + row), entries[at].weight};
+    return DONE;
 }

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vsatool import kernels
-from vsatool.core.arrays import ArrayOf, Floats, Ints, group_of, ragged
+from vsatool.core.arrays import ArrayOf, Floats, Ints, group_of, offsets_of, ragged
 from vsatool.kernels import packed
 
 ENTRY = np.dtype([("id", np.int32), ("weight", np.float32)])
@@ -39,8 +39,23 @@ def sparse_dots(offsets: Ints, ids: Ints, weights: Floats, firsts: Ints, seconds
     return dots
 
 
+def transposed(rows: SparseRows, among: range, features: int) -> SparseRows:
+    """For each feature, those of some rows that have it, rising."""
+    offsets = rows.offsets[among.start : among.stop + 1]
+    postings = np.empty(max(offsets[-1] - offsets[0], 0), ENTRY)
+    if kernels.native:
+        feature_offsets = np.empty(features + 2, np.int64)
+        kernels.native.transposed(offsets, rows.entries, feature_offsets, postings, among.start)
+        return SparseRows(feature_offsets[:-1], postings)
+    entries = rows.entries[offsets[0] : offsets[-1]]
+    order = np.argsort(entries["id"], kind="stable")
+    postings["id"] = among.start + group_of(offsets)[order]
+    postings["weight"] = entries["weight"][order]
+    return SparseRows(offsets_of(np.bincount(entries["id"], minlength=features)), postings)
+
+
 def nearest_rows(rows: SparseRows, index: SparseRows, queries: Ints, size: int, budget: int) -> ArrayOf[np.void]:
-    """For each of some rows, `size` others and their scalar products with it, in no order; an id of -1 is nobody.
+    """For each query, `size` other rows and their scalar products with it, the greatest first. The id -1 is nobody.
 
     `index` lists the rows that have each feature. The others are chosen by a row's first features alone, as far as
     `budget` entries of the index reach.
@@ -60,6 +75,7 @@ def nearest_rows(rows: SparseRows, index: SparseRows, queries: Ints, size: int, 
         products = dense[entries["id"]] * entries["weight"]
         shortlist["id"][: len(others)] = others
         shortlist["weight"][: len(others)] = np.bincount(group_of(offsets), products, len(others))
+        shortlist[:] = shortlist[np.lexsort((shortlist["id"], -shortlist["weight"]))]
         dense[features["id"]] = 0
     return nearest
 

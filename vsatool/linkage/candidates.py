@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Sequence
-from functools import reduce
+from functools import partial, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from scipy import sparse
 from vsatool.build.options import Progress
 from vsatool.core.arrays import Bools, Floats, Ints, group_sums, offsets_of
 from vsatool.core.threads import spread
-from vsatool.kernels.sparse import ENTRY, SparseRows, nearest_rows
+from vsatool.kernels.sparse import ENTRY, SparseRows, nearest_rows, transposed
 from vsatool.linkage import grams
 from vsatool.linkage.attributes import BLANK, Attribute
 from vsatool.linkage.comparisons import smooth_ranks
@@ -20,7 +20,7 @@ from vsatool.linkage.progress import spread_with_progress
 POSTINGS = 4000  # that are read for each row
 _USUAL_GRAMS = 60  # a cell with more has its weights lowered, or a description would drown a title
 _RANK_BUCKETS = (16, 128)
-_ROWS_AT_ONCE = 1 << 14
+_ROWS_AT_ONCE = 1 << 12
 _QUERIES_IN_A_TASK = 2048
 
 
@@ -37,24 +37,25 @@ class RowVectors:
     def __init__(self, attributes: Sequence[Attribute]) -> None:
         self._attributes = attributes
         self._size = len(attributes[0].codes)
-        features = [_cell_features(attribute, is_alone=len(attributes) == 1) for attribute in attributes]
-        frequencies = np.zeros(1 << grams.BITS, np.int64)
-        for attribute, of_cells in zip(attributes, features, strict=True):
-            frequencies += of_cells.astype(bool).T @ attribute.counts
-        used = np.flatnonzero(frequencies)
-        used = used[np.argsort(frequencies[used], kind="stable")]
-        self._frequencies = frequencies[used]
+        self._last_index: tuple[range, SparseRows] | None = None
+        features = spread(partial(_cell_features, is_alone=len(attributes) == 1), attributes)
+        used, places = grams.compact_numbers(np.concatenate([of_cells.grams for of_cells in features]))
+        frequencies = np.bincount(places, np.concatenate([of_cells.frequencies for of_cells in features]), len(used))
+        order = np.argsort(frequencies, kind="stable")
+        self._frequencies = frequencies[order].astype(np.int32)
         self._weights = grams.gram_weights(self._frequencies, self._size).astype(np.float32)
-        renumbered = np.zeros(len(frequencies), np.int32)
-        renumbered[used] = np.arange(len(used))
-        self._features = [_renumbered(of_cells, renumbered, len(used)) for of_cells in features]
-        pieces = spread(self._some_rows, range(0, self._size, _ROWS_AT_ONCE))
-        del self._features
+        rank = np.empty(len(order), np.int32)
+        rank[order] = np.arange(len(order))
+        ranks = np.split(rank.take(places), np.cumsum([len(of_cells.grams) for of_cells in features])[:-1])
+        matrices = spread(lambda pair: _renumbered(*pair, len(used)), zip(features, ranks, strict=True))
+        del features
+        pieces = spread(partial(self._some_rows, matrices), range(0, self._size, _ROWS_AT_ONCE))
+        del matrices
         sizes = np.concatenate([np.diff(piece.offsets) for piece in pieces])
         self._rows = SparseRows(offsets_of(sizes), np.concatenate([piece.entries for piece in pieces]))
 
-    def _some_rows(self, start: int) -> SparseRows:
-        pairs = zip(self._attributes, self._features, strict=True)
+    def _some_rows(self, features: Sequence[sparse.csr_array], start: int) -> SparseRows:
+        pairs = zip(self._attributes, features, strict=True)
         cells = (of_cells[attribute.codes[start : start + _ROWS_AT_ONCE]] for attribute, of_cells in pairs)
         matrix = reduce(operator.add, cells)
         weights = matrix.data * self._weights.take(matrix.indices)
@@ -68,48 +69,51 @@ class RowVectors:
 
     def nearest(self, queries: Ints, among: range, k: int, progress: Progress | None = None) -> Neighbours:
         index = self._index(among)
+        neighbours = Neighbours(np.empty((len(queries), k), np.int32), np.empty((len(queries), k), np.float32))
 
-        def search(start: int) -> Neighbours:
-            shortlists = nearest_rows(self._rows, index, queries[start : start + _QUERIES_IN_A_TASK], 2 * k, POSTINGS)
-            order = np.lexsort((shortlists["id"], -shortlists["weight"]))[:, :k]
-            best = np.take_along_axis(shortlists, order, axis=1)
-            return Neighbours(best["id"], best["weight"])
+        def search(start: int) -> None:
+            some = slice(start, start + _QUERIES_IN_A_TASK)
+            best = nearest_rows(self._rows, index, queries[some], 2 * k, POSTINGS)[:, :k]
+            neighbours.rows[some], neighbours.cosines[some] = best["id"], best["weight"]
 
-        pieces = spread_with_progress("searching", search, range(0, len(queries), _QUERIES_IN_A_TASK), progress)
-        return Neighbours(*map(np.concatenate, zip(*pieces, strict=True)))
+        spread_with_progress("searching", search, range(0, len(queries), _QUERIES_IN_A_TASK), progress)
+        return neighbours
 
     def _index(self, among: range) -> SparseRows:
         """For each feature, the rows that have it."""
-        offsets = self._rows.offsets.clip(self._rows.offsets[among.start], self._rows.offsets[among.stop])
-        entries = self._rows.entries[offsets[0] : offsets[-1]]
-        shape = self._size, len(self._weights)
-        by_feature = sparse.csr_array((entries["weight"], entries["id"], offsets - offsets[0]), shape).tocsc()
-        postings = np.empty(by_feature.nnz, ENTRY)
-        postings["id"] = by_feature.indices
-        postings["weight"] = by_feature.data
-        return SparseRows(by_feature.indptr.astype(np.int64), postings)
+        if self._last_index is None or self._last_index[0] != among:
+            self._last_index = None  # frees it before the next is made
+            self._last_index = among, transposed(self._rows, among, len(self._weights))
+        return self._last_index[1]
 
 
-def _renumbered(features: sparse.csr_array, numbers: Ints, count: int) -> sparse.csr_array:
-    renumbered = sparse.csr_array(
-        (features.data, numbers.take(features.indices), features.indptr), (features.shape[0], count)
-    )
+class _CellFeatures(NamedTuple):
+    matrix: sparse.csr_array  # (distinct cells, grams)
+    grams: Ints  # the number of each
+    frequencies: Ints  # how many rows have each
+
+
+def _renumbered(features: _CellFeatures, numbers: Ints, count: int) -> sparse.csr_array:
+    matrix = features.matrix
+    renumbered = sparse.csr_array((matrix.data, numbers[matrix.indices], matrix.indptr), (matrix.shape[0], count))
     renumbered.sort_indices()
     return renumbered
 
 
-def _cell_features(attribute: Attribute, is_alone: bool) -> sparse.csr_array:
+def _cell_features(attribute: Attribute, is_alone: bool) -> _CellFeatures:
     """For each distinct cell, its grams, itself, and its pairs of words or its neighbourhoods along the scale."""
-    filled = np.arange(BLANK + 1, len(attribute.texts))
     if attribute.values is not None:
-        return (attribute.grams + _neighbourhoods(attribute, attribute.values)).astype(np.float32)
-    whole = grams.incidence(filled, attribute.hashes[filled], len(attribute.texts))
-    features = attribute.grams + whole + grams.word_pair_grams(attribute.texts)
-    if is_alone:
-        features = features + grams.short_text_grams(attribute.texts)
+        features = attribute.grams + _neighbourhoods(attribute, attribute.values)
+    else:
+        filled = np.arange(BLANK + 1, len(attribute.texts))
+        whole = grams.incidence(filled, attribute.hashes[filled], len(attribute.texts))
+        features = attribute.grams + (whole + grams.word_pair_grams(attribute.texts))
+        if is_alone:
+            features = features + grams.short_text_grams(attribute.texts)
+    numbers, features = grams.compacted(features)
     scales = np.maximum(1, np.diff(attribute.grams.indptr) / _USUAL_GRAMS) ** -0.75
-    features.data = np.repeat(scales, np.diff(features.indptr)).astype(np.float32)
-    return features
+    features.data = np.repeat(scales.astype(np.float32), np.diff(features.indptr))
+    return _CellFeatures(features, numbers, grams.rows_with_each(features, attribute.counts))
 
 
 def _neighbourhoods(attribute: Attribute, values: Floats) -> grams.Incidence:

@@ -1,73 +1,54 @@
 """Clusters by average link. Connected components would not do: one doubtful link would chain two people together."""
 
-import heapq
-from collections import defaultdict
-from itertools import pairwise
-
 import numpy as np
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
-from vsatool.core.arrays import Floats, Ints
+from vsatool.core.arrays import Bools, Floats, Ints
 
 _NEGLIGIBLE = 0.001  # probability
 
 
 def clusters_of(size: int, firsts: Ints, seconds: Ints, probabilities: Floats, threshold: float) -> Ints:
-    """For each row, the first row of its cluster. A pair that is not listed has a probability of 0."""
-    is_link = probabilities >= threshold
-    links = sparse.coo_array((probabilities[is_link], (firsts[is_link], seconds[is_link])), (size, size))
-    count, labels = connected_components(links, directed=False)
-    sizes = np.bincount(labels)
-    is_clique = np.bincount(labels[firsts[is_link]], minlength=count) == sizes * (sizes - 1) // 2
+    """For each row, the first row of its cluster. A pair that is not listed has a probability of 0.
 
-    component_of_pair = labels[firsts]
-    is_needed = (component_of_pair == labels[seconds]) & ~is_clique[component_of_pair]
-    needed = np.flatnonzero(is_needed & (is_link | (probabilities > _NEGLIGIBLE)))
-    needed = needed[np.argsort(component_of_pair[needed], kind="stable")]
-    starts = np.flatnonzero(np.diff(component_of_pair[needed], prepend=-1)).tolist()
-    for start, stop in pairwise([*starts, len(needed)]):
-        some = needed[start:stop]
-        for members in _average_link(
-            firsts[some].tolist(), seconds[some].tolist(), probabilities[some].tolist(), threshold
-        ):
-            labels[members] = count
-            count += 1
-    _, first_rows, numbers = np.unique(labels, return_index=True, return_inverse=True)
-    return first_rows.take(numbers)
+    Two clusters merge if their pairs' mean probability reaches the threshold, and is the highest that either has.
+    A merger never raises a third cluster's highest mean, so all such mergers can be made at once.
+    """
+    counts = (probabilities >= threshold) | (probabilities > _NEGLIGIBLE)
+    sums = _summed(size, firsts[counts], seconds[counts], probabilities[counts].astype(float))
+    clusters = np.arange(size)
+    generator = np.random.default_rng(0)
+    while True:
+        sizes = np.bincount(clusters, minlength=size)
+        means = sums.data / (sizes.take(sums.row) * sizes.take(sums.col))
+        # Were ties settled by row, a cluster of equals would grow by one row in a round.
+        links = generator.permutation(np.flatnonzero(means >= threshold))
+        if not len(links):
+            return clusters
+        links = links[np.argsort(-means[links], kind="stable")]
+        earlier, later = sums.row[links], sums.col[links]
+        merges = _is_first_at_both_ends(size, earlier, later)
+        merged_into = np.arange(size)
+        merged_into[later[merges]] = earlier[merges]
+        clusters = merged_into.take(clusters)
+
+        may_grow = np.zeros(size, bool)
+        may_grow[earlier] = may_grow[later] = True
+        kept = may_grow.take(sums.row) & may_grow.take(sums.col)
+        sums = _summed(size, merged_into.take(sums.row[kept]), merged_into.take(sums.col[kept]), sums.data[kept])
 
 
-def _average_link(
-    firsts: list[int], seconds: list[int], probabilities: list[float], threshold: float
-) -> list[list[int]]:
-    """Merges the two clusters whose pairs have the highest mean probability, while that reaches the threshold."""
-    sums: dict[int, dict[int, float]] = defaultdict(dict)  # of the probabilities between two clusters
-    heap = []
-    for first, second, probability in zip(firsts, seconds, probabilities, strict=True):
-        sums[first][second] = sums[second][first] = probability
-        if probability >= threshold:
-            heap.append((-probability, first, second))
-    heapq.heapify(heap)
-    members = {row: [row] for row in sums}
+def _summed(size: int, firsts: Ints, seconds: Ints, probabilities: Floats) -> sparse.coo_array:
+    """Between each two clusters, above the diagonal."""
+    differ = firsts != seconds
+    ends = np.minimum(firsts, seconds)[differ], np.maximum(firsts, seconds)[differ]
+    return sparse.csr_array((probabilities[differ], ends), (size, size)).tocoo()
 
-    def mean(first: int, second: int) -> float:
-        return sums[first][second] / (len(members[first]) * len(members[second]))
 
-    def offer(first: int, second: int) -> None:
-        if mean(first, second) >= threshold:
-            heapq.heappush(heap, (-mean(first, second), first, second))
-
-    while heap:
-        listed, kept, absorbed = heapq.heappop(heap)
-        if kept not in members or absorbed not in members:
-            continue
-        if mean(kept, absorbed) < -listed:  # one of them has grown since
-            offer(kept, absorbed)
-            continue
-        members[kept] += members.pop(absorbed)
-        for other, total in sums.pop(absorbed).items():
-            del sums[other][absorbed]
-            if other != kept:
-                sums[kept][other] = sums[other][kept] = sums[kept].get(other, 0) + total
-                offer(kept, other)
-    return list(members.values())
+def _is_first_at_both_ends(size: int, firsts: Ints, seconds: Ints) -> Bools:
+    """Whether no earlier link touches either of a link's clusters."""
+    places = np.arange(len(firsts))
+    first_place = np.full(size, len(firsts))
+    np.minimum.at(first_place, firsts, places)
+    np.minimum.at(first_place, seconds, places)
+    return (first_place.take(firsts) == places) & (first_place.take(seconds) == places)

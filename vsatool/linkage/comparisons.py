@@ -2,16 +2,24 @@
 
 from collections.abc import Sequence
 from functools import cache, cached_property
-from itertools import combinations
 
 import numpy as np
-from rapidfuzz import distance, process
+from scipy import sparse
 
 from vsatool.build.options import Progress
 from vsatool.core.arrays import ArrayOf, Floats, Ints, ratio
 from vsatool.core.threads import spread
+from vsatool.kernels.edits import EditedTexts
 from vsatool.linkage.attributes import BLANK, Attribute
-from vsatool.linkage.grams import Hashes, WeightedSets, digit_grams, gram_weights, word_set_hashes
+from vsatool.linkage.grams import (
+    Hashes,
+    WeightedSets,
+    compacted,
+    digit_grams,
+    gram_weights,
+    rows_with_each,
+    word_set_hashes,
+)
 from vsatool.linkage.progress import spread_with_progress
 
 EQUAL = 10
@@ -19,6 +27,8 @@ NO_EVIDENCE = 11  # the level where either cell is blank
 LEVELS = 12
 
 _PAIRS_AT_ONCE = 1 << 16
+_MOST_TEXTS_RECALLED = 1024
+_UNKNOWN = 255
 _LONGEST_EDITED = 100  # characters
 _CONTAINMENT_SHARE = 0.75  # one table often says more than the other
 _OTHER_DIGITS_COST = 0.5
@@ -33,8 +43,12 @@ Levels = ArrayOf[np.uint8]
 class Comparison:
     def __init__(self, attribute: Attribute) -> None:
         self.attribute = attribute
-        self._squashed = np.array([text.replace(" ", "") for text in attribute.texts], object)
-        self._lengths = np.fromiter(map(len, self._squashed), np.int32, len(self._squashed))
+        squashed = [text.replace(" ", "") for text in attribute.texts]
+        self._lengths = np.fromiter(map(len, squashed), np.int32, len(squashed))
+        self._edits = EditedTexts(squashed).distances
+        self._memo: Levels | None = None
+        if len(attribute.texts) <= _MOST_TEXTS_RECALLED:
+            self._memo = np.full(len(attribute.texts) ** 2, _UNKNOWN, np.uint8)
 
     def levels(self, first_rows: Ints, second_rows: Ints) -> Levels:
         attribute = self.attribute
@@ -44,24 +58,33 @@ class Comparison:
         levels[is_blank] = NO_EVIDENCE
         unequal = np.flatnonzero(~is_blank & (attribute.hashes.take(firsts) != attribute.hashes.take(seconds)))
         if len(unequal):
-            levels[unequal] = self._levels_of_unequal(firsts[unequal], seconds[unequal])
+            levels[unequal] = self._recalled_levels(firsts[unequal], seconds[unequal])
+        return levels
+
+    def _recalled_levels(self, firsts: Ints, seconds: Ints) -> Ints:
+        """Where texts are few, their pairs recur. Threads that work one out at once only store the same level."""
+        if self._memo is None:
+            return self._levels_of_unequal(firsts, seconds)
+        keys = firsts * len(self._lengths) + seconds
+        levels = self._memo.take(keys)
+        new = np.flatnonzero(levels == _UNKNOWN)
+        if len(new):
+            levels[new] = self._memo[keys[new]] = self._levels_of_unequal(firsts[new], seconds[new])
         return levels
 
     def _levels_of_unequal(self, firsts: Ints, seconds: Ints) -> Ints:
         raise NotImplementedError
-
-    def _edits(self, firsts: Ints, seconds: Ints) -> Ints:
-        return process.cpdist(self._squashed.take(firsts), self._squashed.take(seconds), scorer=distance.OSA.distance)
 
 
 class TextComparison(Comparison):
     def __init__(self, attribute: Attribute) -> None:
         super().__init__(attribute)
         filled_rows = len(attribute.codes) - attribute.counts[BLANK]
-        rows_with_gram = attribute.grams.T @ attribute.counts
-        self._grams = WeightedSets(attribute.grams, gram_weights(rows_with_gram, filled_rows) ** 2)
+        _, grams = compacted(attribute.grams)
+        self._grams = WeightedSets(grams, gram_weights(rows_with_each(grams, attribute.counts), filled_rows) ** 2)
         self._word_sets = word_set_hashes(attribute.texts)
-        self._digits = WeightedSets(digit_grams(attribute.texts))
+        runs, digits = compacted(digit_grams(attribute.texts))
+        self._digits = WeightedSets(digits, np.ones(len(runs)))
 
     def _levels_of_unequal(self, firsts: Ints, seconds: Ints) -> Ints:
         return np.minimum(EQUAL * self.similarity(firsts, seconds), EQUAL - 1).astype(np.uint8)
@@ -87,8 +110,7 @@ class TextComparison(Comparison):
         at_most = np.minimum(first_lengths, second_lengths) / longer
         worth = np.flatnonzero((at_most**2 > by_grams) & (longer <= _LONGEST_EDITED))
         similarity = np.zeros(len(firsts))
-        if len(worth):
-            similarity[worth] = 1 - self._edits(firsts[worth], seconds[worth]) / longer[worth]
+        similarity[worth] = 1 - self._edits(firsts[worth], seconds[worth]) / longer[worth]
         return similarity
 
     def _unshared_digits(self, firsts: Ints, seconds: Ints) -> Floats:
@@ -115,8 +137,6 @@ class DistanceComparison(Comparison):
         return levels
 
     def _are_slips(self, firsts: Ints, seconds: Ints) -> ArrayOf[np.bool_]:
-        if not len(firsts):
-            return np.zeros(0, bool)
         return (self._edits(firsts, seconds) == 1) & (self._lengths.take(firsts) >= _SHORTEST_SLIP)
 
     @cached_property
@@ -149,12 +169,7 @@ class RowComparison:
     def __init__(self, attributes: Sequence[Attribute]) -> None:
         self._attributes = attributes
         self._comparisons = spread(comparison_of, attributes)
-        texts = [number for number, attribute in enumerate(attributes) if attribute.values is None]
-        self._confusable = [pair for pair in combinations(texts, 2) if self._share_a_text(*pair)]
-
-    def _share_a_text(self, first: int, second: int) -> bool:
-        first_hashes, second_hashes = (self._attributes[number].hashes[BLANK + 1 :] for number in (first, second))
-        return len(np.intersect1d(first_hashes, second_hashes)) > 0
+        self._confusable = _sharing_a_text(attributes)
 
     def levels(self, first_rows: Ints, second_rows: Ints, progress: Progress | None = None) -> Levels:
         """(attributes, pairs)."""
@@ -186,6 +201,19 @@ class RowComparison:
             )
             levels[one, swapped[first_one[swapped] != blank]] = EQUAL - 1
             levels[other, swapped[first_other[swapped] != blank]] = EQUAL - 1
+
+
+def _sharing_a_text(attributes: Sequence[Attribute]) -> list[tuple[int, int]]:
+    """The numbers of each two attributes of text that have one in common."""
+    numbers = [number for number, attribute in enumerate(attributes) if attribute.values is None]
+    if len(numbers) < 2:
+        return []
+    hashes = [attributes[number].hashes[BLANK + 1 :] for number in numbers]
+    distinct, texts = np.unique(np.concatenate(hashes), return_inverse=True)
+    owners = np.repeat(numbers, list(map(len, hashes)))
+    holds = sparse.csr_array((np.ones(len(texts), bool), (owners, texts)), (len(attributes), len(distinct)))
+    shared = sparse.triu(holds @ holds.T, 1)
+    return sorted(zip(shared.row.tolist(), shared.col.tolist(), strict=True))
 
 
 def comparison_of(attribute: Attribute) -> Comparison:

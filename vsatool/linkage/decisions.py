@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.special import expit
 
 from vsatool.core.arrays import Floats, Ints, group_of
 from vsatool.linkage.clusters import clusters_of
 from vsatool.linkage.competition import competing, estimated_reuse
+from vsatool.linkage.curves import expit
 from vsatool.linkage.fellegi_sunter import Fit
 from vsatool.linkage.reweighting import reweighted
 from vsatool.linkage.rows import DistinctRows

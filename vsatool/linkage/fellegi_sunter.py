@@ -9,13 +9,12 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import isotonic_regression
-from scipy.special import expit
 
 from vsatool.core.arrays import Floats, Ints
 from vsatool.linkage.attributes import BLANK, Attribute
 from vsatool.linkage.comparisons import EQUAL, LEVELS, NO_EVIDENCE, Levels
 from vsatool.linkage.competition import competing, matched_share
+from vsatool.linkage.curves import expit, isotonic_ratios
 from vsatool.linkage.pairs import Pairs
 from vsatool.linkage.rows import DistinctRows
 
@@ -54,7 +53,7 @@ def match_shares(attribute: Attribute, u: Floats, matches: Floats, prior_pairs: 
 def level_evidence(m: Floats, u: Floats) -> Floats:
     """More agreement is never less evidence."""
     evidence = np.zeros(LEVELS, np.float32)
-    evidence[:NO_EVIDENCE] = np.log(isotonic_regression(m / u, weights=u).x)
+    evidence[:NO_EVIDENCE] = np.log(isotonic_ratios(m, u))
     return evidence
 
 

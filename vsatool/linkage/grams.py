@@ -10,15 +10,18 @@ from scipy import sparse
 from xxhash import xxh3_64_intdigest
 
 from vsatool.core.arrays import ArrayOf, Bools, Floats, Ints, group_of, group_sums, offsets_of
+from vsatool.core.threads import spread
 from vsatool.kernels.sparse import sparse_dots
 from vsatool.search.weighting import idf
 
 BITS = 22  # of a gram's number
-_TEXTS_AT_ONCE = 1 << 15
+_FEW_GRAMS = 1 << 16  # which are sorted sooner than a table of all numbers is filled
+_TEXTS_AT_ONCE = 1 << 13
 _CODE_POINT_BITS = np.uint64(21)
 _ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _IMAGINED_ROWS = 50
 _SPACE = ord(" ")
+_DIGITS, _LETTER = re.compile(r"0*(\d+)"), re.compile(r"[^\d ]")
 _SHORT_TEXT = 12  # characters, up to which one typo may spoil every trigram
 
 Hashes = ArrayOf[np.uint64]
@@ -73,13 +76,14 @@ def word_pair_grams(texts: Sequence[str]) -> Incidence:
 
 def spelling_grams(texts: Sequence[str]) -> Incidence:
     """Words, their trigrams with a space at each end, and the trigrams of the words run together."""
-    pieces = [incidence(np.zeros(0, int), np.zeros(0, np.uint64), 0)]
-    for start in range(0, len(texts), _TEXTS_AT_ONCE):
+
+    def of_some(start: int) -> Incidence:
         some = texts[start : start + _TEXTS_AT_ONCE]
         padded = [f" {text} " for text in some]
         run_together = [text.replace(" ", "") if " " in text else "" for text in some]
-        pieces.append(word_grams(some) + _trigrams(padded) + _trigrams(run_together))
-    return sparse.vstack(pieces, format="csr")
+        return word_grams(some) + _trigrams(padded) + _trigrams(run_together)
+
+    return sparse.vstack(spread(of_some, range(0, max(len(texts), 1), _TEXTS_AT_ONCE)), format="csr")
 
 
 def short_text_grams(texts: Sequence[str]) -> Incidence:
@@ -96,25 +100,46 @@ def short_text_grams(texts: Sequence[str]) -> Incidence:
 
 def digit_grams(texts: Sequence[str]) -> Incidence:
     """The runs of digits in texts that also have letters, such as model numbers."""
-    runs = [" ".join(re.findall(r"0*(\d+)", text)) if re.search(r"[^\d ]", text) else "" for text in texts]
+    runs = [" ".join(_DIGITS.findall(text)) if _LETTER.search(text) else "" for text in texts]
     return word_grams(runs)
 
 
-class WeightedSets:
-    """Sets of grams, of which any two can be compared."""
+def compact_numbers(grams: Ints) -> tuple[Ints, Ints]:
+    """The distinct numbers, rising, and where each of `grams` stands among them."""
+    if len(grams) <= _FEW_GRAMS:
+        distinct, places = np.unique(grams, return_inverse=True)
+        return distinct, places.astype(np.int32)
+    is_used: Bools = np.zeros(1 << BITS, bool)
+    is_used[grams] = True
+    distinct = np.flatnonzero(is_used)
+    place_of = np.empty(1 << BITS, np.int32)
+    place_of[distinct] = np.arange(len(distinct))
+    return distinct, place_of[grams]
 
-    def __init__(self, grams: Incidence, weights_by_gram: Floats | None = None) -> None:
+
+def compacted(grams: Incidence) -> tuple[Ints, Incidence]:
+    """The grams that some text has, and a column for each of only those."""
+    distinct, places = compact_numbers(grams.indices)
+    return distinct, sparse.csr_array((grams.data, places, grams.indptr), (grams.shape[0], len(distinct)))
+
+
+def rows_with_each(grams: Incidence, rows_with_text: Ints) -> Ints:
+    marks = sparse.csr_array((np.ones(grams.nnz, np.int32), grams.indices, grams.indptr), grams.shape)
+    return marks.T @ rows_with_text.astype(np.int32)
+
+
+class WeightedSets:
+    """Sets of grams, of which any two can be compared. `grams` has a column for each weight."""
+
+    def __init__(self, grams: Incidence, weights: Floats) -> None:
         self._offsets = grams.indptr.astype(np.int64)
-        is_used: Bools = np.zeros(grams.shape[1], bool)
-        is_used[grams.indices] = True
-        self._ids: Ints = (np.cumsum(is_used, dtype=np.int32) - 1).take(grams.indices)
-        weights = np.ones(is_used.sum()) if weights_by_gram is None else weights_by_gram[is_used]
+        self._ids: Ints = grams.indices
         self._weights = weights.astype(np.float32)
 
     @cached_property
     def totals(self) -> Floats:
         """The weight of each set."""
-        return group_sums(self._weights.take(self._ids), self._offsets, float)
+        return group_sums(self._weights[self._ids], self._offsets, float)
 
     def shared(self, firsts: Ints, seconds: Ints) -> Floats:
         """The weight of what each pair has in common."""

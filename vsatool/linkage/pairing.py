@@ -136,7 +136,7 @@ class _Overlaps:
         """With the loose columns that hold pieces of what one cell of the other table holds."""
         while True:
             best = max(self._extensions(pairing, loose), key=self._word_overlap, default=pairing)
-            if self._word_overlap(best) < self._word_overlap(pairing) + _LEAST_GAIN:
+            if best is pairing or self._word_overlap(best) < self._word_overlap(pairing) + _LEAST_GAIN:
                 return pairing
             pairing = best
 

@@ -1,12 +1,13 @@
 """The pairs of rows that are worth a judgement, and how often each level occurs among all pairs."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
 
 from vsatool.build.options import Progress
-from vsatool.core.arrays import Bools, Floats, Ints, group_of, offsets_of
+from vsatool.core.arrays import Bools, Floats, Ints, offsets_of
 from vsatool.linkage.candidates import Neighbours
 from vsatool.linkage.comparisons import LEVELS, Levels
 from vsatool.linkage.rows import DistinctRows
@@ -36,8 +37,8 @@ class Pairs:
 
 def candidate_pairs(rows: DistinctRows, progress: Progress | None) -> Pairs:
     cosines, crowding = _nearest_both_ways(rows, progress)
-    del rows.vectors  # which take more memory than all the rest
-    asked, known = group_of(cosines.indptr).astype(np.int32), cosines.indices
+    asked = np.repeat(np.arange(rows.size, dtype=np.int32), np.diff(cosines.indptr))
+    known = cosines.indices
     levels = rows.comparison.levels(asked, known, progress)
     counts = count_levels(levels) + _counts_among_the_rest(rows, cosines)
     return Pairs(asked, known, cosines.data, levels, counts, crowding)
@@ -51,20 +52,29 @@ def _nearest_both_ways(rows: DistinctRows, progress: Progress | None) -> tuple[s
     """The candidates' cosines, below the diagonal; and each row's crowding."""
     searches = [(rows.known, rows.known, _WITHIN_ONE_TABLE)]
     if rows.has_other:
-        searches = [(rows.known, rows.asked, _FOR_A_KNOWN_ROW), (rows.asked, rows.known, _FOR_AN_ASKED_ROW)]
+        searches = [(rows.asked, rows.known, _FOR_AN_ASKED_ROW), (rows.known, rows.asked, _FOR_A_KNOWN_ROW)]
     found = [rows.vectors.nearest(np.array(queries), among, k, progress) for queries, among, k in searches]
+    del rows.vectors  # which take more memory than all the rest
+    found.reverse()  # into the order of the rows
     crowding = np.concatenate([neighbours.cosines[:, 1:3].mean(axis=1) for neighbours in found])
-    cosines = sparse.vstack([_as_matrix(neighbours, rows.size) for neighbours in found], format="csr")
+    earlier = _as_matrix(found, rows.size, np.less)
+    later = _as_matrix(found, rows.size, np.greater)
     del found
-    below = sparse.tril(cosines, -1, format="csr").maximum(sparse.triu(cosines, 1, format="csr").T.tocsr())
-    below.sort_indices()
-    return below, crowding
+    earlier.sort_indices()
+    return earlier.maximum(later.T.tocsr()), crowding
 
 
-def _as_matrix(neighbours: Neighbours, size: int) -> sparse.csr_array:
-    exists = neighbours.rows >= 0
-    offsets = offsets_of(exists.sum(axis=1))
-    return sparse.csr_array((neighbours.cosines[exists], neighbours.rows[exists], offsets), (len(exists), size))
+def _as_matrix(found: Sequence[Neighbours], size: int, side: np.ufunc) -> sparse.csr_array:
+    """The cosines of all the rows, with their neighbours on one side of them."""
+    matrices, start = [], 0
+    for neighbours in found:
+        own_rows = np.arange(start, start + len(neighbours.rows), dtype=np.int32)
+        kept = (neighbours.rows >= 0) & side(neighbours.rows, own_rows[:, None])
+        offsets = offsets_of(kept.sum(axis=1)).astype(np.int32 if kept.size < 1 << 31 else np.int64)
+        entries = neighbours.cosines[kept], neighbours.rows[kept], offsets
+        matrices.append(sparse.csr_array(entries, (len(kept), size)))
+        start += len(kept)
+    return sparse.vstack(matrices, format="csr")
 
 
 def _counts_among_the_rest(rows: DistinctRows, candidates: sparse.csr_array) -> Floats:

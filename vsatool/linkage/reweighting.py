@@ -8,10 +8,10 @@ a row needs if it lies in a crowd.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit
 
-from vsatool.core.arrays import Floats, Ints
+from vsatool.core.arrays import Floats, Ints, offsets_of
 from vsatool.linkage.competition import competing, matched_share, share_of_links_that_share_a_row
+from vsatool.linkage.curves import expit
 from vsatool.linkage.fellegi_sunter import Fit
 from vsatool.linkage.pairs import Pairs
 from vsatool.linkage.rows import DistinctRows
@@ -76,8 +76,8 @@ def _newton_step(features: Floats, predicted: Floats, targets: Floats, ridge: Fl
 
 def _ranks(groups: Ints, values: Floats) -> Ints:
     """From 0 for the greatest of each group."""
-    order = np.lexsort((-values, groups))
-    in_order = groups.take(order)
+    span = 2 * float(np.abs(values).max(initial=0)) + 1
+    order = np.argsort(groups * span - values, kind="stable")  # one key sorts far quicker than two
     ranks = np.empty(len(order), np.int32)
-    ranks[order] = np.arange(len(order)) - np.searchsorted(in_order, in_order)
+    ranks[order] = np.arange(len(order)) - offsets_of(np.bincount(groups)).take(groups.take(order))
     return ranks

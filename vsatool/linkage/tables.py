@@ -132,6 +132,10 @@ def _name_of(source: Any) -> str:
 def _recognised(name: str, batch: Batch, suggests_decimal_comma: bool) -> TableColumn:
     """A doubt must not stop a join: the other table settles the order of a date, and anything else is text."""
     cells = batch.columns[name]
+    if len(cells.distinct) > 2 * _CELLS_SAMPLED:  # reading each would take longer than linking them
+        sampled = _recognised(name, _sample_of(name, batch), suggests_decimal_comma)
+        if sampled.kind.kind == "text":
+            return TableColumn(cells, sampled.kind)
     profiles = {name: profile_of(cells, batch.places, thorough=False)} if batch.size else {}
     for date_order in (None, "dmy") if profiles else ():
         try:
@@ -140,3 +144,13 @@ def _recognised(name: str, batch: Batch, suggests_decimal_comma: bool) -> TableC
             continue
         return TableColumn(cells, kind, has_doubtful_order=date_order is not None)
     return TableColumn(cells, Column(name=name, kind="text"))
+
+
+def _sample_of(name: str, batch: Batch) -> Batch:
+    """Some of one column's filled rows, evenly spaced."""
+    cells = batch.columns[name]
+    filled = np.flatnonzero(is_filled(cells))
+    rows = filled[:: len(filled) // _CELLS_SAMPLED + 1]
+    chosen, codes = np.unique(cells.codes[rows], return_inverse=True)
+    places = batch.places._replace(sources=batch.places.sources[rows], numbers=batch.places.numbers[rows])
+    return Batch({name: cells.chosen(chosen.tolist())._replace(codes=codes)}, places)

@@ -1,0 +1,45 @@
+"""The steps that were written for speed, each beside a plain way to the same answer."""
+
+import numpy as np
+import pytest
+from scipy import optimize, special
+from scipy.cluster import hierarchy
+
+from vsatool.linkage.clusters import clusters_of
+from vsatool.linkage.curves import expit, isotonic_ratios
+from vsatool.linkage.grams import BITS, compact_numbers
+
+
+@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("threshold", [0.2, 0.5, 0.8])
+def test_clusters_are_those_of_average_link(seed, threshold):
+    chance = np.random.default_rng(seed)
+    firsts, seconds = np.triu_indices(40, 1)
+    probabilities = chance.uniform(0.01, 1, len(firsts)) * (chance.random(len(firsts)) < 0.4)
+    tree = hierarchy.linkage(1 - probabilities, "average")
+    labels = hierarchy.fcluster(tree, 1 - threshold, "distance").tolist()
+    assert clusters_of(40, seconds, firsts, probabilities, threshold).tolist() == list(map(labels.index, labels))
+
+
+def test_equal_links_make_one_cluster():
+    firsts, seconds = np.triu_indices(300, 1)
+    assert clusters_of(301, firsts, seconds, np.ones(len(firsts)), 1).tolist() == [0] * 300 + [300]
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_isotonic_ratios(seed):
+    above, below = np.random.default_rng(seed).random((2, 11))
+    assert isotonic_ratios(above, below) == pytest.approx(optimize.isotonic_regression(above / below, weights=below).x)
+
+
+def test_expit():
+    log_odds = np.array([-500, -20, -1, 0, 3, 500], np.float32)
+    assert expit(log_odds) == pytest.approx(special.expit(log_odds))
+
+
+@pytest.mark.parametrize("count", [0, 100, 100_000])
+def test_compact_numbers(count):
+    numbers = np.random.default_rng(0).integers(0, 1 << BITS, count)
+    distinct, places = compact_numbers(numbers)
+    assert distinct.tolist() == sorted(set(numbers.tolist()))
+    assert (distinct[places] == numbers).all()

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, repeat
 from typing import Any
 
@@ -18,25 +18,44 @@ from vsatool.linkage.flat import TableCells, flat_names
 from vsatool.linkage.results import Explanation, Result
 
 _CELLS_AT_ONCE = 1 << 15
+_CELLS_ESCAPED_TOGETHER = 64  # few, since one that needs care slows all of them
 _ROWS_ALIGNED_TOGETHER = 1000
 
 
 def write_rows(result: Result, format_: str | None, progress: Progress | None) -> None:
     output = Output(format_)
-    rows = _Rows(result)
     if output.format == "table":
-        for run in _runs(result.rows, _ROWS_ALIGNED_TOGETHER, progress):
-            _write_lines(fitted(rows.for_a_reader(run)) if sys.stdout.isatty() else aligned(rows.for_a_table(run)))
+        _write_tables(_Rows(result), _runs(result.rows, _ROWS_ALIGNED_TOGETHER, progress))
         return
-    runs = _runs(result.rows, _CELLS_AT_ONCE // rows.width + 1, progress)
+    width = sum(len(table.columns) for table in result.tables)
+    runs = _runs(result.rows, _CELLS_AT_ONCE // (width + 1) + 1, progress)
     if output.is_json:
-        for run in runs:
-            output.add(Piece(list(map(_to_json, rows.records(run)))))
-        output.close()
-        return
-    for number, run in enumerate(runs):
-        lines = delimited(rows.flat(run), "," if output.format == "csv" else "\t")
-        _write_lines(lines[1:] if number else lines)
+        _write_json(_Rows(result), runs, output)
+    else:
+        _write_delimited(result, runs, "," if output.format == "csv" else "\t")
+
+
+def _write_tables(rows: "_Rows", runs: Iterable[Ints]) -> None:
+    for run in runs:
+        _write_lines(fitted(rows.for_a_reader(run)) if sys.stdout.isatty() else aligned(rows.for_a_table(run)))
+
+
+def _write_json(rows: "_Rows", runs: Iterable[Ints], output: Output) -> None:
+    for run in runs:
+        output.add(Piece(list(map(_to_json, rows.records(run)))))
+    output.close()
+
+
+def _write_delimited(result: Result, runs: Iterable[Ints], delimiter: str) -> None:
+    def escaped(cells: list[str]) -> Iterator[str]:
+        for start in range(0, len(cells), _CELLS_ESCAPED_TOGETHER):
+            yield from delimited({"": cells[start : start + _CELLS_ESCAPED_TOGETHER]}, delimiter)[1:]
+
+    rows = _Rows(result, escaped)
+    _write_lines(delimited(rows.flat(result.rows[:0]), delimiter))
+    for run in filter(len, runs):
+        _header, *verdicts = delimited(rows.flat_verdicts(run), delimiter)
+        _write_lines(map(delimiter.join, zip(verdicts, *rows.flat_cells(run), strict=True)))
 
 
 def _runs(rows: Ints, length: int, progress: Progress | None) -> Iterator[Ints]:
@@ -46,7 +65,7 @@ def _runs(rows: Ints, length: int, progress: Progress | None) -> Iterator[Ints]:
         yield rows[start : start + length]
 
 
-def _write_lines(lines: Sequence[str]) -> None:
+def _write_lines(lines: Iterable[str]) -> None:
     write("\n".join(lines) + "\n")
 
 
@@ -57,13 +76,12 @@ def _to_json(record: Mapping[str, object]) -> str:
 
 
 class _Rows:
-    def __init__(self, result: Result) -> None:
+    def __init__(self, result: Result, escaped: Callable[[list[str]], Iterable[str]] = iter) -> None:
         self._result = result
-        self._cells = [TableCells(table, absent="") for table in result.tables]
+        self._cells = [TableCells(table, "", escaped) for table in result.tables]
         self._own_names = [list(table.columns) for table in result.tables]
         self._verdict_names = list(result.verdicts(result.rows[:0]))
         self._flat_names = flat_names(self._verdict_names, self._own_names)
-        self.width = len(self._verdict_names) + sum(map(len, self._own_names))
 
     def _columns_of_tables(self, rows: Ints) -> list[list[list[str | None]]]:
         pairs = zip(self._cells, self._result.rows_in_tables(rows), strict=True)
@@ -74,15 +92,21 @@ class _Rows:
         columns = self._result.verdicts(rows)
         tables = zip(self._own_names, self._columns_of_tables(rows), strict=True)
         *asked, found = [list(_as_records(names, cells)) for names, cells in tables]
-        columns["fields"] = [None if key is None else row for key, row in zip(columns["key"], found, strict=True)]
+        keyed_rows = zip(columns["key"], found, strict=True)
+        columns["fields"] = [None if key is None else row for key, row in keyed_rows]
         if asked:
             columns["query_fields"] = asked[0]
         return _as_records(list(columns), list(columns.values()))
 
+    def flat_verdicts(self, rows: Ints) -> dict[str, list[Any]]:
+        return {name: _flattened(name, values) for name, values in self._result.verdicts(rows).items()}
+
+    def flat_cells(self, rows: Ints) -> Iterator[list[str | None]]:
+        return chain.from_iterable(self._columns_of_tables(rows))
+
     def flat(self, rows: Ints) -> dict[str, list[Any]]:
-        columns = {name: _flat_verdicts(name, values) for name, values in self._result.verdicts(rows).items()}
-        names, cells = chain.from_iterable(self._flat_names), chain.from_iterable(self._columns_of_tables(rows))
-        return columns | dict(zip(names, cells, strict=True))
+        names = chain.from_iterable(self._flat_names)
+        return self.flat_verdicts(rows) | dict(zip(names, self.flat_cells(rows), strict=True))
 
     def for_a_table(self, rows: Ints) -> dict[str, list[Any]]:
         columns = self.flat(rows)
@@ -109,7 +133,7 @@ def _as_records(names: Sequence[str], columns: Sequence[Sequence[Any]]) -> Itera
     return map(dict, map(zip, repeat(names), zip(*columns, strict=True)))
 
 
-def _flat_verdicts(name: str, values: list[Any]) -> list[Any]:
+def _flattened(name: str, values: list[Any]) -> list[Any]:
     if name == "explain":
         return list(map(_explanation_text, values))
     return ["" if value is None else value for value in values]

@@ -1,6 +1,6 @@
 """The verdicts and the cells of one table or two, as one flat table."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import TypeVar
 
 import numpy as np
@@ -48,9 +48,10 @@ def _claimed(name: str, taken: set[str]) -> str:
 class TableCells:
     """Picks the cells of some rows, and gives `absent` for those of `NOBODY`."""
 
-    def __init__(self, table: Table, absent: str | None) -> None:
+    def __init__(self, table: Table, absent: str | None, escaped: Callable[[list[str]], Iterable[str]] = iter) -> None:
+        """`escaped` is given each column's distinct cells, once."""
         self._codes = [column.cells.codes for column in table.columns.values()]
-        self._cells = [np.array([*column.cells.distinct, absent], object) for column in table.columns.values()]
+        self._cells = [np.array([*escaped(column.cells.distinct), absent], object) for column in table.columns.values()]
 
     def columns(self, rows: Ints) -> list[list[str | None]]:
         exists = rows != NOBODY

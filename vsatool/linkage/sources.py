@@ -21,7 +21,8 @@ _FRAME_NAMES = ("the first data frame", "the second data frame")
 
 def read_tables(sources: Sequence[Any], reading: ReadingSettings, progress: Progress | None = None) -> list[Table]:
     """Two for a join, or one to de-duplicate."""
-    if sum(_is_path(source) and os.fspath(source) in _STANDARD_INPUT for source in sources) > 1:
+    paths = [os.fspath(source) for source in sources if _is_path(source)]
+    if sum(path in _STANDARD_INPUT for path in paths) > 1:
         raise VsaError("only one of the two tables can come from standard input; save the other to a file")
     asker = "join" if len(sources) == 2 else "dedupe"
     tables = [_table_in(source, reading, asker) for source in tracked("reading", sources, len(sources), progress)]

@@ -59,6 +59,17 @@ def test_one_to_one(cli):
     assert column(cli(f"{JOIN} --one-to-one --format jsonl"), "key") == [None, "8"]
 
 
+def test_an_arbitrary_choice_among_equal_rows_gets_a_warning(cli):
+    assert cli(f"{JOIN} --quiet").err == ""
+    assert "for 1 of the matched rows" in cli(f"{JOIN} --on town --quiet").err
+
+
+def test_a_blank_key_does_not_read_as_no_match(cli):
+    write("t.csv", "code,name\nA1,Ida Voss\n,Olaf Berg\n")
+    cli("index-table t.csv -o t.vsa --key code")
+    assert column(cli("join t.vsa t.csv --format jsonl"), "key") == ["A1", "(row 2)"]
+
+
 def test_clashing_names_are_told_apart(cli):
     write("a.csv", "Name,key,score,score_\nIda Voss,a,b,c\n")
     write("b.csv", "name,score,match_name\nIda Voss,d,e\n")

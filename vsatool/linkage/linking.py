@@ -51,6 +51,7 @@ class Linkage:
     compared: list[str]  # a label for each column of the evidence, such as `name=first+last`
     left_out: dict[str, str]  # the reason for each label, but for what the user left out
     columns: Sequence[tuple[tuple[str, ...], ...]] = ()  # for each of `compared`, its columns in each table
+    notes: Sequence[str] = ()
 
 
 def link(tables: Sequence[Table], settings: LinkSettings, progress: Progress | None = None) -> Linkage:
@@ -74,7 +75,21 @@ def link(tables: Sequence[Table], settings: LinkSettings, progress: Progress | N
     if not settings.on:
         left_out |= _unpaired(tables, pairings, settings.ignore)
     labels = [attribute.label for attribute in rows.attributes]
-    return Linkage(decisions, labels, left_out, [attribute.names for attribute in rows.attributes])
+    columns = [attribute.names for attribute in rows.attributes]
+    notes = _notes_on_ties(tables[0], rows, decisions) if len(tables) == 2 else []
+    return Linkage(decisions, labels, left_out, columns, notes)
+
+
+def _notes_on_ties(table: Table, rows: DistinctRows, decisions: Decisions) -> list[str]:
+    """Equal rows do not compete, so the score does not show that the choice among them is arbitrary."""
+    partners = decisions.partners[decisions.partners != NOBODY]
+    tied = np.count_nonzero(rows.copies[rows.of_row[partners]] > 1)
+    if not tied:
+        return []
+    return [
+        f"for {tied:,} of the matched rows, {table.name} has several that are equal in the paired columns, and the "
+        f"earliest was taken; if they are different things, pair more columns with {setting('on')}"
+    ]
 
 
 def _pairs(tables: Sequence[Table], rows: DistinctRows, progress: Progress | None) -> Pairs:

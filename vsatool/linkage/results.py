@@ -31,7 +31,7 @@ class Summary(NamedTuple):
     clusters: int | None  # of two rows or more; None in a join
     compared: list[str]
     left_out: dict[str, str]  # with the reason for each
-    notes: list[Message]  # on what the readers skipped or guessed
+    notes: list[Message]  # warnings, such as on what the readers skipped or guessed
 
 
 class Result(ABC):
@@ -73,6 +73,7 @@ class Result(ABC):
     def summary(self) -> Summary:
         scores = self._decisions.scores
         matched = int(np.count_nonzero(self._is_matched()))
+        readers_notes = [note for table in reversed(self.tables) for note in table.notes]
         return Summary(
             rows=len(scores),
             matched=matched,
@@ -81,7 +82,7 @@ class Result(ABC):
             clusters=self._cluster_count(),
             compared=self.linkage.compared,
             left_out=self.linkage.left_out,
-            notes=[Message(note) for table in reversed(self.tables) for note in table.notes],
+            notes=[Message(note) for note in (*readers_notes, *self.linkage.notes)],
         )
 
     @cached_property
@@ -134,7 +135,12 @@ class Joined(Result):
 
     def _labels(self, rows: Ints) -> dict[str, list[Any]]:
         numbers = list(map(str, (rows + 1).tolist()))
-        return {"query": numbers, "key": self._keys[self._decisions.partners[rows]].tolist()}
+        return {"query": numbers, "key": self._filled_keys[self._decisions.partners[rows]].tolist()}
+
+    @cached_property
+    def _filled_keys(self) -> Labels:
+        """A blank key would read as no match."""
+        return self._told_apart(np.flatnonzero(self._keys == ""))
 
     def _is_matched(self) -> Bools:
         return self._decisions.partners != NOBODY

@@ -12,7 +12,7 @@ from vsatool.core.errors import Damaged
 from vsatool.core.messages import Message
 from vsatool.store.blocks import CheckedFile, damage
 from vsatool.store.header import Header
-from vsatool.store.layout import DIRECTORY_ENTRY
+from vsatool.store.layout import ALIGNMENT, DIRECTORY_ENTRY
 
 Structure = TypeVar("Structure")
 
@@ -130,7 +130,7 @@ class Store:
         entry_offset = section.directory + index * DIRECTORY_ENTRY.size
         entry = self._file.read(entry_offset, entry_offset + DIRECTORY_ENTRY.size)
         offset, size = DIRECTORY_ENTRY.unpack(entry)
-        if offset + size > self._file.body_size:
+        if offset % ALIGNMENT or offset + size > self._file.body_size:
             raise self._unreadable(name)
         data = self._file.unchecked(offset, offset + size)
         try:

@@ -19,7 +19,7 @@ from vsatool.core.isolation import Allowance, IsolatedProcess, ProcessLost
 from vsatool.readers.cells import clean
 from vsatool.readers.extracts import Extractor, Unreadable
 
-_LIBRARIES = ("pypdfium2", "lxml", "webencodings")  # that decide what text a file gives
+_LIBRARIES = ("pypdfium2", "lxml", "python-calamine", "striprtf", "webencodings")  # that decide what text a file gives
 
 
 class Request(NamedTuple):

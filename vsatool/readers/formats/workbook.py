@@ -21,6 +21,7 @@ from vsatool.readers.sources import Source
 if TYPE_CHECKING:
     from vsatool.readers.sheets import Sheet, Workbook
 
+SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 _MOST_COVER_ROWS = 30
 _TAIL_ROWS = 1000  # in which notes below the table are sought
@@ -162,4 +163,4 @@ def _notes_on(book: "Workbook", sheet: "Sheet", label: str, was_named: bool) -> 
     return notes
 
 
-FORMAT = Format(Rank.MAGIC, recognises, WorkbookReader, (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"))
+FORMAT = Format(Rank.MAGIC, recognises, WorkbookReader, SUFFIXES)

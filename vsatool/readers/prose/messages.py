@@ -91,8 +91,7 @@ class _Reading:
         if extractor := self._extractor_for(source):
             return self._document(part, name, data, extractor, depth)
         is_text = part.get_content_maintype() in ("text", "multipart") or suffix in _TEXT_SUFFIXES
-        is_rich_text = data.startswith(b"{\\rtf")
-        return self._plain(part, data) if is_text and not is_rich_text else ""
+        return self._plain(part, data) if is_text else ""
 
     def _extractor_for(self, source: Source) -> Extractor | None:
         with temporary_files() as scratch:

@@ -26,9 +26,13 @@ def is_old_binary(probe: Probe, suffixes: Collection[str]) -> bool:
 def open_package(data: bytes, program: str, suffix: str) -> Package:
     if not data.startswith(_COMPOUND_FILE):
         return Package(data, f"a {program} file")
-    if _ENCRYPTED_STREAM in data:
-        raise Unreadable(LOCKED)
+    check_not_locked(data)
     raise Unreadable(f"an old binary {program} file; save it as {suffix}")
+
+
+def check_not_locked(data: bytes) -> None:
+    if data.startswith(_COMPOUND_FILE) and _ENCRYPTED_STREAM in data:
+        raise Unreadable(LOCKED)
 
 
 def fields_of(package: Package) -> dict[str, str]:

@@ -1,0 +1,30 @@
+"""Rich Text Format, which is also what many a file named .doc holds."""
+
+import re
+
+from vsatool.readers.decoding import decoded
+from vsatool.readers.extracted import document_format
+from vsatool.readers.extracts import Extract, Extractor
+from vsatool.readers.reader import Probe, Rank
+
+_MAGIC = b"{\\rtf"
+_PLAIN_SUFFIXES = {".txt", ".md"}  # in which markup is what the writer meant to show
+_PICTURE_DATA = rb"[0-9a-f\r\n]{256,}"  # which striprtf would pass over one digit at a time
+
+
+def recognises(probe: Probe) -> bool:
+    if not probe.for_corpus or probe.unit or probe.source.suffix in _PLAIN_SUFFIXES:
+        return False
+    return probe.source.magic.startswith(_MAGIC)
+
+
+def extract(data: bytes, encoding: str | None) -> Extract:
+    from striprtf.striprtf import rtf_to_text
+
+    markup = decoded(re.sub(_PICTURE_DATA, b" ", data), encoding)
+    code_units = rtf_to_text(markup, errors="replace").encode("utf-16", "surrogatepass")  # as RTF spells characters
+    return Extract(code_units.decode("utf-16", "replace"))
+
+
+EXTRACTOR = Extractor("rtf", extract)
+FORMAT = document_format(Rank.MAGIC, recognises, EXTRACTOR)

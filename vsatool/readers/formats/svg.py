@@ -1,0 +1,56 @@
+"""SVG drawings: their labels and their title."""
+
+from vsatool.readers.extracted import document_format
+from vsatool.readers.extracts import Extract, Extractor
+from vsatool.readers.prose.paragraphs import Paragraphs
+from vsatool.readers.prose.titles import title_field
+from vsatool.readers.prose.xml_scanning import Element, Scanner, scan
+from vsatool.readers.reader import Probe, Rank
+
+_SUFFIXES = {".svg", ".svgz"}
+_LABELS = {"text", "flowPara", "foreignObject", "title"}  # the title of a shape is shown when it is pointed at
+_LEFT_OUT = {"style", "script", "metadata"}
+_LINE_STARTS = {"br", "div", "p", "li", "td"}  # of the HTML in a foreign object
+
+
+def recognises(probe: Probe) -> bool:
+    return probe.for_corpus and not probe.unit and probe.source.suffix in _SUFFIXES
+
+
+def extract(data: bytes, encoding: str | None) -> Extract:
+    labels = _Labels()
+    scan(data, labels)
+    return Extract(labels.paragraphs.text(), title_field("".join(labels.title)))
+
+
+class _Labels(Scanner):
+    def __init__(self) -> None:
+        self.paragraphs = Paragraphs()
+        self.title: list[str] = []
+        self._depth = 0
+
+    def start(self, element: Element) -> bool:
+        if element.name in _LEFT_OUT:
+            return False
+        self._depth += 1
+        if element.name in _LABELS:
+            self.paragraphs.open()
+        elif element.name in _LINE_STARTS or element.get("x") or element.get("y"):
+            self.paragraphs.add(" ")
+        return True
+
+    def end(self, element: Element) -> None:
+        self._depth -= 1
+        if element.name in _LABELS:
+            self.paragraphs.close()
+
+    def text(self, text: str, parent: Element) -> None:
+        is_in_child_of_root = self._depth == 2
+        if parent.name == "title" and is_in_child_of_root:
+            self.title.append(text)
+        else:
+            self.paragraphs.add(text)
+
+
+EXTRACTOR = Extractor("svg", extract)
+FORMAT = document_format(Rank.SUFFIX, recognises, EXTRACTOR)

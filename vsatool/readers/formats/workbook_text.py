@@ -1,0 +1,61 @@
+"""A workbook among a folder's files, or attached to a message: one document of the text of all its sheets."""
+
+from zipfile import BadZipFile
+
+from vsatool.core.errors import VsaError
+from vsatool.readers.archives import ZIP_MAGIC
+from vsatool.readers.extracted import document_format
+from vsatool.readers.extracts import Extract, Extractor, Unreadable
+from vsatool.readers.formats.workbook import SUFFIXES
+from vsatool.readers.prose import office
+from vsatool.readers.prose.packages import WORKBOOK, is_package
+from vsatool.readers.reader import Probe, Rank
+
+
+def recognises(probe: Probe) -> bool:
+    """Many a file that is named .xls holds HTML or CSV."""
+    if not (probe.source.in_folder or probe.among_text):
+        return False
+    if probe.source.magic.startswith(ZIP_MAGIC):
+        return is_package(probe, WORKBOOK, SUFFIXES)
+    return office.is_old_binary(probe, SUFFIXES)
+
+
+def extract(data: bytes, encoding: str | None) -> Extract:
+    from python_calamine import CalamineError
+
+    try:
+        return _all_sheets(data)
+    except VsaError as error:
+        raise Unreadable(_cause_in(error)) from None
+    except (BadZipFile, CalamineError):
+        raise Unreadable("damaged, or not a workbook") from None
+
+
+def _all_sheets(data: bytes) -> Extract:
+    from vsatool.readers.sheets import Workbook
+
+    office.check_not_locked(data)
+    book = Workbook("", data)
+    lines = []
+    notes = []
+    for name in book.names:
+        try:
+            rows = book.sheet(name).rows
+        except VsaError as error:
+            notes.append(f"left out a sheet: {_cause_in(error)}")
+            continue
+        if rows:
+            lines.append(name)
+        for cells in rows.values():
+            lines.append("\t".join(cell.text for cell in cells if cell.text))
+    return Extract("\n".join(lines), notes=tuple(notes))
+
+
+def _cause_in(error: VsaError) -> str:
+    """The workbook was given no name, but its errors still start with the place for one."""
+    return error.message.marked.removeprefix(": ").removeprefix("is ")
+
+
+EXTRACTOR = Extractor("workbook", extract)
+FORMAT = document_format(Rank.CERTAIN, recognises, EXTRACTOR)

@@ -1,4 +1,4 @@
-"""The text of a mail message: its headers, its body, and what is attached to it."""
+"""The text of a mail message: its body, and what is attached to it. Its own headers are fields."""
 
 import io
 import re
@@ -16,8 +16,8 @@ from vsatool.readers.reader import Format, Probe
 from vsatool.readers.settings import TextSettings
 from vsatool.readers.sources import Source, suffix_of, temporary_files
 
-_FIELDS = ("from", "to", "subject")
-_SEEN_HEADERS = ("subject", "from", "to", "cc")
+_RECIPIENTS = ("to", "cc", "bcc")
+_SEEN_HEADERS = ("subject", "from", *_RECIPIENTS)
 _SUFFIXES_BY_TYPE = {"text/html": ".html", "application/xhtml+xml": ".html", "application/msword": ".doc"}
 _TEXT_SUFFIXES = {".txt", ".text", ".md", ".rst", ".csv", ".tsv", ".log", ".patch", ".diff"}
 _ENCRYPTED_TYPES = {"multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime"}
@@ -28,8 +28,10 @@ def read_message(data: bytes, encoding: str | None, formats: list[Format]) -> Ex
     """`formats` are those in which attachments are read."""
     message = parsed(data)
     reading = _Reading(encoding, formats)
-    text = reading.message(message, 0).replace(PAGE_BREAK, "\n")
-    fields = {name: message.header(name, encoding) for name in _FIELDS}
+    text = reading.part(message, 0).replace(PAGE_BREAK, "\n")
+    recipients = [message.header(name, encoding) for name in _RECIPIENTS]
+    fields = {name: message.header(name, encoding) for name in ("from", "subject")}
+    fields["to"] = ", ".join(filter(None, recipients))
     fields["date"] = message.date()
     fields["title"] = fields["subject"]
     filled = {name: value for name, value in fields.items() if value}
@@ -43,11 +45,12 @@ class _Reading:
         self._formats = formats
         self._room = limits.RECORD_BYTES  # for the text of attachments, each of which may unpack to much
 
-    def message(self, message: Part, depth: int) -> str:
+    def _with_headers(self, message: Part, depth: int) -> str:
+        """For a message within another, which has no fields of its own."""
         headers = [message.header(name, self._encoding) for name in _SEEN_HEADERS]
-        return _joined(["\n".join(filter(None, headers)), self._part(message, depth)])
+        return _joined(["\n".join(filter(None, headers)), self.part(message, depth)])
 
-    def _part(self, part: Part, depth: int) -> str:
+    def part(self, part: Part, depth: int) -> str:
         check_depth(depth)
         content_type = part.get_content_type()
         if content_type in _ENCRYPTED_TYPES and part.option("smime-type") != "signed-data":
@@ -58,7 +61,7 @@ class _Reading:
             return _joined([name, self._leaf(part, name, depth)])
         if part.get_content_maintype() == "message":
             return _joined([name, *(self._forwarded(child, part, depth + 1) for child in part.children())])
-        texts = [self._part(child, depth + 1) for child in part.children()]
+        texts = [self.part(child, depth + 1) for child in part.children()]
         return _without_repeats(texts) if content_type == "multipart/alternative" else _joined(texts)
 
     def _forwarded(self, message: Part, wrapper: Part, depth: int) -> str:
@@ -67,7 +70,7 @@ class _Reading:
         if transfer_encoding == "base64" and not message.keys():
             message["content-transfer-encoding"] = transfer_encoding
             message = parsed(message.content())
-        return self.message(message, depth)
+        return self._with_headers(message, depth)
 
     def _leaf(self, part: Part, name: str, depth: int) -> str:
         try:
@@ -103,7 +106,7 @@ class _Reading:
 
     def _document(self, part: Part, name: str, data: bytes, extractor: Extractor, depth: int) -> str:
         if extractor.type == "mail":
-            return self.message(parsed(data), depth + 1)
+            return self._with_headers(parsed(data), depth + 1)
         if self._room <= 0:
             raise Unreadable(f"the attachments' text passes the limit of {limits.RECORD_BYTES >> 20} MiB")
         if extractor.type == "html":

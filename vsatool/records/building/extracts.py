@@ -19,6 +19,7 @@ from vsatool.core.errors import VsaError
 from vsatool.readers.documents import CorpusPart
 from vsatool.readers.extraction import Outcome
 from vsatool.readers.reader import KeptExtract
+from vsatool.records.building.file_fields import kept_fields
 from vsatool.records.layout import SOURCE
 from vsatool.store.strings import Strings
 
@@ -39,7 +40,7 @@ def packed_extracts(extracts: Sequence[KeptExtract], ignored: Collection[str]) -
     clues = [clue for extract in extracts for clue in (extract.digest, extract.path_clue)]
     entries = []
     for extract in extracts:
-        fields = {name: value for name, value in extract.outcome.fields.items() if name not in ignored}
+        fields = kept_fields(extract.outcome.fields, ignored)
         entries.append(replace(extract, outcome=replace(extract.outcome, fields=fields)))
     return PackedExtracts(_shortened(clues).tobytes(), msgspec.msgpack.encode(entries))
 

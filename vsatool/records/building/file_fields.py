@@ -37,11 +37,21 @@ def ignored_fields(settings: RecordSettings) -> set[str]:
     return {name for name in map(names.find, settings.ignore) if name}
 
 
+def kept_fields(extracted: Mapping[str, str], ignored: Collection[str]) -> dict[str, str]:
+    """A message's title is its subject, and so is left out with it."""
+    kept = {name: value for name, value in extracted.items() if name not in ignored}
+    if "subject" in extracted and "subject" in ignored:
+        kept.pop("title", None)
+    return kept
+
+
 def file_cells(files: Sequence[FileFacts | None], ignored: Collection[str]) -> dict[str, Cells]:
     if not files:
         return {}
     has_mail = any(file is not None and file.type == _MAIL for file in files)
     names = KINDS if has_mail else _FILE_KINDS
+    if "subject" in ignored:
+        files = [file and replace(file, extracted=kept_fields(file.extracted or {}, ["subject"])) for file in files]
     return {name: _cells(name, files) for name in names if name not in ignored}
 
 

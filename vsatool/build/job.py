@@ -13,6 +13,7 @@ from vsatool.build.keeping import Keeper
 from vsatool.build.local_keeper import LocalKeeper
 from vsatool.build.options import Progress
 from vsatool.build.products import Maker, Previous, Producer, Product, Task
+from vsatool.build.reported import StandingNote
 from vsatool.build.workers import ClusterExecutor, Workers
 from vsatool.readers.extraction import Extraction
 from vsatool.readers.file_groups import cost_of
@@ -61,6 +62,7 @@ class Job:
     extraction: Extraction
     previous: Previous | None  # the last store, if anything may be taken from it
     file_notes: list[FileNote] = field(default_factory=list)  # those of the documents that were read
+    standing_notes: list[StandingNote] = field(default_factory=list)
     extracts: list[SegmentExtracts] = field(default_factory=list)  # for the next build
     describes_files: bool = False  # whether the store depends on their names and times, and not only on their content
 

@@ -1,10 +1,13 @@
 """Which notes on files a store's build reported. Its header names only a few, so a section has a hash of each."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
 
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
+from vsatool.core.arrays import ArrayOf
 from vsatool.core.errors import VsaError
 from vsatool.readers.notes import FileNote
 from vsatool.store.reader import Store
@@ -13,19 +16,33 @@ from vsatool.store.writer import Writer
 _SECTION = "reported"
 
 
-def record_reported(writer: Writer, notes: Sequence[FileNote]) -> None:
-    if notes:
-        writer.add(_SECTION, np.unique(np.fromiter(map(_hash_of, notes), np.uint64)))
+class StandingNote(NamedTuple):
+    """One that sums up many faults, and is news only if one of them is."""
+
+    text: str
+    faults: ArrayOf[np.uint64]  # a hash of each
+
+
+def record_reported(writer: Writer, notes: Sequence[FileNote], standing_notes: Sequence[StandingNote]) -> None:
+    if notes or standing_notes:
+        hashes = [np.fromiter(map(_hash_of, notes), np.uint64), *(note.faults for note in standing_notes)]
+        writer.add(_SECTION, np.unique(np.concatenate(hashes)))
 
 
 def unreported(notes: Sequence[FileNote], old_store: Store | None) -> list[FileNote]:
-    if old_store is None or not old_store.count(_SECTION):
-        return list(notes)
-    try:
-        reported = set(old_store.array(_SECTION, np.uint64).tolist())
-    except VsaError:
-        return list(notes)
+    reported = set(_reported_by(old_store).tolist())
     return [note for note in notes if _hash_of(note) not in reported]
+
+
+def is_news(note: StandingNote, old_store: Store | None) -> bool:
+    return not np.isin(note.faults, _reported_by(old_store)).all()
+
+
+def _reported_by(store: Store | None) -> ArrayOf[np.uint64]:
+    if store is not None and store.count(_SECTION):
+        with suppress(VsaError):
+            return store.array(_SECTION, np.uint64)
+    return np.zeros(0, np.uint64)
 
 
 def _hash_of(note: FileNote) -> int:

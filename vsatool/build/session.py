@@ -18,7 +18,7 @@ from vsatool.build.changes import ItemChanges, Outline, changes
 from vsatool.build.job import Job, tracked
 from vsatool.build.options import RunOptions
 from vsatool.build.products import Overtaken, Previous, Producer
-from vsatool.build.reported import record_reported, unreported
+from vsatool.build.reported import StandingNote, is_news, record_reported, unreported
 from vsatool.build.workers import Workers, workers
 from vsatool.core.errors import VsaError
 from vsatool.core.messages import Message, setting
@@ -48,7 +48,7 @@ class BuildReport:
     info: dict[str, Any]  # as `Index.info` gives it
     warnings: list[str]
     changes: ItemChanges | None = None  # since the last store, if that was a table or corpus like this one
-    new_warnings: list[str] = field(default_factory=list)  # without the files that the last build reported likewise
+    new_warnings: list[str] = field(default_factory=list)  # without the files and keys that the last build reported
 
 
 @dataclass(frozen=True)
@@ -153,14 +153,15 @@ class _Session:
             movements = notes.merged(note for note in all_notes if note.text in notes.MOVEMENTS)
             file_notes = [note for note in all_notes if note.text not in notes.MOVEMENTS]
             other_notes = inputs.notes() + job.notes
-            record_reported(writer, file_notes)
+            record_reported(writer, file_notes, job.standing_notes)
             digest = self._digest(inputs, job.describes_files, all(note.is_settled for note in all_notes))
             header = self._provenance(digest) | msgspec.to_builtins(contents)
-            writer.finish(header | {"notes": [Message(note).marked for note in notes.merged(file_notes) + other_notes]})
+            lasting_notes = [*notes.merged(file_notes), *(note.text for note in job.standing_notes), *other_notes]
+            writer.finish(header | {"notes": [Message(note).marked for note in lasting_notes]})
             remove_cache(path)  # which may hold samples of what is about to be gone
         with Store(path) as store:
             self._leave_cache(store, producer, job, inputs)
-            return self._report(store, file_notes, other_notes + movements)
+            return self._report(store, file_notes, job.standing_notes, other_notes + movements)
 
     def _run_body(self, job: Job, inputs: Inputs) -> Contents:
         try:
@@ -188,15 +189,18 @@ class _Session:
             self._cache.faults = inputs.lasting_faults()
             write_cache(self._path, self._cache)
 
-    def _report(self, store: Store, file_notes: list[FileNote], other_notes: list[str]) -> BuildReport:
+    def _report(
+        self, store: Store, file_notes: list[FileNote], standing_notes: list[StandingNote], other_notes: list[str]
+    ) -> BuildReport:
         item_changes = None
         if self._old_store is not None:
             with suppress(VsaError):  # the last store may be damaged anywhere
                 other_notes = other_notes + changes(self._old_store.header_as(Outline), store.header_as(Outline))
                 if self._recipe.count_changes and self._old_store.kind == store.kind:
                     item_changes = self._recipe.count_changes(self._old_store, store)
-        warnings = notes.merged(file_notes) + other_notes
-        new_warnings = notes.merged(unreported(file_notes, self._old_store)) + other_notes
+        warnings = notes.merged(file_notes) + [note.text for note in standing_notes] + other_notes
+        news = [note.text for note in standing_notes if is_news(note, self._old_store)]
+        new_warnings = notes.merged(unreported(file_notes, self._old_store)) + news + other_notes
         return BuildReport(True, store.summary(), _messages(warnings), item_changes, _messages(new_warnings))
 
     def _provenance(self, inputs_digest: str) -> dict[str, Any]:

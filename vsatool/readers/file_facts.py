@@ -1,4 +1,4 @@
-"""What is known of a document that is a whole file or a message. These become its fields."""
+"""What is known of the file that a document comes from. These become its fields."""
 
 from msgspec import Struct
 
@@ -9,9 +9,9 @@ PLAIN_TEXT = "text"  # the type of a file that has no suffix
 
 class FileFacts(Struct, frozen=True, gc=False):
     path: str
-    type: str
-    size: int  # bytes
-    modified: int | None  # seconds since 1970
+    type: str | None = None  # a record has nothing but a path
+    size: int | None = None  # bytes
+    modified: int | None = None  # seconds since 1970
     extracted: dict[str, str] | None = None  # such as its title
 
     def identity(self) -> tuple[object, object]:

@@ -30,6 +30,7 @@ from vsatool.readers.reader import (
     Reader,
     TablePart,
 )
+from vsatool.readers.settings import TextSettings
 
 LINES_SUFFIXES = (".jsonl", ".ndjson")
 SUFFIXES = (*LINES_SUFFIXES, ".json")
@@ -43,7 +44,23 @@ def has_json_suffix(probe: Probe) -> bool:
     """Whether the source is to be read as JSON because of its name."""
     if probe.unit:
         return False
-    return probe.source.suffix in (LINES_SUFFIXES if probe.among_text else SUFFIXES)
+    if probe.among_text:
+        return probe.source.suffix in LINES_SUFFIXES and _may_hold_documents(probe)
+    return probe.source.suffix in SUFFIXES
+
+
+def _may_hold_documents(probe: Probe) -> bool:
+    """Not if the first lines are sound and none has a text, as in a log. A broken line is left to be reported."""
+    assert isinstance(probe.settings, TextSettings)
+    text_fields = set(map(name_key, probe.settings.text_fields))
+    for line in filter(bytes.strip, probe.head.encode().splitlines()):
+        try:
+            record = json.loads(line)
+        except (ValueError, RecursionError):
+            return True
+        if isinstance(record, dict) and not text_fields.isdisjoint(map(name_key, record)):
+            return True
+    return False
 
 
 def may_be_json(probe: Probe) -> bool:

@@ -1,4 +1,4 @@
-"""A reader's parts, with what a corpus adds: the facts of a whole file, and the catching of a large one's faults."""
+"""A reader's parts, with what a corpus adds: the facts of their file, and the catching of a large one's faults."""
 
 from collections.abc import Iterable, Iterator
 
@@ -8,13 +8,20 @@ from vsatool.readers.entries import Entry, PartOfFiles, Piece, clues_of, entries
 from vsatool.readers.file_facts import FileFacts, facts_of
 from vsatool.readers.long_words import check_documents
 from vsatool.readers.notes import FileNote
-from vsatool.readers.reader import DocumentPart, Documents, Layout, Reader
+from vsatool.readers.reader import PAGES, DocumentPart, Documents, Layout, Reader
 
 
 def pieces_of(reader: Reader, part_bytes: int, layout: Layout) -> Iterator[Piece]:
+    is_one_of_several = bool(layout.key_prefix)
     for part in reader.document_parts(part_bytes, layout):
-        lacks_facts = reader.unit == "file" and not isinstance(part, PartOfFiles)
-        yield _WholeFile(part, facts_of(reader.source)) if lacks_facts else part
+        if isinstance(part, PartOfFiles):
+            yield part
+        elif reader.unit == "file":
+            yield _WithFacts(part, facts_of(reader.source))
+        elif reader.unit == "record" and is_one_of_several:
+            yield _TracedRecords(part, FileFacts(reader.source.label))
+        else:
+            yield part
 
 
 def checked_entries(piece: Piece) -> list[Entry]:
@@ -26,7 +33,7 @@ def checked_entries(piece: Piece) -> list[Entry]:
     return entries
 
 
-class _WholeFile(PartOfFiles):
+class _WithFacts(PartOfFiles):
     def __init__(self, part: DocumentPart, facts: FileFacts) -> None:
         self._part = part
         self._facts = facts
@@ -43,8 +50,22 @@ class _WholeFile(PartOfFiles):
         return ()
 
     def entries(self) -> Iterator[Entry]:
+        yield self._documents()
+
+    def _documents(self) -> Documents:
         documents = self._part.read()
-        yield documents._replace(files=[self._facts] * len(documents.keys))
+        return documents._replace(files=[self._facts] * len(documents.keys))
+
+
+class _TracedRecords(_WithFacts):
+    """An id does not say where its record is. Rows of a workbook and items of an array have no line."""
+
+    def _documents(self) -> Documents:
+        documents = super()._documents()
+        places = documents.fields.places
+        if places.nouns != ["line"]:
+            return documents
+        return documents._replace(first_lines=[PAGES - line for line in places.numbers.tolist()])
 
 
 class GuardedPiece(PartOfFiles):

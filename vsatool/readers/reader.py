@@ -38,7 +38,7 @@ TOO_MANY_FIELDS = f"the documents have over {MOST_FIELDS} fields; kept only the 
 
 # In place of the line on which a document's text starts.
 NO_LINES = 0
-PAGES = -1  # which form feeds separate
+PAGES = -1  # which form feeds separate; a lower number is a record's line, counted down from here
 
 
 class KeptExtract(Struct, frozen=True, array_like=True):
@@ -59,7 +59,7 @@ class Documents(NamedTuple):
     file_notes: tuple[FileNote, ...] = ()
     has_numbered_keys: bool = True  # whether a key may be a record's number, and so change when another is added
     first_lines: Sequence[int] = ()  # of its file, for each document; empty if all have `NO_LINES`
-    files: Sequence[FileFacts | None] = ()  # for each document that is a whole file or a message; empty if none is
+    files: Sequence[FileFacts | None] = ()  # for each document, unless it is a line or the like; or empty
     extracts: Sequence[KeptExtract] = ()
 
     def place_of(self, number: int) -> str:

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from vsatool.records.text_query import TextQuery
     from vsatool.search.collector import Ranking
 
+_PAGES = -1  # see `Body.first_line`
 _UNITS_WITHOUT_PAGES = {"record", "line", "paragraph"}
 
 
@@ -99,15 +100,15 @@ def make_hits(records: Records, answer: Answer, options: Options) -> Hits:
     hits.named_columns = answer.emphasis.columns
     hits.marker = answer.emphasis.marker
     if body and records.store.count(PLACES):
-        hits.places = _places(body.unit)
+        hits.places = _places(body.unit, has_paths=records.path_field is not None)
     if records.key_field is not None:
         hits.key_column = records.key_field.name
     return hits
 
 
-def _places(unit: str) -> tuple[str, ...]:
+def _places(unit: str, has_paths: bool) -> tuple[str, ...]:
     """By what a store's documents are, so that one more file does not move the columns of the output."""
-    if unit == "record":
+    if unit == "record" and not has_paths:
         return ()
     return ("line",) if _UNITS_WITHOUT_PAGES.issuperset(unit.split(" or ")) else ("line", "page")
 
@@ -123,12 +124,17 @@ def _passages(
         for member, first_line in zip(members, first_lines, strict=True):
             documents.append(Document(member, body.source.raw(base + member), _separator(first_line)))
         for member, first_line, cut in zip(members, first_lines, passages.of(segment, documents), strict=True):
-            line = first_line + cut.separators if first_line > 0 else None
-            page = 1 + cut.separators if first_line < 0 else None
-            yield base + member, _Passage(cut.text, line, page, cut.highlights)
+            page = 1 + cut.separators if first_line == _PAGES else None
+            yield base + member, _Passage(cut.text, _line(first_line, cut.separators), page, cut.highlights)
+
+
+def _line(first_line: int, line_breaks: int) -> int | None:
+    if first_line < _PAGES:
+        return _PAGES - first_line
+    return first_line + line_breaks if first_line > 0 else None
 
 
 def _separator(first_line: int) -> str:
-    if first_line < 0:
+    if first_line == _PAGES:
         return FORM_FEED
-    return "\n" if first_line else ""
+    return "\n" if first_line > 0 else ""

@@ -54,6 +54,7 @@ class Body:
         """The line of its file on which a document's text starts, from 1.
 
         It is -1 if the text is pages with form feeds between them, and 0 if it has neither lines nor pages.
+        For a record, whose text does not follow the lines of its file, it is -1 minus the record's line.
         """
         if not self._store.count(PLACES):
             return 0
@@ -85,6 +86,7 @@ class Records:
             self.fields[column.name] = Field(column, cells)
         self.kept_fields = [field for field in self.fields.values() if field.cells.is_kept]
         self.key_field = next((field for field in self.fields.values() if field.column.is_key), None)
+        self.path_field = next((field for field in self.fields.values() if field.column.kind == "path"), None)
         self.body = Body(layout, self._body_name(), self.segments) if store.kind == "corpus" else None
         self.noun = "document" if self.body else "row"
 

@@ -32,7 +32,8 @@ from vsatool.records.building.cells import CellsBuild
 from vsatool.records.building.extracts import EarlierExtracts, PackedExtracts, packed_extracts
 from vsatool.records.building.file_fields import FieldsBatch, file_cells, ignored_fields
 from vsatool.records.building.grading import with_scales
-from vsatool.records.building.hashes import Hashes, count_changes, hashes_of, record_hashes
+from vsatool.records.building.hashes import count_changes, hashes_of, record_hashes
+from vsatool.records.building.repeated_keys import repeated_keys
 from vsatool.records.building.schema import Schema, kept_names, profiled
 from vsatool.records.header import CorpusContents
 from vsatool.records.layout import HASHES, KEY_HASHES, KEYS, PLACES, SEGMENTS, SOURCE, TEXT
@@ -105,6 +106,7 @@ class _CorpusBuild:
         self._parts_in_flight: deque[tuple[CorpusPart, Fingerprint | None]] = deque()
         self._texts: list[_Text] = []
         self._outlines: list[_Outline] = []
+        self._key_blocks: list[strings.Block] = []
 
     def run(self) -> CorpusContents:
         job = self._job
@@ -159,12 +161,18 @@ class _CorpusBuild:
             part, fingerprint = self._parts_in_flight.popleft()
             self._texts.append(text.summary)
             self._outlines.append(outline.summary._replace(profiles={}))
+            self._keep_keys(outline)
             self._keep_extracts(outline.summary.extracts)
             size = sum(outline.summary.block_sizes)
             if size:
                 fields = _FieldsOf(part, ignored) if outline.is_reused else ReadyPart(outline.by_product, size)
                 fingerprint = _fingerprint_of_cells(fingerprint, outline.summary)
                 self._fields.add(fields, fingerprint, size, outline.summary.profiles)
+
+    def _keep_keys(self, outline: Product) -> None:
+        """Packed, in case that a warning must name one."""
+        packed = [bytes(part) for name, part in outline.sections if name == KEYS]
+        self._key_blocks += map(strings.Block, outline.summary.block_sizes, packed)
 
     def _keep_extracts(self, extracts: PackedExtracts) -> None:
         if extracts.clues:
@@ -174,7 +182,8 @@ class _CorpusBuild:
         job = self._job
         notes = [note for outline in self._outlines for note in outline.notes]
         key_hashes = np.frombuffer(b"".join(outline.key_hashes for outline in self._outlines), np.uint64)
-        job.notes += dict.fromkeys([*self._input.notes, *notes, *_repeated_keys(key_hashes)])
+        job.notes += dict.fromkeys([*self._input.notes, *notes])
+        job.standing_notes += repeated_keys(key_hashes, self._key_blocks)
         job.file_notes += [note for outline in self._outlines for note in outline.file_notes]
         job.describes_files = any(outline.has_files for outline in self._outlines)
 
@@ -184,7 +193,7 @@ class _CorpusBuild:
             return []
         if job.describes_files:
             file_fields.check_kinds_are_left(settings, fields.profiles)
-        names = kept_names(fields.profiles, settings, file_fields.KINDS if job.describes_files else ())
+        names = kept_names(fields.profiles, settings, file_fields.KINDS if job.describes_files else ["path"])
         if len(names) > MOST_FIELDS and TOO_MANY_FIELDS not in job.notes:
             job.notes.append(TOO_MANY_FIELDS)
         profiles = {name: fields.profiles[name] for name in names[:MOST_FIELDS]}
@@ -212,12 +221,6 @@ def _fingerprint_of_cells(fingerprint: Fingerprint | None, outline: _Outline) ->
 
 def _first_skipped(file_notes: Iterable[FileNote]) -> str:
     return next((f"; skipped {note.label} ({note.text})" for note in file_notes if note.is_skipped), "")
-
-
-def _repeated_keys(hashes: Hashes) -> list[str]:
-    ordered = np.sort(hashes)
-    repeated = np.count_nonzero(ordered[1:] == ordered[:-1])
-    return [f"{repeated:,} of {len(ordered):,} documents repeat an earlier key; all are kept"] if repeated else []
 
 
 def _term_counts(analyzer: Analyzer, part: CorpusPart) -> dict[str, int]:
@@ -269,11 +272,12 @@ def _outline(settings: CorpusSettings, field_names: list[str], documents: Docume
         profiles=profiles,
         notes=documents.notes,
         file_notes=documents.file_notes,
-        has_files=bool(documents.files),
+        has_files=file_fields.has_whole_files(documents.files),
         file_fields=list(of_files),
         extracts=packed_extracts(documents.extracts if keeps_source else (), ignored),
     )
-    has_place = documents.has_numbered_keys or any([profiles, documents.notes, documents.file_notes, of_files])
+    has_numbers = documents.has_numbered_keys or any(documents.first_lines)
+    has_place = has_numbers or any([profiles, documents.notes, documents.file_notes, of_files])
     by_product = FieldsBatch(fields.columns, fields.places, of_files)
     product = Product([(KEYS, block.data) for block in blocks], summary, not has_place, by_product)
     if keys:

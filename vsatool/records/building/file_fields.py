@@ -37,6 +37,11 @@ def ignored_fields(settings: RecordSettings) -> set[str]:
     return {name for name in map(names.find, settings.ignore) if name}
 
 
+def has_whole_files(files: Sequence[FileFacts | None]) -> bool:
+    """Or messages."""
+    return any(file is not None and file.type for file in files)
+
+
 def kept_fields(extracted: Mapping[str, str], ignored: Collection[str]) -> dict[str, str]:
     """A message's title is its subject, and so is left out with it."""
     kept = {name: value for name, value in extracted.items() if name not in ignored}
@@ -49,7 +54,9 @@ def file_cells(files: Sequence[FileFacts | None], ignored: Collection[str]) -> d
     if not files:
         return {}
     has_mail = any(file is not None and file.type == _MAIL for file in files)
-    names = KINDS if has_mail else _FILE_KINDS
+    names: Collection[str] = KINDS if has_mail else _FILE_KINDS
+    if not has_whole_files(files):
+        names = ["path"]
     if "subject" in ignored:
         files = [file and replace(file, extracted=kept_fields(file.extracted or {}, ["subject"])) for file in files]
     return {name: _cells(name, files) for name in names if name not in ignored}
@@ -71,7 +78,7 @@ def _extracted(name: str, file: FileFacts | None) -> str:
 
 def _modification_time(file: FileFacts | None) -> int | None:
     """One that no calendar has is blank. A message whose mailbox does not say when it came has that of its sending."""
-    if file is None:
+    if file is None or file.type is None:
         return None
     if file.modified is None:
         sent = parse_date(_extracted("date", file), None)

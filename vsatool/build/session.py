@@ -34,6 +34,7 @@ from vsatool.store.blocks import looks_like_store
 from vsatool.store.header import Contents
 from vsatool.store.layout import VERSION
 from vsatool.store.reader import Store
+from vsatool.store.skipped import write_skipped
 from vsatool.store.writer import Writer
 
 _ATTEMPTS = 5
@@ -154,6 +155,8 @@ class _Session:
             file_notes = [note for note in all_notes if note.text not in notes.MOVEMENTS]
             other_notes = inputs.notes() + job.notes
             record_reported(writer, file_notes, job.standing_notes)
+            if self._recipe.kind == "corpus":
+                write_skipped(writer, {note.label: note.text for note in file_notes if note.is_skipped})
             digest = self._digest(inputs, job.describes_files, all(note.is_settled for note in all_notes))
             header = self._provenance(digest) | msgspec.to_builtins(contents)
             lasting_notes = [*notes.merged(file_notes), *(note.text for note in job.standing_notes), *other_notes]

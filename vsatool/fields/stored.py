@@ -27,6 +27,15 @@ def words_section(number: int) -> str:
     return f"text.{number}"
 
 
+def paths_section(number: int) -> str:
+    """The word index of a path column's whole cells."""
+    return f"paths.{number}"
+
+
+def names_section(number: int) -> str:
+    return f"names.{number}"
+
+
 class PackedCells(Struct, frozen=True):
     """One segment of a column, as it goes into the store."""
 

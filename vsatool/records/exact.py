@@ -61,7 +61,8 @@ class ExactSearch:
         from vsatool.records.text_query import TextQuery  # word search is slow to load
 
         fields = self._resolved.weighed(records.text_fields())
-        text_query = TextQuery(records, tree, fields, stands_alone=self._has_only_words and not self._expands)
+        stands_alone = self._has_only_words and not self._expands
+        text_query = TextQuery(records, tree, fields, stands_alone, is_exact=True)
         if not all(map(text_query.search.fields_for, text_query.terms)):
             raise no_words_to_search(records)
         return text_query
@@ -174,7 +175,7 @@ class ExactSearch:
     def _term_shares(self, ranking: Ranking) -> dict[int, list[Share]]:
         if self.text_query is None or self._records.body is None:
             return {}
-        return self.text_query.search.shares(self.text_query.terms, ranking.items)
+        return self.text_query.shares(ranking.items)
 
     def _explain(
         self, parts: Sequence[Part], records: Sequence[int], term_shares: dict[int, list[Share]]

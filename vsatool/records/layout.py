@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
-from vsatool.fields.stored import StoredCells, words_section
+from vsatool.fields.stored import StoredCells, paths_section, words_section
 from vsatool.records.header import TableContents
 
 if TYPE_CHECKING:
@@ -58,4 +58,6 @@ class Layout:
         from vsatool.search.word_index import WordIndex
 
         index = WordIndex(self.store, words_section(cells.number), self.analyzer)
-        return TextField(column.name, index, column.weight, cells.codes)
+        paths = paths_section(cells.number)
+        whole_paths = WordIndex(self.store, paths, self.analyzer) if self.store.count(f"{paths}.words") else None
+        return TextField(column.name, index, column.weight, cells.codes, whole_paths)

@@ -63,7 +63,7 @@ class RecordsModel:
         hits = make_hits(self.records, search.answer(options), options)
         notes = resolved.notes
         if search.text_query:
-            word_notes = search.text_query.notes()
+            word_notes = search.text_query.notes(found_any=bool(hits))
             notes = [*notes, *word_notes]
             if not hits:
                 search.text_query.check_known(word_notes)

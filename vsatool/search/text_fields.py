@@ -21,6 +21,11 @@ class TextField(Struct, frozen=True):
     index: WordIndex
     weight: float = 1.0
     codes: Callable[[int], Ints] | None = None  # each record's text in a segment; None if they are one to one
+    index_if_named: WordIndex | None = None  # holds more, for a term that names this field
+
+    def as_named(self) -> "TextField":
+        """A weight of 0 only keeps bare words out."""
+        return replace(self, index=self.index_if_named or self.index, weight=self.weight or 1)
 
     def with_weight(self, weight: float) -> "TextField":
         return replace(self, weight=weight)

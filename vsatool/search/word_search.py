@@ -11,11 +11,12 @@ from msgspec.structs import replace
 from vsatool.core.arrays import Bools, Floats, Ints
 from vsatool.core.errors import closest, shown
 from vsatool.kernels.postings import Occurrences
-from vsatool.query.tree import Phrase, Prefix, Term, Word, words_in
+from vsatool.query.tree import Phrase, Prefix, Term, Word, spelling, words_in
 from vsatool.search.scorers import Filter, Scorer, Scores
 from vsatool.search.segments import Segments
 from vsatool.search.text_fields import TextField
-from vsatool.search.word_index import Group
+from vsatool.search.weighting import K1
+from vsatool.search.word_index import Group, WordIndex
 
 
 class FieldTerm(Struct, frozen=True):
@@ -71,13 +72,10 @@ class _TermsInField(Struct, frozen=True):
 class WordSearch:
     """A term with no column is looked for in every field whose weight is above 0."""
 
-    def __init__(
-        self, fields: Sequence[TextField], segments: Segments, are_all: bool = True, other_form: float = 1
-    ) -> None:
-        """`are_all` says that the store has words in no other field. A word's other forms count for `other_form`."""
-        self.other_form = other_form
-        searches_all = are_all and all(field.weight > 0 for field in fields)
-        self._place = "the store" if searches_all else "the columns that are searched"
+    def __init__(self, fields: Sequence[TextField], segments: Segments, are_all: bool = True) -> None:
+        """`are_all` says that the store has words in no other field."""
+        self.other_form = 1.0  # what a word's other forms count for
+        self._are_all = are_all
         self._fields = fields
         self._segments = segments
         self._in_fields: dict[Term, list[FieldTerm]] = {}
@@ -85,8 +83,7 @@ class WordSearch:
     def fields_for(self, term: Term) -> list[TextField]:
         if term.column is None:
             return [field for field in self._fields if field.weight > 0]
-        named = [field for field in self._fields if field.name == term.column]
-        return [field.with_weight(field.weight or 1) for field in named]
+        return [field.as_named() for field in self._fields if field.name == term.column]
 
     def in_fields(self, term: Term) -> list[FieldTerm]:
         """The term in each field that may hold it."""
@@ -94,6 +91,13 @@ class WordSearch:
             candidates = [FieldTerm(term, field, self._groups(term, field)) for field in self.fields_for(term)]
             self._in_fields[term] = [candidate for candidate in candidates if candidate.idf]
         return self._in_fields[term]
+
+    def is_held(self, term: Term) -> bool:
+        """For a phrase, it is not enough that the store has each of its words."""
+        in_fields = self.in_fields(term)
+        if len(words_in(term)) == 1:
+            return bool(in_fields)
+        return any(len(sought.occurrences(segment).document) for sought in in_fields for segment in self._segments)
 
     def _groups(self, term: Term, field: TextField) -> list[Group]:
         is_exact = isinstance(term, Phrase) and term.is_exact
@@ -120,19 +124,39 @@ class WordSearch:
 
         return passes
 
-    def notes(self, term: Term) -> Iterator[str]:
+    def notes(self, term: Term, suggests: bool = True) -> Iterator[str]:
         """Why no record holds a term, if that is because the store lacks a word."""
         if self.in_fields(term):
             return
         is_exact = isinstance(term, Phrase) and term.is_exact
-        fields = self.fields_for(term)
-        place = self._place if term.column is None else f"the column {term.column!r}"
         for word in words_in(term):
-            if isinstance(word, Prefix) and not self.in_fields(Prefix(word.text, term.column)):
-                yield f"no word in {place} starts with {shown(word.text)}"
-            elif isinstance(word, Word) and not self.in_fields(Phrase((Word(word.text),), term.column, is_exact)):
-                known = chain.from_iterable(field.index.words_like(word.text) for field in fields)
-                yield f"the word {shown(word.text)} is not in {place}{closest(word.text, known)}"
+            alone: Phrase | Prefix = Phrase((Word(word.text),), term.column, is_exact)
+            if isinstance(word, Prefix):
+                alone = Prefix(word.text, term.column)
+            if not self.in_fields(alone):
+                yield self._note(alone, suggests)
+
+    def _note(self, lacking: Phrase | Prefix, suggests: bool) -> str:
+        """For one word."""
+        text = words_in(lacking)[0].text
+        holder = None if lacking.column else self._field_that_holds_if_named(lacking)
+        place = "the store" if self._are_all and not holder else "the columns that are searched"
+        if lacking.column:
+            place = f"the column {lacking.column!r}"
+        hint = f"; try {spelling(replace(words_in(lacking)[0], column=holder))}" if holder and suggests else ""
+        if isinstance(lacking, Prefix):
+            return f"no word in {place} starts with {shown(text)}{hint}"
+        if suggests and not holder:
+            known = chain.from_iterable(field.index.words_like(text) for field in self.fields_for(lacking))
+            hint = closest(text, known)
+        return f"the word {shown(text)} is not in {place}{hint}"
+
+    def _field_that_holds_if_named(self, term: Term) -> str | None:
+        return next((field.name for field in self._fields if self.in_fields(replace(term, column=field.name))), None)
+
+    def ceiling(self, terms: Mapping[Term, float]) -> float:
+        """More than any score from `document_scorer`."""
+        return 1 + (K1 + 1) * sum(float(batch.weights.sum()) for batch in self._batches(terms))
 
     def document_scorer(self, terms: Mapping[Term, float]) -> Scorer:
         """BM25, summed over the terms and the fields. `terms` says how many times each counts."""
@@ -177,13 +201,13 @@ class WordSearch:
         return shares
 
     def _batches(self, terms: Mapping[Term, float]) -> list[_TermsInField]:
-        weighted: dict[tuple[str, Term | None], list[tuple[FieldTerm, float]]] = defaultdict(list)
+        weighted: dict[tuple[WordIndex, Term | None], list[tuple[FieldTerm, float]]] = defaultdict(list)
         for term, times in terms.items():
             idf = self.idf(term)
             for sought in self.in_fields(term):
                 phrase = term if len(sought.groups) > 1 else None
                 for member, share in self._by_form(sought):
-                    weighted[sought.field.name, phrase].append((member, share * times * idf * sought.field.weight))
+                    weighted[sought.field.index, phrase].append((member, share * times * idf * sought.field.weight))
         batches = []
         for pairs in weighted.values():
             members, weights = zip(*pairs, strict=True)

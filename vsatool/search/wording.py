@@ -1,8 +1,9 @@
 """What the way in which a query was typed says about how to rank: which words to drop, and which belong together."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 from vsatool.analysis.tokens import is_only_a_sound
 from vsatool.query.tree import AnyOf, Capitals, Clauses, Compound, Condition, Node, Phrase, Prefix, Term, Word
@@ -12,16 +13,30 @@ OTHER_FORM = 0.7  # "storms" for `storm`
 APART = 0.7  # "ray" and "x" for `x-ray`
 LETTERS_APART = 0.3  # in scripts without spaces
 LAST_RESORT = 0.01  # any of those, if nothing else was asked: such hits then follow all the others
+OTHER_SPELLING = 0.7  # "wifi" for `Wi-Fi`
+OTHER_SPELLING_ALONE = 0.1  # if nothing else was asked: after what was typed, and before its pieces apart
 
 Weighted = tuple[Term, float]
+Respell = Callable[[Term | Compound], list[Term]]
+
+
+class Typed(NamedTuple):
+    """A word, prefix, phrase or compound of the query, and what stands for it."""
+
+    node: Term | Compound
+    terms: tuple[Term, ...]
+    is_wanted: bool
+    is_respelt: bool  # whether the store holds it in another spelling
 
 
 class Wording:
     """A query's tree, with each compound and each run of stop words spelt out as the terms that stand for it."""
 
-    def __init__(self, tree: Node, stop_words: frozenset[str], stands_alone: bool) -> None:
+    def __init__(self, tree: Node, stop_words: frozenset[str], stands_alone: bool, respell: Respell | None) -> None:
         """`stands_alone` says that the query has no other part to rank by."""
         self._stop_words = stop_words
+        self._respell = respell
+        self.typed: list[Typed] = []
         self._is_one_word = stands_alone and self._count_wanted(tree) == 1
         self.other_form = LAST_RESORT if self._is_one_word else OTHER_FORM
         self.weights: dict[Term, float] = defaultdict(float)
@@ -43,13 +58,21 @@ class Wording:
         if isinstance(node, Condition):
             return node
         if isinstance(node, Compound):
-            return AnyOf(self._weighed(self._compound_terms(node.options), is_wanted))
+            return AnyOf(self._in_any_spelling(node, self._compound_terms(node.options), is_wanted))
         if isinstance(node, AnyOf):
             return AnyOf(self._each(node.options, is_wanted))
         if isinstance(node, Clauses):
             required = self._each(node.required, is_wanted)
             return Clauses(required, self._optional(node, is_wanted), self._each(node.excluded, is_wanted=False))
-        return self._weighed([(node, 1)], is_wanted)[0]
+        terms = self._in_any_spelling(node, [(node, 1)], is_wanted)
+        return terms[0] if len(terms) == 1 else AnyOf(terms)
+
+    def _in_any_spelling(self, node: Term | Compound, own: list[Weighted], is_wanted: bool) -> tuple[Term, ...]:
+        spellings = self._respell(node) if self._respell else []
+        weight = OTHER_SPELLING_ALONE if self._is_one_word and not isinstance(node, Word) else OTHER_SPELLING
+        terms = self._weighed([*own, *((spelling, weight) for spelling in spellings)], is_wanted)
+        self.typed.append(Typed(node, terms, is_wanted, bool(spellings)))
+        return terms
 
     def _each(self, nodes: Sequence[Node], is_wanted: bool) -> tuple[Node, ...]:
         return tuple(self._spelt_out(node, is_wanted) for node in nodes)
@@ -84,7 +107,7 @@ class Wording:
 
     def _compound_terms(self, pieces: Sequence[Word | Prefix]) -> list[Weighted]:
         """A run without spaces may be a whole sentence, whose words are then found as pairs of characters."""
-        is_unspaced = any(map(_is_a_character, pieces))
+        is_unspaced = any(map(is_a_character, pieces))
         apart = LETTERS_APART if is_unspaced else APART
         if self._is_one_word:
             apart = LAST_RESORT
@@ -95,7 +118,7 @@ class Wording:
         return [*terms, (_together(pieces), 1 - apart if telling else 1)]
 
 
-def _is_a_character(piece: Word | Prefix) -> bool:
+def is_a_character(piece: Word | Prefix) -> bool:
     return is_only_a_sound(piece.text) or (len(piece.text) == 1 and piece.text >= "\u2e80")
 
 

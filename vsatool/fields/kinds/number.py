@@ -208,6 +208,8 @@ class NumberColumn(GradedColumn, frozen=True, kw_only=True):
         if quantity is None or quantity.currency not in ("", *self.currencies):
             return math.nan
         number = parse_number(quantity.number, self.mark) + quantity.whole_units
+        if self.unit == "bytes" and quantity.suffix.lower() in ("k", "m", "g", "t"):
+            return _converted(number, conversion(f"{quantity.suffix}B", self.unit))
         if self.unit:
             return _converted(number, conversion(quantity.suffix, self.unit))
         if quantity.suffix in ("m", "mm", "t") and not (self.conversions or self.currencies):

@@ -1,8 +1,9 @@
-"""The paths of files. Words are looked for in the file's own name, and not in its folders or its suffix."""
+"""The paths of files. Bare words are looked for in the file's own name, and not in its folders or its suffix."""
 
 import re
 from typing import ClassVar
 
+from vsatool.analysis.file_names import with_words_apart
 from vsatool.fields.kinds.text import TextColumn
 from vsatool.fields.profile import Profile
 
@@ -19,7 +20,8 @@ class PathColumn(TextColumn, frozen=True, kw_only=True):
     def searched_texts(self, cells: list[str]) -> list[str]:
         """What follows the last dot of `minutes.2024` or `Dr. Who` is no suffix."""
         suffix = re.compile(_SUFFIX)
-        return [suffix.sub("", cell.rpartition("/")[2], count=1) for cell in cells]
+        stems = [suffix.sub("", cell.rpartition("/")[2], count=1) for cell in cells]
+        return with_words_apart(stems)
 
 
 COLUMN = PathColumn

@@ -1,11 +1,13 @@
 """Storing the cells of a table's columns or a corpus's fields, once their kinds are known."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import partial
+from posixpath import splitext
 from typing import NamedTuple
 
 import numpy as np
 
+from vsatool.analysis.file_names import with_words_apart
 from vsatool.analysis.numbers import is_missing
 from vsatool.analysis.terms import Analyzer
 from vsatool.build.fingerprints import Fingerprint
@@ -18,9 +20,10 @@ from vsatool.fields.column import Column
 from vsatool.fields.kinds.number import NumberColumn
 from vsatool.fields.profile import Profile
 from vsatool.fields.profiling import place_of_cell
-from vsatool.fields.stored import PackedCells, words_section
+from vsatool.fields.stored import PackedCells, names_section, paths_section, words_section
 from vsatool.readers.batch import Batch, Cells
-from vsatool.records.building.file_fields import with_file_fields
+from vsatool.records.building.file_fields import FieldsBatch, with_file_fields
+from vsatool.search.file_names import name_hashes
 from vsatool.search.indexing import index_words
 from vsatool.store.sections import Sections
 
@@ -136,6 +139,7 @@ def _cells_in(batch: Batch, name: str) -> Cells:
 def _store_cells(
     columns: Sequence[Column], homes: Mapping[str, str] | None, analyzer: Analyzer, vectors_only: bool, batch: Batch
 ) -> Product:
+    containers = batch.containers if isinstance(batch, FieldsBatch) else frozenset()
     if homes:
         batch = with_file_fields(homes, batch)
     sections: Sections = {}
@@ -147,13 +151,29 @@ def _store_cells(
         if column.is_key or not vectors_only:
             sections |= packed.sections(number)
         if column.ENCODES_WORDS or (column.HAS_WORDS and not vectors_only):
-            texts = [cell.encode() for cell in column.searched_texts(cells.distinct)]
-            tokens = analyzer.tokenizer.tokenize(texts, partial(place_of_cell, cells, batch.places))
-            sections |= index_words(words_section(number), tokens, analyzer, not vectors_only, counts).sections
+            for name, texts in _searched_texts(column, number, cells.distinct, containers).items():
+                encoded = [text.encode() for text in texts]
+                tokens = analyzer.tokenizer.tokenize(encoded, partial(place_of_cell, cells, batch.places))
+                sections |= index_words(name, tokens, analyzer, not vectors_only, counts).sections
+        if column.kind == "path" and not vectors_only:
+            sections[names_section(number)] = name_hashes(_nameable(cells.distinct, containers))
         findings.append(_findings(column, cells, packed.values, counts, batch))
         all_packed.append(packed)
     names_no_line = not any(found.odd_examples for found in findings)
     return Product([*sections.items()], findings, is_portable=names_no_line, by_product=all_packed)
+
+
+def _searched_texts(column: Column, number: int, cells: list[str], containers: Collection[str]) -> dict[str, list[str]]:
+    """For each of a column's word indexes. No bare word finds or excludes all that a mailbox holds, by its name."""
+    if column.kind != "path":
+        return {words_section(number): column.searched_texts(cells)}
+    single_files = ["" if path in containers else path for path in cells]
+    return {words_section(number): column.searched_texts(single_files), paths_section(number): with_words_apart(cells)}
+
+
+def _nameable(paths: list[str], containers: Collection[str]) -> list[str]:
+    """The name of a mailbox that has no suffix is most often an everyday word."""
+    return ["" if path in containers and not splitext(path)[1] else path for path in paths]
 
 
 def _findings(column: Column, cells: Cells, values: Floats, counts: Ints, batch: Batch) -> _Findings:

@@ -30,7 +30,7 @@ from vsatool.readers.stop_words import read_stop_words
 from vsatool.records.building import file_fields
 from vsatool.records.building.cells import CellsBuild
 from vsatool.records.building.extracts import EarlierExtracts, PackedExtracts, packed_extracts
-from vsatool.records.building.file_fields import FieldsBatch, file_cells, ignored_fields
+from vsatool.records.building.file_fields import ignored_fields, with_files
 from vsatool.records.building.grading import with_scales
 from vsatool.records.building.hashes import count_changes, hashes_of, record_hashes
 from vsatool.records.building.repeated_keys import repeated_keys
@@ -90,7 +90,7 @@ class _FieldsOf(NamedTuple):
         documents = self.part.read()
         if not is_settled(documents):
             raise Overtaken("a file changed while it was being read")
-        return FieldsBatch(documents.fields.columns, documents.fields.places, file_cells(documents.files, self.ignored))
+        return with_files(documents.fields, documents, self.ignored)
 
 
 class _CorpusBuild:
@@ -264,7 +264,8 @@ def _outline(settings: CorpusSettings, field_names: list[str], documents: Docume
     fields, profiles = profiled(documents.fields, settings, field_names)
     keeps_source = not settings.vectors_only
     ignored = ignored_fields(settings)
-    of_files = file_cells(documents.files, ignored) if keeps_source else {}
+    by_product = with_files(fields, documents, ignored if keeps_source else file_fields.KINDS)
+    of_files = by_product.of_files
     summary = _Outline(
         block_sizes=[block.size for block in blocks],
         key_hashes=key_hashes.tobytes(),
@@ -278,7 +279,6 @@ def _outline(settings: CorpusSettings, field_names: list[str], documents: Docume
     )
     has_numbers = documents.has_numbered_keys or any(documents.first_lines)
     has_place = has_numbers or any([profiles, documents.notes, documents.file_notes, of_files])
-    by_product = FieldsBatch(fields.columns, fields.places, of_files)
     product = Product([(KEYS, block.data) for block in blocks], summary, not has_place, by_product)
     if keys:
         all_fields = file_fields.with_file_fields({name: name for name in of_files}, by_product)

@@ -16,6 +16,7 @@ from vsatool.readers.batch import Batch, Cells
 from vsatool.readers.cells import typed_cells
 from vsatool.readers.file_facts import FileFacts
 from vsatool.readers.naming import overlaid
+from vsatool.readers.reader import Documents
 from vsatool.records.settings import RecordSettings
 
 _FILE_KINDS = {"path": "path", "title": "text", "type": "label", "size": "number", "modified": "date"}
@@ -30,11 +31,18 @@ class FieldsBatch(Batch, frozen=True):
     """The records' own fields are its columns. Those of files wait apart, until it is known which names are free."""
 
     of_files: dict[str, Cells]
+    containers: frozenset[str]  # the paths of mailboxes and of files of records
 
 
 def ignored_fields(settings: RecordSettings) -> set[str]:
     names = ColumnNames(KINDS)
     return {name for name in map(names.find, settings.ignore) if name}
+
+
+def with_files(fields: Batch, documents: Documents, ignored: Collection[str]) -> FieldsBatch:
+    keys_and_files = zip(documents.keys, documents.files, strict=False)
+    containers = frozenset(file.path for key, file in keys_and_files if file and file.path != key)
+    return FieldsBatch(fields.columns, fields.places, _file_cells(documents.files, ignored), containers)
 
 
 def has_whole_files(files: Sequence[FileFacts | None]) -> bool:
@@ -50,7 +58,7 @@ def kept_fields(extracted: Mapping[str, str], ignored: Collection[str]) -> dict[
     return kept
 
 
-def file_cells(files: Sequence[FileFacts | None], ignored: Collection[str]) -> dict[str, Cells]:
+def _file_cells(files: Sequence[FileFacts | None], ignored: Collection[str]) -> dict[str, Cells]:
     if not files:
         return {}
     has_mail = any(file is not None and file.type == _MAIL for file in files)
@@ -126,7 +134,8 @@ def file_columns(names: Collection[str], own_columns: Sequence[Column]) -> FileC
 def _fixed_column(name: str, has_title: bool) -> Column:
     """A message's subject is its title too, so bare words need not be looked for in both."""
     weight = 0.0 if name == "subject" and has_title else 1.0
-    return column_class(KINDS[name])(name=name, kind=KINDS[name], inferred=False, weight=weight)
+    column = column_class(KINDS[name])(name=name, kind=KINDS[name], inferred=False, weight=weight)
+    return replace(column, unit="bytes") if name == "size" else column
 
 
 def _can_share(own: Column, fixed: Column) -> bool:

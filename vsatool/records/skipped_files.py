@@ -1,0 +1,45 @@
+"""Telling whoever looks for a file by its name that the build skipped it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from vsatool.analysis.file_names import with_words_apart
+from vsatool.analysis.terms import Analyzer
+from vsatool.analysis.tokens import Tokens
+from vsatool.core.arrays import Bools
+from vsatool.query.tree import Prefix, Word
+from vsatool.store.reader import Store
+from vsatool.store.skipped import read_skipped
+
+_FILES_NAMED = 3
+
+
+def skipped_files_notes(store: Store, analyzer: Analyzer, wanted: Sequence[Word | Prefix]) -> list[str]:
+    """On those whose names hold all the words, in any form."""
+    causes = read_skipped(store)
+    if not causes or not wanted:
+        return []
+    paths = list(causes)
+    names = with_words_apart([path.rpartition("/")[2] for path in paths])
+    tokens = analyzer.tokenizer.tokenize([name.encode() for name in names], paths.__getitem__)
+    terms = analyzer.terms(tokens.words)
+    holds_all = np.ones(len(paths), bool)
+    for word in wanted:
+        if isinstance(word, Prefix):
+            is_match = [spelling.startswith(word.text) for spelling in tokens.words]
+        else:
+            is_match = list(map(analyzer.term(word.text).__eq__, terms))
+        holds_all &= _texts_with(tokens, np.array(is_match, bool))
+        if not holds_all.any():
+            return []
+    matching = [paths[number] for number in np.flatnonzero(holds_all).tolist()]
+    listed = ", ".join(f"{path} ({causes[path]})" for path in matching[:_FILES_NAMED])
+    more = len(matching) - _FILES_NAMED
+    return [f"the build skipped {listed} and {more:,} more so named" if more > 0 else f"the build skipped {listed}"]
+
+
+def _texts_with(tokens: Tokens, is_match: Bools) -> Bools:
+    """`is_match` is by word."""
+    matches_before = np.concatenate([[0], is_match[tokens.ids].cumsum()])
+    return np.diff(matches_before[tokens.starts]) > 0

@@ -1,6 +1,7 @@
 """What the commands that build a store share."""
 
 import pathlib
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -129,5 +130,5 @@ def _summary(outcome: BuildReport, store: str) -> list[str]:
         added, changed, removed = outcome.changes
         lines.append(f"since the last build: {added:,} added, {changed:,} changed, {removed:,} removed")
     if outcome.info.get("columns"):
-        lines += column_lines(vsatool.open(store))
+        lines += column_lines(vsatool.open(store), sys.stderr.isatty())
     return lines

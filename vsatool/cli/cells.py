@@ -34,9 +34,12 @@ class Role(IntEnum):
     """What a column is to a reader. Where room is short, the first matters most."""
 
     WHOLE = 0  # such as the rank, key and score
-    NAMED = 1  # a field that the query named or matched
-    FIELD = 2
-    PASSAGE = 3  # which is never left out, since it can go below its row
+    NAMED = 1  # a field that the query named
+    MATCHED = 2
+    MAIN = 3  # what tells one file or message from another, such as its title
+    FIELD = 4
+    MINOR = 5  # shown only if all else is
+    PASSAGE = 6  # which is never left out, since it can go below its row
 
 
 class Column(NamedTuple):
@@ -44,6 +47,7 @@ class Column(NamedTuple):
     values: Sequence[Any]
     role: Role
     highlights: Sequence[Sequence[tuple[int, int]]] = ()  # for each value, or for none
+    brief: Sequence[str] = ()  # what stands for the values, uncut, where room is short
 
 
 def delimited(columns: Columns, delimiter: str) -> list[str]:

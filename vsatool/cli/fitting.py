@@ -19,6 +19,8 @@ _NARROWEST_KEY = 8
 _NARROWEST_PASSAGE = 50  # beside the other columns; with less room, it goes below them
 _LONGEST_NAME = 24
 _MOST_LINES = 3  # of a field
+_FAVOURED = (Role.NAMED, Role.MATCHED, Role.MAIN)
+_FIELDS = (*_FAVOURED, Role.FIELD, Role.MINOR)
 _REMEDY = "--format csv shows all"
 
 
@@ -41,13 +43,12 @@ class _Measured(Struct):
         width = full_width
         if column.role == Role.PASSAGE:
             width = min(full_width, _NARROWEST_PASSAGE)
-        elif column.role != Role.WHOLE and holds_text:
+        elif column.role != Role.WHOLE and holds_text and not column.brief:
             width = min(full_width, _NARROWEST_TEXT)
         return cls(name, cells, column.role, holds_text, full_width, width)
 
     def lines(self, row: int) -> list[Text]:
-        is_field = self.role in (Role.NAMED, Role.FIELD)
-        return wrapped(self.cells[row], self.width, _MOST_LINES if is_field else None)
+        return wrapped(self.cells[row], self.width, _MOST_LINES if self.role in _FIELDS else None)
 
 
 def fitted(columns: Sequence[Column]) -> list[str]:
@@ -59,7 +60,10 @@ def fitted(columns: Sequence[Column]) -> list[str]:
     left_out: list[_Measured] = []
     if _total_width(shown) > room:
         below = [column for column in shown if column.role == Role.PASSAGE]
-        shown, left_out = _chosen([column for column in shown if column.role != Role.PASSAGE], room)
+        beside = [column for column in shown if column.role != Role.PASSAGE]
+        if _total_width(beside) > room:
+            beside = [_Measured.of(_in_brief(column)) for column in columns if column.role != Role.PASSAGE]
+        shown, left_out = _chosen(beside, room)
     _share_out(shown, room)
 
     header = _line(shown, [clipped(column.name, column.width) for column in shown], has_colour)
@@ -76,6 +80,10 @@ def fitted(columns: Sequence[Column]) -> list[str]:
     return lines
 
 
+def _in_brief(column: Column) -> Column:
+    return column._replace(values=column.brief) if column.brief else column
+
+
 def _total_width(columns: Sequence[_Measured]) -> int:
     gaps = len(_GAP) * (len(columns) - 1)
     return gaps + sum(column.width for column in columns)
@@ -88,8 +96,9 @@ def _chosen(columns: Sequence[_Measured], room: int) -> tuple[list[_Measured], l
     by_role = sorted(columns, key=lambda column: column.role)
     shown = [column for column in by_role if column.role == Role.WHOLE]
     others = by_role[len(shown) :]
-    first_named = [column for column in others[:1] if column.role == Role.NAMED]
-    _narrow(shown, room - sum(len(_GAP) + column.width for column in first_named), _NARROWEST_TEXT)
+    favoured = _favoured(shown, others, room)
+    _narrow(shown, room - sum(len(_GAP) + column.width for column in favoured), _NARROWEST_TEXT)
+    _narrow(shown + favoured, room, _NARROWEST_NAMED)
     _narrow(shown, room, _NARROWEST_KEY)
     while len(shown) > 1 and _total_width(shown) > room:
         others.insert(0, shown.pop())
@@ -97,13 +106,28 @@ def _chosen(columns: Sequence[_Measured], room: int) -> tuple[list[_Measured], l
     left_out = []
     for column in others:
         spare = room - _total_width(shown) - len(_GAP)
-        if column.role == Role.NAMED and column.holds_text and spare >= _NARROWEST_NAMED:
-            column.width = min(column.width, spare)
-        if column.width <= spare:
+        is_outranked = column.role == Role.MINOR and bool(left_out)
+        if column.width <= spare and not is_outranked:
             shown.append(column)
         else:
             left_out.append(column)
     return shown, left_out
+
+
+def _favoured(whole: Sequence[_Measured], others: Sequence[_Measured], room: int) -> list[_Measured]:
+    """The fields that are worth wrapping the key and each other for, as far as that makes room for them."""
+    spare = room - sum(len(_GAP) + _least_width(column) for column in whole) + len(_GAP)
+    favoured = []
+    for column in others:
+        needed = len(_GAP) + _least_width(column)
+        if column.role in _FAVOURED and needed <= spare:
+            favoured.append(column)
+            spare -= needed
+    return favoured
+
+
+def _least_width(column: _Measured) -> int:
+    return min(column.width, _NARROWEST_NAMED) if column.holds_text else column.width
 
 
 def _narrow(columns: Sequence[_Measured], room: int, narrowest: int) -> None:
@@ -130,7 +154,7 @@ def _fair_width(widths: Sequence[int], room: int) -> int:
 
 def _share_out(columns: Sequence[_Measured], room: int) -> None:
     """Spare room goes to the key, then to the snippet, and then evenly to whatever else would wrap."""
-    for roles in ((Role.WHOLE,), (Role.PASSAGE,), (Role.NAMED, Role.FIELD)):
+    for roles in ((Role.WHOLE,), (Role.PASSAGE,), _FIELDS):
         wanting = [column for column in columns if column.role in roles and column.width < column.full_width]
         if not wanting:
             continue

@@ -1,5 +1,6 @@
 """Hits as columns, in the order for scripts or in that for a reader."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, starmap
 from posixpath import basename, splitext
@@ -10,6 +11,9 @@ from vsatool.cli.answers import Answer
 from vsatool.cli.cells import Column, Columns, Role
 
 _QUERY_PREFIX = "query_"
+_FILE_ROLES = {"title": Role.MAIN, "from": Role.MAIN, "date": Role.MAIN, "type": Role.MINOR, "size": Role.MINOR}
+_FILE_TIMES = ("date", "modified")
+_TIME_OF_DAY = r"(?<=^\d{4}-\d\d-\d\d)T.*"
 
 
 def transposed(records: Sequence[Mapping[str, object] | None]) -> dict[str, list[Any]]:
@@ -46,6 +50,7 @@ class HitColumns:
         self._places = {place: [getattr(hit, place) for hit in hits] for place in answers[0].hits.places}
         self._query_fields = transposed(query_fields)
         self._fields = transposed([hit.fields for hit in hits])
+        self._has_file_fields = answers[0].hits.has_file_fields
         self._key_column = answers[0].hits.key_column
 
     def for_scripts(self, with_key_column: bool = True) -> Columns:
@@ -90,11 +95,29 @@ class HitColumns:
             cells = self._fields.get(name)
             if cells is None or name == self._key_column or cells == self._keys:
                 continue
-            if self._snippets and not self._says_more_than_keys(cells):
+            if self._snippets and name not in named and self._says_nothing_new(name):
                 continue
             highlights = self._highlights(name)
-            matters = name in named or any(highlights)
-            yield Column(name, cells, Role.NAMED if matters else Role.FIELD, highlights)
+            role = Role.MATCHED if any(highlights) else self._usual_role(name)
+            yield Column(name, cells, Role.NAMED if name in named else role, highlights, self._days(name))
+
+    def _says_nothing_new(self, name: str) -> bool:
+        cells = self._fields[name]
+        if self._has_file_fields and name == "subject" and "title" in self._fields:
+            return all(subject in ("", title) for subject, title in zip(cells, self._fields["title"], strict=True))
+        return not self._says_more_than_keys(cells)
+
+    def _usual_role(self, name: str) -> Role:
+        if not self._has_file_fields:
+            return Role.FIELD
+        if name == "modified" and not any(self._fields.get("date", ())):
+            return Role.MAIN
+        return _FILE_ROLES.get(name, Role.FIELD)
+
+    def _days(self, name: str) -> list[str]:
+        if not (self._has_file_fields and name in _FILE_TIMES):
+            return []
+        return [re.sub(_TIME_OF_DAY, "", cell) for cell in self._fields[name]]
 
     def _highlights_in_keys(self) -> list[Sequence[tuple[int, int]]]:
         source = next((name for name, cells in self._fields.items() if cells == self._keys), None)

@@ -1,3 +1,4 @@
+import sys
 from typing import Any
 
 import click
@@ -42,7 +43,7 @@ def command(store: str, verify: bool, word: str | None, format_: str | None) -> 
 
 
 def _description(store: str, index: Index, info: dict[str, Any]) -> list[str]:
-    columns = column_lines(index) if info.get("columns") else []
+    columns = column_lines(index, sys.stdout.isatty()) if info.get("columns") else []
     return [
         f"{store}: {index.description}, format version {info['format_version']}",
         headline(info),

@@ -101,6 +101,7 @@ def make_hits(records: Records, answer: Answer, options: Options) -> Hits:
     hits.marker = answer.emphasis.marker
     if body and records.store.count(PLACES):
         hits.places = _places(body.unit, has_paths=records.path_field is not None)
+    hits.has_file_fields = "page" in hits.places
     if records.key_field is not None:
         hits.key_column = records.key_field.name
     return hits

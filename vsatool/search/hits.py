@@ -47,6 +47,7 @@ class Hits(list[Hit]):
     axes: tuple[Axis, ...] = ()
     places: tuple[str, ...] = ()  # which of `line` and `page` the store's documents may have
     named_columns: tuple[str, ...] = ()  # by the query
+    has_file_fields = False  # such as `path`, `title` and `size`
     marker: "CellMarker | None" = None
 
     @property

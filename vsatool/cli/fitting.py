@@ -103,7 +103,7 @@ def _chosen(columns: Sequence[_Measured], room: int) -> tuple[list[_Measured], l
     while len(shown) > 1 and _total_width(shown) > room:
         others.insert(0, shown.pop())
     _narrow(shown, room, 2)
-    left_out = []
+    left_out: list[_Measured] = []
     for column in others:
         spare = room - _total_width(shown) - len(_GAP)
         is_outranked = column.role == Role.MINOR and bool(left_out)
@@ -116,7 +116,8 @@ def _chosen(columns: Sequence[_Measured], room: int) -> tuple[list[_Measured], l
 
 def _favoured(whole: Sequence[_Measured], others: Sequence[_Measured], room: int) -> list[_Measured]:
     """The fields that are worth wrapping the key and each other for, as far as that makes room for them."""
-    spare = room - sum(len(_GAP) + _least_width(column) for column in whole) + len(_GAP)
+    gaps = len(_GAP) * (len(whole) - 1)
+    spare = room - gaps - sum(map(_least_width, whole))
     favoured = []
     for column in others:
         needed = len(_GAP) + _least_width(column)

@@ -11,7 +11,9 @@ from vsatool.cli.answers import Answer
 from vsatool.cli.cells import Column, Columns, Role
 
 _QUERY_PREFIX = "query_"
-_FILE_ROLES = {"title": Role.MAIN, "from": Role.MAIN, "date": Role.MAIN, "type": Role.MINOR, "size": Role.MINOR}
+_MAIN_FIELDS_OF_FILES = ("title", "modified")
+_MAIN_FIELDS_OF_MAIL = ("title", "from", "date")
+_MINOR_FIELDS = ("type", "size")
 _FILE_TIMES = ("date", "modified")
 _TIME_OF_DAY = r"(?<=^\d{4}-\d\d-\d\d)T.*"
 
@@ -110,9 +112,12 @@ class HitColumns:
     def _usual_role(self, name: str) -> Role:
         if not self._has_file_fields:
             return Role.FIELD
-        if name == "modified" and not any(self._fields.get("date", ())):
-            return Role.MAIN
-        return _FILE_ROLES.get(name, Role.FIELD)
+        if name in _MINOR_FIELDS:
+            return Role.MINOR
+        senders = list(filter(None, self._fields.get("from", ())))
+        is_mostly_mail = 2 * len(senders) >= len(self._hits)
+        main_fields = _MAIN_FIELDS_OF_MAIL if is_mostly_mail else _MAIN_FIELDS_OF_FILES
+        return Role.MAIN if name in main_fields else Role.FIELD
 
     def _days(self, name: str) -> list[str]:
         if not (self._has_file_fields and name in _FILE_TIMES):

@@ -62,13 +62,15 @@ class RecordsModel:
         search = self._search(resolved, options)
         hits = make_hits(self.records, search.answer(options), options)
         notes = resolved.notes
+        is_explained = False
         if search.text_query:
             word_notes = search.text_query.notes(found_any=bool(hits))
             notes = [*notes, *word_notes]
             if not hits:
                 search.text_query.check_known(word_notes)
+                is_explained = bool(word_notes) and search.text_query.matches_nothing()
         condition_notes = resolved.conditions.notes(found_any=bool(hits))
-        if not hits and not condition_notes:
+        if not (hits or condition_notes or is_explained):
             condition_notes = [resolved.why_nothing()]
         hits.notes = _messages([*notes, *condition_notes])
         if len(resolved.preferences) == 1 and resolved.like is None and query.words is None:

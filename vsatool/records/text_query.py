@@ -119,10 +119,14 @@ class TextQuery:
         if notes:
             notes += self._stemmer_notes()
         if notes or not found_any:
-            notes += self._skipped_files_notes()
+            notes = self._skipped_files_notes() + notes
         if not self.is_plain and not all(isinstance(term, Word) for term in terms):
             notes += [field.index.caveat for field in self.fields if field.index.caveat]
         return list(dict.fromkeys(notes))
+
+    def matches_nothing(self) -> bool:
+        """Whether no record holds any term, so that the notes on them say all there is to say."""
+        return self._records.has_source and bool(self.terms) and not any(map(self.search.is_held, self.terms))
 
     def check_known(self, notes: Sequence[str]) -> None:
         """To be called when nothing was found."""

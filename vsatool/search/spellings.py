@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from vsatool.query.tree import Compound, Phrase, Prefix, Term, Word
+from vsatool.query.tree import Capitals, Compound, Phrase, Prefix, Term, Word
 from vsatool.search.word_search import WordSearch
 from vsatool.search.wording import is_a_character
 
@@ -29,7 +29,10 @@ class Spellings:
         elif isinstance(typed, Phrase) and typed.words[0].text.isdecimal():  # which v2.5 holds as it was typed
             yield from _other_versions(typed)
         elif isinstance(typed, Word) and not self._search.in_fields(typed):
-            yield from self._cut_apart(typed)
+            yield from self._cut_in_two(typed)
+            yield from self._as_initials(typed)
+        elif isinstance(typed, Capitals):
+            yield from self._as_initials(typed)
 
     def _run_together(self, pieces: Sequence[Word | Prefix]) -> Iterator[Term]:
         """3.11 is not 311, and U.S. is not "us"."""
@@ -41,7 +44,7 @@ class Spellings:
         if not joins_digits and joined not in self._stop_words:
             yield type(last)(joined)
 
-    def _cut_apart(self, word: Word) -> Iterator[Phrase]:
+    def _cut_in_two(self, word: Word) -> Iterator[Phrase]:
         text = word.text
         if len(text) > _LONGEST_CUT or text in self._stop_words:
             return
@@ -49,16 +52,19 @@ class Spellings:
             halves = text[:at], text[at:]
             if self._may_be_halves(*halves, word.column):
                 yield Phrase(tuple(map(Word, halves)), word.column, is_exact=False)
-        if 2 < len(text) <= _LONGEST_INITIALS and text.isalpha():
+
+    def _as_initials(self, word: Word) -> Iterator[Phrase]:
+        text = word.text
+        if 2 <= len(text) <= _LONGEST_INITIALS and text.isalpha():
             yield Phrase(tuple(map(Word, text)), word.column)
 
     def _may_be_halves(self, head: str, tail: str, column: str | None) -> bool:
         """The "a" of "atypical" is no word. The longer half is looked up first, as it is the less likely to be held."""
-        if _are_digits(head[-1], tail[0]) or (head == "a" and len(tail) > 1):
+        if head == "a" or _are_digits(head[-1], tail[0]):
             return False
         as_written = Phrase((Word(head),), column)
         in_any_form = Word(tail, column)
-        halves = (as_written, in_any_form) if len(head) > len(tail) else (in_any_form, as_written)
+        halves: tuple[Term, Term] = (as_written, in_any_form) if len(head) > len(tail) else (in_any_form, as_written)
         return all(map(self._search.in_fields, halves))
 
 

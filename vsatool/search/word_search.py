@@ -156,7 +156,8 @@ class WordSearch:
 
     def ceiling(self, terms: Mapping[Term, float]) -> float:
         """More than any score from `document_scorer`."""
-        return 1 + (K1 + 1) * sum(float(batch.weights.sum()) for batch in self._batches(terms))
+        all_weight = sum(batch.weights.sum() for batch in self._batches(terms))
+        return 1 + (K1 + 1) * float(all_weight)
 
     def document_scorer(self, terms: Mapping[Term, float]) -> Scorer:
         """BM25, summed over the terms and the fields. `terms` says how many times each counts."""

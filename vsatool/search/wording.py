@@ -69,7 +69,7 @@ class Wording:
 
     def _in_any_spelling(self, node: Term | Compound, own: list[Weighted], is_wanted: bool) -> tuple[Term, ...]:
         spellings = self._respell(node) if self._respell else []
-        weight = OTHER_SPELLING_ALONE if self._is_one_word and not isinstance(node, Word) else OTHER_SPELLING
+        weight = OTHER_SPELLING_ALONE if self._is_one_word else OTHER_SPELLING
         terms = self._weighed([*own, *((spelling, weight) for spelling in spellings)], is_wanted)
         self.typed.append(Typed(node, terms, is_wanted, bool(spellings)))
         return terms

@@ -173,7 +173,8 @@ def _searched_texts(column: Column, number: int, cells: list[str], containers: C
 
 def _nameable(paths: list[str], containers: Collection[str]) -> list[str]:
     """The name of a mailbox that has no suffix is most often an everyday word."""
-    return ["" if path in containers and not splitext(path)[1] else path for path in paths]
+    without_suffix = {path for path in containers if not splitext(path)[1]}
+    return ["" if path in without_suffix else path for path in paths]
 
 
 def _findings(column: Column, cells: Cells, values: Floats, counts: Ints, batch: Batch) -> _Findings:

@@ -114,8 +114,8 @@ class _CorpusBuild:
         self._write_segments(common_terms)
         tokens = sum(text.tokens for text in self._texts)
         self._note_what_was_read()
-        has_mail = any("date" in outline.file_fields for outline in self._outlines)  # which may be all headers
-        if not tokens and not has_mail:
+        has_subjects = any("subject" in outline.file_fields for outline in self._outlines)  # mail may have no body
+        if not tokens and not has_subjects:
             raise VsaError(f"{job.sources[0].name}: the input holds no words{_first_skipped(job.file_notes)}")
         strings.finish_strings(job.writer, KEYS, [size for part in self._outlines for size in part.block_sizes])
         strings.finish_strings(job.writer, SOURCE, [size for text in self._texts for size in text.block_sizes])

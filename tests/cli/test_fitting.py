@@ -9,6 +9,7 @@ import sys
 import unicodedata
 
 import pytest
+from readers.mocks import message
 
 from vsatool.cli.wrapping import Text, wrapped
 
@@ -125,3 +126,30 @@ def test_wrapping_loses_nothing(seed):
         else:
             assert marked == "MARK"
             assert "".join(line.plain for line in lines).replace(" ", "") == text.plain.replace(" ", "")
+
+
+def test_what_tells_files_and_messages_apart_is_shown(cli, screen):
+    folder = "in/" + "a rather long name/" * 5
+    write(f"{folder}1.eml", message("The budget for the coming year", "rent"))
+    write(f"{folder}2.html", "<title>A table of the tides for the year</title><p>moon")
+    cli("index-corpus in -o s.vsa")
+
+    def names(query):
+        return STYLE.sub("", screen(f"query s.vsa {query}", 80)).splitlines()[0].split()[3:]
+
+    assert names("rent") == ["title", "from", "date"]
+    assert names("moon")[:2] == ["title", "modified"]
+    assert names("budget --high size")[:2] == ["size", "title"]
+    assert names("ann --low modified")[:2] == ["modified", "from"]
+
+
+@pytest.mark.parametrize("width", [30, 60])
+def test_the_list_of_columns_fits(cli, monkeypatch, width):
+    write("t.csv", f"{'長い名前' * 9},weight\n2020-01-01 10:00,3 kg\n2021-05-06 11:30,1200 g\n")
+    monkeypatch.setenv("COLUMNS", str(width))
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    built = cli("index-table t.csv -o t.vsa").err.rpartition("t.vsa: ")[2]
+    for text in (built, cli("info t.vsa").out.partition("settings:")[0]):
+        listed = [line for line in text.splitlines() if line.startswith("  ")]
+        assert len(listed) > 2 and max(map(width_of, listed)) <= width

@@ -44,9 +44,9 @@ def test_content_outranks_the_name(name, kind):
         ("letter.txt", MAIL, None),
         ("A.SRT", CUES, "subtitles"),
         ("README.doc", b"plain words", None),
-        ("a.ods", zipped({"mimetype": "application/vnd.oasis.opendocument.spreadsheet"}), None),
-        ("a.docx", zipped({"xl/workbook.xml": ""}), None),
-        ("a.xls", b"\xd0\xcf\x11\xe0", None),
+        ("a.ods", zipped({"mimetype": "application/vnd.oasis.opendocument.spreadsheet"}), "workbook"),
+        ("a.docx", zipped({"xl/workbook.xml": ""}), "workbook"),
+        ("a.xls", b"\xd0\xcf\x11\xe0", "workbook"),
     ],
 )
 def test_recognition(name, data, expected):

@@ -101,7 +101,7 @@ def test_a_forwarded_message_in_base64():
 
 def test_an_encrypted_body_is_a_note():
     extract = extracted("a.eml", b"Subject: Plans\nContent-Type: application/pkcs7-mime\n\nMIAGCSqG")
-    assert extract.text == "Plans" and "encrypted" in extract.notes[0]
+    assert extract.text == "" and "encrypted" in extract.notes[0]
 
 
 def test_a_binary_file_is_no_message():
@@ -115,7 +115,7 @@ def test_limits():
     with pytest.raises(Unreadable, match="Content-Type passes the limit"):
         extracted("a.eml", b'Content-Type: text/plain; a="' + b";" * 100_000 + b"\n\nbody")
     attached = extracted("a.eml", b"Subject: top\nContent-Type: application/x; name=a.eml\n\n" * 5000)
-    assert attached.text.startswith("top") and "nested past the limit" in attached.notes[0]
+    assert attached.text.startswith("a.eml\n\ntop") and "nested past the limit" in attached.notes[0]
 
 
 def test_damage_is_never_a_crash():

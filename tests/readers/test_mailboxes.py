@@ -57,7 +57,7 @@ def test_a_document_for_each_message(build, small_shards, name):
     for source in (path, "in"):
         index = build("corpus", source)
         assert stored_records(index).all_keys() == [f"{name}#{number}" for number in range(1, 9)]
-        assert stored_records(index).body.source.text(2).endswith("\nFrom w3")
+        assert stored_records(index).body.source.text(2) == "From w3"
         fields = index.query("w3")[0].fields
         assert (fields["path"], fields["subject"], fields["modified"]) == (name, "Note 3", "2021-01-04T08:00:05Z")
 

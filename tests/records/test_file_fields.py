@@ -76,9 +76,9 @@ def test_where_bare_words_are_looked_for(build, folder):
 
 def test_a_subject_counts_once(build, folder):
     score = build("corpus", folder).query("budget")[0].score
-    for name in ("subject", "title"):
-        assert build("corpus", folder, ignore=name).query("budget", weight={"text": 0})
-    assert build("corpus", folder, ignore="subject").query("budget")[0].score == pytest.approx(score)
+    index = build("corpus", folder)
+    assert index.query("budget", weight={"subject": 1})[0].score > score
+    assert build("corpus", folder, ignore="title").query("budget")
 
 
 def test_kinds_are_never_guessed(build, refused):
@@ -132,3 +132,24 @@ def test_the_time_zone_changes_nothing(folder):
     for zone in ("UTC0", "JST-9"):
         assert process(VSATOOL, "index-corpus", folder, "-o", zone, env={"TZ": zone}).status == 0
     assert Path("UTC0").read_bytes() == Path("JST-9").read_bytes()
+
+
+@pytest.mark.parametrize(("field", "word"), [("from", "ann"), ("to", "carla"), ("to", "dev"), ("subject", "budget")])
+def test_an_ignored_header_is_nowhere(build, field, word):
+    write("in/a.eml", "Cc: carla@example.org\nBcc: dev@example.org\n" + message("Budget", "rent"))
+    [hit] = build("corpus", Path("in")).query(word)
+    assert hit.snippet == "rent" and word in hit.fields[field].lower()
+    with pytest.raises(vsatool.NotFound, match="not in the store"):
+        build("corpus", Path("in"), ignore=field).query(word)
+    assert word.encode() not in Path("corpus.vsa.vsatool-cache").read_bytes().lower()
+
+
+def test_mail_with_no_body(build):
+    assert keys(build("corpus", write("a.eml", message("Budget", ""))).query("budget")) == ["a.eml"]
+
+
+@pytest.mark.parametrize(("size", "found"), [("1kB", 2), ("1KiB", 1), ("1k", 2), ("0.002 MB", 1), ("1010", 1)])
+def test_a_size_with_a_unit(build, size, found):
+    for length in (900, 1010, 3000):
+        write(f"in/{length}.txt", "a " * (length // 2))
+    assert len(build("corpus", Path("in")).query(where=f"size>{size}")) == found

@@ -107,3 +107,48 @@ def test_a_longer_path_must_lead_to_the_very_file(build, ignore):
     for path in ("elsewhere/a.txt", "nowhere/a.txt"):
         with pytest.raises(NotFound, match="no document"):
             index.query(like=path)
+
+
+@pytest.mark.parametrize(
+    ("query", "text"),
+    [
+        ("2.5.1", "get v2.5.1"),
+        ('"2.5.1"', "get v2.5.1"),
+        ("v2.5.1", "get 2.5.1"),
+        ("wifi", "the Wi-Fi"),
+        ("+wifi", "the Wi-Fi"),
+        ("emails", "an e-mail"),
+        ("usa", "the U.S.A."),
+        ("Wi-Fi", "the wifi"),
+        ("U.S.A.", "the USA"),
+    ],
+)
+def test_other_spellings(build, query, text):
+    hits = build("corpus", ["unrelated", text]).query(query)
+    assert (keys(hits), hits.notes) == (["2"], ())
+    assert hits[0].highlights
+
+
+def test_the_typed_spelling_comes_first(build):
+    index = build("corpus", ["wifi in the U.S.A.", "Wi-Fi in the USA", "fi wi"])
+    assert keys(index.query("Wi-Fi")) == ["2", "1", "3"]
+    assert keys(index.query("USA")) == ["2", "1"]
+
+
+@pytest.mark.parametrize("query", ["atypical", "2023", "1.5", "fiwi"])
+def test_what_is_no_other_spelling(build, query):
+    with pytest.raises(NotFound, match="is not in the store"):
+        build("corpus", ["a typical 20 23", "15 wi fi"]).query(query)
+
+
+def test_one_message_for_a_run_of_characters(build, cli):
+    build("corpus", ["ปลาทอง", "海上"])
+    for run, status in [("แมวดำ", 1), ("ทองปอ", 0), ("าป", 1), ("上海", 0)]:
+        [line] = cli(f"query corpus.vsa {run}", status).err.splitlines()
+        assert "side by side" in line
+    assert "'上海'" in line
+
+
+def test_no_suggestion_for_an_excluded_word(build):
+    index = build("corpus", ["storm at sea"])
+    assert index.query("sea -strom").notes == ("the word 'strom' is not in the store",)

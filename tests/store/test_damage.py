@@ -95,3 +95,10 @@ def test_altered_stores_with_sound_checksums_never_crash(store, monkeypatch, cap
         for line in commands:
             status, (_, err) = run(line.split()), capsys.readouterr()
             assert status in (0, 1) or (status == 2 and "error: " in err)
+
+
+def test_a_part_that_is_not_aligned(build, refused):
+    store = build("corpus", ["ship", "boat"]).store
+    moved = flipped(Path(store.path).read_bytes(), store.header.sections["vectors"].directory)
+    write("S", resealed(moved))
+    refused("query S ship --measure hamming", "damaged", "vectors")

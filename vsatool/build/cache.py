@@ -81,6 +81,16 @@ def remove_cache(store_path: str) -> None:
         os.unlink(cache_path(store_path))
 
 
+def journal_path(store_path: str) -> str:
+    """It ends as the cache's name does, and so is passed over wherever that is."""
+    return cache_path(f"{store_path}.meaning")
+
+
+def remove_journal(store_path: str) -> None:
+    with suppress(OSError):
+        os.unlink(journal_path(store_path))
+
+
 def unpickled(summary: bytes) -> Any:
     return _SummaryUnpickler(io.BytesIO(summary)).load()
 

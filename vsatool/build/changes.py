@@ -26,12 +26,13 @@ class Outline(Contents, frozen=True, kw_only=True):
     kind: str
     tokens: int = 0
     columns: tuple[ColumnOutline, ...] = ()
+    meaning: object = None
 
 
 def changes(old: Outline, new: Outline) -> list[str]:
     if old.kind != new.kind:
         return [f"replaced a store of kind {old.kind} with one of kind {new.kind}"]
-    return _shrinkage(old, new) + _lost_columns(old, new) + _changed_kinds(old, new)
+    return _shrinkage(old, new) + _lost_columns(old, new) + _changed_kinds(old, new) + _lost_meaning(old, new)
 
 
 def _shrinkage(old: Outline, new: Outline) -> list[str]:
@@ -49,6 +50,12 @@ def _lost_columns(old: Outline, new: Outline) -> list[str]:
     if not lost:
         return []
     return [f"the store no longer has {', '.join(map(repr, lost))} among its columns"]
+
+
+def _lost_meaning(old: Outline, new: Outline) -> list[str]:
+    if old.meaning is None or new.meaning is not None:
+        return []
+    return [f"the store can no longer be searched by meaning; that needs {setting('meaning', True)} at every build"]
 
 
 def _changed_kinds(old: Outline, new: Outline) -> list[str]:

@@ -20,6 +20,7 @@ from vsatool.readers.file_groups import cost_of
 from vsatool.readers.folders import Folder
 from vsatool.readers.notes import FileNote
 from vsatool.readers.sources import Source
+from vsatool.store.reader import Store
 from vsatool.store.writer import Writer
 
 Item = TypeVar("Item")
@@ -56,11 +57,13 @@ class Job:
     writer: Writer
     notes: list[str]  # what was left out or guessed; the store keeps them
     scratch: Callable[[], IO[bytes]]  # makes an unnamed file that lasts as long as the build
-    _workers: Workers
+    workers: Workers
     _progress: Progress | None
     _producer: Producer
     extraction: Extraction
-    previous: Previous | None  # the last store, if anything may be taken from it
+    previous: Previous | None  # the last store, if its segments may be copied
+    last_store: Store | None  # whatever its settings were, unless nothing is to be reused
+    journal_path: str  # for work that is too costly to lose; the file goes once the store is published
     file_notes: list[FileNote] = field(default_factory=list)  # those of the documents that were read
     standing_notes: list[StandingNote] = field(default_factory=list)
     extracts: list[SegmentExtracts] = field(default_factory=list)  # for the next build
@@ -74,22 +77,22 @@ class Job:
     @property
     def is_local(self) -> bool:
         """Whether a worker's results cost nothing to hand over."""
-        return isinstance(self._workers.executor, ThreadPoolExecutor)
+        return isinstance(self.workers.executor, ThreadPoolExecutor)
 
     def spill(self) -> Spill[Any]:
         return Spill(self.scratch())
 
     def keeper(self) -> Keeper:
         """For passes whose results are meant for later tasks, and not for the client."""
-        if isinstance(self._workers.executor, ClusterExecutor):
-            return ClusterKeeper(self._workers.executor, self._workers.ahead)
-        return LocalKeeper(self._workers, self.spill())
+        if isinstance(self.workers.executor, ClusterExecutor):
+            return ClusterKeeper(self.workers.executor, self.workers.ahead)
+        return LocalKeeper(self.workers, self.spill())
 
     def map(
         self, stage: str, function: Callable[..., Item], tasks: Iterable[tuple[Any, ...]], total: int | None
     ) -> Iterator[Item]:
         """`function(*task)` for each task, in order, on the workers. For a cluster, both must be picklable."""
-        return self.track(stage, self._workers.map(function, tasks), total)
+        return self.track(stage, self.workers.map(function, tasks), total)
 
     def produce(
         self, stage: str, makers: Sequence[Maker], tasks: Iterable[Task], total: int | None
@@ -99,6 +102,10 @@ class Job:
 
     def track(self, stage: str, items: Iterable[Item], total: int | None) -> Iterator[Item]:
         return tracked(stage, items, total, self._progress)
+
+    def report(self, stage: str, done: int, total: int) -> None:
+        if self._progress is not None:
+            self._progress(stage, done, total)
 
     def expected_shards(self, shard_bytes: int) -> int | None:
         """An estimate for the progress report; None if nobody is watching, or a source's size is unknown."""

@@ -7,6 +7,8 @@ from vsatool.core import limits
 
 Progress = Callable[[str, int, int | None], None]  # the stage, the work done, and the whole if it is known
 
+ENCODING_PASSAGES = "encoding passages"  # the one stage whose work is counted in tokens, and not in shards
+
 
 @dataclass(frozen=True, kw_only=True)
 class RunOptions:
@@ -17,6 +19,7 @@ class RunOptions:
     wait: bool = False
     force: bool = False
     progress: Progress | None = None
+    announce: Callable[[str], None] | None = None  # is told before a model is fetched
 
     def __post_init__(self) -> None:
         if self.jobs is not None:

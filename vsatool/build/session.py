@@ -13,7 +13,7 @@ from typing import IO, Any
 import msgspec
 from xxhash import xxh3_128_hexdigest
 
-from vsatool.build.cache import Cache, read_cache, remove_cache, write_cache
+from vsatool.build.cache import Cache, journal_path, read_cache, remove_cache, remove_journal, write_cache
 from vsatool.build.changes import ItemChanges, Outline, changes
 from vsatool.build.job import Job, tracked
 from vsatool.build.options import RunOptions
@@ -98,6 +98,8 @@ class _Session:
         self._left_out: list[str] = []  # files that kept changing
 
     def build(self, given: Input) -> BuildReport:
+        if self._run.force:
+            remove_journal(self._path)
         own_files = {self._path, publish.lock_path(self._path)}
         settings = self._recipe.settings
         is_text = isinstance(settings, TextSettings)
@@ -109,6 +111,7 @@ class _Session:
         if not self._is_up_to_date(inputs):
             return self._build_from_live_input(inputs)
         assert self._old_store
+        remove_journal(self._path)
         with suppress(PermissionError):  # only its owner may set a file's time
             os.utime(self._path, ns=(self._started, self._started))
         if digests != known:
@@ -141,12 +144,8 @@ class _Session:
         path = self._path
         with publish.replacing(path, publish.draft_path(path), self._started) as write:
             writer = Writer(write)
-            previous = self._previous()
-            producer = Producer(writer, self._workers, previous)
-            progress = self._run.progress
-            job = Job(
-                inputs.sources, writer, [], self._scratch, self._workers, progress, producer, self._extraction, previous
-            )
+            producer = Producer(writer, self._workers, self._previous())
+            job = self._job(inputs, writer, producer)
             contents = self._run_body(job, inputs)
             inputs.check_unchanged()
             all_notes = [*inputs.file_notes(), *job.file_notes]
@@ -162,9 +161,25 @@ class _Session:
             lasting_notes = [*notes.merged(file_notes), *(note.text for note in job.standing_notes), *other_notes]
             writer.finish(header | {"notes": [Message(note).marked for note in lasting_notes]})
             remove_cache(path)  # which may hold samples of what is about to be gone
+        remove_journal(path)
         with Store(path) as store:
             self._leave_cache(store, producer, job, inputs)
             return self._report(store, file_notes, job.standing_notes, other_notes + movements)
+
+    def _job(self, inputs: Inputs, writer: Writer, producer: Producer) -> Job:
+        return Job(
+            sources=inputs.sources,
+            writer=writer,
+            notes=[],
+            scratch=self._scratch,
+            workers=self._workers,
+            _progress=self._run.progress,
+            _producer=producer,
+            extraction=self._extraction,
+            previous=self._previous(),
+            last_store=None if self._run.force else self._old_store,
+            journal_path=journal_path(self._path),
+        )
 
     def _run_body(self, job: Job, inputs: Inputs) -> Contents:
         try:
@@ -284,8 +299,14 @@ def _is_empty_file(path: str) -> bool:
 
 
 def _recorded(settings: Settings) -> dict[str, object]:
-    """A stop list is known by its words: where its file lies must not change a store's bytes."""
+    """A stop list is known by its words: where its file lies must not change a store's bytes.
+
+    An encoder is known by its model, which the recipe adds.
+    """
     recorded = asdict(settings)
+    recorded.pop("encoder", None)
+    if not recorded.get("meaning"):
+        recorded.pop("meaning", None)
     if recorded.get("stop_words") not in (None, "english", "none"):
         recorded["stop_words"] = "a file"
     return recorded

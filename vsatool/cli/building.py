@@ -13,6 +13,7 @@ from vsatool.build.options import RunOptions
 from vsatool.build.session import BuildReport
 from vsatool.cli import options
 from vsatool.cli.describing import column_lines, headline
+from vsatool.cli.encoder_lines import meaning_line
 from vsatool.cli.options import COLUMN_AND_NAME, PATH, as_dict, one_of, together
 from vsatool.cli.terminal import progress_bars, say
 from vsatool.cli.tuning import tune_for_threads
@@ -68,6 +69,17 @@ graded = together(
     click.option("--vectors-only", is_flag=True, help="Keep only keys and vectors: small, but with no exact answers."),
 )
 
+meaning = together(
+    click.option(
+        "--meaning", is_flag=True, help="Also search by meaning. Slower to build; fetches a model of 24 MB, once."
+    ),
+    click.option(
+        "--encoder",
+        metavar="NAME|FOLDER",
+        help="Another sentence encoder, from the Hugging Face hub or a folder. Implies --meaning.",
+    ),
+)
+
 text = together(
     click.option("--unit", type=one_of(UNITS), help="What a document is. Default: told from the input."),
     click.option(
@@ -110,7 +122,7 @@ def build(function: Callable[..., BuildReport], make_settings: Callable[..., Any
     settings = make_settings(**options.supplied(given))
     tune_for_threads()
     with progress_bars(quiet) as progress:
-        outcome = function(inputs, store, settings, RunOptions(**run, progress=progress))
+        outcome = function(inputs, store, settings, RunOptions(**run, progress=progress, announce=say))
     report(outcome, store, quiet)
 
 
@@ -129,6 +141,8 @@ def _summary(outcome: BuildReport, store: str) -> list[str]:
     if outcome.changes is not None:
         added, changed, removed = outcome.changes
         lines.append(f"since the last build: {added:,} added, {changed:,} changed, {removed:,} removed")
+    if "meaning" in outcome.info:
+        lines.append(meaning_line(outcome.info))
     if outcome.info.get("columns"):
         lines += column_lines(vsatool.open(store), sys.stderr.isatty())
     return lines

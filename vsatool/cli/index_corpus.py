@@ -14,6 +14,7 @@ from vsatool.records.settings import CorpusSettings
 @building.column_kinds
 @click.option("--max-count", type=int, metavar="N", help="Leave words that occur more often out of the vectors.")
 @click.option("--no-positions", is_flag=True, help="Make conventional Random Indexing vectors, without positions.")
+@building.meaning
 @building.graded
 @building.running
 def command(no_positions: bool, **given: Any) -> None:

@@ -40,6 +40,7 @@ def _split_lists(_context: click.Context, _option: click.Parameter, values: tupl
     help="The paper's baselines: 'paper' spells text without letter pairs; 'elemental' makes each value random.",
 )
 @options.table_reading
+@building.meaning
 @building.graded
 @building.running
 def command(**given: Any) -> None:

@@ -7,6 +7,7 @@ import vsatool
 from vsatool import Index
 from vsatool.cli import options
 from vsatool.cli.describing import column_lines, headline
+from vsatool.cli.encoder_lines import encoder_lines, meaning_line
 from vsatool.cli.flags import with_flags
 from vsatool.cli.output import Output, write, write_json
 from vsatool.cli.terminal import printable
@@ -48,6 +49,7 @@ def _description(store: str, index: Index, info: dict[str, Any]) -> list[str]:
         f"{store}: {index.description}, format version {info['format_version']}",
         headline(info),
         *_section("columns:", columns),
+        *_meaning_lines(info),
         *_section("settings:", _setting_lines(info)),
         f"inputs' digest: {info['inputs']}",
         *_section("left out or guessed:", _note_lines(info)),
@@ -58,9 +60,16 @@ def _section(heading: str, lines: list[str]) -> list[str]:
     return [heading, *lines] if lines else []
 
 
+def _meaning_lines(info: dict[str, Any]) -> list[str]:
+    if "meaning" not in info:
+        return []
+    return [meaning_line(info), *encoder_lines(info["settings"]["encoder_model"])]
+
+
 def _setting_lines(info: dict[str, Any]) -> list[str]:
     settings: dict[str, Any] = {name: info[name] for name in ("field", "dim") if name in info}
     settings.update(info["settings"])
+    settings.pop("encoder_model", None)
     if "stop_list" in settings:
         settings["stop_list"] = f"{len(settings['stop_list'])} words"
     lines = []

@@ -9,6 +9,8 @@ from typing import Any
 from vsatool.cli.flags import with_flags
 
 _CONTROLS = "[\0-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+_SHARD_BAR = {"unit": "shard"}
+_TOKEN_BAR = {"unit": " tokens", "unit_scale": True, "smoothing": 0.02}  # results come in bursts
 
 
 class OutputClosed(Exception):
@@ -43,6 +45,8 @@ def progress_bars(quiet: bool) -> Iterator[Callable[[str, int, int | None], None
         return
     from tqdm import tqdm
 
+    from vsatool.build.options import ENCODING_PASSAGES
+
     bars: dict[str, Any] = {}
 
     def close_bars() -> None:
@@ -52,7 +56,9 @@ def progress_bars(quiet: bool) -> Iterator[Callable[[str, int, int | None], None
     def report(stage: str, done: int, total: int | None) -> None:
         if done == 0:
             close_bars()
-            bars[stage] = tqdm(desc=stage, unit="shard", total=total, leave=False)
+            counts_tokens = stage == ENCODING_PASSAGES
+            style = _TOKEN_BAR if counts_tokens else _SHARD_BAR
+            bars[stage] = tqdm(desc=stage, total=total, leave=False, **style)
         bar = bars[stage]
         bar.total = total
         bar.update(done - bar.n)

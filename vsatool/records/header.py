@@ -2,14 +2,21 @@
 
 from typing import Any
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 
+from vsatool.store.encoder_model import EncoderModel
 from vsatool.store.header import Contents
+
+
+class MeaningContents(Struct, frozen=True, kw_only=True):
+    passages: int
+    columns: tuple[str, ...]  # those that are encoded, as a corpus's own text always is
 
 
 class TableContents(Contents, frozen=True, kw_only=True):
     columns: tuple[Any, ...] = ()  # each is checked by its own kind's class
     has_numbered_keys: bool = True  # whether a key may be a record's number, and so change when another is added
+    meaning: MeaningContents | UnsetType = UNSET
 
 
 class CorpusContents(TableContents, frozen=True, kw_only=True):
@@ -28,6 +35,7 @@ class RecordedSettings(Struct, frozen=True, kw_only=True):
     stem: str | None
     stop_list: frozenset[str]
     stemmer: str | None = None  # its version
+    encoder_model: EncoderModel | None = None  # of a store with meaning
     cell_vectors: str = "full"  # of a table
     positions: bool = False  # of a corpus, and so is the last
     text_field: tuple[str, ...] = ()

@@ -25,6 +25,11 @@ HASHES = "hashes"  # of each record, by which a build tells what has changed
 PLACES = "places"  # where each document's text starts in its file
 SOURCE = "source"
 TEXT = "text"  # the word index of a corpus's own text
+MEANING = "meaning"  # the vectors of that text's passages
+
+
+def meaning_section(column_number: int) -> str:
+    return f"{MEANING}.{column_number}"
 
 
 class Layout:

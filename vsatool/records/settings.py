@@ -1,6 +1,7 @@
 """What `index_table` and `index_corpus` are told."""
 
 import dataclasses
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -30,11 +31,16 @@ class RecordSettings(ReadingSettings):
     decimal: str | None = None
     missing: Mapping[str, str] = dataclasses.field(default_factory=dict)  # numbers with spaces between them, or none
     latest_year: int | None = None
+    meaning: bool = False
+    encoder: str | None = None  # a name on the Hugging Face hub, or a folder; it implies `meaning`
 
     def __post_init__(self) -> None:
         super().__post_init__()
         make_space(self.field, self.dim, self.seed)
         allow_one_string(self, "ignore")
+        if self.encoder is not None:
+            object.__setattr__(self, "encoder", os.fspath(self.encoder))
+            object.__setattr__(self, "meaning", True)
         if self.stem:
             import Stemmer
 

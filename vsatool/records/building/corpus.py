@@ -3,9 +3,10 @@
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+from msgspec import UNSET
 
 from vsatool.algebra import make_space
 from vsatool.analysis.terms import Analyzer
@@ -33,6 +34,7 @@ from vsatool.records.building.extracts import EarlierExtracts, PackedExtracts, p
 from vsatool.records.building.file_fields import ignored_fields, with_files
 from vsatool.records.building.grading import with_scales
 from vsatool.records.building.hashes import count_changes, hashes_of, record_hashes
+from vsatool.records.building.optional_meaning import meaning_if_wanted
 from vsatool.records.building.repeated_keys import repeated_keys
 from vsatool.records.building.schema import Schema, kept_names, profiled
 from vsatool.records.header import CorpusContents
@@ -42,6 +44,9 @@ from vsatool.search.indexing import index_words
 from vsatool.search.text_vectors import document_vectors, vector_batches
 from vsatool.store import strings
 
+if TYPE_CHECKING:
+    from vsatool.records.building.meaning import MeaningBuild
+
 
 def index_corpus(
     source: Input, store: Path, settings: CorpusSettings | None = None, run: RunOptions | None = None
@@ -50,12 +55,14 @@ def index_corpus(
     settings = settings or CorpusSettings()
     stop_words = read_stop_words(settings.stop_words or "english", FOR_SEARCH)
     analyzer = Analyzer.for_search(stop_words, settings.stem)
+    meaning = meaning_if_wanted(settings, run)
 
     def body(job: Job) -> CorpusContents:
-        return _CorpusBuild(job, settings, analyzer).run()
+        return _CorpusBuild(job, settings, analyzer, meaning.start(job) if meaning else None).run()
 
     keeps_times = not settings.vectors_only and "modified" not in ignored_fields(settings)
-    recipe = Recipe("corpus", settings, analyzer.settings(), body, count_changes, keeps_times)
+    fixed = analyzer.settings() | (meaning.recorded() if meaning else {})
+    recipe = Recipe("corpus", settings, fixed, body, count_changes, keeps_times)
     return run_build(recipe, source, store, run)
 
 
@@ -94,8 +101,9 @@ class _FieldsOf(NamedTuple):
 
 
 class _CorpusBuild:
-    def __init__(self, job: Job, settings: CorpusSettings, analyzer: Analyzer) -> None:
+    def __init__(self, job: Job, settings: CorpusSettings, analyzer: Analyzer, meaning: "MeaningBuild | None") -> None:
         self._job = job
+        self._meaning = meaning
         self._settings = settings
         self._analyzer = analyzer
         keeps_fields = not settings.vectors_only
@@ -129,6 +137,7 @@ class _CorpusBuild:
             tokens=tokens,
             unit=self._input.unit,
             common_terms=tuple(sorted(common_terms)),
+            meaning=self._meaning.finish() if self._meaning else UNSET,
         )
 
     def _common_terms(self) -> frozenset[str]:
@@ -156,8 +165,12 @@ class _CorpusBuild:
             Maker(partial(_index_text, self._settings, self._analyzer, common_terms)),
             Maker(partial(_outline, self._settings, self._input.field_names)),
         ]
+        if self._meaning:
+            makers.append(self._meaning.document_cutter())
         ignored = ignored_fields(self._settings)
-        for text, outline in self._job.produce("reading", makers, self._tasks(), self._expected_parts()):
+        for text, outline, *passages in self._job.produce("reading", makers, self._tasks(), self._expected_parts()):
+            if self._meaning:
+                self._meaning.add(*passages)
             part, fingerprint = self._parts_in_flight.popleft()
             self._texts.append(text.summary)
             self._outlines.append(outline.summary._replace(profiles={}))
@@ -205,6 +218,8 @@ class _CorpusBuild:
         added, homes = file_fields.file_columns(names_of_files, own_columns)
         columns = [*own_columns, *added]
         fields.write(columns, self._analyzer, vectors_only=False, homes=homes)
+        if self._meaning:
+            self._meaning.add_columns(columns, fields, homes)
         return with_scales(columns, fields, {}, ())
 
 

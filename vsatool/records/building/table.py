@@ -3,8 +3,9 @@
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
+from msgspec import UNSET
 from msgspec.structs import replace
 
 from vsatool.analysis.stop_words import ENGLISH
@@ -32,11 +33,15 @@ from vsatool.readers.tables import TableInput
 from vsatool.records.building.cells import CellsBuild
 from vsatool.records.building.grading import with_scales
 from vsatool.records.building.hashes import count_changes, record_hashes
+from vsatool.records.building.optional_meaning import meaning_if_wanted
 from vsatool.records.building.rows import PackedRows, encode_rows
 from vsatool.records.building.schema import Schema, kept_names, profiled
 from vsatool.records.header import TableContents
 from vsatool.records.layout import HASHES, SEGMENTS
 from vsatool.records.settings import TableSettings
+
+if TYPE_CHECKING:
+    from vsatool.records.building.meaning import MeaningBuild
 
 
 def index_table(
@@ -45,11 +50,13 @@ def index_table(
     """Builds a table store from a path, a list of paths, or a data frame."""
     settings = settings or TableSettings()
     analyzer = Analyzer.for_search(ENGLISH, settings.stem)
+    meaning = meaning_if_wanted(settings, run)
 
     def body(job: Job) -> TableContents:
-        return _TableBuild(job, settings, analyzer).run()
+        return _TableBuild(job, settings, analyzer, meaning.start(job) if meaning else None).run()
 
-    return run_build(Recipe("table", settings, analyzer.settings(), body, count_changes), source, store, run)
+    fixed = analyzer.settings() | (meaning.recorded() if meaning else {})
+    return run_build(Recipe("table", settings, fixed, body, count_changes), source, store, run)
 
 
 class _Outline(NamedTuple):
@@ -62,8 +69,9 @@ class _Outline(NamedTuple):
 
 
 class _TableBuild:
-    def __init__(self, job: Job, settings: TableSettings, analyzer: Analyzer) -> None:
+    def __init__(self, job: Job, settings: TableSettings, analyzer: Analyzer, meaning: "MeaningBuild | None") -> None:
         self._job = job
+        self._meaning = meaning
         self._settings = settings
         self._analyzer = analyzer
         self._input = TableInput(job.files, settings, job.scratch, settings.segment_shrink)
@@ -79,8 +87,15 @@ class _TableBuild:
         columns = with_scales(columns, cells, settings.scale, settings.same_scale)
         self._write_vectors(columns)
         job.writer.add(SEGMENTS, offsets_of(cells.sizes))
-        has_key = settings.key is not None
-        return TableContents(items=sum(cells.sizes), noun="rows", columns=tuple(columns), has_numbered_keys=not has_key)
+        if self._meaning:
+            self._meaning.add_columns(columns, cells, homes={})
+        return TableContents(
+            items=sum(cells.sizes),
+            noun="rows",
+            columns=tuple(columns),
+            has_numbered_keys=settings.key is None,
+            meaning=self._meaning.finish() if self._meaning else UNSET,
+        )
 
     def _reading_tasks(self) -> Iterator[Task]:
         for part in self._input.parts():

@@ -1,0 +1,85 @@
+"""From what the user names to a model that is on this machine and ready to use."""
+
+import os
+import re
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from vsatool.core.errors import VsaError
+from vsatool.core.messages import setting
+from vsatool.meaning import hub, libraries
+from vsatool.meaning.centring import centred
+from vsatool.meaning.configuration import Configuration
+from vsatool.meaning.encoder import Encoder
+from vsatool.meaning.files import checked_folder, digest_of, holds, usual_folder
+from vsatool.store.encoder_model import EncoderModel
+
+DEFAULT_MODEL = EncoderModel(
+    name="Xenova/all-MiniLM-L6-v2",
+    revision="751bff37182d3f1213fa05d7196b954e230abad9",
+    digest="1c49cf670a4fd2c31ae922f1bfc71ef2",
+    network=("onnx/model_quantized.onnx",),
+    max_tokens=256,
+)
+
+_HUB_NAME = r"\w[\w.-]*/\w[\w.-]*"
+
+
+class Chosen(NamedTuple):
+    model: EncoderModel
+    notes: list[str]  # what had to be guessed
+
+
+def choose_model(wanted: str | None, announce: hub.Announce | None = None) -> Chosen:
+    """`wanted` is a folder, a name on the hub, or None for the default. Only what is missing is fetched."""
+    libraries.onnxruntime()  # so that a missing extra is reported before anything is fetched
+    libraries.library("tokenizers")
+    if wanted is not None and os.path.isdir(wanted):
+        return _completed(_in_folder(os.path.abspath(wanted)))
+    if wanted is None or wanted == DEFAULT_MODEL.name:
+        fetch_if_missing(DEFAULT_MODEL, announce)
+        checked_folder(DEFAULT_MODEL)
+        return Chosen(DEFAULT_MODEL, [])
+    if not re.fullmatch(_HUB_NAME, wanted, re.ASCII):
+        raise VsaError(f"{setting('encoder', wanted)}: is neither a folder nor a name on the hub, such as OWNER/MODEL")
+    return _completed(_on_hub(wanted, announce))
+
+
+def fetch_if_missing(model: EncoderModel, announce: hub.Announce | None = None) -> None:
+    if model.revision is not None and not holds(usual_folder(model), model.files):
+        repository = hub.Repository(model.name, model.revision)
+        repository.fetch(model.files, announce)
+        if model == DEFAULT_MODEL:
+            repository.pin()
+
+
+def _in_folder(path: str) -> EncoderModel:
+    return _local_configuration(path, path).model(revision=None)
+
+
+def _local_configuration(name: str, folder: str) -> Configuration:
+    return Configuration(name, folder, has=lambda file: holds(folder, [file]), fetch=lambda file: None)
+
+
+def _on_hub(name: str, announce: hub.Announce | None) -> EncoderModel:
+    repository = hub.pinned(name)
+    if repository is not None and os.path.isdir(repository.folder):
+        return _local_configuration(name, repository.folder).model(repository.revision)
+    newest, files = hub.latest(name)
+    configuration = Configuration(name, newest.folder, files.__contains__, lambda file: newest.fetch([file]))
+    model = configuration.model(newest.revision)
+    newest.fetch(model.files, announce)
+    newest.pin()
+    return model
+
+
+def _completed(configured: EncoderModel) -> Chosen:
+    """Running the model on some sentences also shows, before a build starts, that it works."""
+    folder = usual_folder(configured)
+    model = replace(configured, digest=digest_of(folder, configured.files))
+    is_configured = holds(folder, ["modules.json"])
+    if model.digest == DEFAULT_MODEL.digest and not is_configured:
+        return Chosen(replace(model, max_tokens=DEFAULT_MODEL.max_tokens), [])
+    guess = f"the encoder {model.name} has no modules.json to name its pooling; took the mean of its tokens"
+    return Chosen(centred(Encoder(model, folder)), [] if is_configured else [guess])

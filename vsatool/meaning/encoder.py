@@ -1,0 +1,88 @@
+"""From a text to its vector: tokens, the network, pooling, any dense layers, centring and the rotation."""
+
+import os
+from collections.abc import Sequence
+
+import numpy as np
+
+from vsatool.core.arrays import Floats, Vectors
+from vsatool.core.errors import VsaError
+from vsatool.kernels.bits import pack
+from vsatool.meaning.cutting import Cutter
+from vsatool.meaning.files import checked_folder
+from vsatool.meaning.libraries import library
+from vsatool.meaning.network import Network
+from vsatool.meaning.pooling import ACTIVATIONS, POOLINGS, unit_length
+from vsatool.meaning.rotation import rotated
+from vsatool.meaning.tokenizer import Tokenizer
+from vsatool.store.encoder_model import Dense, EncoderModel
+
+CENTRE_TYPE = "<f2"
+
+
+def open_encoder(model: EncoderModel, store_path: str | None = None) -> "Encoder":
+    """From this machine's files, which must be those that built the store. It never uses the network."""
+    return Encoder(model, checked_folder(model, store_path))
+
+
+class Encoder:
+    """Many threads may use one at once."""
+
+    def __init__(self, model: EncoderModel, folder: str) -> None:
+        self.model = model
+        self._network = Network(os.path.join(folder, model.network[0]))
+        self._tokenizer = Tokenizer(model, folder)
+        self._dense_layers = [_DenseLayer(layer, folder) for layer in model.dense]
+        self.query_cutter = Cutter(self._tokenizer, model.query_prompt, model.max_tokens)
+        self.passage_cutter = Cutter(self._tokenizer, model.passage_prompt, model.max_tokens)
+
+    def query_vector(self, text: str) -> Floats:
+        """1,024 floats of unit length. A query that is too long for the model is the mean of its passages."""
+        model = self.model
+        well_formed = text.encode(errors="replace").decode()
+        passages = [passage.text for passage in self.query_cutter.passages(well_formed)]
+        vectors = self._vectors(passages or [""], model.query_prompt, model.query_centre)
+        return unit_length(vectors.mean(axis=0))
+
+    def passage_bits(self, passages: Sequence[str]) -> Vectors:
+        """The signs of each passage's vector: (passages, 16). They are to come from `passage_cutter`."""
+        return pack(self._vectors(passages, self.model.passage_prompt, self.model.passage_centre) > 0)
+
+    def embedding(self, text: str, prompt: str) -> Floats:
+        """The model's own, at unit length."""
+        ids = self._tokenizer.ids(prompt + text)
+        states = self._network.token_states(ids)
+        first = 0
+        if prompt and not self.model.pools_prompt:
+            first = min(len(self._tokenizer.ids(prompt)), len(ids)) - 1  # the closing token is not the prompt's
+        vector = np.concatenate([POOLINGS[mode](states, first) for mode in self.model.pooling])
+        for layer in self._dense_layers:
+            vector = layer.apply(vector)
+        return unit_length(vector)
+
+    def _vectors(self, texts: Sequence[str], prompt: str, centre: bytes) -> Floats:
+        embeddings = np.array([self.embedding(text, prompt) for text in texts])
+        if centre:
+            embeddings -= np.frombuffer(centre, CENTRE_TYPE)
+        return rotated(embeddings)
+
+
+class _DenseLayer:
+    def __init__(self, layer: Dense, folder: str) -> None:
+        self._layer = layer
+        self._path = os.path.join(folder, layer.file)
+        safetensors = library("safetensors.numpy")
+        try:
+            tensors = safetensors.load_file(self._path)
+            self._weight = tensors["linear.weight"].astype(np.float32)
+        except Exception as error:  # the library's own, or NumPy's for a type that it lacks
+            raise VsaError(f"{self._path}: cannot be loaded as a dense layer: {error}") from None
+        self._bias = tensors.get("linear.bias", np.zeros(1)).astype(np.float32)
+
+    def apply(self, vector: Floats) -> Floats:
+        if self._weight.shape[1:] != vector.shape:
+            raise VsaError(f"{self._path}: does not take the {len(vector)} numbers that come before it")
+        if self._layer.takes_unit_length:
+            vector = unit_length(vector)
+        product = np.einsum("oi,i->o", self._weight, vector)  # which uses no threads, as BLAS would
+        return ACTIVATIONS[self._layer.activation](product + self._bias)

@@ -1,0 +1,73 @@
+"""Where a model's files lie on this machine, and whether they are the right ones. Nothing here uses the network."""
+
+import hashlib
+import os
+import shlex
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from xxhash import xxh3_128
+
+from vsatool.core.errors import VsaError
+from vsatool.store.encoder_model import EncoderModel
+
+
+def hub_cache() -> str:
+    """By the rules of huggingface_hub, which is too slow for a query to import."""
+    variables = os.environ
+    home = variables.get("HF_HOME", os.path.join(variables.get("XDG_CACHE_HOME", "~/.cache"), "huggingface"))
+    cache = variables.get("HF_HUB_CACHE", variables.get("HUGGINGFACE_HUB_CACHE", os.path.join(home, "hub")))
+    return os.path.expandvars(os.path.expanduser(cache))
+
+
+def repository_folder(name: str) -> str:
+    return os.path.join(hub_cache(), "models--" + name.replace("/", "--"))
+
+
+def snapshot_folder(name: str, revision: str) -> str:
+    return os.path.join(repository_folder(name), "snapshots", revision)
+
+
+def usual_folder(model: EncoderModel) -> str:
+    return model.name if model.revision is None else snapshot_folder(model.name, model.revision)
+
+
+def holds(folder: str, files: Iterable[str]) -> bool:
+    return all(os.path.isfile(os.path.join(folder, file)) for file in files)
+
+
+def digest_of(folder: str, files: Iterable[str]) -> str:
+    whole = xxh3_128()
+    new_digest: Callable[[], Any] = xxh3_128
+    for file in files:
+        path = os.path.join(folder, file)
+        try:
+            with open(path, "rb") as stream:
+                whole.update(hashlib.file_digest(stream, new_digest).digest())
+        except OSError as error:
+            raise VsaError(f"{path}: cannot be read: {error.strerror}") from None
+    return whole.hexdigest()
+
+
+def checked_folder(model: EncoderModel, store_path: str | None = None) -> str:
+    """The model's usual folder or, for a store that has moved, a folder of the same name beside it."""
+    candidates = [usual_folder(model)]
+    if store_path is not None:
+        candidates.append(os.path.join(os.path.dirname(os.path.realpath(store_path)), os.path.basename(model.name)))
+    present = [folder for folder in candidates if holds(folder, model.files)]
+    for folder in present:
+        if digest_of(folder, model.files) == model.digest:
+            return folder
+    subject = f"the encoder {model.name}" if store_path is None else f"{store_path}: its encoder, {model.name},"
+    if present:
+        raise VsaError(f"{subject} differs from the model that is now in {present[0]}; {_remedy(model, True)}")
+    raise VsaError(f"{subject} is not on this machine; {_remedy(model, False)}")
+
+
+def _remedy(model: EncoderModel, is_altered: bool) -> str:
+    if model.revision is None:
+        return "put that model's folder there, or beside the store; or build the store again"
+    command = ["hf", "download", model.name, *model.files, "--revision", model.revision]
+    if is_altered:
+        command.append("--force-download")
+    return f"fetch it with: {shlex.join(command)}"

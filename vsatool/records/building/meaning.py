@@ -1,0 +1,209 @@
+"""The vectors of a store with meaning.
+
+Texts are cut into passages segment by segment. Then the passages that neither the last store nor the journal has are
+encoded in small tasks, whatever segment they are of, so that even a small input keeps every worker busy.
+"""
+
+from collections import deque
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import msgspec
+import numpy as np
+
+from vsatool.analysis.numbers import is_missing
+from vsatool.build.fingerprints import fingerprint_of
+from vsatool.build.job import Job, Spill
+from vsatool.build.options import ENCODING_PASSAGES, RunOptions
+from vsatool.build.products import Maker, Overtaken, Product, Task
+from vsatool.core.arrays import Bytes, Ints, batches, offsets_of
+from vsatool.core.errors import VsaError
+from vsatool.core.messages import setting
+from vsatool.fields.column import Column
+from vsatool.fields.stored import PackedCells
+from vsatool.meaning.choosing import choose_model
+from vsatool.meaning.journal import append_to_journal, read_journal
+from vsatool.meaning.working import Digests, Passages, cut_texts, encode_passages
+from vsatool.readers.reader import Documents
+from vsatool.records.building.cells import CellsBuild
+from vsatool.records.building.vector_table import DIGESTS, VectorTable
+from vsatool.records.building.wordy import wordy_columns
+from vsatool.records.header import MeaningContents
+from vsatool.records.layout import MEANING, meaning_section
+from vsatool.records.settings import RecordSettings
+from vsatool.store.encoder_model import EncoderModel
+from vsatool.store.sections import narrowed
+
+_TOKENS_IN_A_TASK = 2048  # a quarter of a second, which is about what an interruption waits for, and a kill loses
+_TASKS_FOR_A_WORKER = 4  # at least, so that they end together
+
+
+class Meaning:
+    """What a build knows of its encoder before it starts."""
+
+    def __init__(self, settings: RecordSettings, run: RunOptions | None) -> None:
+        self._settings = settings
+        self._model, self._notes = choose_model(settings.encoder, run.announce if run else None)
+
+    def recorded(self) -> dict[str, Any]:
+        """For the store's settings."""
+        return {"encoder_model": msgspec.json.decode(msgspec.json.encode(self._model))}
+
+    def start(self, job: Job) -> "MeaningBuild":
+        job.notes += self._notes
+        return MeaningBuild(job, self._model, keeps_source=not self._settings.vectors_only)
+
+
+class _Part(NamedTuple):
+    """The passages of one section in one segment."""
+
+    section: str
+    digests: Digests
+    tokens: Ints
+    spilt: int | None  # where their texts wait; None for a segment that was reused, and so never read
+
+
+class _Cells(NamedTuple):
+    """One column of one segment."""
+
+    section: str
+    distinct: list[str]
+    codes: Bytes | None  # if the store would otherwise lack them
+
+
+class _SegmentCells(NamedTuple):
+    columns: list[_Cells]
+
+    def read(self) -> list[_Cells]:
+        return self.columns
+
+
+class MeaningBuild:
+    def __init__(self, job: Job, model: EncoderModel, keeps_source: bool) -> None:
+        self._job = job
+        self._model = model
+        self._keeps_source = keeps_source
+        self._parts: list[_Part] = []
+        self._texts: Spill[list[str]] = job.spill()
+        self._column_names: list[str] = []
+
+    def document_cutter(self) -> Maker:
+        """Its products are for `add`."""
+        return Maker(partial(_cut_documents, self._model, self._keeps_source))
+
+    def add(self, product: Product) -> None:
+        for name, digests in product.sections:
+            if not name.endswith(DIGESTS):
+                continue
+            assert isinstance(digests, np.ndarray)
+            section = name.removesuffix(DIGESTS)
+            if product.is_reused:
+                self._parts.append(_Part(section, digests.astype(np.uint64), np.zeros(0, np.uint32), None))
+            else:
+                passages: Passages = product.by_product[section]
+                self._parts.append(
+                    _Part(section, passages.digests, passages.tokens, self._texts.append(passages.texts))
+                )
+
+    def add_columns(self, columns: Sequence[Column], cells: CellsBuild, homes: Mapping[str, str]) -> None:
+        """Once their cells have been written."""
+        numbers = wordy_columns(columns, cells.profiles, homes)
+        self._column_names = [columns[number].name for number in numbers]
+        if not numbers:
+            return
+
+        def task(segment: int) -> Task:
+            chosen = [self._cells(columns[number], number, cells.packed(segment, number)) for number in numbers]
+            return Task.of(_SegmentCells(chosen), fingerprint_of(chosen))
+
+        maker = Maker(partial(_cut_cells, self._model))
+        tasks = map(task, range(len(cells.sizes)))
+        for (product,) in self._job.produce("cutting", [maker], tasks, len(cells.sizes)):
+            self.add(product)
+
+    def finish(self) -> MeaningContents:
+        """Encodes what is new, and writes all the vectors."""
+        job = self._job
+        if not self._parts:
+            remedy = f"{setting('type', {'COL': 'document'})} has a column encoded whatever it holds"
+            raise VsaError(f"{setting('meaning')}: no column with a weight holds words; {remedy}")
+        digests = np.concatenate([part.digests for part in self._parts])
+        table = VectorTable(digests)
+        if job.last_store is not None:
+            table.put_stored(job.last_store)
+        for journalled in read_journal(job.journal_path):
+            table.put(*journalled)
+        self._encode(table)
+        for part in self._parts:
+            job.writer.add(part.section, table.vectors(part.digests))
+        return MeaningContents(passages=len(digests), columns=tuple(self._column_names))
+
+    def _cells(self, column: Column, number: int, packed: PackedCells) -> _Cells:
+        has_codes = self._keeps_source or column.is_key
+        return _Cells(meaning_section(number), packed.distinct(), None if has_codes else narrowed(packed.codes))
+
+    def _encode(self, table: VectorTable) -> None:
+        job = self._job
+        new_passages = self._new_passages(table)
+        total = sum(int(part.tokens[positions].sum()) for part, positions in new_passages)
+        if not total:
+            return
+        task_tokens = min(_TOKENS_IN_A_TASK, total // (_TASKS_FOR_A_WORKER * job.workers.ahead))
+        in_flight: deque[tuple[Digests, int]] = deque()
+
+        def tasks() -> Iterator[tuple[list[str]]]:
+            for part, positions in new_passages:
+                assert part.spilt is not None
+                texts = self._texts[part.spilt]
+                for start, stop in batches(offsets_of(part.tokens[positions]), task_tokens):
+                    chosen = positions[start:stop]
+                    in_flight.append((part.digests[chosen], int(part.tokens[chosen].sum())))
+                    yield ([texts[position] for position in chosen.tolist()],)
+
+        done = 0
+        job.report(ENCODING_PASSAGES, done, total)
+        for vectors in job.workers.map(partial(encode_passages, self._model), tasks()):
+            digests, tokens = in_flight.popleft()
+            append_to_journal(job.journal_path, digests, vectors)
+            table.put(digests, vectors)
+            done += tokens
+            job.report(ENCODING_PASSAGES, done, total)
+
+    def _new_passages(self, table: VectorTable) -> list[tuple[_Part, Ints]]:
+        new_passages = []
+        for part in self._parts:
+            positions = table.claim(part.digests)
+            if not len(positions):
+                continue
+            if part.spilt is None:
+                raise Overtaken("the last store has lost the vectors of a segment that was reused")
+            new_passages.append((part, positions))
+        return new_passages
+
+
+def _cut_documents(model: EncoderModel, keeps_source: bool, documents: Documents) -> Product:
+    if not documents.keys:
+        return Product([])
+    passages = cut_texts(model, map(bytes.decode, documents.texts))
+    product = Product([], by_product={})
+    _add_passages(product, MEANING, passages)
+    if keeps_source:
+        product.sections.append((f"{MEANING}.starts", passages.starts))
+    return product
+
+
+def _cut_cells(model: EncoderModel, columns: list[_Cells]) -> Product:
+    product = Product([], by_product={})
+    for column in columns:
+        texts = ["" if is_missing(cell) else cell for cell in column.distinct]
+        _add_passages(product, column.section, cut_texts(model, texts))
+        if column.codes is not None:
+            product.sections.append((f"{column.section}.codes", column.codes))
+    return product
+
+
+def _add_passages(product: Product, section: str, passages: Passages) -> None:
+    product.sections.append((f"{section}.bounds", passages.offsets.astype(np.uint32)))
+    product.sections.append((section + DIGESTS, passages.digests))
+    product.by_product[section] = passages

@@ -199,17 +199,20 @@ class Index:
         return self._model.compare(str(a), str(b), options)
 
     def match(
-        self, other: Any = None, *, k: int = 10, threshold: float | None = None, **reading: Any
+        self, other: Any = None, *, k: int | None = None, threshold: float | None = None, **reading: Any
     ) -> Iterator[Hits]:
         """For each row of `other` (a path or a data frame), or of the store, the rows that are it retyped.
 
+        With no `k`, it gives every row that reaches `threshold`, or else the best ten.
         `reading` takes `encoding`, `delimiter`, `header_row`, `sheet`, `skip_bad_rows` and `all_rows`.
         """
         from vsatool.linkage.match import match
 
         if self.store.kind != "table":
             raise self._unfit("match", "a table store")
-        return match(self._records("match").records, other, limits.check("k", k, 1, limits.HITS), threshold, reading)
+        if k is not None:
+            k = limits.check("k", k, 1, limits.HITS)
+        return match(self._records("match").records, other, k, threshold, reading)
 
     def toefl(self, questions: Path, answers: Path | None = None, *, measure: str | None = None) -> Marks:
         """Marks a file of multiple-choice synonym questions."""

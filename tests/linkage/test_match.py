@@ -1,6 +1,7 @@
 import csv
 import io
 import random
+import uuid
 
 import pandas as pd
 import pytest
@@ -83,6 +84,61 @@ def test_spelling(build):
         "table", pd.DataFrame({"word": ["receive", "recipe", "the", "tea", "separate", "desperate"]}), key="word"
     )
     assert best(index.match(pd.DataFrame({"typed": ["recieve", "seperate", "Desparate"]}))) == [0, 4, 5]
+
+
+def test_words_of_a_list_are_taken_as_they_stand(build):
+    index = build("table", pd.DataFrame({"word": ["company", "compose", "missing", "mission"]}))
+    assert best(index.match(pd.DataFrame({"word": ["compnay", "misssing"]}))) == [0, 2]
+
+
+def test_a_key_that_repeats_is_compared(build):
+    table = pd.DataFrame({"name": ["Ann Lee", "Bob Ray"] * 6, "city": "York"})
+    (hits,) = build("table", table, key="name").match(table[1:2], k=12)
+    assert [hit.item for hit in hits if hit.score >= 0.5] == [1, 3, 5, 7, 9, 11]
+
+
+@pytest.mark.parametrize("length", [8, 32])
+def test_a_column_of_random_ids_changes_no_score(build, people, length):
+    chance = random.Random(1)
+
+    def with_ids(table):
+        return table.assign(tag=[uuid.UUID(int=chance.getrandbits(128)).hex[:length] for _ in table.a])
+
+    retyped = people.assign(a=people.a.str[1:])
+    plain = [hits[0][:3] for hits in build("table", people).match(retyped, k=1)]
+    found = list(build("table", with_ids(people)).match(with_ids(retyped), k=1))
+    assert [hits[0][:3] for hits in found] == plain
+
+
+@pytest.mark.parametrize("threshold", [0.3, 0.5, 0.9])
+def test_a_threshold_gives_every_pair_that_scoring_all_would(build, people, threshold):
+    crowd = pd.DataFrame({"a": "harbour tools", "b": [f"{n} quay side" for n in range(150)], "c": "leeds"})
+    table = pd.concat([people[:200], crowd])
+    index = build("table", table)
+    scored_all = [[hit for hit in hits if hit.score >= threshold] for hits in index.match(table[::10], k=len(table))]
+    assert list(index.match(table[::10], threshold=threshold)) == scored_all
+    assert threshold > 0.3 or max(map(len, scored_all)) == 150
+
+
+def test_only_k_caps_a_threshold(cli):
+    write("a.csv", "name\n" + "Harbour Tools\n" * 15 + "Blue Finch\n")
+    write("b.csv", "name\nHarbour Tools\n")
+    cli("index-table a.csv -o s")
+    flags = ["--threshold 0.9", "--threshold 0.9 -k 12", ""]
+    assert [cli(f"match s b.csv {each} --format jsonl").out.count("\n") for each in flags] == [15, 12, 10]
+
+
+def test_equal_rows_score_one_and_blank_rows_nothing(build):
+    table = pd.DataFrame({"name": ["Moby Dick", "Moby-Dick", "", "Moby-Dick", ""], "id": list("vwxyz")})
+    found = [[(hit.item, hit.score) for hit in hits] for hits in build("table", table, key="id").match()]
+    assert found == [[(1, 1), (3, 1)], [(3, 1), (0, 1)], [], [(1, 1), (0, 1)], []]
+
+
+def test_a_value_in_the_wrong_column_and_a_row_half_blank_still_score_high(build, people):
+    index = build("table", people)
+    for asked in (people.rename(columns={"a": "c", "c": "a"}), people.assign(b="")[:300]):
+        found = [hits[0] for hits in index.match(pd.concat([asked[:20], people[20:]]), k=1)][:20]
+        assert [hit.item for hit in found if hit.score > 0.7] == list(range(20))
 
 
 def test_csv_sets_both_rows_side_by_side(cli, refused):

@@ -16,7 +16,7 @@ _ROWS_AT_ONCE = 256
 @click.command()
 @options.store
 @click.argument("other", required=False, type=options.PATH)
-@options.k
+@click.option("-k", type=int, metavar="N", help="The most hits for a row. Default: 10, or all with --threshold.")
 @click.option("--threshold", type=float, metavar="X", help="Leave out pairs that score below X, from 0 to 1.")
 @options.format_option("trec")
 @options.table_reading

@@ -11,8 +11,10 @@ from vsatool.fields.kinds.number import NumberColumn
 from vsatool.linkage.grams import Hashes, Incidence, hashes_of, spelling_grams, word_grams
 from vsatool.linkage.spelling import spelt_value
 from vsatool.linkage.tables import TableColumn
+from vsatool.search.weighting import idf
 
 BLANK = 0  # the code of a cell that is no evidence
+IMAGINED_ROWS = 50
 
 Group = Sequence[TableColumn]  # the columns of one table
 
@@ -23,6 +25,7 @@ class Attribute:
     texts: list[str]  # distinct, by code
     codes: Ints  # for each row
     values: Floats | None = None  # by code, if it is compared by distance
+    imagined_rows: int = IMAGINED_ROWS
 
     @property
     def label(self) -> str:
@@ -48,6 +51,10 @@ class Attribute:
     def hashes(self) -> Hashes:
         """Of each text without its spaces, which equal cells share."""
         return hashes_of([text.replace(" ", "") for text in self.texts])
+
+    def idf(self, rows_with_gram: Ints, rows: int) -> Floats:
+        """As if there were some more rows: in a small table, a word that two rows share is no common word."""
+        return idf(np.minimum(rows_with_gram, rows), rows + self.imagined_rows)
 
     def of_rows(self, rows: Ints) -> "Attribute":
         fewer = replace(self, codes=self.codes.take(rows))

@@ -18,6 +18,7 @@ from vsatool.linkage.comparisons import smooth_ranks
 from vsatool.linkage.progress import spread_with_progress
 
 POSTINGS = 4000  # that are read for each row
+_POSTINGS_FOR_A_NEIGHBOUR, _MOST_POSTINGS = 100, 1 << 26
 _USUAL_GRAMS = 60  # a cell with more has its weights lowered, or a description would drown a title
 _RANK_BUCKETS = (16, 128)
 _ROWS_AT_ONCE = 1 << 12
@@ -43,7 +44,7 @@ class RowVectors:
         frequencies = np.bincount(places, np.concatenate([of_cells.frequencies for of_cells in features]), len(used))
         order = np.argsort(frequencies, kind="stable")
         self._frequencies = frequencies[order].astype(np.int32)
-        self._weights = grams.gram_weights(self._frequencies, self._size).astype(np.float32)
+        self._weights = attributes[0].idf(self._frequencies, self._size).astype(np.float32)
         rank = np.empty(len(order), np.int32)
         rank[order] = np.arange(len(order))
         ranks = np.split(rank.take(places), np.cumsum([len(of_cells.grams) for of_cells in features])[:-1])
@@ -68,18 +69,23 @@ class RowVectors:
         return SparseRows(offsets_of(is_shared)[matrix.indptr], entries)
 
     def nearest(self, queries: Ints, among: range, k: int, progress: Progress | None = None) -> Neighbours:
-        index = self._index(among)
+        index = self.index(among)
         neighbours = Neighbours(np.empty((len(queries), k), np.int32), np.empty((len(queries), k), np.float32))
 
         def search(start: int) -> None:
             some = slice(start, start + _QUERIES_IN_A_TASK)
-            best = nearest_rows(self._rows, index, queries[some], 2 * k, POSTINGS)[:, :k]
-            neighbours.rows[some], neighbours.cosines[some] = best["id"], best["weight"]
+            neighbours.rows[some], neighbours.cosines[some] = self.nearest_in(index, queries[some], k)
 
         spread_with_progress("searching", search, range(0, len(queries), _QUERIES_IN_A_TASK), progress)
         return neighbours
 
-    def _index(self, among: range) -> SparseRows:
+    def nearest_in(self, index: SparseRows, queries: Ints, k: int) -> Neighbours:
+        """On the caller's thread."""
+        budget = min(max(POSTINGS, _POSTINGS_FOR_A_NEIGHBOUR * k), _MOST_POSTINGS)
+        best = nearest_rows(self._rows, index, queries, 2 * k, budget)[:, :k]
+        return Neighbours(best["id"], best["weight"])
+
+    def index(self, among: range) -> SparseRows:
         """For each feature, the rows that have it."""
         if self._last_index is None or self._last_index[0] != among:
             self._last_index = None  # frees it before the next is made

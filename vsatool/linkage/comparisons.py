@@ -16,7 +16,6 @@ from vsatool.linkage.grams import (
     WeightedSets,
     compacted,
     digit_grams,
-    gram_weights,
     rows_with_each,
     word_set_hashes,
 )
@@ -34,6 +33,7 @@ _CONTAINMENT_SHARE = 0.75  # one table often says more than the other
 _OTHER_DIGITS_COST = 0.5
 _ROWS_BETWEEN_KNOTS = 8
 _MOST_KNOTS = 256
+_GAP_POWER = 0.2
 _SHORTEST_SLIP = 4  # characters
 _PAIRS_THAT_RATE_SLIPS = 20_000
 
@@ -61,6 +61,15 @@ class Comparison:
             levels[unequal] = self._recalled_levels(firsts[unequal], seconds[unequal])
         return levels
 
+    def similarities(self, first_rows: Ints, second_rows: Ints) -> Floats:
+        """From 0 to 1, of rows that are not blank."""
+        attribute = self.attribute
+        firsts, seconds = attribute.codes.take(first_rows), attribute.codes.take(second_rows)
+        similarities = np.ones(len(firsts))
+        unequal = np.flatnonzero(attribute.hashes.take(firsts) != attribute.hashes.take(seconds))
+        similarities[unequal] = self._similarity(firsts[unequal], seconds[unequal])
+        return similarities
+
     def _recalled_levels(self, firsts: Ints, seconds: Ints) -> Ints:
         """Where texts are few, their pairs recur. Threads that work one out at once only store the same level."""
         if self._memo is None:
@@ -75,21 +84,24 @@ class Comparison:
     def _levels_of_unequal(self, firsts: Ints, seconds: Ints) -> Ints:
         raise NotImplementedError
 
+    def _similarity(self, firsts: Ints, seconds: Ints) -> Floats:
+        raise NotImplementedError
+
 
 class TextComparison(Comparison):
     def __init__(self, attribute: Attribute) -> None:
         super().__init__(attribute)
         filled_rows = len(attribute.codes) - attribute.counts[BLANK]
         _, grams = compacted(attribute.grams)
-        self._grams = WeightedSets(grams, gram_weights(rows_with_each(grams, attribute.counts), filled_rows) ** 2)
+        self._grams = WeightedSets(grams, attribute.idf(rows_with_each(grams, attribute.counts), filled_rows) ** 2)
         self._word_sets = word_set_hashes(attribute.texts)
         runs, digits = compacted(digit_grams(attribute.texts))
         self._digits = WeightedSets(digits, np.ones(len(runs)))
 
     def _levels_of_unequal(self, firsts: Ints, seconds: Ints) -> Ints:
-        return np.minimum(EQUAL * self.similarity(firsts, seconds), EQUAL - 1).astype(np.uint8)
+        return np.minimum(EQUAL * self._similarity(firsts, seconds), EQUAL - 1).astype(np.uint8)
 
-    def similarity(self, firsts: Ints, seconds: Ints) -> Floats:
+    def _similarity(self, firsts: Ints, seconds: Ints) -> Floats:
         """Grams survive words that are dropped or moved, and edits a typo in a short cell."""
         by_grams = self._gram_similarity(firsts, seconds)
         best = np.maximum(by_grams, self._edit_similarity(firsts, seconds, by_grams) ** 2)
@@ -130,11 +142,19 @@ class DistanceComparison(Comparison):
         self._ranks = smooth_ranks(values, attribute.codes)
 
     def _levels_of_unequal(self, firsts: Ints, seconds: Ints) -> Ints:
-        gaps = np.nan_to_num(np.abs(self._ranks.take(firsts) - self._ranks.take(seconds)), nan=1)
-        levels = _bits(gaps)
+        levels = _bits(self._gaps(firsts, seconds))
         lower = np.flatnonzero(levels < self._slip_level)
         levels[lower[self._are_slips(firsts[lower], seconds[lower])]] = self._slip_level
         return levels
+
+    def _similarity(self, firsts: Ints, seconds: Ints) -> Floats:
+        gaps = self._gaps(firsts, seconds)
+        slips = self._are_slips(firsts, seconds)
+        gaps[slips] = np.minimum(gaps[slips], 0.5**self._slip_level)
+        return 1 - gaps**_GAP_POWER
+
+    def _gaps(self, firsts: Ints, seconds: Ints) -> Floats:
+        return np.nan_to_num(np.abs(self._ranks.take(firsts) - self._ranks.take(seconds)), nan=1)
 
     def _are_slips(self, firsts: Ints, seconds: Ints) -> ArrayOf[np.bool_]:
         return (self._edits(firsts, seconds) == 1) & (self._lengths.take(firsts) >= _SHORTEST_SLIP)
@@ -168,16 +188,16 @@ class RowComparison:
 
     def __init__(self, attributes: Sequence[Attribute]) -> None:
         self._attributes = attributes
-        self._comparisons = spread(comparison_of, attributes)
+        self.by_attribute = spread(comparison_of, attributes)
         self._confusable = _sharing_a_text(attributes)
 
     def levels(self, first_rows: Ints, second_rows: Ints, progress: Progress | None = None) -> Levels:
         """(attributes, pairs)."""
-        levels = np.empty((len(self._comparisons), len(first_rows)), np.uint8)
+        levels = np.empty((len(self.by_attribute), len(first_rows)), np.uint8)
 
         def compare(start: int) -> None:
             some = slice(start, start + _PAIRS_AT_ONCE)
-            for number, comparison in enumerate(self._comparisons):
+            for number, comparison in enumerate(self.by_attribute):
                 levels[number, some] = comparison.levels(first_rows[some], second_rows[some])
             self._credit_swaps(levels[:, some], first_rows[some], second_rows[some])
 

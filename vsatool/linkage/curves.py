@@ -13,12 +13,16 @@ def expit(log_odds: Floats) -> Floats:
 
 def isotonic_ratios(above: Floats, below: Floats) -> Floats:
     """above / below, with neighbours pooled until the ratios never fall: an isotonic regression weighted by `below`."""
-    pools: list[tuple[float, float, int]] = []
+    tops: list[float] = []
+    bottoms: list[float] = []
+    sizes: list[int] = []
     for top, bottom in zip(above.tolist(), below.tolist(), strict=True):
         size = 1
-        while pools and pools[-1][0] / pools[-1][1] > top / bottom:
-            earlier_top, earlier_bottom, earlier_size = pools.pop()
-            top, bottom, size = top + earlier_top, bottom + earlier_bottom, size + earlier_size
-        pools.append((top, bottom, size))
-    tops, bottoms, sizes = zip(*pools, strict=True)
+        while tops and tops[-1] / bottoms[-1] > top / bottom:
+            top += tops.pop()
+            bottom += bottoms.pop()
+            size += sizes.pop()
+        tops.append(top)
+        bottoms.append(bottom)
+        sizes.append(size)
     return np.repeat(np.divide(tops, bottoms), sizes)

@@ -12,14 +12,12 @@ from xxhash import xxh3_64_intdigest
 from vsatool.core.arrays import ArrayOf, Bools, Floats, Ints, group_of, group_sums, offsets_of
 from vsatool.core.threads import spread
 from vsatool.kernels.sparse import sparse_dots
-from vsatool.search.weighting import idf
 
 BITS = 22  # of a gram's number
 _FEW_GRAMS = 1 << 16  # which are sorted sooner than a table of all numbers is filled
 _TEXTS_AT_ONCE = 1 << 13
 _CODE_POINT_BITS = np.uint64(21)
 _ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
-_IMAGINED_ROWS = 50
 _SPACE = ord(" ")
 _DIGITS, _LETTER = re.compile(r"0*(\d+)"), re.compile(r"[^\d ]")
 _SHORT_TEXT = 12  # characters, up to which one typo may spoil every trigram
@@ -144,11 +142,6 @@ class WeightedSets:
     def shared(self, firsts: Ints, seconds: Ints) -> Floats:
         """The weight of what each pair has in common."""
         return sparse_dots(self._offsets, self._ids, self._weights, firsts, seconds)
-
-
-def gram_weights(rows_with_gram: Ints, rows: int) -> Floats:
-    """IDF, as if there were some more rows: in a small table, a word that two rows share is no common word."""
-    return idf(np.minimum(rows_with_gram, rows), rows + _IMAGINED_ROWS)
 
 
 def word_set_hashes(texts: Sequence[str]) -> Hashes:

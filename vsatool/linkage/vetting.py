@@ -1,13 +1,16 @@
 """Leaving out the columns that say nothing about a match, since the model would hold them against every pair."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from vsatool.core.arrays import Floats, Ints
-from vsatool.fields.profile import is_named
-from vsatool.linkage.attributes import BLANK, Attribute, attribute_of
+from vsatool.fields.profile import MONEY_NAMES, is_named
+from vsatool.linkage.attributes import BLANK, IMAGINED_ROWS, Attribute, attribute_of
+from vsatool.linkage.candidates import RowVectors
 from vsatool.linkage.comparisons import NO_EVIDENCE, Levels
 from vsatool.linkage.fellegi_sunter import level_evidence, level_shares, match_shares
 from vsatool.linkage.pairing import Pairing
@@ -22,6 +25,9 @@ _PRIOR_PAIRS = 1000
 _MOST_EVIDENCE_AGAINST = 2  # nats, of a column that may itself be unrelated
 _LEAST_AREA = 0.58  # where chance has 0.5
 _LEAST_CLOSE_ROWS = 0.1  # or they may only be namesakes
+_LOOKALIKE_QUANTILE = 0.9
+_LEAST_STANDING_OUT, _FEWEST_STANDING_OUT = 0.25, 20  # a share of the rows, where chance has 0.1; and their number
+_FEWEST_IDS = 100
 _LEAST_DISTINCT = 0.3  # of rows, in columns that can tell them apart
 _FEWEST_CONSTANT_ROWS = 3
 _NAMES = r"\w*name|title|titel|nom|nombre|company|firm|organi[sz]ation|product"
@@ -49,8 +55,8 @@ class _Choice(NamedTuple):
         return any(is_named(column.name, names) for column in self.columns)
 
 
-def vetted(tables: Sequence[Table], pairings: Sequence[Pairing]) -> Vetted:
-    choices = [_choice(tables, pairing) for pairing in pairings]
+def vetted(tables: Sequence[Table], pairings: Sequence[Pairing], imagined_rows: int = IMAGINED_ROWS) -> Vetted:
+    choices = [_choice(tables, pairing, imagined_rows) for pairing in pairings]
     plain_reasons = {choice.attribute.label: _plain_reason(choice, tables[0].size) for choice in choices}
     left_out = {label: reason for label, reason in plain_reasons.items() if reason}
     if len(left_out) == len(choices):
@@ -64,9 +70,10 @@ def vetted(tables: Sequence[Table], pairings: Sequence[Pairing]) -> Vetted:
     return Vetted(rows, left_out | unrelated)
 
 
-def _choice(tables: Sequence[Table], pairing: Pairing) -> _Choice:
+def _choice(tables: Sequence[Table], pairing: Pairing, imagined_rows: int) -> _Choice:
     groups = [[table.columns[name] for name in group] for table, group in zip(tables, pairing.groups, strict=True)]
-    return _Choice(attribute_of(groups), pairing, [column for group in groups for column in group])
+    attribute = replace(attribute_of(groups), imagined_rows=imagined_rows)
+    return _Choice(attribute, pairing, [column for group in groups for column in group])
 
 
 def _plain_reason(choice: _Choice, table_size: int) -> str | None:
@@ -88,12 +95,16 @@ def _unrelated(choices: Sequence[_Choice], rows: DistinctRows) -> dict[str, str]
     suspects = [number for number, choice in enumerate(choices) if choice is not main and _may_be_unrelated(choice)]
     if not suspects:
         return {}
-    sample = _Sample(rows)
+    sample = _Sample(rows, next(number for number, choice in enumerate(choices) if choice is main))
     unrelated: dict[str, str] = {}
     for number in suspects:
         choice = choices[number]
         close_levels = sample.levels_where_the_rest_is_close(number)
         are_enough = len(close_levels) >= max(2, _LEAST_CLOSE_ROWS * sample.filled_rows(number))
+        if not are_enough and rows.has_other and not sample.agree(number, close_levels):
+            standing_out = sample.levels_where_the_main_stands_out(number)
+            if len(standing_out) >= _FEWEST_STANDING_OUT:
+                close_levels, are_enough = standing_out, True
         needs_proof = choice.holds_ids or choice.pairing.is_guessed
         is_judged = are_enough or choice.holds_ids or (needs_proof and len(close_levels) > 1)
         rest = [other.attribute for other in choices if other is not choice and other.attribute.label not in unrelated]
@@ -108,7 +119,17 @@ def _may_be_unrelated(choice: _Choice) -> bool:
         return False
     if choice.pairing.is_guessed:
         return True
-    return not choice.is_named(_TELLING_NAMES) and choice.attribute.values is None
+    if choice.is_named(_TELLING_NAMES):
+        return False
+    return choice.attribute.values is None or _may_be_numbered_ids(choice)
+
+
+def _may_be_numbered_ids(choice: _Choice) -> bool:
+    """Ids that were drawn from a short range repeat, and so pass for a measure."""
+    are_numbers = all(column.kind.reads == "number" for column in choice.columns)
+    texts = choice.attribute.texts[BLANK + 1 :]
+    are_many_and_whole = len(texts) >= _FEWEST_IDS and all(map(str.isdigit, texts))
+    return are_numbers and are_many_and_whole and not choice.is_named(MONEY_NAMES)
 
 
 def _main_choice(choices: Sequence[_Choice]) -> _Choice:
@@ -131,9 +152,10 @@ def _tell_rows_apart(attributes: Sequence[Attribute], rows: DistinctRows) -> boo
 class _Sample:
     """Some rows, each with its nearest, judged by the prior alone."""
 
-    def __init__(self, rows: DistinctRows) -> None:
+    def __init__(self, rows: DistinctRows, main: int) -> None:
         self._rows = rows
-        self._queries = np.unique(np.linspace(rows.asked.start, rows.asked.stop - 1, _SAMPLED_ROWS).astype(int))
+        self._main = main
+        self._queries = _evenly_spaced(rows.asked)
         nearest = rows.vectors.nearest(self._queries, rows.known, _NEAREST).rows
         self._asked = np.repeat(self._queries, _NEAREST)[nearest.ravel() >= 0]
         self._known = nearest[nearest >= 0]
@@ -161,11 +183,33 @@ class _Sample:
         levels = self._levels[number, best[_first_of_each_pair(ends)]]
         return levels[levels != NO_EVIDENCE]
 
+    def levels_where_the_main_stands_out(self, number: int) -> Levels:
+        levels = self._standing_out[number]
+        return levels[levels != NO_EVIDENCE]
+
+    @cached_property
+    def _standing_out(self) -> Levels:
+        """Of the pairs that are nearer in the main attribute than TABLE's own rows come, if there are many.
+
+        Two tables may share most of their things, and yet spell none so alike that the prior calls it a match.
+        """
+        rows = self._rows
+        vectors = RowVectors([rows.attributes[self._main]])
+        lookalikes = vectors.nearest(_evenly_spaced(rows.known), rows.known, 1)
+        nearest = vectors.nearest(self._queries, rows.known, 1)
+        stands_out = nearest.cosines[:, 0] > np.quantile(lookalikes.cosines, _LOOKALIKE_QUANTILE)
+        stands_out &= stands_out.mean() >= _LEAST_STANDING_OUT
+        return rows.comparison.levels(self._queries[stands_out], nearest.rows[stands_out, 0])
+
     def agree(self, number: int, levels: Levels) -> bool:
         """Whether they are higher than those of random pairs, by the area under the ROC curve."""
         u = self._u[number]
         share_below = np.cumsum(u) - u / 2
         return len(levels) > 0 and share_below.take(levels).mean() >= _LEAST_AREA
+
+
+def _evenly_spaced(rows: range) -> Ints:
+    return np.unique(np.linspace(rows.start, rows.stop - 1, _SAMPLED_ROWS).astype(int))
 
 
 def _first_of_each_pair(ends: Ints) -> Ints:

@@ -1,0 +1,43 @@
+import random
+
+import pandas as pd
+import pytest
+
+from vsatool.linkage.linking import LinkSettings, link
+from vsatool.linkage.tables import table_in_file
+from vsatool.readers.settings import ReadingSettings
+
+
+def words(chance, count):
+    syllables = [consonant + vowel for consonant in "bdgklmnrst" for vowel in "aeiou"]
+    return " ".join("".join(chance.choices(syllables, k=3)) for _ in range(count))
+
+
+def linked(*frames):
+    return link([table_in_file(frame, ReadingSettings()) for frame in frames], LinkSettings())
+
+
+NOISES = {
+    "sentences": lambda chance: words(chance, 8),
+    "a few notes": lambda chance: chance.choice(["call on Monday", "pays late", "new owner"]),
+    "ids that repeat": lambda chance: chance.randrange(1000),
+}
+
+
+@pytest.mark.parametrize("noise", NOISES)
+def test_noise_is_left_out_though_no_name_is_spelt_the_same(noise):
+    chance = random.Random(0)
+    names = [words(chance, 3) for _ in range(2000)]
+    retyped = [f"{name.rsplit(maxsplit=1)[0]} {words(chance, 1)}" for name in names[:200]]
+    frames = [
+        pd.DataFrame({"title": side, "extra": [NOISES[noise](chance) for _ in side]}) for side in (names, retyped)
+    ]
+    assert linked(*frames).compared == ["title"]
+
+
+def test_a_column_is_kept_where_nothing_matches():
+    chance = random.Random(0)
+    frames = [
+        pd.DataFrame([[words(chance, 2), words(chance, 2)] for _ in range(500)], columns=["a", "b"]) for _ in "12"
+    ]
+    assert linked(*frames).compared == ["a", "b"]

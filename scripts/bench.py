@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
+import linkage
 import numpy as np
 import synthetic
 from common import Run, arguments, heading, row, run, timed, unpacked, vsatool
@@ -136,12 +137,30 @@ class Bench:
         their_accuracy = agreeing_lines(their_run.stdout, 0, 1) / 50_000
         row("its accuracy", "scikit-learn", f"{our_accuracy:.5f}", f"{their_accuracy:.5f}", "", "", "")
 
+    def splink(self) -> None:
+        for name, command, model in [
+            ("people-50k", "dedupe", "splink_people"),
+            ("transactions", "join", "splink_transactions"),
+        ]:
+            folder, work = self.data / "linkage" / name, self.work / name
+            work.mkdir(exist_ok=True)
+            tables = [unpacked(path, work) for path in sorted(folder.glob("[ab].csv.xz"))]
+            ours = partial(vsatool, command, *tables, "--format", "csv")
+            our_run, their_run = race(f"{command}, {name}", "Splink", ours, partial(peer, model, *tables), 3)
+            row("its CPU time", "Splink", our_run.cpu_seconds, their_run.cpu_seconds, "", "", "")
+            task = linkage.task_in(folder)
+            their_links = np.loadtxt(their_run.stdout.splitlines(), int, delimiter=",") - 1
+            their_partners = np.full(len(task.tables[-1]), linkage.NOBODY)
+            their_partners[their_links[:, 0]] = their_links[:, 1]
+            our_f1 = linkage.f1(task, linkage.answer_in(our_run.stdout).partners)
+            row("its F1", "Splink", our_f1, linkage.f1(task, their_partners), "", "", "")
+
     def folder(self) -> None:
         compare_with_recoll(self.data, self.work)
 
 
 def main() -> None:
-    given = arguments(__doc__, ["corpus", "te", "table", "queries", "hamming", "phrases", "match", "folder"])
+    given = arguments(__doc__, ["corpus", "te", "table", "queries", "hamming", "phrases", "match", "splink", "folder"])
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
     os.environ["OMP_WAIT_POLICY"] = "passive"  # or faiss's idle threads would spin through our turn

@@ -8,6 +8,7 @@ import numpy as np
 import oracles
 import pandas as pd
 from common import arguments, heading, records, row, unpacked, vsatool
+from linkage import linkage  # noqa: F401
 
 import vsatool as library
 
@@ -176,6 +177,6 @@ def matching(data: Path, work: Path) -> None:
 
 
 if __name__ == "__main__":
-    given = arguments(__doc__, ["presidents", "rows", "phrases", "retrieval", "words", "matching"])
+    given = arguments(__doc__, ["presidents", "rows", "phrases", "retrieval", "words", "matching", "linkage"])
     for part in given.only:
         globals()[part](given.data, given.work)

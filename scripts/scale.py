@@ -12,6 +12,9 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
+import linkage
+import numpy as np
+import pandas as pd
 import synthetic
 from common import Run, arguments, heading, records, row, run, unpacked, vsatool
 
@@ -135,7 +138,33 @@ def cluster(data: Path, work: Path) -> None:
         store.unlink()
 
 
+def people_to_link(data: Path, command: str, size: int) -> linkage.Task:
+    """A join has `size` rows in each table, of which half have a match. In `dedupe`, a quarter of the rows repeat."""
+    count = 3 * size // 2 if command == "join" else 3 * size // 4
+    people, retyped = synthetic.invented_people(data / "tables/febrl-a.csv", count)
+    chance = np.random.default_rng(0)
+    if command == "join":
+        asked = chance.permutation(np.arange(count - size, count))
+        return linkage.Task([people[:size], retyped.iloc[asked]], [np.arange(size), asked])
+    order = chance.permutation(size)
+    return linkage.Task([pd.concat([people, retyped]).iloc[order]], [order % count])
+
+
+def linking(data: Path, work: Path) -> None:
+    heading("Command", "Rows", "Seconds", "Growth", "CPU s", "Growth", "Peak MB", "F1")
+    for command, sizes in {"join": (30_000, 300_000), "dedupe": (30_000, 300_000, 1_000_000)}.items():
+        runs = []
+        for size in sizes:
+            task = people_to_link(data, command, size)
+            runs.append(linkage.run_on(task, work))
+            first, last = runs[0], runs[-1]
+            wall = last.seconds, last.seconds / first.seconds
+            cpu = last.cpu_seconds, last.cpu_seconds / first.cpu_seconds
+            f1 = linkage.f1(task, linkage.answer_in(last.stdout).partners)
+            row(f"`{command}`", f"{size:,}", *(f"{value:.1f}" for value in (*wall, *cpu)), round(last.megabytes), f1)
+
+
 if __name__ == "__main__":
-    given = arguments(__doc__, ["growth", "rebuilds", "cluster"])
+    given = arguments(__doc__, ["growth", "rebuilds", "cluster", "linking"])
     for part in given.only:
         globals()[part](given.data, given.work)

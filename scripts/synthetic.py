@@ -6,9 +6,12 @@ import random
 import re
 import string
 from collections import Counter
+from datetime import date, timedelta
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 
 def repeated_records(source: Path, target: Path, times: int) -> Path:
@@ -66,22 +69,54 @@ def retyped_people(source: Path, clean: Path, dirty: Path, count: int) -> None:
     for _ in range(count):
         people.append([chance.choice(column) for column in columns])
 
-    def retyped(cell: str) -> str:
-        at, luck, letter = chance.randrange(len(cell) + 1), chance.random(), chance.choice(cell + "e")
-        if luck < 0.15:
-            return ""
-        if luck < 0.5:
-            original = cell[at : at + 1]
-            typo = chance.choice([letter, "", letter + original])  # replaced, dropped or inserted
-            return cell[:at] + typo + cell[at + 1 :]
-        return " ".join(reversed(cell.split())) if luck < 0.55 else cell
-
+    retyped = partial(_retyped, chance)
     for path, change, order in ((clean, str, range(count)), (dirty, retyped, chance.sample(range(count), count))):
         with path.open("w", newline="", encoding="utf-8") as out:
             writer = csv.writer(out)
             writer.writerow(["id", *header[1:]])
             for number in order:
                 writer.writerow([f"p{number}", *map(change, people[number])])
+
+
+def _retyped(chance: random.Random, cell: str) -> str:
+    at, luck, letter = chance.randrange(len(cell) + 1), chance.random(), chance.choice(cell + "e")
+    if luck < 0.15:
+        return ""
+    if luck < 0.5:
+        original = cell[at : at + 1]
+        typo = chance.choice([letter, "", letter + original])  # replaced, dropped or inserted
+        return cell[:at] + typo + cell[at + 1 :]
+    return " ".join(reversed(cell.split())) if luck < 0.55 else cell
+
+
+def invented_people(source: Path, count: int) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """People, and the same people retyped. Names follow a power law, so more people have more distinct names.
+
+    The commonest names are those of a table with FEBRL's columns, and the others are spliced from two of them.
+    """
+    chance = random.Random(0)
+    table = pd.read_csv(source, dtype=str, skipinitialspace=True)
+    real = {column: table[column].value_counts().index.tolist() for column in table}
+
+    @cache
+    def ranked_name(column: str, rank: int) -> str:
+        if rank < len(real[column]):
+            return real[column][rank]
+        head, tail = chance.choices(real[column], k=2)
+        return head[: len(head) // 2 + 1] + tail[len(tail) // 2 :]
+
+    def name(column: str, usual_rank: int) -> str:
+        return ranked_name(column, int(usual_rank * (chance.paretovariate(1) - 1)))
+
+    people = []
+    for _ in range(count):
+        street = f"{chance.randint(1, 200)} {name('address_1', 2000)}"
+        born = date(1930, 1, 1) + timedelta(chance.randrange(80 * 365))
+        phone = f"0{chance.randint(200, 999)} {chance.randrange(10**6):06}"
+        people.append([name("given_name", 100), name("surname", 2000), street, name("suburb", 300), str(born), phone])
+    retyped = [[_retyped(chance, cell) for cell in person] for person in people]
+    columns = ["first_name", "surname", "street", "town", "born", "phone"]
+    return pd.DataFrame(people, columns=columns), pd.DataFrame(retyped, columns=columns)
 
 
 def small_files(source: Path, folder: Path, count: int) -> Path:

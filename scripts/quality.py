@@ -28,13 +28,11 @@ def row_of(hit: dict) -> int:
 def presidents(data: Path, work: Path) -> None:
     store, first = work / "presidents.vsa", Counter()
     for seed in range(8):
-        vsatool("index-table", data / "tables/presidents.csv", "-o", store, "--key", "Name", "--seed", seed)
-        for measure in ("exact", "hamming"):
-            first[measure] += (
-                records("query", store, "--near", "Born=1800", "--measure", measure)[0]["key"] == "Fillmore"
-            )
+        for label, flags in (("vectors", ["--vectors-only"]), ("exact", [])):
+            vsatool("index-table", data / "tables/presidents.csv", "-o", store, "--key", "Name", "--seed", seed, *flags)
+            first[label] += records("query", store, "--near", "Born=1800")[0]["key"] == "Fillmore"
     heading("Query", "Result")
-    row("`--near Born=1800`", f"Fillmore first at {first['exact']} of 8 seeds (`hamming`: {first['hamming']})")
+    row("`--near Born=1800`", f"Fillmore first at {first['exact']} of 8 seeds (`--vectors-only`: {first['vectors']})")
     for name in ("J. Adams", "T. Roosevelt"):
         row(f"`--like '{name}'`", ", ".join(hit["key"] for hit in records("query", store, "--like", name, "-k", 5)))
 
@@ -51,7 +49,7 @@ def truly_nearest(hits: list[dict], truths: list[np.ndarray]) -> float:
 
 def rows(data: Path, work: Path) -> None:
     dims = (256, 1024, 4096)
-    heading("Table", "`--near`", "`--like`", *(f"`hamming`, {dim:,} bits" for dim in dims))
+    heading("Table", "`--near`", "`--like`", *(f"`hamming`, {dim:,} bits" for dim in dims), "`paper`, 1,024 bits")
     for name in ("diamonds", "flights"):
         source, store, batch = unpacked(data / f"tables/{name}.csv.xz", work), work / "rows.vsa", work / "batch.txt"
         table = pd.read_csv(
@@ -64,8 +62,8 @@ def rows(data: Path, work: Path) -> None:
         truths = [oracles.row_similarities(table, number) for number in chosen]
         batch.write_text("".join(f"{at}\t--like {number + 1}\n" for at, number in enumerate(chosen)))
         by_vectors = []
-        for dim in dims:
-            vsatool("index-table", source, "-o", store, "--dim", dim)
+        for flags in [*(["--dim", dim] for dim in dims), ["--cell-vectors", "paper"]]:
+            vsatool("index-table", source, "-o", store, *flags)
             by_vectors.append(truly_nearest(records("query", store, "--batch", batch, "--measure", "hamming"), truths))
         exact = truly_nearest(records("query", store, "--batch", batch), truths)
         asked = [(column, numeric[column].quantile(q) * 1.013) for column in numeric for q in (0, 0.3, 0.9, 1)]

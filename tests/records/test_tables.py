@@ -110,7 +110,7 @@ def test_vectors_alone_order_a_column(build, field):
 
 @pytest.mark.parametrize("field", FIELDS)
 def test_sp_and_ed_equal_their_formulas(build, frame, field):
-    index = build("table", frame, field=field, same_scale=[["even", "gappy"]])
+    index = build("table", frame, field=field, same_scale=[["even", "gappy"]], cell_vectors="paper")
     records = stored_records(index)
     space, stored = records.space, np.concatenate(list(records.vectors.parts()))
     a, b = (

@@ -1,11 +1,15 @@
-"""Rows as vectors: equation 1, S(c) = Σ E(f) ⊗ D(f(c)), with a vector of its own in place of D for a string."""
+"""Rows as vectors: equation 1, S(c) = Σ E(f) ⊗ D(f(c)), with a vector of its own in place of D for a string.
 
-from collections.abc import Sequence
+The sum is the paper's bundle, or else each column writes its term in bits of its own.
+"""
+
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from vsatool.algebra import Space
+from vsatool.algebra.owned import OwnedSpace
 from vsatool.core.arrays import Floats, Ints, Vectors
 from vsatool.fields.column import Column, Encodable, value_vectors
 
@@ -34,8 +38,39 @@ def column_key(space: Space, column: Column) -> Vectors:
     return space.elemental("column", [column.name])
 
 
+def blank_vector(space: OwnedSpace, column: Column) -> Vectors:
+    """What a column's own bits hold where its cell is blank."""
+    return space.bind(column_key(space, column), space.blank)
+
+
+def owned_row_vectors(space: Space, owned: Mapping[str, OwnedSpace], columns: Sequence[ColumnRows]) -> Vectors:
+    """Each column's term of equation 1 in its own bits, where no other column's can blur it."""
+    shape = (space.width, len(columns[0].codes))  # so that a column's words lie together
+    by_word = np.zeros(shape, np.uint64)
+    for column, source, codes in columns:
+        own_space = owned[column.name]
+        used, place_among_used = _used_cells(source, codes)
+        terms = _terms(own_space, column, source, used)
+        words = by_word[own_space.words]
+        np.bitwise_or(words, terms.T.take(place_among_used, axis=1), out=words)
+    return np.ascontiguousarray(by_word.T)
+
+
+def _terms(space: OwnedSpace, column: Column, source: Encodable, chosen: Ints) -> Vectors:
+    """E(f) ⊗ D(f(c)) for the chosen cells."""
+    values = source.values[chosen]
+    positions = column.place_in_range(values)
+    if positions is None:
+        cell_vectors = column.cell_vectors(space, source, chosen, "full")
+    else:
+        cell_vectors = space.demarcator(positions)
+    terms = space.bind(column_key(space, column), cell_vectors)
+    terms[np.isnan(values)] = blank_vector(space, column)
+    return terms
+
+
 def row_vectors(space: Space, columns: Sequence[ColumnRows], rows: int, style: str) -> Vectors:
-    """`style` is one of `STYLES`. A blank cell adds nothing."""
+    """The paper's bundle. `style` is one of `STYLES`. A blank cell adds nothing."""
     shape = (len(columns), rows)
     ids = np.zeros(shape, np.int32)
     weights = np.zeros(shape, np.float32)
@@ -62,12 +97,17 @@ def _summands(space: Space, column_rows: ColumnRows, style: str) -> _Summands:
     positions = None if style == "elemental" else column.place_in_range(source.values)
     if positions is not None:
         return _Summands(key, 0, positions.take(codes))
-    is_used = np.zeros(len(source.values), bool)
-    is_used[codes] = True
-    used = np.flatnonzero(is_used)
+    used, place_among_used = _used_cells(source, codes)
     if style == "elemental":
         cell_vectors = value_vectors(space, source.values[used])
     else:
         cell_vectors = column.cell_vectors(space, source, used, style)
-    place_among_used = np.cumsum(is_used, dtype=np.int32) - 1
-    return _Summands(space.bind(key, cell_vectors), place_among_used.take(codes))
+    return _Summands(space.bind(key, cell_vectors), place_among_used)
+
+
+def _used_cells(source: Encodable, codes: Ints) -> tuple[Ints, Ints]:
+    """The cells that some rows hold, and each row's place among them."""
+    is_used = np.zeros(len(source.values), bool)
+    is_used[codes] = True
+    places = np.cumsum(is_used) - 1
+    return np.flatnonzero(is_used), places.take(codes)

@@ -104,7 +104,7 @@ def majority(vectors: Vectors, ids: Ints, positions: Floats, weights: Ints, offs
         votes = np.zeros(64 * width)
         for first in range(0, len(voters), batch_size):
             batch = voters[first : first + batch_size]
-            bound = vectors[ids[batch]] ^ _demarcators(positions[batch], alpha, omega)
+            bound = vectors[ids[batch]] ^ demarcators(positions[batch], alpha, omega)
             votes += weights[batch].astype(float) @ unpack(bound)
         half = weights[voters].sum(dtype=float) / 2
         tied = pack(votes == half)
@@ -115,12 +115,12 @@ def majority(vectors: Vectors, ids: Ints, positions: Floats, weights: Ints, offs
 _LOW_BITS = np.array([(1 << count) - 1 for count in range(65)], np.uint64)
 
 
-def _demarcators(positions: Floats, alpha: Words, omega: Words) -> Words:
+def demarcators(positions: Floats, alpha: Words, omega: Words) -> Words:
     """ω's leading bits and then α's. A position of NaN gives zeros, which bind to no effect."""
     dim = 64 * len(alpha)
     leading_bits = np.ceil(np.nan_to_num(positions) * dim - 0.5).astype(int)
     bits_in_word = leading_bits[:, None] - np.arange(0, dim, 64)
     from_omega = _LOW_BITS[bits_in_word.clip(0, 64)]
-    demarcators = (omega & from_omega) | (alpha & ~from_omega)
-    demarcators[~(positions >= 0)] = 0
-    return demarcators
+    vectors = (omega & from_omega) | (alpha & ~from_omega)
+    vectors[~(positions >= 0)] = 0
+    return vectors

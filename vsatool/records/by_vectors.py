@@ -67,7 +67,7 @@ class VectorSearch:
         if self.text_query and ranks_words:
             parts.append(self._words_probe(self.text_query))
         if resolved.like is not None:
-            parts.append(Probe("like", 1, self._records.vectors.take([resolved.like])))
+            parts.append(probes.like(self._records, resolved.like))
         resolved.check_weights_count([], ranks_words)
         if not parts:
             raise VsaError(f"a filter alone gives the vectors nothing to rank by; use {setting('measure', 'exact')}")
@@ -80,13 +80,12 @@ class VectorSearch:
         if self._records.body:
             raise VsaError(f"a document's vector holds its text, not its fields; use {setting('measure', 'exact')}")
         if isinstance(wish, Near):
-            return Probe(field.name, weight, probes.near(self._space, field, wish.value, style))
+            return probes.near(self._records, field, wish.value, weight)
         if style == "elemental":
             raise VsaError(
                 f"{setting('high')} and {setting('low')} need graded vectors, and this store's cells are all elemental"
             )
-        poles = probes.extreme(self._space, field.column, wish.high)
-        return Probe(field.name, weight, poles[:1]) if one_pole else Probe(field.name, weight, poles, (1, -1))
+        return probes.extreme(self._records, field.column, weight, wish.high, one_pole)
 
     def _words_probe(self, text_query: TextQuery) -> Probe:
         records = self._records
@@ -96,11 +95,11 @@ class VectorSearch:
         if not usable:
             notes = [*text_query.notes(), *self._resolved.notes]
             raise NotFound("; ".join(notes) or "the vectors hold none of the words")
+        name, weight = records.label(WORDS), self._resolved.weight_of_words(fields)
         if records.body:
             vector = probes.words_in_documents(self._space, records.body.text.index, words, records.settings.positions)
-        else:
-            vector = probes.words_in_columns(self._space, self._word_fields(), words)
-        return Probe(records.label(WORDS), self._resolved.weight_of_words(fields), vector)
+            return Probe(name, weight, vector)
+        return probes.words_in_columns(records, self._word_fields(), words, name, weight)
 
     def _rank(self, parts: Sequence[Probe], options: Options) -> Ranking:
         resolved, records = self._resolved, self._records
@@ -108,7 +107,7 @@ class VectorSearch:
         has_operators = self.text_query is not None and not self.text_query.is_plain
         if self.text_query and has_operators:
             filters.append(self.text_query.filter())
-        has_one_vector = len(parts) == 1 and len(parts[0].vectors) == 1
+        has_one_vector = len(parts) == 1 and len(parts[0].vectors) == 1 and parts[0].mask is None
         needs_every_score = resolved.has_filters or has_operators or options.z_scores
         if has_one_vector and records.settings.field == "binary" and not needs_every_score:
             return _nearest_by_hamming(records, parts[0].vectors, options.k, skipped=resolved.like)

@@ -6,8 +6,6 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from vsatool.core.errors import NotFound, VsaError, shown
 from vsatool.core.messages import Message, setting
 from vsatool.fields.graded import GradedColumn
@@ -120,9 +118,11 @@ class RecordsModel:
             return Comparison(score, shares if options.explain else None)
         if options.explain:
             raise VsaError(f"{setting('explain')} needs {setting('measure', 'exact')}, and so the source")
-        probe = records.vectors.take([find_record(records, first)])
+        from vsatool.records import probes
+
+        probe = probes.like(records, find_record(records, first))
         vector = records.vectors.take([find_record(records, second)])
-        return Comparison(records.space.similarity(vector, probe).item())
+        return Comparison(probes.shares(records.space, [probe], vector).item())
 
     def plane(self, hits: Hits) -> Floats:
         if not hits.axes:
@@ -130,9 +130,9 @@ class RecordsModel:
                 f"{setting('plot')} takes proximity, but not of stop words, "
                 "or a query on one column of numbers or dates"
             )
-        space = self.records.space
-        keys = np.concatenate([space.elemental(axis.role, [axis.name]) for axis in hits.axes])
-        return space.projections(self.records.vectors.take([hit.item for hit in hits]), keys)
+        from vsatool.records.probes import projections
+
+        return projections(self.records, hits.axes, self.records.vectors.take([hit.item for hit in hits]))
 
     def _search(self, resolved: ResolvedQuery, options: Options) -> ExactSearch | VectorSearch:
         if options.measure == "exact":

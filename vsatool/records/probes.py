@@ -1,21 +1,26 @@
 """The parts of a query as vectors, which are called probes."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from vsatool.algebra import Space
-from vsatool.core.arrays import Floats, Vectors
+from vsatool.algebra.owned import OwnedSpace
+from vsatool.core.arrays import Bools, Floats, Vectors
 from vsatool.core.errors import VsaError, shown
 from vsatool.core.messages import setting
 from vsatool.fields import encoding
 from vsatool.fields.column import Column, Encodable
 from vsatool.fields.field import Field
+from vsatool.fields.graded import GradedColumn
+from vsatool.fields.ownership import owned_spaces
+from vsatool.kernels.bits import hamming
 from vsatool.query.tree import Value
 from vsatool.records.stored import Records
-from vsatool.search.scorers import Scorer, Scores
+from vsatool.search.hits import Axis
+from vsatool.search.scorers import Filter, Scorer, Scores
 from vsatool.search.word_index import WordIndex
 
 _HEAVIEST_WORD = 4000  # a bundle's weights stay below 4,096
@@ -28,6 +33,8 @@ class Probe(NamedTuple):
     weight: float
     vectors: Vectors
     signs: tuple[int, ...] = (1,)
+    mask: Vectors | None = None  # the only bits that are compared
+    blank: Vectors | None = None  # set if the bits are one graded column's: what they hold for a blank
 
 
 class _WeightedTerms(NamedTuple):
@@ -35,43 +42,78 @@ class _WeightedTerms(NamedTuple):
     weights: Floats
 
 
-def column_key(space: Space, column: Column) -> Vectors:
-    """E(column)."""
+def check_in_vectors(column: Column) -> None:
     if not column.is_compared:
         raise VsaError(
             f"the column {column.name!r} is not in the vectors; use {setting('measure', 'exact')}, "
             f"or build with a {setting('type')} for it other than id and a {setting('weight')} above 0"
         )
+
+
+def column_key(space: Space, column: Column) -> Vectors:
+    """E(column)."""
+    check_in_vectors(column)
     return encoding.column_key(space, column)
 
 
-def near(space: Space, field: Field, wanted: Value, style: str) -> Vectors:
+def near(records: Records, field: Field, wanted: Value, weight: float) -> Probe:
     """E(column) ⊗ D(value) of §5: the vector of a row that has only this cell."""
-    column = field.column
+    column, style = field.column, records.settings.cell_vectors
+    space = _space_of(records, column)
     key = column_key(space, column)
     if column.ENCODES_WORDS and style != "elemental":
         words = field.cells.words.counted_words(str(wanted))
-        return space.bind(key, _bag_of_words(space, field.cells.words.index, words))
-    first, last = column.required_period(wanted)
-    value = first if style == "elemental" else (first + last) / 2
-    cell = Encodable([str(wanted)], np.array([value]))
-    return encoding.row_vectors(space, [encoding.ColumnRows(column, cell, np.zeros(1, np.int32))], 1, style)
+        vector = space.bind(key, _bag_of_words(space, field.cells.words.index, words))
+    else:
+        first, last = column.required_period(wanted)
+        value = first if style == "elemental" else (first + last) / 2
+        cell = Encodable([str(wanted)], np.array([value]))
+        vector = encoding.row_vectors(space, [encoding.ColumnRows(column, cell, np.zeros(1, np.int32))], 1, style)
+    return _column_probe(space, column, weight, vector)
 
 
-def extreme(space: Space, column: Column, high: bool) -> Vectors:
-    """The near pole and then the far one. Figure 2's α − ω is the similarity to the first less that to the second."""
+def extreme(records: Records, column: Column, weight: float, high: bool, one_pole: bool) -> Probe:
+    """Figure 2's α − ω: the similarity to the near pole less that to the far one."""
     if column.place_in_range(np.zeros(1)) is None:
         raise VsaError(f"the vectors of {column.name!r} go round, and have no ends; use {setting('measure', 'exact')}")
-    poles = space.poles[::-1] if high else space.poles
-    return space.bind(column_key(space, column), poles)
+    space = _space_of(records, column)
+    near_pole_first = space.poles[::-1] if high else space.poles
+    poles = space.bind(column_key(space, column), near_pole_first)
+    if one_pole:
+        return _column_probe(space, column, weight, poles[:1])
+    return _column_probe(space, column, weight, poles)._replace(signs=(1, -1))
 
 
-def words_in_columns(space: Space, fields: Sequence[Field], words: Mapping[str, float]) -> Vectors:
-    bound = []
-    for column, cells in fields:
-        bag = _bag_of_words(space, cells.words.index, words)
-        bound.append(space.bind(column_key(space, column), bag))
-    return space.superpose(np.concatenate(bound), np.ones(len(bound)))
+def like(records: Records, record: int) -> Probe:
+    """A record's own vector. Its blanks are not compared, since to lack the same cell is no likeness."""
+    vector = records.vectors.take([record])
+    owned = _owned(records)
+    filled = [space for name, space in owned.items() if _is_filled(space, records.fields[name].column, vector).item()]
+    if len(filled) in (0, len(owned)):
+        return Probe("like", 1, vector)
+    return Probe("like", 1, vector, mask=_joined([space.widened(space.mask) for space in filled]))
+
+
+def words_in_columns(
+    records: Records, fields: Sequence[Field], words: Mapping[str, float], name: str, weight: float
+) -> Probe:
+    """Where columns own their bits, one that holds none of the words is left out, as it would add only noise."""
+
+    def bound_words(space: Space, field: Field) -> Vectors:
+        bag = _bag_of_words(space, field.cells.words.index, words)
+        return space.bind(column_key(space, field.column), bag)
+
+    owned = _owned(records)
+    if not owned:
+        bound = np.concatenate([bound_words(records.space, field) for field in fields])
+        return Probe(name, weight, records.space.superpose(bound, np.ones(len(bound))))
+    vectors, masks = [], []
+    for field in fields:
+        if _term_weights(field.cells.words.index, words):
+            space = owned[field.name]
+            vectors.append(space.widened(bound_words(space, field)))
+            masks.append(space.widened(space.mask))
+    return Probe(name, weight, _joined(vectors), mask=_joined(masks))
 
 
 def words_in_documents(space: Space, index: WordIndex, words: Mapping[str, float], positional: bool) -> Vectors:
@@ -88,9 +130,81 @@ def shares(space: Space, probes: Sequence[Probe], vectors: Vectors) -> Floats:
     total_weight = sum(probe.weight for probe in probes)
     columns = []
     for probe in probes:
-        scores = space.similarity(vectors, probe.vectors) @ probe.signs
-        columns.append(scores * (probe.weight / total_weight))
+        columns.append(_scores(space, probe, vectors) * (probe.weight / total_weight))
     return np.column_stack(columns)
+
+
+def projections(records: Records, axes: Sequence[Axis], vectors: Vectors) -> Floats:
+    """Where each vector falls on the αω plane of §6, for each word or column: (vectors, axes, 2)."""
+    owned = _owned(records)
+    if not owned:
+        keys = np.concatenate([records.space.elemental(axis.role, [axis.name]) for axis in axes])
+        return records.space.projections(vectors, keys)
+    points = []
+    for axis in axes:
+        space = owned[axis.name]
+        key = space.elemental(axis.role, [axis.name])
+        points.append(space.projections(space.taken_from(vectors), key))
+    return np.concatenate(points, axis=1)
+
+
+def filled_filters(records: Records, columns: Sequence[Column]) -> list[Filter]:
+    """Filters that pass the rows which fill the columns, as far as their vectors tell. A bundle tells nothing."""
+
+    def filter_of(space: OwnedSpace, column: Column) -> Filter:
+        def passes(segment: int) -> Bools:
+            return np.concatenate([_is_filled(space, column, piece) for piece in _pieces(records, segment)])
+
+        return passes
+
+    owned = _owned(records)
+    return [filter_of(owned[column.name], column) for column in columns if column.name in owned]
+
+
+def _owned(records: Records) -> Mapping[str, OwnedSpace]:
+    """The bits that each column owns. Documents, and the rows of format 1, are bundles."""
+    if records.body or records.store.version == 1:
+        return {}
+    columns = [field.column for field in records.fields.values()]
+    return owned_spaces(records.space, columns, records.settings.cell_vectors)
+
+
+def _space_of(records: Records, column: Column) -> Space:
+    return _owned(records).get(column.name, records.space)
+
+
+def _column_probe(space: Space, column: Column, weight: float, vectors: Vectors) -> Probe:
+    if not isinstance(space, OwnedSpace):
+        return Probe(column.name, weight, vectors)
+    probe = Probe(column.name, weight, space.widened(vectors), mask=space.widened(space.mask))
+    if isinstance(column, GradedColumn):
+        return probe._replace(blank=space.widened(encoding.blank_vector(space, column)))
+    return probe
+
+
+def _is_filled(space: OwnedSpace, column: Column, vectors: Vectors) -> Bools:
+    return hamming(space.taken_from(vectors), encoding.blank_vector(space, column))[:, 0] > 0
+
+
+def _joined(vectors: Sequence[Vectors]) -> Vectors:
+    """One vector from several whose bits do not overlap."""
+    return np.bitwise_or.reduce(vectors)
+
+
+def _scores(space: Space, probe: Probe, vectors: Vectors) -> Floats:
+    if probe.mask is None:
+        return space.similarity(vectors, probe.vectors) @ probe.signs
+    words = np.flatnonzero(probe.mask)
+    mask = probe.mask.take(words)
+    compared = np.bitwise_and(vectors.take(words, axis=1), mask)
+    distances = hamming(compared, np.bitwise_and(probe.vectors.take(words, axis=1), mask))
+    differing = distances / int(np.bitwise_count(mask).sum())
+    if probe.blank is None:
+        return (1 - 2 * differing) @ probe.signs
+    scores = (1 - differing) @ probe.signs  # since the ends of a range differ in all its bits, and not in half
+    is_blank = hamming(compared, probe.blank.take(words, axis=1))[:, 0] == 0
+    scores[is_blank] = -probe.signs.count(-1)  # the least that any value can score
+    return scores
 
 
 def _bag_of_words(space: Space, index: WordIndex, words: Mapping[str, float]) -> Vectors:
@@ -99,21 +213,30 @@ def _bag_of_words(space: Space, index: WordIndex, words: Mapping[str, float]) ->
 
 
 def _weighted_terms(space: Space, index: WordIndex, words: Mapping[str, float]) -> _WeightedTerms:
+    weights = _term_weights(index, words)
+    return _WeightedTerms(space.elemental("term", weights), np.array(list(weights.values()), float))
+
+
+def _term_weights(index: WordIndex, words: Mapping[str, float]) -> dict[str, float]:
     """The words that the vectors hold, by their IDF."""
     weights: dict[str, float] = defaultdict(float)
     for word, times in words.items():
         idf = index.family(word).idf
         if idf and index.is_in_vectors(word):
             weights[index.analyzer.term(word)] += times * idf
-    return _WeightedTerms(space.elemental("term", weights), np.array(list(weights.values()), float))
+    return weights
 
 
 def vector_scorer(records: Records, score_vectors: Callable[[Vectors], Floats]) -> Scorer:
     def score(segment: int) -> Scores:
-        start, stop = records.segments.offsets[segment : segment + 2]
-        return Scores(np.concatenate([score_vectors(piece) for piece in records.vectors.between(start, stop)]))
+        return Scores(np.concatenate([score_vectors(piece) for piece in _pieces(records, segment)]))
 
     return score
+
+
+def _pieces(records: Records, segment: int) -> Iterator[Vectors]:
+    start, stop = records.segments.offsets[segment : segment + 2]
+    return records.vectors.between(start, stop)
 
 
 def words_in_vectors(words: Sequence[str], indexes: Sequence[WordIndex], notes: list[str]) -> list[str]:

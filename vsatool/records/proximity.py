@@ -6,7 +6,7 @@ import numpy as np
 
 from vsatool.analysis.terms import NO_STEMS
 from vsatool.core import limits
-from vsatool.core.arrays import Floats, Vectors
+from vsatool.core.arrays import Floats
 from vsatool.core.errors import NotFound, VsaError
 from vsatool.core.messages import setting
 from vsatool.fields.field import Field
@@ -66,8 +66,9 @@ class WordProximity:
             raise NotFound("; ".join(dict.fromkeys(notes)))
         counts = {word: usable.count(word) for word in usable}
         if options.measure in ("sp", "ed"):
-            keys = records.space.elemental("term", records.analyzer.terms(usable))
-            scorer = _plane_scorer(records, keys, options.measure)
+            terms = records.analyzer.terms(usable)
+            axes = [Axis(word, "term", term) for word, term in zip(usable, terms, strict=True)]
+            scorer = _plane_scorer(records, axes, options.measure)
         else:
             probe = probes.words_in_documents(records.space, self._index, counts, records.settings.positions)
             scorer = probes.vector_scorer(records, lambda vectors: records.space.similarity(vectors, probe)[:, 0])
@@ -105,7 +106,7 @@ class ValueProximity:
         return Answer(ranking, [{self._first.GAP_NAME: self._gap(row)} for row in ranking.items], self._emphasis)
 
     def by_vectors(self, filters: Sequence[Filter], options: Options) -> Answer:
-        from vsatool.records.probes import column_key  # the algebra is slow to load
+        from vsatool.records import probes  # the algebra is slow to load
 
         records, first, second = self._records, self._first, self._second
         if first.scale_group != second.scale_group or records.settings.cell_vectors == "elemental":
@@ -113,8 +114,11 @@ class ValueProximity:
                 f"{options.measure} means something only for graded columns on one range; "
                 f"build with {setting('same_scale', [[first.name, second.name]])}"
             )
-        keys = np.concatenate([column_key(records.space, first), column_key(records.space, second)])
-        ranking = scorers.rank(_plane_scorer(records, keys, options.measure), filters, records.segments, options)
+        probes.check_in_vectors(first)
+        probes.check_in_vectors(second)
+        axes = [Axis(column.name, "column", column.name) for column in (first, second)]
+        filters = [*filters, *probes.filled_filters(records, [first, second])]
+        ranking = scorers.rank(_plane_scorer(records, axes, options.measure), filters, records.segments, options)
         return Answer(ranking, emphasis=self._emphasis)
 
     def _closeness(self) -> Scorer:
@@ -154,10 +158,10 @@ def _check_comparable(first: GradedColumn, second: GradedColumn) -> None:
     raise VsaError(f"{fault}; if {numbers!r} holds years, build with {setting('type', {numbers: 'date'})}")
 
 
-def _plane_scorer(records: Records, keys: Vectors, measure: str) -> Scorer:
+def _plane_scorer(records: Records, axes: Sequence[Axis], measure: str) -> Scorer:
     """§6: releases each key, projects on α and ω, and compares the points."""
     from vsatool.algebra.space import PLANE_MEASURES
-    from vsatool.records.probes import vector_scorer
+    from vsatool.records.probes import projections, vector_scorer
 
     compare_points = PLANE_MEASURES[measure]
-    return vector_scorer(records, lambda vectors: compare_points(records.space.projections(vectors, keys)))
+    return vector_scorer(records, lambda vectors: compare_points(projections(records, axes, vectors)))

@@ -10,7 +10,8 @@ from vsatool.analysis.terms import Analyzer
 from vsatool.build.products import Product
 from vsatool.core.arrays import Vectors, offsets_of
 from vsatool.fields.column import Column, Encodable
-from vsatool.fields.encoding import ColumnRows, row_vectors
+from vsatool.fields.encoding import ColumnRows, owned_row_vectors, row_vectors
+from vsatool.fields.ownership import owned_spaces
 from vsatool.fields.stored import PackedCells
 from vsatool.records.settings import TableSettings
 from vsatool.search.indexing import weighted_terms
@@ -45,6 +46,10 @@ def _in_batches(space: Space, columns: list[ColumnRows], size: int, settings: Ta
     for _, source, codes in columns:
         if source.terms is not None:
             summands_per_row += np.diff(source.terms.tokens.starts).take(codes)
+    owned = owned_spaces(space, [rows.column for rows in columns], settings.cell_vectors)
     for start, stop in vector_batches(space, offsets_of(summands_per_row)):
         batch = [rows._replace(codes=rows.codes[start:stop]) for rows in columns]
-        yield row_vectors(space, batch, stop - start, settings.cell_vectors)
+        if owned:
+            yield owned_row_vectors(space, owned, batch)
+        else:
+            yield row_vectors(space, batch, stop - start, settings.cell_vectors)

@@ -83,12 +83,13 @@ def test_proximity_of_columns(build, small_shards, frame):
 
 
 def test_hamming_nears_the_truth_as_the_dimension_grows(build, frame):
-    def overlap(dim):
-        index = build("table", frame, dim=dim)
+    def overlap(dim, style):
+        index = build("table", frame, dim=dim, cell_vectors=style)
         found = ({*keys(index.query(like=row, measure=m))} for row in range(1, 41) for m in ("exact", "hamming"))
         return sum(len(exact & next(found)) for exact in found)
 
-    assert overlap(64) < overlap(1024) < overlap(16384)
+    assert overlap(64, "paper") < overlap(1024, "paper") < overlap(16384, "paper")
+    assert overlap(64, "full") < overlap(1024, "full")  # by when five columns have steps enough
 
 
 @pytest.mark.parametrize("seed", range(4))

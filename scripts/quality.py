@@ -123,6 +123,27 @@ def retrieval(data: Path, work: Path) -> None:
         row(label, *each, f"{np.mean(each):.4f}")
 
 
+def meaning(data: Path, work: Path) -> None:
+    scores = defaultdict(list)
+    for name in ("cranfield", "med", "cacm"):
+        folder = data / "retrieval" / name
+        whole, compact = work / f"{name}-meaning.vsa", work / f"{name}-meaning-only.vsa"
+        vsatool("index-corpus", folder / "docs.jsonl.xz", "-o", whole, "--meaning")
+        vsatool("index-corpus", folder / "docs.jsonl.xz", "-o", compact, "--meaning", "--vectors-only")
+        for label, (store, *flags) in {
+            "`query` with no flags": [whole],
+            "`query`": [whole, "--plain"],
+            "`--expand`": [whole, "--plain", "--expand"],
+            "`--measure meaning`": [whole, "--plain", "--measure", "meaning"],
+            "Built with `--vectors-only`": [compact, "--plain"],
+        }.items():
+            run = vsatool("query", store, "--batch", folder / "queries.tsv", "-k", 1000, "--format", "trec", *flags)
+            scores[label].append(oracles.mean_average_precision(run.stdout, folder / "qrels.txt"))
+    heading("With `--meaning`", "Cranfield", "MED", "CACM", "Mean")
+    for label, each in scores.items():
+        row(label, *each, f"{np.mean(each):.4f}")
+
+
 def words(data: Path, work: Path) -> None:
     text, store = unpacked(data / "corpora/wikipedia-12m.txt.xz", work), work / "words.vsa"
     heading("Model", "Synonyms", "WordSim-353", "MEN", "Build, s", "Peak MB")
@@ -175,6 +196,8 @@ def matching(data: Path, work: Path) -> None:
 
 
 if __name__ == "__main__":
-    given = arguments(__doc__, ["presidents", "rows", "phrases", "retrieval", "words", "matching", "linkage"])
+    given = arguments(
+        __doc__, ["presidents", "rows", "phrases", "retrieval", "meaning", "words", "matching", "linkage"]
+    )
     for part in given.only:
         globals()[part](given.data, given.work)

@@ -8,6 +8,8 @@ from readers import mocks
 import vsatool
 from vsatool import kernels
 from vsatool.cli.main import run
+from vsatool.meaning.choosing import choose_model
+from vsatool.meaning.encoder import open_encoder
 from vsatool.readers import formats
 
 from support import SAMPLES, Result, write
@@ -30,6 +32,16 @@ def either_kernels(request, monkeypatch):
         monkeypatch.setattr(kernels, "native", None)
     elif not kernels.native:
         pytest.skip("the C kernels are not built")
+
+
+@pytest.fixture(scope="session")
+def real_encoder():
+    try:
+        return open_encoder(choose_model(None).model)
+    except vsatool.VsaError as error:
+        if "cannot be fetched" not in str(error):
+            raise
+        pytest.skip(f"the default model is not here, and the hub cannot be reached: {error}")
 
 
 @pytest.fixture

@@ -26,11 +26,20 @@ def blocks(name, language):
     return re.findall(rf"(?ms)^```{language}\n(.*?)^```", page(name))
 
 
-@pytest.mark.parametrize("name", [name for name in PAGES if blocks(name, "console")])
-def test_shell_examples(samples, name):
-    for line, shown in re.findall(r"(?m)^\$ (.*)\n((?:(?!\$ ).*\n)*)", "".join(blocks(name, "console"))):
+def check_shell_examples(examples):
+    for line, shown in re.findall(r"(?m)^\$ (.*)\n((?:(?!\$ ).*\n)*)", "".join(examples)):
         result = on_terminal(line)
         assert (result.status, result.err + result.out) == (0, shown), line
+
+
+@pytest.mark.parametrize("name", [name for name in PAGES if blocks(name, "console")])
+def test_shell_examples(samples, name):
+    check_shell_examples(blocks(name, "console"))
+
+
+@pytest.mark.parametrize("name", [name for name in PAGES if blocks(name, "console meaning")])
+def test_examples_that_need_the_model(samples, real_encoder, name):
+    check_shell_examples(blocks(name, "console meaning"))
 
 
 def test_python_examples(samples):

@@ -37,7 +37,7 @@ def _split_lists(_context: click.Context, _option: click.Parameter, values: tupl
     "--cell-vectors",
     type=one_of(STYLES),
     default="full",
-    help="The paper's baselines: 'paper' spells text without letter pairs; 'elemental' makes each value random.",
+    help="The paper's baselines, which bundle the columns: 'paper' as it has them; 'elemental' with random values.",
 )
 @options.table_reading
 @building.meaning

@@ -15,6 +15,7 @@ from vsatool.query.tree import Clauses, Extreme, Near, Node, Query, Value
 from vsatool.query.words import bare_words
 
 WORDS = "words"  # the name of a query's words, among the columns that it weighs and explains
+MEANING = "meaning"  # and of what they mean
 _OPERATOR_BETWEEN_WORDS = r"\w\s+(?:[-+][^\W\d]|(?:AND|OR|NOT)\s)"
 _MAY_BE_AN_OPERATOR = r'["“”„()*:<=>]|(?<!\S)[-+]|AND|OR|NOT'
 
@@ -40,7 +41,7 @@ def parse_query(
     preferences += [Extreme(columns.require(name, setting("high")), True) for name in _listed(high)]
     preferences += [Extreme(columns.require(name, setting("low")), False) for name in _listed(low)]
     words, notes = parse_words(text, columns, plain, tokenizer) if text else (None, ())
-    column_weights, words_weight = _parse_weights(weight or {}, columns)
+    column_weights, other_weights = _parse_weights(weight or {}, columns)
     return Query(
         text=text,
         words=words,
@@ -48,7 +49,8 @@ def parse_query(
         like=like,
         preferences=tuple(preferences),
         column_weights=column_weights,
-        words_weight=words_weight,
+        words_weight=other_weights.get(WORDS),
+        meaning_weight=other_weights.get(MEANING),
         notes=notes,
     )
 
@@ -109,13 +111,13 @@ def _value(given: object) -> Value:
 
 def _parse_weights(
     weights: Mapping[str, float], columns: ColumnNames
-) -> tuple[tuple[tuple[str, float], ...], float | None]:
+) -> tuple[tuple[tuple[str, float], ...], dict[str, float]]:
     column_weights = []
-    words_weight = None
+    other_weights = {}
     for name, weight in weights.items():
         limits.check_weight(name, weight)
-        if name_key(name) == WORDS and columns.find(name) is None:
-            words_weight = float(weight)
+        if name_key(name) in (WORDS, MEANING) and columns.find(name) is None:
+            other_weights[name_key(name)] = float(weight)
         else:
             column_weights.append((columns.require(name, setting("weight")), float(weight)))
-    return tuple(column_weights), words_weight
+    return tuple(column_weights), other_weights

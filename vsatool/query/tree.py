@@ -87,6 +87,7 @@ class Query(Struct, frozen=True, kw_only=True):
     preferences: tuple[Near | Extreme, ...] = ()
     column_weights: tuple[tuple[str, float], ...] = ()  # in place of those that the store was built with
     words_weight: float | None = None
+    meaning_weight: float | None = None
     notes: tuple[str, ...] = ()  # on what looked like an operator, and was read as text
 
 

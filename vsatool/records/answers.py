@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from msgspec import Struct
@@ -30,6 +30,7 @@ class Emphasis(Struct, frozen=True):
     sought: Sequence[Sought] = ()  # in a document's text
     marker: CellMarker | None = None
     columns: tuple[str, ...] = ()
+    start_without_words: Callable[[int], int] | None = None  # the byte from which to show a document that holds none
 
 
 class Answer(Struct, frozen=True):
@@ -86,7 +87,7 @@ def make_hits(records: Records, answer: Answer, options: Options) -> Hits:
     shows_cells = shows_source and bool(records.fields)
     extras = dict(zip(items, answer.extras, strict=False))
     body = records.body if shows_source else None
-    passages = dict(_passages(records, body, answer.emphasis.sought, items)) if body else {}
+    passages = dict(_passages(records, body, answer.emphasis, items)) if body else {}
     by_record = {}
     # In the order of the store, so that each segment's cells are unpacked once.
     for record, score in sorted(zip(items, scores, strict=True)):
@@ -114,17 +115,18 @@ def _places(unit: str, has_paths: bool) -> tuple[str, ...]:
     return ("line",) if _UNITS_WITHOUT_PAGES.issuperset(unit.split(" or ")) else ("line", "page")
 
 
-def _passages(
-    records: Records, body: Body, sought: Sequence[Sought], items: Sequence[int]
-) -> Iterator[tuple[int, _Passage]]:
-    passages = Passages(body.text.index, sought, records.analyzer.tokenizer.find_words)
+def _passages(records: Records, body: Body, emphasis: Emphasis, items: Sequence[int]) -> Iterator[tuple[int, _Passage]]:
+    passages = Passages(body.text.index, emphasis.sought, records.analyzer.tokenizer.find_words)
     for segment, members in records.segments.grouped(sorted(items)).items():
         base = records.segments.offsets[segment]
         first_lines = [body.first_line(base + member) for member in members]
         documents = []
         for member, first_line in zip(members, first_lines, strict=True):
             documents.append(Document(member, body.source.raw(base + member), _separator(first_line)))
-        for member, first_line, cut in zip(members, first_lines, passages.of(segment, documents), strict=True):
+        for document, first_line, cut in zip(documents, first_lines, passages.of(segment, documents), strict=True):
+            member = document.number
+            if emphasis.start_without_words and not cut.highlights:
+                cut = passages.from_byte(document, emphasis.start_without_words(base + member))
             page = 1 + cut.separators if first_line == _PAGES else None
             yield base + member, _Passage(cut.text, _line(first_line, cut.separators), page, cut.highlights)
 

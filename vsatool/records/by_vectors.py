@@ -20,6 +20,8 @@ from vsatool.search.collector import Ranking
 
 
 class VectorSearch:
+    ranks_by_meaning = False
+
     def __init__(self, resolved: ResolvedQuery) -> None:
         self._resolved = resolved
         self._records = resolved.records
@@ -49,10 +51,7 @@ class VectorSearch:
             if isinstance(leaf, Prefix) or (isinstance(leaf, Word | Phrase) and leaf.column is not None):
                 raise VsaError(f"{shown(spelling(leaf))} has no vector of its own; use {setting('measure', 'exact')}")
         if plain_words(tree) is None and not records.has_source:
-            raise VsaError(
-                f"{records.store.path}: quotes and operators need the source; give {setting('plain', True)} to read "
-                f"them as text, or build the store without {setting('vectors_only')}"
-            )
+            raise operators_need_source(records)
         if records.body is None and not self._word_fields():
             raise no_words_to_search(records)
         if plain_words(tree) is None:
@@ -62,7 +61,7 @@ class VectorSearch:
 
     def _probes(self, one_pole: bool) -> list[Probe]:
         resolved = self._resolved
-        parts = [self._preference_probe(preference, one_pole) for preference in resolved.preferences]
+        parts = [preference_probe(self._records, preference, one_pole) for preference in resolved.preferences]
         ranks_words = self.text_query is not None and bool(self.text_query.terms)
         if self.text_query and ranks_words:
             parts.append(self._words_probe(self.text_query))
@@ -73,19 +72,6 @@ class VectorSearch:
             raise VsaError(f"a filter alone gives the vectors nothing to rank by; use {setting('measure', 'exact')}")
         check_some_weight(parts)
         return parts
-
-    def _preference_probe(self, preference: Preference, one_pole: bool) -> Probe:
-        wish, field, weight = preference
-        style = self._records.settings.cell_vectors
-        if self._records.body:
-            raise VsaError(f"a document's vector holds its text, not its fields; use {setting('measure', 'exact')}")
-        if isinstance(wish, Near):
-            return probes.near(self._records, field, wish.value, weight)
-        if style == "elemental":
-            raise VsaError(
-                f"{setting('high')} and {setting('low')} need graded vectors, and this store's cells are all elemental"
-            )
-        return probes.extreme(self._records, field.column, weight, wish.high, one_pole)
 
     def _words_probe(self, text_query: TextQuery) -> Probe:
         records = self._records
@@ -132,3 +118,24 @@ def _nearest_by_hamming(records: Records, probe: Vectors, k: int, skipped: int |
         return Ranking([], [])
     scores = records.space.similarity(records.vectors.take(items), probe)
     return Ranking(items, scores[:, 0].tolist())
+
+
+def preference_probe(records: Records, preference: Preference, one_pole: bool) -> Probe:
+    wish, field, weight = preference
+    style = records.settings.cell_vectors
+    if records.body:
+        raise VsaError(f"a document's vector holds its text, not its fields; use {setting('measure', 'exact')}")
+    if isinstance(wish, Near):
+        return probes.near(records, field, wish.value, weight)
+    if style == "elemental":
+        raise VsaError(
+            f"{setting('high')} and {setting('low')} need graded vectors, and this store's cells are all elemental"
+        )
+    return probes.extreme(records, field.column, weight, wish.high, one_pole)
+
+
+def operators_need_source(records: Records) -> VsaError:
+    return VsaError(
+        f"{records.store.path}: quotes and operators need the source; give {setting('plain', True)} to read "
+        f"them as text, or build the store without {setting('vectors_only')}"
+    )

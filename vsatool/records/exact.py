@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from vsatool.core.errors import NotFound, VsaError
 from vsatool.core.messages import setting
-from vsatool.query.parser import WORDS
+from vsatool.query.parser import MEANING, WORDS
 from vsatool.query.tree import Near, Options, spelling
 from vsatool.records.answers import Answer, emphasis_of, explained
 from vsatool.records.resolved import Preference, ResolvedQuery, check_some_weight, no_words_to_search
@@ -26,9 +26,12 @@ LIKE = "like"
 
 
 class ExactSearch:
-    def __init__(self, resolved: ResolvedQuery, expands: bool = False) -> None:
+    ranks_by_meaning = False
+
+    def __init__(self, resolved: ResolvedQuery, has_other_ranking: bool = False) -> None:
+        """`has_other_ranking` says that more than the query's own words and preferences will rank the hits."""
         self._resolved = resolved
-        self._expands = expands
+        self._has_other_ranking = has_other_ranking
         self._records = resolved.records
         self._segments = resolved.records.segments
         self.text_query = self._text_query()
@@ -61,7 +64,7 @@ class ExactSearch:
         from vsatool.records.text_query import TextQuery  # word search is slow to load
 
         fields = self._resolved.weighed(records.text_fields())
-        stands_alone = self._has_only_words and not self._expands
+        stands_alone = self._has_only_words and not self._has_other_ranking
         text_query = TextQuery(records, tree, fields, stands_alone, is_exact=True)
         if not all(map(text_query.search.fields_for, text_query.terms)):
             raise no_words_to_search(records)
@@ -99,8 +102,8 @@ class ExactSearch:
         if text_query and ranks_words:
             weighed_columns += [field.name for field in text_query.fields]
             parts = [Part(part.name, part.weight, scorers.bounded(part.scorer)) for part in parts]
-            parts.append(self._words_part(text_query, filters))
-        self._resolved.check_weights_count(weighed_columns, ranks_words)
+            parts += self._words_parts(text_query, filters)
+        self._resolved.check_weights_count(weighed_columns, ranks_words, ranks_words and self._records.has_meaning)
         if not parts:
             return [Part("where", 1, scorers.constant(self._segments))]
         check_some_weight(parts)
@@ -147,14 +150,14 @@ class ExactSearch:
                 separate = [other for other in separate if other is not north and other is not east]
         return parts + [_preference_part(preference) for preference in separate]
 
-    def _words_part(self, text_query: TextQuery, filters: Sequence[Filter]) -> Part:
+    def _words_parts(self, text_query: TextQuery, filters: Sequence[Filter]) -> list[Part]:
         """A corpus's words keep their BM25 if they are all that is asked."""
         scorer = text_query.scorer()
         if text_query.is_plain:
             scorer = _where_positive(scorer)
         if not (self._records.body and self._has_only_words):
             scorer = scorers.share_of_best(scorer, filters, self._segments)
-        return Part(self._records.label(WORDS), self._resolved.weight_of_words(text_query.fields), scorer)
+        return [Part(self._records.label(WORDS), self._resolved.weight_of_words(text_query.fields), scorer)]
 
     def _expand(self) -> tuple[tuple[str, float], ...]:
         from vsatool.records import expansion  # which loads the word model
@@ -162,15 +165,17 @@ class ExactSearch:
         text_query, body = self.text_query, self._records.body
         if text_query is None or body is None or not text_query.terms:
             raise VsaError(f"{setting('expand')} needs words to look for")
-        filters = [*self._resolved.filters(), text_query.filter()]
-        options = Options(measure="exact", k=expansion.DOCUMENTS)
-        best = scorers.rank(text_query.scorer(), filters, self._segments, options).items
+        best = self._best_before_expansion(text_query, expansion.DOCUMENTS)
         if not best:
             return ()
         known = {term: times for term, times in text_query.terms.items() if text_query.search.in_fields(term)}
         expanded = expansion.expand(body.text.index, known, [body.source.raw(document) for document in best])
         text_query.widen({**text_query.terms, **expanded.terms})
         return expanded.added
+
+    def _best_before_expansion(self, text_query: TextQuery, k: int) -> list[int]:
+        filters = [*self._resolved.filters(), text_query.filter()]
+        return scorers.rank(text_query.scorer(), filters, self._segments, Options(measure="exact", k=k)).items
 
     def _term_shares(self, ranking: Ranking) -> dict[int, list[Share]]:
         if self.text_query is None or self._records.body is None:
@@ -181,7 +186,9 @@ class ExactSearch:
         self, parts: Sequence[Part], records: Sequence[int], term_shares: dict[int, list[Share]]
     ) -> list[dict[str, float]]:
         """By part; but where a document's score has only one, by word."""
-        if len(parts) == 1 and self._document_likeness:
+        if len(parts) > 1 or parts[0].name == self._records.label(MEANING):
+            return scorers.shares_of_mean(parts, records, self._segments)
+        if self._document_likeness:
             return [self._document_likeness.shares(self._segments.address(record)) for record in records]
         if self._has_only_words and self._records.body and self.text_query and self.text_query.terms:
             return [_by_term(term_shares[record]) for record in records]

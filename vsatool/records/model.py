@@ -23,10 +23,12 @@ if TYPE_CHECKING:
     from vsatool.core.arrays import Floats, Vectors
     from vsatool.fields.field import Field
     from vsatool.records.by_vectors import VectorSearch
+    from vsatool.records.meaning.vectors_only import MeaningSearch
     from vsatool.records.proximity import WordProximity
     from vsatool.store.reader import Store
 
 _PLANE_MEASURES = ("sp", "ed")
+_MEASURES_WITH_PARTS = ("exact", "meaning")
 
 
 class RecordsModel:
@@ -38,7 +40,9 @@ class RecordsModel:
 
     def measures(self, command: str) -> tuple[str, ...]:
         settings = self.records.settings
-        exact = ("exact",) if self.records.has_source else ()
+        exact: tuple[str, ...] = ("exact",) if self.records.has_source else ()
+        if self.records.has_meaning and command != "proximity":
+            exact += ("meaning",)
         similarities = ("hamming", "cosine") if settings.field == "binary" else ("cosine",)
         if self.records.body is None:
             return exact + (("ed", "sp") if command == "proximity" else similarities)
@@ -61,15 +65,17 @@ class RecordsModel:
         hits = make_hits(self.records, search.answer(options), options)
         notes = resolved.notes
         is_explained = False
+        far = [f"no {self.records.noun} is near in meaning"] if search.ranks_by_meaning else []
         if search.text_query:
-            word_notes = search.text_query.notes(found_any=bool(hits))
+            is_understood = bool(hits) and search.ranks_by_meaning  # so the store need not hold the words
+            word_notes = search.text_query.notes(found_any=bool(hits), only_excluded=is_understood)
             notes = [*notes, *word_notes]
             if not hits:
-                search.text_query.check_known(word_notes)
+                search.text_query.check_known(word_notes and [*word_notes, *far])
                 is_explained = bool(word_notes) and search.text_query.matches_nothing()
         condition_notes = resolved.conditions.notes(found_any=bool(hits))
         if not (hits or condition_notes or is_explained):
-            condition_notes = [resolved.why_nothing()]
+            condition_notes = far if far and search.text_query is None else [resolved.why_nothing()]
         hits.notes = _messages([*notes, *condition_notes])
         if len(resolved.preferences) == 1 and resolved.like is None and query.words is None:
             hits.axes = self._column_axes([resolved.preferences[0].field])
@@ -112,8 +118,8 @@ class RecordsModel:
 
     def compare(self, first: str, second: str, options: Options) -> Comparison:
         records = self.records
-        if options.measure == "exact":
-            search = ExactSearch(ResolvedQuery(records, Query(like=first)))
+        if options.measure in _MEASURES_WITH_PARTS:
+            search = self._scored_by_parts(ResolvedQuery(records, Query(like=first)), options)
             score, shares = search.compare(find_record(records, second))
             return Comparison(score, shares if options.explain else None)
         if options.explain:
@@ -134,9 +140,21 @@ class RecordsModel:
 
         return projections(self.records, hits.axes, self.records.vectors.take([hit.item for hit in hits]))
 
-    def _search(self, resolved: ResolvedQuery, options: Options) -> ExactSearch | VectorSearch:
-        if options.measure == "exact":
-            return ExactSearch(resolved, options.expand)
+    def _scored_by_parts(self, resolved: ResolvedQuery, options: Options) -> ExactSearch | MeaningSearch:
+        records = self.records
+        if not records.has_meaning:
+            return ExactSearch(resolved, has_other_ranking=options.expand)
+        if not records.has_source:
+            from vsatool.records.meaning.vectors_only import MeaningSearch
+
+            return MeaningSearch(resolved)
+        from vsatool.records.meaning.blend import BlendedSearch
+
+        return BlendedSearch(resolved, is_alone=options.measure == "meaning")
+
+    def _search(self, resolved: ResolvedQuery, options: Options) -> ExactSearch | MeaningSearch | VectorSearch:
+        if options.measure in _MEASURES_WITH_PARTS:
+            return self._scored_by_parts(resolved, options)
         from vsatool.records.by_vectors import VectorSearch
 
         return VectorSearch(resolved)

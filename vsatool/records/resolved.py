@@ -70,13 +70,17 @@ class ResolvedQuery:
             return self.query.words_weight
         return max(field.weight for field in fields) or 1
 
-    def check_weights_count(self, other_columns: Iterable[str], weighs_words: bool) -> None:
+    def check_weights_count(
+        self, other_columns: Iterable[str], weighs_words: bool, weighs_meaning: bool = False
+    ) -> None:
         """`other_columns` count in the query although it states no preference on them."""
         counting = {preference.field.name for preference in self.preferences}
         counting.update(other_columns)
         idle = [name for name in self.weights if name not in counting]
         if self.query.words_weight is not None and not weighs_words:
             idle.append("words")
+        if self.query.meaning_weight is not None and not weighs_meaning:
+            idle.append("meaning")
         if idle:
             raise VsaError(f"{setting('weight')}: {idle[0]!r} has no share of its own in this query, by this measure")
 

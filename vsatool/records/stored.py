@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from vsatool.fields.column import Column
     from vsatool.fields.pair import PlacePair
     from vsatool.query.tree import Condition
+    from vsatool.records.meaning.stored import Meanings
     from vsatool.search.scorers import Filter
     from vsatool.search.text_fields import TextField
     from vsatool.store.reader import Store
@@ -75,6 +76,7 @@ class Records:
         self.store = store
         self.settings = store.settings_as(RecordedSettings)
         self.has_source = not self.settings.vectors_only
+        self.has_meaning = self.settings.encoder_model is not None
         make_analyzer = Analyzer if store.version == 1 else Analyzer.for_search
         self.analyzer = make_analyzer(self.settings.stop_list, self.settings.stem)
         layout = _layout_of(store, self.analyzer)
@@ -124,6 +126,12 @@ class Records:
         from vsatool.algebra import make_space
 
         return make_space(self.settings.field, self.settings.dim, self.settings.seed)
+
+    @cached_property
+    def meanings(self) -> Meanings:
+        from vsatool.records.meaning.stored import Meanings
+
+        return Meanings(self)
 
     @cached_property
     def vectors(self) -> StoredVectors:

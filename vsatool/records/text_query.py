@@ -95,6 +95,11 @@ class TextQuery:
     def filter(self) -> Filter:
         return self._or_named(tree_filter(self.tree, self._leaf_filter, self._records.segments), self._whole_name)
 
+    def constraint(self) -> Filter:
+        """What is required and excluded, without the choice among the optional words."""
+        tree = self.tree if isinstance(self.tree, Clauses) else Clauses()
+        return tree_filter(Clauses(tree.required, (), tree.excluded), self._leaf_filter, self._records.segments)
+
     @cached_property
     def _names(self) -> list[Name]:
         """Of the files that are asked for. One word among others is a word, even if a file is called so."""
@@ -110,11 +115,14 @@ class TextQuery:
         self.terms = terms
         self.search.other_form = 1  # since nobody typed the new words
 
-    def notes(self, found_any: bool = False) -> list[str]:
+    def notes(self, found_any: bool = False, only_excluded: bool = False) -> list[str]:
         """Names each word that the store lacks; an excluded one too, since a slip there excludes nothing."""
         if self._whole_name:
             return []
         terms = dict.fromkeys(leaf for leaf in leaves(self.tree) if not isinstance(leaf, Condition))
+        if only_excluded:
+            excluded = [term for term in terms if term not in self.terms]
+            return [note for term in excluded for note in self.search.notes(term, suggests=False)]
         notes = list(self._notes_on(list(terms)))
         if notes:
             notes += self._stemmer_notes()

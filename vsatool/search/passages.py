@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from array import array
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -88,6 +89,16 @@ class Passages:
             cut = snippet(document.text, window, SHOWN_WORDS, document.separator, self._find_words)
             snippets.append(self._within_a_page(segment, document, cut) if cut.breaks else cut)
         return snippets
+
+    def from_byte(self, document: Document, start: int) -> Snippet:
+        """The opening of what follows a place between two words."""
+        cut = snippet(
+            document.text[start:], Window(0, 0, array("i")), SHOWN_WORDS, document.separator, self._find_words
+        )
+        if not start:
+            return cut
+        separators = document.text.count(document.separator.encode(), 0, start) if document.separator else 0
+        return Snippet(f"… {cut.text}", (), separators + cut.separators)
 
     def _windows(self, segment: int, documents: Sequence[Document], breaks: Sequence[int] = ()) -> list[Window]:
         stored = self._index.postings[segment]

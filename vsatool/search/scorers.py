@@ -87,14 +87,20 @@ def bounded(scorer: Scorer) -> Scorer:
     return score
 
 
-def share_of_best(scorer: Scorer, filters: Sequence[Filter], segments: Segments) -> Scorer:
-    """Brings scores that have no upper limit to the span from 0 to 1. Only records that pass the filters set it."""
+def best_score(scorer: Scorer, filters: Sequence[Filter], segments: Segments) -> float:
+    """Among the records that pass the filters; at least 0."""
     best = 0.0
     for segment in segments:
         values = scorer(segment).values
         passed = passing(filters, segment)
         eligible_values = values if passed is None else values[passed]
         best = max(best, float(eligible_values.max(initial=0)))
+    return best
+
+
+def share_of_best(scorer: Scorer, filters: Sequence[Filter], segments: Segments) -> Scorer:
+    """Brings scores that have no upper limit to the span from 0 to 1."""
+    best = best_score(scorer, filters, segments)
 
     def score(segment: int) -> Scores:
         values, scored = scorer(segment)

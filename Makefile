@@ -4,7 +4,7 @@ BIN := $(CURDIR)/.venv/bin
 SOURCES := pyproject.toml setup.py $(wildcard vsatool/kernels/*.[ch])
 WITH_DATA = $(if $(DATA),--data "$(DATA)") $(if $(ONLY),--only $(ONLY))
 
-.PHONY: demo test lint fuzz reproduce quality bench scale clean
+.PHONY: demo test lint fuzz reproduce quality bench meaning-costs scale clean
 
 demo: .venv/.plot
 	PATH="$(BIN):$$PATH" sh scripts/demo.sh
@@ -29,6 +29,10 @@ reproduce quality scale: .venv/.plot
 bench: .venv/.bench
 	"$(BIN)/python" -m compileall -q vsatool
 	"$(BIN)/python" scripts/bench.py $(WITH_DATA)
+
+meaning-costs: .venv/.meaning
+	"$(BIN)/python" -m compileall -q vsatool
+	"$(BIN)/python" scripts/meaning_costs.py $(WITH_DATA)
 
 .venv/pyvenv.cfg:
 	$(PYTHON) -m venv .venv

@@ -34,7 +34,7 @@ class Repository:
             if announce is not None:
                 size = sum(download(filename=file, dry_run=True, **where).file_size for file in missing)
                 announce(
-                    f"fetching {self.name} ({size / 1e6:,.0f} MB) from the Hugging Face hub, once, to {hub_cache()}"
+                    f"fetching {self.name} ({size / 1e6:,.1f} MB) from the Hugging Face hub, once, to {hub_cache()}"
                 )
             for file in missing:
                 download(filename=file, **where)

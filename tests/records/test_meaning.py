@@ -54,7 +54,8 @@ def test_shares_add_up(shop):
 
 def test_operators_still_filter(build, real_encoder):
     index = build("corpus", NOTES, meaning=True)
-    assert keys(index.query("young pets -garden")) == ["cat"]
+    assert set(keys(index.query("cats and dogs at play"))) == {"cat", "dog"}
+    assert keys(index.query("a dog and a sleeping cat -garden")) == ["cat"]
     assert keys(index.query('borrowing "home loans"')) == ["loan"]
     assert keys(index.query("+rug borrowing")) == ["cat"]
     assert keys(index.query("mortg*")) == ["bank"]

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from vsatool.core.arrays import Floats, Vectors
     from vsatool.fields.field import Field
     from vsatool.records.by_vectors import VectorSearch
+    from vsatool.records.meaning.stored import Meanings
     from vsatool.records.meaning.vectors_only import MeaningSearch
     from vsatool.records.proximity import WordProximity
     from vsatool.store.reader import Store
@@ -147,10 +148,10 @@ class RecordsModel:
         if not records.has_source:
             from vsatool.records.meaning.vectors_only import MeaningSearch
 
-            return MeaningSearch(resolved)
+            return MeaningSearch(resolved, self._meanings)
         from vsatool.records.meaning.blend import BlendedSearch
 
-        return BlendedSearch(resolved, is_alone=options.measure == "meaning")
+        return BlendedSearch(resolved, self._meanings, is_alone=options.measure == "meaning")
 
     def _search(self, resolved: ResolvedQuery, options: Options) -> ExactSearch | MeaningSearch | VectorSearch:
         if options.measure in _MEASURES_WITH_PARTS:
@@ -158,6 +159,12 @@ class RecordsModel:
         from vsatool.records.by_vectors import VectorSearch
 
         return VectorSearch(resolved)
+
+    @cached_property
+    def _meanings(self) -> Meanings:
+        from vsatool.records.meaning.stored import Meanings
+
+        return Meanings(self.records)
 
     @cached_property
     def _word_proximity(self) -> WordProximity:

@@ -27,7 +27,6 @@ if TYPE_CHECKING:
     from vsatool.fields.column import Column
     from vsatool.fields.pair import PlacePair
     from vsatool.query.tree import Condition
-    from vsatool.records.meaning.stored import Meanings
     from vsatool.search.scorers import Filter
     from vsatool.search.text_fields import TextField
     from vsatool.store.reader import Store
@@ -126,12 +125,6 @@ class Records:
         from vsatool.algebra import make_space
 
         return make_space(self.settings.field, self.settings.dim, self.settings.seed)
-
-    @cached_property
-    def meanings(self) -> Meanings:
-        from vsatool.records.meaning.stored import Meanings
-
-        return Meanings(self)
 
     @cached_property
     def vectors(self) -> StoredVectors:

@@ -7,7 +7,7 @@ from vsatool.core.messages import setting
 from vsatool.query.tree import AnyOf, Clauses, Condition, Node, Query, Word, leaves, plain_words, words_in
 from vsatool.records.meaning.nearness import Nearness
 from vsatool.records.meaning.probes import BitProbe, FloatProbe
-from vsatool.records.meaning.stored import MeaningField
+from vsatool.records.meaning.stored import MeaningField, Meanings
 from vsatool.records.resolved import ResolvedQuery
 from vsatool.search.scorers import Filter
 
@@ -36,12 +36,11 @@ def _is_bare(node: Node) -> bool:
     return isinstance(node, Word) and node.column is None
 
 
-def nearness_to_words(resolved: ResolvedQuery, filters: Sequence[Filter]) -> Nearness | None:
+def nearness_to_words(resolved: ResolvedQuery, meanings: Meanings, filters: Sequence[Filter]) -> Nearness | None:
     """None if the query has no words that could mean something, as with a prefix alone."""
     text = text_to_encode(resolved.query)
     if not text:
         return None
-    meanings = resolved.records.meanings
     fields = meanings.searched(resolved.weights)
     if not fields:
         raise VsaError(f"{setting('weight')} leaves no column that has meaning")

@@ -14,6 +14,7 @@ from vsatool.records.answers import Answer
 from vsatool.records.exact import LIKE, ExactSearch
 from vsatool.records.meaning import asking
 from vsatool.records.meaning.nearness import Nearness
+from vsatool.records.meaning.stored import Meanings
 from vsatool.records.resolved import ResolvedQuery
 from vsatool.records.text_query import TextQuery
 from vsatool.search import scorers
@@ -25,12 +26,13 @@ _SHARE_OF_MEANING = 0.5
 class BlendedSearch(ExactSearch):
     """Wherever exact scores have one part for a text's words, this has two, which share its weight."""
 
-    def __init__(self, resolved: ResolvedQuery, is_alone: bool) -> None:
+    def __init__(self, resolved: ResolvedQuery, meanings: Meanings, is_alone: bool) -> None:
         """With `is_alone`, meaning takes all the weight. Operators still filter."""
         super().__init__(resolved, has_other_ranking=True)
+        self._meanings = meanings
         self._share_of_meaning = 1 if is_alone else _SHARE_OF_MEANING
         is_wanted = resolved.query.meaning_weight != 0
-        self._to_words = asking.nearness_to_words(resolved, self._constraints()) if is_wanted else None
+        self._to_words = asking.nearness_to_words(resolved, self._meanings, self._constraints()) if is_wanted else None
         self.ranks_by_meaning = self._to_words is not None
         if is_alone and self._to_words is None and resolved.like is None:
             raise VsaError(
@@ -39,7 +41,7 @@ class BlendedSearch(ExactSearch):
 
     def answer(self, options: Options) -> Answer:
         answer = super().answer(options)
-        body, nearness = self._records.meanings.body, self._to_words or self._to_document
+        body, nearness = self._meanings.body, self._to_words or self._to_document
         if body is None or nearness is None:
             return answer
         best_start = partial(body.start_of_best_passage, probe=nearness.probe)
@@ -52,7 +54,7 @@ class BlendedSearch(ExactSearch):
 
     @cached_property
     def _to_document(self) -> Nearness | None:
-        body = self._records.meanings.body
+        body = self._meanings.body
         if body is None or self._resolved.like is None:
             return None
         return asking.nearness_to_record(self._resolved, body, self._constraints())
@@ -115,7 +117,7 @@ class BlendedSearch(ExactSearch):
     def _nearness_in_place_of(self, part: Part) -> Nearness | None:
         if part.name == self._records.label(LIKE) and self._records.body:
             return self._to_document
-        field = self._records.meanings.columns.get(part.name)
+        field = self._meanings.columns.get(part.name)
         return None if field is None else asking.nearness_to_record(self._resolved, field, [])
 
     def _best_before_expansion(self, text_query: TextQuery, k: int) -> list[int]:

@@ -9,6 +9,7 @@ from vsatool.records.answers import Answer, explained
 from vsatool.records.by_vectors import operators_need_source, preference_probe
 from vsatool.records.meaning import asking
 from vsatool.records.meaning.nearness import Nearness
+from vsatool.records.meaning.stored import Meanings
 from vsatool.records.resolved import ResolvedQuery, check_some_weight
 from vsatool.search import scorers
 from vsatool.search.scorers import Part
@@ -17,9 +18,10 @@ from vsatool.search.scorers import Part
 class MeaningSearch:
     text_query = None
 
-    def __init__(self, resolved: ResolvedQuery) -> None:
+    def __init__(self, resolved: ResolvedQuery, meanings: Meanings) -> None:
         self._resolved = resolved
         self._records = resolved.records
+        self._meanings = meanings
         words = resolved.query.words
         if words is not None and plain_words(words) is None:
             raise operators_need_source(resolved.records)
@@ -31,7 +33,7 @@ class MeaningSearch:
         parts = [
             self._by_vectors(preference_probe(self._records, wish, options.one_pole)) for wish in resolved.preferences
         ]
-        nearness = asking.nearness_to_words(resolved, filters)
+        nearness = asking.nearness_to_words(resolved, self._meanings, filters)
         if resolved.like is not None:
             parts += self._likeness_parts()
         if options.expand:
@@ -41,7 +43,7 @@ class MeaningSearch:
             weight = next((given for given in (query.meaning_weight, query.words_weight) if given is not None), 1)
             filters = [*filters, nearness.filter(is_strict=bool(parts) or self._records.body is None)]
             parts.append(Part(self._records.label(MEANING), weight, nearness.scorer()))
-        searched = [field.name for field in self._records.meanings.fields] if nearness else []
+        searched = [field.name for field in self._meanings.fields] if nearness else []
         resolved.check_weights_count(searched, weighs_words=nearness is not None, weighs_meaning=nearness is not None)
         if not parts:
             raise VsaError(
@@ -71,7 +73,7 @@ class MeaningSearch:
         """A row's own vector holds its other columns, and so keeps half of the weight."""
         resolved, records = self._resolved, self._records
         assert resolved.like is not None
-        fields = [records.meanings.body] if records.meanings.body else records.meanings.fields
+        fields = [self._meanings.body] if self._meanings.body else self._meanings.fields
         found = [asking.nearness_to_record(resolved, field, []) for field in fields]
         nearnesses = [nearness for nearness in found if nearness is not None]
         parts = [Part(records.label(MEANING), 1 / len(nearnesses), nearness.likeness) for nearness in nearnesses]

@@ -54,12 +54,12 @@ def test_shares_add_up(shop):
 
 def test_operators_still_filter(build, real_encoder):
     index = build("corpus", NOTES, meaning=True)
-    assert set(keys(index.query("cats and dogs at play"))) == {"cat", "dog"}
-    assert keys(index.query("a dog and a sleeping cat -garden")) == ["cat"]
+    assert set(keys(index.query("the cost of borrowing"))) == {"bank", "loan"}
+    assert keys(index.query("the cost of borrowing -lender")) == ["bank"]
     assert keys(index.query('borrowing "home loans"')) == ["loan"]
     assert keys(index.query("+rug borrowing")) == ["cat"]
     assert keys(index.query("mortg*")) == ["bank"]
-    assert index.query("feline pet").notes == ()
+    assert index.query("sleeping cat").notes == ()
     with pytest.raises(VsaError, match="need the source"):
         build("corpus", NOTES, meaning=True, vectors_only=True).query("pet -garden")
 

@@ -14,7 +14,7 @@ from vsatool.search.scorers import Filter, Scorer, Scores
 from vsatool.search.segments import Segments
 
 # Unrelated texts have cosines of about 0 ± 0.07, so the more there are, the nearer the best is by chance.
-_LEAST_BEST_COSINE, _MORE_FOR_TEN_TIMES_THE_RECORDS = 0.22, 0.04
+_LEAST_BEST_COSINE, _MORE_FOR_TEN_TIMES_THE_RECORDS = 0.19, 0.045
 _NEAR_IN_ANY_STORE = 0.4
 _LEAST_COSINE = 0.15
 # For rows, and where something else ranks too and so could lift a weak hit to the top.
@@ -57,6 +57,8 @@ class Nearness:
 
     def filter(self, is_strict: bool) -> Filter:
         least = max(_STRICT_SHARE_OF_THE_BEST * self._best, _STRICT_LEAST_COSINE) if is_strict else _LEAST_COSINE
+
+        least = min(least, self._best)
 
         def passes(segment: int) -> Bools:
             return (self._cosines[segment] >= least) & self.finds_anything

@@ -251,6 +251,8 @@ class Index:
     def _measure(self, command: str, asked: str | None) -> str:
         measures = self.measures(command)
         measure = asked.lower() if asked else measures[0]
+        if measure == "meaning" and measure not in measures and command != "proximity" and self.store.kind in _RECORDS:
+            raise VsaError(f"{self.store.path}: has no meaning; build it with {setting('meaning', True)}")
         if measure not in measures:
             raise VsaError(
                 f"{self.store.path}: the measure {measure!r} does not fit this command on this {self.description}; "

@@ -43,7 +43,7 @@ def test_what_nothing_is_near_finds_nothing(shop):
     try:
         assert not shop.query("medieval tax law")
     except NotFound as error:
-        assert "medieval" in str(error)
+        assert str(error) == "no row is near in meaning"
 
 
 def test_shares_add_up(shop):
@@ -97,3 +97,19 @@ def test_a_hit_without_the_words_shows_its_nearest_passage(build, real_encoder):
     (hit,) = build("corpus", "papers", meaning=True).query("sick kid with fever")
     assert hit.line > 80 and hit.snippet.startswith("… ")
     assert (accounts + fever)[hit.line - 1].split()[:3] == hit.snippet.split()[1:4]
+
+
+def test_a_slip_is_reported_and_not_encoded(build, real_encoder):
+    index = build("table", SAMPLES / "shop.csv", key="name", meaning=True)
+    with pytest.raises(NotFound, match="closest is 'coffee'"):
+        index.query("cofee")
+    (note,) = index.query("hiking footwear xq77z").notes
+    assert "xq77z" in note
+
+
+def test_the_nearest_sentence_is_shown(build, real_encoder):
+    accounts = "The treasurer presented the accounts for the year, and they were approved by all. " * 2
+    index = build(
+        "corpus", [f"{accounts}A swarm of bees has settled in the church tower, and must be moved."], meaning=True
+    )
+    assert index.query("wasps nesting inside a steeple", measure="meaning")[0].snippet.startswith("… A swarm")

@@ -108,7 +108,7 @@ class Configuration:
     def _network(self) -> tuple[str, ...]:
         network = next(filter(self._has, _NETWORKS), None)
         if network is None:
-            raise self._refusal("has no ONNX file (onnx/model.onnx or model.onnx); choose a model or export that has")
+            raise self._refusal("has no ONNX file, such as onnx/model_quantized.onnx or model.onnx")
         weights = [network + suffix for suffix in _WEIGHT_SUFFIXES]
         return network, *filter(self._has, weights)
 

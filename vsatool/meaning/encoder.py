@@ -18,6 +18,7 @@ from vsatool.meaning.tokenizer import Tokenizer
 from vsatool.store.encoder_model import Dense, EncoderModel
 
 CENTRE_TYPE = "<f2"
+_LEAST_LETTERS_IN_A_TOKEN = 2.5
 
 
 def open_encoder(model: EncoderModel, store_path: str | None = None) -> "Encoder":
@@ -43,6 +44,11 @@ class Encoder:
         passages = [passage.text for passage in self.query_cutter.passages(well_formed)]
         vectors = self._vectors(passages or [""], model.query_prompt, model.query_centre)
         return unit_length(vectors.mean(axis=0))
+
+    def can_read(self, word: str) -> bool:
+        """A slip, a code or gibberish falls into tokens of a letter or two, whose vector is near to anything."""
+        token_count = len(self._tokenizer.ids(word)) - len(self._tokenizer.ids(""))
+        return token_count <= 1 or not word.isascii() or len(word) / token_count >= _LEAST_LETTERS_IN_A_TOKEN
 
     def passage_bits(self, passages: Sequence[str]) -> Vectors:
         """The signs of each passage's vector: (passages, 16). They are to come from `passage_cutter`."""

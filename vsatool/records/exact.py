@@ -57,6 +57,10 @@ class ExactSearch:
         score = scorers.weighted_mean(parts)(segment).values.item(member)
         return score, self._explain(parts, [record], {})[0]
 
+    def understood_words(self) -> set[str]:
+        """Those of the query that need not be in the store to count."""
+        return set()
+
     def _text_query(self) -> TextQuery | None:
         records, tree = self._records, self._resolved.query.words
         if tree is None:
@@ -166,9 +170,9 @@ class ExactSearch:
         if text_query is None or body is None or not text_query.terms:
             raise VsaError(f"{setting('expand')} needs words to look for")
         best = self._best_before_expansion(text_query, expansion.DOCUMENTS)
-        if not best:
-            return ()
         known = {term: times for term, times in text_query.terms.items() if text_query.search.in_fields(term)}
+        if not best or not known:
+            return ()
         expanded = expansion.expand(body.text.index, known, [body.source.raw(document) for document in best])
         text_query.widen({**text_query.terms, **expanded.terms})
         return expanded.added

@@ -66,17 +66,18 @@ class RecordsModel:
         hits = make_hits(self.records, search.answer(options), options)
         notes = resolved.notes
         is_explained = False
-        far = [f"no {self.records.noun} is near in meaning"] if search.ranks_by_meaning else []
+        passing = " that passes the filters" if resolved.has_filters else ""
+        far = [f"no {self.records.noun}{passing} is near in meaning"] if search.ranks_by_meaning else []
         if search.text_query:
-            is_understood = bool(hits) and search.ranks_by_meaning  # so the store need not hold the words
-            word_notes = search.text_query.notes(found_any=bool(hits), only_excluded=is_understood)
+            understood = search.understood_words() if isinstance(search, ExactSearch) else set()
+            word_notes = search.text_query.notes(found_any=bool(hits), understood=understood)
             notes = [*notes, *word_notes]
             if not hits:
-                search.text_query.check_known(word_notes and [*word_notes, *far])
+                search.text_query.check_known([*word_notes, *far])
                 is_explained = bool(word_notes) and search.text_query.matches_nothing()
         condition_notes = resolved.conditions.notes(found_any=bool(hits))
         if not (hits or condition_notes or is_explained):
-            condition_notes = far if far and search.text_query is None else [resolved.why_nothing()]
+            condition_notes = far or [resolved.why_nothing()]
         hits.notes = _messages([*notes, *condition_notes])
         if len(resolved.preferences) == 1 and resolved.like is None and query.words is None:
             hits.axes = self._column_axes([resolved.preferences[0].field])

@@ -1,7 +1,7 @@
 """The words of a query, looked up in a store."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import pairwise
 
@@ -115,15 +115,13 @@ class TextQuery:
         self.terms = terms
         self.search.other_form = 1  # since nobody typed the new words
 
-    def notes(self, found_any: bool = False, only_excluded: bool = False) -> list[str]:
+    def notes(self, found_any: bool = False, understood: Collection[str] = ()) -> list[str]:
         """Names each word that the store lacks; an excluded one too, since a slip there excludes nothing."""
         if self._whole_name:
             return []
         terms = dict.fromkeys(leaf for leaf in leaves(self.tree) if not isinstance(leaf, Condition))
-        if only_excluded:
-            excluded = [term for term in terms if term not in self.terms]
-            return [note for term in excluded for note in self.search.notes(term, suggests=False)]
-        notes = list(self._notes_on(list(terms)))
+        doubtful = [term for term in terms if not all(word.text in understood for word in words_in(term))]
+        notes = list(self._notes_on(doubtful))
         if notes:
             notes += self._stemmer_notes()
         if notes or not found_any:

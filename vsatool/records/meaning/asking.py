@@ -1,6 +1,6 @@
 """What a query asks of meaning."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from vsatool.core.errors import VsaError
 from vsatool.core.messages import setting
@@ -13,14 +13,18 @@ from vsatool.search.scorers import Filter
 
 
 def text_to_encode(query: Query) -> str:
-    """As it was typed, if it has no operators; otherwise the words that are wanted, in whatever column."""
+    """As it was typed, if it has no operators; otherwise the words that are wanted, outside any column."""
     if query.words is None:
         return ""
     if plain_words(query.words) is not None:
         return query.text
-    terms = [leaf for leaf in leaves(query.words, with_excluded=False) if not isinstance(leaf, Condition)]
-    words = [word for term in terms if term.column is None for word in words_in(term)]
-    return " ".join(word.text for word in words if isinstance(word, Word))
+    return " ".join(_wanted_words(query))
+
+
+def _wanted_words(query: Query) -> list[str]:
+    wanted = [] if query.words is None else leaves(query.words, with_excluded=False)
+    terms = [leaf for leaf in wanted if not isinstance(leaf, Condition) and leaf.column is None]
+    return [word.text for term in terms for word in words_in(term) if isinstance(word, Word)]
 
 
 def has_only_bare_alternatives(tree: Node) -> bool:
@@ -44,7 +48,17 @@ def nearness_to_words(resolved: ResolvedQuery, meanings: Meanings, filters: Sequ
     fields = meanings.searched(resolved.weights)
     if not fields:
         raise VsaError(f"{setting('weight')} leaves no column that has meaning")
-    return Nearness(fields, FloatProbe(meanings.encode_query(text)), resolved.records.segments, filters)
+    return Nearness(fields, FloatProbe(meanings.encoder.query_vector(text)), resolved.records.segments, filters)
+
+
+def unreadable_words(query: Query, meanings: Meanings) -> set[str]:
+    """The wanted words that mean nothing to the encoder."""
+    return {word for word in _wanted_words(query) if not meanings.encoder.can_read(word)}
+
+
+def is_readable(query: Query, meanings: Meanings, is_held: Callable[[str], bool]) -> bool:
+    """Whether some word means something. A name or a term that the store holds does, as its texts are read alike."""
+    return any(meanings.encoder.can_read(word) or is_held(word) for word in _wanted_words(query))
 
 
 def nearness_to_record(resolved: ResolvedQuery, field: MeaningField, filters: Sequence[Filter]) -> Nearness | None:

@@ -1,7 +1,7 @@
 """Words and meaning together, which is how a store with meaning answers by default."""
 
 from collections.abc import Sequence
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 from msgspec.structs import replace
@@ -9,11 +9,12 @@ from msgspec.structs import replace
 from vsatool.core.errors import VsaError
 from vsatool.core.messages import setting
 from vsatool.query.parser import MEANING, WORDS
-from vsatool.query.tree import Options
+from vsatool.query.tree import Options, Word
 from vsatool.records.answers import Answer
 from vsatool.records.exact import LIKE, ExactSearch
 from vsatool.records.meaning import asking
 from vsatool.records.meaning.nearness import Nearness
+from vsatool.records.meaning.showing import NearestSentences
 from vsatool.records.meaning.stored import Meanings
 from vsatool.records.resolved import ResolvedQuery
 from vsatool.records.text_query import TextQuery
@@ -32,8 +33,14 @@ class BlendedSearch(ExactSearch):
         self._meanings = meanings
         self._share_of_meaning = 1 if is_alone else _SHARE_OF_MEANING
         is_wanted = resolved.query.meaning_weight != 0
-        self._to_words = asking.nearness_to_words(resolved, self._meanings, self._constraints()) if is_wanted else None
-        self.ranks_by_meaning = self._to_words is not None
+        is_readable = is_alone or asking.is_readable(resolved.query, meanings, self._is_held)
+        self._to_words = None
+        if is_wanted and is_readable:
+            self._to_words = asking.nearness_to_words(resolved, meanings, self._constraints())
+        tree = resolved.query.words
+        self.ranks_by_meaning = (
+            self._to_words is not None and tree is not None and asking.has_only_bare_alternatives(tree)
+        )
         if is_alone and self._to_words is None and resolved.like is None:
             raise VsaError(
                 f"{setting('measure', 'meaning')} needs whole words outside any column, or {setting('like')}"
@@ -41,11 +48,19 @@ class BlendedSearch(ExactSearch):
 
     def answer(self, options: Options) -> Answer:
         answer = super().answer(options)
-        body, nearness = self._meanings.body, self._to_words or self._to_document
+        body, nearness = self._records.body, self._to_words or self._to_document
         if body is None or nearness is None:
             return answer
-        best_start = partial(body.start_of_best_passage, probe=nearness.probe)
-        return replace(answer, emphasis=replace(answer.emphasis, start_without_words=best_start))
+        sentences = NearestSentences(self._meanings, body, nearness.probe, answer.ranking.items)
+        return replace(answer, emphasis=replace(answer.emphasis, start_without_words=sentences.start))
+
+    def understood_words(self) -> set[str]:
+        if self.text_query is None or not self.ranks_by_meaning:
+            return set()
+        return set(self.text_query.wanted_words()) - asking.unreadable_words(self._resolved.query, self._meanings)
+
+    def _is_held(self, word: str) -> bool:
+        return self.text_query is not None and bool(self.text_query.search.in_fields(Word(word)))
 
     def _constraints(self) -> list[Filter]:
         """What a hit must pass, whether it is found by its words or by meaning."""
@@ -60,14 +75,14 @@ class BlendedSearch(ExactSearch):
         return asking.nearness_to_record(self._resolved, body, self._constraints())
 
     def _filters(self) -> list[Filter]:
-        text_query, tree = self.text_query, self._resolved.query.words
+        text_query = self.text_query
         is_strict = bool(self._resolved.preferences) or self._records.body is None
-        if text_query is None or tree is None:
+        if text_query is None:
             if self._document_likeness is None or self._to_document is None:
                 return super()._filters()
             shares_a_word = self._document_likeness.shares_a_word
             return [*self._constraints(), self._either(shares_a_word, self._to_document, is_strict)]
-        if self._to_words is None or not asking.has_only_bare_alternatives(tree):
+        if self._to_words is None or not self.ranks_by_meaning:
             return [*self._resolved.filters(), text_query.filter()]
         is_strict = is_strict or self._resolved.like is not None
         return [*self._constraints(), self._either(text_query.filter(), self._to_words, is_strict)]

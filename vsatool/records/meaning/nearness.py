@@ -14,7 +14,8 @@ from vsatool.search.scorers import Filter, Scorer, Scores
 from vsatool.search.segments import Segments
 
 # Unrelated texts have cosines of about 0 ± 0.07, so the more there are, the nearer the best is by chance.
-_LEAST_BEST_COSINE, _MORE_FOR_TEN_TIMES_THE_RECORDS = 0.19, 0.045
+_LEAST_BEST_COSINE, _MORE_FOR_TEN_TIMES_THE_RECORDS = 0.17, 0.05
+_MORE_FOR_CELLS = 0.06  # which are short
 _NEAR_IN_ANY_STORE = 0.4
 _LEAST_COSINE = 0.15
 # For rows, and where something else ranks too and so could lift a weak hit to the top.
@@ -35,6 +36,8 @@ class Nearness:
         self._cosines = [self._of_segment(segment) for segment in segments]
         self._best = scorers.best_score(self.cosines, filters, segments)
         by_chance = _LEAST_BEST_COSINE + _MORE_FOR_TEN_TIMES_THE_RECORDS * math.log10(segments.offsets[-1])
+        if not any(field.is_body for field, _ in fields):
+            by_chance += _MORE_FOR_CELLS
         self._least_best = min(by_chance, _NEAR_IN_ANY_STORE)
         self.finds_anything = self._best >= self._least_best
 

@@ -20,7 +20,8 @@ if TYPE_CHECKING:
     from vsatool.records.stored import Records
 
 _VECTORS_AT_ONCE = 1 << 15
-_SHARE_OF_THE_BEST_FIELD = 0.8
+_SHARE_OF_THE_BEST_FIELD = 0.7
+_TRUST_IN_A_KIND = {"text": 0.8, "category": 0.65}  # a word or two is near to more things than a sentence is
 
 
 class MeaningField:
@@ -29,10 +30,12 @@ class MeaningField:
     def __init__(self, records: Records, name: str, field: Field | None = None) -> None:
         """Without a field, it is a corpus's own text."""
         self.name = name
+        self.is_body = field is None
         self._records = records
         self._field = field
         self._section = MEANING if field is None else meaning_section(field.cells.number)
         self.weight = 1.0 if field is None else field.column.weight
+        self.trust = 1.0 if field is None else _TRUST_IN_A_KIND.get(field.column.kind, 1.0)
 
     def cosines(self, segment: int, probe: Probe) -> Floats:
         """For each record, that of its best passage; NaN if it has none."""
@@ -50,13 +53,14 @@ class MeaningField:
         segment, start, stop = self._span(record)
         return self._records.store.checked(self._section, segment, start, stop)
 
-    def start_of_best_passage(self, record: int, probe: Probe) -> int:
-        """In the bytes of a document."""
+    def best_passage(self, record: int, probe: Probe) -> slice:
+        """Among the bytes of a document."""
         segment, start, stop = self._span(record)
         if stop - start <= 1:
-            return 0
+            return slice(0, None)
         best = start + int(probe.cosines(self.passages(record)).argmax())
-        return self._records.store.array(f"{self._section}.starts", np.uint32, segment).item(best)
+        starts = self._records.store.array(f"{self._section}.starts", np.uint32, segment)
+        return slice(starts.item(best), starts.item(best + 1) if best + 1 < stop else None)
 
     def _span(self, record: int) -> tuple[int, int, int]:
         segment, member = self._records.segments.address(record)
@@ -93,11 +97,8 @@ class Meanings:
         self.body = MeaningField(records, records.body.text.name) if records.body else None
         self.fields = [*filter(None, [self.body]), *self.columns.values()]
 
-    def encode_query(self, text: str) -> Floats:
-        return self._encoder.query_vector(text)
-
     @cached_property
-    def _encoder(self) -> Encoder:
+    def encoder(self) -> Encoder:
         from vsatool.meaning.encoder import open_encoder  # which a query by `like` need not wait for
 
         assert self._records.settings.encoder_model
@@ -105,7 +106,7 @@ class Meanings:
 
     def searched(self, weights: Mapping[str, float]) -> list[tuple[MeaningField, float]]:
         """Each field that counts, with its weight as a share of the greatest."""
-        weighted = [(field, weights.get(field.name, field.weight)) for field in self.fields]
+        weighted = [(field, weights.get(field.name, field.weight) * field.trust) for field in self.fields]
         greatest = max((weight for _, weight in weighted), default=0)
         return [(field, weight / greatest) for field, weight in weighted if weight > 0]
 

@@ -5,7 +5,17 @@ from pathlib import Path
 
 import pytest
 
+from vsatool.readers.stop_words import read_stop_words
+
 GOLDEN = Path(__file__).with_name("golden")
+
+
+def as_first_released(neighbours):
+    """Stop words were hidden, and the weighted count was called `count`."""
+    kept = [hit for hit in neighbours if hit["key"] not in read_stop_words("english")]
+    for rank, hit in enumerate(kept, 1):
+        hit.update(rank=rank, count=hit.pop("weighted_count"))
+    return kept
 
 
 @pytest.mark.parametrize("version", sorted(folder.name for folder in GOLDEN.iterdir()))
@@ -14,7 +24,10 @@ def test_old_stores_open_whole_and_answer_alike(cli, monkeypatch, either_kernels
     kinds = {cli(f"info {path} --verify --format json").records[0]["kind"] for path in Path().glob("*.vsa")}
     assert kinds == {"table", "corpus", "te", "space"}
     for line, expected in json.loads(Path("answers.json").read_text(encoding="utf-8")).items():
-        found = cli(f"{line} --format jsonl").records
+        asked = line.replace("paradigmatic", "equation5") if version == "1" else line  # its name then
+        found = cli(f"{asked} --format jsonl").records
+        if version == "1" and "--measure preceding" in line:
+            found = as_first_released(cli(f"{line} -k 99 --format jsonl").records)[: len(expected)]
         for hit, earlier in zip(found, expected, strict=True):
             if "snippet" in earlier:  # which was shorter, and could have gaps
                 assert all(piece.strip() in hit["snippet"] for piece in earlier["snippet"].split("…")), line

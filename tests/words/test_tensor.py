@@ -20,6 +20,7 @@ class Dense:
         seen = Counter(word for text in texts for word in text.split())
         self.frequency = {word: n for word, n in seen.items() if n >= min_count and word not in unbound}
         self.words = list(self.frequency)
+        self.radius = radius
         size = len(self.words)
         self.environment = dict(zip(self.words, np.eye(size), strict=True))
         self.memory = {word: np.zeros((size, size)) for word in self.words}
@@ -61,18 +62,29 @@ class Dense:
     def joined(self, word):
         return np.concatenate([self.column(word), self.row(word)])
 
-    def paradigmatic(self, priming):
+    def paradigmatic(self, priming, left_out=()):
         """Equation 5."""
+        is_context = np.array([word not in left_out for word in self.words] * 2)
         strengths = dict.fromkeys(self.words, 0)
         for w in self.words:
             for j in priming:
-                shared = self.joined(j) @ self.joined(w)
+                shared = (self.joined(j) * is_context) @ self.joined(w)
                 strengths[w] += shared / (self.frequency[j] * self.frequency[w])
         z = sum(strengths.values())
         return {w: strength / z for w, strength in strengths.items()}
 
+    def log_dice(self, priming):
+        together = sum(self.row(word) + self.column(word) for word in set(priming)) / self.radius
+        frequency = sum(self.frequency[word] for word in set(priming))
+        dice = {w: 2 * count / (frequency + self.frequency[w]) for w, count in zip(self.words, together, strict=True)}
+        return {w: 14 + np.log2(value) if value else 0 for w, value in dice.items()}
+
     def scores(self, measure, priming):
+        if measure == "logdice":
+            return self.log_dice(priming)
         if measure == "paradigmatic":
+            return self.paradigmatic(priming, left_out=["the"])
+        if measure == "equation5":
             return self.paradigmatic(priming)
         of_query, of_word = {
             "ppmi": (self.ppmi, self.ppmi),
@@ -124,7 +136,8 @@ def test_every_measure_equals_the_dense_oracle(build, small_shards, either_kerne
         for priming in (["w1"], ["w0", "w2", "w0"]):
             expected, text = dense.scores(measure, priming), " ".join(priming)
             assert {w: index.compare(text, w, measure=measure).score for w in dense.words} == pytest.approx(expected)
-            ranked = {w: score for w, score in expected.items() if score > 0 and w not in [*priming, "the"]}
+            hidden = priming if measure in ("preceding", "succeeding", "logdice") else [*priming, "the"]
+            ranked = {w: score for w, score in expected.items() if score > 0 and w not in hidden}
             hits = index.query(text, measure=measure, k=99, explain=True)
             assert scores(hits) == pytest.approx(ranked)
             assert {hit.key: sum(hit.extra["explain"].values()) for hit in hits} == pytest.approx(ranked)
@@ -174,7 +187,8 @@ def test_cfr_evicts_only_below_the_threshold(build, either_kernels):
 def test_words_that_precede_follow_and_replace(build):
     index = build("te", SAMPLES / "notes.txt")
     assert keys(index.query("president", measure="preceding", k=1)) == ["vice"]
-    assert [(hit.key, hit.extra["count"]) for hit in index.query("sea", measure="succeeding", k=1)] == [("level", 9)]
+    (hit,) = index.query("sea", measure="succeeding", k=1)
+    assert (hit.key, hit.extra) == ("level", {"weighted_count": 9})
     assert keys(index.query("doctor", k=1)) == ["physician"]
     assert {"treated", "good"} <= index.compare("doctor", "physician", explain=True).explain.keys()
     with pytest.raises(NotFound, match="closest is 'doctor'"):

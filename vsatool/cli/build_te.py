@@ -11,6 +11,7 @@ from vsatool.words.settings import PRUNINGS, TeSettings
 @click.command()
 @building.files
 @click.option("--radius", default=3, metavar="R", show_default=True, help="How far the window reaches on each side.")
+@click.option("--equal-weights", is_flag=True, help="Count a pair once at any distance, which gives true counts.")
 @building.min_count
 @click.option("--storage-dim", type=int, metavar="D", help="Keep only D/2 (T CF) pairs for each word. Default: all.")
 @click.option(
@@ -25,7 +26,7 @@ def command(**given: Any) -> None:
     """Build a tensor encoding (TE) model of a corpus's words.
 
     Takes the same INPUT as index-corpus. By default every word is bound, and English stop words are only kept out of
-    ranked answers; given --stop-words, those are left unbound, as in the paper.
+    lists of similar words; given --stop-words, those are left unbound, as in the paper.
 
     \b
     Examples:

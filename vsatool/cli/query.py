@@ -25,7 +25,7 @@ from vsatool.cli.searching import run_search
     "--measure",
     metavar="M",
     help="Tables and corpora: exact (default), meaning, or from the vectors alone hamming or cosine. "
-    "TE stores: ppmi (default), preceding, succeeding, syntagmatic, paradigmatic, hal.",
+    "TE stores: ppmi (default), preceding, succeeding, syntagmatic, paradigmatic, equation5, hal, logdice.",
 )
 @click.option("--one-pole", is_flag=True, help="With --high or --low on vectors: the paper's α alone, not α − ω.")
 @options.searching

@@ -18,7 +18,7 @@ from vsatool.readers.stop_words import read_stop_words
 from vsatool.words import pruning
 from vsatool.words.counting import Cooccurrences
 from vsatool.words.header import TextContents
-from vsatool.words.memory import SQUARES, proximity_weights
+from vsatool.words.memory import SQUARES, equal_weights, proximity_weights
 from vsatool.words.settings import TeSettings
 from vsatool.words.text import Text
 
@@ -61,10 +61,11 @@ def pmi_logs(totals: Ints) -> PmiLogs:
 
 
 def _build(settings: TeSettings, stop_words: frozenset[str], job: Job) -> TextContents:
-    # Stop words are always kept out of answers, but are left unbound, as in the paper, only if a list was asked for.
+    # Stop words are kept out of most answers, but are left unbound, as in the paper, only if a list was asked for.
     unbound = stop_words if settings.stop_words else frozenset()
     text = Text(job, settings, unbound)
-    counts = Cooccurrences(job, text, proximity_weights(settings.radius))
+    weights = equal_weights if settings.equal_weights else proximity_weights
+    counts = Cooccurrences(job, text, weights(settings.radius))
     logs = pmi_logs(counts.totals)
 
     squares = []

@@ -37,4 +37,6 @@ class RecordedSettings(Struct, frozen=True, kw_only=True):
     min_count: int = 1
     stop_words: str | None = None  # as it was given; a TE store leaves its stop list unbound only if it was
     stop_list: tuple[str, ...] = ()
+    radius: int | None = None
+    equal_weights: bool = False  # of a TE store
     storage_dim: int | None = None  # only a pruned TE store has one

@@ -17,6 +17,7 @@ Priming = Mapping[int, int]
 Targets = Sequence[int] | None
 
 _WEIGHTS, _CONTEXT_LOGS = 0, 1  # the columns of a PPMI query, as `pairs.row_dots` takes it
+_LOG_DICE_OF_ONE = 14
 
 
 class Shares(NamedTuple):
@@ -30,6 +31,8 @@ class Scores(NamedTuple):
     values: Floats  # one for each target
     shares: Callable[[int], Shares]  # explains the score of a target, given its id
     counts: Ints | None = None  # the co-occurrence behind each value
+    counts_are_weighted: bool = True  # whether they are sums of weights, and not numbers of occurrences
+    ranks_stop_words: bool = False
 
 
 def syntagmatic(memory: Memory, priming: Priming, targets: Targets) -> Scores:
@@ -44,7 +47,7 @@ def syntagmatic(memory: Memory, priming: Priming, targets: Targets) -> Scores:
         overlap.products[word] += times * (squares[word] - 2 * diagonal[word])
     priming_square = sum(times * overlap.products[word] for word, times in priming.items())
     cosines = _cosines(_select(overlap.products, targets), priming_square, _select(squares, targets))
-    return Scores(cosines, overlap.shares_with_itself, _select(overlap.counts, targets))
+    return Scores(cosines, overlap.shares_with_itself, _select(overlap.counts, targets), memory.is_weighted)
 
 
 def preceding(memory: Memory, priming: Priming, targets: Targets) -> Scores:
@@ -61,6 +64,11 @@ def succeeding(memory: Memory, priming: Priming, targets: Targets) -> Scores:
 
 
 def paradigmatic(memory: Memory, priming: Priming, targets: Targets) -> Scores:
+    """Equation 5 with no stop word as a context. The paper never binds them, and their counts drown all others."""
+    return equation_5(memory, priming, targets, left_out=memory.stop_words)
+
+
+def equation_5(memory: Memory, priming: Priming, targets: Targets, left_out: Ints | None = None) -> Scores:
     """Equation 5, the measure of paradigmatic associations, which enhances words that co-occur with the same words.
 
     P(w | Q) = (1 / Z) Σ_j Σ_i (f_ij f_iw + f_ji f_wi) / (f_j f_w), where j runs over Q and i over the vocabulary.
@@ -68,9 +76,26 @@ def paradigmatic(memory: Memory, priming: Priming, targets: Targets) -> Scores:
     frequency = memory.frequency
     weights = {word: times / frequency[word] for word, times in priming.items()}
     query = priming_matrix(memory, weights)
+    if left_out is not None:
+        query[left_out] = 0
     strengths = memory.dots(query, targets) / _select(frequency, targets)
     z = strengths.sum() if targets is None else _z_par(memory, query)
     return Scores(ratio(strengths, z), partial(_shares_by_context, memory, query))
+
+
+def log_dice(memory: Memory, priming: Priming, targets: Targets) -> Scores:
+    """Rychlý's logDice, 14 + log2(2 f_Qw / (f_Q + f_w)), or 0 if that is less. It is not in the paper.
+
+    f_Qw counts w on either side of any priming word. In a weighted store, only an adjacent pair counts in full.
+    """
+    overlap = _Overlap(memory, priming, sides=(BEFORE, AFTER))
+    counts = _select(overlap.counts, targets)
+    together = counts / memory.adjacent_weight
+    priming_frequency = memory.frequency[list(priming)].sum()
+    dice = 2 * together / (priming_frequency + _select(memory.frequency, targets))
+    values = _LOG_DICE_OF_ONE + np.log2(np.maximum(dice, 2.0**-_LOG_DICE_OF_ONE))
+    shares = partial(_shares_by_count, memory, priming)
+    return Scores(values, shares, counts, memory.is_weighted, ranks_stop_words=True)
 
 
 def hal(memory: Memory, priming: Priming, targets: Targets) -> Scores:
@@ -104,7 +129,9 @@ MEASURES = {
     "syntagmatic": syntagmatic,
     "cosine": syntagmatic,
     "paradigmatic": paradigmatic,
+    "equation5": equation_5,
     "hal": hal,
+    "logdice": log_dice,
 }
 
 
@@ -129,7 +156,8 @@ def _directed_cosine(memory: Memory, priming: Priming, targets: Targets, side: i
     priming_square = sum(times**2 * side_squares[word] for word, times in priming.items())
     squares = _select(memory.squares(opposite(side)), targets)
     cosines = _cosines(_select(overlap.products, targets), priming_square, squares)
-    return Scores(cosines, overlap.shares, _select(overlap.counts, targets))
+    counts = _select(overlap.counts, targets)
+    return Scores(cosines, overlap.shares, counts, memory.is_weighted, ranks_stop_words=True)
 
 
 class _Overlap:
@@ -164,6 +192,15 @@ class _Overlap:
         rest = self.products[target] - shares.parts.sum()
         shares.parts[shares.ids == target] += rest
         return shares
+
+
+def _shares_by_count(memory: Memory, priming: Priming, target: int) -> Shares:
+    parts = []
+    for word in priming:
+        entries = memory.entries(word)
+        counts = entries.before + entries.after
+        parts.append(counts[entries.ids == target].sum())
+    return Shares(np.array(list(priming)), np.array(parts, float))
 
 
 def _shares_by_context(memory: Memory, query: Floats, target: int) -> Shares:

@@ -54,7 +54,9 @@ class Memory:
     def __init__(self, store: Store) -> None:
         self._store = store
         self.words = store.header.items  # N, the size of the vocabulary
-        self.pruned = store.settings_as(RecordedSettings).storage_dim is not None
+        settings = store.settings_as(RecordedSettings)
+        self.pruned = settings.storage_dim is not None
+        self.adjacent_weight = 1 if settings.equal_weights else settings.radius or 1  # what a pair adds at most
         bands = range(store.count("rows"))
         band_sizes = [store.length("rows.bounds", band) - 1 for band in bands]
         self._band_offsets: list[int] = offsets_of(band_sizes).tolist()
@@ -63,6 +65,16 @@ class Memory:
     def frequency(self) -> Ints:
         """f_w, the vocabulary frequency of each word."""
         return self._store.array("counts", np.int64)
+
+    @property
+    def is_weighted(self) -> bool:
+        """Whether a cell is a sum of weights, and not a number of occurrences."""
+        return self.adjacent_weight > 1
+
+    @property
+    def stop_words(self) -> Ints:
+        """The ids of those that are bound."""
+        return self._store.array("hidden", np.integer)
 
     def array(self, name: str) -> Floats:
         """What the build worked out for each word: one of `SQUARES`, "logs.word" or "logs.context"."""
@@ -158,6 +170,7 @@ class SmallMemory(Memory):
         """`ids` is the text, with -1 for a word that is not bound, and `starts` has the offsets of its documents."""
         self.words = words
         self.pruned = False
+        self.adjacent_weight = radius
         self._band_offsets = [0, words]
 
         rows = pairs.count_pairs(ids, starts, proximity_weights(radius), words)
@@ -174,6 +187,10 @@ class SmallMemory(Memory):
     @property
     def frequency(self) -> Ints:
         return self._frequency
+
+    @property
+    def stop_words(self) -> Ints:
+        return np.zeros(0, np.int64)
 
     def array(self, name: str) -> Floats:
         return self._squares[name]

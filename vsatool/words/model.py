@@ -115,14 +115,16 @@ class WordModel(ABC):
         scores = self.scores(priming, None, options.measure)
         eligible = scores.values > 0 if self.zero_is_unrelated else np.ones(len(self.vocabulary), bool)
         eligible[list(priming)] = False
-        eligible[self.store.array("hidden", np.integer)] = False
+        if not scores.ranks_stop_words:
+            eligible[self.store.array("hidden", np.integer)] = False
         collector = Collector(options.k, z_scores=options.z_scores)
         collector.add(0, scores.values, eligible)
         hits = Hits()
         for word_id, score in zip(*collector.ranking(), strict=True):
             extra: dict[str, Any] = {}
             if scores.counts is not None:
-                extra["count"] = scores.counts.item(word_id)
+                name = "weighted_count" if scores.counts_are_weighted else "count"
+                extra[name] = scores.counts.item(word_id)
             if options.explain:
                 extra["explain"] = self._shares(scores, word_id, score)
             hits.append(Hit(self.vocabulary[word_id], score, word_id, extra=extra or None))

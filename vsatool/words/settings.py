@@ -39,6 +39,7 @@ class WordSettings(TextSettings):
 @dataclass(frozen=True, kw_only=True)
 class TeSettings(WordSettings):
     radius: int = 3  # R, of the context window
+    equal_weights: bool = False  # equation 1, whose cells are true counts, in place of equation 2
     storage_dim: int | None = None  # D_SV of §3.4; None keeps every pair
     prune: str | None = None  # top, if there is a storage_dim
     cfr_threshold: float | None = None  # None is 1 over the number of pairs that fit
@@ -51,6 +52,11 @@ class TeSettings(WordSettings):
             object.__setattr__(self, "prune", choose("prune", self.prune or "top", PRUNINGS))
         elif self.prune:
             raise VsaError(f"{setting('prune')} needs {setting('storage_dim')}, which says how many pairs to keep")
+        if self.equal_weights and self.prune == "cfr":
+            raise VsaError(
+                f"{setting('equal_weights')} gives true counts, which {setting('prune', 'cfr')} would spoil; "
+                f"use {setting('prune', 'top')}"
+            )
         if self.cfr_threshold is not None:
             _check_cfr_threshold(self.cfr_threshold, self.prune)
 

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from vsatool.records.describing import ColumnSummary
     from vsatool.records.model import RecordsModel
     from vsatool.search.hits import Comparison, Hits
+    from vsatool.usage.concordance import Concordance
+    from vsatool.usage.vocabulary import Frequency, Keyword, Words
     from vsatool.words.model import WordModel
 
 Path = str | os.PathLike[str]
@@ -192,6 +194,33 @@ class Index:
             return model.word_proximity(query, within, options)
         self._refuse(within=within is not None)
         return model.value_proximity(terms, model.parse(where=where), options)
+
+    def concordance(
+        self, words: str, *, where: Sequence[str] = (), plain: bool = False, sort: str | None = None, width: int = 40
+    ) -> Concordance:
+        """Every occurrence of a word, phrase or prefix, with `width` characters on each side."""
+        from vsatool.usage.concordance import Concordance
+
+        if self.store.kind != "corpus":
+            raise self._unfit("concordance", "a corpus store, from index-corpus")
+        records = self._records("concordance").records
+        return Concordance(records, words, where=where, plain=plain, sort=sort, width=width)
+
+    def vocabulary(
+        self, against: Index | Path | None = None, *, k: int | None = 20
+    ) -> Words[Frequency] | Words[Keyword]:
+        """The k commonest words; or with `against`, the k that most mark off each store. None gives all."""
+        from vsatool.usage.vocabulary import commonest, keywords
+        from vsatool.usage.word_counts import word_counts
+
+        if k is not None:
+            k = limits.check("k", k, 1, limits.HITS)
+        if against is None:
+            return commonest(word_counts(self.store), k)
+        if isinstance(against, Index):
+            return keywords(word_counts(self.store), word_counts(against.store), k)
+        with Index(against) as other:
+            return self.vocabulary(other, k=k)
 
     def compare(self, a: str, b: str, *, measure: str | None = None, explain: bool = False) -> Comparison:
         """The score that b gets in a query for what is like a."""

@@ -152,10 +152,10 @@ def _aligned_cells(name: str, values: Sequence[object], is_last: bool) -> list[s
         longest = _WIDEST_LAST_CELL if is_last else _WIDEST_CELL
         cells = [shortened(cell, longest) for cell in cells]
     holds_text = any(isinstance(value, str | dict) for value in values)
-    column_width = max(map(_width, cells))
+    column_width = max(map(width_of, cells))
     padded = []
     for cell in cells:
-        padding = " " * (column_width - _width(cell))
+        padding = " " * (column_width - width_of(cell))
         padded.append(cell + padding if holds_text else padding + cell)
     return padded
 
@@ -166,7 +166,7 @@ def shortened(text: str, longest: int) -> str:
     return text[: longest - 1] + "…"
 
 
-def _width(text: str) -> int:
+def width_of(text: str) -> int:
     """How many of a terminal's columns the text takes."""
     if text.isascii():
         return len(text)

@@ -28,6 +28,8 @@ COMMANDS = {
     "build-space": "build_space",
     "query": "query",
     "proximity": "proximity",
+    "concordance": "concordance",
+    "vocabulary": "vocabulary",
     "join": "join",
     "dedupe": "dedupe",
     "match": "match",

@@ -97,14 +97,17 @@ def weight(help_text: str) -> Callable[[F], F]:
     )
 
 
+where = click.option(
+    "--where",
+    multiple=True,
+    metavar="'COL<VALUE'",
+    help="Keep only rows or documents that pass: = != < <= > >=, or ~ for 'contains'. Join choices with OR.",
+)
+plain = click.option("--plain", is_flag=True, help="Read quotes, signs and operators as ordinary text.")
+
 searching = together(
-    click.option(
-        "--where",
-        multiple=True,
-        metavar="'COL<VALUE'",
-        help="Keep only rows or documents that pass: = != < <= > >=, or ~ for 'contains'. Join choices with OR.",
-    ),
-    click.option("--plain", is_flag=True, help="Read quotes, signs and operators as ordinary text."),
+    where,
+    plain,
     k,
     click.option("--z-scores", is_flag=True, help="Give scores as standard deviations above the mean."),
     click.option("--batch", type=PATH, metavar="FILE", help="Run a query from each line, or from each id<TAB>query."),

@@ -24,7 +24,7 @@ def write(text: str) -> None:
 
 
 def write_json(record: Mapping[str, object]) -> None:
-    write(_to_json(record) + "\n")
+    write(to_json(record) + "\n")
 
 
 @cache
@@ -34,7 +34,7 @@ def _json_encoder() -> Callable[[object], str]:
     return json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 
 
-def _to_json(record: Mapping[str, object]) -> str:
+def to_json(record: Mapping[str, object]) -> str:
     text = _json_encoder()(record)
     if text.isprintable():
         return text
@@ -68,7 +68,7 @@ class Output:
     def flat(self, records: Sequence[Mapping[str, object]]) -> None:
         """All of the output, as records that read the same as rows."""
         if self.is_json:
-            self.add(Piece([_to_json(record) for record in records]))
+            self.add(Piece([to_json(record) for record in records]))
         elif records and self._is_for_a_reader:
             columns = transposed(records).items()
             self.add(_fitted([Column(name, values, _role_in_a_record(values)) for name, values in columns]))
@@ -84,7 +84,7 @@ class Output:
             return Piece(list(lines))
         if self.is_json:
             records = chain.from_iterable(map(_json_records, with_hits))
-            return Piece([_to_json(record) for record in records])
+            return Piece([to_json(record) for record in records])
         if self._must_wait or not with_hits:
             return Piece(waiting=with_hits)
         return self._hits_laid_out(with_hits)

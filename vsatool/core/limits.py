@@ -25,6 +25,7 @@ BEAGLE_RADIUS = 7
 STORAGE_DIM = 1 << 24
 HITS = 1_000_000
 PROXIMITY_WORDS = 64
+CONTEXT_CHARACTERS = 10_000  # on each side, in a concordance
 QUERY_DEPTH = 32  # of brackets and NOT
 JOBS = 1024
 WEIGHT = 1_000_000_000

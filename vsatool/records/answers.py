@@ -100,17 +100,20 @@ def make_hits(records: Records, answer: Answer, options: Options) -> Hits:
     hits.added = answer.added
     hits.named_columns = answer.emphasis.columns
     hits.marker = answer.emphasis.marker
-    if body and records.store.count(PLACES):
-        hits.places = _places(body.unit, has_paths=records.path_field is not None)
+    if body:
+        hits.places = places_of(records)
     hits.has_file_fields = "page" in hits.places
     if records.key_field is not None:
         hits.key_column = records.key_field.name
     return hits
 
 
-def _places(unit: str, has_paths: bool) -> tuple[str, ...]:
+def places_of(records: Records) -> tuple[str, ...]:
     """By what a store's documents are, so that one more file does not move the columns of the output."""
-    if unit == "record" and not has_paths:
+    if records.body is None or not records.store.count(PLACES):
+        return ()
+    unit = records.body.unit
+    if unit == "record" and records.path_field is None:
         return ()
     return ("line",) if _UNITS_WITHOUT_PAGES.issuperset(unit.split(" or ")) else ("line", "page")
 
@@ -122,13 +125,19 @@ def _passages(records: Records, body: Body, emphasis: Emphasis, items: Sequence[
         first_lines = [body.first_line(base + member) for member in members]
         documents = []
         for member, first_line in zip(members, first_lines, strict=True):
-            documents.append(Document(member, body.source.raw(base + member), _separator(first_line)))
+            documents.append(Document(member, body.source.raw(base + member), separator_of(first_line)))
         for document, first_line, cut in zip(documents, first_lines, passages.of(segment, documents), strict=True):
             member = document.number
             if emphasis.start_without_words and not cut.highlights:
                 cut = passages.from_byte(document, emphasis.start_without_words(base + member))
-            page = 1 + cut.separators if first_line == _PAGES else None
-            yield base + member, _Passage(cut.text, _line(first_line, cut.separators), page, cut.highlights)
+            line, page = place_after(first_line, cut.separators)
+            yield base + member, _Passage(cut.text, line, page, cut.highlights)
+
+
+def place_after(first_line: int, separators: int) -> tuple[int | None, int | None]:
+    """The line and the page that follow so many of a document's separators."""
+    page = 1 + separators if first_line == _PAGES else None
+    return _line(first_line, separators), page
 
 
 def _line(first_line: int, line_breaks: int) -> int | None:
@@ -137,7 +146,7 @@ def _line(first_line: int, line_breaks: int) -> int | None:
     return first_line + line_breaks if first_line > 0 else None
 
 
-def _separator(first_line: int) -> str:
+def separator_of(first_line: int) -> str:
     if first_line == _PAGES:
         return FORM_FEED
     return "\n" if first_line > 0 else ""

@@ -102,6 +102,13 @@ class _WordIndex(WordIndex):
         terms = enumerate(self._vocabulary.words)
         return self._spans([term_id for term_id, term in terms if term.startswith(starts) or term == own_term])
 
+    def other_forms(self, word: str) -> list[str]:
+        return []
+
+    def words_in(self, segment: int) -> list[str]:
+        term_ids = self._store.array(f"{self._name}.terms", np.integer, segment).tolist()
+        return [self._vocabulary.words[term_id].removeprefix(STOP) for term_id in term_ids]
+
     def words_like(self, word: str) -> Iterator[str]:
         return (term.removeprefix(STOP) for term in self._vocabulary.words)
 

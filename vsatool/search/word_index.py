@@ -56,6 +56,11 @@ class Postings:
             spans += start, end
         return spans
 
+    def all_offsets(self) -> Ints:
+        """The bounds of every word's postings, whose checksums then hold."""
+        self._check(0, len(self.data))
+        return np.array(self._offsets, np.int64)
+
 
 class Likeness(Struct, frozen=True):
     """A text that others are compared with."""
@@ -117,6 +122,15 @@ class WordIndex:
     def is_in_vectors(self, word: str) -> bool:
         """For a word that the store holds."""
         return word not in self.analyzer.stop_words and self.analyzer.term(word) not in self._common_terms
+
+    def other_forms(self, word: str) -> list[str]:
+        """The rest of its family that the store has."""
+        return [form for form in chain.from_iterable(self._forms(word)) if form != word]
+
+    def words_in(self, segment: int) -> list[str]:
+        """In the order of their postings."""
+        dictionary = self._dictionaries[segment]
+        return dictionary.words(range(len(dictionary)))
 
     def words_like(self, word: str) -> Iterator[str]:
         """Where to look for what a misspelt word meant. Segments mostly repeat each other, so one is read whole."""

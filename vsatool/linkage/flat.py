@@ -50,8 +50,9 @@ class TableCells:
 
     def __init__(self, table: Table, absent: str | None, escaped: Callable[[list[str]], Iterable[str]] = iter) -> None:
         """`escaped` is given each column's distinct cells, once."""
-        self._codes = [column.cells.codes for column in table.columns.values()]
-        self._cells = [np.array([*escaped(column.cells.distinct), absent], object) for column in table.columns.values()]
+        typed = [column.padded_cells or column.cells for column in table.columns.values()]
+        self._codes = [cells.codes for cells in typed]
+        self._cells = [np.array([*escaped(cells.distinct), absent], object) for cells in typed]
 
     def columns(self, rows: Ints) -> list[list[str | None]]:
         exists = rows != NOBODY

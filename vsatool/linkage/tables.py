@@ -1,5 +1,6 @@
 """A table to be linked, from a file, a data frame or a store."""
 
+import dataclasses
 import math
 import os
 import re
@@ -20,7 +21,7 @@ from vsatool.fields.profile import MONEY_NAMES, is_named
 from vsatool.fields.profiling import profile_of
 from vsatool.linkage.spelling import spelt_texts, spelt_value
 from vsatool.readers.batch import Batch, Cells
-from vsatool.readers.cells import is_filled
+from vsatool.readers.cells import is_filled, text_cells
 from vsatool.readers.settings import ReadingSettings
 from vsatool.readers.tables import read_table
 from vsatool.records.building.schema import Schema
@@ -39,6 +40,7 @@ class TableColumn:
     cells: Cells
     kind: Column
     has_doubtful_order: bool = False  # of day and month
+    padded_cells: Cells | None = None  # as they were typed, if any has spaces around it
 
     @property
     def name(self) -> str:
@@ -117,9 +119,18 @@ def table_in_store(records: Records, asker: str) -> Table:
 
 def table_in_file(source: Any, settings: ReadingSettings) -> Table:
     """`source` is a path or a data frame."""
-    whole = read_table(source, settings)
-    columns = {name: _recognised(name, whole.batch, whole.suggests_decimal_comma) for name in whole.batch.columns}
-    return Table(_name_of(source), columns, whole.batch.size, whole.notes)
+    whole = read_table(source, dataclasses.replace(settings, keep_spaces=True))
+    padded = {name: cells for name, cells in whole.batch.columns.items() if _is_padded(cells)}
+    trimmed = {name: text_cells(cells.distinct, cells.codes) for name, cells in padded.items()}
+    batch = Batch(whole.batch.columns | trimmed, whole.batch.places)
+    columns = {name: _recognised(name, batch, whole.suggests_decimal_comma) for name in batch.columns}
+    for name, cells in padded.items():
+        columns[name].padded_cells = cells
+    return Table(_name_of(source), columns, batch.size, whole.notes)
+
+
+def _is_padded(cells: Cells) -> bool:
+    return list(map(str.strip, cells.distinct)) != cells.distinct
 
 
 def _name_of(source: Any) -> str:

@@ -27,6 +27,7 @@ class ReadingSettings(Settings):
     sheet: str | None = None
     skip_bad_rows: bool = False  # those with too many or too few cells
     all_rows: bool = False  # no line below the header is taken for a comment, a repeated header or a note
+    keep_spaces: bool = False  # around the cells of delimited text, for a caller that trims them itself
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -34,6 +34,7 @@ class Syntax(NamedTuple):
     ruled: bool = False  # a table drawn with bars and dashes, as by Markdown or psql
     tabbed_width: int = 0  # of a TSV's rows, by which a stray quote is told from one that opens a cell of many lines
     gutters: tuple[Gutter, ...] = ()  # between columns that are told by their position
+    keeps_spaces: bool = False  # at the start of a cell
 
     @property
     def is_drawn(self) -> bool:
@@ -136,7 +137,8 @@ class Syntax(NamedTuple):
                 yield self._with_closed_quotes(typed) if may_be_comment else typed
 
         source = lines() if "# " in text else io.StringIO(text, newline="")
-        reader = csv.reader(source, delimiter=self.delimiter, skipinitialspace=True, strict=strict, escapechar=escape)
+        skip = not self.keeps_spaces or self._has_spaces_before_a_quote(text)
+        reader = csv.reader(source, delimiter=self.delimiter, skipinitialspace=skip, strict=strict, escapechar=escape)
         try:
             for cells in reader:
                 following = first_line + reader.line_num
@@ -144,6 +146,12 @@ class Syntax(NamedTuple):
                 line = following
         except csv.Error as error:
             raise BrokenQuote(line, str(error)) from None
+
+    def _has_spaces_before_a_quote(self, text: str) -> bool:
+        """Such a quote opens a cell only if the spaces are skipped."""
+        gap = re.escape(self.delimiter)
+        up_to_it = rf'(?:(?:{_QUOTED}|(?! +"))[^{gap}\r\n]*+[{gap}\r\n])*+ +"'
+        return ' "' in text and re.match(up_to_it, text) is not None
 
     def _with_closed_quotes(self, line: str) -> str:
         """A quote in a comment must not take in the rows below it."""

@@ -89,6 +89,6 @@ def read_table(given: Input, settings: ReadingSettings) -> WholeTable:
     whole = joined([piece for piece in pieces if piece.size] or pieces[:1])
     columns = {}
     for column, cells in whole.columns.items():
-        if column not in table.unnamed or any(cells.distinct):
+        if column not in table.unnamed or any(map(str.strip, cells.distinct)):
             columns[column] = cells
     return WholeTable(Batch(columns, whole.places), inputs.notes() + table.notes + notes, table.suggests_decimal_comma)

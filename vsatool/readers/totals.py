@@ -105,7 +105,7 @@ def _last_summaries(batch: Batch) -> list[_Summary]:
 
 
 def _summary_at(batch: Batch, record: int) -> _Summary | None:
-    row = {name: cells.distinct[cells.codes[record]] for name, cells in batch.columns.items()}
+    row = {name: cells.distinct[cells.codes[record]].strip() for name, cells in batch.columns.items()}
     filled = {name: cell for name, cell in row.items() if cell}
     if not filled:
         return None
@@ -129,7 +129,7 @@ def _with_batch(sums: dict[_Reading, _Sum], batch: Batch) -> dict[_Reading, _Sum
         cells = batch.columns.get(reading.column)
         if cells is None:
             continue
-        distinct = np.array([parse_number(cell, reading.decimal_mark) for cell in cells.distinct], float)
+        distinct = np.array([parse_number(cell.strip(), reading.decimal_mark) for cell in cells.distinct], float)
         values = np.nan_to_num(distinct)[cells.codes]
         terms = int(np.count_nonzero(values))
         added[reading] = _Sum(before.value + float(values.sum()), before.terms + terms)

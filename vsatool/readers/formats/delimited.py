@@ -17,7 +17,7 @@ from vsatool.kernels.strings import split_cells
 from vsatool.readers.batch import Batch, Cells
 from vsatool.readers.batching import places_in
 from vsatool.readers.body import Body, body_of, skipped_below
-from vsatool.readers.cells import text_cells
+from vsatool.readers.cells import narrow, text_cells
 from vsatool.readers.dialect import sniff
 from vsatool.readers.reader import ID_FIELDS, Format, Probe, Rank, RowReader, TablePart
 from vsatool.readers.rows import Row
@@ -60,6 +60,8 @@ class DelimitedReader(RowReader):
         super().__init__(source, dialect.header.names)
         self._settings = settings
         self._syntax, self._header, self._body = dialect.syntax, dialect.header, body_of(dialect)
+        if settings.keep_spaces and not dialect.syntax.is_drawn:
+            self._syntax = dialect.syntax._replace(keeps_spaces=True)
         self._may_end_in_totals = False
         self.suggests_decimal_comma = dialect.syntax.delimiter == ";"
         self.notes = dialect.notes(source.label)
@@ -162,6 +164,8 @@ class _DelimitedPart:
             return None
         if self.syntax.backslashes and b"\\" in data:
             return None
+        if self.syntax.keeps_spaces and self._may_start_cells_with_spaces(data):  # which the kernel skips
+            return None
         split = split_cells(data.rstrip(b"\r\n") + b"\n", self.syntax.delimiter, len(self.names))
         if not split:
             return None
@@ -171,7 +175,12 @@ class _DelimitedPart:
             return None
         if self._may_hold_other_lines(columns, data):
             return None
+        if self.syntax.keeps_spaces:
+            columns = [_untrimmed_cells(texts, codes[:, column]) for column, texts in enumerate(distinct)]
         return self._batch(columns, first_line + np.arange(len(codes)))
+
+    def _may_start_cells_with_spaces(self, data: bytes) -> bool:
+        return data.startswith(b" ") or b"\n " in data or f"{self.syntax.delimiter} ".encode() in data
 
     def _may_hold_other_lines(self, columns: list[Cells], data: bytes) -> bool:
         """Whether a comment or a repeated header may be among the rows."""
@@ -190,8 +199,9 @@ class _DelimitedPart:
             for column, texts in enumerate(zip(*some_rows, strict=True)):
                 codes[column].append(numberings[column].of(texts))
         columns = []
+        cells_of = _untrimmed_cells if self.syntax.keeps_spaces else text_cells
         for numbering, pieces in zip(numberings, codes, strict=True):
-            columns.append(text_cells(list(numbering), np.concatenate(pieces)))
+            columns.append(cells_of(list(numbering), np.concatenate(pieces)))
         batch = self._batch(columns, lines)
         if not skipped:
             return batch
@@ -244,6 +254,10 @@ class _DelimitedPart:
             f"set {setting('delimiter')} or {setting('header_row')}, "
             f"or give {setting('skip_bad_rows')} to skip and list such rows"
         )
+
+
+def _untrimmed_cells(texts: list[str], codes: Ints) -> Cells:
+    return Cells(texts, narrow(codes, len(texts)))
 
 
 def _has_blank_row(columns: list[Cells]) -> bool:

@@ -26,7 +26,13 @@ shared_options = options.together(
     click.option("--explain", is_flag=True, help="Give each column's evidence for or against, in bits."),
     options.format_option(),
     click.option("-q", "--quiet", is_flag=True, help="Print no summary or progress."),
-    options.table_reading,
+    options.row_reading,
+    click.option(
+        "--sheet",
+        multiple=True,
+        metavar="NAME",
+        help="The sheet of a workbook; once for all tables, or once for each. Default: the first with cells.",
+    ),
     options.encoding,
 )
 
@@ -34,11 +40,10 @@ shared_options = options.together(
 def linked(paths: Sequence[str], quiet: bool, given: Mapping[str, Any]) -> tuple[list[Table], Linkage]:
     from vsatool.linkage.linking import LinkSettings, link
     from vsatool.linkage.sources import read_tables
-    from vsatool.readers.settings import ReadingSettings
 
     tune_for_threads()
     settings = LinkSettings(**{name: value for name, value in given.items() if name in _LINK_SETTINGS})
-    reading = ReadingSettings(**{name: value for name, value in given.items() if name not in _LINK_SETTINGS})
+    reading = {name: value for name, value in given.items() if name not in _LINK_SETTINGS}
     with progress_bars(quiet) as progress:
         tables = read_tables(paths, reading, progress)
         return tables, link(tables, settings, progress)

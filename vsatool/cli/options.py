@@ -82,11 +82,14 @@ encoding = click.option(
     "--encoding", metavar="NAME", help="The input's encoding. Default: UTF-8, UTF-16 or cp1252, as fits."
 )
 
-table_reading = together(
+row_reading = together(
     click.option("--delimiter", metavar="CHAR", help="What stands between cells, 'tab' or 'space'. Default: as fits."),
     click.option("--header-row", type=int, metavar="LINE", help="The header's line; 0 if there is none."),
     click.option("--skip-bad-rows", is_flag=True, help="Skip and list rows with too many or too few cells."),
     click.option("--all-rows", is_flag=True, help="Take no line below the header for a comment or a note."),
+)
+table_reading = together(
+    row_reading,
     click.option("--sheet", metavar="NAME", help="The sheet of a workbook. Default: the first with cells."),
 )
 

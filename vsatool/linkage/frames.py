@@ -15,7 +15,6 @@ from vsatool.linkage.results import Deduped, Joined, Result
 from vsatool.linkage.sources import read_tables
 from vsatool.linkage.tables import Table
 from vsatool.readers.formats.frame import FrameSource, is_frame
-from vsatool.readers.settings import ReadingSettings
 
 _VERDICT_TYPES = {"score": float, "explain": object}  # the others are text
 
@@ -37,9 +36,10 @@ def join(
 
     Each table is a data frame, a path or an open store. The result's `attrs["summary"]` says what was done.
     `reading` takes `encoding`, `delimiter`, `header_row`, `sheet`, `skip_bad_rows` and `all_rows`.
+    `sheet` may be two names, one for each table.
     """
     settings = LinkSettings(on=on, ignore=ignore, threshold=threshold, one_to_one=one_to_one)
-    tables = read_tables([table, other], ReadingSettings(**reading), progress)
+    tables = read_tables([table, other], reading, progress)
     result = Joined(tables, link(tables, settings, progress), explain, inner)
     beside = FrameSource(table).frame if is_frame(table) else table  # in which a named index is a column
     return _as_frame(result, [other, beside])
@@ -58,7 +58,7 @@ def dedupe(
 ) -> pd.DataFrame:
     """Every row of `table`, with a `cluster` that it shares with its duplicates. The rest is as for `join`."""
     settings = LinkSettings(on=on, ignore=ignore, threshold=threshold)
-    tables = read_tables([table], ReadingSettings(**reading), progress)
+    tables = read_tables([table], reading, progress)
     return _as_frame(Deduped(tables, link(tables, settings, progress), explain, unique), [table])
 
 

@@ -1,13 +1,14 @@
 """Whatever a user gives for a table: a path to a file or a store, an open store, or a data frame."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from vsatool.build.job import tracked
 from vsatool.build.options import Progress
 from vsatool.core.errors import VsaError
+from vsatool.core.messages import setting
 from vsatool.linkage.tables import Table, table_in_file, table_in_store
 from vsatool.readers.formats.frame import is_frame
 from vsatool.readers.settings import ReadingSettings
@@ -19,16 +20,32 @@ _STANDARD_INPUT = ("-", "/dev/stdin")
 _FRAME_NAMES = ("the first data frame", "the second data frame")
 
 
-def read_tables(sources: Sequence[Any], reading: ReadingSettings, progress: Progress | None = None) -> list[Table]:
-    """Two for a join, or one to de-duplicate."""
+def read_tables(sources: Sequence[Any], reading: Mapping[str, Any], progress: Progress | None = None) -> list[Table]:
+    """Two for a join, or one to de-duplicate. `reading` holds `ReadingSettings`, but may name a sheet for each."""
+    sheets = _sheet_of_each(reading.get("sheet"), len(sources))
+    settings = [ReadingSettings(**{**reading, "sheet": sheet}) for sheet in sheets]
     paths = [os.fspath(source) for source in sources if _is_path(source)]
     if sum(path in _STANDARD_INPUT for path in paths) > 1:
         raise VsaError("only one of the two tables can come from standard input; save the other to a file")
     asker = "join" if len(sources) == 2 else "dedupe"
-    tables = [_table_in(source, reading, asker) for source in tracked("reading", sources, len(sources), progress)]
+    steps = tracked("reading", zip(sources, settings, strict=True), len(sources), progress)
+    tables = [_table_in(source, its_settings, asker) for source, its_settings in steps]
     if len(sources) == 2 and all(map(is_frame, sources)):
         return [replace(table, name=name) for table, name in zip(tables, _FRAME_NAMES, strict=True)]
+    if len(set(sheets)) == 2 and tables[0].name == tables[1].name:
+        return [replace(table, name=f"{table.name} ({sheet})") for table, sheet in zip(tables, sheets, strict=True)]
     return tables
+
+
+def _sheet_of_each(given: Any, table_count: int) -> Sequence[str | None]:
+    if not isinstance(given, list | tuple):
+        return [given] * table_count
+    if len(given) == table_count:
+        return given
+    if len(given) > 1:
+        tables = "there is one table" if table_count == 1 else "there are two tables"
+        raise VsaError(f"{setting('sheet')} names {len(given)} sheets, but {tables}")
+    return [given[0] if given else None] * table_count
 
 
 def _table_in(source: Any, reading: ReadingSettings, asker: str) -> Table:

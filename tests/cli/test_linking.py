@@ -2,6 +2,7 @@ import csv
 import io
 import json
 
+import pandas as pd
 import pytest
 
 from support import VSATOOL, on_terminal, process, write
@@ -61,7 +62,7 @@ def test_one_to_one(cli):
 
 def test_an_arbitrary_choice_among_equal_rows_gets_a_warning(cli):
     assert cli(f"{JOIN} --quiet").err == ""
-    assert "for 1 of the matched rows" in cli(f"{JOIN} --on town --quiet").err
+    assert "for 1 of the rows" in cli(f"{JOIN} --on town --quiet").err
 
 
 def test_a_blank_key_does_not_read_as_no_match(cli):
@@ -225,3 +226,30 @@ def test_stores_that_hold_no_table(cli, refused, building, fragment):
     cli(f"{building} -o s.vsa")
     for line in ("dedupe s.vsa", "join s.vsa orders.csv", "join books.csv s.vsa"):
         refused(line, "s.vsa", fragment)
+
+
+def test_each_table_may_have_its_own_sheet(cli):
+    with pd.ExcelWriter("book.xlsx") as book:
+        pd.read_csv("customers.csv").to_excel(book, sheet_name="Customers", index=False)
+        pd.read_csv("payments.csv").to_excel(book, sheet_name="Payments", index=False)
+    both = "join book.xlsx book.xlsx --format jsonl --sheet"
+    assert column(cli(f"{both} Customers --sheet Payments"), "key") == ["2", "4", None, "8"]
+    assert column(cli(f"{both} Payments"), "key") == ["1", "2", "3", "4"]
+    assert "names 3 sheets, but there are two tables" in cli(f"{both} A --sheet B --sheet C", status=2).err
+    assert "names 2 sheets, but there is one table" in cli("dedupe book.xlsx --sheet A --sheet B", status=2).err
+
+
+@pytest.mark.parametrize(
+    ("typed", "names"),
+    [
+        ("Ann Lee ,3\nAnn Lee,3\n", ["Ann Lee ", "Ann Lee"]),
+        ("  Ann Lee, 3\nAnn Lee ,3 \n", ["  Ann Lee", "Ann Lee "]),
+        ('" Lee, ""Ann""",3\n Ann Lee,3\n', [' Lee, "Ann"', " Ann Lee"]),
+        (' "Lee, Ann",3\nAnn Lee ,3\n', ["Lee, Ann", "Ann Lee "]),
+    ],
+)
+def test_spaces_around_cells_come_back_but_do_not_count(cli, typed, names):
+    write("padded.csv", f"name,visits\n{typed}Bob Ray,40\n Total , 46\n")
+    result = cli("dedupe padded.csv --format jsonl")
+    assert [fields["name"] for fields in column(result, "fields")] == [*names, "Bob Ray"]
+    assert column(result, "cluster") == ["1", "1", "3"]

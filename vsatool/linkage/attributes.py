@@ -9,6 +9,8 @@ import numpy as np
 from vsatool.core.arrays import Floats, Ints, Numbering
 from vsatool.fields.kinds.number import NumberColumn
 from vsatool.linkage.grams import Hashes, Incidence, hashes_of, spelling_grams, word_grams
+from vsatool.linkage.headers import is_birth, is_identity, is_money
+from vsatool.linkage.phones import are_phones, trailing_digits
 from vsatool.linkage.spelling import spelt_value
 from vsatool.linkage.tables import TableColumn
 from vsatool.search.weighting import idf
@@ -31,6 +33,16 @@ class Attribute:
     def label(self) -> str:
         sides = ["+".join(names) for names in self.names]
         return "=".join(dict.fromkeys(sides))
+
+    @property
+    def is_identity(self) -> bool:
+        return any(is_identity(name) for names in self.names for name in names)
+
+    @property
+    def is_birth(self) -> bool:
+        if any(len(names) > 1 for names in self.names):
+            return False
+        return any(is_birth(name) for (name,) in self.names)
 
     @cached_property
     def counts(self) -> Ints:
@@ -67,7 +79,12 @@ def attribute_of(groups: Sequence[Group]) -> Attribute:
     names = tuple(tuple(column.name for column in group) for group in groups)
     numbering = Numbering()
     numbering.of([""])
-    graded = _on_one_scale([group[0] for group in groups]) if all(len(group) == 1 for group in groups) else None
+    columns = [column for group in groups for column in group]
+    are_single = len(columns) == len(groups)
+    if are_single and are_phones(columns):
+        codes = _codes_of_phones(columns, numbering)
+        return Attribute(names, list(numbering), np.concatenate(codes))
+    graded = _on_one_scale(columns) if are_single else None
     if graded is None:
         codes = [_codes_of_texts(group, numbering) for group in groups]
         return Attribute(names, list(numbering), np.concatenate(codes))
@@ -77,6 +94,11 @@ def attribute_of(groups: Sequence[Group]) -> Attribute:
         values[cell_codes] = cell_values
     codes = [cell_codes.take(group[0].cells.codes) for cell_codes, group in zip(code_of_cell, groups, strict=True)]
     return Attribute(names, list(numbering), np.concatenate(codes), values)
+
+
+def _codes_of_phones(columns: Sequence[TableColumn], numbering: Numbering) -> list[Ints]:
+    sides = zip(trailing_digits(columns), columns, strict=True)
+    return [numbering.of(digits).take(column.cells.codes) for digits, column in sides]
 
 
 def _codes_of_texts(group: Group, numbering: Numbering) -> Ints:
@@ -99,9 +121,19 @@ def _on_one_scale(columns: Sequence[TableColumn]) -> list[tuple[list[str], Float
         return None
     if isinstance(first.kind, NumberColumn) and isinstance(second.kind, NumberColumn):
         factor, offset = second.kind.conversion_to(first.kind) or (1, 0)
+        if have_opposite_signs(first, second):
+            factor = -factor
         if (factor, offset) != (1, 0):
             return [(first.texts, first.values), _respelt(second.values * factor + offset)]
     return [(first.texts, first.values), (second.texts, second.values)]
+
+
+def have_opposite_signs(first: TableColumn, second: TableColumn) -> bool:
+    """Whether they are amounts of money, which one table books as credits and the other as debits."""
+    if not is_money(first.name) and not is_money(second.name):
+        return False
+    shared, opposite = (len(np.intersect1d(first.values, sign * second.values)) for sign in (1, -1))
+    return opposite > 2 * shared
 
 
 def _agreeing_readings(first: TableColumn, second: TableColumn) -> tuple[TableColumn, TableColumn]:

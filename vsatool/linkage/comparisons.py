@@ -13,9 +13,11 @@ from vsatool.kernels.edits import EditedTexts
 from vsatool.linkage.attributes import BLANK, Attribute
 from vsatool.linkage.grams import (
     Hashes,
+    Incidence,
     WeightedSets,
     compacted,
     digit_grams,
+    mark_grams,
     rows_with_each,
     word_set_hashes,
 )
@@ -95,8 +97,8 @@ class TextComparison(Comparison):
         _, grams = compacted(attribute.grams)
         self._grams = WeightedSets(grams, attribute.idf(rows_with_each(grams, attribute.counts), filled_rows) ** 2)
         self._word_sets = word_set_hashes(attribute.texts)
-        runs, digits = compacted(digit_grams(attribute.texts))
-        self._digits = WeightedSets(digits, np.ones(len(runs)))
+        self._digits = _unweighted(digit_grams(attribute.texts))
+        self._marks = _unweighted(mark_grams(attribute.texts)) if attribute.is_identity else None
 
     def _levels_of_unequal(self, firsts: Ints, seconds: Ints) -> Ints:
         return np.minimum(EQUAL * self._similarity(firsts, seconds), EQUAL - 1).astype(np.uint8)
@@ -106,7 +108,10 @@ class TextComparison(Comparison):
         by_grams = self._gram_similarity(firsts, seconds)
         best = np.maximum(by_grams, self._edit_similarity(firsts, seconds, by_grams) ** 2)
         best[self._word_sets.take(firsts) == self._word_sets.take(seconds)] = 1
-        return best * (1 - _OTHER_DIGITS_COST * self._unshared_digits(firsts, seconds))
+        unshared = _unshared(self._digits, firsts, seconds)
+        if self._marks is not None:
+            unshared = np.maximum(unshared, _unshared(self._marks, firsts, seconds))
+        return best * (1 - _OTHER_DIGITS_COST * unshared)
 
     def _gram_similarity(self, firsts: Ints, seconds: Ints) -> Floats:
         shared = self._grams.shared(firsts, seconds)
@@ -125,13 +130,19 @@ class TextComparison(Comparison):
         similarity[worth] = 1 - self._edits(firsts[worth], seconds[worth]) / longer[worth]
         return similarity
 
-    def _unshared_digits(self, firsts: Ints, seconds: Ints) -> Floats:
-        """As a share of the fewer runs of digits."""
-        fewer = np.minimum(self._digits.totals.take(firsts), self._digits.totals.take(seconds))
-        both = np.flatnonzero(fewer)
-        unshared = np.zeros(len(firsts))
-        unshared[both] = 1 - self._digits.shared(firsts[both], seconds[both]) / fewer[both]
-        return unshared
+
+def _unweighted(grams: Incidence) -> WeightedSets:
+    distinct, grams = compacted(grams)
+    return WeightedSets(grams, np.ones(len(distinct)))
+
+
+def _unshared(sets: WeightedSets, firsts: Ints, seconds: Ints) -> Floats:
+    """As a share of the smaller set."""
+    fewer = np.minimum(sets.totals.take(firsts), sets.totals.take(seconds))
+    both = np.flatnonzero(fewer)
+    unshared = np.zeros(len(firsts))
+    unshared[both] = 1 - sets.shared(firsts[both], seconds[both]) / fewer[both]
+    return unshared
 
 
 class DistanceComparison(Comparison):

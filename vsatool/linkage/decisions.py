@@ -11,6 +11,7 @@ from vsatool.linkage.clusters import clusters_of
 from vsatool.linkage.competition import competing, estimated_reuse
 from vsatool.linkage.curves import expit
 from vsatool.linkage.fellegi_sunter import Fit
+from vsatool.linkage.relatives import chances_of_the_same
 from vsatool.linkage.reweighting import reweighted
 from vsatool.linkage.rows import DistinctRows
 
@@ -28,22 +29,26 @@ class Decisions(NamedTuple):
     scores: Floats  # the probability of that; or, for a row that stands alone, that of its likeliest partner
     compared_with: Ints  # the row that `evidence` is about, or `NOBODY`
     evidence: Floats  # (rows, attributes), in nats
+    not_relative: Floats  # the factor by which the chance of a relative or variant lowered that pair's probability
 
 
-def join_decisions(rows: DistinctRows, fit: Fit, threshold: float, one_to_one: bool) -> Decisions:
+def join_decisions(rows: DistinctRows, fit: Fit, threshold: float, one_to_one: bool, things: Ints) -> Decisions:
+    """`things` is how many different ones each known row stands for, which share its probability."""
     model = reweighted(rows, fit)
     pairs = model.pairs
     reuse = (
         (rows.copies > 1).take(pairs.known) * 1.0 if one_to_one else estimated_reuse(fit.pairs, fit.probabilities, rows)
     )
     probabilities = competing(pairs, model.log_odds, model.matched, reuse)
+    not_relative = chances_of_the_same(rows, pairs, probabilities)
+    probabilities *= not_relative
     best = _best_of_each(pairs.asked, probabilities, rows.size).take(rows.of_row[rows.of_row >= rows.asked.start])
-    scores = _taken(probabilities, best, 0)
+    scores = _taken(probabilities / things.take(pairs.known), best, 0)
     compared_with = _taken(rows.first_copies.take(pairs.known), best, NOBODY)
     partners = np.where(scores >= threshold, compared_with, NOBODY)
     if one_to_one:
         partners, scores = _each_partner_once(rows, partners, scores)
-    return Decisions(partners, scores, compared_with, _taken(model.evidence.T, best, 0))
+    return Decisions(partners, scores, compared_with, _taken(model.evidence.T, best, 0), _taken(not_relative, best, 1))
 
 
 def _each_partner_once(rows: DistinctRows, partners: Ints, scores: Floats) -> tuple[Ints, Floats]:
@@ -65,17 +70,21 @@ def _each_partner_once(rows: DistinctRows, partners: Ints, scores: Floats) -> tu
 def dedupe_decisions(rows: DistinctRows, fit: Fit, threshold: float) -> Decisions:
     pairs, evidence = fit.pairs, fit.evidence / _TEMPERATURE
     probabilities = expit(evidence.sum(axis=0, dtype=float) + fit.prior / _TEMPERATURE + _lean(rows, fit))
+    not_relative = chances_of_the_same(rows, pairs, probabilities)
+    probabilities *= not_relative
     clusters = clusters_of(rows.size, pairs.asked, pairs.known, probabilities, threshold)
     ends, other_ends = np.concatenate([pairs.asked, pairs.known]), np.concatenate([pairs.known, pairs.asked])
     both_ways = np.tile(probabilities, 2)
     likeliest_cluster, scores = _likeliest_clusters(clusters, ends, other_ends, both_ways)
     into_it = np.flatnonzero(clusters.take(other_ends) == likeliest_cluster.take(ends))
     best = _taken(into_it, _best_of_each(ends[into_it], both_ways[into_it], rows.size), NOBODY).take(rows.of_row)
+    best_pair = np.where(best == NOBODY, NOBODY, best % max(len(pairs), 1))
     decisions = Decisions(
         partners=rows.first_copies.take(clusters).take(rows.of_row),
         scores=scores.take(rows.of_row),
         compared_with=_taken(rows.first_copies.take(other_ends), best, NOBODY),
-        evidence=_taken(evidence.T, np.where(best == NOBODY, NOBODY, best % max(len(pairs), 1)), 0),
+        evidence=_taken(evidence.T, best_pair, 0),
+        not_relative=_taken(not_relative, best_pair, 1),
     )
     _settle_copies(rows, clusters, decisions)
     return decisions

@@ -12,6 +12,7 @@ from xxhash import xxh3_64_intdigest
 from vsatool.core.arrays import ArrayOf, Bools, Floats, Ints, group_of, group_sums, offsets_of
 from vsatool.core.threads import spread
 from vsatool.kernels.sparse import sparse_dots
+from vsatool.linkage.marks import marks_in
 
 BITS = 22  # of a gram's number
 _FEW_GRAMS = 1 << 16  # which are sorted sooner than a table of all numbers is filled
@@ -100,6 +101,10 @@ def digit_grams(texts: Sequence[str]) -> Incidence:
     """The runs of digits in texts that also have letters, such as model numbers."""
     runs = [" ".join(_DIGITS.findall(text)) if _LETTER.search(text) else "" for text in texts]
     return word_grams(runs)
+
+
+def mark_grams(texts: Sequence[str]) -> Incidence:
+    return word_grams([" ".join(marks_in(text)) for text in texts])
 
 
 def compact_numbers(grams: Ints) -> tuple[Ints, Ints]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from vsatool.build.options import Progress
+from vsatool.core.arrays import Ints
 from vsatool.core.errors import VsaError, shown
 from vsatool.core.messages import setting
 from vsatool.linkage.decisions import NOBODY, Decisions, dedupe_decisions, join_decisions
@@ -15,9 +16,12 @@ from vsatool.linkage.pairs import Pairs, candidate_pairs
 from vsatool.linkage.payments import without_recurrences
 from vsatool.linkage.rows import DistinctRows
 from vsatool.linkage.tables import Table
-from vsatool.linkage.vetting import vetted
+from vsatool.linkage.ties import things_among_copies
+from vsatool.linkage.vetting import UNRELATED, vetted
 
 _COLUMNS_NAMED = 12
+_FEW_MATCHED = 0.2  # of the rows
+_LIKELY = 0.5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,28 +72,49 @@ def link(tables: Sequence[Table], settings: LinkSettings, progress: Progress | N
         raise _nothing_to_compare(tables)
     if len(tables) == 2:
         fit = fit_join(rows, _pairs(tables, rows, progress))
-        decisions = join_decisions(rows, fit, settings.threshold, settings.one_to_one)
+        things = things_among_copies(tables[0], rows, _loose_columns(tables, pairings, settings.ignore)[0])
+        decisions = join_decisions(rows, fit, settings.threshold, settings.one_to_one, things)
+        notes = _notes_on_ties(tables[0], rows, decisions, things)
     else:
         fit = fit_dedupe(rows, _pairs(tables, rows, progress))
         decisions = dedupe_decisions(rows, fit, settings.threshold)
-    if not settings.on:
-        left_out |= _unpaired(tables, pairings, settings.ignore)
+        notes = []
+    if len(tables) == 2 and not settings.on:
+        loose = _loose_columns(tables, pairings, settings.ignore)
+        notes += _notes_on_few_matches(decisions, left_out, loose)
+        for table, names in zip(tables, loose, strict=True):
+            left_out |= dict.fromkeys(names, f"only in {table.name}")
     labels = [attribute.label for attribute in rows.attributes]
     columns = [attribute.names for attribute in rows.attributes]
-    notes = _notes_on_ties(tables[0], rows, decisions) if len(tables) == 2 else []
     return Linkage(decisions, labels, left_out, columns, notes)
 
 
-def _notes_on_ties(table: Table, rows: DistinctRows, decisions: Decisions) -> list[str]:
-    """Equal rows do not compete, so the score does not show that the choice among them is arbitrary."""
-    partners = decisions.partners[decisions.partners != NOBODY]
-    tied = np.count_nonzero(rows.copies[rows.of_row[partners]] > 1)
-    if not tied:
+def _notes_on_ties(table: Table, rows: DistinctRows, decisions: Decisions, things: Ints) -> list[str]:
+    has_candidate = decisions.compared_with != NOBODY
+    chosen = rows.of_row[decisions.compared_with[has_candidate]]
+    is_likely = decisions.scores[has_candidate] * things[chosen] >= _LIKELY
+    shared = np.count_nonzero(is_likely & (things[chosen] > 1))
+    taken = np.count_nonzero((decisions.partners[has_candidate] != NOBODY) & (rows.copies[chosen] > 1))
+    notes = []
+    if shared:
+        notes.append(
+            f"for {shared:,} of the rows, {table.name} has several that are equal in the paired columns and differ in "
+            f"others, so they share the probability; pair more columns with {setting('on')}, or name those that do "
+            f"not matter with {setting('ignore')}"
+        )
+    if taken:
+        notes.append(
+            f"for {taken:,} of the matched rows, {table.name} has several that are equal in the paired columns, and "
+            f"the earliest was taken; if they are different things, pair more columns with {setting('on')}"
+        )
+    return notes
+
+
+def _notes_on_few_matches(decisions: Decisions, left_out: Mapping[str, str], loose: Sequence[list[str]]) -> list[str]:
+    could_pair_more = all(loose) or any(reason.startswith(UNRELATED) for reason in left_out.values())
+    if not could_pair_more or np.mean(decisions.partners != NOBODY) >= _FEW_MATCHED:
         return []
-    return [
-        f"for {tied:,} of the matched rows, {table.name} has several that are equal in the paired columns, and the "
-        f"earliest was taken; if they are different things, pair more columns with {setting('on')}"
-    ]
+    return [f"few rows match, and some columns were not compared; if any belong together, use {setting('on')}"]
 
 
 def _pairs(tables: Sequence[Table], rows: DistinctRows, progress: Progress | None) -> Pairs:
@@ -107,7 +132,7 @@ def _begin(stage: str, progress: Progress | None) -> None:
 def _all_alone(tables: Sequence[Table]) -> Decisions:
     size = tables[-1].size
     nobody = np.full(size, NOBODY)
-    return Decisions(nobody, np.zeros(size), nobody, np.zeros((size, 0)))
+    return Decisions(nobody, np.zeros(size), nobody, np.zeros((size, 0)), np.ones(size))
 
 
 def _are_only_row_numbers(tables: Sequence[Table], pairings: Sequence[Pairing]) -> bool:
@@ -119,12 +144,13 @@ def _are_only_row_numbers(tables: Sequence[Table], pairings: Sequence[Pairing]) 
     return True
 
 
-def _unpaired(tables: Sequence[Table], pairings: Sequence[Pairing], ignore: Sequence[str]) -> dict[str, str]:
-    unpaired: dict[str, str] = {}
+def _loose_columns(tables: Sequence[Table], pairings: Sequence[Pairing], ignore: Sequence[str]) -> list[list[str]]:
+    """For each table, those that are neither paired nor ignored."""
+    loose = []
     for side, names in enumerate(not_ignored(tables, ignore)):
         paired = {name for pairing in pairings for name in pairing.groups[side]}
-        unpaired |= {name: f"only in {tables[side].name}" for name in names if name not in paired}
-    return unpaired
+        loose.append([name for name in names if name not in paired])
+    return loose
 
 
 def _nothing_to_compare(tables: Sequence[Table]) -> VsaError:

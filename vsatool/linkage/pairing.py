@@ -1,5 +1,6 @@
 """Which columns of two tables hold the same thing: by what the user says, by name, and then by their words."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
@@ -11,12 +12,18 @@ from vsatool.analysis.tokens import name_key
 from vsatool.core.arrays import Floats, Ints
 from vsatool.core.errors import VsaError
 from vsatool.core.messages import setting
+from vsatool.linkage.attributes import have_opposite_signs
 from vsatool.linkage.grams import word_grams
+from vsatool.linkage.headers import is_name
+from vsatool.linkage.phones import are_phones, trailing_digits
 from vsatool.linkage.tables import Table, TableColumn
 from vsatool.query.columns import ColumnNames
 
 _LEAST_OVERLAP = 0.3
 _LEAST_GAIN = 0.03  # of overlap, for which one more column joins a group
+_LEAST_COVER_GAIN, _MOST_DILUTION = 0.15, 0.2  # for which it does so too: of a cell's words, and of the overlap
+_SHORT_LIST = 30  # rows
+_CODE = re.compile(r"\b([a-z]{2,})(\d{3,})\b")  # INV1001, which is also written INV-1001
 _NAME_BONUS = 0.3  # for names that are much alike, in choosing among columns that overlap
 _WORD_BUCKETS = 1 << 18
 _VALUE_BINS = 16
@@ -121,12 +128,17 @@ class _Overlaps:
         seeds = [Pairing(((first,), (second,)), is_guessed=True) for first in loose[0] for second in loose[1]]
         seeds = [seed for seed in seeds if self._overlap(seed) > _LEAST_OVERLAP / 3]
         for seed in sorted(seeds, key=self._promise, reverse=True):
-            if self._overlap(seed) >= _LEAST_OVERLAP:
+            if self._overlap(seed) >= _LEAST_OVERLAP or self._are_names_in_a_short_list(seed):
                 return seed
             grown = self._grown(seed, loose)
             if self._overlap(grown) >= _LEAST_OVERLAP:
                 return grown
         return None
+
+    def _are_names_in_a_short_list(self, seed: Pairing) -> bool:
+        """A few rows may have only a word or two in the other table, so the headers must vouch for the rest."""
+        is_short = min(table.size for table in self._tables) <= _SHORT_LIST
+        return is_short and all(is_name(name) for (name,) in seed.groups)
 
     def _promise(self, seed: Pairing) -> float:
         (first,), (second,) = seed.groups
@@ -135,15 +147,31 @@ class _Overlaps:
     def _grown(self, pairing: Pairing, loose: Sequence[Sequence[str]]) -> Pairing:
         """With the loose columns that hold pieces of what one cell of the other table holds."""
         while True:
-            best = max(self._extensions(pairing, loose), key=self._word_overlap, default=pairing)
-            if best is pairing or self._word_overlap(best) < self._word_overlap(pairing) + _LEAST_GAIN:
+            better = [grown for grown in self._extensions(pairing, loose) if self._is_better(grown, pairing)]
+            if not better:
                 return pairing
-            pairing = best
+            pairing = max(better, key=self._word_overlap)
+
+    def _is_better(self, grown: Pairing, pairing: Pairing) -> bool:
+        """Against a short list, a column of rare words hardly adds to the overlap, even if it has half of them."""
+        overlap, earlier_overlap = self._word_overlap(grown), self._word_overlap(pairing)
+        if overlap >= earlier_overlap + _LEAST_GAIN:
+            return True
+        whole_side = 0 if len(grown.groups[0]) == 1 else 1
+        covers_more = self._cover(grown, whole_side) >= self._cover(pairing, whole_side) + _LEAST_COVER_GAIN
+        return covers_more and overlap >= (1 - _MOST_DILUTION) * earlier_overlap
+
+    def _cover(self, pairing: Pairing, side: int) -> float:
+        """The share of one side's words that occur on the other."""
+        counts = self._counts_of(pairing)
+        own, opposite = counts[side], counts[1 - side]
+        return float(own[opposite > 0].sum() / max(own.sum(), 1))
 
     def _extensions(self, pairing: Pairing, loose: Sequence[Sequence[str]]) -> Iterator[Pairing]:
         for side, names in enumerate(loose):
             opposite = pairing.groups[1 - side]
-            if len(opposite) > 1 or self._column(1 - side, opposite[0]).is_graded:
+            whole = self._column(1 - side, opposite[0])
+            if len(opposite) > 1 or whole.is_graded or are_phones([whole]):
                 continue
             for name in (name for name in names if name not in pairing.groups[side]):
                 members = {name, *pairing.groups[side]}
@@ -154,6 +182,8 @@ class _Overlaps:
     def _find_overlap(self, pairing: Pairing) -> float:
         first, second = (self._column(side, group[0]) for side, group in enumerate(pairing.groups))
         are_single = all(len(group) == 1 for group in pairing.groups)
+        if are_single and are_phones([first, second]):
+            return _overlap_of_phones(first, second)
         if are_single and first.is_graded and second.is_graded and first.kind.reads == second.kind.reads:
             return _overlap_of_values(first, second)
         return self._word_overlap(pairing) / _most_possible(*self._counts_of(pairing))
@@ -167,10 +197,20 @@ class _Overlaps:
 
     def _count_words(self, side: int, name: str) -> Floats:
         column = self._column(side, name)
-        words = word_grams(column.texts)
+        words = word_grams(_with_codes_apart(column.texts))
         rows_of_cell = np.bincount(column.cells.codes, minlength=len(column.texts))
         weights = np.repeat(rows_of_cell, np.diff(words.indptr))
         return np.bincount(words.indices % _WORD_BUCKETS, weights, _WORD_BUCKETS).astype(np.float32)
+
+
+def _with_codes_apart(texts: Sequence[str]) -> list[str]:
+    return _CODE.sub(r"\1 \2", "\n".join(texts)).split("\n")
+
+
+def _overlap_of_phones(first: TableColumn, second: TableColumn) -> float:
+    """The root of the share of the fewer numbers that the other column has too. Few are shared by chance."""
+    fewer, more = sorted((set(numbers) - {""} for numbers in trailing_digits([first, second])), key=len)
+    return float(np.sqrt(len(fewer & more) / max(len(fewer), 1)))
 
 
 def _bhattacharyya(first: Floats | Ints, second: Floats | Ints) -> float:
@@ -187,6 +227,8 @@ def _most_possible(first: Floats, second: Floats) -> float:
 def _overlap_of_values(first: TableColumn, second: TableColumn) -> float:
     """In bins that hold equal shares of both columns together."""
     samples = [column.values.take(column.cells.codes) for column in (first, second)]
+    if first.kind.reads == "number" and have_opposite_signs(first, second):
+        samples[1] = -samples[1]
     samples = [values[~np.isnan(values)] for values in samples]
     if not all(map(len, samples)):
         return 0

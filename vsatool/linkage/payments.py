@@ -8,7 +8,6 @@ from vsatool.linkage.rows import DistinctRows
 from vsatool.linkage.tables import Table
 
 _AMOUNT_NAMES = "amount|amt|total|sum|paid|payment|debit|credit|betrag|montant|importe"
-_BIRTH_NAMES = r"birth\w*|born|dob"
 _MOST_SECONDS_APART = 3 * 86_400  # as when one bank books a payment after the weekend
 
 
@@ -19,7 +18,7 @@ def without_recurrences(pairs: Pairs, rows: DistinctRows, table: Table) -> Pairs
         return pairs
     least_gaps = np.full(len(pairs), np.nan)
     for attribute, column in graded:
-        if attribute.values is not None and column.kind.reads == "date" and not is_named(column.name, _BIRTH_NAMES):
+        if attribute.values is not None and column.kind.reads == "date" and not attribute.is_birth:
             dates = attribute.values.take(attribute.codes)
             least_gaps = np.fmin(least_gaps, np.abs(dates.take(pairs.asked) - dates.take(pairs.known)))
     return pairs.only(~(least_gaps > _MOST_SECONDS_APART))

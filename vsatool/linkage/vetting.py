@@ -13,12 +13,16 @@ from vsatool.linkage.attributes import BLANK, IMAGINED_ROWS, Attribute, attribut
 from vsatool.linkage.candidates import RowVectors
 from vsatool.linkage.comparisons import NO_EVIDENCE, Levels
 from vsatool.linkage.fellegi_sunter import level_evidence, level_shares, match_shares
+from vsatool.linkage.headers import is_identity
 from vsatool.linkage.pairing import Pairing
 from vsatool.linkage.pairs import count_levels
 from vsatool.linkage.rows import DistinctRows
 from vsatool.linkage.tables import Table, TableColumn
 
+UNRELATED = "unrelated"
+
 _SAMPLED_ROWS = 1000
+_FEWEST_EQUAL_CELLS, _TIMES_CHANCE = 5, 5
 _NEAREST = 10
 _RANDOM_PAIRS = 20_000
 _PRIOR_PAIRS = 1000
@@ -49,7 +53,8 @@ class _Choice(NamedTuple):
 
     @property
     def holds_ids(self) -> bool:
-        return any(column.holds_ids for column in self.columns)
+        are_single = len(self.columns) == len(self.pairing.groups)
+        return are_single and any(column.holds_ids for column in self.columns)
 
     def is_named(self, names: str) -> bool:
         return any(is_named(column.name, names) for column in self.columns)
@@ -87,12 +92,14 @@ def _plain_reason(choice: _Choice, table_size: int) -> str | None:
     if not all(map(len, sides)):
         return "blank"
     is_constant_in_each = all(len(side) >= _FEWEST_CONSTANT_ROWS and np.ptp(side) == 0 for side in sides)
-    return "constant" if is_constant_in_each or np.ptp(np.concatenate(sides)) == 0 else None
+    is_one_value_throughout = np.ptp(codes) == 0
+    return "constant" if is_constant_in_each or is_one_value_throughout else None
 
 
 def _unrelated(choices: Sequence[_Choice], rows: DistinctRows) -> dict[str, str]:
     main = _main_choice(choices)
     suspects = [number for number, choice in enumerate(choices) if choice is not main and _may_be_unrelated(choice)]
+    suspects = [number for number in suspects if not _agrees_far_beyond_chance(choices[number], rows, number)]
     if not suspects:
         return {}
     sample = _Sample(rows, next(number for number, choice in enumerate(choices) if choice is main))
@@ -109,13 +116,16 @@ def _unrelated(choices: Sequence[_Choice], rows: DistinctRows) -> dict[str, str]
         is_judged = are_enough or choice.holds_ids or (needs_proof and len(close_levels) > 1)
         rest = [other.attribute for other in choices if other is not choice and other.attribute.label not in unrelated]
         if is_judged and not sample.agree(number, close_levels) and _tell_rows_apart(rest, rows):
-            unrelated[choice.attribute.label] = "unrelated ids" if choice.holds_ids else "unrelated"
+            unrelated[choice.attribute.label] = f"{UNRELATED} ids" if choice.holds_ids else UNRELATED
     return unrelated
 
 
 def _may_be_unrelated(choice: _Choice) -> bool:
     """Namesakes differ in their addresses and dates, which is just why those must count."""
     if choice.pairing.is_ordered:
+        return False
+    are_identities = all(any(map(is_identity, names)) for names in choice.attribute.names)
+    if choice.attribute.is_birth or (are_identities and not choice.holds_ids):
         return False
     if choice.pairing.is_guessed:
         return True
@@ -130,6 +140,26 @@ def _may_be_numbered_ids(choice: _Choice) -> bool:
     texts = choice.attribute.texts[BLANK + 1 :]
     are_many_and_whole = len(texts) >= _FEWEST_IDS and all(map(str.isdigit, texts))
     return are_numbers and are_many_and_whole and not choice.is_named(MONEY_NAMES)
+
+
+def _agrees_far_beyond_chance(choice: _Choice, rows: DistinctRows, number: int) -> bool:
+    """Whether cells are equal far more often between the tables than within either, which chance cannot bring about.
+
+    Ids are another matter: two tables may well have counted through the same ones.
+    """
+    if not rows.has_other or choice.holds_ids:
+        return False
+    attribute = rows.attributes[number]
+    sides = np.split(attribute.codes, [rows.known.stop])
+    known, asked = (np.bincount(side, minlength=len(attribute.texts))[BLANK + 1 :] for side in sides)
+    by_chance = np.sqrt(_share_of_equal_pairs(known) * _share_of_equal_pairs(asked)) * known.sum() * asked.sum()
+    return bool(known @ asked >= max(_FEWEST_EQUAL_CELLS, _TIMES_CHANCE * by_chance))
+
+
+def _share_of_equal_pairs(counts: Ints) -> float:
+    """As if there were one more, since a short list may have none."""
+    rows = int(counts.sum())
+    return float(counts @ (counts - 1) + 1) / (rows * (rows - 1) + 1)
 
 
 def _main_choice(choices: Sequence[_Choice]) -> _Choice:

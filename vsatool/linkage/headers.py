@@ -1,0 +1,47 @@
+"""What a column's header says that it holds."""
+
+import re
+
+from vsatool.fields.profile import MONEY_NAMES, is_named
+
+_PARTY = "customer|client|buyer|payer|payee|patient|person|member|student|employee|donor|guest|contact|recipient"
+_FIRM = "company|firm|business|organi[sz]ation|vendor|supplier"
+_GIVEN_NAME = "first|given|forename|fname|vorname|pr[eé]nom|nombre"
+# These must fit the whole header: a street's name, a customer's id or a job title is not who someone is.
+_NAME = re.compile(rf"(?:{_PARTY}|{_FIRM})?(?:{_GIVEN_NAME}|full)?(?:names?)?|nom")
+_POST = re.compile(rf"title|(?:{_FIRM})(?:name)?")
+_TITLE = re.compile(r"(?:product|item|article)?(?:title|titel|name)?")
+_VARIANT = re.compile(r"(?:product|item|article|shoe)?(?:colou?r|size|model|variant)(?:name|no|number)?")
+
+
+def is_name(header: str) -> bool:
+    """Of a person or a firm. A surname alone is not, since relatives share it and marriage changes it."""
+    return _fits(header, _NAME)
+
+
+def is_identity(header: str) -> bool:
+    """Whether the column tells a thing from its relatives or variants."""
+    return is_name(header) or _fits(header, _TITLE) or _fits(header, _VARIANT)
+
+
+def may_be_a_post(header: str) -> bool:
+    """Beside a person's name, a title or a firm is only a job, which may change."""
+    return _fits(header, _POST)
+
+
+def is_birth(header: str) -> bool:
+    says_birth = is_named(header, r"birth(?:date|day|year)?|dateofbirth|born|dob|geburtsdatum|naissance")
+    return says_birth and not is_named(header, "place|town|city|state|country|name|weight")
+
+
+def is_phone(header: str) -> bool:
+    return is_named(header, r"(?:tele|cell)?phone(?:number|no)?|tel|t[eé]l[eé]fono?|téléphone|mobile|cell|fax")
+
+
+def is_money(header: str) -> bool:
+    return is_named(header, f"{MONEY_NAMES}|amt|value|sum|debit|credit|betrag|montant|importe")
+
+
+def _fits(header: str, pattern: re.Pattern[str]) -> bool:
+    letters = "".join(filter(str.isalpha, header.lower()))
+    return bool(letters) and pattern.fullmatch(letters) is not None

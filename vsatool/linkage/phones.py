@@ -1,0 +1,57 @@
+"""Phone numbers by their trailing digits, which are the same with a country's code, a leading 0 or neither."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from vsatool.linkage.headers import is_phone
+from vsatool.linkage.tables import TableColumn
+
+_FEWEST_DIGITS, _MOST_DIGITS = 7, 10  # of a number within its country
+_SHORT_QUANTILE = 0.1
+_CELLS_SAMPLED = 200
+_LEAST_NUMBERS = 0.7  # of the filled cells
+_NUMBER = re.compile(r"[-+(). /\d]{7,}(?:(?:x|ext)\.? ?\d+)?", re.IGNORECASE)
+_TAIL = re.compile(r"\.0$|(?:x|ext)\.? ?\d+$", re.IGNORECASE)  # a float's, or an extension
+_NOT_DIGITS = re.compile(r"\D+")
+_PLACEHOLDER = re.compile("9{7,}")
+
+
+def are_phones(columns: Sequence[TableColumn]) -> bool:
+    """Whether all are written as phone numbers, and one says that it is, by its header or its countries' codes."""
+    samples = [list(filter(None, column.cells.distinct[:_CELLS_SAMPLED])) for column in columns]
+    is_named = any(is_phone(column.name) for column in columns)
+    if not is_named and not any(map(_have_country_codes, samples)):
+        return False
+    return all(map(_are_numbers, samples))
+
+
+def _have_country_codes(cells: Sequence[str]) -> bool:
+    coded = [cell for cell in cells if cell.startswith("+") and "." not in cell]
+    return len(coded) > len(cells) / 2
+
+
+def _are_numbers(cells: Sequence[str]) -> bool:
+    with_digits = [cell for cell in cells if any(map(str.isdigit, cell))]
+    numbers = list(filter(_NUMBER.fullmatch, with_digits))
+    return len(numbers) > _LEAST_NUMBERS * len(with_digits)
+
+
+def trailing_digits(columns: Sequence[TableColumn]) -> list[list[str]]:
+    """For each column's distinct cells, as many digits as the shorter numbers have."""
+    numbers = [list(map(_digits, column.cells.distinct)) for column in columns]
+    kept = min(map(_short_length, numbers))
+    return [[number[-kept:] for number in of_column] for of_column in numbers]
+
+
+def _digits(cell: str) -> str:
+    digits = _NOT_DIGITS.sub("", _TAIL.sub("", cell)).lstrip("0")
+    return "" if _PLACEHOLDER.fullmatch(digits) else digits
+
+
+def _short_length(numbers: Sequence[str]) -> int:
+    lengths = [length for length in map(len, numbers) if length >= _FEWEST_DIGITS]
+    if not lengths:
+        return _MOST_DIGITS
+    return min(int(np.quantile(lengths, _SHORT_QUANTILE, method="lower")), _MOST_DIGITS)

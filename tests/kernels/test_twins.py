@@ -69,6 +69,13 @@ def test_pairs(chance):
     agreed(lambda: pairs.decode_rows(rows.data, spans, WORDS))
     agreed(lambda: pairs.row_dots(rows.data, spans, query))
     agreed(lambda: pairs.row_dots(rows.data, spans, query, logs))
+
+    def column_sums():
+        sums = np.zeros(WORDS // 2)
+        pairs.add_columns(rows.data, spans, np.column_stack([logs + 1, -logs]), query[:, 1], sums)
+        return sums
+
+    agreed(column_sums)
     agreed(lambda: pairs.row_norms(rows.data, spans, logs, logs, 0))
 
 

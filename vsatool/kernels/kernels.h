@@ -124,6 +124,7 @@ INLINE int within(i64 start, i64 end, i64 limit) { return 0 <= start && start <=
     X(sum_rows, "rri", 2)          \
     X(decode_rows, "rrwi", 1)      \
     X(row_dots, "rrrrwi", 0)       \
+    X(add_columns, "rrrrwi", 0)    \
     X(row_norms, "rrrrwi", 0)      \
     X(evict_pairs, "rrrrwwwwi", 0) \
     X(order_sums, "rrrwiiii", 0)   \

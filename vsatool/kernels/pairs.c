@@ -233,6 +233,30 @@ KERNEL(row_dots) {
     return DONE;
 }
 
+typedef struct { double weight, log; } Context;
+
+KERNEL(add_columns) {
+    ARRAY(const i64, spans, 1);
+    ARRAY(const Context, contexts, 2);
+    ARRAY(const double, word_logs, 3);
+    ARRAY(double, sums, 4);
+    i64 words = call->number[0];
+    REQUIRE(spans_count == 2 * contexts_count && word_logs_count == words && sums_count <= words);
+    double logs[LOGS];
+    fill_logs(logs);
+    for (i64 row = 0; row < contexts_count; row++) {
+        Context context = contexts[row];
+        Reader reader;
+        REQUIRE(start_reading(&reader, &call->buffer[0], spans[2 * row], spans[2 * row + 1]));
+        while (reader.at < reader.end) {
+            REQUIRE(read_entry(&reader, words));
+            if (reader.id >= (u64)sums_count) break;
+            sums[reader.id] += context.weight * ppmi(&reader, logs, word_logs[reader.id], context.log);
+        }
+    }
+    return DONE;
+}
+
 typedef struct { double before, after, ppmi, itself; } Squares;
 
 KERNEL(row_norms) {

@@ -134,10 +134,14 @@ def _decode_row(row: bytes, words: int) -> Iterator[tuple[int, int, int]]:
 
 def ppmi(entries: Entries, word_logs: Floats, context_logs: Floats) -> Floats:
     """max(0, log(before + after) - the row's word log - the entry's context log), for each entry."""
+    pmi = _count_logs(entries) - word_logs[group_of(entries.bounds)] - context_logs[entries.ids]
+    return np.maximum(pmi, 0)
+
+
+def _count_logs(entries: Entries) -> Floats:
     counts, count_indexes = np.unique(entries.before + entries.after, return_inverse=True)
     count_logs = np.array([_log(count) for count in counts.tolist()])
-    pmi = count_logs[count_indexes] - word_logs[group_of(entries.bounds)] - context_logs[entries.ids]
-    return np.maximum(pmi, 0)
+    return count_logs[count_indexes]
 
 
 def _log(count: int) -> float:
@@ -163,6 +167,24 @@ def row_dots(data: Bytes, spans: Ints, query: Floats, word_logs: Floats | None =
         return _row_sums(entries, before_weights * entries.before + after_weights * entries.after)
     query_ppmi, context_logs = query.T
     return _row_sums(entries, query_ppmi[entries.ids] * ppmi(entries, word_logs, context_logs))
+
+
+def add_columns(data: Bytes, spans: Ints, contexts: Floats, word_logs: Floats, sums: Floats) -> None:
+    """Adds weighted columns of the PPMI matrix to `sums`, which is for the first words and may stop short of the rest.
+
+    F + Fᵀ is symmetric, so a context's row holds the counts of its column. `contexts` has each row's weight and log.
+    """
+    words = len(word_logs)
+    if kernels.native:
+        numbers = packed(contexts, np.float64), packed(word_logs, np.float64)
+        kernels.native.add_columns(data, packed(spans, np.int64), *numbers, sums, words)
+        return
+    entries = decode_rows(data, spans, words)
+    weights, context_logs = contexts[group_of(entries.bounds)].T
+    pmi = _count_logs(entries) - word_logs[entries.ids] - context_logs
+    products = weights * np.maximum(pmi, 0)
+    is_wanted = entries.ids < len(sums)
+    np.add.at(sums, entries.ids[is_wanted], products[is_wanted])
 
 
 def row_norms(data: Bytes, spans: Ints, word_logs: Floats, context_logs: Floats, first: int) -> Floats:

@@ -108,18 +108,35 @@ def hal(memory: Memory, priming: Priming, targets: Targets) -> Scores:
 
 def ppmi(memory: Memory, priming: Priming, targets: Targets) -> Scores:
     """The cosine of positive PMI rows of F + Fᵀ. It is not in the paper; unlike equation 5, it favours no rare word."""
-    query = np.zeros((memory.words, 2))
-    query[:, _CONTEXT_LOGS] = memory.array("logs.context")
-    weights = query[:, _WEIGHTS]
+    weights = np.zeros(memory.words)
     for word, times in priming.items():
         entries = memory.entries(word)
         weights[entries.ids] += times * memory.ppmi(entries, [word])
     filled = weights[entries.ids] if len(priming) == 1 else weights  # one word's contexts are far fewer than all words
 
-    products = memory.dots(query, targets, ppmi=True)
+    products = _ppmi_products(memory, weights, targets)
     squares = _select(memory.array("squares.ppmi"), targets)
     cosines = _cosines(products, np.square(filled).sum(), squares)
     return Scores(cosines, partial(_shares_by_ppmi, memory, weights))
+
+
+def _ppmi_products(memory: Memory, weights: Floats, targets: Targets) -> Floats:
+    """For many targets, the columns of the query's contexts are far less to read than the targets' rows."""
+    leading = memory.words if targets is None else leading_words(targets)
+    if leading and not memory.pruned:
+        contexts = np.flatnonzero(weights > 0)
+        return memory.ppmi_dots(contexts, weights[contexts], leading)
+    query = np.empty((memory.words, 2))
+    query[:, _WEIGHTS] = weights
+    query[:, _CONTEXT_LOGS] = memory.array("logs.context")
+    return memory.dots(query, targets, ppmi=True)
+
+
+def leading_words(targets: Targets) -> int:
+    """n, if the targets are `range(n)`: the store's first words, which are its commonest. Otherwise 0."""
+    if isinstance(targets, range) and targets == range(len(targets)):
+        return len(targets)
+    return 0
 
 
 MEASURES = {
@@ -222,4 +239,6 @@ def _cosines(products: Floats, priming_square: float, target_squares: Floats) ->
 
 def _select(values: ArrayOf[Element], targets: Targets) -> ArrayOf[Element]:
     """The targets' values, from those of the whole vocabulary."""
+    if leading := leading_words(targets):
+        return values[:leading]
     return values if targets is None else values[list(targets)]

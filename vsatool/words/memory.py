@@ -7,6 +7,7 @@ A store holds these rows in bands, which are runs of consecutive words.
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ from vsatool.words.header import RecordedSettings
 
 BEFORE, AFTER = 0, 1  # the two sides of a word: the column of its memory matrix, and the row
 SQUARES = ("squares.before", "squares.after", "squares.ppmi", "squares.diagonal")  # the columns of `row_norms`
+_LANES = 4  # sums that threads may share. Their number is fixed, so that rounding is the same on any machine
 _MANY_ROWS = 1000  # from here on, one scan of all the rows is quicker than finding each
 
 
@@ -112,9 +114,39 @@ class Memory:
 
         if targets is None:
             products = spread(lambda band: dots_with(self._band(band)), self._bands())
+        elif isinstance(targets, range) and len(targets) >= _MANY_ROWS:
+            return self.dots(query, None, ppmi)[targets]
         else:
             products = [dots_with(self._row(word)) for word in targets]
         return np.concatenate(products) if products else np.zeros(0)
+
+    def ppmi_dots(self, contexts: Ints, weights: Floats, words: int) -> Floats:
+        """The scalar product of a sparse vector with the PPMI rows of the first `words` words. `contexts` must rise.
+
+        It reads only the rows of `contexts`, which a store that is not pruned has as its columns too.
+        """
+        weights_and_logs = np.column_stack([weights, self.array("logs.context")[contexts]])
+        word_logs = self.array("logs.word")
+        cuts = np.searchsorted(contexts, self._band_offsets).tolist()
+        pieces = []
+        for band, (start, stop) in enumerate(pairwise(cuts)):
+            if start < stop:
+                data = self._store.array("rows", np.uint8, band)
+                offsets = self._store.array("rows.bounds", np.int64, band)
+                positions = contexts[start:stop] - self._band_offsets[band]
+                spans = np.column_stack([offsets[positions], offsets[positions + 1]])
+                pieces.append((data, spans, weights_and_logs[start:stop]))
+
+        def lane_sums(lane: int) -> Floats:
+            sums = np.zeros(words)
+            for data, spans, numbers in pieces:
+                pairs.add_columns(data, spans[lane::_LANES], numbers[lane::_LANES], word_logs, sums)
+            return sums
+
+        total, *others = spread(lane_sums, range(_LANES))
+        for sums in others:
+            total += sums
+        return total
 
     def mirrored(self, word: int, side: int, entries: pairs.Entries) -> Ints | Floats:
         """What each word in `entries`, the row of `word`, recorded of the pairs that lie on `side` of `word`.

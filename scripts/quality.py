@@ -9,6 +9,7 @@ import oracles
 import pandas as pd
 from common import arguments, heading, records, row, unpacked, vsatool
 from linkage import linkage  # noqa: F401
+from word_tools import word_tools  # noqa: F401
 
 import vsatool as library
 
@@ -196,8 +197,7 @@ def matching(data: Path, work: Path) -> None:
 
 
 if __name__ == "__main__":
-    given = arguments(
-        __doc__, ["presidents", "rows", "phrases", "retrieval", "meaning", "words", "matching", "linkage"]
-    )
+    parts = ["presidents", "rows", "phrases", "retrieval", "meaning", "words", "word_tools", "matching", "linkage"]
+    given = arguments(__doc__, parts)
     for part in given.only:
         globals()[part](given.data, given.work)

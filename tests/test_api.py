@@ -60,7 +60,7 @@ def test_an_error_names_the_argument(build):
     assert pickle.loads(pickle.dumps(caught.value)).settings == ("k",)
 
 
-@pytest.mark.parametrize("words", ["ship -storm", "ship - storm", '"the ship"', "ship NOT storm", "shi*"])
+@pytest.mark.parametrize("words", ["ship OR storm", "ship AND storm", '"the ship"', "shi*"])
 def test_a_word_store_refuses_operators(build, words):
     with pytest.raises(VsaError, match="plain"):
         built(build, "te").query(words)

@@ -17,14 +17,16 @@ from vsatool.store.reader import Store
 
 if TYPE_CHECKING:
     from vsatool.core.arrays import Floats
+    from vsatool.evaluation.analogies import AnalogyMarks
     from vsatool.evaluation.synonyms import Marks
     from vsatool.exchange.exporting import Exported
     from vsatool.records.describing import ColumnSummary
     from vsatool.records.model import RecordsModel
-    from vsatool.search.hits import Comparison, Hits
+    from vsatool.search.hits import Comparison, Hit, Hits
     from vsatool.usage.concordance import Concordance
     from vsatool.usage.vocabulary import Frequency, Keyword, Words
     from vsatool.words.model import WordModel
+    from vsatool.words.senses import Sense
 
 Path = str | os.PathLike[str]
 _RECORDS = ("table", "corpus")
@@ -243,14 +245,25 @@ class Index:
             k = limits.check("k", k, 1, limits.HITS)
         return match(self._records("match").records, other, k, threshold, reading)
 
-    def toefl(self, questions: Path, answers: Path | None = None, *, measure: str | None = None) -> Marks:
-        """Marks a file of multiple-choice synonym questions."""
-        from vsatool.evaluation.questions import read_questions
-        from vsatool.evaluation.synonyms import mark
+    def toefl(
+        self, questions: Path, answers: Path | None = None, *, measure: str | None = None, commonest: int | None = None
+    ) -> Marks | AnalogyMarks:
+        """Marks a file of multiple-choice synonym questions, or of analogies among the `commonest` words."""
+        from vsatool.evaluation.marking import mark_file
 
-        model = self._words("toefl")
-        measure = self._measure("compare", measure)
-        return mark(model, read_questions(questions, answers), measure)
+        return mark_file(self._words("toefl"), questions, answers, self._measure("compare", measure), commonest)
+
+    def senses(self, word: str, *, k: int = 10) -> list[Sense]:
+        """A word's senses, most important first, each with its k nearest words."""
+        from vsatool.words.senses import find_senses
+
+        return find_senses(self._words("senses"), word, limits.check("k", k, 1, limits.HITS))
+
+    def word_map(self, hits: Sequence[Hit]) -> Floats:
+        """A point for each of a word store's hits, with like words close together: (hits, 2)."""
+        from vsatool.words.maps import word_map
+
+        return word_map(self._words("word_map"), [hit.item for hit in hits])
 
     def storage_vector(self, word: str) -> list[tuple[int, int, str]]:
         """A word's (T CF) pairs, each with the word that T stands for."""

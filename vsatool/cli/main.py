@@ -34,6 +34,7 @@ COMMANDS = {
     "dedupe": "dedupe",
     "match": "match",
     "compare": "compare",
+    "senses": "senses",
     "toefl": "toefl",
     "info": "info",
     "export": "export",

@@ -114,6 +114,11 @@ searching = together(
     k,
     click.option("--z-scores", is_flag=True, help="Give scores as standard deviations above the mean."),
     click.option("--batch", type=PATH, metavar="FILE", help="Run a query from each line, or from each id<TAB>query."),
-    click.option("--plot", type=PATH, metavar="FILE", help="Draw the hits on the αω plane, as .png, .svg or .pdf."),
+    click.option(
+        "--plot",
+        type=PATH,
+        metavar="FILE",
+        help="Draw the hits, as .png, .svg or .pdf.",
+    ),
     format_option("trec"),
 )

@@ -1,4 +1,4 @@
-"""--plot: hits on the αω plane of §6."""
+"""--plot: hits on the αω plane of §6, or a word store's hits as a map."""
 
 import io
 import os
@@ -11,6 +11,7 @@ import numpy as np
 from vsatool import Hits, Index
 from vsatool.cli.cells import shortened
 from vsatool.cli.terminal import printable, say
+from vsatool.cli.word_map import draw_map
 from vsatool.core.arrays import Floats
 from vsatool.core.errors import VsaError, need
 from vsatool.store import publish
@@ -27,7 +28,8 @@ def draw(index: Index, hits: Hits, title: str, path: str) -> None:
     format_ = suffix.removeprefix(".").lower()
     if format_ not in _FORMATS:
         raise VsaError(f"--plot {path}: the name must end in .png, .svg or .pdf")
-    points = index.plane(hits)[:_MOST_HITS]
+    are_words = index.store.kind in ("te", "space")
+    points = index.word_map(hits[:_MOST_HITS]) if are_words else index.plane(hits)[:_MOST_HITS]
     if len(hits) > _MOST_HITS:
         say(f"the plot shows the first {_MOST_HITS} hits", "warning")
     matplotlib = need("matplotlib", "plot", "--plot")
@@ -41,9 +43,12 @@ def draw(index: Index, hits: Hits, title: str, path: str) -> None:
     ):
         figure = Figure(figsize=(9, 6.5), layout="constrained")
         axes = figure.add_subplot()
-        _draw_points(axes, points, hits)
-        _draw_frame(axes, hits, title)
-        _draw_labels(axes, points, hits)
+        if are_words:
+            draw_map(axes, points, [_label(hit.key, 28) for hit in hits[:_MOST_HITS]], _label(title, 70))
+        else:
+            _draw_points(axes, points, hits)
+            _draw_frame(axes, hits, title)
+            _draw_labels(axes, points, hits)
         figure.savefig(image, format=format_, dpi=120)
     try:
         with publish.saving(path) as write:

@@ -40,7 +40,7 @@ def command(**given: Any) -> bool:
       AND OR NOT ( )   operators, in capitals only; quote brackets for the shell
       'index*'         any word that starts so
       title:storm      in that column or field
-    On a word store, + and - add and subtract words.
+    On a word store, + adds a word, and - or NOT subtracts one.
 
     \b
     Examples:
@@ -49,6 +49,7 @@ def command(**given: Any) -> bool:
       vsatool query presidents.vsa --near Born=1800 --measure hamming
       vsatool query books.vsa sea voyage --near price=20 --where 'year>=1990'
       vsatool query words.vsa president --measure preceding
+      vsatool query words.vsa king - man + woman
     """
     return run_search(_search, given, _label(given))
 

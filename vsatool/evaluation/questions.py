@@ -43,18 +43,18 @@ class Pair(NamedTuple):
     rating: float | None
 
 
-class _Line(NamedTuple):
+class Line(NamedTuple):
     number: int
     text: str
 
 
-def _filled_lines(path: Path) -> list[_Line]:
+def filled_lines(path: Path) -> list[Line]:
     """The lines that are no comment, and hold more than separators."""
     lines = []
     for number, text in enumerate(read_lines(path), 1):
         text = text.strip()
         if text.strip("|,; \t") and not _COMMENT.match(text):
-            lines.append(_Line(number, text))
+            lines.append(Line(number, text))
     return lines
 
 
@@ -62,9 +62,12 @@ def _fault(path: Path, line_number: int, problem: str) -> VsaError:
     return VsaError(f"{path}, line {line_number}: {problem}")
 
 
-def read_questions(path: Path, answers: Path | None = None) -> list[Question]:
-    """Questions in any of three layouts: lettered as in the TOEFL, lines with bars, or a table."""
-    lines = _filled_lines(path)
+def read_questions(path: Path, answers: Path | None = None, lines: list[Line] | None = None) -> list[Question]:
+    """Questions in any of three layouts: lettered as in the TOEFL, lines with bars, or a table.
+
+    `lines` are the file's `filled_lines`, if they have been read: a pipe gives them only once.
+    """
+    lines = filled_lines(path) if lines is None else lines
     start = _start_of_lettered(lines)
     if start is not None:
         return _lettered_questions(path, lines[start:], answers)
@@ -81,7 +84,7 @@ def read_questions(path: Path, answers: Path | None = None) -> list[Question]:
     return questions
 
 
-def _start_of_lettered(lines: list[_Line]) -> int | None:
+def _start_of_lettered(lines: list[Line]) -> int | None:
     """The position of the first numbered line, if a lettered choice follows it."""
     for position, line in enumerate(lines[:_OPENING_LINES]):
         if _NUMBERED.fullmatch(line.text):
@@ -91,12 +94,12 @@ def _start_of_lettered(lines: list[_Line]) -> int | None:
     return None
 
 
-def _names_needed_columns(line: _Line) -> bool:
+def _names_needed_columns(line: Line) -> bool:
     words = re.split(r"\W+", fold(line.text))
     return _NEEDED_COLUMNS.issubset(words)
 
 
-def _barred_question(path: Path, line: _Line) -> Question:
+def _barred_question(path: Path, line: Line) -> Question:
     cells = [cell.strip() for cell in line.text.strip("|").split("|")]
     if len(cells) < 3 or not all(cells):
         raise _fault(path, line.number, f"expected question | answer | other choices, not {shown(line.text)}")
@@ -144,7 +147,7 @@ class _Lettered:
     answer: str | None = None  # a letter
 
 
-def _lettered_questions(path: Path, lines: list[_Line], answers: Path | None) -> list[Question]:
+def _lettered_questions(path: Path, lines: list[Line], answers: Path | None) -> list[Question]:
     """The right letters come from the file `answers`, or else from a line after each question's choices."""
     letters = _answer_letters(answers) if answers else {}
     questions = []
@@ -160,7 +163,7 @@ def _lettered_questions(path: Path, lines: list[_Line], answers: Path | None) ->
     return questions
 
 
-def _parse_lettered(path: Path, lines: list[_Line]) -> list[_Lettered]:
+def _parse_lettered(path: Path, lines: list[Line]) -> list[_Lettered]:
     """The first line must be a numbered question."""
     items: list[_Lettered] = []
     for line in lines:
@@ -179,7 +182,7 @@ def _parse_lettered(path: Path, lines: list[_Line]) -> list[_Lettered]:
 def _answer_letters(path: Path) -> dict[int, str]:
     """The right letter for each question's number."""
     letters = {}
-    for line in _filled_lines(path):
+    for line in filled_lines(path):
         answer = _NUMBERED_ANSWER.fullmatch(line.text)
         if answer is None:
             raise _fault(path, line.number, "expected the question's number first and its letter last")
@@ -214,7 +217,7 @@ class _PairLine(NamedTuple):
 
 def read_pairs(path: Path) -> list[Pair]:
     """Lines of two items and perhaps a rating, between tabs, or else semicolons, commas or spaces."""
-    lines = _filled_lines(path)
+    lines = filled_lines(path)
     delimiter = _delimiter_of(lines)
     rows = [_split(line, delimiter) for line in lines]
     pairs = [_pair(path, row) for row in _below_header(rows)]
@@ -223,7 +226,7 @@ def read_pairs(path: Path) -> list[Pair]:
     return pairs
 
 
-def _delimiter_of(lines: list[_Line]) -> str:
+def _delimiter_of(lines: list[Line]) -> str:
     """The first that most lines have."""
     for delimiter in "\t;,":
         lines_with_it = sum(delimiter in line.text for line in lines)
@@ -232,7 +235,7 @@ def _delimiter_of(lines: list[_Line]) -> str:
     return " "
 
 
-def _split(line: _Line, delimiter: str) -> _PairLine:
+def _split(line: Line, delimiter: str) -> _PairLine:
     cells = next(csv.reader([line.text], delimiter=delimiter, skipinitialspace=True))
     return _PairLine(line.number, [cell.strip() for cell in cells])
 

@@ -135,7 +135,7 @@ def _encode_te(store: Store, format: str, dim: int | None) -> tuple[list[str], I
     """The keys and the file's bytes, for a TE store."""
     from scipy import sparse  # slow to import, as is `matrices` because of it
 
-    from vsatool.words.matrices import count_matrix, ppmi_matrix, reduced
+    from vsatool.words.matrices import count_matrix, ppmi_matrix, word_vectors
 
     if format == "npz" and dim:
         raise _misused_te_settings()
@@ -147,7 +147,7 @@ def _encode_te(store: Store, format: str, dim: int | None) -> tuple[list[str], I
         sparse.save_npz(buffer, count_matrix(memory))
         return keys, [buffer.getvalue()]
     dim = limits.check("dim", _SVD_DIM if dim is None else dim, 1, limits.DENSE_DIM)
-    vectors = reduced(ppmi_matrix(memory), dim, power=0.5)
+    vectors = word_vectors(ppmi_matrix(memory), dim)
     return keys, _ENCODERS[format](keys, [vectors])
 
 

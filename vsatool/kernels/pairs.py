@@ -139,14 +139,20 @@ def ppmi(entries: Entries, word_logs: Floats, context_logs: Floats) -> Floats:
 
 
 def _count_logs(entries: Entries) -> Floats:
-    counts, count_indexes = np.unique(entries.before + entries.after, return_inverse=True)
-    count_logs = np.array([_log(count) for count in counts.tolist()])
-    return count_logs[count_indexes]
+    """Nearly all counts are small, and so are looked up."""
+    counts = entries.before + entries.after
+    logs = _SMALL_LOGS.take(counts, mode="clip")
+    large = np.flatnonzero(counts >= len(_SMALL_LOGS))
+    logs[large] = [_log(count) for count in counts[large].tolist()]
+    return logs
 
 
 def _log(count: int) -> float:
     """math.log is the C library's, as in the kernels; NumPy's may differ from it in the last bit."""
     return math.log(count) if count else -math.inf
+
+
+_SMALL_LOGS = np.array([_log(count) for count in range(256)])
 
 
 def row_dots(data: Bytes, spans: Ints, query: Floats, word_logs: Floats | None = None) -> Floats:

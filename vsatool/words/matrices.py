@@ -1,13 +1,21 @@
 """Word models as SciPy matrices, and their reduction by SVD."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy import sparse
+from scipy.linalg import qr
 from scipy.sparse.linalg import svds
 
 from vsatool.algebra.space import random_bytes
-from vsatool.core.arrays import ArrayOf, Floats, Ints
+from vsatool.core.arrays import ArrayOf, Floats, Ints, ratio
 from vsatool.kernels.pairs import Entries
 from vsatool.words.memory import Memory
+
+_EXACT_UP_TO = 5000  # words, for which the exact SVD is quick enough
+_FITTED_WORDS = 30_000
+_SPARE_DIMENSIONS = 20
+_POWER_ITERATIONS = 2
 
 
 def count_matrix(memory: Memory) -> sparse.csr_array:
@@ -23,6 +31,21 @@ def ppmi_matrix(memory: Memory) -> sparse.csr_array:
         weights = memory.ppmi(entries, words).astype(np.float32)
         bands.append(_band_matrix(entries, weights, memory.words))
     return sparse.vstack(bands, format="csr")
+
+
+def ppmi_cosines(memory: Memory, words: Sequence[int], seen_from: int | None) -> Floats:
+    """The `ppmi` measure of each of some words with each, over all contexts or just those of the word `seen_from`."""
+    matrix = sparse.vstack([_ppmi_row(memory, word) for word in words], format="csr")
+    if seen_from is not None:
+        matrix = matrix[:, _ppmi_row(memory, seen_from).indices]
+    products = (matrix @ matrix.T).toarray()
+    lengths = np.sqrt(products.diagonal())
+    return ratio(products, np.outer(lengths, lengths))
+
+
+def _ppmi_row(memory: Memory, word: int) -> sparse.csr_array:
+    entries = memory.entries(word)
+    return _band_matrix(entries, memory.ppmi(entries, [word]), memory.words)
 
 
 def _band_matrix(entries: Entries, values: Ints | Floats, columns: int) -> sparse.csr_array:
@@ -41,6 +64,33 @@ def reduced(matrix: sparse.sparray, dim: int, power: float, seed: int = 0) -> Ar
     row_sums = np.asarray(abs(matrix).sum(axis=1)).ravel()
     vectors[row_sums == 0] = 0  # or rounding noise would give an empty row a direction
     return vectors
+
+
+def word_vectors(ppmi: sparse.csr_array, dim: int) -> ArrayOf[np.float32]:
+    """U · √S of a PPMI matrix. For a large one, the SVD is fitted on the commonest words and applied to them all."""
+    if ppmi.shape[0] <= max(_EXACT_UP_TO, 2 * dim):
+        return reduced(ppmi, dim, power=0.5)
+    commonest = ppmi[: max(_FITTED_WORDS, 2 * dim)]
+    singular_values, right = _randomized_svd(commonest, dim)
+    right *= ratio(np.ones(dim), np.sqrt(singular_values))  # a row times V is U · S
+    return np.ascontiguousarray(ppmi @ right, np.float32)
+
+
+def _randomized_svd(matrix: sparse.csr_array, dim: int) -> tuple[Floats, ArrayOf[np.float32]]:
+    """S and V for the `dim` strongest dimensions, by the subspace iteration of Halko, Martinsson and Tropp."""
+    transposed = matrix.T.tocsr()
+    matrix_by_columns = transposed.T  # so that both products pass in order over the longer dense array
+    shape = (matrix.shape[0], dim + _SPARE_DIMENSIONS)
+    basis = np.random.default_rng(0).standard_normal(shape, np.float32)
+    for _ in range(_POWER_ITERATIONS):
+        basis, _triangle = qr(matrix_by_columns @ (transposed @ basis), mode="economic", check_finite=False)
+    projected = transposed @ basis
+    squares, rotation = np.linalg.eigh((projected.T @ projected).astype(float))
+    strongest = np.argsort(-squares, kind="stable")[:dim]
+    is_above_rounding = squares[strongest] > squares.max() * np.finfo(np.float32).eps
+    singular_values = np.sqrt(squares[strongest] * is_above_rounding)
+    to_right = ratio(rotation[:, strongest], singular_values)
+    return singular_values, projected @ to_right.astype(np.float32)
 
 
 def _svd(matrix: sparse.sparray, dim: int, seed: int) -> tuple[Floats, Floats]:

@@ -1,6 +1,5 @@
 """What all word stores share: priming words in, a ranking of the vocabulary out."""
 
-import re
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -10,19 +9,20 @@ import numpy as np
 from msgspec import Struct
 
 from vsatool.analysis.tokens import WHOLE_WORDS
+from vsatool.core.arrays import Floats
 from vsatool.core.errors import NotFound, VsaError, closest, shown
 from vsatool.core.messages import Message, setting
 from vsatool.query.columns import ColumnNames
 from vsatool.query.parser import parse_words
+from vsatool.query.sums import Term, parse_sum, subtracts
 from vsatool.query.tree import Options, plain_words
 from vsatool.search.collector import Collector
 from vsatool.search.hits import Comparison, Hit, Hits, largest_shares
 from vsatool.store.reader import Store
 from vsatool.store.strings import Vocabulary
+from vsatool.words.arithmetic import Epsilon, signed_scores
 from vsatool.words.header import RecordedSettings
 from vsatool.words.measures import Scores
-
-_LONE_SIGN = r"(?<!\S)[-+](?!\S)"
 
 
 class LookedUp(Struct, frozen=True):
@@ -47,12 +47,20 @@ class WordModel(ABC):
     def scores(self, priming: Mapping[int, int], targets: Sequence[int] | None, measure: str) -> Scores:
         """Of some words, or without `targets` of all. `priming` says how often the query has each word."""
 
+    @abstractmethod
+    def epsilon(self, measure: str) -> Epsilon:
+        """The ε of `arithmetic.closeness`. A measure that cannot subtract words is refused."""
+
+    @abstractmethod
+    def cosines_among(self, words: Sequence[int], seen_from: int | None = None) -> Floats:
+        """Of each word with each, by the default measure. A store that keeps contexts uses only those of `seen_from`."""
+
     def lookup(self, text: str) -> list[LookedUp]:
         return [LookedUp(word, self.vocabulary.id(word)) for word in WHOLE_WORDS.words_of(text)]
 
-    def without_keys(self, text: str) -> str:
-        """What is left of a query, in which operators could stand, once the store's own keys are taken out."""
-        return text
+    def is_key(self, text: str) -> bool:
+        """Whether the store has this very key, though it may hold signs, quotes or spaces."""
+        return False
 
     def ids(self, text: str) -> list[int] | None:
         """The ids of a text's words, if it has some and all are known."""
@@ -63,13 +71,17 @@ class WordModel(ABC):
     def query(self, text: str, plain: bool, options: Options) -> Hits:
         if not text:
             raise VsaError("give one or more words")
-        if not plain:
-            self._refuse_operators(text)
-        words = self.lookup(text)
+        terms = [Term(text, 1)] if plain else self._terms(text)
+        if any(term.sign < 0 for term in terms):
+            return self._hits(self._signed_weights(text, terms), options, notes=[])
+        words = [word for term in terms for word in self.lookup(term.text)]
         priming = Counter(word.id for word in words if word.id is not None)
         notes = [self.why_unknown(word.word) for word in dict.fromkeys(words) if word.id is None]
         if not priming:
             raise NotFound("; ".join(notes) or f"{shown(text)} holds no words")
+        return self._hits(priming, options, notes)
+
+    def _hits(self, priming: Mapping[int, int], options: Options, notes: list[str]) -> Hits:
         hits = self._neighbours(priming, options)
         if not hits:
             notes.append(f"no word but stop words scores above 0 by {options.measure}")
@@ -79,8 +91,12 @@ class WordModel(ABC):
 
     def compare(self, first: str, second: str, options: Options) -> Comparison:
         """A second item of several words gets the mean of their scores."""
-        priming, targets = self.required_ids(first), self.required_ids(second)
-        scores = self.scores(Counter(priming), targets, options.measure)
+        if subtracts(second) and not self.is_key(second):
+            raise VsaError(f"only the first item may subtract words, and the second is {shown(second)}")
+        terms = self._terms(first) if subtracts(first) else [Term(first, 1)]
+        priming = self._signed_weights(first, terms)
+        targets = self.required_ids(second)
+        scores = self._signed_scores(priming, targets, options.measure)
         score = float(scores.values.mean())
         if not options.explain:
             return Comparison(score)
@@ -102,17 +118,46 @@ class WordModel(ABC):
         rule = f", which keeps words seen {least} times or more" if least > 1 else ""
         return f"the word {shown(word)} is not in the store{rule}{closest(word, self.vocabulary.words)}"
 
-    def _refuse_operators(self, text: str) -> None:
-        rest = self.without_keys(text)
+    def _terms(self, text: str) -> list[Term]:
+        """The words to add and to subtract. Any other operator is refused."""
+        terms = parse_sum(text, self.is_key)
+        rest = " ".join("key" if self._is_taken_as_key(term.text, text) else term.text for term in terms)
         tree, _ = parse_words(rest, ColumnNames(), tokenizer=WHOLE_WORDS)
-        if (tree is not None and plain_words(tree) is None) or re.search(_LONE_SIGN, rest):
+        if tree is not None and plain_words(tree) is None:
             raise VsaError(
-                f"{self.store.path}: a {self.description} takes words without quotes or operators; "
-                f"give {setting('plain', True)} to read {shown(text)} as text"
+                f"{self.store.path}: a {self.description} takes words with +, - and NOT, but no quotes or other "
+                f"operators; give {setting('plain', True)} to read {shown(text)} as text"
             )
+        return terms
+
+    def _is_taken_as_key(self, word: str, query: str) -> bool:
+        """Among other words, AND and OR are operators even where they are keys too."""
+        return self.is_key(word) and (word == query or word not in ("AND", "OR"))
+
+    def _signed_weights(self, text: str, terms: list[Term]) -> Counter[int]:
+        """Every word must be known: without one of them, it would be another question."""
+        weights = Counter[int]()
+        for term in terms:
+            for word_id in self.required_ids(term.text):
+                weights[word_id] += term.sign
+        if max(weights.values()) <= 0:
+            raise VsaError(
+                f"{shown(text)} leaves no word to subtract from; add one, "
+                f"or give {setting('plain', True)} to read it as text"
+            )
+        return weights
+
+    def _signed_scores(self, weights: Mapping[int, int], targets: Sequence[int] | None, measure: str) -> Scores:
+        if min(weights.values()) > 0:
+            return self.scores(weights, targets, measure)
+
+        def cosines(word: int, among: Sequence[int] | None) -> Floats:
+            return self.scores({word: 1}, among, measure).values
+
+        return signed_scores(cosines, weights, targets, self.epsilon(measure))
 
     def _neighbours(self, priming: Mapping[int, int], options: Options) -> Hits:
-        scores = self.scores(priming, None, options.measure)
+        scores = self._signed_scores(priming, None, options.measure)
         eligible = scores.values > 0 if self.zero_is_unrelated else np.ones(len(self.vocabulary), bool)
         eligible[list(priming)] = False
         if not scores.ranks_stop_words:
@@ -134,5 +179,5 @@ class WordModel(ABC):
         ids, parts = scores.shares(word_id)
         counted = np.flatnonzero(parts)
         words = [self.vocabulary[context] for context in ids[counted].tolist()]
-        shares = parts[counted] * (score / parts.sum() if len(counted) else 0)
+        shares = parts[counted] * (score / parts.sum() if parts.sum() else 1)
         return largest_shares(dict(zip(words, shares.tolist(), strict=True)))

@@ -13,8 +13,9 @@ from vsatool.core.threads import spread
 from vsatool.kernels import bits
 from vsatool.store.reader import Store
 from vsatool.store.vectors import StoredVectors
+from vsatool.words.arithmetic import EPSILON_FOR_VECTORS, Epsilon
 from vsatool.words.header import SpaceContents
-from vsatool.words.measures import Scores, Shares
+from vsatool.words.measures import Scores, Shares, leading_words
 from vsatool.words.model import LookedUp, WordModel
 
 
@@ -46,15 +47,17 @@ class SpaceModel(WordModel):
             words += super().lookup(piece) if word_id is None else [LookedUp(piece, word_id)]
         return words
 
-    def without_keys(self, text: str) -> str:
-        """Among other words, a bare sign or AND, OR or NOT is an operator even where it is a key too."""
-        if not self._is_imported:
-            return text
-        if self._id_of_key(text) is not None:
-            return ""
-        operators = ("+", "-", "AND", "OR", "NOT")
-        pieces = [piece if piece in operators or self._id_of_key(piece) is None else "key" for piece in text.split()]
-        return " ".join(pieces)
+    def is_key(self, text: str) -> bool:
+        return self._is_imported and self._id_of_key(text) is not None
+
+    def epsilon(self, measure: str) -> Epsilon:
+        return EPSILON_FOR_VECTORS
+
+    def cosines_among(self, words: Sequence[int], seen_from: int | None = None) -> Floats:
+        vectors = self.vectors.take(words)
+        reals = bits.unpack(vectors) * 2.0 - 1 if self._is_binary else vectors.view(np.float32).astype(float)
+        units = ratio(reals, np.linalg.norm(reals, axis=1, keepdims=True))
+        return units @ units.T
 
     def scores(self, priming: Mapping[int, int], targets: Sequence[int] | None, measure: str) -> Scores:
         """The cosine with the sum of the priming words' unit vectors."""
@@ -63,6 +66,8 @@ class SpaceModel(WordModel):
         products = _binary_cosines(vectors, times) if self._is_binary else _dot_products(vectors, times)
         if targets is None:
             values = np.concatenate(spread(products, self.vectors.parts()))
+        elif leading := leading_words(targets):
+            values = np.concatenate(spread(products, self.vectors.between(0, leading)))
         else:
             values = products(self.vectors.take(targets))
         if not self._is_binary:

@@ -4,12 +4,16 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from vsatool.core.arrays import Floats
 from vsatool.core.errors import VsaError, shown
 from vsatool.core.messages import setting
 from vsatool.store.reader import Store
+from vsatool.words.arithmetic import EPSILON_FOR_COUNTS, Epsilon
 from vsatool.words.measures import MEASURES, Scores
 from vsatool.words.memory import Memory
 from vsatool.words.model import WordModel
+
+_MEASURES_THAT_SUBTRACT = ("ppmi", "hal")  # the cosines of two words' contexts
 
 
 class TensorModel(WordModel):
@@ -25,6 +29,17 @@ class TensorModel(WordModel):
 
     def scores(self, priming: Mapping[int, int], targets: Sequence[int] | None, measure: str) -> Scores:
         return MEASURES[measure](self.memory, priming, targets)
+
+    def epsilon(self, measure: str) -> Epsilon:
+        if measure not in _MEASURES_THAT_SUBTRACT:
+            usable = " or ".join(_MEASURES_THAT_SUBTRACT)
+            raise VsaError(f"{self.store.path}: the measure {measure!r} cannot subtract words; use {usable}")
+        return EPSILON_FOR_COUNTS
+
+    def cosines_among(self, words: Sequence[int], seen_from: int | None = None) -> Floats:
+        from vsatool.words.matrices import ppmi_cosines  # SciPy is slow to import
+
+        return ppmi_cosines(self.memory, words, seen_from)
 
     def why_unknown(self, word: str) -> str:
         if self.settings.stop_words and word in self.settings.stop_list:

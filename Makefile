@@ -22,6 +22,7 @@ fuzz: .venv/.test
 	PYTHON="$(BIN)/python" sh scripts/fuzz.sh
 
 scale: .venv/.dask
+quality: .venv/.test  # for the analogies that come with gensim
 reproduce quality scale: .venv/.plot
 	"$(BIN)/python" scripts/$@.py $(WITH_DATA)
 

@@ -53,7 +53,7 @@ class WordModel(ABC):
 
     @abstractmethod
     def cosines_among(self, words: Sequence[int], seen_from: int | None = None) -> Floats:
-        """Of each word with each, by the default measure. A store that keeps contexts uses only those of `seen_from`."""
+        """Of each word with each, by the default measure. A TE store uses only the contexts of `seen_from`."""
 
     def lookup(self, text: str) -> list[LookedUp]:
         return [LookedUp(word, self.vocabulary.id(word)) for word in WHOLE_WORDS.words_of(text)]

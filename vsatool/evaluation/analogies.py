@@ -66,7 +66,11 @@ def are_analogies(lines: Sequence[Line]) -> bool:
         return True
     if {"question", "answer"} <= set(lines[0].text.lower().split()):
         return False
-    return all(len(line.text.split()) == 4 and set(line.text).isdisjoint("|,;") for line in lines)
+    return all(_is_four_words(line.text) for line in lines)
+
+
+def _is_four_words(text: str) -> bool:
+    return len(text.split()) == 4 and set(text).isdisjoint("|,;")
 
 
 def read_analogies(path: Path, lines: Sequence[Line]) -> list[Analogy]:

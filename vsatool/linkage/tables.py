@@ -1,11 +1,10 @@
 """A table to be linked, from a file, a data frame or a store."""
 
-import dataclasses
 import math
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 
@@ -22,7 +21,7 @@ from vsatool.fields.profiling import profile_of
 from vsatool.linkage.spelling import spelt_texts, spelt_value
 from vsatool.readers.batch import Batch, Cells
 from vsatool.readers.cells import is_filled, text_cells
-from vsatool.readers.settings import ReadingSettings
+from vsatool.readers.settings import ReadingSettings, UntrimmedReading
 from vsatool.readers.tables import read_table
 from vsatool.records.building.schema import Schema
 from vsatool.records.settings import RecordSettings
@@ -119,7 +118,7 @@ def table_in_store(records: Records, asker: str) -> Table:
 
 def table_in_file(source: Any, settings: ReadingSettings) -> Table:
     """`source` is a path or a data frame."""
-    whole = read_table(source, dataclasses.replace(settings, keep_spaces=True))
+    whole = read_table(source, UntrimmedReading(**asdict(settings)))
     padded = {name: cells for name, cells in whole.batch.columns.items() if _is_padded(cells)}
     trimmed = {name: text_cells(cells.distinct, cells.codes) for name, cells in padded.items()}
     batch = Batch(whole.batch.columns | trimmed, whole.batch.places)

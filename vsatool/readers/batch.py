@@ -13,7 +13,7 @@ class Cells(NamedTuple):
 
     A cell is the text that a user would see, with no NUL and no white space around it; a blank is "". Where the source
     has types, `numbers` and `dates` give each distinct cell's own value, and NaN for a cell of another type.
-    Only the setting `keep_spaces` leaves the white space, and only in delimited text.
+    Only `UntrimmedReading` leaves the white space, and only in delimited text.
     """
 
     distinct: list[str]

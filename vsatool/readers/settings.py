@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 from vsatool.core import limits
 from vsatool.core.errors import choose
@@ -27,11 +28,17 @@ class ReadingSettings(Settings):
     sheet: str | None = None
     skip_bad_rows: bool = False  # those with too many or too few cells
     all_rows: bool = False  # no line below the header is taken for a comment, a repeated header or a note
-    keep_spaces: bool = False  # around the cells of delimited text, for a caller that trims them itself
+    keep_spaces: ClassVar[bool] = False  # no field, since a store records those
 
     def __post_init__(self) -> None:
         super().__post_init__()
         limits.check("header_row", self.header_row or 0, 0, 1000)
+
+
+class UntrimmedReading(ReadingSettings):
+    """Leaves the spaces around the cells of delimited text, for a caller that trims them itself."""
+
+    keep_spaces = True
 
 
 @dataclass(frozen=True, kw_only=True)

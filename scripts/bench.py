@@ -89,6 +89,16 @@ class Bench:
             ours = partial(vsatool, command, self._store(name), *words)
             race(f"{name}: `{command} {' '.join(words)}`", "import numpy, click", ours, imports, 21)
 
+    def batch(self) -> None:
+        folder, phrases = self.work / "tantivy-stemmed", self.data / "corpora/mesh-phrases.txt"
+        self._build("corpus")
+        peer("tantivy_index", self.builds["corpus"][1], folder, "en_stem")
+        ours = partial(vsatool, "query", self._store("corpus"), "--batch", phrases, "-k", 10)
+        theirs = partial(peer, "tantivy_queries", folder, phrases)
+        our_run, their_run = race("query --batch, OHSUMED x 10", "tantivy", ours, theirs, 5)
+        row("its CPU time", "tantivy", our_run.cpu_seconds, their_run.cpu_seconds, "", "", "")
+        row("its hits", "tantivy", our_run.stdout.count("\n") - 1, their_run.stdout.count("\n"), "", "", "")
+
     def hamming(self) -> None:
         import faiss
 
@@ -160,7 +170,8 @@ class Bench:
 
 
 def main() -> None:
-    given = arguments(__doc__, ["corpus", "te", "table", "queries", "hamming", "phrases", "match", "splink", "folder"])
+    parts = ["corpus", "te", "table", "queries", "batch", "hamming", "phrases", "match", "splink", "folder"]
+    given = arguments(__doc__, parts)
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
     os.environ["OMP_WAIT_POLICY"] = "passive"  # or faiss's idle threads would spin through our turn

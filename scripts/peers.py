@@ -4,7 +4,7 @@ import json
 import sys
 
 
-def tantivy_index(documents: str, folder: str) -> None:
+def tantivy_index(documents: str, folder: str, tokenizer: str = "default") -> None:
     import os
     import shutil
 
@@ -14,13 +14,29 @@ def tantivy_index(documents: str, folder: str) -> None:
     os.mkdir(folder)
     schema = tantivy.SchemaBuilder()
     schema.add_text_field("id", stored=True, tokenizer_name="raw")
-    schema.add_text_field("text", stored=True, index_option="position")
+    schema.add_text_field("text", stored=True, tokenizer_name=tokenizer, index_option="position")
     writer = tantivy.Index(schema.build(), path=folder).writer(512_000_000, 2)
     with open(documents, encoding="utf-8") as lines:
         for line in lines:
             writer.add_json(line)
     writer.commit()
     writer.wait_merging_threads()
+
+
+def tantivy_queries(folder: str, queries: str) -> None:
+    """Ten hits for each line, with their ids and snippets."""
+    import tantivy
+
+    index = tantivy.Index.open(folder)
+    searcher = index.searcher()
+    with open(queries, encoding="utf-8") as lines:
+        for line in map(str.strip, lines):
+            query = index.parse_query(line, ["text"])
+            snippets = tantivy.SnippetGenerator.create(searcher, query, index.schema, "text")
+            for score, address in searcher.search(query, 10, count=False).hits:
+                document = searcher.doc(address)
+                snippet = snippets.snippet_from_doc(document).fragment()
+                sys.stdout.write(f"{line}\t{document['id'][0]}\t{score}\t{snippet}\n")
 
 
 def word2vec(text: str, vectors: str) -> None:

@@ -112,6 +112,13 @@ def _section_marks(section: str, answers: Sequence[AnalogyAnswer]) -> SectionMar
     return SectionMarks(section, correct, total, results["skipped"], correct / total, *wilson(correct, total))
 
 
+class _Shares(NamedTuple):
+    """What a word gives to every word's score, with either sign."""
+
+    added: ArrayOf[np.float32]
+    subtracted: ArrayOf[np.float32]
+
+
 class _Solver:
     """Chooses as the query `b - a + c` does, but a question that holds a stop word may have one as its answer."""
 
@@ -121,8 +128,8 @@ class _Solver:
         self._epsilon = model.epsilon(measure)
         self._commonest = commonest
         self._id = cache(self._find_id)
-        remembered_words = max(3, _REMEMBERED_BYTES // (4 * commonest))
-        self._cosines = lru_cache(remembered_words)(self._find_cosines)
+        remembered_words = max(3, _REMEMBERED_BYTES // (8 * commonest))  # each has two float32 for every word
+        self._shares = lru_cache(remembered_words)(self._find_shares)
         hidden = model.store.array("hidden", np.integer)
         self._stop_words = hidden[hidden < commonest]
 
@@ -140,9 +147,7 @@ class _Solver:
         """The best word that is none of the three, in any letter case."""
         vocabulary = self._model.vocabulary
         asked = {vocabulary[word].casefold() for word in (a, b, c)}
-        scores = np.zeros(self._commonest, np.float32)
-        for word, sign in ((b, 1), (a, -1), (c, 1)):
-            scores += closeness(self._cosines(word), sign, self._epsilon)
+        scores = self._shares(b).added + self._shares(a).subtracted + self._shares(c).added
         if not any(word in self._stop_words for word in (a, b, c)):
             scores[self._stop_words] = -np.inf
         scores[[a, b, c]] = -np.inf
@@ -158,6 +163,8 @@ class _Solver:
             return None
         return ids[0]
 
-    def _find_cosines(self, word: int) -> ArrayOf[np.float32]:
+    def _find_shares(self, word: int) -> _Shares:
         cosines = self._model.scores({word: 1}, range(self._commonest), self._measure).values
-        return cosines.astype(np.float32)
+        added = closeness(cosines, 1, self._epsilon)
+        subtracted = closeness(cosines, -1, self._epsilon)
+        return _Shares(added.astype(np.float32), subtracted.astype(np.float32))

@@ -18,6 +18,10 @@ def as_first_released(neighbours):
     return kept
 
 
+def with_close_floats(hit):
+    return {name: pytest.approx(value, abs=1e-5) if isinstance(value, float) else value for name, value in hit.items()}
+
+
 @pytest.mark.parametrize("version", sorted(folder.name for folder in GOLDEN.iterdir()))
 def test_old_stores_open_whole_and_answer_alike(cli, monkeypatch, either_kernels, version):
     monkeypatch.chdir(GOLDEN / version)
@@ -29,7 +33,7 @@ def test_old_stores_open_whole_and_answer_alike(cli, monkeypatch, either_kernels
         if version == "1" and "--measure preceding" in line:
             found = as_first_released(cli(f"{line} -k 99 --format jsonl").records)[: len(expected)]
         for hit, earlier in zip(found, expected, strict=True):
-            if "snippet" in earlier:  # which was shorter, and could have gaps
+            if version == "1" and "snippet" in earlier:  # which was shorter, and could have gaps
                 assert all(piece.strip() in hit["snippet"] for piece in earlier["snippet"].split("…")), line
                 earlier["snippet"] = hit["snippet"]
-        assert found == [{**hit, "score": pytest.approx(hit["score"], abs=1e-5)} for hit in expected], line
+        assert found == list(map(with_close_floats, expected)), line

@@ -27,8 +27,10 @@ class Task(NamedTuple):
 
     def only(self, *kept: np.ndarray) -> "Task":
         tables = [table[rows] for table, rows in zip(self.tables, kept, strict=True)]
-        renumbered = [table.assign(id=range(1, len(table) + 1)) for table in tables]
-        return Task(renumbered, [labels[rows] for labels, rows in zip(self.labels, kept, strict=True)])
+        return Task(tables, [labels[rows] for labels, rows in zip(self.labels, kept, strict=True)]).numbered()
+
+    def numbered(self) -> "Task":
+        return Task([table.assign(id=range(1, len(table) + 1)) for table in self.tables], self.labels)
 
 
 class Answer(NamedTuple):

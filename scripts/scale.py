@@ -155,7 +155,7 @@ def linking(data: Path, work: Path) -> None:
     for command, sizes in {"join": (30_000, 300_000), "dedupe": (30_000, 300_000, 1_000_000)}.items():
         runs = []
         for size in sizes:
-            task = people_to_link(data, command, size)
+            task = people_to_link(data, command, size).numbered()  # or a row of blanks would be skipped
             runs.append(linkage.run_on(task, work))
             first, last = runs[0], runs[-1]
             wall = last.seconds, last.seconds / first.seconds

@@ -31,8 +31,10 @@ JOBS = 1024
 WEIGHT = 1_000_000_000
 
 
-def check(name: str, value: int, low: int, high: int) -> int:
+def check(name: str, value: int | None, low: int, high: int) -> int:
     """The value of the setting `name`, if it is in range."""
+    if value is None:
+        raise VsaError(f"{setting(name)} must be a number from {low:,} to {high:,}")
     if not low <= value <= high:
         raise VsaError(f"{setting(name)} must be from {low:,} to {high:,}, not {value:,}")
     return value

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from vsatool.core.errors import VsaError, shown
 from vsatool.core.messages import setting
 
-_SIGNS = {"+": 1, "-": -1, "\N{MINUS SIGN}": -1, "NOT": -1}
-_ATTACHED_SIGN = re.compile(r'[-+\N{MINUS SIGN}](?=[\w"“„(])')
+_SIGNS = {"+": 1, "-": -1, "\N{MINUS SIGN}": -1, "\N{EN DASH}": -1, "\N{EM DASH}": -1, "NOT": -1}
+_ATTACHED_SIGN = re.compile(r'[-+\N{MINUS SIGN}\N{EN DASH}\N{EM DASH}](?=[\w"“„(])')
 _UNSPACED_SUM = re.compile(r"\w-\w+\+\w|\w\+\w+-\w")
 
 

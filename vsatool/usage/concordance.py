@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from vsatool.analysis.accents import without_accents
 from vsatool.core import limits
 from vsatool.core.arrays import Ints, batches, offsets_of
 from vsatool.core.errors import VsaError, choose, closest, shown
@@ -24,6 +25,7 @@ from vsatool.usage.patterns import parse_patterns, with_clitics, words_without_s
 
 SORTS = ("left", "match", "right")
 _WORDS_AT_ONCE = 1 << 16
+_SORTED_CHARACTERS = 80  # of context, however few are shown
 _FORMS_NAMED = 8
 _WHITE_SPACE = re.compile(r"\s+")
 
@@ -58,8 +60,12 @@ class Concordance:
         if self._index.caveat:
             raise VsaError(f"{records.store.path}: this older store keeps only stems, and not words; build it again")
         self._sort = None if sort is None else choose("sort", sort, SORTS)
-        self._width = limits.check("width", width, 0, limits.CONTEXT_CHARACTERS)
+        self._shown_width = limits.check("width", width, 0, limits.CONTEXT_CHARACTERS)
+        self._width = max(width, _SORTED_CHARACTERS) if sort else width
         self._patterns, self._query_notes = parse_patterns(records, records.body.text.name, text, plain)
+        if re.search(r"_|\w\|\w", text) and not plain:
+            punctuation = "_ and | only part words, and are not looked for; put OR between alternatives"
+            self._query_notes += (punctuation,)
         self._conditions = Conditions(records, parse_query(records.names, where=where).where)
         self._spans = {word: self._spans_of(word) for pattern in self._patterns for word in pattern}
         self._tokenizer = records.analyzer.tokenizer
@@ -69,7 +75,9 @@ class Concordance:
 
     def __iter__(self) -> Iterator[Occurrence]:
         occurrences = (occurrence for _, occurrence in self._in_order_of_text())
-        return occurrences if self._sort is None else iter(sorted(occurrences, key=self._sort_key))
+        if self._sort is None:
+            return occurrences
+        return map(self._narrowed, sorted(occurrences, key=self._sort_key))
 
     def count(self) -> Tally:
         """Reads no text, unless a word was typed with 's."""
@@ -168,14 +176,21 @@ class Concordance:
             right = _after(text, stop, self._width)
             yield Occurrence(key, line, page, left, _squeezed(text[start:stop]), right)
 
-    def _sort_key(self, occurrence: Occurrence) -> str:
-        """Words from the match outwards, whatever their case and the punctuation between them."""
+    def _sort_key(self, occurrence: Occurrence) -> tuple[str, str]:
+        """Words from the match outwards, whatever their case and the punctuation between them. Accents break ties."""
         words_of = self._tokenizer.words_of
         if self._sort == "left":
-            return " ".join(reversed(words_of(occurrence.left)))
-        if self._sort == "right":
-            return " ".join(words_of(occurrence.right))
-        return " ".join([*words_of(occurrence.match), "", *words_of(occurrence.right)])
+            words = words_of(occurrence.left)[::-1]
+        elif self._sort == "right":
+            words = words_of(occurrence.right)
+        else:
+            words = [*words_of(occurrence.match), "", *words_of(occurrence.right)]
+        text = " ".join(words)
+        return without_accents(text), text
+
+    def _narrowed(self, occurrence: Occurrence) -> Occurrence:
+        left, width = occurrence.left, self._shown_width
+        return occurrence._replace(left=left[max(len(left) - width, 0) :], right=occurrence.right[:width])
 
 
 def _squeezed(text: str) -> str:

@@ -1,6 +1,6 @@
 """A text's commonest words, and the words that mark one text off from another."""
 
-from typing import NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -8,6 +8,9 @@ from vsatool.core.arrays import Floats, ratio
 from vsatool.core.errors import VsaError
 from vsatool.core.messages import Message, setting
 from vsatool.usage.word_counts import WordCounts, as_whole_words, is_cut_alike
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Row = TypeVar("Row")
 _MILLION = 1_000_000
@@ -36,6 +39,11 @@ class Keyword(NamedTuple):
 class Words(list[Row]):
     notes: tuple[Message, ...] = ()  # on what the stores do not know
 
+    def to_frame(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame(self)
+
 
 def commonest(text: WordCounts, k: int | None) -> Words[Frequency]:
     """Equally common words are in alphabetical order."""
@@ -43,7 +51,7 @@ def commonest(text: WordCounts, k: int | None) -> Words[Frequency]:
     rows: Words[Frequency] = Words()
     for word in words[:k]:
         count = text.counts[word]
-        rows.append(Frequency(word, count, _MILLION * count / text.tokens))
+        rows.append(Frequency(_as_written(word), count, _MILLION * count / text.tokens))
     notes = _notes_on_stop_words(text)
     if text.min_count > 1 and (k is None or k > len(words)):
         notes.append(f"{text.name} keeps only words seen {text.min_count} times or more")
@@ -78,7 +86,7 @@ def keywords(text: WordCounts, other: WordCounts, k: int | None) -> Words[Keywor
         for number in order[is_marked[order]][:k].tolist():
             word = words[number]
             figures = (*_count_and_rate(text, word), *_count_and_rate(other, word))
-            rows.append(Keyword(word, name, *figures, g2.item(number), effects.item(number)))
+            rows.append(Keyword(_as_written(word), name, *figures, g2.item(number), effects.item(number)))
     if any(row.count is None or row.other_count is None for row in rows):
         notes.append(
             "a blank count is below the least that its store keeps, and the figures beside it take the count that "
@@ -123,3 +131,8 @@ def _count_and_rate(text: WordCounts, word: str) -> tuple[int | None, float | No
 
 def _notes_on_stop_words(text: WordCounts) -> list[str]:
     return [f"stop words are left out, as {text.name} did not count them"] if text.uncounted else []
+
+
+def _as_written(word: str) -> str:
+    """Folding gives Greek words a σ at the end."""
+    return word[:-1] + "ς" if len(word) > 1 and word.endswith("σ") else word

@@ -84,7 +84,7 @@ class WordModel(ABC):
     def _hits(self, priming: Mapping[int, int], options: Options, notes: list[str]) -> Hits:
         hits = self._neighbours(priming, options)
         if not hits:
-            notes.append(f"no word but stop words scores above 0 by {options.measure}")
+            notes.append(f"no other word that is ranked scores above 0 by {options.measure}")
         hits.measure = options.measure
         hits.notes = tuple(map(Message, notes))
         return hits

@@ -9,7 +9,7 @@ from functools import partial
 from itertools import chain, islice, pairwise
 from typing import Any, NamedTuple, TypeVar
 
-from vsatool.build.keeping import Handle, Keeper, Kept, Made, Shuffle, Task
+from vsatool.build.keeping import Handle, Keeper, Kept, Made, Shuffle, Task, itself
 from vsatool.build.workers import Call, ClusterExecutor, Held
 
 T = TypeVar("T")
@@ -47,7 +47,7 @@ class ClusterKeeper(Keeper):
 
     def share(self, value: T) -> Handle[T]:
         """As a task, since Dask cannot make scattered data again."""
-        return Handle(self._cluster.hold([Call(partial(_itself, value))]))
+        return Handle(self._cluster.hold([Call(partial(itself, value))]))
 
     def shuffle(self, columns: int) -> Shuffle:
         return _ClusterShuffle(self._cluster, columns)
@@ -73,10 +73,6 @@ def _one_ahead(batches: Iterable[T]) -> Iterator[T]:
     for batch, _next in pairwise(chain(batches, [None])):
         assert batch is not None
         yield batch
-
-
-def _itself(value: T) -> T:
-    return value
 
 
 class _Gap(NamedTuple):

@@ -13,7 +13,7 @@ T = TypeVar("T")
 Task = tuple[Any, ...]
 
 
-def _itself(value: T) -> T:
+def itself(value: T) -> T:
     return value
 
 
@@ -26,7 +26,7 @@ class Handle(Generic[T]):
     """Stands for a value among a task's arguments."""
 
     places: Sequence[Any]  # Dask futures, or functions that load from a scratch file
-    assemble: Callable[..., T] = _itself  # makes the value from what the places hold
+    assemble: Callable[..., T] = itself  # makes the value from what the places hold
 
 
 def together(handles: Iterable[Handle[T]]) -> Handle[list[T]]:

@@ -6,6 +6,7 @@ from typing import Any
 
 from vsatool import Index
 from vsatool.cli.flags import with_flags
+from vsatool.core.messages import counted
 from vsatool.records.describing import ColumnSummary
 
 _WIDEST_NAME = 40
@@ -14,21 +15,16 @@ _NARROWEST_TERMINAL = 24
 
 
 def headline(info: dict[str, Any]) -> str:
-    items = _counted(info["items"], info["noun"])
+    items = counted(info["items"], info["noun"].removesuffix("s"))
     if "documents" in info:
-        items += f" from {_counted(info['documents'], 'documents')}"
+        items += f" from {counted(info['documents'], 'document')}"
     if "unit" in info:
-        parts = [f"{items} (one a {info['unit']})", f"{_counted(info['tokens'], 'words')} of text"]
+        parts = [f"{items} (one a {info['unit']})", f"{counted(info['tokens'], 'word')} of text"]
     elif "columns" in info:
-        parts = [items, _counted(len(info["columns"]), "columns")]
+        parts = [items, counted(len(info["columns"]), "column")]
     else:
         parts = [items]
     return ", ".join([*parts, _file_size(info["bytes"])])
-
-
-def _counted(count: int, plural: str) -> str:
-    noun = plural.removesuffix("s") if count == 1 else plural
-    return f"{count:,} {noun}"
 
 
 def _file_size(size: int) -> str:

@@ -2,13 +2,15 @@
 
 from typing import Any
 
+from vsatool.core.messages import counted
+
 
 def meaning_line(info: dict[str, Any]) -> str:
     passages = info["meaning"]["passages"]
     sources = [repr(name) for name in info["meaning"]["columns"]]
     if info["kind"] == "corpus":
         sources.insert(0, "the text")
-    return f"meaning: {passages:,} {'passage' if passages == 1 else 'passages'} of {', '.join(sources)}"
+    return f"meaning: {counted(passages, 'passage')} of {', '.join(sources)}"
 
 
 def encoder_lines(model: dict[str, Any]) -> list[str]:

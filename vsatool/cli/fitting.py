@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from vsatool.cli.cells import Column, Role, table_text
 from vsatool.cli.wrapping import Text, clipped, wrapped
+from vsatool.core.messages import counted
 
 _GAP = "  "
 _NARROWEST_TERMINAL = 10
@@ -181,7 +182,7 @@ def _lines_below(text: Text, indent: int, room: int, has_colour: bool) -> Iterat
 
 
 def _note(left_out: Sequence[_Measured], room: int) -> str:
-    count = "1 more column" if len(left_out) == 1 else f"{len(left_out):,} more columns"
+    count = counted(len(left_out), "more column")
     room_for_names = room - len(f"{count} (); {_REMEDY}")
     if room_for_names < _NARROWEST_KEY:
         return clipped(Text(f"{count}; {_REMEDY}"), room).plain

@@ -12,6 +12,7 @@ import click
 from vsatool.cli import options
 from vsatool.cli.terminal import progress_bars, say
 from vsatool.cli.tuning import tune_for_threads
+from vsatool.core.messages import counted
 
 if TYPE_CHECKING:
     from vsatool.linkage.linking import Linkage
@@ -82,9 +83,5 @@ def _summary_lines(summary: Summary) -> Iterator[str]:
         yield f"left out ({reason}): {', '.join(labels)}"
     matched = f"{summary.matched:,} matched"
     if summary.clusters:
-        matched += f" in {_counted(summary.clusters, 'cluster')}"
-    yield f"{_counted(summary.rows, 'row')}: {matched}, {summary.unmatched:,} unmatched; {summary.doubtful:,} doubtful"
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+        matched += f" in {counted(summary.clusters, 'cluster')}"
+    yield f"{counted(summary.rows, 'row')}: {matched}, {summary.unmatched:,} unmatched; {summary.doubtful:,} doubtful"

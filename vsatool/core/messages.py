@@ -25,6 +25,11 @@ def setting(name: str, value: object = None) -> str:
     return f"{_START}{name}{_MIDDLE}{literal}{_END}"
 
 
+def counted(count: int, noun: str) -> str:
+    """Such as "1 row" or "1,200 rows"."""
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
 def as_argument(named: Setting) -> str:
     if named.value is None:
         return f"`{named.name}`"

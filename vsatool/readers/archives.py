@@ -10,6 +10,7 @@ from vsatool.core import limits
 from vsatool.core.errors import VsaError, shown
 
 ZIP_MAGIC = b"PK\3\4"
+COMPOUND_FILE_MAGIC = b"\xd0\xcf\x11\xe0"  # which old or encrypted Office files have in its place
 _MARKS_OF_A_DOCUMENT = {"[Content_Types].xml", "mimetype", "xl/workbook.xml", "META-INF/manifest.xml"}
 _PAPERWORK = re.compile(r"(read[ _-]?me|licen[cs]e|copying|copyright|notice|citation)(?![a-z])", re.IGNORECASE)
 _TABLE_SUFFIXES = {".csv", ".tsv", ".jsonl", ".parquet", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}

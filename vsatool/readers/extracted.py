@@ -15,6 +15,8 @@ from vsatool.readers.reader import DocumentPart, DocumentReader, Format, Layout,
 
 _READ_BYTES = 1 << 20
 
+PLAIN_SUFFIXES = {".txt", ".md"}  # in which markup is what the writer meant to show
+
 
 def document_format(rank: Rank, recognises: Callable[[Probe], bool], extractor: Extractor) -> Format:
     return Format(rank, recognises, partial(ExtractedReader, extractor), read_in_folders=True, extractor=extractor)

@@ -14,6 +14,7 @@ from vsatool.core.errors import shown
 from vsatool.core.messages import setting
 from vsatool.readers.batch import Batch
 from vsatool.readers.batching import between
+from vsatool.readers.rows import is_number
 
 _TOTAL_WORD = r"(?:grand |sub-?)?(?:total[se]?|totaal|sum(?:me|ma)?|gesamt(?:summe|ergebnis)?|итого|合計|合计)"
 _BARE_TOTAL = re.compile(rf"{_TOTAL_WORD}(?: g[eé]n[eé]ral| geral)? ?:?")
@@ -114,13 +115,9 @@ def _summary_at(batch: Batch, record: int) -> _Summary | None:
     if not is_label(label):
         return None
     numbers = {name: cell for name, cell in filled.items() if not is_missing(cell)}
-    if not numbers or not all(map(_is_number, numbers.values())):
+    if not numbers or not all(map(is_number, numbers.values())):
         return None
     return _Summary(record, fold(label), numbers, text)
-
-
-def _is_number(cell: str) -> bool:
-    return any(not math.isnan(parse_number(cell, mark)) for mark in ".,")
 
 
 def _with_batch(sums: dict[_Reading, _Sum], batch: Batch) -> dict[_Reading, _Sum]:

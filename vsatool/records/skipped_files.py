@@ -7,7 +7,7 @@ import numpy as np
 from vsatool.analysis.file_names import with_words_apart
 from vsatool.analysis.terms import Analyzer
 from vsatool.analysis.tokens import Tokens
-from vsatool.core.arrays import Bools
+from vsatool.core.arrays import Bools, offsets_of
 from vsatool.query.tree import Prefix, Word
 from vsatool.store.reader import Store
 from vsatool.store.skipped import read_skipped
@@ -41,5 +41,5 @@ def skipped_files_notes(store: Store, analyzer: Analyzer, wanted: Sequence[Word 
 
 def _texts_with(tokens: Tokens, is_match: Bools) -> Bools:
     """`is_match` is by word."""
-    matches_before = np.concatenate([[0], is_match[tokens.ids].cumsum()])
+    matches_before = offsets_of(is_match[tokens.ids])
     return np.diff(matches_before[tokens.starts]) > 0

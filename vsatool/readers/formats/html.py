@@ -1,18 +1,17 @@
 """Web pages, in HTML or XHTML."""
 
-from vsatool.readers.extracted import document_format
+from vsatool.readers.extracted import PLAIN_SUFFIXES, document_format
 from vsatool.readers.extracts import Extract, Extractor
 from vsatool.readers.prose.web_pages import read_page
 from vsatool.readers.reader import Probe, Rank
 
 _SUFFIXES = {".html", ".htm", ".xhtml", ".xht", ".shtml"}
-_PLAIN_SUFFIXES = {".txt", ".md"}  # in which markup is what the writer meant to show
 _STARTS = (b"<!doctype html", b"<html>", b"<html ")
 
 
 def recognises(probe: Probe) -> bool:
     source = probe.source
-    if source.suffix in _PLAIN_SUFFIXES or not probe.for_corpus:
+    if source.suffix in PLAIN_SUFFIXES or not probe.for_corpus:
         return False
     is_page = source.suffix in _SUFFIXES or source.magic.lower().startswith(_STARTS)
     return is_page and not probe.unit and source.is_text()

@@ -3,17 +3,16 @@
 import re
 
 from vsatool.readers.decoding import decoded
-from vsatool.readers.extracted import document_format
+from vsatool.readers.extracted import PLAIN_SUFFIXES, document_format
 from vsatool.readers.extracts import Extract, Extractor
 from vsatool.readers.reader import Probe, Rank
 
 _MAGIC = b"{\\rtf"
-_PLAIN_SUFFIXES = {".txt", ".md"}  # in which markup is what the writer meant to show
 _PICTURE_DATA = rb"[0-9a-f\r\n]{256,}"  # which striprtf would pass over one digit at a time
 
 
 def recognises(probe: Probe) -> bool:
-    if not probe.for_corpus or probe.unit or probe.source.suffix in _PLAIN_SUFFIXES:
+    if not probe.for_corpus or probe.unit or probe.source.suffix in PLAIN_SUFFIXES:
         return False
     return probe.source.magic.startswith(_MAGIC)
 

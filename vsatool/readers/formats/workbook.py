@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from vsatool.core import limits
 from vsatool.core.errors import VsaError, shown
 from vsatool.core.messages import setting
-from vsatool.readers.archives import ZIP_MAGIC
+from vsatool.readers.archives import COMPOUND_FILE_MAGIC, ZIP_MAGIC
 from vsatool.readers.batch import Batch
 from vsatool.readers.batching import places_in, ready_parts
 from vsatool.readers.body import body_below, skipped_below
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from vsatool.readers.sheets import Sheet, Workbook
 
 SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-_COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 _MOST_COVER_ROWS = 30
 _TAIL_ROWS = 1000  # in which notes below the table are sought
 _SENTENCE_WORDS = 6
@@ -34,7 +33,7 @@ _COVER_NAME = re.compile(
 
 
 def recognises(probe: Probe) -> bool:
-    return probe.source.magic.startswith((ZIP_MAGIC, _COMPOUND_FILE))
+    return probe.source.magic.startswith((ZIP_MAGIC, COMPOUND_FILE_MAGIC))
 
 
 class WorkbookReader(RowReader):

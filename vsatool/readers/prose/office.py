@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 
+from vsatool.readers.archives import COMPOUND_FILE_MAGIC
 from vsatool.readers.extracts import LOCKED, Unreadable
 from vsatool.readers.prose.packages import Package
 from vsatool.readers.prose.paragraphs import Paragraphs
@@ -9,7 +10,6 @@ from vsatool.readers.prose.titles import title_field
 from vsatool.readers.prose.xml_scanning import Element, Scanner, first_text_of, scan
 from vsatool.readers.reader import Probe
 
-_COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 _ENCRYPTED_STREAM = "EncryptedPackage".encode("utf-16-le")
 _PROPERTIES = "docProps/core.xml"
 # Deletions; a second copy of a drawing, for old programs; readings above words; and the layout of a paragraph.
@@ -20,18 +20,18 @@ _OFF = {"0", "false", "off"}
 
 def is_old_binary(probe: Probe, suffixes: Collection[str]) -> bool:
     source = probe.source
-    return source.suffix in suffixes and probe.for_corpus and source.magic.startswith(_COMPOUND_FILE)
+    return source.suffix in suffixes and probe.for_corpus and source.magic.startswith(COMPOUND_FILE_MAGIC)
 
 
 def open_package(data: bytes, program: str, suffix: str) -> Package:
-    if not data.startswith(_COMPOUND_FILE):
+    if not data.startswith(COMPOUND_FILE_MAGIC):
         return Package(data, f"a {program} file")
     check_not_locked(data)
     raise Unreadable(f"an old binary {program} file; save it as {suffix}")
 
 
 def check_not_locked(data: bytes) -> None:
-    if data.startswith(_COMPOUND_FILE) and _ENCRYPTED_STREAM in data:
+    if data.startswith(COMPOUND_FILE_MAGIC) and _ENCRYPTED_STREAM in data:
         raise Unreadable(LOCKED)
 
 

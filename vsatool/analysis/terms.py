@@ -42,7 +42,7 @@ class Analyzer(Struct, frozen=True):
         stop_terms = _stop_terms(self.stop_words)
         stems = self._stems(words)
         if self.ignores_accents:
-            stems = [stem if stem.isascii() else without_accents(stem) or stem for stem in stems]
+            stems = [stem if stem.isascii() else _unaccented(stem) for stem in stems]
         return list(map(stop_terms.get, words, stems))
 
     def terms_if_unaccented(self, words: list[str]) -> list[str]:
@@ -78,3 +78,8 @@ def _stop_terms(stop_words: frozenset[str]) -> dict[str, str]:
 
 def is_stop(terms: Sequence[str]) -> Bools:
     return np.fromiter((term[0] == STOP for term in terms), bool, len(terms))
+
+
+def _unaccented(stem: str) -> str:
+    """One that is nothing but accents keeps them."""
+    return without_accents(stem) or stem

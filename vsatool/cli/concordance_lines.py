@@ -68,7 +68,8 @@ class _Table:
         """The key and place of the header and of each line."""
         columns = []
         for name in self._widths:
-            cells = [name, *(printable(str(getattr(occurrence, name) or "")) for occurrence in run)]
+            values = [getattr(occurrence, name) or "" for occurrence in run]
+            cells = [name] + [printable(str(value)) for value in values]
             if name == "key" and self._room is not None:
                 cells = [_shortened_key(cell, max(self._room // 4, _NARROWEST_KEY)) for cell in cells]
             width = self._widths[name] = max(self._widths[name], *map(width_of, cells))

@@ -37,7 +37,10 @@ def write_rows(result: Result, format_: str | None, progress: Progress | None) -
 
 def _write_tables(rows: "_Rows", runs: Iterable[Ints]) -> None:
     for run in runs:
-        _write_lines(fitted(rows.for_a_reader(run)) if sys.stdout.isatty() else aligned(rows.for_a_table(run)))
+        if sys.stdout.isatty():
+            _write_lines(fitted(rows.for_a_reader(run)))
+        else:
+            _write_lines(aligned(rows.for_a_table(run)))
 
 
 def _write_json(rows: "_Rows", runs: Iterable[Ints], output: Output) -> None:

@@ -41,7 +41,8 @@ def spread(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Re
         except BaseException as failure:
             failures.append(failure)
 
-    other_threads = [threading.Thread(target=work) for _ in range(min(default_threads(), len(tasks)) - 1)]
+    thread_count = min(default_threads(), len(tasks))
+    other_threads = [threading.Thread(target=work) for _ in range(thread_count - 1)]
     for thread in other_threads:
         thread.start()
     work()

@@ -22,12 +22,14 @@ def are_versions(name: str, profile: Profile) -> bool:
     if re.search(r"(?:versions?|\b(?:ver|release|firmware))(?: no\.?| number)?$", name_key(name)):
         return True
     cells = profile.distinct or set()
-    has_twins = any(cell.endswith(".10") and cell[:-1] in cells for cell in cells)
+    tenths = [cell for cell in cells if cell.endswith(".10")]
+    has_twins = any(cell.removesuffix("0") in cells for cell in tenths)
     if not has_twins or is_named(name, MONEY_NAMES):
         return False
     minors = {cell.partition(".")[2] for cell in cells}
     long_minors = {minor for minor in minors if len(minor) > 1}
-    return "9" in minors and long_minors == set(map(str, range(10, 10 + len(long_minors))))
+    counting_on = range(10, 10 + len(long_minors))
+    return "9" in minors and long_minors == set(map(str, counting_on))
 
 
 def are_race_times(profile: Profile) -> bool:

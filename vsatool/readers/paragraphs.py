@@ -27,7 +27,9 @@ class Paragraphs(NamedTuple):
         while end:
             start = _start_of_line(data, end)
             is_whole_line = start == 0 or data[start - 1] in b"\r\n"
-            if (is_whole_line and not data[start:end].strip()) or self._is_last_line(data[start:end]):
+            line = data[start:end]
+            is_blank = is_whole_line and not line.strip()
+            if is_blank or self._is_last_line(line):
                 return end
             end = start
         return 0
@@ -88,4 +90,6 @@ def _do_sentences_run_on(lines: list[str]) -> bool:
         (after_an_end if ends_a_sentence else after_a_break).append(following.lstrip()[0].islower())
     if len(lines) < _FEWEST_SOLID_LINES or len(lines) > _MOST_LINES_IN_A_PARAGRAPH * len(after_an_end):
         return False
-    return sum(after_a_break) >= len(after_a_break) / 2 and sum(after_an_end) <= len(after_an_end) / 5
+    breaks_run_on = sum(after_a_break) >= len(after_a_break) / 2
+    ends_start_afresh = sum(after_an_end) <= len(after_an_end) / 5
+    return breaks_run_on and ends_start_afresh

@@ -17,21 +17,33 @@ def leading_comments(rows: list[Row]) -> list[Row]:
     if not hashed or not rest:
         return []
     width = usual_width(rest)
-    while hashed and len(hashed[-1].cells) == width and hashed[-1].filled > min(1, width - 1):
-        is_sentence = hashed[-1].cells[0].startswith("# ") and not hashed[-1].cells[0].startswith("# of ")
-        if is_sentence and any(row.has_quantity for row in rest[:_BODY_ROWS]):
+    body_has_quantities = any(row.has_quantity for row in rest[:_BODY_ROWS])
+    while hashed and _fits_table(hashed[-1], width):
+        last = hashed[-1]
+        if _starts_like_a_sentence(last) and body_has_quantities:
             break
-        if len(hashed) > 1 and rest[0].has_quantity and not hashed[-1].has_quantity:
+        if len(hashed) > 1 and rest[0].has_quantity and not last.has_quantity:
             break
         hashed.pop()
     return hashed
+
+
+def _fits_table(row: Row, width: int) -> bool:
+    return len(row.cells) == width and row.filled >= min(2, width)
+
+
+def _starts_like_a_sentence(row: Row) -> bool:
+    """`# of rooms` is rather the name of a column."""
+    first_cell = row.cells[0]
+    return first_cell.startswith("# ") and not first_cell.startswith("# of ")
 
 
 def _usual_fill(rows: list[Row]) -> int:
     """How many cells are filled in the row of the median cell."""
     fills = sorted(chain.from_iterable([row.filled] * row.filled for row in rows))
     median_row = sorted(row.filled for row in rows)[len(rows) // 2]
-    is_one_column = median_row == 1 and sum(row.filled > 1 for row in rows) < 3
+    fuller_rows = sum(row.filled > 1 for row in rows)
+    is_one_column = median_row == 1 and fuller_rows < 3
     return max(1 if is_one_column else fills[len(fills) // 2], rows[1].filled)
 
 
@@ -45,7 +57,8 @@ def _is_names(row: Row) -> bool:
 
 def are_years(names: list[str]) -> bool:
     in_order = sorted(set(names))
-    return len(names) > 1 and all(map(is_year, names)) and names in (in_order, in_order[::-1])
+    is_ordered = names in (in_order, in_order[::-1])
+    return len(names) > 1 and is_ordered and all(map(is_year, names))
 
 
 def count_titles(rows: list[Row]) -> int:
@@ -102,7 +115,9 @@ def _is_lone_cell(row: Row, usual_fill: int) -> bool:
 
 
 def _heads_unnamed_columns(row: Row, below: Row) -> bool:
-    return bool(below.cells[0]) and len(row.cells) == len(below.cells) and row.touches(below) and not _is_names(below)
+    if not below.cells[0] or len(row.cells) != len(below.cells):
+        return False
+    return row.touches(below) and not _is_names(below)
 
 
 def _is_remark(row: Row) -> bool:

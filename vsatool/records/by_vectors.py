@@ -93,7 +93,7 @@ class VectorSearch:
         has_operators = self.text_query is not None and not self.text_query.is_plain
         if self.text_query and has_operators:
             filters.append(self.text_query.filter())
-        has_one_vector = len(parts) == 1 and len(parts[0].vectors) == 1 and parts[0].mask is None
+        has_one_vector = len(parts) == 1 and _is_one_whole_vector(parts[0])
         needs_every_score = resolved.has_filters or has_operators or options.z_scores
         if has_one_vector and records.settings.field == "binary" and not needs_every_score:
             return _nearest_by_hamming(records, parts[0].vectors, options.k, skipped=resolved.like)
@@ -108,6 +108,10 @@ class VectorSearch:
                 by_name[part.name] += share
             explanations.append(by_name)
         return explanations
+
+
+def _is_one_whole_vector(probe: Probe) -> bool:
+    return len(probe.vectors) == 1 and probe.mask is None
 
 
 def _nearest_by_hamming(records: Records, probe: Vectors, k: int, skipped: int | None) -> Ranking:

@@ -120,7 +120,7 @@ class TextQuery:
         if self._whole_name:
             return []
         terms = dict.fromkeys(leaf for leaf in leaves(self.tree) if not isinstance(leaf, Condition))
-        doubtful = [term for term in terms if not all(word.text in understood for word in words_in(term))]
+        doubtful = [term for term in terms if not _is_understood(term, understood)]
         notes = list(self._notes_on(doubtful))
         if notes:
             notes += self._stemmer_notes()
@@ -206,3 +206,7 @@ def _as_typed(run: Phrase) -> str:
         gap = "" if is_a_character(before) or is_a_character(word) else " "
         text += gap + spelling(word)
     return text
+
+
+def _is_understood(term: Term, understood: Collection[str]) -> bool:
+    return all(word.text in understood for word in words_in(term))

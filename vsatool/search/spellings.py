@@ -37,7 +37,8 @@ class Spellings:
     def _run_together(self, pieces: Sequence[Word | Prefix]) -> Iterator[Term]:
         """3.11 is not 311, and U.S. is not "us"."""
         *first_pieces, last = pieces
-        if any(map(is_a_character, pieces)) or any(isinstance(piece, Prefix) for piece in first_pieces):
+        has_inner_prefix = any(isinstance(piece, Prefix) for piece in first_pieces)
+        if has_inner_prefix or any(map(is_a_character, pieces)):
             return
         joined = "".join(piece.text for piece in pieces)
         joins_digits = any(_are_digits(one.text[-1], other.text[0]) for one, other in pairwise(pieces))

@@ -45,7 +45,8 @@ def _scale_groups(columns: Sequence[Column], same_scale: Sequence[Sequence[str]]
     groups = [{number} for number, column in enumerate(columns) if isinstance(column, GradedColumn)]
     for names in same_scale:
         numbers = {_graded_number(columns, name, "same_scale") for name in names}
-        if len(numbers) < 2 or len({columns[number].reads for number in numbers}) > 1:
+        readings = {columns[number].reads for number in numbers}
+        if len(numbers) < 2 or len(readings) > 1:
             raise VsaError(
                 f"{setting('same_scale', [list(names)])}: needs two or more columns, all numbers or all dates; "
                 f"{setting('type', {'COL': 'date'})} reads bare years as dates"

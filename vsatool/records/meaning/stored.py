@@ -60,7 +60,9 @@ class MeaningField:
             return slice(0, None)
         best = start + int(probe.cosines(self.passages(record)).argmax())
         starts = self._records.store.array(f"{self._section}.starts", np.uint32, segment)
-        return slice(starts.item(best), starts.item(best + 1) if best + 1 < stop else None)
+        is_last = best + 1 == stop
+        end = None if is_last else starts.item(best + 1)
+        return slice(starts.item(best), end)
 
     def _span(self, record: int) -> tuple[int, int, int]:
         segment, member = self._records.segments.address(record)

@@ -110,7 +110,9 @@ def _codes_of_texts(group: Group, numbering: Numbering) -> Ints:
 
 def _on_one_scale(columns: Sequence[TableColumn]) -> list[tuple[list[str], Floats]] | None:
     """Each column's texts and values, if all can be compared by distance."""
-    if not all(column.is_graded for column in columns) or any(column.holds_ids for column in columns):
+    if not all(column.is_graded for column in columns):
+        return None
+    if any(column.holds_ids for column in columns):
         return None
     if len(columns) == 1:
         return [(columns[0].texts, columns[0].values)]

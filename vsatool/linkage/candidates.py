@@ -47,7 +47,8 @@ class RowVectors:
         self._weights = attributes[0].idf(self._frequencies, self._size).astype(np.float32)
         rank = np.empty(len(order), np.int32)
         rank[order] = np.arange(len(order))
-        ranks = np.split(rank.take(places), np.cumsum([len(of_cells.grams) for of_cells in features])[:-1])
+        gram_counts = [len(of_cells.grams) for of_cells in features]
+        ranks = np.split(rank.take(places), np.cumsum(gram_counts)[:-1])
         matrices = spread(lambda pair: _renumbered(*pair, len(used)), zip(features, ranks, strict=True))
         del features
         pieces = spread(partial(self._some_rows, matrices), range(0, self._size, _ROWS_AT_ONCE))

@@ -46,7 +46,10 @@ def _sum_of_others(groups: Ints, values: Floats) -> Floats:
 def share_of_links_that_share_a_row(pairs: Pairs, probabilities: Floats) -> float:
     """Among the sure links."""
     known = pairs.known[probabilities > _SURE]
-    return float(np.mean(np.bincount(known).take(known) > 1)) if len(known) else 0.0
+    if not len(known):
+        return 0.0
+    links_to_its_row = np.bincount(known).take(known)
+    return float(np.mean(links_to_its_row > 1))
 
 
 def estimated_reuse(pairs: Pairs, probabilities: Floats, rows: DistinctRows) -> float:

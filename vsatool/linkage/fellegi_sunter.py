@@ -95,7 +95,8 @@ def _maximisation(rows: DistinctRows, pairs: Pairs, probabilities: Floats, is_fi
         u = level_shares(attribute, counts[:NO_EVIDENCE] - matches, rows.pair_count, prior_u_pairs)
         all_m.append(match_shares(attribute, u, matches, prior_m_pairs))
         evidence.append(level_evidence(all_m[-1], u))
-    match_count = len(rows.asked) / 2 if is_first and rows.has_other else float(probabilities.sum())
+    starts_a_join = is_first and rows.has_other
+    match_count = len(rows.asked) / 2 if starts_a_join else float(probabilities.sum())
     return _Parameters(all_m, evidence, match_count + (0.5 if rows.has_other else _IMAGINED_DUPLICATES))
 
 

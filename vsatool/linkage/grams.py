@@ -50,8 +50,10 @@ def _code_points(texts: Sequence[str]) -> tuple[Hashes, Ints]:
 def _trigrams(texts: Sequence[str]) -> Incidence:
     """But for those that lie in two words."""
     letters, text_of_letter = _code_points(texts)
-    trigrams = (letters[:-2] << _CODE_POINT_BITS | letters[1:-1]) << _CODE_POINT_BITS | letters[2:]
-    starts = np.flatnonzero((text_of_letter[:-2] == text_of_letter[2:]) & (letters[1:-1] != _SPACE))
+    first, middle, last = letters[:-2], letters[1:-1], letters[2:]
+    trigrams = (first << _CODE_POINT_BITS | middle) << _CODE_POINT_BITS | last
+    is_in_one_text = text_of_letter[:-2] == text_of_letter[2:]
+    starts = np.flatnonzero(is_in_one_text & (middle != _SPACE))
     return incidence(text_of_letter[starts], trigrams[starts], len(texts))
 
 
@@ -99,8 +101,11 @@ def short_text_grams(texts: Sequence[str]) -> Incidence:
 
 def digit_grams(texts: Sequence[str]) -> Incidence:
     """The runs of digits in texts that also have letters, such as model numbers."""
-    runs = [" ".join(_DIGITS.findall(text)) if _LETTER.search(text) else "" for text in texts]
-    return word_grams(runs)
+    return word_grams(list(map(_digits_beside_letters, texts)))
+
+
+def _digits_beside_letters(text: str) -> str:
+    return " ".join(_DIGITS.findall(text)) if _LETTER.search(text) else ""
 
 
 def mark_grams(texts: Sequence[str]) -> Incidence:

@@ -111,7 +111,8 @@ def _notes_on_ties(table: Table, rows: DistinctRows, decisions: Decisions, thing
 
 
 def _notes_on_few_matches(decisions: Decisions, left_out: Mapping[str, str], loose: Sequence[list[str]]) -> list[str]:
-    could_pair_more = all(loose) or any(reason.startswith(UNRELATED) for reason in left_out.values())
+    has_unrelated = any(reason.startswith(UNRELATED) for reason in left_out.values())
+    could_pair_more = all(loose) or has_unrelated
     if not could_pair_more or np.mean(decisions.partners != NOBODY) >= _FEW_MATCHED:
         return []
     return [f"few rows match, and some columns were not compared; if any belong together, use {setting('on')}"]

@@ -214,14 +214,18 @@ def _overlap_of_phones(first: TableColumn, second: TableColumn) -> float:
 
 
 def _bhattacharyya(first: Floats | Ints, second: Floats | Ints) -> float:
-    return float(np.sqrt(first * second).sum() / np.sqrt(max(first.sum() * second.sum(), 1)))
+    overlap = np.sqrt(first * second).sum()
+    product_of_totals = max(first.sum() * second.sum(), 1)
+    return float(overlap / np.sqrt(product_of_totals))
 
 
 def _most_possible(first: Floats, second: Floats) -> float:
     """A short list cannot overlap much with a long one, even if it is a part of it."""
     smaller, larger = sorted([first, second], key=np.count_nonzero)
     commonest = np.sort(larger[larger > 0])[::-1][: np.count_nonzero(smaller)]
-    return float(np.sqrt(commonest.sum() / larger.sum())) if len(commonest) else 1
+    if not len(commonest):
+        return 1
+    return float(np.sqrt(commonest.sum() / larger.sum()))
 
 
 def _overlap_of_values(first: TableColumn, second: TableColumn) -> float:

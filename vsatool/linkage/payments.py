@@ -14,7 +14,8 @@ _MOST_SECONDS_APART = 3 * 86_400  # as when one bank books a payment after the w
 def without_recurrences(pairs: Pairs, rows: DistinctRows, table: Table) -> Pairs:
     """In a table with amounts and dates, drops the pairs that lie days apart by every date that they have."""
     graded = [(attribute, table.columns[attribute.names[0][0]]) for attribute in rows.attributes]
-    if not any(column.kind.reads == "number" and is_named(column.name, _AMOUNT_NAMES) for _, column in graded):
+    numeric_names = [column.name for _, column in graded if column.kind.reads == "number"]
+    if not any(is_named(name, _AMOUNT_NAMES) for name in numeric_names):
         return pairs
     least_gaps = np.full(len(pairs), np.nan)
     for attribute, column in graded:

@@ -44,7 +44,8 @@ def chances_of_the_same(rows: DistinctRows, pairs: Pairs, probabilities: Floats)
     """What each pair's probability is to be multiplied by. It is 1 for a pair that shows neither sign."""
     chances = np.ones(len(pairs))
     likely = probabilities > _LIKELY
-    if not likely.any() or not any(attribute.is_identity for attribute in rows.attributes):
+    has_identity = any(attribute.is_identity for attribute in rows.attributes)
+    if not (has_identity and likely.any()):
         return chances
     signs = _signs(rows, pairs.only(likely))
     patterns, pattern_of_pair = _patterns(signs)

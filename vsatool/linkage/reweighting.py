@@ -43,7 +43,8 @@ def reweighted(rows: DistinctRows, fit: Fit) -> Reweighted:
     pairs, evidence, probabilities = fit.pairs.only(is_kept), fit.evidence[:, is_kept], fit.probabilities[is_kept]
 
     cosines = [pairs.cosines, pairs.crowding.take(pairs.asked), pairs.crowding.take(pairs.known)]
-    features = np.column_stack([*evidence, *(_COSINE_SCALE * cosine for cosine in cosines), np.ones(len(pairs))])
+    cosines = [_COSINE_SCALE * cosine for cosine in cosines]
+    features = np.column_stack([*evidence, *cosines, np.ones(len(pairs))])
     intercept = _INTERCEPT + _EVIDENCE_WEIGHT * fit.prior
     start = np.array([*[_EVIDENCE_WEIGHT] * len(evidence), _COSINE_WEIGHT, *[_CROWDING_WEIGHT] * 2, intercept])
     is_one_to_one = share_of_links_that_share_a_row(pairs, probabilities) <= _MOST_SHARED_IN_ONE_TO_ONE
@@ -79,5 +80,6 @@ def _ranks(groups: Ints, values: Floats) -> Ints:
     span = 2 * float(np.abs(values).max(initial=0)) + 1
     order = np.argsort(groups * span - values, kind="stable")  # one key sorts far quicker than two
     ranks = np.empty(len(order), np.int32)
-    ranks[order] = np.arange(len(order)) - offsets_of(np.bincount(groups)).take(groups.take(order))
+    group_starts = offsets_of(np.bincount(groups))
+    ranks[order] = np.arange(len(order)) - group_starts.take(groups.take(order))
     return ranks

@@ -56,7 +56,8 @@ class TableColumn:
             return False
         ordered = np.sort(self.values)
         starts_low = len(ordered) > 2 and ordered[0] in (0, 1)
-        return bool((starts_low or self.kind.kind == "id") and np.all(np.diff(ordered) == 1))
+        is_consecutive = bool(np.all(np.diff(ordered) == 1))
+        return is_consecutive and (starts_low or self.kind.kind == "id")
 
     @cached_property
     def holds_ids(self) -> bool:
@@ -65,13 +66,14 @@ class TableColumn:
         filled_rows = np.count_nonzero(is_filled(self.cells))
         if self.kind.kind == "id" or not sample:
             return bool(sample)
-        if len(set(self.cells.distinct) - {""}) < _NEARLY_ALL * filled_rows or self.kind.reads not in (
-            "number",
-            "string",
-        ):
+        if self.kind.reads not in ("number", "string"):
+            return False
+        distinct_count = len(set(self.cells.distinct) - {""})
+        if distinct_count < _NEARLY_ALL * filled_rows:
             return False
         if self.kind.reads == "string":
-            return sum(bool(re.fullmatch(_CODE, cell)) for cell in sample) >= _NEARLY_ALL * len(sample)
+            codes = [cell for cell in sample if re.fullmatch(_CODE, cell)]
+            return len(codes) >= _NEARLY_ALL * len(sample)
         may_be_chance = filled_rows < _ROWS_THAT_WOULD_REPEAT and not is_named(self.name, _ID_NAMES)
         return all(map(str.isdigit, sample)) and not may_be_chance and not is_named(self.name, MONEY_NAMES)
 

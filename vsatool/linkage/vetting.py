@@ -91,9 +91,13 @@ def _plain_reason(choice: _Choice, table_size: int) -> str | None:
     sides = [side[side != BLANK] for side in np.split(codes, [table_size]) if len(side)]
     if not all(map(len, sides)):
         return "blank"
-    is_constant_in_each = all(len(side) >= _FEWEST_CONSTANT_ROWS and np.ptp(side) == 0 for side in sides)
+    is_constant_in_each = all(map(_is_constant, sides))
     is_one_value_throughout = np.ptp(codes) == 0
     return "constant" if is_constant_in_each or is_one_value_throughout else None
+
+
+def _is_constant(codes: Ints) -> bool:
+    return len(codes) >= _FEWEST_CONSTANT_ROWS and bool(np.ptp(codes) == 0)
 
 
 def _unrelated(choices: Sequence[_Choice], rows: DistinctRows) -> dict[str, str]:

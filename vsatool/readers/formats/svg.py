@@ -2,7 +2,7 @@
 
 from vsatool.readers.extracted import document_format
 from vsatool.readers.extracts import Extract, Extractor
-from vsatool.readers.prose.paragraphs import Paragraphs
+from vsatool.readers.prose.paragraphs import NestedParagraphs
 from vsatool.readers.prose.titles import title_field
 from vsatool.readers.prose.xml_scanning import Element, Scanner, scan
 from vsatool.readers.reader import Probe, Rank
@@ -25,7 +25,7 @@ def extract(data: bytes, encoding: str | None) -> Extract:
 
 class _Labels(Scanner):
     def __init__(self) -> None:
-        self.paragraphs = Paragraphs()
+        self.paragraphs = NestedParagraphs()
         self.title: list[str] = []
         self._depth = 0
 

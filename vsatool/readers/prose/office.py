@@ -5,7 +5,7 @@ from collections.abc import Collection
 from vsatool.readers.archives import COMPOUND_FILE_MAGIC
 from vsatool.readers.extracts import LOCKED, Unreadable
 from vsatool.readers.prose.packages import Package
-from vsatool.readers.prose.paragraphs import Paragraphs
+from vsatool.readers.prose.paragraphs import NestedParagraphs
 from vsatool.readers.prose.titles import title_field
 from vsatool.readers.prose.xml_scanning import Element, Scanner, first_text_of, scan
 from vsatool.readers.reader import Probe
@@ -54,7 +54,7 @@ class _Runs(Scanner):
     """Goes by names without their namespaces, which differ between text, drawings, formulas and strict files."""
 
     def __init__(self) -> None:
-        self.paragraphs = Paragraphs()
+        self.paragraphs = NestedParagraphs()
         self._is_hidden = False  # of this run
         self._fields: list[bool] = []  # for each open field, whether this is in its code or in the code around it
 

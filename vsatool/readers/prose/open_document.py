@@ -4,7 +4,7 @@ import re
 
 from vsatool.readers.extracts import LOCKED, Extract, Unreadable
 from vsatool.readers.prose.packages import Package
-from vsatool.readers.prose.paragraphs import Paragraphs
+from vsatool.readers.prose.paragraphs import NestedParagraphs
 from vsatool.readers.prose.titles import title_field
 from vsatool.readers.prose.xml_scanning import Element, Scanner, elements_of, scan
 
@@ -42,7 +42,7 @@ def _parts(package: Package) -> list[bytes]:
 
 class _Document(Scanner):
     def __init__(self) -> None:
-        self.paragraphs = Paragraphs()
+        self.paragraphs = NestedParagraphs()
         self.title: list[str] = []
         self.has_body = False
         self._parent_names = [""]

@@ -1,7 +1,7 @@
 """Paragraphs that may lie within one another."""
 
 
-class Paragraphs:
+class NestedParagraphs:
     """A note or a text box comes after the paragraph that it interrupts, so that the sentence there stays whole."""
 
     def __init__(self) -> None:

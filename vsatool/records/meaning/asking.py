@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from vsatool.core.errors import VsaError
 from vsatool.core.messages import setting
 from vsatool.query.tree import AnyOf, Clauses, Condition, Node, Query, Word, leaves, plain_words, words_in
-from vsatool.records.meaning.nearness import Nearness
+from vsatool.records.meaning.nearness import MeaningNearness
 from vsatool.records.meaning.probes import BitProbe, FloatProbe
 from vsatool.records.meaning.stored import MeaningField, Meanings
 from vsatool.records.resolved import ResolvedQuery
@@ -40,7 +40,7 @@ def _is_bare(node: Node) -> bool:
     return isinstance(node, Word) and node.column is None
 
 
-def nearness_to_words(resolved: ResolvedQuery, meanings: Meanings, filters: Sequence[Filter]) -> Nearness | None:
+def nearness_to_words(resolved: ResolvedQuery, meanings: Meanings, filters: Sequence[Filter]) -> MeaningNearness | None:
     """None if the query has no words that could mean something, as with a prefix alone."""
     text = text_to_encode(resolved.query)
     if not text:
@@ -48,7 +48,7 @@ def nearness_to_words(resolved: ResolvedQuery, meanings: Meanings, filters: Sequ
     fields = meanings.searched(resolved.weights)
     if not fields:
         raise VsaError(f"{setting('weight')} leaves no column that has meaning")
-    return Nearness(fields, FloatProbe(meanings.encoder.query_vector(text)), resolved.records.segments, filters)
+    return MeaningNearness(fields, FloatProbe(meanings.encoder.query_vector(text)), resolved.records.segments, filters)
 
 
 def unreadable_words(query: Query, meanings: Meanings) -> set[str]:
@@ -61,8 +61,12 @@ def is_readable(query: Query, meanings: Meanings, is_held: Callable[[str], bool]
     return any(meanings.encoder.can_read(word) or is_held(word) for word in _wanted_words(query))
 
 
-def nearness_to_record(resolved: ResolvedQuery, field: MeaningField, filters: Sequence[Filter]) -> Nearness | None:
+def nearness_to_record(
+    resolved: ResolvedQuery, field: MeaningField, filters: Sequence[Filter]
+) -> MeaningNearness | None:
     """To the record of `like`, in one field; None if it has no text there."""
     assert resolved.like is not None
     passages = field.passages(resolved.like)
-    return Nearness([(field, 1)], BitProbe(passages), resolved.records.segments, filters) if len(passages) else None
+    return (
+        MeaningNearness([(field, 1)], BitProbe(passages), resolved.records.segments, filters) if len(passages) else None
+    )

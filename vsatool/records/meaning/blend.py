@@ -13,7 +13,7 @@ from vsatool.query.tree import Options, Word
 from vsatool.records.answers import Answer
 from vsatool.records.exact import LIKE, ExactSearch
 from vsatool.records.meaning import asking
-from vsatool.records.meaning.nearness import Nearness
+from vsatool.records.meaning.nearness import MeaningNearness
 from vsatool.records.meaning.showing import NearestSentences
 from vsatool.records.meaning.stored import Meanings
 from vsatool.records.resolved import ResolvedQuery
@@ -68,7 +68,7 @@ class BlendedSearch(ExactSearch):
         return [*self._resolved.filters(), *words]
 
     @cached_property
-    def _to_document(self) -> Nearness | None:
+    def _to_document(self) -> MeaningNearness | None:
         body = self._meanings.body
         if body is None or self._resolved.like is None:
             return None
@@ -87,7 +87,7 @@ class BlendedSearch(ExactSearch):
         is_strict = is_strict or self._resolved.like is not None
         return [*self._constraints(), self._either(text_query.filter(), self._to_words, is_strict)]
 
-    def _either(self, by_words: Filter, nearness: Nearness, is_strict: bool) -> Filter:
+    def _either(self, by_words: Filter, nearness: MeaningNearness, is_strict: bool) -> Filter:
         by_meaning = nearness.filter(is_strict)
         if self._share_of_meaning == 1:
             return by_meaning
@@ -129,7 +129,7 @@ class BlendedSearch(ExactSearch):
             parts.append(Part(name, part.weight * self._share_of_meaning, nearness.likeness))
         return parts
 
-    def _nearness_in_place_of(self, part: Part) -> Nearness | None:
+    def _nearness_in_place_of(self, part: Part) -> MeaningNearness | None:
         if part.name == self._records.label(LIKE) and self._records.body:
             return self._to_document
         field = self._meanings.columns.get(part.name)

@@ -7,7 +7,7 @@ import numpy as np
 
 from vsatool.core.arrays import Bools, Floats
 from vsatool.query.tree import Options
-from vsatool.records.meaning.probes import FloatProbe, Probe, signs_of
+from vsatool.records.meaning.probes import FloatProbe, MeaningProbe, signs_of
 from vsatool.records.meaning.stored import MeaningField, across_fields
 from vsatool.search import scorers
 from vsatool.search.scorers import Filter, Scorer, Scores
@@ -26,8 +26,10 @@ _FEEDBACK_RECORDS = 5
 WeightedFields = Sequence[tuple[MeaningField, float]]
 
 
-class Nearness:
-    def __init__(self, fields: WeightedFields, probe: Probe, segments: Segments, filters: Sequence[Filter]) -> None:
+class MeaningNearness:
+    def __init__(
+        self, fields: WeightedFields, probe: MeaningProbe, segments: Segments, filters: Sequence[Filter]
+    ) -> None:
         """Only records that pass the filters can be the best."""
         self.probe = probe
         self._fields = fields
@@ -68,7 +70,7 @@ class Nearness:
 
         return passes
 
-    def with_feedback(self, best_records: Sequence[int]) -> "Nearness":
+    def with_feedback(self, best_records: Sequence[int]) -> "MeaningNearness":
         """Adds to the query the mean of what the best hits say."""
         assert isinstance(self.probe, FloatProbe)
         field, _ = self._fields[0]  # a corpus's own text
@@ -77,7 +79,7 @@ class Nearness:
         if not best_passages or not self.finds_anything:
             return self
         mean = signs_of(np.array(best_passages)).mean(axis=0) / np.sqrt(len(self.probe.vector))
-        return Nearness(self._fields, FloatProbe(self.probe.vector + mean), self._segments, self._filters)
+        return MeaningNearness(self._fields, FloatProbe(self.probe.vector + mean), self._segments, self._filters)
 
     def best_records(self) -> list[int]:
         options = Options(measure="meaning", k=_FEEDBACK_RECORDS)

@@ -11,7 +11,7 @@ _PLANES = 4  # bits kept of each of a query's floats
 _DEVIATIONS_KEPT = 2.5
 
 
-class Probe(Protocol):
+class MeaningProbe(Protocol):
     def cosines(self, vectors: Vectors) -> Floats: ...
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from vsatool.core.threads import spread
-from vsatool.records.meaning.probes import FloatProbe, Probe
+from vsatool.records.meaning.probes import FloatProbe, MeaningProbe
 from vsatool.records.meaning.stored import Meanings
 from vsatool.records.stored import Body
 
@@ -16,7 +16,7 @@ _SENTENCE = re.compile(rb"\S.{60,200}?(?:[.!?]\s|\n\s*\n)|\S.{0,200}(?:\s|$)|\S+
 
 
 class NearestSentences:
-    def __init__(self, meanings: Meanings, body: Body, probe: Probe, hits: Sequence[int]) -> None:
+    def __init__(self, meanings: Meanings, body: Body, probe: MeaningProbe, hits: Sequence[int]) -> None:
         self._meanings = meanings
         self._body = body
         self._probe = probe

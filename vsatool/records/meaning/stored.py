@@ -12,7 +12,7 @@ from vsatool.core.arrays import Floats, Ints, Vectors
 from vsatool.core.threads import spread
 from vsatool.fields.field import Field
 from vsatool.records.layout import MEANING, meaning_section
-from vsatool.records.meaning.probes import Probe
+from vsatool.records.meaning.probes import MeaningProbe
 from vsatool.store.sections import read_narrowed
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ class MeaningField:
         self.weight = 1.0 if field is None else field.column.weight
         self.trust = 1.0 if field is None else _TRUST_IN_A_KIND.get(field.column.kind, 1.0)
 
-    def cosines(self, segment: int, probe: Probe) -> Floats:
+    def cosines(self, segment: int, probe: MeaningProbe) -> Floats:
         """For each record, that of its best passage; NaN if it has none."""
         store = self._records.store
         offsets = self._offsets(segment)
@@ -53,7 +53,7 @@ class MeaningField:
         segment, start, stop = self._span(record)
         return self._records.store.checked(self._section, segment, start, stop)
 
-    def best_passage(self, record: int, probe: Probe) -> slice:
+    def best_passage(self, record: int, probe: MeaningProbe) -> slice:
         """Among the bytes of a document."""
         segment, start, stop = self._span(record)
         if stop - start <= 1:

@@ -8,7 +8,7 @@ from vsatool.records import probes
 from vsatool.records.answers import Answer, explained
 from vsatool.records.by_vectors import operators_need_source, preference_probe
 from vsatool.records.meaning import asking
-from vsatool.records.meaning.nearness import Nearness
+from vsatool.records.meaning.nearness import MeaningNearness
 from vsatool.records.meaning.stored import Meanings
 from vsatool.records.resolved import ResolvedQuery, check_some_weight
 from vsatool.search import scorers
@@ -59,7 +59,7 @@ class MeaningSearch:
         (shares,) = scorers.shares_of_mean(parts, [record], self._records.segments)
         return sum(shares.values()), shares
 
-    def _with_feedback(self, nearness: Nearness | None) -> Nearness:
+    def _with_feedback(self, nearness: MeaningNearness | None) -> MeaningNearness:
         if nearness is None:
             raise VsaError(f"{setting('expand')} needs words to look for")
         return nearness.with_feedback(nearness.best_records())

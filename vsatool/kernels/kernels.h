@@ -100,7 +100,8 @@ INLINE int rising(const i64 *offsets, i64 count, i64 limit) {
 
 INLINE int within(i64 start, i64 end, i64 limit) { return 0 <= start && start <= end && end <= limit; }
 
-/* Name, arguments (r: buffer to read, w: buffer to write, i: integer) and number of outputs. */
+/* Name, arguments (r: buffer to read, w: buffer to write, m: list of buffers to read, i: integer) and number of
+ * outputs. A list arrives as an array of Buffer. */
 #define KERNELS(X)                 \
     X(hamming, "rrwi", 0)          \
     X(hamming_nearest, "rrwiii", 0) \
@@ -118,6 +119,10 @@ INLINE int within(i64 start, i64 end, i64 limit) { return 0 <= start && start <=
     X(term_counts, "rrr", 1)       \
     X(phrase_counts, "rrr", 1)     \
     X(windows, "rrrrii", 1)        \
+    X(impacts, "mrmmr", 2)         \
+    X(best_sums, "mmri", 2)        \
+    X(terms_between, "mrr", 1)     \
+    X(find_terms, "mm", 1)         \
     X(pack_terms, "rw", 1)         \
     X(unpack_terms, "rii", 1)      \
     X(count_pairs, "rrri", 2)      \

@@ -17,22 +17,54 @@ static PyObject *results(Status status, Call *call, int outputs) {
     return tuple;
 }
 
+/* The buffers of a list, of which the first `count` are held. */
+typedef struct { Py_buffer *views; Buffer *buffers; Py_ssize_t count; } BufferList;
+
+/* False, with an exception set, if it fails. The list must be released either way. */
+static int hold_list(PyObject *sequence, BufferList *list) {
+    *list = (BufferList){0};
+    PyObject *items = PySequence_Tuple(sequence);
+    if (!items) return 0;
+    Py_ssize_t size = PyTuple_GET_SIZE(items);
+    list->views = PyMem_New(Py_buffer, size);
+    list->buffers = PyMem_New(Buffer, size);
+    if (!list->views || !list->buffers) PyErr_NoMemory();
+    else for (; list->count < size; list->count++) {
+        Py_buffer *view = list->views + list->count;
+        if (PyObject_GetBuffer(PyTuple_GET_ITEM(items, list->count), view, PyBUF_SIMPLE) < 0) break;
+        list->buffers[list->count] = (Buffer){view->buf, view->len};
+    }
+    Py_DECREF(items);
+    return !PyErr_Occurred();
+}
+
+static void release_list(BufferList *list) {
+    for (Py_ssize_t i = 0; i < list->count; i++) PyBuffer_Release(list->views + i);
+    PyMem_Free(list->views);
+    PyMem_Free(list->buffers);
+}
+
 static PyObject *run(Status (*kernel)(Call *), const char *kinds, int outputs, PyObject *const *args, Py_ssize_t n) {
     if (n != (Py_ssize_t)strlen(kinds)) return PyErr_Format(PyExc_TypeError, "expected arguments %s", kinds);
     Call call = {0};
     Py_buffer views[10];
-    int buffers = 0, numbers = 0;
+    BufferList lists[10];
+    int buffers = 0, numbers = 0, held_views = 0, held_lists = 0;
     PyObject *result = NULL;
     Status status;
     for (Py_ssize_t i = 0; i < n; i++) {
         if (kinds[i] == 'i') {
             call.number[numbers++] = PyLong_AsLongLong(args[i]);
             if (PyErr_Occurred()) goto finish;
+        } else if (kinds[i] == 'm') {
+            BufferList *list = &lists[held_lists++];
+            if (!hold_list(args[i], list)) goto finish;
+            call.buffer[buffers++] = (Buffer){list->buffers, list->count * sizeof(Buffer)};
         } else {
             int access = kinds[i] == 'w' ? PyBUF_WRITABLE : PyBUF_SIMPLE;
-            if (PyObject_GetBuffer(args[i], &views[buffers], access) < 0) goto finish;
-            call.buffer[buffers] = (Buffer){views[buffers].buf, views[buffers].len};
-            buffers++;
+            if (PyObject_GetBuffer(args[i], &views[held_views], access) < 0) goto finish;
+            call.buffer[buffers++] = (Buffer){views[held_views].buf, views[held_views].len};
+            held_views++;
         }
     }
     Py_BEGIN_ALLOW_THREADS
@@ -40,7 +72,8 @@ static PyObject *run(Status (*kernel)(Call *), const char *kinds, int outputs, P
     Py_END_ALLOW_THREADS
     result = results(status, &call, outputs);
 finish:
-    for (int i = 0; i < buffers; i++) PyBuffer_Release(&views[i]);
+    for (int i = 0; i < held_views; i++) PyBuffer_Release(&views[i]);
+    for (int i = 0; i < held_lists; i++) release_list(&lists[i]);
     for (int i = 0; i < outputs; i++) free(call.output[i].data);
     return result;
 }

@@ -181,6 +181,105 @@ finish:
     return status;
 }
 
+/* ---- One group's impacts in all segments, which ranking.py describes ---- */
+
+typedef struct { double gain, floor, slope; } Saturation;
+
+/* How often each document of a segment holds the group, and a bit for each that does. All are 0 between segments. */
+typedef struct { u32 *counts; u64 *holders; Output positions; } Tally;
+
+enum { LANES = 16 };
+
+/* Counts rising positions. Some are looked up in step, since one bisection alone would mostly wait for its own loads. */
+static void tally_positions(const Segment *segment, const u32 *positions, i64 count, Tally *tally) {
+    const u32 *starts = segment->starts;
+    for (i64 done = 0, first = 0; done < count; done += LANES) {
+        const u32 *some = positions + done;
+        i64 lanes = MIN(LANES, count - done), last = document_of(segment, first, some[lanes - 1]);
+        u32 documents[LANES];
+        for (i64 lane = 0; lane < lanes; lane++) documents[lane] = (u32)first;
+        for (u32 size = (u32)(last - first + 1); size > 1; size -= size / 2)
+            for (i64 lane = 0; lane < lanes; lane++)
+                documents[lane] += size / 2 & -(u32)(starts[documents[lane] + size / 2] <= some[lane]);
+        for (i64 lane = 0; lane < lanes; lane++) {
+            tally->counts[documents[lane]]++;
+            tally->holders[documents[lane] / 64] |= 1ull << documents[lane] % 64;
+        }
+        first = last;
+    }
+}
+
+static Status tally_group(const Segment *segment, const Group *group, Tally *tally) {
+    if (!reserve(&tally->positions, 4 * group->bytes + 4)) return NO_MEMORY;
+    u32 *positions = (u32 *)tally->positions.data;
+    for (const i64 *span = group->spans; span < group->end; span += 2) {
+        const u32 *end = decode_term(segment, span, positions);
+        REQUIRE(end);
+        tally_positions(segment, positions, end - positions, tally);
+    }
+    return DONE;
+}
+
+/* Appends the documents of the tally and their impacts, and clears it. */
+static Status append_impacts(Tally *tally, const Buffer *lengths, i64 first_document, Saturation form, Call *call) {
+    i64 size = lengths->size / 4;
+    Output *documents = &call->output[0], *values = &call->output[1];
+    for (i64 word = 0; word <= size / 64; word++) {
+        if (!tally->holders[word]) continue;
+        if (!reserve(documents, 64 * sizeof(i32)) || !reserve(values, 64 * sizeof(double))) return NO_MEMORY;
+        i32 *next_document = (i32 *)(documents->data + documents->size);
+        double *next_value = (double *)(values->data + values->size);
+        for (u64 bits = tally->holders[word]; bits; bits &= bits - 1) {
+            i64 document = 64 * word + __builtin_ctzll(bits);
+            double count = tally->counts[document];
+            double damping = form.floor + form.slope * ((const u32 *)lengths->data)[document];
+            *next_document++ = (i32)(first_document + document);
+            *next_value++ = form.gain * count / (count + damping);
+            tally->counts[document] = 0;
+        }
+        tally->holders[word] = 0;
+        documents->size = (u8 *)next_document - documents->data;
+        values->size = (u8 *)next_value - values->data;
+    }
+    return DONE;
+}
+
+KERNEL(impacts) {
+    ARRAY(const Buffer, postings, 0);
+    ARRAY(i64, spans, 1);
+    ARRAY(const Buffer, starts, 2);
+    ARRAY(const Buffer, lengths, 3);
+    ARRAY(const Saturation, saturation, 4);
+    REQUIRE(starts_count == postings_count && lengths_count == postings_count && saturation_count == 1);
+    i64 most_documents = 0;
+    for (i64 number = 0; number < lengths_count; number++) most_documents = MAX(most_documents, lengths[number].size / 4);
+    Tally tally = {calloc(most_documents + 1, sizeof(u32)), calloc(most_documents / 64 + 1, sizeof(u64)), {0}};
+    Status status = DONE;
+    if (!tally.counts || !tally.holders) FAIL(NO_MEMORY);
+    i64 at = 0, first_document = 0;
+    for (i64 number = 0; number < postings_count; number++) {
+        if (at == spans_count || !within(0, spans[at], spans_count - at - 1)) FAIL(BAD_DATA);
+        Buffer own_spans = {spans + at, 8 * (1 + spans[at])};
+        at += 1 + spans[at];
+        Call search = {.buffer = {postings[number], own_spans, starts[number]}};
+        Segment segment;
+        Groups groups;
+        Group group = {0};
+        TRY(open_search(&search, &segment, &groups));
+        if (lengths[number].size != 4 * segment.documents || first_document + segment.documents > INT32_MAX) FAIL(BAD_DATA);
+        next_group(&groups, &group);
+        TRY(tally_group(&segment, &group, &tally));
+        TRY(append_impacts(&tally, lengths + number, first_document, *saturation, call));
+        first_document += segment.documents;
+    }
+    if (at != spans_count) FAIL(BAD_DATA);
+finish:
+    free(tally.counts);
+    free(tally.holders);
+    free(tally.positions.data);
+    return status;
+}
+
 /* ---- Phrases ---- */
 
 /* Keeps the candidates that have one of `others` exactly `distance` further on. */

@@ -197,11 +197,10 @@ Status seek_term(const Buffer *data, const u8 *key, i64 key_size, i64 *result) {
     return DONE;
 }
 
-KERNEL(unpack_terms) {
-    i64 start = call->number[0], stop = call->number[1];
+static Status append_terms(const Buffer *data, i64 start, i64 stop, Output *out) {
     Dictionary dictionary;
-    REQUIRE(open_dictionary(&dictionary, &call->buffer[0]) && within(start, stop, dictionary.terms));
-    Output term = {0}, *out = &call->output[0];
+    REQUIRE(open_dictionary(&dictionary, data) && within(start, stop, dictionary.terms));
+    Output term = {0};
     Cursor cursor = {0};
     Status status = DONE;
     for (i64 id = start - start % BLOCK_TERMS; id < stop; id++) {
@@ -215,4 +214,66 @@ KERNEL(unpack_terms) {
 finish:
     free(term.data);
     return status;
+}
+
+KERNEL(unpack_terms) { return append_terms(&call->buffer[0], call->number[0], call->number[1], &call->output[0]); }
+
+/* ---- The dictionaries of all segments at once ---- */
+
+/* The number of terms that sort before the key. */
+static Status count_before(const Buffer *dictionary, const u8 *key, i64 key_size, i64 *count) {
+    Status status = seek_term(dictionary, key, key_size, count);
+    if (status == DONE && *count < 0) *count = ~*count;
+    return status;
+}
+
+/* Appends the union of two sorted lists of terms, in which each term has a NUL after it. */
+static int merge_terms(const Output *first, const Output *second, Output *out) {
+    i64 a = 0, b = 0;
+    while (a < first->size || b < second->size) {
+        int side = a == first->size ? 1 : b == second->size ? -1 : strcmp((char *)first->data + a, (char *)second->data + b);
+        const u8 *least = side <= 0 ? first->data + a : second->data + b;
+        i64 size = strlen((const char *)least) + 1;
+        if (!append(out, least, size)) return 0;
+        if (side <= 0) a += size;
+        if (side >= 0) b += size;
+    }
+    return 1;
+}
+
+KERNEL(terms_between) {
+    ARRAY(const Buffer, dictionaries, 0);
+    ARRAY(const u8, low, 1);
+    ARRAY(const u8, high, 2);
+    Output own = {0}, merged = {0}, *all = &call->output[0];
+    Status status = DONE;
+    for (const Buffer *dictionary = dictionaries; dictionary < dictionaries + dictionaries_count; dictionary++) {
+        i64 start, stop;
+        TRY(count_before(dictionary, low, low_count, &start));
+        TRY(count_before(dictionary, high, high_count, &stop));
+        if (start >= stop) continue;
+        own.size = merged.size = 0;
+        TRY(append_terms(dictionary, start, stop, &own));
+        if (!merge_terms(all, &own, &merged)) FAIL(NO_MEMORY);
+        Output earlier = *all;
+        *all = merged;
+        merged = earlier;
+    }
+finish:
+    free(own.data);
+    free(merged.data);
+    return status;
+}
+
+KERNEL(find_terms) {
+    ARRAY(const Buffer, dictionaries, 0);
+    ARRAY(const Buffer, keys, 1);
+    for (const Buffer *dictionary = dictionaries; dictionary < dictionaries + dictionaries_count; dictionary++) {
+        for (const Buffer *key = keys; key < keys + keys_count; key++) {
+            i64 id;
+            REQUIRE(seek_term(dictionary, key->data, key->size, &id) == DONE);
+            if (!append(&call->output[0], &id, sizeof id)) return NO_MEMORY;
+        }
+    }
+    return DONE;
 }

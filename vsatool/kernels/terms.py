@@ -7,8 +7,9 @@ blocks can be bisected. Terms come and go as UTF-8, with a NUL after each.
 """
 
 import struct
+from array import array
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
 import numpy as np
@@ -76,6 +77,31 @@ def unpack_terms(data: memoryview, start: int, stop: int) -> bytes:
         terms.extend(_block_terms(data, block))
     wanted = terms[skipped : skipped + stop - start]
     return b"\0".join([*wanted, b""])
+
+
+def count_before(data: memoryview, key: bytes) -> int:
+    """The number of terms that sort before `key`."""
+    term_id = seek_term(data, key)
+    return term_id if term_id >= 0 else ~term_id
+
+
+def terms_between(dictionaries: Sequence[memoryview], low: bytes, high: bytes) -> bytes:
+    """The distinct terms of several dictionaries, in order, from `low` and up to `high`."""
+    if kernels.native:
+        return kernels.native.terms_between(dictionaries, low, high)[0]
+    terms = set()
+    for data in dictionaries:
+        start, stop = count_before(data, low), count_before(data, high)
+        if start < stop:
+            terms.update(unpack_terms(data, start, stop).split(b"\0")[:-1])
+    return b"\0".join([*sorted(terms), b""])
+
+
+def find_terms(dictionaries: Sequence[memoryview], keys: Sequence[bytes]) -> list[int]:
+    """What `seek_term` gives for each key in the first dictionary, then in the second, and so on."""
+    if kernels.native:
+        return array("q", kernels.native.find_terms(dictionaries, keys)[0]).tolist()
+    return [seek_term(data, key) for data in dictionaries for key in keys]
 
 
 def _count_blocks(terms: int) -> int:

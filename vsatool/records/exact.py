@@ -44,7 +44,7 @@ class ExactSearch:
         filters = self._filters()
         parts = self._parts(filters)
         has_many_words = self._document_likeness is not None or options.expand
-        ranking = scorers.rank(scorers.weighted_mean(parts), filters, self._segments, options, has_many_words)
+        ranking = scorers.rank_parts(parts, filters, self._segments, options, has_many_words)
         term_shares = self._term_shares(ranking) if options.explain else {}
         extras = explained(self._explain(parts, ranking.items, term_shares)) if options.explain else []
         emphasis = emphasis_of(self._records, self._resolved.query, self.text_query, options)
@@ -159,9 +159,10 @@ class ExactSearch:
         scorer = text_query.scorer()
         if text_query.is_plain:
             scorer = _where_positive(scorer)
+        name, weight = self._records.label(WORDS), self._resolved.weight_of_words(text_query.fields)
         if not (self._records.body and self._has_only_words):
-            scorer = scorers.share_of_best(scorer, filters, self._segments)
-        return [Part(self._records.label(WORDS), self._resolved.weight_of_words(text_query.fields), scorer)]
+            return [Part(name, weight, scorers.share_of_best(scorer, filters, self._segments))]
+        return [Part(name, weight, scorer, text_query.best_documents if text_query.is_plain else None)]
 
     def _expand(self) -> tuple[tuple[str, float], ...]:
         from vsatool.records import expansion  # which loads the word model

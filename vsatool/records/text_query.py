@@ -25,6 +25,7 @@ from vsatool.query.tree import (
 )
 from vsatool.records.named_files import Name, NamedFiles
 from vsatool.records.stored import Records
+from vsatool.search.collector import Ranking
 from vsatool.search.matching import tree_filter
 from vsatool.search.scorers import Filter, Scorer, Scores
 from vsatool.search.spellings import Spellings
@@ -79,6 +80,10 @@ class TextQuery:
             return Scores(by_words(segment).values + ceiling * times_named)
 
         return score
+
+    def best_documents(self, k: int) -> Ranking | None:
+        """The best of those to which `scorer` gives more than 0, if there is a quicker way to them."""
+        return None if self._names else self.search.best_documents(self.terms, k)
 
     def shares(self, documents: Sequence[int]) -> dict[int, list[Share]]:
         """For each, the parts of its score, largest first."""

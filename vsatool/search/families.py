@@ -5,10 +5,10 @@ do not, such as "dying" for "die" and "école" for "ecol", as *aliases*.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 from vsatool.analysis.terms import STOP, Analyzer
-from vsatool.store.terms import TermDictionary
+from vsatool.store.terms import TermDictionaries
 
 _SHORT_TERM = 3
 
@@ -35,7 +35,7 @@ def aliases_among(words: list[str], terms: list[str], analyzer: Analyzer) -> lis
 
 
 def family_of(
-    word: str, analyzer: Analyzer, dictionaries: Sequence[TermDictionary], aliases: Sequence[TermDictionary]
+    word: str, analyzer: Analyzer, dictionaries: TermDictionaries, aliases: TermDictionaries
 ) -> list[list[str]]:
     """The words that have this one's term, with their accents or without, in a list for each term of their own."""
     wanted = {analyzer.term(word), *analyzer.terms_if_unaccented([word])}
@@ -50,13 +50,8 @@ def family_of(
     return list(forms_by_term.values())
 
 
-def _candidates(
-    terms: Iterable[str], dictionaries: Sequence[TermDictionary], aliases: Sequence[TermDictionary]
-) -> Iterator[str]:
+def _candidates(terms: Iterable[str], dictionaries: TermDictionaries, aliases: TermDictionaries) -> Iterator[str]:
     for term in terms:
-        for dictionary in dictionaries:
-            yield from dictionary.words(dictionary.starting_with(_family_prefix(term)))
+        yield from dictionaries.words_starting_with(_family_prefix(term))
         alias_start = _alias(term, "")
-        for dictionary in aliases:
-            entries = dictionary.words(dictionary.starting_with(alias_start))
-            yield from (entry.removeprefix(alias_start) for entry in entries)
+        yield from (entry.removeprefix(alias_start) for entry in aliases.words_starting_with(alias_start))

@@ -25,6 +25,7 @@ class Scores(NamedTuple):
 
 Scorer: TypeAlias = Callable[[int], Scores]
 Filter: TypeAlias = Callable[[int], Bools]
+Shortcut: TypeAlias = Callable[[int], Ranking | None]  # from k to the k best; None if it declines
 
 
 class Part(Struct, frozen=True):
@@ -33,6 +34,7 @@ class Part(Struct, frozen=True):
     name: str
     weight: float
     scorer: Scorer
+    shortcut: Shortcut | None = None  # to what `rank` makes of the scorer, with no filter
 
 
 def passing(filters: Sequence[Filter], segment: int, candidates: Bools | None = None) -> Bools | None:
@@ -56,6 +58,18 @@ def rank(
         for segment, (values, scored) in zip(run, scores, strict=True):
             collector.add(segments.offsets[segment], values, passing(filters, segment, scored))
     return collector.ranking()
+
+
+def rank_parts(
+    parts: Sequence[Part], filters: Sequence[Filter], segments: Segments, options: Options, threaded: bool = False
+) -> Ranking:
+    """By their weighted mean."""
+    shortcut = parts[0].shortcut
+    if shortcut and len(parts) == 1 and not filters and not options.z_scores:
+        ranking = shortcut(options.k)
+        if ranking is not None:
+            return ranking
+    return rank(weighted_mean(parts), filters, segments, options, threaded)
 
 
 def all_but(record: int, segments: Segments) -> Filter:

@@ -13,16 +13,20 @@ from msgspec import Struct
 
 from vsatool.analysis.terms import Analyzer
 from vsatool.core.arrays import ArrayOf, Element, Floats, Ints, ratio
-from vsatool.kernels import postings
+from vsatool.kernels import postings, ranking
 from vsatool.kernels.postings import Occurrences
+from vsatool.kernels.ranking import Impacts
 from vsatool.kernels.texts import sublinear_tf
 from vsatool.search import weighting
 from vsatool.search.families import family_of
+from vsatool.store.layout import BLOCK
 from vsatool.store.reader import Store
 from vsatool.store.sections import read_narrowed
-from vsatool.store.terms import TermDictionary
+from vsatool.store.terms import TermDictionaries, TermDictionary
 
 _GROUPS_KEPT = 1 << 16
+_IMPACTS_KEPT = 1 << 22  # at 12 bytes each
+_COST_OF_AN_ENTRY = 64  # in impacts
 
 
 class Group(Struct, frozen=True):
@@ -51,9 +55,15 @@ class Postings:
         """The start and end of each word's postings, whose checksums then hold."""
         spans: list[int] = []
         for number in word_numbers:
-            start, end = self._offsets[number : number + 2]
-            self._check(start, end)
-            spans += start, end
+            spans += self._offsets[number], self._offsets[number + 1]
+        if not spans:
+            return spans
+        first, last = min(spans), max(spans)
+        if last - first <= BLOCK:  # as a word's forms mostly are
+            self._check(first, last)
+            return spans
+        for at in range(0, len(spans), 2):
+            self._check(spans[at], spans[at + 1])
         return spans
 
     def all_offsets(self) -> Ints:
@@ -83,6 +93,8 @@ class WordIndex:
         self._forms = lru_cache(_GROUPS_KEPT)(self._find_forms)
         self.family = lru_cache(_GROUPS_KEPT)(self._find_family)  # a word in all its forms
         self._some_of_family = lru_cache(_GROUPS_KEPT)(self._find_some_of_family)
+        self._impacts: dict[int, tuple[Group, Impacts]] = {}  # by the group's id, which holding the group keeps its own
+        self._impacts_kept = 0
 
     # What the whole store adds up to
 
@@ -142,7 +154,7 @@ class WordIndex:
     def _find_forms(self, word: str) -> list[list[str]]:
         if word in self.analyzer.stop_words:
             return [[word]]
-        return family_of(word, self.analyzer, self._dictionaries, self._aliases)
+        return family_of(word, self.analyzer, self._all_dictionaries, self._aliases)
 
     def _find_family(self, word: str) -> Group:
         """Where the forms have several terms, the family is as rare as the commonest."""
@@ -161,8 +173,7 @@ class WordIndex:
         """For forms that have one term."""
         spans = []
         document_frequency = 0
-        for segment, dictionary in enumerate(self._dictionaries):
-            numbers = [number for number in map(dictionary.find, forms) if number is not None]
+        for segment, numbers in enumerate(self._all_dictionaries.find(forms)):
             if numbers:  # each form is stored with the frequency of its term
                 document_frequency += self._frequencies[segment].item(numbers[0])
             if self.postings:
@@ -189,6 +200,22 @@ class WordIndex:
         """For each occurrence, before IDF."""
         lengths = self.postings[segment].lengths.take(occurrences.document)
         return weighting.bm25(occurrences.count, lengths, self.mean_length)
+
+    def impacts(self, group: Group) -> Impacts:
+        """`bm25` for the texts of all segments. It is remembered, since a batch's common words come again and again."""
+        known = self._impacts.get(id(group))
+        if known is not None:
+            return known[1]
+        data = [stored.data for stored in self.postings]
+        starts = [stored.starts for stored in self.postings]
+        lengths = [stored.lengths for stored in self.postings]
+        impacts = ranking.impacts(data, group.spans, starts, lengths, weighting.saturation(self.mean_length))
+        if self._impacts_kept > _IMPACTS_KEPT:
+            self._impacts.clear()
+            self._impacts_kept = 0
+        self._impacts[id(group)] = group, impacts
+        self._impacts_kept += len(impacts.documents) + _COST_OF_AN_ENTRY
+        return impacts
 
     # Comparing texts
 
@@ -221,8 +248,12 @@ class WordIndex:
         return [TermDictionary(part) for part in self._parts("words", np.uint8)]
 
     @cached_property
-    def _aliases(self) -> list[TermDictionary]:
-        return [TermDictionary(part) for part in self._parts("aliases", np.uint8)]
+    def _all_dictionaries(self) -> TermDictionaries:
+        return TermDictionaries(self._parts("words", np.uint8))
+
+    @cached_property
+    def _aliases(self) -> TermDictionaries:
+        return TermDictionaries(self._parts("aliases", np.uint8))
 
     @cached_property
     def _frequencies(self) -> list[Ints]:

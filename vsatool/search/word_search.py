@@ -11,12 +11,16 @@ from msgspec.structs import replace
 from vsatool.core.arrays import Bools, Floats, Ints
 from vsatool.core.errors import closest, shown
 from vsatool.kernels.postings import Occurrences
+from vsatool.kernels.ranking import Impacts, best_sums
 from vsatool.query.tree import Phrase, Prefix, Term, Word, spelling, words_in
+from vsatool.search.collector import Ranking
 from vsatool.search.scorers import Filter, Scorer, Scores
 from vsatool.search.segments import Segments
 from vsatool.search.text_fields import TextField
 from vsatool.search.weighting import K1
 from vsatool.search.word_index import Group, WordIndex
+
+_MOST_IMPACTS = 1 << 22  # that one query may hold at once
 
 
 class FieldTerm(Struct, frozen=True):
@@ -67,6 +71,21 @@ class _TermsInField(Struct, frozen=True):
 
     def scores(self, segment: int) -> Floats:
         return self.field.summed(segment, *self.shares(segment))
+
+    @property
+    def are_words_of_records(self) -> bool:
+        """Whether the index's own impacts serve: there is no phrase, and each record has a text of its own."""
+        return self.field.codes is None and len(self.members[0].groups) == 1
+
+    def summed_impacts(self, segments: Segments) -> Impacts:
+        """`scores`, for all segments and without the zeros."""
+        records, values = [], []
+        for segment in segments:
+            scores = self.scores(segment)
+            scored = np.flatnonzero(scores)
+            records.append(segments.offsets[segment] + scored)
+            values.append(scores[scored])
+        return Impacts(np.concatenate(records, dtype=np.int32), np.concatenate(values))
 
 
 class WordSearch:
@@ -170,6 +189,24 @@ class WordSearch:
             return Scores(total)
 
         return score
+
+    def best_documents(self, terms: Mapping[Term, float], k: int) -> Ranking | None:
+        """The k best of those to which `document_scorer` gives more than 0. None if that would take much memory."""
+        batches = self._batches(terms)
+        members = chain.from_iterable(batch.members for batch in batches)
+        if sum(member.groups[0].document_frequency for member in members) > _MOST_IMPACTS:
+            return None
+        impacts: list[Impacts] = []
+        weights: list[float] = []
+        for batch in batches:
+            # Only the first goes word by word, or sums would be rounded in another order, and ties fall otherwise.
+            if batch is batches[0] and batch.are_words_of_records:
+                impacts += [batch.field.index.impacts(member.groups[0]) for member in batch.members]
+                weights += batch.weights.tolist()
+            else:
+                impacts.append(batch.summed_impacts(self._segments))
+                weights.append(1)
+        return Ranking(*best_sums(impacts, weights, k))
 
     def row_scorer(self, terms: Mapping[Term, float]) -> Scorer:
         """BM25 for cells, which are short: alone it would put "Bride Wars" above a long title with all of "star wars".

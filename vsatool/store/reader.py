@@ -99,6 +99,11 @@ class Store:
         self._file.check(offset, offset + rows.nbytes)
         return rows
 
+    def raw(self, name: str, index: int) -> memoryview:
+        """A whole part's bytes, checked but not remembered."""
+        offset, size = self._extent(name, index)
+        return self._file.read(offset, offset + size)
+
     def sparse_part(self, name: str, index: int) -> tuple[Bytes, Callable[[int, int], None]]:
         """A whole part of bytes, unchecked, and a function that must check a range of it before that is read."""
         offset, part = self._locate(name, index)
@@ -124,6 +129,16 @@ class Store:
 
     def _locate(self, name: str, index: int) -> tuple[int, ArrayOf[Any]]:
         """A part's offset in the file, and the part, unchecked."""
+        offset, size = self._extent(name, index)
+        section = self.header.sections[name]
+        data = self._file.unchecked(offset, offset + size)
+        try:
+            return offset, np.frombuffer(data, section.dtype).reshape(-1, *section.shape)
+        except (ValueError, TypeError):
+            raise self._unreadable(name) from None
+
+    def _extent(self, name: str, index: int) -> tuple[int, int]:
+        """A part's offset in the file, and its size."""
         section = self.header.sections.get(name)
         if section is None or not 0 <= index < section.parts:
             raise self._unreadable(name)
@@ -132,11 +147,7 @@ class Store:
         offset, size = DIRECTORY_ENTRY.unpack(entry)
         if offset % ALIGNMENT or offset + size > self._file.body_size:
             raise self._unreadable(name)
-        data = self._file.unchecked(offset, offset + size)
-        try:
-            return offset, np.frombuffer(data, section.dtype).reshape(-1, *section.shape)
-        except (ValueError, TypeError):
-            raise self._unreadable(name) from None
+        return offset, size
 
     def _unreadable(self, name: str) -> Damaged:
         return self.damage(f"its section {name} cannot be read")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache, partial
@@ -36,9 +37,19 @@ def compress(data: bytes) -> bytes:
     return zstandard.compress(data, _ZSTD_LEVEL)
 
 
+class _PerThread(threading.local):
+    """Making a decompressor takes a third as long as unpacking a block, and threads must not share one."""
+
+    def __init__(self) -> None:
+        self.decompressor = zstandard.ZstdDecompressor()
+
+
+_per_thread = _PerThread()
+
+
 def decompress(store: Store, name: str, index: int) -> bytes:
     try:
-        return zstandard.decompress(store.part(name, index).data)
+        return _per_thread.decompressor.decompress(store.raw(name, index))
     except zstandard.ZstdError:
         raise store.damage(f"its section {name} cannot be unpacked") from None
 

@@ -3,12 +3,21 @@
 The dictionary is searched where it lies, so opening one costs nothing. kernels/terms.py describes its bytes.
 """
 
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from vsatool.core.arrays import Bytes, Ints
-from vsatool.kernels.terms import count_terms, pack_terms, seek_term, unpack_terms
+from vsatool.kernels.terms import (
+    count_before,
+    count_terms,
+    find_terms,
+    pack_terms,
+    seek_term,
+    terms_between,
+    unpack_terms,
+)
 
 # A command line that is not UTF-8 gives lone surrogates. Such a word is looked for like any other.
 _SURROGATES = "surrogatepass"
@@ -48,7 +57,7 @@ class TermDictionary:
     def starting_with(self, prefix: str) -> range:
         """The ids of the terms that start with `prefix`, itself among them."""
         key = prefix.encode("utf-8", _SURROGATES)
-        return range(self._count_before(key), self._count_before(key + _AFTER_ANY_TEXT))
+        return range(count_before(self._data, key), count_before(self._data, key + _AFTER_ANY_TEXT))
 
     def words(self, span: range) -> list[str]:
         """The terms of some consecutive ids."""
@@ -56,15 +65,35 @@ class TermDictionary:
             raise ValueError("term ids must be consecutive")
         if not span:
             return []
-        joined = unpack_terms(self._data, span.start, span.stop)
-        try:
-            words = joined.decode("utf-8", _SURROGATES).split("\0")[:-1]
-        except UnicodeDecodeError:
-            raise IndexError("a term is not UTF-8") from None
+        words = _decoded(unpack_terms(self._data, span.start, span.stop))
         if len(words) != len(span):
             raise IndexError("a term holds a NUL")
         return words
 
-    def _count_before(self, key: bytes) -> int:
-        term_id = seek_term(self._data, key)
-        return term_id if term_id >= 0 else ~term_id
+
+class TermDictionaries:
+    """Those of all segments, searched in one call."""
+
+    def __init__(self, parts: Iterable[Bytes]) -> None:
+        self._data = [part.data for part in parts]
+
+    def find(self, words: Sequence[str]) -> list[list[int]]:
+        """For each segment, the ids of those of the words that it has."""
+        ids = find_terms(self._data, [word.encode("utf-8", _SURROGATES) for word in words])
+        by_segment: list[list[int]] = [[] for _ in self._data]
+        for index, term_id in enumerate(ids):
+            if term_id >= 0:
+                by_segment[index // len(words)].append(term_id)
+        return by_segment
+
+    def words_starting_with(self, prefix: str) -> list[str]:
+        """Each once, in order."""
+        key = prefix.encode("utf-8", _SURROGATES)
+        return _decoded(terms_between(self._data, key, key + _AFTER_ANY_TEXT))
+
+
+def _decoded(terms: bytes) -> list[str]:
+    try:
+        return terms.decode("utf-8", _SURROGATES).split("\0")[:-1]
+    except UnicodeDecodeError:
+        raise IndexError("a term is not UTF-8") from None

@@ -160,4 +160,8 @@ def _as_years(columns: Sequence[TableColumn]) -> list[tuple[list[str], Floats]] 
 
 
 def _respelt(numbers: Floats) -> tuple[list[str], Floats]:
-    return ["" if np.isnan(number) else spelt_value(number, "number") for number in numbers.tolist()], numbers
+    return list(map(_spelt_number, numbers.tolist())), numbers
+
+
+def _spelt_number(number: float) -> str:
+    return "" if np.isnan(number) else spelt_value(number, "number")

@@ -107,7 +107,8 @@ class ProcessPool:
 
     def run(self, requests: Sequence[Request]) -> list[Outcome]:
         """The largest start first, so that no core is left waiting for one at the end."""
-        by_size = sorted(range(len(requests)), key=lambda number: -len(requests[number].data))
+        sizes = [len(request.data) for request in requests]
+        by_size = sorted(range(len(requests)), key=sizes.__getitem__, reverse=True)
         futures = {number: self._threads.submit(self._run_one, requests[number]) for number in by_size}
         return [futures[number].result() for number in range(len(requests))]
 

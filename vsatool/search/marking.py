@@ -31,7 +31,9 @@ class CellMarker(Struct, frozen=True):
             places = [self._positions_of(word, words, None if is_exact else families) for word in words_in(term)]
             for start in places[0]:
                 if all(position in positions for position, positions in enumerate(places, start)):
-                    highlights.append((spans[start][0], spans[start + len(places) - 1][1]))
+                    first_character, _ = spans[start]
+                    _, end = spans[start + len(places) - 1]
+                    highlights.append((first_character, end))
         return sorted(highlights)
 
     def _positions_of(self, wanted: Word | Prefix, words: list[str], families: list[str] | None) -> set[int]:

@@ -107,7 +107,10 @@ class TagsColumn(Column, frozen=True, kw_only=True):
             tags = self._set_of(cell)
             return len(tags & wanted) / len(tags | wanted)
 
-        return Nearness(lambda segment: np.array(list(map(similarity, stored.distinct(segment)))))
+        def scores(segment: int) -> Floats:
+            return np.array([similarity(cell) for cell in stored.distinct(segment)])
+
+        return Nearness(scores)
 
     def _set_of(self, cell: str) -> set[str]:
         return set(_split(cell, self.separator))

@@ -66,8 +66,14 @@ def _file_cells(files: Sequence[FileFacts | None], ignored: Collection[str]) -> 
     if not has_whole_files(files):
         names = ["path"]
     if "subject" in ignored:
-        files = [file and replace(file, extracted=kept_fields(file.extracted or {}, ["subject"])) for file in files]
+        files = list(map(_without_subject, files))
     return {name: _cells(name, files) for name in names if name not in ignored}
+
+
+def _without_subject(file: FileFacts | None) -> FileFacts | None:
+    if file is None:
+        return None
+    return replace(file, extracted=kept_fields(file.extracted or {}, ["subject"]))
 
 
 def _cells(name: str, files: Sequence[FileFacts | None]) -> Cells:

@@ -153,7 +153,8 @@ class _TableBuild:
         """A column that a setting grades stays a number, and so does the only one that is compared."""
         names = ColumnNames(column.name for column in columns)
         named = self._settings.named_columns()
-        graded_by_request = {names.find(typed) for typed in named["scale"] + named["weight"] + named["same_scale"]}
+        typed_names = named["scale"] + named["weight"] + named["same_scale"]
+        graded_by_request = set(map(names.find, typed_names))
         changed = list(columns)
         if sum(self._cells.sizes) <= 2:
             return changed

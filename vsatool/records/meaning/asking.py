@@ -67,6 +67,6 @@ def nearness_to_record(
     """To the record of `like`, in one field; None if it has no text there."""
     assert resolved.like is not None
     passages = field.passages(resolved.like)
-    return (
-        MeaningNearness([(field, 1)], BitProbe(passages), resolved.records.segments, filters) if len(passages) else None
-    )
+    if not len(passages):
+        return None
+    return MeaningNearness([(field, 1)], BitProbe(passages), resolved.records.segments, filters)

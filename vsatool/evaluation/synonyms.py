@@ -2,23 +2,14 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import islice
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from vsatool.evaluation.questions import Question
-from vsatool.words.measures import Scores
+from vsatool.words.model import WordModel
 
 _Z = 1.959964  # 95% of a normal distribution lies within this many standard deviations
-
-
-class WordModel(Protocol):
-    """What marking needs of an open word store."""
-
-    def ids(self, text: str, /) -> list[int] | None:
-        """The ids of a text's words, if it has some and all are known."""
-
-    def scores(self, priming: Mapping[int, int], targets: Sequence[int] | None, measure: str, /) -> Scores: ...
 
 
 class Answer(NamedTuple):
@@ -42,8 +33,8 @@ class Marks(NamedTuple):
     items: list[Answer]
 
 
-def mark(index: WordModel, questions: Sequence[Question], measure: str) -> Marks:
-    answers = [_answer(index, question, measure) for question in questions]
+def mark(model: WordModel, questions: Sequence[Question], measure: str) -> Marks:
+    answers = [_answer(model, question, measure) for question in questions]
     results = Counter(answer.result for answer in answers)
     correct = results["correct"]
     total = len(answers)

@@ -1,6 +1,7 @@
 """Times vsatool beside each peer, in turn, and prints median ratios and peak memory."""
 
 import os
+import re
 import sys
 from collections.abc import Callable
 from functools import partial
@@ -39,6 +40,16 @@ def agreeing_lines(output: str, first_column: int, second_column: int) -> int:
     return sum(cells[first_column] == cells[second_column] for cells in lines)
 
 
+def tokenized(text: Path, output: Path) -> Path:
+    """Each line's words, with spaces between them. gensim reads 10,000 words of a line at most."""
+    with text.open(encoding="utf-8") as lines, output.open("w", encoding="utf-8") as file:
+        for line in lines:
+            words = re.findall(r"\w+", line.lower())
+            for start in range(0, len(words), 10_000):
+                print(*words[start : start + 10_000], file=file)
+    return output
+
+
 class Bench:
     def __init__(self, data: Path, work: Path) -> None:
         self.data, self.work = data, work
@@ -65,7 +76,8 @@ class Bench:
 
     def te(self) -> None:
         text, build = self.builds["te"][1], partial(self._build, "te", "--force")
-        race("build-te, Wikipedia", "gensim", build, partial(peer, "word2vec", text, self.work / "word2vec.bin"), 3)
+        words = tokenized(text, self.work / "wikipedia-words.txt")
+        race("build-te, Wikipedia", "gensim", build, partial(peer, "word2vec", words, self.work / "word2vec.bin"), 3)
         sizes("its store", "the text", self._store("te").stat().st_size, text.stat().st_size)
         race("the same, up to date", "the full build", partial(self._build, "te"), build, 3)
 

@@ -39,16 +39,11 @@ def tantivy_queries(folder: str, queries: str) -> None:
                 sys.stdout.write(f"{line}\t{document['id'][0]}\t{score}\t{snippet}\n")
 
 
-def word2vec(text: str, vectors: str) -> None:
-    """From lists in memory, which was no slower than `corpus_file`. gensim reads 10,000 words of a list at most."""
-    import re
-
+def word2vec(tokenized: str, vectors: str) -> None:
+    """From a file of words with spaces between them, which gensim reads without the GIL."""
     from gensim.models import Word2Vec
 
-    with open(text, encoding="utf-8") as lines:
-        documents = [re.findall(r"\w+", line.lower()) for line in lines]
-    pieces = [words[at : at + 10_000] for words in documents for at in range(0, len(words), 10_000)]
-    Word2Vec(pieces, workers=2).wv.save_word2vec_format(vectors, binary=True)
+    Word2Vec(corpus_file=tokenized, workers=2).wv.save_word2vec_format(vectors, binary=True)
 
 
 def read_csv(table: str) -> None:

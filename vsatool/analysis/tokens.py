@@ -65,7 +65,8 @@ class _Chunks(NamedTuple):
         characters = np.frombuffer(self.joined, np.uint8)
         is_punctuation = (characters > 0) & (characters < ord("0"))
         positions = np.flatnonzero((characters > 127) | is_punctuation)
-        return np.unique(np.searchsorted(self.offsets, positions, side="right") - 1)
+        chunks = np.searchsorted(self.offsets, positions, side="right") - 1
+        return np.flatnonzero(np.bincount(chunks))  # np.unique would import all of numpy.ma
 
 
 def version() -> str:

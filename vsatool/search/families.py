@@ -22,16 +22,14 @@ def _alias(term: str, word: str) -> str:
     return f"{term} {word}"
 
 
-def aliases_among(words: list[str], terms: list[str], analyzer: Analyzer) -> list[str]:
-    """`terms` has the term of each word."""
-    changed = [(word, term) for word, term in zip(words, terms, strict=True) if not word.startswith(term)]
-    accented = [word for word in words if not word.isascii() and word not in analyzer.stop_words]
-    changed += zip(accented, analyzer.terms_if_unaccented(accented), strict=True)
-    aliases = set()
-    for word, term in changed:
-        if not word.startswith(_family_prefix(term)) and not term.startswith(STOP):
-            aliases.add(_alias(term, word))
-    return list(aliases)
+def aliases_among(words: list[str], terms: list[str], analyzer: Analyzer) -> Iterator[tuple[int, str]]:
+    """Each alias, after the place of its word. `terms` has the term of each word."""
+    changed = [(place, term) for place, term in enumerate(terms) if not words[place].startswith(term)]
+    accented = [place for place, word in enumerate(words) if not word.isascii() and word not in analyzer.stop_words]
+    changed += zip(accented, analyzer.terms_if_unaccented([words[place] for place in accented]), strict=True)
+    for place, term in changed:
+        if not words[place].startswith(_family_prefix(term)) and not term.startswith(STOP):
+            yield place, _alias(term, words[place])
 
 
 def family_of(

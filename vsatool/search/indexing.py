@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vsatool.analysis.terms import Analyzer, is_stop
+from vsatool.analysis.terms import Analyzer
 from vsatool.analysis.tokens import Tokens
-from vsatool.core.arrays import Floats, Ints, Numbering
+from vsatool.core.arrays import Floats, Ints
 from vsatool.kernels.postings import invert
 from vsatool.kernels.texts import Tally, tally
-from vsatool.search.families import aliases_among
+from vsatool.search.lexicon import AnalysedWords, analysed
 from vsatool.search.weighting import idf
 from vsatool.store.sections import Sections, narrowed
 from vsatool.store.terms import sort_terms
@@ -29,7 +29,6 @@ class IndexedWords(NamedTuple):
 
 class _Tallied(NamedTuple):
     terms: WeightedTerms
-    term_of_word: Ints
     tally: Tally
     totals: list[int]  # the records that have words, and their words but for stop words
 
@@ -38,13 +37,13 @@ def index_words(
     name: str, tokens: Tokens, analyzer: Analyzer, with_postings: bool, multiplicity: Ints | None = None
 ) -> IndexedWords:
     """Indexes words as they are written. `multiplicity` says how many records each text stands for."""
-    terms_of_words = analyzer.terms(tokens.words)
-    terms, term_of_word, tallied, totals = _tallied(tokens, terms_of_words, multiplicity)
+    words = analysed(tokens.words, analyzer)
+    terms, tallied, totals = _tallied(tokens, words, multiplicity)
     order, dictionary = sort_terms(tokens.words)
     sections: Sections = {
         f"{name}.words": dictionary,
-        f"{name}.aliases": sort_terms(aliases_among(tokens.words, terms_of_words, analyzer)).data,
-        f"{name}.frequencies": narrowed(tallied.document_frequency[term_of_word[order]]),
+        f"{name}.aliases": sort_terms(words.aliases).data,
+        f"{name}.frequencies": narrowed(tallied.document_frequency[words.term_of_word[order]]),
         f"{name}.totals": np.array(totals, np.int64),
     }
     if with_postings:
@@ -55,14 +54,12 @@ def index_words(
 
 
 def weighted_terms(tokens: Tokens, analyzer: Analyzer, multiplicity: Ints) -> WeightedTerms:
-    return _tallied(tokens, analyzer.terms(tokens.words), multiplicity).terms
+    return _tallied(tokens, analysed(tokens.words, analyzer), multiplicity).terms
 
 
-def _tallied(tokens: Tokens, terms_of_words: list[str], multiplicity: Ints | None) -> _Tallied:
-    numbering = Numbering()
-    term_of_word = numbering.of(terms_of_words)
-    terms = Tokens(list(numbering), term_of_word.take(tokens.ids), tokens.starts)
-    is_ranked = (~is_stop(terms.words)).astype(float)
+def _tallied(tokens: Tokens, words: AnalysedWords, multiplicity: Ints | None) -> _Tallied:
+    terms = Tokens(words.terms, words.term_of_word.take(tokens.ids), tokens.starts)
+    is_ranked = (~words.is_stop).astype(float)
     tallied = tally(terms.ids, terms.starts, is_ranked, multiplicity)
 
     has_words = np.diff(tokens.starts) > 0
@@ -70,7 +67,7 @@ def _tallied(tokens: Tokens, terms_of_words: list[str], multiplicity: Ints | Non
     documents = int(records_with_words.sum())
     ranked_tokens = int(tallied.counts[is_ranked > 0].sum())
     weights = idf(tallied.document_frequency, documents) * is_ranked
-    return _Tallied(WeightedTerms(terms, weights), term_of_word, tallied, [documents, ranked_tokens])
+    return _Tallied(WeightedTerms(terms, weights), tallied, [documents, ranked_tokens])
 
 
 def _postings(name: str, tokens: Tokens, order: Ints) -> Sections:

@@ -4,6 +4,7 @@ import errno
 import fcntl
 import os
 import stat
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -14,6 +15,7 @@ from vsatool.core.messages import setting
 Write = Callable[[bytes | memoryview], object]
 
 _BUFFER_BYTES = 1 << 20
+_WRITE_BACK_BYTES = 1 << 22
 _NEW_FILE_MODE = 0o666  # less the umask
 _SAME_OWNER = -1
 
@@ -123,6 +125,8 @@ class _WriteBuffer:
     def __init__(self, descriptor: int) -> None:
         self._descriptor = descriptor
         self._pending = bytearray()
+        self._written = 0
+        self._written_back = 0
 
     def write(self, data: bytes | memoryview) -> None:
         if len(self._pending) + len(data) < _BUFFER_BYTES:
@@ -139,6 +143,20 @@ class _WriteBuffer:
         while data:
             written = os.write(self._descriptor, data)
             data = data[written:]
+            self._written += written
+        if self._written - self._written_back >= _WRITE_BACK_BYTES:
+            _start_write_back(self._descriptor, self._written_back)
+            self._written_back = self._written
+
+
+def _start_write_back(descriptor: int, offset: int) -> None:
+    """Sends what was just written on its way to the disk, so that the last sync has little to wait for.
+
+    Linux starts to write dirty pages at this advice, and does not drop them from its cache.
+    """
+    if sys.platform == "linux":
+        with suppress(OSError):
+            os.posix_fadvise(descriptor, offset, 0, os.POSIX_FADV_DONTNEED)
 
 
 def _inherit_permissions(descriptor: int, old: os.stat_result) -> None:

@@ -18,10 +18,18 @@ _DIGEST = "V16"
 _TRUSTED_MODULES = ("vsatool.fields.", "vsatool.readers.", "vsatool.records.building.")
 
 
+class Written(Struct, frozen=True, array_like=True):
+    """Where the store has a part, or a run of parts."""
+
+    section: str
+    index: int
+    run_length: int | None = None
+
+
 class Remembered(Struct, frozen=True, array_like=True):
     """What a task made."""
 
-    parts: list[tuple[str, int]]  # in the store: a section, and which of its parts
+    parts: list[Written]
     summary: bytes  # pickled
 
 

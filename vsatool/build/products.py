@@ -8,20 +8,23 @@ import pickle
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 from xxhash import xxh3_128_digest
 
-from vsatool.build.cache import Remembered, SegmentExtracts, unpickled
+from vsatool.build.cache import Remembered, SegmentExtracts, Written, unpickled
 from vsatool.build.fingerprints import Fingerprint, fingerprint_of
 from vsatool.build.workers import Workers
 from vsatool.core.arrays import ArrayOf
 from vsatool.core.errors import VsaError
 from vsatool.store.reader import Store
+from vsatool.store.runs import PartRun, read_run
 from vsatool.store.writer import Writer
 
 _MOST_COPIES_WAITING = 12
+
+Part: TypeAlias = ArrayOf[np.generic] | bytes | PartRun
 
 
 class Readable(Protocol):
@@ -29,7 +32,7 @@ class Readable(Protocol):
 
 
 class Product(NamedTuple):
-    sections: list[tuple[str, ArrayOf[np.generic] | bytes]]  # the parts that go into the store, in order
+    sections: list[tuple[str, Part]]  # the parts that go into the store, in order
     summary: Any = None  # what the rest of the build must know of them
     is_portable: bool = True  # false if it would differ were the input to stand at another line
     by_product: Any = None  # saves later work, but is not remembered
@@ -108,11 +111,16 @@ class Producer:
         fresh = iter(made)
         products = [reused or next(fresh) for reused in pending.reused]
         for keys, product in zip(pending.keys, products, strict=True):
-            parts = [(name, self._writer.add(name, part)) for name, part in product.sections]
+            parts = [self._write(name, part) for name, part in product.sections]
             if keys is not None and is_as_planned:
                 key = keys.portable if product.is_portable else keys.in_place
                 self.remembered[key] = Remembered(parts, self._pickled(key, product))
         return products
+
+    def _write(self, name: str, part: Part) -> Written:
+        if isinstance(part, PartRun):
+            return Written(name, self._writer.add_run(name, part), len(part.sizes))
+        return Written(name, self._writer.add(name, part))
 
     def _pickled(self, key: bytes, product: Product) -> bytes:
         if product.is_reused and self._previous is not None:
@@ -128,8 +136,8 @@ class Producer:
         if key not in products:
             return None
         try:
-            sections = [(name, store.checked(name, index, 0, None)) for name, index in products[key].parts]
-            return Product([*sections], unpickled(products[key].summary), key == keys.portable, is_reused=True)
+            sections = [(written.section, _read_back(store, written)) for written in products[key].parts]
+            return Product(sections, unpickled(products[key].summary), key == keys.portable, is_reused=True)
         except (VsaError, pickle.UnpicklingError, AttributeError, ImportError, TypeError):
             return None
 
@@ -141,6 +149,12 @@ class Overtaken(VsaError):
 def is_settled(data: object) -> bool:
     """Whether what was read is what its fingerprint says. It is not if a file changed meanwhile, or timed out."""
     return all(note.is_settled for note in getattr(data, "file_notes", ()))
+
+
+def _read_back(store: Store, written: Written) -> Part:
+    if written.run_length is None:
+        return store.checked(written.section, written.index, 0, None)
+    return read_run(store, written.section, written.index, written.run_length)
 
 
 def _keys(maker: Fingerprint | None, task: Fingerprint | None) -> _Keys | None:

@@ -6,12 +6,13 @@ import threading
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache, partial
+from itertools import accumulate
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import zstandard
 
-from vsatool.core.arrays import batches, offsets_of
+from vsatool.core.arrays import offsets_of
 
 if TYPE_CHECKING:
     from vsatool.store.reader import Store
@@ -55,20 +56,27 @@ def decompress(store: Store, name: str, index: int) -> bytes:
 
 
 def pack(strings: Sequence[bytes], block_bytes: int = _BLOCK_BYTES) -> Blocks:
-    offsets = offsets_of([len(string) + 1 for string in strings])
-    runs = [strings[start:stop] for start, stop in batches(offsets, block_bytes)]
-    compressed = _compress_each([b"\0".join(run) for run in runs])
-    return [Block(len(run), data) for run, data in zip(runs, compressed, strict=True)]
+    """A block is as many whole strings as fit, or one that is too long."""
+    joined = memoryview(b"\0".join(strings))
+    offsets = [0, *accumulate(len(string) + 1 for string in strings)]
+    sizes, pieces = [], []
+    start = 0
+    while start < len(strings):
+        stop = bisect_right(offsets, offsets[start] + block_bytes, start + 2) - 1
+        sizes.append(stop - start)
+        pieces.append(joined[offsets[start] : offsets[stop] - 1])
+        start = stop
+    return list(map(Block, sizes, _compress_each(pieces)))
 
 
 def pack_text(strings: Iterable[str]) -> Blocks:
     return pack([string.encode(errors="replace") for string in strings], _VOCABULARY_BLOCK_BYTES)
 
 
-def _compress_each(pieces: list[bytes]) -> list[bytes]:
+def _compress_each(pieces: list[memoryview]) -> list[bytes]:
     """Waits for the GIL once, not after every piece."""
     if not any(pieces):  # which the call below refuses
-        return [compress(piece) for piece in pieces]
+        return [compress(b"") for _ in pieces]
     compressor: Any = zstandard.ZstdCompressor(_ZSTD_LEVEL)  # its stubs take no list of bytes
     buffers = compressor.multi_compress_to_buffer(pieces)
     return [buffers[index].tobytes() for index in range(len(pieces))]

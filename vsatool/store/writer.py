@@ -11,6 +11,7 @@ from xxhash import xxh3_64, xxh3_64_intdigest
 from vsatool.core.arrays import ArrayOf
 from vsatool.store.header import Section
 from vsatool.store.layout import ALIGNMENT, BLOCK, DIRECTORY_ENTRY, EXTENT, MAGIC, PREAMBLE, SEAL, VERSION
+from vsatool.store.runs import PartRun
 
 _BYTE = np.dtype(np.uint8).str
 
@@ -18,7 +19,11 @@ _BYTE = np.dtype(np.uint8).str
 class _OpenSection(msgspec.Struct):
     dtype: str
     shape: tuple[int, ...]
-    entries: list[bytes] = []  # of its directory, one for each part
+    directory: bytearray = bytearray()
+
+    @property
+    def parts(self) -> int:
+        return len(self.directory) // DIRECTORY_ENTRY.size
 
 
 class Writer:
@@ -38,18 +43,24 @@ class Writer:
         All the section's parts share a type, and a shape but for the first axis.
         """
         data: bytes | memoryview
-        if isinstance(part, bytes):  # most parts are, and they are too small to be worth an array
+        if isinstance(part, bytes):
             data, dtype, shape = part, _BYTE, ()
         else:
             little_endian = np.ascontiguousarray(part, part.dtype.newbyteorder("<"))
             data = little_endian.reshape(-1).view(np.uint8).data
             dtype, shape = little_endian.dtype.str, little_endian.shape[1:]
-        if name not in self._sections:
-            self._sections[name] = _OpenSection(dtype, shape)
-        entries = self._sections[name].entries
+        section = self._sections.setdefault(name, _OpenSection(dtype, shape))
         offset = self._append_aligned(data)
-        entries.append(DIRECTORY_ENTRY.pack(offset, len(data)))
-        return len(entries) - 1
+        section.directory += DIRECTORY_ENTRY.pack(offset, len(data))
+        return section.parts - 1
+
+    def add_run(self, name: str, run: PartRun) -> int:
+        """The same as adding each of the parts in turn. Returns the index of the first."""
+        section = self._sections.setdefault(name, _OpenSection(_BYTE, ()))
+        first = section.parts
+        offset = self._append_aligned(run.data)
+        section.directory += run.directory(offset)
+        return first
 
     def finish(self, header: Mapping[str, object]) -> None:
         """Writes each section's directory, then the header with its map of the sections, then the footer."""
@@ -63,8 +74,8 @@ class Writer:
         self._write(footer + SEAL.pack(xxh3_64_intdigest(footer), MAGIC))
 
     def _append_directory(self, section: _OpenSection) -> Section:
-        offset = self._append_aligned(b"".join(section.entries))
-        return Section(section.dtype, section.shape, parts=len(section.entries), directory=offset)
+        offset = self._append_aligned(bytes(section.directory))
+        return Section(section.dtype, section.shape, parts=section.parts, directory=offset)
 
     def _append_aligned(self, data: bytes | memoryview) -> int:
         """Returns the offset at which the data starts."""

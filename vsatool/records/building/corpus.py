@@ -43,6 +43,7 @@ from vsatool.records.settings import CorpusSettings
 from vsatool.search.indexing import index_words
 from vsatool.search.text_vectors import document_vectors, vector_batches
 from vsatool.store import strings
+from vsatool.store.runs import PartRun
 
 if TYPE_CHECKING:
     from vsatool.records.building.meaning import MeaningBuild
@@ -184,7 +185,7 @@ class _CorpusBuild:
 
     def _keep_keys(self, outline: Product) -> None:
         """Packed, in case that a warning must name one."""
-        packed = [bytes(part) for name, part in outline.sections if name == KEYS]
+        packed = [bytes(part) for name, part in outline.sections if name == KEYS and not isinstance(part, PartRun)]
         self._key_blocks += map(strings.Block, outline.summary.block_sizes, packed)
 
     def _keep_extracts(self, extracts: PackedExtracts) -> None:
@@ -257,7 +258,8 @@ def _index_text(
         terms.weights[[term in common_terms for term in terms.tokens.words]] = 0
     blocks = strings.pack(documents.texts) if keeps_source else []
     product = Product([], _Text(len(tokens.ids), [block.size for block in blocks]))
-    product.sections.extend((SOURCE, block.data) for block in blocks)
+    if blocks:
+        product.sections.append((SOURCE, PartRun.of([block.data for block in blocks])))
     product.sections.extend(word_index.items())
     space = make_space(settings.field, settings.dim, settings.seed)
     for start, stop in vector_batches(space, tokens.starts):

@@ -37,7 +37,7 @@ def not_plain(cells: list[str]) -> list[str]:
     some_cell_has_a_newline = lines.count("\n") >= len(cells)
     if some_cell_has_a_newline:
         return [cell for cell in cells if not re.fullmatch(_PLAIN, cell)]
-    return re.findall(rf"(?m)^(?!{_PLAIN}$).*", lines)
+    return re.findall(rf"\n(?!{_PLAIN}\n)(.*)(?=\n)", f"\n{lines}\n")  # a line end is found sooner than `^` is
 
 
 def _other_mark(mark: str) -> str:

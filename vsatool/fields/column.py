@@ -19,7 +19,7 @@ from vsatool.analysis.tokens import fold
 from vsatool.core.arrays import Bools, Floats, Ints, Vectors
 from vsatool.core.errors import VsaError, closest, shown
 from vsatool.core.messages import setting
-from vsatool.fields.labels import code_of, plain_label_of
+from vsatool.fields.labels import code_of, codes_of, plain_label_of
 
 if TYPE_CHECKING:
     from vsatool.algebra import Space
@@ -124,7 +124,7 @@ class Column(msgspec.Struct, frozen=True, kw_only=True):
 
     def values(self, cells: Cells) -> Floats:
         """One for each distinct cell; NaN for what cannot be read."""
-        return np.array([code_of(cell) for cell in cells.distinct])
+        return codes_of(cells.distinct)
 
     def period(self, wanted: Value) -> Period | None:
         """The values that a query stands for: usually one, but for a date all that lie in its year, month or day."""

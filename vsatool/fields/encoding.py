@@ -107,7 +107,10 @@ def _summands(space: Space, column_rows: ColumnRows, style: str) -> _Summands:
 
 def _used_cells(source: Encodable, codes: Ints) -> tuple[Ints, Ints]:
     """The cells that some rows hold, and each row's place among them."""
+    codes = codes.astype(np.intp)  # which each use as an index would do again
     is_used = np.zeros(len(source.values), bool)
     is_used[codes] = True
+    if is_used.all():
+        return np.arange(len(is_used)), codes
     places = np.cumsum(is_used) - 1
     return np.flatnonzero(is_used), places.take(codes)

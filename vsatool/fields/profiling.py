@@ -12,7 +12,7 @@ from vsatool.core.errors import shown
 from vsatool.fields import profile as tags
 from vsatool.fields.kinds import kinds_by_precedence
 from vsatool.fields.kinds.number import mark_tags
-from vsatool.fields.labels import label_of
+from vsatool.fields.labels import labels_of
 from vsatool.fields.profile import MOST_DISTINCT, Profile
 from vsatool.readers.batch import Cells, Places
 
@@ -115,7 +115,7 @@ class _Profiler:
         if len(exact) + len(strings) > MOST_DISTINCT:
             self._profile.distinct = None
         else:
-            labels = (label_of(cell[:_LONGEST_LABEL]) for cell in strings)
+            labels = labels_of([cell[:_LONGEST_LABEL] for cell in strings])
             self._profile.distinct = {*exact, *labels}
 
     def _count_bare_numbers(self, cells: list[str]) -> None:
@@ -123,7 +123,7 @@ class _Profiler:
         rows = np.fromiter(map(self._rows_with.__getitem__, cells), np.int64, len(cells))
         profile.rows[tags.NUMBER] += int(rows.sum())
         profile.words += int(rows.sum())
-        profile.spread.count(np.array(cells, float), rows)
+        profile.spread.count(np.fromiter(map(float, cells), float, len(cells)), rows)
         lines = "\n".join(cells)
         if _COMPACT_DATE_WIDTH in profile.widths:
             profile.rows[tags.COMPACT_DATE] += self._rows(_COMPACT_DATE.findall(lines))
@@ -139,8 +139,12 @@ class _Profiler:
         if len(cells) <= _SAMPLE:
             return False
         sample = cells[:: len(cells) // _SAMPLE + 1]
-        unclaimed = sum(self._tags_of(cell) == (tags.OTHER,) for cell in sample)
-        return unclaimed > 0.9 * len(sample)
+        unclaimed = len(sample)
+        for cell in sample:
+            unclaimed -= self._tags_of(cell) != (tags.OTHER,)
+            if unclaimed <= 0.9 * len(sample):
+                return False
+        return True
 
     def _count_as_strings(self, cells: list[str]) -> None:
         missing = self._rows([cell for cell in cells if is_missing(cell)])

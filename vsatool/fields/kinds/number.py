@@ -165,7 +165,9 @@ class NumberColumn(GradedColumn, frozen=True, kw_only=True):
     def _parsed(self, cells: list[str]) -> Floats:
         """Most cells are plain digits, which `float` reads many times sooner than the parser does."""
         need_parsing = set(not_plain(cells) if self.mark == "." else cells)
-        return np.array([self._parse(cell) if cell in need_parsing else float(cell) for cell in cells])
+        parsed = {cell: self._parse(cell) for cell in need_parsing}
+        values_or_digits = map(parsed.get, cells, cells)
+        return np.fromiter(map(float, values_or_digits), float, len(cells))
 
     def _parse(self, cell: str) -> float:
         return math.nan if is_missing(cell) else self.read(cell)

@@ -122,6 +122,13 @@ class DelimitedReader(RowReader):
         return notes[0].first_line
 
 
+def _with_one_line_end(data: bytes) -> bytes:
+    """Nearly every shard ends so already, and is not copied."""
+    if data.endswith(b"\n") and not data.endswith((b"\n\n", b"\n\r\n", b"\r\r\n")) and len(data) > 2:
+        return data
+    return data.rstrip(b"\r\n") + b"\n"
+
+
 def _after_lines(data: bytes, count: int) -> int:
     lines = re.match(rb"(?:[^\r\n]*+(?:\r\n?|\n|\Z)){,%d}+" % max(count, 0), data)
     assert lines
@@ -166,7 +173,7 @@ class _DelimitedPart:
             return None
         if self.syntax.keeps_spaces and self._may_start_cells_with_spaces(data):  # which the kernel skips
             return None
-        split = split_cells(data.rstrip(b"\r\n") + b"\n", self.syntax.delimiter, len(self.names))
+        split = split_cells(_with_one_line_end(data), self.syntax.delimiter, len(self.names))
         if not split:
             return None
         codes, distinct = split

@@ -11,7 +11,7 @@ from vsatool.analysis.file_names import with_words_apart
 from vsatool.analysis.numbers import is_missing
 from vsatool.analysis.terms import Analyzer
 from vsatool.build.fingerprints import Fingerprint
-from vsatool.build.job import Job, Spill
+from vsatool.build.job import Job
 from vsatool.build.products import Maker, Product, Readable, Task
 from vsatool.core.arrays import Floats, Ints
 from vsatool.core.errors import shown
@@ -22,7 +22,9 @@ from vsatool.fields.profile import Profile
 from vsatool.fields.profiling import place_of_cell
 from vsatool.fields.stored import PackedCells, names_section, paths_section, words_section
 from vsatool.readers.batch import Batch, Cells
+from vsatool.readers.batching import ReadyPart
 from vsatool.records.building.file_fields import FieldsBatch, with_file_fields
+from vsatool.records.building.waiting import WaitingRoom, bytes_of_batch, bytes_of_packed
 from vsatool.search.file_names import name_hashes
 from vsatool.search.indexing import index_words
 from vsatool.store.sections import Sections
@@ -39,22 +41,24 @@ class _Findings(NamedTuple):
 
 
 class CellsBuild:
-    """Segments wait on disk until all have been profiled."""
+    """Segments wait until all have been profiled."""
 
     def __init__(self, job: Job, made_ready: Callable[[Readable], Readable] | None = None) -> None:
         """`made_ready` gives an input what was too large to wait with it."""
         self._job = job
         self._made_ready = made_ready
-        self._inputs: Spill[Readable] = job.spill()  # each gives a segment's batch
+        self._waiting_inputs: WaitingRoom[Readable] = WaitingRoom(job.spill())
+        self._inputs: list[Callable[[], Readable]] = []  # each gives a segment's batch
         self.fingerprints: list[Fingerprint | None] = []
         self.sizes: list[int] = []
         self.profiles: dict[str, Profile] = {}
-        self._spilt: Spill[PackedCells] = job.spill()
+        self._waiting_cells: WaitingRoom[PackedCells] = WaitingRoom(job.spill())
         self._packed: list[list[Callable[[], PackedCells]]] = []  # by segment and column
         self.running_numbers: set[str] = set()  # the columns that count the rows, from 0 or 1; years do not
 
     def add(self, batch: Readable, fingerprint: Fingerprint | None, size: int, profiles: Mapping[str, Profile]) -> None:
-        self._inputs.append(batch)
+        batch_bytes = bytes_of_batch(batch.batch) if isinstance(batch, ReadyPart) else None
+        self._inputs.append(self._waiting_inputs.keep(batch, batch_bytes))
         self.fingerprints.append(fingerprint)
         self.sizes.append(size)
         for name, profile in profiles.items():
@@ -106,15 +110,15 @@ class CellsBuild:
             size = self.sizes[len(self._packed)]
             self._packed.append([partial(PackedCells.among, sections, number, size) for number in range(width)])
         else:
-            places = [self._spilt.append(packed) for packed in product.by_product]
-            self._packed.append([partial(self._spilt.__getitem__, place) for place in places])
+            keep = self._waiting_cells.keep
+            self._packed.append([keep(packed, bytes_of_packed(packed)) for packed in product.by_product])
 
     def _tasks(self) -> Iterator[Task]:
         for segment, fingerprint in enumerate(self.fingerprints):
             yield Task(fingerprint, partial(self._input, segment))
 
     def _input(self, segment: int) -> Readable:
-        waiting = self._inputs[segment]
+        waiting = self._inputs[segment]()
         return self._made_ready(waiting) if self._made_ready else waiting
 
     def _note_odd_cells(self, column: Column, findings: Sequence[_Findings]) -> None:

@@ -35,7 +35,7 @@ def with_scales(
 
 
 def _extent(cells: CellsBuild, number: int) -> tuple[float, ...]:
-    values, _ = cells.all_values([number])
+    values = np.concatenate([cells.packed(segment, number).values for segment in range(len(cells.sizes))])
     filled = values[~np.isnan(values)]
     return (float(filled.min()), float(filled.max())) if len(filled) else ()
 

@@ -1,6 +1,7 @@
 """A hash of each record, from which a build tells how many were added, changed and removed."""
 
 from collections.abc import Iterable, Sequence
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -25,12 +26,14 @@ def hashes_of(strings: Sequence[bytes]) -> Hashes:
 
 def record_hashes(batch: Batch, texts: Sequence[bytes] = ()) -> ArrayOf[np.uint32]:
     """A blank cell adds nothing, so a column that only other records fill makes no difference."""
-    hashes = hashes_of(texts) if texts else np.zeros(batch.size, np.uint64)
+    hashes = hashes_of(texts).astype(np.uint32) if texts else np.zeros(batch.size, np.uint32)
     for name, cells in batch.columns.items():
         seed = xxh3_64_intdigest(name.encode())
-        by_cell = [xxh3_64_intdigest(cell.encode(), seed) if cell else 0 for cell in cells.distinct]
-        hashes += np.array(by_cell, np.uint64).take(cells.codes)
-    return hashes.astype(np.uint32)
+        digests = map(xxh3_64_intdigest, map(str.encode, cells.distinct), repeat(seed))
+        by_cell = np.fromiter(digests, np.uint64, len(cells.distinct)).astype(np.uint32)
+        by_cell *= np.fromiter(map(bool, cells.distinct), bool, len(by_cell))
+        hashes += by_cell.take(cells.codes)
+    return hashes
 
 
 class _Items(NamedTuple):

@@ -21,6 +21,6 @@ def test_shards_do_not_depend_on_the_stride_of_the_search(monkeypatch, stride):
     path = write("d.txt", text)
     expected = cut(path)
     monkeypatch.setattr(shards, "_STRIDE", stride)
-    monkeypatch.setattr(shards, "_FEW_BYTES", 0)
+    monkeypatch.setattr("vsatool.kernels.lines._FEW_BYTES", 0)
     assert len(expected) > 5 and b"".join(data for _, data in expected) == text.encode()
     assert cut(path) == expected

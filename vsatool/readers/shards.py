@@ -8,22 +8,18 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from typing import NamedTuple
 
-import numpy as np
 from xxhash import xxh3_128_digest
 
 from vsatool.core import limits
 from vsatool.core.errors import VsaError
 from vsatool.core.messages import setting
+from vsatool.kernels.lines import REACH_BACK, REACH_ON, least_line_end, line_feeds
 from vsatool.readers.sources import Source, opened
 
 Cut = Callable[[bytes], int]  # the length of the whole records at the start of some bytes
 _HEAD_BYTES = 1 << 18
-_FEW_BYTES = 1 << 16
 _STRIDE = 1 << 19  # so many bytes are searched at a time, since they stay in the processor's cache
 _SHORTEST, _LONGEST = 0.6, 1.3  # shard, as a share of the size that is asked for
-_SURROUNDINGS = (-40, -24, -16, -8, 0, 8, 16)  # of a line end, eight bytes from each
-_REACH_BACK, _REACH_ON = -min(_SURROUNDINGS), max(_SURROUNDINGS) + 8
-_ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _LINE_BREAK = re.compile(rb"\r\n?|\n")
 
 
@@ -116,11 +112,7 @@ def unix_lines(data: bytes) -> bytes:
 
 
 def count_lines(data: bytes) -> int:
-    if len(data) < _FEW_BYTES:  # NumPy is quicker, but gives up the GIL, and waiting for that again is not
-        return unix_lines(data).count(b"\n")
-    characters = np.frombuffer(unix_lines(data), np.uint8)
-    strides = (characters[start : start + _STRIDE] for start in range(0, len(characters), _STRIDE))
-    return sum(int(np.count_nonzero(stride == ord("\n"))) for stride in strides)
+    return line_feeds(unix_lines(data))
 
 
 def after_last_line(data: bytes) -> int:
@@ -223,33 +215,13 @@ def _landmark(pending: _Pending, size: int) -> int:
     Inserting a record before it leaves it the least, so only that record's shard changes.
     """
     stop = round(_LONGEST * size)
-    first_end = max(round(_SHORTEST * size) + 1, _REACH_BACK)
+    first_end = max(round(_SHORTEST * size) + 1, REACH_BACK)
     candidates = []
-    for start in range(first_end - _REACH_BACK, stop, _STRIDE):
-        data = pending.between(start, min(start + _REACH_BACK + _STRIDE + _REACH_ON, stop))
-        if least := _least_line_end(data):
+    for start in range(first_end - REACH_BACK, stop, _STRIDE):
+        data = pending.between(start, min(start + REACH_BACK + _STRIDE + REACH_ON, stop))
+        if least := least_line_end(data):
             candidates.append(least._replace(offset=start + least.offset))
     return min(candidates).offset if candidates else stop
-
-
-class _LineEnd(NamedTuple):
-    hash: int  # of its surroundings
-    offset: int
-
-
-def _least_line_end(data: bytes) -> _LineEnd | None:
-    """Of those whose surroundings lie within the data."""
-    last_characters = np.frombuffer(data, np.uint8)[_REACH_BACK - 1 : -_REACH_ON]
-    line_ends = _REACH_BACK + np.flatnonzero(last_characters == ord("\n"))
-    if not len(line_ends):
-        return None
-    eight_bytes_from = np.ndarray((len(data) - 7,), "<u8", data, strides=(1,))
-    hashes = np.zeros(len(line_ends), np.uint64)
-    for offset in _SURROUNDINGS:
-        hashes = (hashes ^ eight_bytes_from[line_ends + offset]) * _ODD_MULTIPLIER
-        hashes ^= hashes >> np.uint64(32)
-    least = hashes.argmin()
-    return _LineEnd(int(hashes[least]), int(line_ends[least]))
 
 
 def _pieces(source: Source, most_bytes: int) -> Generator[bytes, None, None]:

@@ -17,18 +17,45 @@ typedef int32_t i32;
 typedef int64_t i64;
 typedef u64 Bits256 __attribute__((vector_size(32), aligned(1), may_alias));
 
-typedef struct { void *data; i64 size; } Buffer;
+typedef enum { SIGNED, UNSIGNED, FLOATING, RECORD, UNUSABLE } ElementKind;
+typedef struct { void *data; i64 size, element_size; ElementKind kind; } Buffer;
 typedef struct { u8 *data; i64 size, capacity; } Output; /* grows, and reaches Python as bytes */
 typedef struct { Buffer buffer[10]; i64 number[6]; Output output[3]; } Call;
-typedef enum { DONE, BAD_DATA, NO_MEMORY, DECLINED } Status; /* returns, IndexError, MemoryError, None */
+/* In Python: the outputs, IndexError, MemoryError, None and TypeError. */
+typedef enum { DONE, BAD_DATA, NO_MEMORY, DECLINED, WRONG_TYPE } Status;
 
-/* ARRAY(type, name, i) declares `name` and `name_count` for the i-th buffer. REQUIRE returns at once, so it serves only
+#define KIND_OF(type)                                                              \
+    _Generic(*(type *)0,                                                           \
+        int8_t: SIGNED, int16_t: SIGNED, i32: SIGNED, i64: SIGNED,                 \
+        char: UNSIGNED, u8: UNSIGNED, u16: UNSIGNED, u32: UNSIGNED, u64: UNSIGNED, \
+        float: FLOATING, double: FLOATING,                                         \
+        default: RECORD)
+
+/* Whether `buffer` can be read as an array of a C type. A struct may come as records of its size, or as a run of its
+ * members; C cannot see what kind those are. */
+static inline int holds_type(const Buffer *buffer, ElementKind kind, i64 size, i64 alignment) {
+    if (!buffer->size) return 1; /* b"" stands for any array that is left out */
+    if (buffer->kind == UNUSABLE || buffer->size % size) return 0;
+    if ((uintptr_t)buffer->data % alignment) return 0;
+    if (kind != RECORD) return buffer->kind == kind && buffer->element_size == size;
+    return buffer->element_size == (buffer->kind == RECORD ? size : alignment);
+}
+
+/* EXPECT(type, i) checks the i-th buffer's type. ARRAY(type, name, i) also declares `name` and `name_count` for it.
+ * ARRAYS does so for a list of buffers, each of that type. Those three and REQUIRE return at once, so they serve only
  * while nothing needs freeing; FAIL and TRY set `status` and go to the label `finish`. */
 #define KERNEL(name) Status kernel_##name(Call *call)
-#define ARRAY(type, name, index)                 \
-    type *name = (type *)call->buffer[index].data; \
+#define HOLDS(buffer, type) holds_type(buffer, KIND_OF(type), sizeof(type), _Alignof(type))
+#define EXPECT(type, index) if (!HOLDS(&call->buffer[index], type)) return WRONG_TYPE
+#define ARRAY(type, name, index)                                           \
+    EXPECT(type, index);                                                   \
+    type *name = (type *)call->buffer[index].data;                         \
     const i64 name##_count = call->buffer[index].size / (i64)sizeof(type); \
     (void)name##_count
+#define ARRAYS(type, name, index)               \
+    ARRAY(const Buffer, name, index);           \
+    for (i64 at = 0; at < name##_count; at++)   \
+        if (!HOLDS(&name[at], type)) return WRONG_TYPE
 #define REQUIRE(condition) do { if (!(condition)) return BAD_DATA; } while (0)
 #define FAIL(why) do { status = (why); goto finish; } while (0)
 #define TRY(step) do { status = (step); if (status != DONE) goto finish; } while (0)

@@ -145,6 +145,7 @@ finish:
 typedef struct { i64 owner, start, end; } Piece;
 
 KERNEL(sum_rows) {
+    EXPECT(u8, 0);
     ARRAY(const Piece, pieces, 1);
     i64 words = call->number[0];
     REQUIRE(words >= 0);
@@ -167,6 +168,7 @@ finish:
 }
 
 KERNEL(decode_rows) {
+    EXPECT(u8, 0);
     ARRAY(const i64, spans, 1);
     ARRAY(i64, sizes, 2);
     i64 words = call->number[0];
@@ -205,6 +207,7 @@ INLINE double ppmi(const Reader *reader, const double *logs, double word_log, do
 }
 
 KERNEL(row_dots) {
+    EXPECT(u8, 0);
     ARRAY(const i64, spans, 1);
     ARRAY(const double, query, 2);
     ARRAY(const double, word_logs, 3);
@@ -236,6 +239,7 @@ KERNEL(row_dots) {
 typedef struct { double weight, log; } Context;
 
 KERNEL(add_columns) {
+    EXPECT(u8, 0);
     ARRAY(const i64, spans, 1);
     ARRAY(const Context, contexts, 2);
     ARRAY(const double, word_logs, 3);
@@ -260,6 +264,7 @@ KERNEL(add_columns) {
 typedef struct { double before, after, ppmi, itself; } Squares;
 
 KERNEL(row_norms) {
+    EXPECT(u8, 0);
     ARRAY(const i64, spans, 1);
     ARRAY(const double, word_logs, 2);
     ARRAY(const double, context_logs, 3);

@@ -245,10 +245,10 @@ static Status append_impacts(Tally *tally, const Buffer *lengths, i64 first_docu
 }
 
 KERNEL(impacts) {
-    ARRAY(const Buffer, postings, 0);
+    ARRAYS(u8, postings, 0);
     ARRAY(i64, spans, 1);
-    ARRAY(const Buffer, starts, 2);
-    ARRAY(const Buffer, lengths, 3);
+    ARRAYS(u32, starts, 2);
+    ARRAYS(u32, lengths, 3);
     ARRAY(const Saturation, saturation, 4);
     REQUIRE(starts_count == postings_count && lengths_count == postings_count && saturation_count == 1);
     i64 most_documents = 0;
@@ -259,7 +259,7 @@ KERNEL(impacts) {
     i64 at = 0, first_document = 0;
     for (i64 number = 0; number < postings_count; number++) {
         if (at == spans_count || !within(0, spans[at], spans_count - at - 1)) FAIL(BAD_DATA);
-        Buffer own_spans = {spans + at, 8 * (1 + spans[at])};
+        Buffer own_spans = {spans + at, 8 * (1 + spans[at]), sizeof(i64), SIGNED};
         at += 1 + spans[at];
         Call search = {.buffer = {postings[number], own_spans, starts[number]}};
         Segment segment;

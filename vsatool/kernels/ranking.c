@@ -69,8 +69,8 @@ static Status rank_runs(Cursor *cursors, const double *weights, i64 terms, Heap 
 }
 
 KERNEL(best_sums) {
-    ARRAY(const Buffer, documents, 0);
-    ARRAY(const Buffer, values, 1);
+    ARRAYS(i32, documents, 0);
+    ARRAYS(double, values, 1);
     ARRAY(const double, weights, 2);
     i64 k = call->number[0], impacts = 0;
     REQUIRE(k > 0 && documents_count == weights_count && values_count == weights_count);

@@ -174,14 +174,14 @@ KERNEL(number_words) {
     ARRAY(i32, ids, 1);
     ARRAY(Slot, slots, 2);
     ARRAY(u8, text, 3);
-    ARRAY(u8, starts, 4);
+    ARRAY(i64, starts, 4);
     ARRAY(i64, filled, 5); /* strings, and bytes of text */
     REQUIRE(filled_count == 2 && strings_count < INT32_MAX && (!strings_count || !strings[strings_count - 1]));
     i64 most = filled[0] + ids_count;
     REQUIRE(most < INT32_MAX && 2 * most + 1 < slots_count && !(slots_count & (slots_count - 1)));
-    REQUIRE(filled[1] + strings_count < text_count && 8 * most < starts_count);
+    REQUIRE(filled[1] + strings_count < text_count && most < starts_count);
     Table table = {slots, slots_count - 1, filled[0], call->number[0], {text, filled[1], text_count},
-                   {starts, 8 * filled[0], starts_count}};
+                   {(u8 *)starts, 8 * filled[0], 8 * starts_count}};
     const u8 *ahead = strings, *at = strings, *end = strings + strings_count;
     for (i64 done = 0; done < ids_count;) {
         Slot keys[AHEAD];

@@ -216,7 +216,10 @@ finish:
     return status;
 }
 
-KERNEL(unpack_terms) { return append_terms(&call->buffer[0], call->number[0], call->number[1], &call->output[0]); }
+KERNEL(unpack_terms) {
+    EXPECT(u8, 0);
+    return append_terms(&call->buffer[0], call->number[0], call->number[1], &call->output[0]);
+}
 
 /* ---- The dictionaries of all segments at once ---- */
 
@@ -242,7 +245,7 @@ static int merge_terms(const Output *first, const Output *second, Output *out) {
 }
 
 KERNEL(terms_between) {
-    ARRAY(const Buffer, dictionaries, 0);
+    ARRAYS(u8, dictionaries, 0);
     ARRAY(const u8, low, 1);
     ARRAY(const u8, high, 2);
     Output own = {0}, merged = {0}, *all = &call->output[0];
@@ -266,8 +269,8 @@ finish:
 }
 
 KERNEL(find_terms) {
-    ARRAY(const Buffer, dictionaries, 0);
-    ARRAY(const Buffer, keys, 1);
+    ARRAYS(u8, dictionaries, 0);
+    ARRAYS(u8, keys, 1);
     for (const Buffer *dictionary = dictionaries; dictionary < dictionaries + dictionaries_count; dictionary++) {
         for (const Buffer *key = keys; key < keys + keys_count; key++) {
             i64 id;

@@ -4,11 +4,12 @@ import click
 
 import vsatool
 from vsatool.cli import building
+from vsatool.cli.help import Command
 from vsatool.cli.options import one_of
 from vsatool.words.settings import MODELS, SpaceSettings
 
 
-@click.command()
+@click.command(cls=Command)
 @building.files
 @click.option(
     "--model", required=True, type=one_of(list(MODELS)), help="Random Indexing, its permuted form, BEAGLE or LSA."

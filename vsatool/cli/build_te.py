@@ -4,11 +4,12 @@ import click
 
 import vsatool
 from vsatool.cli import building
+from vsatool.cli.help import Command
 from vsatool.cli.options import one_of
 from vsatool.words.settings import PRUNINGS, TeSettings
 
 
-@click.command()
+@click.command(cls=Command)
 @building.files
 @click.option("--radius", default=3, metavar="R", show_default=True, help="How far the window reaches on each side.")
 @click.option("--equal-weights", is_flag=True, help="Count a pair once at any distance, which gives true counts.")
@@ -31,6 +32,7 @@ def command(**given: Any) -> None:
     \b
     Examples:
       vsatool build-te articles.txt -o words.vsa
-      vsatool build-te articles.txt -o paper.vsa --radius 1 --stop-words english --storage-dim 1000 --prune cfr
+      vsatool build-te articles.txt -o paper.vsa --radius 1 --stop-words english \\
+        --storage-dim 1000 --prune cfr
     """
     building.build(vsatool.build_te, TeSettings, given)

@@ -6,6 +6,7 @@ import click
 import vsatool
 from vsatool import Index
 from vsatool.cli import options
+from vsatool.cli.help import Command
 from vsatool.cli.output import Output, write_json
 from vsatool.cli.terminal import say
 from vsatool.core.errors import Damaged, NotFound, VsaError
@@ -17,7 +18,7 @@ class _Outcome(NamedTuple):
     fault: VsaError | None
 
 
-@click.command()
+@click.command(cls=Command)
 @options.store
 @click.argument("items", nargs=-1, metavar="A B")
 @click.option("--measure", metavar="M", help="As for query.")

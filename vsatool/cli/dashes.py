@@ -5,10 +5,12 @@ from collections.abc import Iterable
 
 import click
 
+from vsatool.cli.help import Command
+
 _ATTACHED_NUMBER = re.compile(r"=?[-+]?\d+")
 
 
-class CommandWithWords(click.Command):
+class CommandWithWords(Command):
     """An argument with one dash is a word, unless it really is an option. click would read `-kitten` as `-k itten`."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:

@@ -3,9 +3,10 @@ from typing import Any
 import click
 
 from vsatool.cli import linking, options
+from vsatool.cli.help import Command
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("table", type=options.PATH)
 @click.option("--on", multiple=True, metavar="COL", help="Compare only these columns; may repeat. Default: all.")
 @linking.ignore
@@ -20,7 +21,7 @@ def command(table: str, unique: bool, explain: bool, format_: str | None, quiet:
     \b
     Examples:
       vsatool dedupe customers.csv --explain
-      vsatool dedupe customers.xlsx --ignore notes --unique --format csv > clean.csv
+      vsatool dedupe people.xlsx --ignore notes --unique --format csv > clean.csv
     """
     from vsatool.linkage.results import Deduped  # slow to import
 

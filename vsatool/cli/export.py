@@ -2,11 +2,12 @@ import click
 
 import vsatool
 from vsatool.cli import options
+from vsatool.cli.help import Command
 from vsatool.cli.terminal import say
 from vsatool.exchange.exporting import FORMATS
 
 
-@click.command()
+@click.command(cls=Command)
 @options.store
 @click.option(
     "-o",
@@ -20,7 +21,8 @@ from vsatool.exchange.exporting import FORMATS
     "--format",
     "format_",
     type=options.one_of(FORMATS),
-    help="Default: by the suffix (.bin, .npy, .npz), else word2vec.",
+    metavar="FORMAT",
+    help=f"One of {', '.join(FORMATS)}. Default: by the suffix (.bin, .npy, .npz), else word2vec.",
 )
 @click.option(
     "--dim", type=int, metavar="N", help="For a TE store: the size of the dense vectors, made by SVD. Default: 300."

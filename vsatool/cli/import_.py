@@ -3,11 +3,12 @@ import click
 import vsatool
 from vsatool.build.options import RunOptions
 from vsatool.cli import building
+from vsatool.cli.help import Command
 from vsatool.cli.options import PATH
 from vsatool.cli.terminal import progress_bars
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("file", type=PATH)
 @building.output
 @click.option(

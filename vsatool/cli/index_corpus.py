@@ -4,10 +4,11 @@ import click
 
 import vsatool
 from vsatool.cli import building
+from vsatool.cli.help import Command
 from vsatool.records.settings import CorpusSettings
 
 
-@click.command()
+@click.command(cls=Command)
 @building.files
 @building.text
 @click.option("--ignore", multiple=True, metavar="FIELD", help="Leave a field out of the store altogether.")
@@ -28,7 +29,8 @@ def command(no_positions: bool, **given: Any) -> None:
     \b
     Examples:
       vsatool index-corpus notes/ -o notes.vsa
-      vsatool index-corpus ~/Documents -o documents.vsa --exclude node_modules --exclude '*.log'
+      vsatool index-corpus ~/Documents -o documents.vsa \\
+        --exclude node_modules --exclude '*.log'
       vsatool index-corpus abstracts.jsonl.xz -o abstracts.vsa
     """
     building.build(vsatool.index_corpus, CorpusSettings, {**given, "positions": not no_positions})

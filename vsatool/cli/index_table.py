@@ -5,6 +5,7 @@ import click
 
 import vsatool
 from vsatool.cli import building, options
+from vsatool.cli.help import Command
 from vsatool.cli.options import COLUMN_AND_NAME, as_dict, one_of
 from vsatool.fields.encoding import STYLES
 from vsatool.fields.scale import SCALES
@@ -16,7 +17,7 @@ def _split_lists(_context: click.Context, _option: click.Parameter, values: tupl
     return list(csv.reader(values, skipinitialspace=True))
 
 
-@click.command()
+@click.command(cls=Command)
 @building.files
 @click.option("--key", metavar="COL", help="The column that labels a row. Default: the row's number.")
 @click.option("--ignore", multiple=True, metavar="COL", help="Leave a column out of the store altogether.")

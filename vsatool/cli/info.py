@@ -9,11 +9,12 @@ from vsatool.cli import options
 from vsatool.cli.describing import column_lines, headline
 from vsatool.cli.encoder_lines import encoder_lines, meaning_line
 from vsatool.cli.flags import with_flags
+from vsatool.cli.help import Command
 from vsatool.cli.output import Output, write, write_json
 from vsatool.cli.terminal import printable
 
 
-@click.command()
+@click.command(cls=Command)
 @options.store
 @click.option("--verify", is_flag=True, help="Check every byte against its checksum.")
 @click.option("--word", metavar="WORD", help="TE stores: show the word's storage vector, as (T CF) pairs.")

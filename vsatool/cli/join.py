@@ -3,10 +3,11 @@ from typing import Any
 import click
 
 from vsatool.cli import linking, options
+from vsatool.cli.help import Command
 from vsatool.cli.terminal import say
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("table", type=options.PATH)
 @click.argument("other", type=options.PATH)
 @click.option(

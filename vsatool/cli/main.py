@@ -2,15 +2,18 @@
 
 import gc
 import importlib
+import keyword
 import os
 import signal
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import chain
 from typing import Any, NoReturn
 
 import click
 
+from vsatool.cli.help import write_sections
 from vsatool.cli.terminal import OutputClosed, say
 from vsatool.core.errors import Busy, NotFound, VsaError, closest
 from vsatool.core.version import __version__
@@ -21,25 +24,13 @@ ERROR = 2
 BUSY = 75
 INTERRUPTED = 130
 
-COMMANDS = {
-    "index-table": "index_table",
-    "index-corpus": "index_corpus",
-    "build-te": "build_te",
-    "build-space": "build_space",
-    "query": "query",
-    "proximity": "proximity",
-    "concordance": "concordance",
-    "vocabulary": "vocabulary",
-    "join": "join",
-    "dedupe": "dedupe",
-    "match": "match",
-    "compare": "compare",
-    "senses": "senses",
-    "toefl": "toefl",
-    "info": "info",
-    "export": "export",
-    "import": "import_",
+JOBS = {
+    "Find rows and documents": ("index-table", "index-corpus", "query", "proximity"),
+    "Join and de-duplicate": ("join", "dedupe", "match"),
+    "Study words": ("build-te", "build-space", "senses", "compare", "concordance", "vocabulary", "toefl"),
+    "Stores": ("info", "export", "import"),
 }
+COMMANDS = tuple(chain.from_iterable(JOBS.values()))
 _COMMANDS_THAT_USE_BLAS = ("build-space", "export")
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
@@ -58,10 +49,23 @@ class Commands(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name in COMMANDS:
-            return importlib.import_module(f"vsatool.cli.{COMMANDS[cmd_name]}").command
+            return _load_command(cmd_name)
         if ctx.resilient_parsing:  # the shell is completing a word
             return None
         raise click.UsageError(f"there is no command {cmd_name!r}{closest(cmd_name, COMMANDS)}", ctx)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        sections = {}
+        for job, names in JOBS.items():
+            sections[job] = [(name, _load_command(name).get_short_help_str()) for name in names]
+        write_sections(formatter, sections)
+
+
+def _load_command(name: str) -> click.Command:
+    module = name.replace("-", "_")
+    if keyword.iskeyword(module):
+        module += "_"
+    return importlib.import_module(f"vsatool.cli.{module}").command
 
 
 def _show_version(ctx: click.Context, _: click.Parameter, wanted: bool) -> None:

@@ -6,6 +6,7 @@ import click
 import vsatool
 from vsatool.cli import options
 from vsatool.cli.answers import Answer
+from vsatool.cli.help import Command
 from vsatool.cli.output import Output
 from vsatool.cli.terminal import say
 from vsatool.cli.tuning import tune_for_threads
@@ -13,7 +14,7 @@ from vsatool.cli.tuning import tune_for_threads
 _ROWS_AT_ONCE = 256
 
 
-@click.command()
+@click.command(cls=Command)
 @options.store
 @click.argument("other", required=False, type=options.PATH)
 @click.option("-k", type=int, metavar="N", help="The most hits for a row. Default: 10, or all with --threshold.")

@@ -2,13 +2,14 @@ import click
 
 import vsatool
 from vsatool.cli import options
+from vsatool.cli.help import Command
 from vsatool.cli.output import Output, write_json
 from vsatool.cli.terminal import say
 from vsatool.evaluation.analogies import AnalogyMarks
 from vsatool.evaluation.synonyms import Marks
 
 
-@click.command()
+@click.command(cls=Command)
 @options.store
 @click.argument("questions", type=options.PATH)
 @click.option("--answers", type=options.PATH, metavar="FILE", help="The answers to lettered questions that lack them.")
@@ -36,7 +37,8 @@ def command(
     \b
     Examples:
       vsatool toefl words.vsa synonyms.csv
-      vsatool toefl words.vsa toefl.qst --answers toefl.ans --measure paradigmatic --items
+      vsatool toefl words.vsa toefl.qst --answers toefl.ans \\
+        --measure paradigmatic --items
       vsatool toefl words.vsa questions-words.txt
     """
     marks = vsatool.open(store).toefl(questions, answers, measure=measure, commonest=commonest)

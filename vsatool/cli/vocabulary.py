@@ -2,12 +2,13 @@ import click
 
 import vsatool
 from vsatool.cli import options
+from vsatool.cli.help import Command
 from vsatool.cli.output import Output
 from vsatool.cli.terminal import say
 from vsatool.core.errors import NotFound
 
 
-@click.command()
+@click.command(cls=Command)
 @options.store
 @click.option("--against", type=options.PATH, metavar="STORE", help="Give the words that mark each off from the other.")
 @click.option("-k", type=int, metavar="N", help="How many words to give; with --against, for each store. Default: 20.")

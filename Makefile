@@ -4,7 +4,7 @@ BIN := $(CURDIR)/.venv/bin
 SOURCES := pyproject.toml setup.py $(wildcard vsatool/kernels/*.[ch])
 WITH_DATA = $(if $(DATA),--data "$(DATA)") $(if $(ONLY),--only $(ONLY))
 
-.PHONY: demo test lint fuzz reproduce quality bench meaning-costs scale clean
+.PHONY: demo test lint fuzz fuzz-short installs lowest reproduce quality bench meaning-costs scale clean
 
 demo: .venv/.plot
 	PATH="$(BIN):$$PATH" sh scripts/demo.sh
@@ -20,6 +20,13 @@ lint: .venv/.test .venv/.lint
 
 fuzz: .venv/.test
 	PYTHON="$(BIN)/python" sh scripts/fuzz.sh
+
+fuzz-short: .venv/.test
+	PYTHON="$(BIN)/python" FUZZ_ROUNDS=1 sh scripts/fuzz.sh
+
+# These two work in environments of their own. TESTS narrows what they give to pytest.
+installs lowest: .venv/.packaging
+	PATH="$(BIN):$$PATH" sh scripts/$@.sh $(TESTS)
 
 scale: .venv/.dask
 quality: .venv/.test  # for the analogies that come with gensim
@@ -45,4 +52,4 @@ meaning-costs: .venv/.meaning
 	touch $@
 
 clean:
-	rm -rf .venv build *.egg-info vsatool/kernels/*.so
+	rm -rf .venv build dist *.egg-info vsatool/kernels/*.so

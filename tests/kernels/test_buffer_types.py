@@ -42,10 +42,12 @@ def test_an_output_of_another_type_is_left_alone():
     assert not out.any()
 
 
-def test_a_misaligned_array_is_refused():
+def test_a_misaligned_array_is_refused_until_it_is_packed():
     shifted = np.zeros(3, np.uint64).view(np.uint8)[1:17].view(np.uint64)
     with pytest.raises(TypeError, match="misaligned"):
         distances(shifted)
+    shifted[:] = 7, 1
+    assert distances(kernels.packed(shifted, np.uint64)) == [3, 1]
 
 
 def test_an_array_with_gaps_is_refused():

@@ -27,5 +27,6 @@ native = _load_native()
 
 
 def packed(values: ArrayOf[Any] | Sequence[float], dtype: type[Element]) -> ArrayOf[Element]:
-    """`values` as the contiguous array that a C kernel expects."""
-    return np.ascontiguousarray(values, dtype)
+    """`values` as the contiguous and aligned array that a C kernel expects."""
+    array = np.ascontiguousarray(values, dtype)
+    return array if array.flags.aligned else array.copy()  # Dask leaves an array wherever it lay in a message

@@ -11,7 +11,6 @@ _MISSING = frozenset(
     ["", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "none", "nil", "\\n", "-", "--", "–", "—", "?", "."]
 ) | {":", "..", "...", "…", ": c", ": z", ": u", "[]"}  # as statistical offices do, and an empty list
 LARGEST = 1e300  # differences of anything larger could overflow
-_PLAIN = r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]++)?"
 _CURRENCY = r"(?:(?:us|r|a|c)?[$€£¥₹₽₩₺₪¢]|usd|eur|gbp|chf)"
 _NO_MONEY = rf"{_CURRENCY} *-|- *{_CURRENCY}"  # as accountants write zero
 _FOOTNOTES = r"(?: ?(?:[*†‡§]+|\[\w{1,3}\]|\[note \d+\]|\([a-zA-Z]\))|(?<=[0-9%])[⁰¹²³⁴-⁹]+[)⁾]?)+$"
@@ -29,15 +28,6 @@ def without_marks(text: str) -> str:
 
 def is_missing(cell: str) -> bool:
     return len(cell) < 5 and cell.lower() in _MISSING
-
-
-def not_plain(cells: list[str]) -> list[str]:
-    """The cells that are anything but digits with at most a sign and a point, found without a loop in Python."""
-    lines = "\n".join(cells)
-    some_cell_has_a_newline = lines.count("\n") >= len(cells)
-    if some_cell_has_a_newline:
-        return [cell for cell in cells if not re.fullmatch(_PLAIN, cell)]
-    return re.findall(rf"\n(?!{_PLAIN}\n)(.*)(?=\n)", f"\n{lines}\n")  # a line end is found sooner than `^` is
 
 
 def _other_mark(mark: str) -> str:

@@ -10,9 +10,10 @@ import numpy as np
 
 from vsatool.analysis.coordinates import read_angle
 from vsatool.analysis.dates import Period
-from vsatool.analysis.numbers import is_missing, not_plain
+from vsatool.analysis.numbers import is_missing
 from vsatool.analysis.tokens import name_key
 from vsatool.core.errors import shown
+from vsatool.kernels.numerals import plain_numbers
 
 if TYPE_CHECKING:
     from vsatool.core.arrays import Floats
@@ -22,12 +23,10 @@ if TYPE_CHECKING:
 
 
 def angle_values(cells: Cells) -> Floats:
-    need_parsing = set(not_plain(cells.distinct))
-
-    def degrees(cell: str) -> float:
-        return read_angle(cell) if cell in need_parsing else float(cell)
-
-    return np.array(list(map(degrees, cells.distinct)))
+    values = plain_numbers(cells.distinct)
+    unread = np.flatnonzero(np.isnan(values)).tolist()
+    values[unread] = [read_angle(cells.distinct[place]) for place in unread]
+    return values
 
 
 def angle_period(wanted: Value) -> Period | None:

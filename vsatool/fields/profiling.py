@@ -3,17 +3,20 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
+from itertools import compress
 
 import numpy as np
 
-from vsatool.analysis.numbers import is_missing, not_plain, parse_number
+from vsatool.analysis.numbers import is_missing, parse_number
 from vsatool.analysis.quantities import NUMERAL, shape_of
+from vsatool.core.arrays import Floats, Ints
 from vsatool.core.errors import shown
 from vsatool.fields import profile as tags
 from vsatool.fields.kinds import kinds_by_precedence
 from vsatool.fields.kinds.number import mark_tags
 from vsatool.fields.labels import labels_of
 from vsatool.fields.profile import MOST_DISTINCT, Profile
+from vsatool.kernels.numerals import plain_numbers
 from vsatool.readers.batch import Cells, Places
 
 _SAMPLE = 300
@@ -48,13 +51,16 @@ class _Profiler:
     def profile(self, thorough: bool) -> Profile:
         typed = self._count_typed_cells()
         texts = list(self._rows_with)
-        others = not_plain(texts) if texts else []
+        rows = np.fromiter(self._rows_with.values(), np.int64, len(texts))
+        values = plain_numbers(texts)
+        is_bare = ~np.isnan(values)
+        others = list(compress(texts, (~is_bare).tolist()))
         self._profile.add_to_sample(others)
-        bare_numbers = self._without(texts, others)
-        self._profile.rows[tags.FILLED] += self._rows(texts)
+        bare_numbers = list(compress(texts, is_bare.tolist()))
+        self._profile.rows[tags.FILLED] += int(rows.sum())
         self._count_widths()
         self._keep_distinct([*bare_numbers, *typed], others)
-        self._count_bare_numbers(bare_numbers)
+        self._count_bare_numbers(bare_numbers, values[is_bare], rows[is_bare])
         self._profile.words += sum(self._rows_with[cell] * _word_count(cell) for cell in others)
         if thorough or not self._are_strings(others):
             self._tag_each(others)
@@ -101,13 +107,6 @@ class _Profiler:
             if width and rows:
                 self._profile.widths[width] = int(rows)
 
-    @staticmethod
-    def _without(cells: list[str], unwanted: list[str]) -> list[str]:
-        if not unwanted:
-            return cells
-        unwanted_set = set(unwanted)
-        return [cell for cell in cells if cell not in unwanted_set]
-
     def _rows(self, cells: Sequence[str]) -> int:
         return sum(map(self._rows_with.__getitem__, cells))
 
@@ -118,12 +117,11 @@ class _Profiler:
             labels = labels_of([cell[:_LONGEST_LABEL] for cell in strings])
             self._profile.distinct = {*exact, *labels}
 
-    def _count_bare_numbers(self, cells: list[str]) -> None:
+    def _count_bare_numbers(self, cells: list[str], values: Floats, rows: Ints) -> None:
         profile = self._profile
-        rows = np.fromiter(map(self._rows_with.__getitem__, cells), np.int64, len(cells))
         profile.rows[tags.NUMBER] += int(rows.sum())
         profile.words += int(rows.sum())
-        profile.spread.count(np.fromiter(map(float, cells), float, len(cells)), rows)
+        profile.spread.count(values, rows)
         lines = "\n".join(cells)
         if _COMPACT_DATE_WIDTH in profile.widths:
             profile.rows[tags.COMPACT_DATE] += self._rows(_COMPACT_DATE.findall(lines))

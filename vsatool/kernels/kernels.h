@@ -135,6 +135,7 @@ INLINE int within(i64 start, i64 end, i64 limit) { return 0 <= start && start <=
     X(majority, "rrrrrrwi", 0)     \
     X(line_feeds, "r", 1)          \
     X(least_line_end, "r", 1)      \
+    X(plain_numbers, "rw", 0)      \
     X(split_chunks, "r", 3)        \
     X(number_words, "rwwwwwi", 0)  \
     X(split_cells, "rii", 3)       \

@@ -15,7 +15,7 @@ from msgspec import field
 from msgspec.structs import replace
 
 from vsatool.analysis.dates import Period
-from vsatool.analysis.numbers import BOUNDS, LARGEST, is_missing, not_plain, parse_number, read_number
+from vsatool.analysis.numbers import BOUNDS, LARGEST, is_missing, parse_number, read_number
 from vsatool.analysis.tokens import name_key
 from vsatool.core.arrays import Floats
 from vsatool.core.errors import VsaError, shown
@@ -35,6 +35,7 @@ from vsatool.fields.profile import (
     Profile,
     is_named,
 )
+from vsatool.kernels.numerals import plain_numbers
 from vsatool.query.tree import Value
 from vsatool.readers.batch import Cells
 
@@ -163,11 +164,11 @@ class NumberColumn(GradedColumn, frozen=True, kw_only=True):
         return values
 
     def _parsed(self, cells: list[str]) -> Floats:
-        """Most cells are plain digits, which `float` reads many times sooner than the parser does."""
-        need_parsing = set(not_plain(cells) if self.mark == "." else cells)
-        parsed = {cell: self._parse(cell) for cell in need_parsing}
-        values_or_digits = map(parsed.get, cells, cells)
-        return np.fromiter(map(float, values_or_digits), float, len(cells))
+        """Most cells are plain digits, which the kernel reads many times sooner than the parser does."""
+        values = plain_numbers(cells) if self.mark == "." else np.full(len(cells), np.nan)
+        unread = np.flatnonzero(np.isnan(values)).tolist()
+        values[unread] = [self._parse(cells[place]) for place in unread]
+        return values
 
     def _parse(self, cell: str) -> float:
         return math.nan if is_missing(cell) else self.read(cell)

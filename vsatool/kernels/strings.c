@@ -201,6 +201,7 @@ KERNEL(number_words) {
     return DONE;
 }
 
+/* A row's cells are all hashed before any is looked up. */
 KERNEL(split_cells) {
     ARRAY(const u8, text, 0);
     i64 delimiter = call->number[0], width = call->number[1];
@@ -208,14 +209,16 @@ KERNEL(split_cells) {
     if (!text_count || text[text_count - 1] != '\n') return DECLINED; /* the last newline stops every loop below */
     Table *tables = calloc(width, sizeof(Table));
     if (!tables) return NO_MEMORY;
+    struct { Slot key; const u8 *start; } *row = calloc(width, sizeof *row);
     Status status = DONE;
     Output *codes = &call->output[0], *cells = &call->output[1], *column_ends = &call->output[2];
     u8 ends_cell[256] = {['\n'] = 1, ['\r'] = 1};
     ends_cell[delimiter] = 1;
     const u8 *at = text, *end = text + text_count;
+    if (!row) FAIL(NO_MEMORY);
     for (i64 column = 0; column < width; column++)
         if (!grow(&tables[column])) FAIL(NO_MEMORY);
-    while (at < end)
+    while (at < end) {
         for (i64 column = 0; column < width; column++) {
             while (*at == ' ') at++;
             const u8 *start = at, *stop;
@@ -230,10 +233,14 @@ KERNEL(split_cells) {
             if (*at == '\r' && at[1] == '\n') at++;
             i64 separator = column + 1 < width ? delimiter : '\n';
             if (*at++ != separator) FAIL(DECLINED);
-            Slot key = key_of(&tables[column], start, stop - start, end);
-            i32 id = intern(&tables[column], key, start);
+            row[column].key = key_of(&tables[column], start, stop - start, end);
+            row[column].start = start;
+        }
+        for (i64 column = 0; column < width; column++) {
+            i32 id = intern(&tables[column], row[column].key, row[column].start);
             if (id < 0 || !append(codes, &id, 4)) FAIL(NO_MEMORY);
         }
+    }
     for (i64 column = 0; column < width; column++) {
         const Output *distinct = &tables[column].text;
         if (!append(cells, distinct->data, distinct->size)) FAIL(NO_MEMORY);
@@ -242,5 +249,6 @@ KERNEL(split_cells) {
 finish:
     for (i64 column = 0; column < width; column++) release(&tables[column]);
     free(tables);
+    free(row);
     return status;
 }

@@ -22,7 +22,7 @@ fuzz: .venv/.test
 	PYTHON="$(BIN)/python" sh scripts/fuzz.sh
 
 fuzz-short: .venv/.test
-	PYTHON="$(BIN)/python" FUZZ_ROUNDS=1 sh scripts/fuzz.sh
+	PYTHON="$(BIN)/python" FUZZ_ROUNDS=1 sh scripts/fuzz.sh tests/kernels tests/store/test_terms.py
 
 # These two work in environments of their own. TESTS narrows what they give to pytest.
 installs lowest: .venv/.packaging

@@ -26,7 +26,7 @@ do_the_main_jobs() {
     expect rules.pdf query club.vsa mooring --where type=pdf
     expect "" index-table books.csv -o books.vsa --key title --quiet
     expect "Captains Courageous" query books.vsa sea voyage --near price=20 --where 'year>=1880' -k 1
-    expect probability join customers.csv payments.csv --inner --quiet
+    expect "Hugh Lindqvist" join customers.csv payments.csv --inner --quiet
     expect cluster dedupe customers.csv --quiet
     expect "" build-te notes.txt -o words.vsa --quiet
     expect vice query words.vsa president --measure preceding -k 1

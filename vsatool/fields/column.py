@@ -211,7 +211,17 @@ def comparison(stored: StoredCells, sign: Sign, period: Period) -> CellTest:
 
 def value_vectors(space: Space, values: Floats) -> Vectors:
     """An elemental vector for each value, so that unequal values are unrelated."""
-    return space.elemental("value", map(repr, values.tolist()))
+    return space.elemental("value", _reprs(values))
+
+
+def _reprs(values: Floats) -> list[str]:
+    """`repr` of each value. Most are the codes of strings, and whole numbers are spelt much sooner as integers."""
+    is_whole = (values > 0) & (values < 2**53) & (values == np.floor(values))
+    integers = np.where(is_whole, values, 0).astype(np.int64)
+    reprs = [f"{integer}.0" for integer in integers.tolist()]
+    for place in np.flatnonzero(~is_whole).tolist():
+        reprs[place] = repr(values.item(place))
+    return reprs
 
 
 def _contains(stored: StoredCells, text: str, negated: bool) -> CellTest:

@@ -1,7 +1,7 @@
 """Making the profile of one column in one batch."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from itertools import compress
 
@@ -23,7 +23,7 @@ _SAMPLE = 300
 _LONGEST_TAGGED = 60  # characters; a longer cell is a string, whatever it holds
 _LONGEST_LABEL = 100
 _NEUTRAL = re.compile(r"(?i)[-+]?(?:inf(?:inity)?|∞|\d+(?:_\d+)+|\d+e\d+)|#[a-z/0]+[!?]?")
-_UNSPACED_SCRIPT = re.compile("[\u3040-\u9fff]")
+_UNSPACED_SCRIPT = "[\u3040-\u9fff]"  # slow to compile, and seldom needed
 
 # Bare numbers are tagged all at once, from their cells joined by line ends.
 _MARKED_NUMBERS = {
@@ -154,14 +154,17 @@ class _Profiler:
         profile = self._profile
         tags_by_cell = {cell: self._tags_of(cell) for cell in cells}
         self._count_shapes(tags_by_cell)
+        cells_by_tags = defaultdict(list)
         for cell, cell_tags in tags_by_cell.items():
+            cells_by_tags[cell_tags].append(cell)
+        for cell_tags, alike in cells_by_tags.items():
             for tag in cell_tags:
-                profile.rows[tag] += self._rows_with[cell]
-                profile.tag_widths.setdefault(tag, set()).add(len(cell))
+                profile.rows[tag] += self._rows(alike)
+                profile.tag_widths.setdefault(tag, set()).update(map(len, alike))
                 if tag == tags.OTHER:
-                    profile.add_others([cell])
+                    profile.add_others(alike)
                 if tag not in profile.examples:
-                    self._keep_example(tag, cell)
+                    self._keep_example(tag, alike[0])
 
     def _count_shapes(self, tags_by_cell: dict[str, tuple[str, ...]]) -> None:
         shapes: Counter[str] = Counter()
@@ -214,4 +217,4 @@ def _word_count(cell: str) -> int:
     spaced_words = cell.count(" ") + 1
     if cell.isascii():
         return spaced_words
-    return spaced_words + len(_UNSPACED_SCRIPT.findall(cell)) // 2
+    return spaced_words + len(re.findall(_UNSPACED_SCRIPT, cell)) // 2

@@ -20,5 +20,8 @@ def plain_numbers(cells: list[str]) -> Floats:
         too_long = np.flatnonzero(np.isinf(values)).tolist()
         values[too_long] = [float(cells[place]) for place in too_long]
         return values
-    is_plain = re.compile(_PLAIN).fullmatch
-    return np.array([float(cell) if is_plain(cell) else math.nan for cell in cells], float)
+    return np.array([_plain_number(cell) for cell in cells], float)
+
+
+def _plain_number(cell: str) -> float:
+    return float(cell) if re.fullmatch(_PLAIN, cell) else math.nan

@@ -119,7 +119,7 @@ def places_of(records: Records) -> tuple[str, ...]:
 
 
 def _passages(records: Records, body: Body, emphasis: Emphasis, items: Sequence[int]) -> Iterator[tuple[int, _Passage]]:
-    passages = Passages(body.text.index, emphasis.sought, records.analyzer.tokenizer.find_words)
+    passages = Passages(body.text.index, emphasis.sought, records.find_words)
     for segment, members in records.segments.grouped(sorted(items)).items():
         base = records.segments.offsets[segment]
         first_lines = [body.first_line(base + member) for member in members]

@@ -18,6 +18,7 @@ from vsatool.query.columns import ColumnNames
 from vsatool.records.header import CorpusContents, RecordedSettings
 from vsatool.records.layout import KEYS, PLACES, SOURCE, Layout
 from vsatool.search.segments import Segments
+from vsatool.search.word_finding import find_words
 from vsatool.store.strings import Strings, decompress
 from vsatool.store.vectors import StoredVectors
 
@@ -78,6 +79,7 @@ class Records:
         self.has_meaning = self.settings.encoder_model is not None
         make_analyzer = Analyzer if store.version == 1 else Analyzer.for_search
         self.analyzer = make_analyzer(self.settings.stop_list, self.settings.stem)
+        self.find_words = partial(find_words, self.analyzer.tokenizer)
         layout = _layout_of(store, self.analyzer)
         self.segments = _checked_segments(store, layout.segment_offsets())
         self.fields: dict[str, Field] = {}

@@ -80,6 +80,13 @@ def test_terms_of_several_dictionaries(chance):
     between = sorted({word for vocabulary in vocabularies for word in vocabulary if low <= word < high})
     joined = agreed(lambda: terms.terms_between(dictionaries, low.encode(), high.encode()))
     assert joined.decode().split("\0")[:-1] == between
-    ids = agreed(lambda: terms.find_terms(dictionaries, [word.encode() for word in wanted]))
-    expected = [known.index(word) if word in known else -1 for known in vocabularies for word in wanted]
-    assert [max(term_id, -1) for term_id in ids] == expected
+
+    keys = [word.encode() for word in wanted]
+    offsets = [(10 * np.arange(len(known) + 1, dtype=np.uint32)).data for known in vocabularies]
+    ids = [[known.index(word) for word in wanted if word in known] for known in vocabularies]
+    first_ids = [min(held, default=-1) for held in ids]
+    spans = [[10 * (term_id + side) for term_id in held for side in (0, 1)] for held in ids]
+    assert agreed(lambda: terms.find_terms(dictionaries, offsets, keys)) == [first_ids, spans]
+    assert agreed(lambda: terms.find_terms(dictionaries, [], keys)) == [first_ids, []]
+    if any(ids):
+        assert both(lambda: terms.find_terms(dictionaries, [cut[:1] for cut in offsets], keys)) == REFUSED

@@ -137,7 +137,7 @@ def test_lines(build, either_kernels, filler):
 def test_pages(build, either_kernels, monkeypatch, accent):
     pages = ["", f"one{accent} ship", "storm two sea", f"level three{accent}", "four ship a b c storm", "five"]
     index = build("corpus", ["\f".join(pages), "other"])
-    monkeypatch.setattr(Body, "first_line", lambda self, record: -1)
+    monkeypatch.setattr(Body, "first_lines", lambda self, segment, members: [-1] * len(members))
 
     def passage(query):
         (hit,) = index.query(query)

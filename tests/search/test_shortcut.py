@@ -5,7 +5,8 @@ import json
 import numpy as np
 import pytest
 
-from vsatool.search import word_search
+from vsatool.kernels.ranking import Impacts
+from vsatool.search import recent_impacts, word_search
 
 from support import write
 
@@ -31,3 +32,16 @@ def test_the_shortcut_changes_no_hit(build, small_shards, either_kernels, monkey
     monkeypatch.setattr(word_search, "_MOST_IMPACTS", 0)
     monkeypatch.delattr(word_search, "best_sums")
     assert answers() == by_shortcut
+
+
+def test_the_least_recent_impacts_are_forgotten(monkeypatch):
+    monkeypatch.setattr(recent_impacts, "_MOST_KEPT", 2500)
+    recent = recent_impacts.RecentImpacts()
+    impacts = Impacts(np.arange(1000, dtype=np.int32), np.ones(1000))
+    first, second, third = [], [], []
+    recent.add(first, impacts)
+    recent.add(second, impacts)
+    assert recent.get(first) is impacts
+    recent.add(third, impacts)
+    assert recent.get(second) is None
+    assert recent.get(first) is recent.get(third) is impacts

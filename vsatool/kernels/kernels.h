@@ -152,7 +152,7 @@ INLINE int within(i64 start, i64 end, i64 limit) { return 0 <= start && start <=
     X(impacts, "mrmmr", 2)         \
     X(best_sums, "mmri", 2)        \
     X(terms_between, "mrr", 1)     \
-    X(find_terms, "mm", 1)         \
+    X(find_terms, "mmm", 2)        \
     X(pack_terms, "rw", 1)         \
     X(unpack_terms, "rii", 1)      \
     X(count_pairs, "rrri", 2)      \

@@ -268,15 +268,35 @@ finish:
     return status;
 }
 
+/* Appends one segment's first id, and the number of its spans' edges followed by those. */
+static Status find_in_segment(const Buffer *dictionary, const Buffer *offsets, const Buffer *keys, i64 key_count, Call *call) {
+    Output *out = &call->output[1];
+    if (!reserve(out, (1 + 2 * key_count) * sizeof(i64))) return NO_MEMORY;
+    i64 *length = (i64 *)(out->data + out->size), *edge = length + 1, first_id = -1;
+    for (const Buffer *key = keys; key < keys + key_count; key++) {
+        i64 id;
+        REQUIRE(seek_term(dictionary, key->data, key->size, &id) == DONE);
+        if (id < 0) continue;
+        if (first_id < 0) first_id = id;
+        if (!offsets) continue;
+        REQUIRE(id + 1 < offsets->size / 4);
+        *edge++ = ((const u32 *)offsets->data)[id];
+        *edge++ = ((const u32 *)offsets->data)[id + 1];
+    }
+    *length = edge - length - 1;
+    if (offsets) out->size = (u8 *)edge - out->data;
+    return append(&call->output[0], &first_id, sizeof first_id) ? DONE : NO_MEMORY;
+}
+
 KERNEL(find_terms) {
     ARRAYS(u8, dictionaries, 0);
-    ARRAYS(u8, keys, 1);
-    for (const Buffer *dictionary = dictionaries; dictionary < dictionaries + dictionaries_count; dictionary++) {
-        for (const Buffer *key = keys; key < keys + keys_count; key++) {
-            i64 id;
-            REQUIRE(seek_term(dictionary, key->data, key->size, &id) == DONE);
-            if (!append(&call->output[0], &id, sizeof id)) return NO_MEMORY;
-        }
+    ARRAYS(u32, offsets, 1);
+    ARRAYS(u8, keys, 2);
+    REQUIRE(!offsets_count || offsets_count == dictionaries_count);
+    for (i64 segment = 0; segment < dictionaries_count; segment++) {
+        const Buffer *own_offsets = offsets_count ? offsets + segment : NULL;
+        Status status = find_in_segment(dictionaries + segment, own_offsets, keys, keys_count, call);
+        if (status != DONE) return status;
     }
     return DONE;
 }

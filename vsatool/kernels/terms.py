@@ -97,11 +97,37 @@ def terms_between(dictionaries: Sequence[memoryview], low: bytes, high: bytes) -
     return b"\0".join([*sorted(terms), b""])
 
 
-def find_terms(dictionaries: Sequence[memoryview], keys: Sequence[bytes]) -> list[int]:
-    """What `seek_term` gives for each key in the first dictionary, then in the second, and so on."""
+def find_terms(
+    dictionaries: Sequence[memoryview], offsets: Sequence[memoryview], keys: Sequence[bytes]
+) -> tuple[list[int], list[list[int]]]:
+    """For each dictionary, the id of the first key that it has, or -1; and the spans of all the keys that it has.
+
+    A term's span is the uint32 at its id in the dictionary's `offsets`, and the next. Without offsets there are none.
+    """
     if kernels.native:
-        return array("q", kernels.native.find_terms(dictionaries, keys)[0]).tolist()
-    return [seek_term(data, key) for data in dictionaries for key in keys]
+        ids, edges = kernels.native.find_terms(dictionaries, offsets, keys)
+        return array("q", ids).tolist(), _unflattened(array("q", edges).tolist())
+    if offsets and len(offsets) != len(dictionaries):
+        raise IndexError("a segment has no offsets")
+    first_ids, spans = [], []
+    for segment, data in enumerate(dictionaries):
+        sought = [seek_term(data, key) for key in keys]
+        term_ids = [term_id for term_id in sought if term_id >= 0]
+        first_ids.append(term_ids[0] if term_ids else -1)
+        if offsets:
+            spans.append([offsets[segment][term_id + side] for term_id in term_ids for side in (0, 1)])
+    return first_ids, spans
+
+
+def _unflattened(numbers: list[int]) -> list[list[int]]:
+    """Each list is given as its length, and then its numbers."""
+    lists = []
+    at = 0
+    while at < len(numbers):
+        end = at + 1 + numbers[at]
+        lists.append(numbers[at + 1 : end])
+        at = end
+    return lists
 
 
 def _count_blocks(terms: int) -> int:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
+from msgspec.structs import astuple
 
 from vsatool.kernels.snippets import FORM_FEED
 from vsatool.query.tree import leaves
@@ -40,7 +41,7 @@ class Answer(Struct, frozen=True):
     added: tuple[tuple[str, float], ...] = ()  # by expansion
 
 
-class _Passage(NamedTuple):
+class _Passage(Struct, frozen=True):
     text: str | None
     line: int | None
     page: int | None
@@ -92,7 +93,7 @@ def make_hits(records: Records, answer: Answer, options: Options) -> Hits:
     # In the order of the store, so that each segment's cells are unpacked once.
     for record, score in sorted(zip(items, scores, strict=True)):
         cells = records.cells_of(record) if shows_cells else None
-        text, line, page, highlights = passages.get(record, _NO_PASSAGE)
+        text, line, page, highlights = astuple(passages.get(record, _NO_PASSAGE))
         key = records.key_of(record)
         by_record[record] = Hit(key, score, record, cells, text, extras.get(record), line, page, highlights)
     hits = Hits(map(by_record.__getitem__, items))
@@ -122,7 +123,7 @@ def _passages(records: Records, body: Body, emphasis: Emphasis, items: Sequence[
     passages = Passages(body.text.index, emphasis.sought, records.find_words)
     for segment, members in records.segments.grouped(sorted(items)).items():
         base = records.segments.offsets[segment]
-        first_lines = [body.first_line(base + member) for member in members]
+        first_lines = body.first_lines(segment, members)
         documents = []
         for member, first_line in zip(members, first_lines, strict=True):
             documents.append(Document(member, body.source.raw(base + member), separator_of(first_line)))

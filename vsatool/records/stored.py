@@ -57,12 +57,16 @@ class Body:
         It is -1 if the text is pages with form feeds between them, and 0 if it has neither lines nor pages.
         For a record, whose text does not follow the lines of its file, it is -1 minus the record's line.
         """
-        if not self._store.count(PLACES):
-            return 0
         segment, member = self._segments.address(record)
+        return self.first_lines(segment, [member])[0]
+
+    def first_lines(self, segment: int, members: list[int]) -> list[int]:
+        """The same for some documents of one segment."""
+        if not self._store.count(PLACES):
+            return [0] * len(members)
         if segment not in self._first_lines:
             self._first_lines[segment] = self._unpacked_places(segment)
-        return self._first_lines[segment].item(member)
+        return list(map(self._first_lines[segment].item, members))
 
     def _unpacked_places(self, segment: int) -> Ints:
         differences = decompress(self._store, PLACES, segment)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from array import array
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
@@ -32,7 +32,7 @@ class Sought(Struct, frozen=True):
     weight: float
 
 
-class Document(NamedTuple):
+class Document(Struct, frozen=True):
     number: int  # within its segment
     text: bytes
     separator: str  # what ends a line or a page of it, if it has such

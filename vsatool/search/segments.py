@@ -31,6 +31,7 @@ class Segments:
     def grouped(self, records: Iterable[int]) -> dict[int, list[int]]:
         """For each segment that has some of these records, their numbers within it."""
         groups = defaultdict(list)
-        for segment, record in map(self.address, records):
-            groups[segment].append(record)
+        for record in records:
+            segment = bisect_right(self.offsets, record) - 1
+            groups[segment].append(record - self.offsets[segment])
         return groups

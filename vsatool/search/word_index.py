@@ -19,14 +19,13 @@ from vsatool.kernels.ranking import Impacts
 from vsatool.kernels.texts import sublinear_tf
 from vsatool.search import weighting
 from vsatool.search.families import family_of
+from vsatool.search.recent_impacts import RecentImpacts
 from vsatool.store.layout import BLOCK
 from vsatool.store.reader import Store
 from vsatool.store.sections import read_narrowed
 from vsatool.store.terms import TermDictionaries, TermDictionary
 
 _GROUPS_KEPT = 1 << 16
-_IMPACTS_KEPT = 1 << 22  # at 12 bytes each
-_COST_OF_AN_ENTRY = 64  # in impacts
 
 
 class Group(Struct, frozen=True):
@@ -47,7 +46,7 @@ class Postings:
 
     def __init__(self, store: Store, name: str, segment: int, data: str = "postings", offsets: str = "offsets") -> None:
         self.data, self._check = store.sparse_part(f"{name}.{data}", segment)
-        self._offsets = store.array(f"{name}.{offsets}", np.uint32, segment).data
+        self.offsets = store.array(f"{name}.{offsets}", np.uint32, segment).data
         self.starts = store.array(f"{name}.starts", np.uint32, segment)
         self.lengths = store.array(f"{name}.lengths", np.uint32, segment)
 
@@ -55,21 +54,25 @@ class Postings:
         """The start and end of each word's postings, whose checksums then hold."""
         spans: list[int] = []
         for number in word_numbers:
-            spans += self._offsets[number], self._offsets[number + 1]
+            spans += self.offsets[number], self.offsets[number + 1]
+        self.check(spans)
+        return spans
+
+    def check(self, spans: list[int]) -> None:
+        """Holds some postings to their checksums."""
         if not spans:
-            return spans
-        first, last = min(spans), max(spans)
-        if last - first <= BLOCK:  # as a word's forms mostly are
-            self._check(first, last)
-            return spans
+            return
+        edges = sorted(spans)
+        if edges[-1] - edges[0] <= BLOCK:  # as a word's forms mostly are
+            self._check(edges[0], edges[-1])
+            return
         for at in range(0, len(spans), 2):
             self._check(spans[at], spans[at + 1])
-        return spans
 
     def all_offsets(self) -> Ints:
         """The bounds of every word's postings, whose checksums then hold."""
         self._check(0, len(self.data))
-        return np.array(self._offsets, np.int64)
+        return np.array(self.offsets, np.int64)
 
 
 class Likeness(Struct, frozen=True):
@@ -93,8 +96,7 @@ class WordIndex:
         self._forms = lru_cache(_GROUPS_KEPT)(self._find_forms)
         self.family = lru_cache(_GROUPS_KEPT)(self._find_family)  # a word in all its forms
         self._some_of_family = lru_cache(_GROUPS_KEPT)(self._find_some_of_family)
-        self._impacts: dict[int, tuple[Group, Impacts]] = {}  # by the group's id, which holding the group keeps its own
-        self._impacts_kept = 0
+        self._recent_impacts = RecentImpacts()
 
     # What the whole store adds up to
 
@@ -171,13 +173,13 @@ class WordIndex:
 
     def _group_of(self, forms: Sequence[str]) -> Group:
         """For forms that have one term."""
-        spans = []
+        first_ids, spans = self._all_dictionaries.find(forms, self._all_offsets)
+        for stored, of_segment in zip(self.postings, spans, strict=True):
+            stored.check(of_segment)
         document_frequency = 0
-        for segment, numbers in enumerate(self._all_dictionaries.find(forms)):
-            if numbers:  # each form is stored with the frequency of its term
-                document_frequency += self._frequencies[segment].item(numbers[0])
-            if self.postings:
-                spans.append(self.postings[segment].spans(numbers))
+        for frequencies, term_id in zip(self._frequencies, first_ids, strict=True):
+            if term_id >= 0:  # each form is stored with the frequency of its term
+                document_frequency += frequencies.item(term_id)
         return self.group(spans, document_frequency)
 
     # Reading postings
@@ -203,18 +205,13 @@ class WordIndex:
 
     def impacts(self, group: Group) -> Impacts:
         """`bm25` for the texts of all segments. It is remembered, since a batch's common words come again and again."""
-        known = self._impacts.get(id(group))
-        if known is not None:
-            return known[1]
-        data = [stored.data for stored in self.postings]
-        starts = [stored.starts for stored in self.postings]
-        lengths = [stored.lengths for stored in self.postings]
-        impacts = ranking.impacts(data, group.spans, starts, lengths, weighting.saturation(self.mean_length))
-        if self._impacts_kept > _IMPACTS_KEPT:
-            self._impacts.clear()
-            self._impacts_kept = 0
-        self._impacts[id(group)] = group, impacts
-        self._impacts_kept += len(impacts.documents) + _COST_OF_AN_ENTRY
+        impacts = self._recent_impacts.get(group)
+        if impacts is None:
+            data = [stored.data for stored in self.postings]
+            starts = [stored.starts for stored in self.postings]
+            lengths = [stored.lengths for stored in self.postings]
+            impacts = ranking.impacts(data, group.spans, starts, lengths, weighting.saturation(self.mean_length))
+            self._recent_impacts.add(group, impacts)
         return impacts
 
     # Comparing texts
@@ -250,6 +247,10 @@ class WordIndex:
     @cached_property
     def _all_dictionaries(self) -> TermDictionaries:
         return TermDictionaries(self._parts("words", np.uint8))
+
+    @cached_property
+    def _all_offsets(self) -> list[memoryview]:
+        return [stored.offsets for stored in self.postings]
 
     @cached_property
     def _aliases(self) -> TermDictionaries:

@@ -77,14 +77,9 @@ class TermDictionaries:
     def __init__(self, parts: Iterable[Bytes]) -> None:
         self._data = [part.data for part in parts]
 
-    def find(self, words: Sequence[str]) -> list[list[int]]:
-        """For each segment, the ids of those of the words that it has."""
-        ids = find_terms(self._data, [word.encode("utf-8", _SURROGATES) for word in words])
-        by_segment: list[list[int]] = [[] for _ in self._data]
-        for index, term_id in enumerate(ids):
-            if term_id >= 0:
-                by_segment[index // len(words)].append(term_id)
-        return by_segment
+    def find(self, words: Sequence[str], offsets: Sequence[memoryview]) -> tuple[list[int], list[list[int]]]:
+        """As `find_terms` does."""
+        return find_terms(self._data, offsets, [word.encode("utf-8", _SURROGATES) for word in words])
 
     def words_starting_with(self, prefix: str) -> list[str]:
         """Each once, in order."""

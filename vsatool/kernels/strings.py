@@ -39,6 +39,7 @@ class WordNumbers:
     """
 
     def __init__(self) -> None:
+        self._native = kernels.native  # for life, since the kernel and its twin do not share what they have numbered
         self._twin = Numbering()
         self._seed = int.from_bytes(os.urandom(7))  # which input cannot foresee; the numbers do not depend on it
         self._start_table(0, 0)
@@ -48,11 +49,11 @@ class WordNumbers:
         return word_count + len(self._twin)
 
     def of(self, words: bytes) -> Ints:
-        if not kernels.native:
+        if not self._native:
             return self._twin.of(words.decode().split("\0")[:-1])
         ids = np.empty(words.count(0), np.int32)
         self._make_room(len(ids), len(words))
-        kernels.native.number_words(words, ids, self._slots, self._text, self._starts, self._filled, self._seed)
+        self._native.number_words(words, ids, self._slots, self._text, self._starts, self._filled, self._seed)
         return ids
 
     def joined(self) -> bytes:

@@ -13,7 +13,7 @@ from vsatool.core.messages import setting
 from vsatool.fields.column import CellTest, Column, Nearness, comparison
 from vsatool.fields.graded import GradedColumn
 from vsatool.readers.batch import Cells
-from vsatool.search.scorers import Filter, Scorer, Scores, bounded
+from vsatool.search.scorers import CellScorer, Filter, Scorer, Scores, bounded
 
 if TYPE_CHECKING:
     from vsatool.fields.stored import StoredCells
@@ -89,10 +89,9 @@ class Field(NamedTuple):
         return lambda segment: test(segment).take(self.cells.codes(segment))
 
     def _scorer(self, nearness: Nearness) -> Scorer:
-        def score(segment: int) -> Scores:
+        def of_distinct_cells(segment: int) -> Scores:
             is_blank = np.isnan(self.cells.values(segment))
-            codes = self.cells.codes(segment)
-            values = np.where(is_blank, nearness.blank, nearness.scores(segment)).take(codes)
-            return Scores(values, (~is_blank).take(codes) if is_blank.any() else None)
+            values = np.where(is_blank, nearness.blank, nearness.scores(segment))
+            return Scores(values, ~is_blank if is_blank.any() else None)
 
-        return score
+        return CellScorer(of_distinct_cells, self.cells.codes)

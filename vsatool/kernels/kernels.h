@@ -151,6 +151,7 @@ INLINE int within(i64 start, i64 end, i64 limit) { return 0 <= start && start <=
     X(windows, "rrrrii", 1)        \
     X(impacts, "mrmmr", 2)         \
     X(best_sums, "mmri", 2)        \
+    X(add_coded, "rrw", 0)         \
     X(terms_between, "mrr", 1)     \
     X(find_terms, "mmm", 2)        \
     X(pack_terms, "rw", 1)         \

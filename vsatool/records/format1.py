@@ -18,8 +18,9 @@ from vsatool.fields.column import Column
 from vsatool.fields.stored import StoredCells, words_section
 from vsatool.kernels.postings import Occurrences
 from vsatool.records.layout import TEXT, Layout
+from vsatool.search.postings import Postings
 from vsatool.search.text_fields import TextField
-from vsatool.search.word_index import Group, Likeness, Postings, Totals, WordIndex
+from vsatool.search.word_index import Group, Likeness, Totals, WordIndex
 from vsatool.store.reader import Store
 from vsatool.store.strings import Strings, Vocabulary
 

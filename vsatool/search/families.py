@@ -37,14 +37,18 @@ def family_of(
 ) -> list[list[str]]:
     """The words that have this one's term, with their accents or without, in a list for each term of their own."""
     wanted = {analyzer.term(word), *analyzer.terms_if_unaccented([word])}
-    candidates = sorted({word, *_candidates(wanted, dictionaries, aliases)} - analyzer.stop_words)
-    terms = analyzer.terms(candidates)
-    is_unaccented = all(map(str.isascii, candidates))
-    unaccented_terms = terms if is_unaccented else analyzer.terms_if_unaccented(candidates)
+    candidates = list({word, *_candidates(wanted, dictionaries, aliases)} - analyzer.stop_words)
+    terms = dict(zip(candidates, analyzer.terms(candidates), strict=True))
+    forms = {candidate for candidate, term in terms.items() if term in wanted}
+
+    accented = [candidate for candidate in candidates if not candidate.isascii()]
+    if accented:
+        unaccented_terms = zip(accented, analyzer.terms_if_unaccented(accented), strict=True)
+        forms.update(candidate for candidate, term in unaccented_terms if term in wanted)
+
     forms_by_term = defaultdict(list)
-    for candidate, term, unaccented_term in zip(candidates, terms, unaccented_terms, strict=True):
-        if term in wanted or unaccented_term in wanted:
-            forms_by_term[term].append(candidate)
+    for form in sorted(forms):
+        forms_by_term[terms[form]].append(form)
     return list(forms_by_term.values())
 
 

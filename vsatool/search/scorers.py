@@ -6,8 +6,9 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from msgspec import Struct
 
-from vsatool.core.arrays import Bools, Floats, ratio
+from vsatool.core.arrays import Bools, Floats, Ints, ratio
 from vsatool.core.threads import spread
+from vsatool.kernels.coded import add_coded
 from vsatool.query.tree import Options
 from vsatool.search.collector import Collector, Ranking
 from vsatool.search.segments import Segments
@@ -26,6 +27,18 @@ class Scores(NamedTuple):
 Scorer: TypeAlias = Callable[[int], Scores]
 Filter: TypeAlias = Callable[[int], Bools]
 Shortcut: TypeAlias = Callable[[int], Ranking | None]  # from k to the k best; None if it declines
+
+
+class CellScorer(Struct, frozen=True):
+    """A scorer that gives each record the score of its cell."""
+
+    of_distinct_cells: Scorer
+    codes: Callable[[int], Ints]
+
+    def __call__(self, segment: int) -> Scores:
+        values, scored = self.of_distinct_cells(segment)
+        codes = self.codes(segment)
+        return Scores(values.take(codes), None if scored is None else scored.take(codes))
 
 
 class Part(Struct, frozen=True):
@@ -133,8 +146,12 @@ def weighted_mean(parts: Sequence[Part]) -> Scorer:
         values, scored_by_any = parts[0].scorer(segment)
         total = values * parts[0].weight
         for part in parts[1:]:
+            if scored_by_any is None and isinstance(part.scorer, CellScorer):  # no score need be spread over records
+                cell_values = part.scorer.of_distinct_cells(segment).values
+                add_coded(part.weight * cell_values, part.scorer.codes(segment), total)
+                continue
             values, scored = part.scorer(segment)
-            total += values if part.weight == 1 else part.weight * values
+            total += part.weight * values
             scored_by_any = _either(scored_by_any, scored)
         total /= total_weight
         return Scores(total, scored_by_any)
@@ -145,7 +162,8 @@ def weighted_mean(parts: Sequence[Part]) -> Scorer:
 def _either(first: Bools | None, second: Bools | None) -> Bools | None:
     if first is None or second is None:
         return None
-    return first | second
+    either = first | second
+    return None if either.all() else either
 
 
 def shares_of_mean(parts: Sequence[Part], records: Sequence[int], segments: Segments) -> list[dict[str, float]]:

@@ -4,7 +4,7 @@ A *text* is a document, or one of a column's distinct cells. No segment knows of
 decides, such as a word's IDF, is summed here when it is asked for.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
 from itertools import chain
 
@@ -13,14 +13,15 @@ from msgspec import Struct
 
 from vsatool.analysis.terms import Analyzer
 from vsatool.core.arrays import ArrayOf, Element, Floats, Ints, ratio
+from vsatool.core.threads import spread
 from vsatool.kernels import postings, ranking
 from vsatool.kernels.postings import Occurrences
 from vsatool.kernels.ranking import Impacts
 from vsatool.kernels.texts import sublinear_tf
 from vsatool.search import weighting
 from vsatool.search.families import family_of
+from vsatool.search.postings import Postings
 from vsatool.search.recent_impacts import RecentImpacts
-from vsatool.store.layout import BLOCK
 from vsatool.store.reader import Store
 from vsatool.store.sections import read_narrowed
 from vsatool.store.terms import TermDictionaries, TermDictionary
@@ -39,40 +40,6 @@ class Group(Struct, frozen=True):
 class Totals(Struct, frozen=True):
     documents: int  # the records that have words
     ranked_tokens: int  # their words, but for stop words
-
-
-class Postings:
-    """Where the words of one segment stand."""
-
-    def __init__(self, store: Store, name: str, segment: int, data: str = "postings", offsets: str = "offsets") -> None:
-        self.data, self._check = store.sparse_part(f"{name}.{data}", segment)
-        self.offsets = store.array(f"{name}.{offsets}", np.uint32, segment).data
-        self.starts = store.array(f"{name}.starts", np.uint32, segment)
-        self.lengths = store.array(f"{name}.lengths", np.uint32, segment)
-
-    def spans(self, word_numbers: Iterable[int]) -> list[int]:
-        """The start and end of each word's postings, whose checksums then hold."""
-        spans: list[int] = []
-        for number in word_numbers:
-            spans += self.offsets[number], self.offsets[number + 1]
-        self.check(spans)
-        return spans
-
-    def check(self, spans: list[int]) -> None:
-        """Holds some postings to their checksums."""
-        if not spans:
-            return
-        edges = sorted(spans)
-        if edges[-1] - edges[0] <= BLOCK:  # as a word's forms mostly are
-            self._check(edges[0], edges[-1])
-            return
-        for at in range(0, len(spans), 2):
-            self._check(spans[at], spans[at + 1])
-
-    def all_offsets(self) -> Ints:
-        """The bounds of every word's postings, whose checksums then hold."""
-        self._check(0, len(self.data))
-        return np.array(self.offsets, np.int64)
 
 
 class Likeness(Struct, frozen=True):
@@ -175,7 +142,8 @@ class WordIndex:
         """For forms that have one term."""
         first_ids, spans = self._all_dictionaries.find(forms, self._all_offsets)
         for stored, of_segment in zip(self.postings, spans, strict=True):
-            stored.check(of_segment)
+            if not stored.is_all_checked:
+                stored.check(of_segment)
         document_frequency = 0
         for frequencies, term_id in zip(self._frequencies, first_ids, strict=True):
             if term_id >= 0:  # each form is stored with the frequency of its term
@@ -222,7 +190,7 @@ class WordIndex:
         It is scaled and capped so that an equal text scores 1, and none more. `counts` has one word for each term.
         """
         words = list(counts)
-        groups = [self.family(word) for word in words]
+        groups = spread(self.family, words)
         frequencies = sublinear_tf(np.array(list(counts.values()), np.int64))
         ceilings = ratio(frequencies, np.linalg.norm(frequencies))
         weights = frequencies * np.array([group.idf for group in groups])

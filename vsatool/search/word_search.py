@@ -98,6 +98,7 @@ class WordSearch:
         self._fields = fields
         self._segments = segments
         self._in_fields: dict[Term, list[FieldTerm]] = {}
+        self._known_batches: dict[tuple[tuple[Term, float], ...], list[_TermsInField]] = {}
 
     def fields_for(self, term: Term) -> list[TextField]:
         if term.column is None:
@@ -239,6 +240,12 @@ class WordSearch:
         return shares
 
     def _batches(self, terms: Mapping[Term, float]) -> list[_TermsInField]:
+        key = tuple(terms.items())
+        if key not in self._known_batches:
+            self._known_batches[key] = self._make_batches(terms)
+        return self._known_batches[key]
+
+    def _make_batches(self, terms: Mapping[Term, float]) -> list[_TermsInField]:
         weighted: dict[tuple[WordIndex, Term | None], list[tuple[FieldTerm, float]]] = defaultdict(list)
         for term, times in terms.items():
             idf = self.idf(term)

@@ -7,7 +7,7 @@ import numpy as np
 
 from vsatool.core.arrays import Bools, Bytes, Ints, group_of, offsets_of, ragged
 from vsatool.kernels import varints
-from vsatool.search.word_index import Postings
+from vsatool.search.postings import Postings
 
 
 class Matches(NamedTuple):

@@ -10,6 +10,7 @@ from statistics import median
 
 import linkage
 import numpy as np
+import scale
 import synthetic
 from common import Run, arguments, heading, row, run, timed, unpacked, vsatool
 from folder import compare_with_recoll
@@ -86,8 +87,7 @@ class Bench:
         race("index-table, flights", "pandas.read_csv", partial(self._build, "table", "--force"), theirs, 7)
 
     def queries(self) -> None:
-        imports = partial(run, sys.executable, "-c", "import numpy, click")
-        for name, command, *words in [
+        self._single_queries(
             ("table", "query", "--near", "distance=1000"),
             ("table", "query", "--like", "1000"),
             ("table", "proximity", "dep_delay", "arr_delay"),
@@ -96,7 +96,27 @@ class Bench:
             ("corpus", "proximity", "chronic", "pain"),
             ("te", "query", "king"),
             ("te", "compare", "doctor", "nurse"),
-        ]:
+        )
+
+    def large(self) -> None:
+        """Single queries on 120 million words, and on 3.4 million rows."""
+        large_inputs = {command: large for command, (_usual, large) in scale.inputs(self.data, self.work).items()}
+        for name, command in [("table", "index-table"), ("corpus", "index-corpus"), ("te", "build-te")]:
+            self.builds[f"large-{name}"] = command, large_inputs[command]
+        self._single_queries(
+            ("large-table", "query", "--near", "distance=1000"),
+            ("large-table", "query", "--like", "1000"),
+            ("large-corpus", "query", "king"),
+            ("large-corpus", "query", "civil", "war"),
+            ("large-corpus", "query", "--like", "1000"),
+            ("large-corpus", "proximity", "civil", "war"),
+            ("large-te", "query", "king"),
+            ("large-te", "compare", "doctor", "nurse"),
+        )
+
+    def _single_queries(self, *queries: tuple[str, ...]) -> None:
+        imports = partial(run, sys.executable, "-c", "import numpy, click")
+        for name, command, *words in queries:
             self._build(name)
             ours = partial(vsatool, command, self._store(name), *words)
             race(f"{name}: `{command} {' '.join(words)}`", "import numpy, click", ours, imports, 21)
@@ -182,7 +202,7 @@ class Bench:
 
 
 def main() -> None:
-    parts = ["corpus", "te", "table", "queries", "batch", "hamming", "phrases", "match", "splink", "folder"]
+    parts = ["corpus", "te", "table", "queries", "large", "batch", "hamming", "phrases", "match", "splink", "folder"]
     given = arguments(__doc__, parts)
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])

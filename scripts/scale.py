@@ -39,21 +39,20 @@ def inputs(data: Path, work: Path) -> dict[str, tuple[Path, Path]]:
 
 
 def growth(data: Path, work: Path) -> None:
-    heading("Build", "Input", "Seconds", "Growth", "Peak MB", "Store, MB", "Query, s", "Query, peak MB")
+    heading("Build", "Input", "Seconds", "Growth", "Peak MB", "Store, MB")
     store = work / "scale.vsa"
     for command, sources in inputs(data, work).items():
-        query = ["--like", 1000] if command == "index-table" else ["king"]
         rounds = [
             [vsatool(command, source, "-o", f"{store}{n}", "--force") for n, source in enumerate(sources)]
             for _ in "123"
         ]
         medians = [sorted(runs)[1] for runs in zip(*rounds, strict=True)]
         for n, built in enumerate(medians):
-            asked, (info,) = min(vsatool("query", f"{store}{n}", *query) for _ in "123"), records("info", f"{store}{n}")
+            (info,) = records("info", f"{store}{n}")
             size = f"{info['tokens']:,} words" if "tokens" in info else f"{info['items']:,} rows"
             times = f"{built.seconds:.1f}", f"{built.seconds / medians[0].seconds:.1f}"
             sizes = round(built.megabytes), round(info["bytes"] / 1e6)
-            row(f"`{command}`", size, *times, *sizes, f"{asked.seconds:.2f}", round(asked.megabytes))
+            row(f"`{command}`", size, *times, *sizes)
             Path(f"{store}{n}").unlink()
 
 

@@ -77,10 +77,11 @@ INLINE int start_reading(Reader *reader, const Buffer *data, i64 start, i64 end)
     return 1;
 }
 
-/* Reads the next entry; false if it is cut short or its id is not below `words`. */
+/* Reads the next entry, which must start before the end; false if it is cut short or its id is not below `words`. */
 INLINE int read_entry(Reader *reader, u64 words) {
-    u64 gap;
-    const u8 *at = get_varint(reader->at, reader->end, &gap);
+    /* In long rows, which take most of the time, gaps are small. A branch lets the processor run ahead through them. */
+    u64 gap = *reader->at;
+    const u8 *at = LIKELY(gap < 128) ? reader->at + 1 : get_varint(reader->at, reader->end, &gap);
     if (!LIKELY(at && at < reader->end)) return 0;
     reader->id += gap;
     if (!LIKELY(reader->id < words)) return 0;

@@ -137,16 +137,14 @@ class Memory:
                 spans = np.column_stack([offsets[positions], offsets[positions + 1]])
                 pieces.append((data, spans, weights_and_logs[start:stop]))
 
-        def lane_sums(lane: int) -> Floats:
-            sums = np.zeros(words)
-            for data, spans, numbers in pieces:
-                pairs.add_columns(data, spans[lane::_LANES], numbers[lane::_LANES], word_logs, sums)
-            return sums
+        lane_sums = np.zeros((_LANES, words))  # as one block, it is large enough to be given huge pages
 
-        total, *others = spread(lane_sums, range(_LANES))
-        for sums in others:
-            total += sums
-        return total
+        def add_lane(lane: int) -> None:
+            for data, spans, numbers in pieces:
+                pairs.add_columns(data, spans[lane::_LANES], numbers[lane::_LANES], word_logs, lane_sums[lane])
+
+        spread(add_lane, range(_LANES))
+        return lane_sums.sum(axis=0)
 
     def mirrored(self, word: int, side: int, entries: pairs.Entries) -> Ints | Floats:
         """What each word in `entries`, the row of `word`, recorded of the pairs that lie on `side` of `word`.

@@ -167,3 +167,9 @@ def test_likeness_to_a_long_document_takes_little_more_memory_than_it(build):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 5 * len(text)
+
+
+def test_quarters_with_an_apostrophe_are_dates(build):
+    write("t.csv", "name,quarter\na,Q4'19\nb,Q1'20\nc,Q2’20\nd,Q3'20\n")
+    index = build("table", "t.csv", key="name")
+    assert keys(index.query(where="quarter>=2020-04-01")) == ["c", "d"]

@@ -7,6 +7,8 @@ from msgspec import Struct
 from vsatool.core.messages import setting
 from vsatool.store.header import Contents
 
+_NAMES_LISTED = 8
+
 
 class ItemChanges(NamedTuple):
     added: int
@@ -49,7 +51,10 @@ def _lost_columns(old: Outline, new: Outline) -> list[str]:
     lost = sorted(column.name for column in old.columns if column.name not in kept)
     if not lost:
         return []
-    return [f"the store no longer has {', '.join(map(repr, lost))} among its columns"]
+    listed = ", ".join(map(repr, lost[:_NAMES_LISTED]))
+    if len(lost) > _NAMES_LISTED:
+        listed += f" and {len(lost) - _NAMES_LISTED:,} more"
+    return [f"the store no longer has {listed} among its columns"]
 
 
 def _lost_meaning(old: Outline, new: Outline) -> list[str]:

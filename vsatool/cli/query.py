@@ -24,7 +24,7 @@ from vsatool.cli.searching import run_search
 @click.option(
     "--measure",
     metavar="M",
-    help="Tables and corpora: exact (default), meaning, or from the vectors alone hamming or cosine. "
+    help="Tables and corpora: exact (default), meaning, or from the vectors alone hamming, cosine, sp or ed. "
     "TE stores: ppmi (default), preceding, succeeding, syntagmatic, paradigmatic, equation5, hal, logdice.",
 )
 @click.option("--one-pole", is_flag=True, help="With --high or --low on vectors: the paper's α alone, not α − ω.")

@@ -11,7 +11,9 @@ _NAMES_LISTED = 8
 class ColumnNames:
     """Case, spaces and underscores make no difference, unless two columns differ only in those."""
 
-    def __init__(self, names: Iterable[str] = (), with_words: Iterable[str] = ()) -> None:
+    def __init__(self, names: Iterable[str] = (), with_words: Iterable[str] = (), caveat: str = "") -> None:
+        """`caveat` ends the error for an unknown name, where a column that the user knows of may have been dropped."""
+        self._caveat = caveat
         self.names = list(names)
         self.with_words = frozenset(with_words)  # those that can be searched word by word
         self._by_key = {name_key(name): name for name in reversed(self.names)}
@@ -28,5 +30,5 @@ class ColumnNames:
         if name is not None:
             return name
         listed = ", ".join(map(shown, self.names[:_NAMES_LISTED]))
-        hint = closest(typed, self.names) or f"; there is {listed}"
+        hint = closest(typed, self.names) or self._caveat or f"; there is {listed}"
         raise VsaError(f"{asker}: there is no column {shown(typed)}{hint}")

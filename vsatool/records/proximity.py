@@ -7,7 +7,7 @@ import numpy as np
 from vsatool.analysis.terms import NO_STEMS
 from vsatool.core import limits
 from vsatool.core.arrays import Floats
-from vsatool.core.errors import NotFound, VsaError
+from vsatool.core.errors import NotFound, VsaError, shown
 from vsatool.core.messages import setting
 from vsatool.fields.field import Field
 from vsatool.fields.graded import GradedColumn
@@ -37,7 +37,8 @@ class WordProximity:
     def check(self, words: Sequence[str]) -> None:
         if not 2 <= len(words) <= limits.PROXIMITY_WORDS:
             raise VsaError(
-                f"proximity takes 2 to {limits.PROXIMITY_WORDS} words, not {len(words)}; query takes any number"
+                f"proximity, and the measures sp and ed, take 2 to {limits.PROXIMITY_WORDS} words, not {len(words)}; "
+                "query, with another measure, takes any number"
             )
         for word in words:
             if not self._look_up(word).idf:
@@ -49,6 +50,11 @@ class WordProximity:
     ) -> Answer:
         if options.z_scores:
             raise VsaError(f"{setting('z_scores')} needs a measure that scores every document, such as sp")
+        if within is not None and 0 < within < len(words) - 1:
+            raise VsaError(
+                f"{setting('within')} must be at least {len(words) - 1}, since the query fills {len(words)} places: "
+                f"{shown(' '.join(words))}"
+            )
         within = _ANYWHERE if within is None else limits.check("within", within, len(words) - 1, _ANYWHERE)
         windows = self._windows.closest(words, within, filters, options.k)
         extras = [{"distance": distance} for distance in windows.distances]

@@ -115,7 +115,9 @@ class Records:
     def names(self) -> ColumnNames:
         body = [self.body.text.name] if self.body else []
         with_words = [name for name, field in self.fields.items() if field.column.HAS_WORDS]
-        return ColumnNames([*self.fields, *body, *self.place_pairs], [*with_words, *body])
+        lost_fields = self.body and not self.has_source
+        caveat = f"; a corpus built with {setting('vectors_only')} keeps no fields" if lost_fields else ""
+        return ColumnNames([*self.fields, *body, *self.place_pairs], [*with_words, *body], caveat)
 
     @cached_property
     def place_pairs(self) -> dict[str, PlacePair]:

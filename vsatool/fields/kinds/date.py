@@ -37,7 +37,7 @@ _PAIRED_FORMS = {
     "expiry": (r"^(\d\d?)/(\d\d)$", r"\1/20\2", "03/27 as March 2027"),
 }
 _SHORTEST_DATE = 6  # characters; anything shorter is more likely a number
-_SHORT_QUARTER = re.compile(r"[1-4]Q\d\d")
+_SHORT_QUARTER = re.compile(r"[1-4]Q\d\d|Q[1-4]['’]\d\d")
 _LIKELIER_A_CODE = re.compile(r"(?i)[ths]\d[-/ ]\d\d|q\d[-/]\d\d|[ts]\d-?\d{4}|\d[ts]\d{4}")
 _UNSURE_ZONE = re.compile(r"\b(?:CST|IST|BST|AST)\b")
 _IMPOSSIBLE_DATE = r"\d\d?[-/.]\d\d?[-/.]\d{4}|\d{4}-\d\d-\d\d"  # such as 31/02/2020 or 0000-00-00

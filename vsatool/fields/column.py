@@ -15,11 +15,12 @@ import numpy as np
 
 from vsatool.analysis.accents import without_accents
 from vsatool.analysis.dates import Period
+from vsatool.analysis.numbers import is_missing
 from vsatool.analysis.tokens import fold
 from vsatool.core.arrays import Bools, Floats, Ints, Vectors
 from vsatool.core.errors import VsaError, closest, shown
 from vsatool.core.messages import setting
-from vsatool.fields.labels import code_of, codes_of, plain_label_of
+from vsatool.fields.labels import code_of, codes_of, label_of, plain_label_of
 
 if TYPE_CHECKING:
     from vsatool.algebra import Space
@@ -131,6 +132,10 @@ class Column(msgspec.Struct, frozen=True, kw_only=True):
         code = code_of(str(wanted))
         return None if math.isnan(code) else Period(code, code)
 
+    def period_as_cell(self, text: str) -> Period | None:
+        """Holds the value of a cell that has this text; None if such a cell has no value."""
+        return self.period(text)
+
     def required_period(self, wanted: Value) -> Period:
         period = self.period(wanted)
         if period is None:
@@ -168,7 +173,25 @@ class Column(msgspec.Struct, frozen=True, kw_only=True):
                 f"{setting('where')}: within needs places, but the column {self.name!r} is of kind {self.kind}; "
                 f"see {setting('type', {self.name: 'place'})}"
             )
-        return self.comparing(stored, sign, text)
+        unread = self.unread_cells(stored, text) if sign in ("=", "!=") else None
+        if unread is None:
+            return self.comparing(stored, sign, text)
+        period = self.period(text)
+        is_equal = unread if period is None else _either(unread, comparison(stored, "=", period))
+        return is_equal if sign == "=" else _filled_but(stored, is_equal)
+
+    def unread_cells(self, stored: StoredCells, text: str) -> CellTest | None:
+        """The cells that have this text and no value, as the flat 12B has among numbers; None if there are none."""
+        if not text or self.period_as_cell(text) is not None:
+            return None
+        test = _with_text(stored, text, _without_value(stored))
+        return test if passes_any(stored, test) else None
+
+    def whole_cells(self, stored: StoredCells, text: str) -> CellTest:
+        """The cells that a query's word is the whole of. So a year does not stand for its days, nor 5k for 5000."""
+        period = self.period_as_cell(text)
+        candidates = _without_value(stored) if period is None else comparison(stored, "=", period)
+        return _with_text(stored, text, candidates)
 
     def comparing(self, stored: StoredCells, sign: Sign, text: str) -> CellTest:
         """The test for one of =, !=, <, <=, > and >=, with a value."""
@@ -207,6 +230,39 @@ class Column(msgspec.Struct, frozen=True, kw_only=True):
 def comparison(stored: StoredCells, sign: Sign, period: Period) -> CellTest:
     compare = _COMPARISONS[sign]
     return lambda segment: compare(stored.values(segment), period)
+
+
+def passes_any(stored: StoredCells, test: CellTest) -> bool:
+    return any(test(segment).any() for segment in stored.segments)
+
+
+def _either(first: CellTest, second: CellTest) -> CellTest:
+    return lambda segment: first(segment) | second(segment)
+
+
+def _without_value(stored: StoredCells) -> CellTest:
+    return lambda segment: np.isnan(stored.values(segment))
+
+
+def _with_text(stored: StoredCells, text: str, candidates: CellTest) -> CellTest:
+    """A segment's cells are unpacked only if it has a candidate."""
+    label = label_of(text)
+
+    def passes(segment: int) -> Bools:
+        passed = candidates(segment)
+        for code in np.flatnonzero(passed).tolist():
+            passed[code] = label_of(stored.distinct(segment)[code]) == label
+        return passed
+
+    return passes
+
+
+def _filled_but(stored: StoredCells, is_left_out: CellTest) -> CellTest:
+    def passes(segment: int) -> Bools:
+        is_filled = np.array([not is_missing(cell) for cell in stored.distinct(segment)])
+        return is_filled & ~is_left_out(segment)
+
+    return passes
 
 
 def value_vectors(space: Space, values: Floats) -> Vectors:

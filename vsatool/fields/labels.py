@@ -34,6 +34,11 @@ def plain_label_of(cell: str) -> str:
     return without_accents(label_of(cell))
 
 
+def signed_label_of(cell: str) -> str:
+    """`label_of`, with the printer's minus and dash as a keyboard has them."""
+    return label_of(cell).replace("−", "-").replace("–", "-")
+
+
 def code_of(cell: str) -> float:
     """A string as a value, so that equality is one comparison of numbers. A blank is NaN."""
     if not cell:

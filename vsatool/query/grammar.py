@@ -10,6 +10,8 @@ import re
 from enum import Enum, auto
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from vsatool.analysis.tokens import Tokenizer
 from vsatool.core import limits
 from vsatool.core.errors import VsaError, closest, shown
@@ -18,7 +20,7 @@ from vsatool.query.columns import ColumnNames
 from vsatool.query.conditions import SIGN, SIGNS
 from vsatool.query.lexer import Kind, Token
 from vsatool.query.tree import AnyOf, Clauses, Compound, Condition, Node, Phrase, Prefix, Word
-from vsatool.query.words import typed_words
+from vsatool.query.words import as_one, typed_words
 
 _STAR_AFTER_A_WORD = r"(?<=\w)\*+(?![\w*])"
 _NAME_AND_COLON = r"(?P<name>[^\W\d][\w.]*):[^/:]"
@@ -143,10 +145,11 @@ class Grammar:
         if not words:
             return Clause(Need.REQUIRED, Condition(column or "", "=", token.text))
         if token.kind is Kind.QUOTED:
-            return Clause(Need.REQUIRED, Phrase(words, column))
-        if len(words) == 1:
-            return Clause(Need.OPTIONAL, type(words[0])(words[0].text, column))
-        return Clause(Need.OPTIONAL, Phrase(words, column), (Compound(words),) if column is None else ())
+            return Clause(Need.REQUIRED, Phrase(words, column, typed=token.text))
+        run = as_one(words, token.text)
+        if not isinstance(run, Compound):
+            return Clause(Need.OPTIONAL, replace(run, column=column))
+        return Clause(Need.OPTIONAL, Phrase(words, column, typed=token.text), (run,) if column is None else ())
 
     def _note_slip(self, text: str) -> None:
         """For text that was probably meant to name a column."""

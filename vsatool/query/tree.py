@@ -15,6 +15,7 @@ class Word(Struct, frozen=True):
 
     text: str
     column: str | None = None
+    typed: str = ""  # with what the tokenizer dropped, such as the sign of O-; empty if it dropped nothing
 
 
 class Capitals(Word, frozen=True):
@@ -34,6 +35,17 @@ class Phrase(Struct, frozen=True):
     words: tuple[Word | Prefix, ...]
     column: str | None = None
     is_exact: bool = True  # whether only the forms that were typed will do
+    typed: str = ""
+
+
+class Verbatim(Phrase, frozen=True):
+    """Holds where a cell has `typed`, signs and all. Only a store can tell that a term is this, and not its words."""
+
+
+class WholeCell(Verbatim, frozen=True):
+    """Holds where a cell of a column without words is `typed`, as a key or a number may be."""
+
+    columns: tuple[str, ...] = ()  # that have such a cell
 
 
 class Condition(Struct, frozen=True):
@@ -52,6 +64,7 @@ class Compound(AnyOf, frozen=True):
     """What was typed as one word and cut into several, such as `x-ray` or `上海`. They count most side by side."""
 
     options: tuple[Word | Prefix, ...]
+    typed: str = ""
 
 
 class Clauses(Struct, frozen=True):
@@ -147,7 +160,9 @@ def spelling(node: Node) -> str:
         return " ".join([required, *map(spelling, node.optional), *excluded]).strip()
     if isinstance(node, Condition):
         return f"{node.column}{node.sign}{node.value}"
-    if isinstance(node, Phrase):
+    if isinstance(node, Verbatim):
+        text = f'"{node.typed}"'
+    elif isinstance(node, Phrase):
         text = '"' + " ".join(map(spelling, node.words)) + '"'
     else:
         text = f"{node.text}*" if isinstance(node, Prefix) else node.text

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from vsatool.analysis.tokens import Tokenizer
 from vsatool.query.tree import Capitals, Compound, Node, Prefix, Word
 
@@ -14,11 +16,16 @@ def typed_words(text: str, tokenizer: Tokenizer) -> list[Word]:
     return list(map(Capitals if is_in_capitals else Word, words))
 
 
-def as_one(words: Sequence[Word | Prefix]) -> Node:
+def as_one(words: Sequence[Word | Prefix], typed: str) -> Word | Prefix | Compound:
     """The words of a run of text that has no space in it."""
-    return words[0] if len(words) == 1 else Compound(tuple(words))
+    word, *others = words
+    if others:
+        return Compound(tuple(words), typed)
+    if isinstance(word, Prefix) or typed.lower() == word.text:
+        return word
+    return replace(word, typed=typed)
 
 
 def bare_words(text: str, tokenizer: Tokenizer) -> tuple[Node, ...]:
-    runs = [typed_words(run, tokenizer) for run in text.split()]
-    return tuple(as_one(words) for words in runs if words)
+    runs = [(typed_words(run, tokenizer), run) for run in text.split()]
+    return tuple(as_one(words, run) for words, run in runs if words)

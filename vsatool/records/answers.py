@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import astuple
 
 from vsatool.kernels.snippets import FORM_FEED
-from vsatool.query.tree import leaves
+from vsatool.query.tree import WholeCell, leaves
 from vsatool.records.layout import PLACES
 from vsatool.search.hits import Hit, Hits
 from vsatool.search.marking import CellMarker
@@ -61,6 +61,9 @@ def emphasis_of(records: Records, query: Query, text_query: TextQuery | None, op
     columns = tuple(dict.fromkeys(_named_columns(records, query))) if records.fields else ()
     if text_query is None:
         return Emphasis(columns=columns)
+    for term in text_query.terms:
+        if isinstance(term, WholeCell):
+            columns += term.columns
     searched = tuple(field.name for field in text_query.fields if field.weight > 0)
     marker = CellMarker(records.analyzer, tuple(text_query.terms), searched)
     if records.body is None:

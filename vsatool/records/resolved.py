@@ -68,7 +68,7 @@ class ResolvedQuery:
     def weight_of_words(self, fields: Iterable[TextField]) -> float:
         if self.query.words_weight is not None:
             return self.query.words_weight
-        return max(field.weight for field in fields) or 1
+        return max((field.weight for field in fields), default=0) or 1
 
     def check_weights_count(
         self, other_columns: Iterable[str], weighs_words: bool, weighs_meaning: bool = False

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -17,12 +18,14 @@ from vsatool.query.tree import (
     Node,
     Phrase,
     Term,
+    Verbatim,
     Word,
     leaves,
     plain_words,
     spelling,
     words_in,
 )
+from vsatool.records.lookup import CellTerms
 from vsatool.records.named_files import Name, NamedFiles
 from vsatool.records.stored import Records
 from vsatool.search.collector import Ranking
@@ -31,7 +34,10 @@ from vsatool.search.scorers import Filter, Scorer, Scores
 from vsatool.search.spellings import Spellings
 from vsatool.search.text_fields import TextField
 from vsatool.search.word_search import Share, WordSearch
-from vsatool.search.wording import Typed, Wording, is_a_character
+from vsatool.search.wording import Typed, Wording, is_a_character, with_verbatim
+
+if TYPE_CHECKING:
+    from vsatool.records.verbatim import VerbatimSearch
 
 
 class TextQuery:
@@ -53,8 +59,13 @@ class TextQuery:
         are_all = len(fields) == len(records.names.with_words)
         self.search = WordSearch(fields, records.segments, are_all)
         stop_words = records.analyzer.stop_words
-        respells = is_exact and records.store.version > 1  # an older store answers as it did
-        wording = Wording(tree, stop_words, stands_alone, Spellings(self.search, stop_words).of if respells else None)
+        is_current = records.store.version > 1  # an older store answers as it did
+        respell = Spellings(self.search, stop_words).of
+        may_name_cells = not self.is_plain or (is_exact and not records.body)
+        if is_current and may_name_cells and records.fields:
+            tree = with_verbatim(tree, CellTerms(records, self.search, respell).as_verbatim, stop_words)
+        self._verbatim = self._verbatim_searches(tree) if may_name_cells else {}
+        wording = Wording(tree, stop_words, stands_alone, respell if is_exact and is_current else None)
         self.search.other_form = wording.other_form
         self.tree = wording.tree
         self.terms: Mapping[Term, float] = wording.weights
@@ -62,15 +73,37 @@ class TextQuery:
         self._files = NamedFiles(records, fields)
         self._whole_name = self._files.name_in_all_of(tree)
 
+    def _verbatim_searches(self, tree: Node) -> dict[Term, "VerbatimSearch"]:
+        terms = [leaf for leaf in leaves(tree) if isinstance(leaf, Verbatim)]
+        if not terms:
+            return {}
+        from vsatool.records.verbatim import VerbatimSearch  # which most queries need not wait for
+
+        return {term: VerbatimSearch(self._records, self.search, term) for term in terms}
+
+    @property
+    def word_terms(self) -> Mapping[Term, float]:
+        """Those that the word indexes score."""
+        if not self._verbatim:
+            return self.terms
+        return {term: times for term, times in self.terms.items() if term not in self._verbatim}
+
+    def may_be_held(self, term: Term) -> bool:
+        """For a phrase, it is enough that a field has each of its words."""
+        if term in self._verbatim:
+            return self._verbatim[term].is_held
+        return bool(self.search.in_fields(term))
+
     def wanted_words(self) -> Counter[str]:
         """As they were typed, for the measures that know nothing of forms or neighbours."""
         wanted = [leaf for leaf in leaves(self._typed_tree, with_excluded=False) if not isinstance(leaf, Condition)]
         return Counter(word.text for term in wanted for word in words_in(term))
 
     def scorer(self) -> Scorer:
+        by_cells = [self._verbatim_scorer(term) for term in self._verbatim if term in self.terms]
         if not self._records.body:
-            return self.search.row_scorer(self.terms)
-        by_words = self.search.document_scorer(self.terms)
+            return self.search.row_scorer(self.word_terms, by_cells)
+        by_words = self.search.document_scorer(self.word_terms, by_cells)
         if not self._names:
             return by_words
         ceiling = self.search.ceiling(self.terms)
@@ -81,13 +114,19 @@ class TextQuery:
 
         return score
 
+    def _verbatim_scorer(self, term: Term) -> Scorer:
+        search, times = self._verbatim[term], self.terms[term]
+        return lambda segment: Scores(times * search.scores(segment))
+
     def best_documents(self, k: int) -> Ranking | None:
         """The best of those to which `scorer` gives more than 0, if there is a quicker way to them."""
-        return None if self._names else self.search.best_documents(self.terms, k)
+        return None if self._names or self._verbatim else self.search.best_documents(self.terms, k)
 
     def shares(self, documents: Sequence[int]) -> dict[int, list[Share]]:
         """For each, the parts of its score, largest first."""
-        shares = self.search.shares(self.terms, documents)
+        shares = self.search.shares(self.word_terms, documents)
+        for wanted in filter(self.terms.__contains__, self._verbatim):
+            self._add_verbatim_shares(wanted, shares)
         for name in self._names:
             term = self._files.as_term(name)
             share = Share(self.search.ceiling(self.terms), term, str(term.column), 0)
@@ -96,6 +135,15 @@ class TextQuery:
                 if self._files.passes(name, segment)[member]:
                     shares[document].insert(0, share)
         return shares
+
+    def _add_verbatim_shares(self, term: Term, shares: dict[int, list[Share]]) -> None:
+        segments, scorer = self._records.segments, self._verbatim_scorer(term)
+        for segment, members in segments.grouped(list(shares)).items():
+            values = scorer(segment).values
+            for member in filter(values.item, members):
+                of_document = shares[segments.offsets[segment] + member]
+                of_document.append(Share(values.item(member), term, str(term.column), 0))
+                of_document.sort(key=lambda share: -share.value)
 
     def filter(self) -> Filter:
         return self._or_named(tree_filter(self.tree, self._leaf_filter, self._records.segments), self._whole_name)
@@ -137,11 +185,14 @@ class TextQuery:
 
     def matches_nothing(self) -> bool:
         """Whether no record holds any term, so that the notes on them say all there is to say."""
-        return self._records.has_source and bool(self.terms) and not any(map(self.search.is_held, self.terms))
+        return self._records.has_source and bool(self.terms) and not any(map(self._is_held, self.terms))
+
+    def _is_held(self, term: Term) -> bool:
+        return self._verbatim[term].is_held if term in self._verbatim else self.search.is_held(term)
 
     def check_known(self, notes: Sequence[str]) -> None:
         """To be called when nothing was found."""
-        if notes and self.terms and not any(map(self.search.in_fields, self.terms)):
+        if notes and self.terms and not any(map(self.may_be_held, self.terms)):
             raise NotFound("; ".join(notes))
 
     def _notes_on(self, terms: Sequence[Term]) -> Iterator[str]:
@@ -149,7 +200,10 @@ class TextQuery:
         settled: set[Term] = set()
         for typed in self._typed:
             characters = _run_of_characters(typed)
-            if typed.is_respelt or self._files.name_in(typed.node):
+            if isinstance(typed.node, Verbatim):
+                settled.add(typed.node)
+                yield from self._notes_on_verbatim(typed.node)
+            elif typed.is_respelt or self._files.name_in(typed.node):
                 settled.update(typed.terms)
             elif characters:
                 settled.update(typed.terms)
@@ -157,6 +211,11 @@ class TextQuery:
         for term in terms:
             if term not in settled:
                 yield from self.search.notes(term, suggests=term in self.terms)
+
+    def _notes_on_verbatim(self, term: Verbatim) -> Iterator[str]:
+        if not self.may_be_held(term):
+            place = "" if term.column is None else f" in the column {term.column!r}"
+            yield f"no {self._records.noun} has {shown(term.typed)}{place}"
 
     def _notes_on_characters(self, run: Phrase) -> Iterator[str]:
         may_be_held = self.search.is_held if self._records.has_source else self.search.in_fields
@@ -185,6 +244,8 @@ class TextQuery:
     def _leaf_filter(self, leaf: Term | Condition) -> Filter:
         if isinstance(leaf, Condition):
             return self._records.filter_of(leaf, f"{leaf.column}:{leaf.value}")
+        if leaf in self._verbatim:
+            return self._verbatim[leaf].passes
         name = self._files.name_in(leaf) if isinstance(leaf, Phrase) else None
         return self._or_named(self.search.filter(leaf), name)
 

@@ -179,14 +179,19 @@ class WordSearch:
         all_weight = sum(batch.weights.sum() for batch in self._batches(terms))
         return 1 + (K1 + 1) * float(all_weight)
 
-    def document_scorer(self, terms: Mapping[Term, float]) -> Scorer:
-        """BM25, summed over the terms and the fields. `terms` says how many times each counts."""
+    def document_scorer(self, terms: Mapping[Term, float], more_terms: Sequence[Scorer] = ()) -> Scorer:
+        """BM25, summed over the terms and the fields. `terms` says how many times each counts.
+
+        `more_terms` score what is not looked for by its words.
+        """
         batches = self._batches(terms)
 
         def score(segment: int) -> Scores:
             total = np.zeros(self._segments.size(segment))
             for batch in batches:
                 total += batch.scores(segment)
+            for scorer in more_terms:
+                total += scorer(segment).values
             return Scores(total)
 
         return score
@@ -209,7 +214,7 @@ class WordSearch:
                 weights.append(1)
         return Ranking(*best_sums(impacts, weights, k))
 
-    def row_scorer(self, terms: Mapping[Term, float]) -> Scorer:
+    def row_scorer(self, terms: Mapping[Term, float], more_terms: Sequence[Scorer] = ()) -> Scorer:
         """BM25 for cells, which are short: alone it would put "Bride Wars" above a long title with all of "star wars".
 
         So it is multiplied by the number of terms that a row holds, and each counts only in the field that fits best.
@@ -223,6 +228,10 @@ class WordSearch:
                 best = np.max([batch.scores(segment) for batch in batches], axis=0)
                 total += best
                 terms_held += best > 0
+            for scorer in more_terms:
+                values = scorer(segment).values
+                total += values
+                terms_held += values > 0
             return Scores(total * terms_held)
 
         return score

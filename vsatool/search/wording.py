@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from vsatool.analysis.tokens import is_only_a_sound
-from vsatool.query.tree import AnyOf, Capitals, Clauses, Compound, Condition, Node, Phrase, Prefix, Term, Word
+from vsatool.query.tree import AnyOf, Capitals, Clauses, Compound, Condition, Node, Phrase, Prefix, Term, Verbatim, Word
 
 # What a near miss counts for, where the thing that was typed counts 1.
 OTHER_FORM = 0.7  # "storms" for `storm`
@@ -18,6 +18,7 @@ OTHER_SPELLING_ALONE = 0.1  # if nothing else was asked: after what was typed, a
 
 Weighted = tuple[Term, float]
 Respell = Callable[[Term | Compound], list[Term]]
+AsVerbatim = Callable[[Term | Compound], Verbatim | None]
 
 
 class Typed(NamedTuple):
@@ -68,7 +69,7 @@ class Wording:
         return terms[0] if len(terms) == 1 else AnyOf(terms)
 
     def _in_any_spelling(self, node: Term | Compound, own: list[Weighted], is_wanted: bool) -> tuple[Term, ...]:
-        spellings = self._respell(node) if self._respell else []
+        spellings = self._respell(node) if self._respell and not isinstance(node, Verbatim) else []
         weight = OTHER_SPELLING_ALONE if self._is_one_word else OTHER_SPELLING
         terms = self._weighed([*own, *((spelling, weight) for spelling in spellings)], is_wanted)
         self.typed.append(Typed(node, terms, is_wanted, bool(spellings)))
@@ -78,11 +79,11 @@ class Wording:
         return tuple(self._spelt_out(node, is_wanted) for node in nodes)
 
     def _weighed(self, terms: Sequence[Weighted], is_wanted: bool) -> tuple[Term, ...]:
-        lowered = [(_without_capitals(term), weight) for term, weight in terms]
+        searched = [(_as_searched(term), weight) for term, weight in terms]
         if is_wanted:
-            for term, weight in lowered:
+            for term, weight in searched:
                 self.weights[term] += weight
-        return tuple(term for term, _ in lowered)
+        return tuple(term for term, _ in searched)
 
     def _optional(self, clauses: Clauses, is_wanted: bool) -> tuple[Node, ...]:
         """Stop words that no operator claims are dropped, unless they are all that there is to look for."""
@@ -118,6 +119,32 @@ class Wording:
         return [*terms, (_together(pieces), 1 - apart if telling else 1)]
 
 
+def with_verbatim(node: Node, as_verbatim: AsVerbatim, stop_words: frozenset[str]) -> Node:
+    """The tree, with each term that must be taken as it was typed made so. The "a" of "a storm" is no grade."""
+
+    def rewritten(nodes: Sequence[Node]) -> tuple[Node, ...]:
+        return tuple(with_verbatim(child, as_verbatim, stop_words) for child in nodes)
+
+    if isinstance(node, Condition):
+        return node
+    if isinstance(node, Word | Prefix | Phrase | Compound):
+        return as_verbatim(node) or node
+    if isinstance(node, AnyOf):
+        return AnyOf(rewritten(node.options))
+    has_several = len(node.required + node.optional) > 1
+    optional = []
+    for child in node.optional:
+        is_idle = has_several and _is_mere_stop_word(child, stop_words)
+        optional.append(child if is_idle else with_verbatim(child, as_verbatim, stop_words))
+    return Clauses(rewritten(node.required), tuple(optional), rewritten(node.excluded))
+
+
+def _is_mere_stop_word(node: Node, stop_words: frozenset[str]) -> bool:
+    if not isinstance(node, Word) or node.column is not None:
+        return False
+    return node.text in stop_words and not node.typed.endswith(("+", "-"))
+
+
 def is_a_character(piece: Word | Prefix) -> bool:
     return is_only_a_sound(piece.text) or (len(piece.text) == 1 and piece.text >= "\u2e80")
 
@@ -126,6 +153,10 @@ def _together(words: Sequence[Word | Prefix]) -> Phrase:
     return Phrase(tuple(words), is_exact=False)
 
 
-def _without_capitals(term: Term) -> Term:
-    """So that `IT` and `it` count as one term."""
-    return Word(term.text, term.column) if isinstance(term, Capitals) else term
+def _as_searched(term: Term) -> Term:
+    """So that `IT`, `it` and `it,` count as one term."""
+    if isinstance(term, Word):
+        return Word(term.text, term.column)
+    if isinstance(term, Prefix | Verbatim):
+        return term
+    return Phrase(term.words, term.column, term.is_exact)

@@ -20,7 +20,7 @@ from vsatool.analysis.tokens import name_key
 from vsatool.core.arrays import Floats
 from vsatool.core.errors import VsaError, shown
 from vsatool.core.messages import setting
-from vsatool.fields.column import Column
+from vsatool.fields.column import CellTest, Column, comparison
 from vsatool.fields.graded import GradedColumn
 from vsatool.fields.profile import (
     BOUND,
@@ -35,6 +35,7 @@ from vsatool.fields.profile import (
     Profile,
     is_named,
 )
+from vsatool.fields.stored import StoredCells
 from vsatool.kernels.numerals import plain_numbers
 from vsatool.query.tree import Value
 from vsatool.readers.batch import Cells
@@ -44,6 +45,7 @@ CODE = "code"  # digits that are no amount, such as 00501
 Mark = Literal[".", ","]
 _MARKS: dict[str, Mark] = {POINT: ".", COMMA: ","}
 _CODE_DIGITS = r"0\d\d+|\d{16,}"  # but 09 is more likely an hour or a month
+_PLAIN_DIGITS = r"(?!0\d)\d[\d.,]*"  # but 007 is a code
 _SKEWED_NAMES = f"{MONEY_NAMES}|count|quantity|qty|population|views|votes|id|number"
 _SIGNED_NAMES = "change|diff|delta|profit|balance|amount|net|temp|temperature|delay|score|growth|return|offset|floor"
 _CODE_NAME = (
@@ -226,6 +228,16 @@ class NumberColumn(GradedColumn, frozen=True, kw_only=True):
         if isinstance(wanted, str) and math.isnan(value):
             value = self.read_foreign(wanted)
         return Period(value, value) if math.isfinite(value) else None
+
+    def period_as_cell(self, text: str) -> Period | None:
+        value = self._parse(text)
+        has_value = math.isfinite(value) and value not in self.missing
+        return Period(value, value) if has_value else None
+
+    def whole_cells(self, stored: StoredCells, text: str) -> CellTest:
+        """Plain digits find their number however a cell writes it, so 1200 finds $1,200.00."""
+        period = self.period_as_cell(text) if re.fullmatch(_PLAIN_DIGITS, text) else None
+        return super().whole_cells(stored, text) if period is None else comparison(stored, "=", period)
 
     def why_unreadable(self, text: str) -> str:
         unit = f" of {self.unit}, or of a unit like it" if self.unit else ""

@@ -98,7 +98,7 @@ class BlendedSearch(ExactSearch):
             return super()._words_parts(text_query, filters)
         query, label = self._resolved.query, self._records.label
         weight = max(field.weight for field in text_query.fields) or 1
-        words_count = self._share_of_meaning < 1 and any(map(text_query.search.in_fields, text_query.terms))
+        words_count = self._share_of_meaning < 1 and any(map(text_query.may_be_held, text_query.terms))
         meaning_weight = weight * self._share_of_meaning if words_count else weight
         words_weight = weight - meaning_weight
         if query.words_weight is not None or query.meaning_weight is not None:  # the other is then a whole part too

@@ -119,3 +119,49 @@ def test_notes_below_a_sheet(tmp_path, all_rows, count):
     book.save(tmp_path / "t.xlsx")
     columns = tables.read_table(tmp_path / "t.xlsx", ReadingSettings(all_rows=all_rows)).batch.columns
     assert len(columns["k"].codes) == count
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["ann@x.org", "bob@x.org", "cy@y.co.uk"],
+        ["https://a.org/x", "http://b.org", "www.c.org"],
+        ["+44 20 7946 0958", "(0113) 496-0000", "n/a"],
+        ["LS1 4AP", "YO10 5DD", "EC1A 1BB"],
+        ["INV-001", "INV-002", "CRN-1003"],
+    ],
+)
+def test_a_name_that_is_shaped_like_its_column_is_data(read, cells):
+    rows = zip(["Ann Lee", "Bob Ray", "Cy Dee"], cells, ["Leeds", "York", "Hull"], strict=True)
+    text = "".join(",".join(row) + "\n" for row in rows)
+    columns, notes = read(text)
+    assert columns["column 2"] == cells
+    assert "found no header" in notes
+    assert read("who,what,where\n" + text)[0]["what"] == cells
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "name,Q1\nAnn,A2\nBob,B3\n",
+        "name,ICD-10\nAnn,ABC-11\nBob,ABC-12\n",
+        "name,ISO3166\nAnn,GB-001\nBob,FR-002\n",
+        "name,ann@x.org\nAnn,yes\nBob,no\n",
+        "name,S001,S002\nAnn,1.5,2\nBob,3,4\n",
+    ],
+)
+def test_a_name_with_a_shape_of_its_own_is_a_name(read, text):
+    columns, notes = read(text)
+    assert (columns["name"], notes) == (["Ann", "Bob"], "")
+
+
+def test_shapes_that_disagree_are_asked_about(read):
+    with pytest.raises(VsaError, match="values where column names should be"):
+        read("ask Bob,INV-001\nbob@x.org,INV-002\ncy@x.org,INV-003\n")
+
+
+def test_a_credit_is_neither_a_crore_nor_a_unit(build):
+    text = "k,amount\na,£12.00 CR\n" + "".join(f"k{number},£{number}.50\n" for number in range(30))
+    index = build("table", write("t.csv", text))
+    assert len(index) == 31
+    assert [hit.fields["amount"] for hit in index.query(where="amount>29")] == ["£29.50"]

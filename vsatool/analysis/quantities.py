@@ -22,6 +22,7 @@ _START = re.compile(rf"[<>≤≥~≈(]?=? ?{_OPENING}[-+−]?[.,]?[0-9]|PT?[0-9]
 _CLOSING_CURRENCY = re.compile(rf"(?P<suffix>.*?)\s?(?P<currency>{_SYMBOL})")
 _POWER = re.compile(r"(?<=[a-zA-Z])(?:\^?([23])|(²)|³)(?![0-9])")
 _TWO_UNITS = re.compile(rf"(?P<major>[a-zA-Z]+\.?|['’′])\s?(?P<number>{_DIGITS})\s?(?P<minor>[a-zA-Z]*\.?|[\"”″]|'')")
+_RUPEES = ("₹", "Rs", "Rs.", "INR", "PKR", "NPR", "LKR", "BDT")  # and the taka, which is counted in crores too
 _FEET = ("'", "’", "′", "ft", "feet", "foot")
 _INCHES = ("", '"', "”", "″", "''", "in", "inch", "inches")
 _SUBDIVISIONS = (  # the major unit, the minor, the minor's name, and how many of it make one of the major
@@ -64,6 +65,14 @@ def _as_superscript(power: re.Match[str]) -> str:
     return "²" if power[0][-1] in "2²" else "³"
 
 
+def _is_credit(suffix: str, currency: str) -> bool:
+    """The CR of a statement is no crore. Nor is it a sign, as a bank and its customer read it in opposite ways."""
+    letters = suffix.rstrip(".")
+    if letters.lower() != "cr" or currency in _RUPEES:
+        return False
+    return bool(currency) or letters == "CR"
+
+
 def split_quantity(text: str) -> Quantity | None:
     found = _QUANTITY.fullmatch(without_marks(_POWER.sub(_as_superscript, text.strip())))
     if not found:
@@ -73,6 +82,8 @@ def split_quantity(text: str) -> Quantity | None:
     closing = _CLOSING_CURRENCY.fullmatch(suffix)
     if closing and not currency:
         suffix, currency = closing["suffix"], closing["currency"]
+    if _is_credit(suffix, currency):
+        return None
     parts = _TWO_UNITS.fullmatch(suffix)
     if parts and number.isdecimal():
         if re.fullmatch("m[0-9]{1,2}", suffix) and not currency:  # a height, as in 1m80

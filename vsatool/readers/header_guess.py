@@ -16,6 +16,7 @@ from vsatool.readers.rows import (
     is_year,
     tells_of_no_value,
 )
+from vsatool.readers.shapes import shape_of_value, usual_shape
 from vsatool.readers.titles import are_years
 
 _BODY_ROWS = 20  # that a header is compared with
@@ -33,15 +34,18 @@ class Guess:
         self._body = [row for row in body[:_BODY_ROWS] if row.filled >= least_filled]
         # The body's first row is in doubt too, and left out.
         self._quantities = columns_of_quantities(self._body[1:], len(header.cells))
+        self._shaped_alike = _shaped_like_their_columns(header, self._body)
 
     def is_surely_data(self, below_names: bool) -> bool:
         """`below_names` says that the comment above could be the header."""
         names = [name for name in self._names_over_quantities() if not is_missing(name)]
-        if not self._body or not all_quantities(names) or _count_upwards(names) or are_years(names):
-            return False
-        if self._dates_head_numbers():
+        if not self._body or not all_quantities(names):
             return False
         if self._titles and self._titles[-1].touches(self._header):  # which may be the header, misread
+            return False
+        if sum(self._shaped_alike) > len(self._shaped_alike) / 2:
+            return True
+        if _count_upwards(names) or are_years(names) or self._dates_head_numbers():
             return False
         if self._names_recur() or (below_names and names):
             return True
@@ -83,7 +87,7 @@ class Guess:
     def check(self, like_prose: bool) -> None:
         """Refuses a header that could as well be data, or that goes on for a second row."""
         line = self._header.first_line
-        if self._header_is_data():
+        if self._header_is_data() or self._has_shapes_of_values():
             hint = f"{self._as_one_column()} if the file has one column, " if self._titles else ""
             raise VsaError(
                 f"{self._place} {line}: holds values where column names should be; give {hint}"
@@ -107,6 +111,14 @@ class Guess:
 
     def _names_over_quantities(self) -> list[str]:
         return [self._header.cells[column] for column in self._quantities]
+
+    def _has_shapes_of_values(self) -> bool:
+        """Whether at least as many names are shaped like their columns' values as stand out from them."""
+        names = [name for name in self._names_over_quantities() if not tells_of_no_value(name)]
+        words_over_quantities = sum(not is_quantity(name) for name in names)
+        alike = sum(self._shaped_alike)
+        unlike = len(self._shaped_alike) - alike + words_over_quantities
+        return alike > 0 and alike >= unlike
 
     def _header_is_data(self) -> bool:
         if not self._body or self._dates_head_numbers():
@@ -154,6 +166,18 @@ class Guess:
         only_units = bool(labels) and len(self._header.cells) > 1 and fills_no_other_column
         only_dashes = len(self._quantities) > 1 and set(row.cells) - {""} == {"-"}
         return len(labels) > 1 or only_units or only_dashes
+
+
+def _shaped_like_their_columns(header: Row, body: list[Row]) -> list[bool]:
+    """For each named column of addresses, codes or the like, whether its name is one more of them."""
+    if not any(map(shape_of_value, header.cells)):  # as in nearly every header, whose columns then need no look
+        return []
+    are_alike = []
+    for column, name in enumerate(header.cells):
+        shape = usual_shape(row.cell(column) for row in body)
+        if shape and not tells_of_no_value(name):
+            are_alike.append(shape_of_value(name) == shape)
+    return are_alike
 
 
 def _rise(names: list[str]) -> bool:

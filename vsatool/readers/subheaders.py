@@ -16,6 +16,7 @@ _UNIT = re.compile(
     re.IGNORECASE,
 )
 _FORMAT = re.compile(r"\d+[sdn]|[-=_]{2,}")  # of a column in an RDB file, or a rule
+_AMOUNT = re.compile(r"-?[$€£¥₹] ?\d+[.,]\d\d\b")  # but £000 and $1,000s are units
 _RULE = re.compile(r"-{3,}|={3,}")
 _SURVEY_LABEL = re.compile(r'(?:Open-Ended )?Response|\{"ImportId".*')
 
@@ -102,7 +103,7 @@ def _describes(header: Row, row: Row, quantities: Sequence[int]) -> bool:
 
 
 def _starts_like_number(cell: str) -> bool:
-    return cell[0].isdigit() or cell.startswith(("<", ">"))
+    return cell[0].isdigit() or cell.startswith(("<", ">")) or bool(_AMOUNT.match(cell))
 
 
 def _letters(name: str) -> str:

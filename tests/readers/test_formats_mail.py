@@ -136,3 +136,9 @@ def test_damage_is_never_a_crash():
             data[generator.randrange(16, len(data))] = generator.choice(b"\0\n\xe9\"';=*?%9 ")
         texts.append(extracted("a.eml", bytes(data)).text)
     assert sum("rope" in text for text in texts) > 100
+
+
+def test_escapes_hide_no_word_of_attached_json():
+    mail = message("see the log")
+    mail.add_attachment('{"note": "first\\npangolin"}', filename="log.json")
+    assert "first pangolin" in read(mail).text

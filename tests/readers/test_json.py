@@ -75,7 +75,7 @@ MAP = {f"k{number}": number for number in range(101)}
     ids=range(10),
 )
 def test_values_that_are_only_text(encode, value, text):
-    [batch] = table_batches(write("t", encode([{"v": value}])))
+    [batch] = table_batches(write("t.jsonl", encode([{"v": value}])))
     assert texts_of(batch.columns) == {"v": [text]}
     assert batch.columns["v"].numbers is None
 
@@ -167,3 +167,72 @@ def test_small_files_share_their_fields():
     assert documents.keys == ["a.jsonl:1", "a.jsonl:2", "z", "c.txt"]
     assert texts_of(documents.fields.columns) == {"Year": ["", "1990", "2001", ""], "tags": ["", "", "p, q", ""]}
     assert [documents.fields.places.of(number) for number in (1, 2)] == ["a.jsonl, line 2", "b.jsonl, line 1"]
+
+
+@pytest.mark.parametrize("name", ["a.json", "a.ipynb", "a.jsonl", "a.json.gz"])
+@pytest.mark.parametrize("word", ["pangolin", "Zürich", "野", "tabbed", "new"])
+def test_escapes_hide_no_word_of_a_document(build, name, word):
+    data = json.dumps({"note": "first line\npangolin Zürich \U0001f600野\ttabbed C:\\new \0\ud800"}).encode()
+    write(f"in/{name}", gzip.compress(data) if name.endswith(".gz") else data)
+    write("in/b.txt", "other words")
+    assert [hit.key for hit in build("corpus", "in").query(word)] == [name]
+
+
+def test_unescaping_keeps_a_files_lines_and_leaves_other_text_alone():
+    write("in/a.json", '{"a": "x\\ny",\n"b": "\\ud83d\\ude00"}')
+    write("in/b.txt", "x\\ny")
+    [documents] = corpus_batches("in")
+    assert documents.texts == ['{"a": "x y",\n"b": "\U0001f600"}'.encode(), b"x\\ny"]
+
+
+def test_escapes_hide_no_word_of_a_nested_cell(build):
+    records = [{"items": [{"n": "café\nwidget", "path": "C:\\new"}]}, {"items": [{"n": "bolt"}]}]
+    [hit] = build("table", write("t.jsonl", json_lines(records))).query("widget")
+    assert json.loads(hit.fields["items"]) == [{"n": "café widget", "path": "C:\\new"}]
+
+
+PEOPLE = [{"name": "Ann", "age": 31}, {"name": "Bob", "age": 45}]
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+@pytest.mark.parametrize("beside", [{"count": 2}, {"count": float("nan"), "meta": {"page": 1}, "errors": []}])
+def test_an_envelope_is_read_as_its_list(small_shards, indent, beside):
+    path = write("t.json", json.dumps({**beside, "results": PEOPLE * 20}, indent=indent))
+    batch, [note], _ = read_table(path, ReadingSettings())
+    assert texts_of(batch.columns) == {"name": ["Ann", "Bob"] * 20, "age": ["31", "45"] * 20}
+    assert "'results'" in note and "left out 'count'" in note
+
+
+@pytest.mark.parametrize(
+    ("name", "records"),
+    [
+        ("t.jsonl", [{"results": PEOPLE}]),
+        ("t.json", [{"results": PEOPLE}] * 2),
+        ("t.json", [{"results": PEOPLE, "staff": PEOPLE}]),
+        ("t.json", [{"results": [1, 2]}]),
+    ],
+)
+def test_what_is_no_envelope(name, records):
+    [batch] = table_batches(write(name, json_lines(records)))
+    assert (list(batch.columns), batch.size) == (list(records[0]), len(records))
+
+
+@pytest.mark.parametrize(
+    ("content", "rows"),
+    [({"page": 1, "items": PEOPLE}, 4), ({"id": 1, "items": PEOPLE}, 2), ({"team": "red", "members": PEOPLE}, 2)],
+)
+def test_several_files_are_pages_or_records(content, rows):
+    paths = [write(name, json.dumps(content)) for name in ("a.json", "b.json")]
+    assert read_table(paths, ReadingSettings()).batch.size == rows
+
+
+def test_an_envelope_of_documents():
+    texts = [{"text": "red ship"}, {"text": "blue sea"}]
+    [wrapped] = corpus_batches(write("a.json", json.dumps({"data": texts})))
+    [post] = corpus_batches(write("b.json", json.dumps({"text": "a post", "comments": texts})))
+    assert (wrapped.texts, post.texts) == ([b"red ship", b"blue sea"], [b"a post"])
+
+
+def test_a_notebook_by_itself_is_one_document(build):
+    path = write("a.ipynb", json.dumps({"cells": [{"source": ["first\npangolin"]}, {"source": []}]}, indent=1))
+    assert [hit.key for hit in build("corpus", path).query("pangolin")] == ["a.ipynb"]

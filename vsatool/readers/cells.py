@@ -15,6 +15,7 @@ import numpy as np
 from vsatool.analysis.numbers import LARGEST
 from vsatool.core.arrays import Bools, Floats, Ints
 from vsatool.readers.batch import Cells
+from vsatool.readers.json_escapes import with_spaces_for_controls
 
 Item = TypeVar("Item", bound=Hashable)
 
@@ -134,7 +135,7 @@ def _is_nested(value: object) -> bool:
 
 def _json_text(value: object) -> str:
     try:
-        return json.dumps(value, ensure_ascii=False, default=_as_builtin)
+        return with_spaces_for_controls(json.dumps(value, ensure_ascii=False, default=_as_builtin))
     except RecursionError:
         return "..."
     except (TypeError, ValueError):  # keys that JSON cannot have, or a value that holds itself

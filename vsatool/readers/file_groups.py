@@ -114,6 +114,8 @@ def _is_one_text_as_it_is(reader: Reader, data: bytes) -> bool:
         return False
     if source.is_compressed or data.startswith(codecs.BOM_UTF8) or b"\0" in data:
         return False
+    if reader.is_json and b"\\" in data:
+        return False
     try:
         data.decode()
     except UnicodeDecodeError:

@@ -24,6 +24,7 @@ from vsatool.readers.cells import typed_cells
 from vsatool.readers.extraction import Outcome
 from vsatool.readers.extracts import Extractor
 from vsatool.readers.file_facts import FileFacts
+from vsatool.readers.json_escapes import NOTEBOOK_SUFFIX
 from vsatool.readers.naming import check_width, distinct_names
 from vsatool.readers.notes import FileNote
 from vsatool.readers.settings import ReadingSettings, TextSettings
@@ -103,6 +104,7 @@ class Probe:
     for_corpus: bool = False
     alone: bool = True  # whether it is the whole input
     among_text: bool = False  # whether it lies in a folder of text files, where a table is one more document
+    sheet_number: int = 0  # which of the sheets that the settings name is wanted
 
     @cached_property
     def head(self) -> str:
@@ -119,7 +121,12 @@ class Probe:
     @property
     def may_guess(self) -> bool:
         """Whether the first lines may decide the format. Among a corpus's several files, only a suffix does."""
-        return not self.for_corpus or (self.alone and not self.unit)
+        return not self.for_corpus or (self.may_hold_many and not self.unit)
+
+    @property
+    def may_hold_many(self) -> bool:
+        """Whether a corpus's file is many documents by default. A notebook is one, even if it is the whole input."""
+        return self.alone and self.source.suffix != NOTEBOOK_SUFFIX
 
 
 class Reader(ABC):
@@ -128,11 +135,24 @@ class Reader(ABC):
     unit = "record"  # what one document is
     fixed_columns = True  # False if records may bring columns that `names` lacks, or lack some
     suggests_decimal_comma = False
+    has_sheets = False
     unnamed: frozenset[str] = frozenset()  # the names that were made up for a blank header cell
     notes: Sequence[str] = ()  # what was skipped or guessed; complete once the parts have been listed
 
     def __init__(self, source: Source) -> None:
         self.source = source
+
+    @property
+    def name(self) -> str:
+        """For an error. It tells one of several sheets from the others."""
+        return self.source.name
+
+    def currencies(self, column: str) -> frozenset[str] | None:
+        """Those of a column's amounts, or None if they are not known before reading."""
+        return None
+
+    def show_currencies(self, column: str) -> None:  # noqa: B027
+        """Has a column's cells say their currencies, in a format that keeps those apart from the amounts."""
 
     @property
     @abstractmethod

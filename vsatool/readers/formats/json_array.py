@@ -31,12 +31,15 @@ class JsonArrayReader(JsonReader):
 
     def cut(self, part_bytes: int) -> Iterator[Encoded]:
         [whole_file] = cut_into_shards(self.source, never, part_bytes)
-        items = _items_of(whole_file)
-        if not items:
-            yield _Items(1, [])
-        offsets = offsets_of([len(item) for item in items])
-        for start, stop in batches(offsets, part_bytes):
-            yield _Items(start + 1, list(map(bytes, items[start:stop])))
+        return cut_items(_items_of(whole_file), part_bytes)
+
+
+def cut_items(items: list[msgspec.Raw], part_bytes: int) -> Iterator[Encoded]:
+    if not items:
+        yield _Items(1, [])
+    offsets = offsets_of([len(item) for item in items])
+    for start, stop in batches(offsets, part_bytes):
+        yield _Items(start + 1, list(map(bytes, items[start:stop])))
 
 
 def _items_of(whole_file: Shard) -> list[msgspec.Raw]:

@@ -13,7 +13,7 @@ _OBJECT_START = re.compile(r'\s*\{\s*"[^"\n]*"\s*:')
 
 
 def recognises(probe: Probe) -> bool:
-    """An array has been ruled out by now, as its module comes first."""
+    """An array and an envelope have been ruled out by now, as their modules come first."""
     if has_json_suffix(probe):
         return True
     return may_be_json(probe) and bool(_OBJECT_START.match(probe.head))

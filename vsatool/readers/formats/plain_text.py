@@ -9,6 +9,7 @@ import numpy as np
 from vsatool.core.errors import VsaError
 from vsatool.readers.batch import Batch
 from vsatool.readers.batching import places_in
+from vsatool.readers.json_escapes import JSON_TEXT_SUFFIXES, unescaped
 from vsatool.readers.paragraphs import Paragraphs, wrapped_paragraphs
 from vsatool.readers.reader import DocumentPart, DocumentReader, Documents, Format, Layout, Probe, Rank
 from vsatool.readers.shards import Cut, Shard, after_last_line, cut_into_shards, never, unix_lines
@@ -24,10 +25,11 @@ def recognises(probe: Probe) -> bool:
 class PlainTextReader(DocumentReader):
     def __init__(self, probe: Probe) -> None:
         super().__init__(probe.source)
-        wrapped = wrapped_paragraphs(probe.head) if probe.alone and not probe.unit else None
+        wrapped = wrapped_paragraphs(probe.head) if probe.may_hold_many and not probe.unit else None
         self._paragraphs = wrapped or Paragraphs()
         guessed_unit = "line" if wrapped is None else "paragraph"
-        self.unit = probe.unit or (guessed_unit if probe.alone else "file")
+        self.unit = probe.unit or (guessed_unit if probe.may_hold_many else "file")
+        self.is_json = probe.source.suffix in JSON_TEXT_SUFFIXES
 
     def document_parts(self, part_bytes: int, layout: Layout) -> Iterator[DocumentPart]:
         source = self.source
@@ -37,7 +39,7 @@ class PlainTextReader(DocumentReader):
             empty = False
             pieces = shard.split(_MOST_LINES_IN_A_PART) if self.unit == "line" else [shard]
             for piece in pieces:
-                yield _TextPart(piece, self.unit, self._paragraphs, source.label, layout.key_prefix)
+                yield _TextPart(piece, self.unit, self._paragraphs, source.label, layout.key_prefix, self.is_json)
         if empty and self.unit != "file":
             raise VsaError(f"{source.name}: the file is empty")
         if empty:
@@ -50,6 +52,7 @@ class _TextPart(NamedTuple):
     paragraphs: Paragraphs
     label: str
     key_prefix: str
+    is_json: bool = False
 
     @property
     def size(self) -> int:
@@ -59,6 +62,8 @@ class _TextPart(NamedTuple):
 
     def read(self) -> Documents:
         data = unix_lines(self.shard.read())
+        if self.is_json:
+            data = unescaped(data)
         first_line = self.shard.first_line
         lines: Sequence[int]
         if self.unit == "file":

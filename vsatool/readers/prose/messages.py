@@ -9,6 +9,7 @@ from vsatool.core.errors import shown
 from vsatool.readers.compression import compression_of
 from vsatool.readers.decoding import decoded
 from vsatool.readers.extracts import PAGE_BREAK, Extract, Extractor, Unreadable
+from vsatool.readers.json_escapes import JSON_TEXT_SUFFIXES, unescaped
 from vsatool.readers.prose.mime import Part, check_depth, parsed
 from vsatool.readers.prose.web_pages import read_page
 from vsatool.readers.prose.wrapping import unwrapped, with_unix_lines
@@ -94,7 +95,8 @@ class _Reading:
         if extractor := self._extractor_for(source):
             return self._document(part, name, data, extractor, depth)
         is_text = part.get_content_maintype() in ("text", "multipart") or suffix in _TEXT_SUFFIXES
-        return self._plain(part, data) if is_text else ""
+        text = self._plain(part, data) if is_text else ""
+        return unescaped(text.encode()).decode() if suffix in JSON_TEXT_SUFFIXES else text
 
     def _extractor_for(self, source: Source) -> Extractor | None:
         with temporary_files() as scratch:

@@ -90,7 +90,12 @@ row_reading = together(
 )
 table_reading = together(
     row_reading,
-    click.option("--sheet", metavar="NAME", help="The sheet of a workbook. Default: the first with cells."),
+    click.option(
+        "--sheet",
+        multiple=True,
+        metavar="NAME",
+        help="The sheet of a workbook; for a table, may repeat. Default: the first with cells.",
+    ),
 )
 
 

@@ -15,6 +15,13 @@ class Position(NamedTuple):
     column: int
 
 
+class Merge(NamedTuple):
+    """Cells that are shown as one, from the top left to the bottom right."""
+
+    first: Position
+    last: Position
+
+
 class NumberFormat(NamedTuple):
     """A workbook keeps 15% as 0.15, and 00501 as 501."""
 
@@ -22,6 +29,7 @@ class NumberFormat(NamedTuple):
     digit_mask: str = ""
     epoch: datetime | None = None  # for a date that calamine takes for a number
     is_time: bool = False  # likewise
+    currency: str = ""  # its sign or code, which only a column of several currencies shows
 
     def show(self, value: float) -> Cell | None:
         """None if the format makes no difference to this value."""
@@ -30,7 +38,7 @@ class NumberFormat(NamedTuple):
             return Cell(f"{percentage}%", cell_of(float(percentage)).number)
         if self.digit_mask:
             return self._padded(value)
-        if not 0 <= value < _LAST_DAY:
+        if self.currency or not 0 <= value < _LAST_DAY:
             return None
         elapsed = timedelta(seconds=round(value * _DAY_SECONDS))
         if self.is_time and value < 1:
@@ -51,5 +59,6 @@ class NumberFormat(NamedTuple):
 class Markup:
     formats: dict[tuple[int, int], NumberFormat] = field(default_factory=dict)  # by row and column
     formulas: list[Position] = field(default_factory=list)  # but for those that gave text, which may be empty
+    merges: list[Merge] = field(default_factory=list)
     last_row: int = 0  # that holds a value
     last_column: int = 0

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from vsatool.core import limits
-from vsatool.core.errors import choose
+from vsatool.core.errors import VsaError, choose, shown
+from vsatool.core.messages import setting
 from vsatool.readers.decoding import check_encoding
 
 UNITS = ("file", "paragraph", "line")
@@ -25,7 +26,7 @@ class ReadingSettings(Settings):
 
     delimiter: str | None = None
     header_row: int | None = None
-    sheet: str | None = None
+    sheet: str | Sequence[str] | None = None  # several are read as one table
     skip_bad_rows: bool = False  # those with too many or too few cells
     all_rows: bool = False  # no line below the header is taken for a comment, a repeated header or a note
     keep_spaces: ClassVar[bool] = False  # no field, since a store records those
@@ -33,6 +34,22 @@ class ReadingSettings(Settings):
     def __post_init__(self) -> None:
         super().__post_init__()
         limits.check("header_row", self.header_row or 0, 0, 1000)
+        self._check_sheets()
+        if len(self.sheets) < 2:  # a store records its settings, and a list of one name is that name
+            object.__setattr__(self, "sheet", next(iter(self.sheets), None))
+
+    @property
+    def sheets(self) -> tuple[str, ...]:
+        if isinstance(self.sheet, str):
+            return (self.sheet,)
+        return tuple(self.sheet or ())
+
+    def _check_sheets(self) -> None:
+        seen = set()
+        for name in self.sheets:
+            if name.casefold() in seen:
+                raise VsaError(f"{setting('sheet')} names {shown(name)} twice")
+            seen.add(name.casefold())
 
 
 class UntrimmedReading(ReadingSettings):
@@ -51,6 +68,8 @@ class TextSettings(ReadingSettings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if len(self.sheets) > 1:
+            raise VsaError(f"{setting('sheet')} names {len(self.sheets)} sheets, but a corpus is read from one")
         if self.unit:
             choose("unit", self.unit, UNITS)
         allow_one_string(self, "text_field")

@@ -2,19 +2,20 @@
 
 import io
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from datetime import timedelta
 from typing import NamedTuple
 from zipfile import BadZipFile, ZipFile
 
-from python_calamine import CalamineWorkbook, CellError, PasswordError, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineSheet, CalamineWorkbook, CellError, PasswordError, SheetTypeEnum, SheetVisibleEnum
 
 from vsatool.core import limits
 from vsatool.core.errors import VsaError, shown
 from vsatool.readers import ods, xlsx
 from vsatool.readers.archives import ZIP_MAGIC, check_unpacked_size
 from vsatool.readers.cells import BLANK, Cell, cell_of
-from vsatool.readers.markup import Markup, NumberFormat, Position
+from vsatool.readers.markup import Markup, Merge, NumberFormat, Position
 
 _OPEN_DOCUMENT_DURATION = re.compile(r"(-?)PT(\d+)H(\d+)M([\d.]+)S")  # which calamine leaves as text past a day
 _LARGEST_SHOWN_IN_FULL = 1e18
@@ -24,6 +25,8 @@ class Sheet(NamedTuple):
     name: str
     rows: dict[int, list[Cell]]  # those that are not blank, by number
     unsaved_formulas: list[Position]
+    merges: list[Merge]
+    currencies: dict[int, dict[int, str]]  # those of number formats, by column and then by row
 
 
 class Workbook:
@@ -42,7 +45,8 @@ class Workbook:
     def sheet(self, name: str) -> Sheet:
         markup = self._markup(name)
         self._check_area(name, markup.last_row, markup.last_column)  # before calamine sets aside room for it all
-        sheet = self._book.get_sheet_by_name(name, load_merged_cells=False)
+        is_binary = xlsx.WORKBOOK_PART not in self._parts and ods.CONTENT_PART not in self._parts
+        sheet = self._book.get_sheet_by_name(name, load_merged_cells=is_binary)
         if sheet.end:
             last_row, last_column = sheet.end
             self._check_area(name, last_row + 1, last_column + 1)
@@ -52,7 +56,9 @@ class Workbook:
             cells = [self._cell(value, markup.formats.get((number, column))) for column, value in enumerate(values, 1)]
             if any(cell.text for cell in cells):
                 rows[number] = cells
-        return Sheet(name, rows, [position for position in markup.formulas if _is_blank(rows, position)])
+        unsaved_formulas = [position for position in markup.formulas if _is_blank(rows, position)]
+        merges = _merges_in(sheet) if is_binary else markup.merges
+        return Sheet(name, rows, unsaved_formulas, merges, _currencies_in(markup))
 
     def _markup(self, name: str) -> Markup:
         if self._archive and xlsx.WORKBOOK_PART in self._parts:
@@ -99,6 +105,21 @@ def _checked_archive(name: str, data: bytes) -> ZipFile:
     if damaged := archive.testzip():
         raise BadZipFile(f"its part {damaged} is damaged")
     return archive
+
+
+def _merges_in(sheet: CalamineSheet) -> list[Merge]:
+    merges = []
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges:
+        merges.append(Merge(Position(top + 1, left + 1), Position(bottom + 1, right + 1)))
+    return merges
+
+
+def _currencies_in(markup: Markup) -> dict[int, dict[int, str]]:
+    currencies: dict[int, dict[int, str]] = defaultdict(dict)
+    for (row, column), number_format in markup.formats.items():
+        if number_format.currency:
+            currencies[column][row] = number_format.currency
+    return currencies
 
 
 def _is_blank(rows: dict[int, list[Cell]], position: Position) -> bool:

@@ -1,6 +1,7 @@
 """The input of a table: sources in any format, as parts that have the same columns."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from vsatool.analysis.tokens import name_key
@@ -25,14 +26,17 @@ class TableInput:
         """`shrink` makes the parts so many times smaller."""
         self.part_bytes = max(SHARD_BYTES // shrink, 1)
         self._all_rows = settings.all_rows
-        alone = len(sources) == 1
-        self._readers = [open_reader(Probe(source, settings, scratch, alone=alone)) for source in sources]
+        alone = len(sources) == 1 and len(settings.sheets) < 2
+        probes = [Probe(source, settings, scratch, alone=alone) for source in sources]
+        self._readers = [reader for probe in probes for reader in _readers_of(probe)]
         fixed = [reader for reader in self._readers if reader.fixed_columns]
         for reader in fixed[1:]:
             _check_same_columns(reader, fixed[0])
         self.names = all_names(reader.names for reader in self._readers)  # those that are known before reading
         self.names_are_complete = len(fixed) == len(self._readers)
         check_width(sources[-1].name, len(self.names))
+        if not alone:
+            _show_mixed_currencies(self._readers)
         self.unnamed = set(fixed[0].unnamed if fixed else ())  # made up for a blank header cell
         self.suggests_decimal_comma = any(reader.suggests_decimal_comma for reader in self._readers)
 
@@ -60,6 +64,24 @@ class _RespeltPart(NamedTuple):
         return SiftedBatch(batch.columns, batch.places, skipped) if skipped else batch
 
 
+def _readers_of(probe: Probe) -> Iterator[Reader]:
+    """One, or one for each of the sheets that are named."""
+    first = open_reader(probe)
+    yield first
+    if first.has_sheets:
+        for number in range(1, len(probe.settings.sheets)):
+            yield open_reader(replace(probe, sheet_number=number))
+
+
+def _show_mixed_currencies(readers: Sequence[Reader]) -> None:
+    """One sheet may be in dollars and the next in yen. A text file beside them may be in anything."""
+    for name in all_names(reader.names for reader in readers if reader.has_sheets):
+        currencies = {reader.currencies(name) for reader in readers} - {frozenset()}
+        if len(currencies) > 1:
+            for reader in readers:
+                reader.show_currencies(name)
+
+
 def _check_same_columns(reader: Reader, first: Reader) -> None:
     keys = list(map(name_key, reader.names))
     wanted_keys = list(map(name_key, first.names))
@@ -69,7 +91,7 @@ def _check_same_columns(reader: Reader, first: Reader) -> None:
     if can_be_reordered and sorted(keys) == sorted(wanted_keys):
         return
     odd = min(set(keys) ^ set(wanted_keys), default=keys[0])
-    raise VsaError(f"{reader.source.name}: its columns differ from those of {first.source.name}, as in {shown(odd)}")
+    raise VsaError(f"{reader.name}: its columns differ from those of {first.name}, as in {shown(odd)}")
 
 
 class WholeTable(NamedTuple):

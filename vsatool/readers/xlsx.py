@@ -1,4 +1,7 @@
-"""What calamine does not tell of an .xlsx sheet: how its numbers are shown, and which cells hold formulas."""
+"""What calamine does not tell of an .xlsx sheet: how its numbers are shown, and which cells hold formulas.
+
+Merged cells are noted on the way, since calamine would parse the sheet once more for them.
+"""
 
 import posixpath
 import re
@@ -9,12 +12,17 @@ from xml.etree import ElementTree
 from xml.parsers import expat
 from zipfile import ZipFile
 
-from vsatool.readers.markup import Markup, NumberFormat, Position
+from vsatool.readers.currencies import currency_in
+from vsatool.readers.markup import Markup, Merge, NumberFormat, Position
 
 WORKBOOK_PART = "xl/workbook.xml"
 _LITERAL = re.compile(r'"[^"]*"|[\\_*].|\[[^\]]*\]')  # quoted, escaped, padding, filling, or a colour or locale
 _DIGIT_MASK = re.compile(r"0+(?:[- ]0+)*")  # as for a postcode: 00000, or 00000-0000
+_BRACKETED_CURRENCY = re.compile(r"\[\$(?P<sign>[^\]-]+)")  # as in [$€-407]; [$-407] is only a locale
+_NEVER_SHOWN = re.compile(r'[_*].|\[[^\]]*\]|["\\#?]|General')
+_RANGE = re.compile(r"([A-Za-z]{1,3})([0-9]{1,9}):([A-Za-z]{1,3})([0-9]{1,9})")
 _BUILT_IN_PERCENTAGES = {9, 10}
+_BUILT_IN_DOLLARS = {5, 6, 7, 8, 42, 44}
 _EAST_ASIAN_DATES = {27, 28, 29, 30, 31, 36, 50, 51, 52, 53, 54, 55, 56, 57, 58}
 _EAST_ASIAN_TIMES = {32, 33, 34, 35}
 _EPOCH_1900, _EPOCH_1904 = datetime(1899, 12, 30), datetime(1904, 1, 1)
@@ -64,15 +72,29 @@ def _formats_by_style(archive: ZipFile, epoch: datetime) -> dict[str, NumberForm
 def _built_in_format(format_id: int, epoch: datetime) -> NumberFormat:
     if format_id in _EAST_ASIAN_DATES | _EAST_ASIAN_TIMES:
         return NumberFormat(epoch=epoch, is_time=format_id in _EAST_ASIAN_TIMES)
+    if format_id in _BUILT_IN_DOLLARS:
+        return NumberFormat(currency="$")
     return NumberFormat(is_percentage=format_id in _BUILT_IN_PERCENTAGES)
 
 
 def _custom_format(code: str) -> NumberFormat:
     pattern = _LITERAL.sub("", code.replace("\\-", "-"))
     for_positives, _, _ = pattern.partition(";")
+    if "%" in for_positives:
+        return NumberFormat(is_percentage=True)
+    if currency := _currency_of(code):
+        return NumberFormat(currency=currency)
     if len(for_positives) > 1 and _DIGIT_MASK.fullmatch(for_positives):
         return NumberFormat(digit_mask=for_positives)
-    return NumberFormat(is_percentage="%" in for_positives)
+    return NumberFormat()
+
+
+def _currency_of(code: str) -> str:
+    for_positives, _, _ = code.partition(";")
+    if bracketed := _BRACKETED_CURRENCY.search(for_positives):
+        sign = bracketed["sign"].strip()
+        return currency_in(sign) or sign
+    return currency_in(_NEVER_SHOWN.sub("", for_positives))
 
 
 @cache
@@ -105,6 +127,8 @@ class _Scanner:
             self._column = 0
         elif tag == "f" and self._cell and self._cell.get("t") != "str":
             self.markup.formulas.append(Position(self._row, self._column))
+        elif tag == "mergeCell":
+            self._note_merge(attributes.get("ref", ""))
         elif tag == "extLst":  # whose formulas belong to no cell
             self._cell = {}
 
@@ -116,6 +140,13 @@ class _Scanner:
             self._row = int(reference.removeprefix(letters))
         else:
             self._column += 1
+
+    def _note_merge(self, reference: str) -> None:
+        if corners := _RANGE.fullmatch(reference):
+            left, top, right, bottom = corners.groups()
+            first = Position(int(top), _column_number(left))
+            last = Position(int(bottom), _column_number(right))
+            self.markup.merges.append(Merge(first, last))
 
     def _note_value(self) -> None:
         markup = self.markup

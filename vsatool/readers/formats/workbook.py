@@ -4,19 +4,22 @@ import pickle
 import re
 from collections.abc import Iterator
 from itertools import zip_longest
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from vsatool.core import limits
 from vsatool.core.errors import VsaError, shown
 from vsatool.core.messages import setting
 from vsatool.readers.archives import COMPOUND_FILE_MAGIC, ZIP_MAGIC
-from vsatool.readers.batch import Batch
+from vsatool.readers.batch import Batch, Cells
 from vsatool.readers.batching import places_in, ready_parts
 from vsatool.readers.body import body_below, skipped_below
 from vsatool.readers.cells import BLANK, Cell, typed_cells
+from vsatool.readers.currencies import currencies_of, with_signs
 from vsatool.readers.headers import Header, Row, find_header, sample
+from vsatool.readers.merges import filled_down, merged_records
 from vsatool.readers.reader import Format, Probe, Rank, RowReader, TablePart, explaining_faults
 from vsatool.readers.sources import Source
+from vsatool.readers.totals import without_totals
 
 if TYPE_CHECKING:
     from vsatool.readers.sheets import Sheet, Workbook
@@ -36,29 +39,73 @@ def recognises(probe: Probe) -> bool:
     return probe.source.magic.startswith((ZIP_MAGIC, COMPOUND_FILE_MAGIC))
 
 
+class _Table(NamedTuple):
+    batch: Batch
+    signs: dict[str, Cells]  # each record's currency, for the columns whose number formats have any
+
+
 class WorkbookReader(RowReader):
     """The sheet's width, and so its header, is known only at its end. So it is read at once, and waits on disk."""
 
+    has_sheets = True
+
     def __init__(self, probe: Probe) -> None:
         source, settings = probe.source, probe.settings
+        wanted = settings.sheets[probe.sheet_number] if settings.sheets else None
         with explaining_faults(source, "an Excel or OpenDocument workbook"):
             book = _open_workbook(source)
-            sheet = _first_table(book, source) if settings.sheet is None else _named(book, source, settings.sheet)
+            sheet = _first_table(book, source) if wanted is None else _named(book, source, wanted)
+        self._which_sheet = f", sheet {shown(sheet.name)}" if len(settings.sheets) > 1 else ""
+        self._label = source.label + self._which_sheet
         first_rows = sample(_as_text(sheet.rows), settings.header_row)
-        header = find_header(source.name, "row", first_rows, settings.header_row)
+        header = find_header(source.name + self._which_sheet, "row", first_rows, settings.header_row)
         super().__init__(source, header.names)
-        self.notes = _notes_on(book, sheet, source.label, was_named=settings.sheet is not None) + header.notes(
-            source.label
-        )
+        self.notes = _notes_on(book, sheet, self._label, was_named=wanted is not None) + header.notes(self._label)
         body = {number: row for number, row in sheet.rows.items() if number >= header.data_line}
-        self._all_rows = settings.all_rows
-        if not settings.all_rows:
-            body = self._without_notes(body, header, first_rows)
+        if settings.all_rows:
+            batch = self._batch_of(body)
+        else:  # before merged cells are filled, since a total counts each of them once
+            batch = self._without_totals(self._batch_of(self._without_notes(body, header, first_rows)))
+        table = self._as_shown(batch, sheet, header)
+        self._currencies = _currencies_by_column(table, is_alone=probe.alone)
+        self._signed = {name for name, currencies in self._currencies.items() if len(currencies) > 1}
         self._spool = probe.scratch()
-        pickle.dump(self._batch_of(body), self._spool)
+        pickle.dump(table, self._spool)
+
+    @property
+    def name(self) -> str:
+        return self.source.name + self._which_sheet
 
     def may_end_in_totals(self, last: TablePart) -> bool:
-        return not self._all_rows
+        return False  # they are gone by now
+
+    def currencies(self, column: str) -> frozenset[str] | None:
+        return self._currencies.get(self._column(column) or "", frozenset())
+
+    def show_currencies(self, column: str) -> None:
+        self._signed.add(self._column(column) or "")
+
+    def _without_totals(self, batch: Batch) -> Batch:
+        data, notes = without_totals(batch, earlier=[])
+        for note in notes:
+            self.add_note(note)
+        return data
+
+    def _as_shown(self, batch: Batch, sheet: "Sheet", header: Header) -> _Table:
+        """With the currencies of the cells' formats, and with a merged cell's value in each of its rows."""
+        rows = batch.places.numbers.tolist()
+        runs = merged_records(sheet.merges, rows, header.names)
+        columns = dict(batch.columns)
+        signs = {}
+        for column, name in enumerate(self.names):
+            if sign_by_row := sheet.currencies.get(column + 1):
+                signs[name] = typed_cells([sign_by_row.get(row) for row in rows])
+            if column not in runs:
+                continue
+            columns[name] = filled_down(columns[name], runs[column])
+            if name in signs:
+                signs[name] = filled_down(signs[name], runs[column])
+        return _Table(Batch(columns, batch.places), signs)
 
     def _without_notes(
         self, rows: dict[int, list[Cell]], header: Header, first_rows: list[Row]
@@ -69,7 +116,7 @@ class WorkbookReader(RowReader):
         notes = body.notes_below(list(_as_text(tail)), ends_in_newline=True)
         if not notes:
             return rows
-        self.add_note(f"{self.source.label}: {skipped_below(notes, 'row')}")
+        self.add_note(f"{self._label}: {skipped_below(notes, 'row')}")
         end = notes[0].first_line
         return {number: cells for number, cells in rows.items() if number < end}
 
@@ -79,11 +126,21 @@ class WorkbookReader(RowReader):
         for name in self.names:
             cells = next(cells_of_columns, None) or [BLANK] * len(rows)  # only the header may reach the last columns
             columns[name] = typed_cells(cells)
-        return Batch(columns, places_in(self.source.label, "row", list(rows)))
+        noun = f"{self._which_sheet}, row".removeprefix(", ")
+        return Batch(columns, places_in(self.source.label, noun, list(rows)))
 
     def table_parts(self, part_bytes: int) -> Iterator[TablePart]:
         self._spool.seek(0)
-        return ready_parts(pickle.load(self._spool), part_bytes)
+        batch, signs = pickle.load(self._spool)
+        for name in self._signed.intersection(signs):
+            batch.columns[name] = with_signs(batch.columns[name], signs[name])
+        return ready_parts(batch, part_bytes)
+
+
+def _currencies_by_column(table: _Table, is_alone: bool) -> dict[str, frozenset[str]]:
+    """A column with no currency in its formats matters only beside another sheet, which may have some."""
+    names = table.signs if is_alone else table.batch.columns
+    return {name: currencies_of(table.batch.columns[name], table.signs.get(name)) for name in names}
 
 
 def _as_text(rows: dict[int, list[Cell]]) -> Iterator[Row]:

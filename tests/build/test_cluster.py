@@ -12,8 +12,8 @@ from distributed import Client
 from readers.mocks import mbox, message
 
 import vsatool
-from vsatool.readers.shards import after_last_line, cut_into_shards
-from vsatool.readers.sources import opened
+from vsatool.readers.files.shards import after_last_line, cut_into_shards
+from vsatool.readers.files.sources import opened
 
 from support import BIN, SAMPLES, random_texts, write
 

@@ -7,7 +7,7 @@ import pytest
 
 from vsatool.fields.profile import Profile
 from vsatool.fields.profiling import profile_of
-from vsatool.readers.batch import Cells
+from vsatool.readers.batches.batch import Cells
 from vsatool.records.building.schema import Schema
 from vsatool.records.settings import TableSettings
 

@@ -4,10 +4,10 @@ import io
 import zipfile
 from pathlib import Path
 
+from vsatool.readers.files.sources import Source, temporary_files
 from vsatool.readers.formats import all_formats
 from vsatool.readers.reader import Probe
 from vsatool.readers.settings import TextSettings
-from vsatool.readers.sources import Source, temporary_files
 
 FIXTURES = Path(__file__).with_name("fixtures")
 

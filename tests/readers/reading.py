@@ -5,9 +5,9 @@ import pickle
 import numpy as np
 
 from vsatool.readers.documents import CorpusInput
+from vsatool.readers.files.sources import temporary_files
 from vsatool.readers.gathering import Inputs
 from vsatool.readers.settings import ReadingSettings, TextSettings
-from vsatool.readers.sources import temporary_files
 from vsatool.readers.tables import TableInput
 
 

@@ -16,10 +16,10 @@ from vsatool.build.products import Maker, Previous, Producer, Product, Task
 from vsatool.build.reported import StandingNote
 from vsatool.build.workers import ClusterExecutor, Workers
 from vsatool.readers.extraction import Extraction
-from vsatool.readers.file_groups import cost_of
-from vsatool.readers.folders import Folder
-from vsatool.readers.notes import FileNote
-from vsatool.readers.sources import Source
+from vsatool.readers.files.notes import FileNote
+from vsatool.readers.files.sources import Source
+from vsatool.readers.folders.file_groups import cost_of
+from vsatool.readers.folders.listing import Folder
 from vsatool.store.reader import Store
 from vsatool.store.writer import Writer
 

@@ -9,7 +9,7 @@ from xxhash import xxh3_64_intdigest
 
 from vsatool.core.arrays import ArrayOf
 from vsatool.core.errors import VsaError
-from vsatool.readers.notes import FileNote
+from vsatool.readers.files.notes import FileNote
 from vsatool.store.reader import Store
 from vsatool.store.writer import Writer
 

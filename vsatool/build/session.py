@@ -24,10 +24,10 @@ from vsatool.core.errors import VsaError
 from vsatool.core.messages import Message, setting
 from vsatool.core.threads import default_threads
 from vsatool.core.version import __version__
-from vsatool.readers import notes
 from vsatool.readers.extraction import Extraction, ProcessPool, library_versions
+from vsatool.readers.files import notes
+from vsatool.readers.files.notes import FileNote
 from vsatool.readers.gathering import Input, InputMoved, Inputs, Path
-from vsatool.readers.notes import FileNote
 from vsatool.readers.settings import Settings, TextSettings
 from vsatool.store import publish
 from vsatool.store.blocks import looks_like_store

@@ -15,7 +15,7 @@ from vsatool.cli.output import Output, Piece
 from vsatool.cli.terminal import say
 from vsatool.core.errors import Damaged, NotFound, VsaError
 from vsatool.core.threads import cores
-from vsatool.readers.shards import read_lines
+from vsatool.readers.files.shards import read_lines
 
 _LINES_PER_TASK = 32
 _LEAST_LINES_PER_PROCESS = 256  # which make a process worth its start

@@ -12,10 +12,10 @@ from vsatool.analysis.numbers import is_missing, parse_number
 from vsatool.analysis.tokens import fold, name_key
 from vsatool.core.errors import VsaError, shown
 from vsatool.core.messages import setting
-from vsatool.readers.batch import Batch
+from vsatool.readers.batches.batch import Batch
+from vsatool.readers.files.shards import read_lines
+from vsatool.readers.files.sources import opened, temporary_files
 from vsatool.readers.settings import ReadingSettings
-from vsatool.readers.shards import read_lines
-from vsatool.readers.sources import opened, temporary_files
 from vsatool.readers.tables import TableInput
 
 Path = str | os.PathLike[str]

@@ -17,10 +17,10 @@ from vsatool.core.errors import VsaError, shown
 from vsatool.core.messages import setting
 from vsatool.exchange import npy, semantic_vectors, word2vec
 from vsatool.exchange.reading import Entry, Malformed, VectorFile
+from vsatool.readers.files.shards import lines_of
+from vsatool.readers.files.sources import Source, undecodable
 from vsatool.readers.gathering import Path
 from vsatool.readers.settings import Settings
-from vsatool.readers.shards import lines_of
-from vsatool.readers.sources import Source, undecodable
 from vsatool.store.strings import write_vocabulary
 from vsatool.store.vectors import PART_BYTES, write_vectors
 from vsatool.words.header import SpaceContents

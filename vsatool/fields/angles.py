@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from vsatool.core.arrays import Floats
     from vsatool.fields.profile import Profile
     from vsatool.query.tree import Value
-    from vsatool.readers.batch import Cells
+    from vsatool.readers.batches.batch import Cells
 
 
 def angle_values(cells: Cells) -> Floats:

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from vsatool.fields.profile import Hints, Profile
     from vsatool.fields.stored import StoredCells
     from vsatool.query.tree import Sign, Value
-    from vsatool.readers.batch import Cells
+    from vsatool.readers.batches.batch import Cells
     from vsatool.search.indexing import WeightedTerms
 
 # Each is called with a segment, and answers for the column's distinct cells there.

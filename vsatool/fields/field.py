@@ -12,7 +12,7 @@ from vsatool.core.errors import VsaError
 from vsatool.core.messages import setting
 from vsatool.fields.column import CellTest, Column, Nearness, comparison
 from vsatool.fields.graded import GradedColumn
-from vsatool.readers.batch import Cells
+from vsatool.readers.batches.batch import Cells
 from vsatool.search.scorers import CellScorer, Filter, Scorer, Scores, bounded
 
 if TYPE_CHECKING:

@@ -17,7 +17,7 @@ from vsatool.fields.kinds.number import mark_tags
 from vsatool.fields.labels import labels_of
 from vsatool.fields.profile import MOST_DISTINCT, Profile
 from vsatool.kernels.numerals import plain_numbers
-from vsatool.readers.batch import Cells, Places
+from vsatool.readers.batches.batch import Cells, Places
 
 _SAMPLE = 300
 _LONGEST_TAGGED = 60  # characters; a longer cell is a string, whatever it holds

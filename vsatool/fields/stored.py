@@ -15,7 +15,7 @@ from vsatool.store.strings import compress, decompress
 
 if TYPE_CHECKING:
     from vsatool.core.arrays import Floats, Ints
-    from vsatool.readers.batch import Cells
+    from vsatool.readers.batches.batch import Cells
     from vsatool.search.segments import Segments
     from vsatool.search.text_fields import TextField
     from vsatool.store.reader import Store

@@ -19,8 +19,8 @@ from vsatool.fields.kinds.date import DateColumn
 from vsatool.fields.profile import MONEY_NAMES, is_named
 from vsatool.fields.profiling import profile_of
 from vsatool.linkage.spelling import spelt_texts, spelt_value
-from vsatool.readers.batch import Batch, Cells
-from vsatool.readers.cells import is_filled, text_cells
+from vsatool.readers.batches.batch import Batch, Cells
+from vsatool.readers.batches.cells import is_filled, text_cells
 from vsatool.readers.settings import ReadingSettings, UntrimmedReading
 from vsatool.readers.tables import read_table
 from vsatool.records.building.schema import Schema

@@ -12,20 +12,20 @@ from xxhash import xxh3_128_digest
 
 from vsatool.core import limits
 from vsatool.core.errors import VsaError
-from vsatool.readers.assembly import assembled
-from vsatool.readers.batch import Batch
-from vsatool.readers.entries import Piece, clues_of, entries_of
+from vsatool.readers.batches.batch import Batch
+from vsatool.readers.batches.naming import all_names, respelt
+from vsatool.readers.corpus.assembly import assembled
+from vsatool.readers.corpus.entries import Piece, clues_of, entries_of
+from vsatool.readers.corpus.grouping import ends_a_group
+from vsatool.readers.corpus.pieces import GuardedPiece, NotePiece, checked_entries, partial_fault, pieces_of
 from vsatool.readers.extraction import Extraction, Outcome
-from vsatool.readers.file_groups import FileGroup, FolderReading, cost_of
-from vsatool.readers.folders import CutFile, Folder, FolderFile
+from vsatool.readers.files.notes import FileNote, skipped, skipped_for
+from vsatool.readers.files.sources import Scratch, Source, suffix_of
+from vsatool.readers.folders.file_groups import FileGroup, FolderReading, cost_of
+from vsatool.readers.folders.listing import CutFile, Folder, FolderFile
 from vsatool.readers.formats import all_formats, open_reader
-from vsatool.readers.grouping import ends_a_group
-from vsatool.readers.naming import all_names, respelt
-from vsatool.readers.notes import FileNote, skipped, skipped_for
-from vsatool.readers.pieces import GuardedPiece, NotePiece, checked_entries, partial_fault, pieces_of
 from vsatool.readers.reader import MOST_FIELDS, TOO_MANY_FIELDS, Documents, Layout, Probe, Reader
 from vsatool.readers.settings import TextSettings
-from vsatool.readers.sources import Scratch, Source, suffix_of
 
 __all__ = ["SHARD_BYTES", "CorpusInput", "CorpusPart", "Documents"]
 

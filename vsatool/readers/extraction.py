@@ -16,7 +16,7 @@ from msgspec import Struct
 from vsatool.core import limits
 from vsatool.core.errors import VsaError, shown
 from vsatool.core.isolation import Allowance, IsolatedProcess, ProcessLost
-from vsatool.readers.cells import clean
+from vsatool.readers.batches.cells import clean
 from vsatool.readers.extracts import Extractor, Unreadable
 
 _LIBRARIES = ("pypdfium2", "lxml", "python-calamine", "striprtf", "webencodings")  # that decide what text a file gives

@@ -10,13 +10,13 @@ from xxhash import xxh3_128_hexdigest
 
 from vsatool.core.errors import VsaError
 from vsatool.core.messages import setting
-from vsatool.readers.examining import Mapper, examine
-from vsatool.readers.exclusion import exclusion_by
-from vsatool.readers.folders import UNTRUSTED, Folder, FolderFile, stamp_of
+from vsatool.readers.files.notes import FileNote, encoding_notes, merged, skipped, some_of
+from vsatool.readers.files.sources import Scratch, Source, one_source
+from vsatool.readers.folders.examining import Mapper, examine
+from vsatool.readers.folders.exclusion import exclusion_by
+from vsatool.readers.folders.listing import UNTRUSTED, Folder, FolderFile, stamp_of
 from vsatool.readers.formats.frame import FrameSource, is_frame
 from vsatool.readers.formats.texts import texts_source
-from vsatool.readers.notes import FileNote, encoding_notes, merged, skipped, some_of
-from vsatool.readers.sources import Scratch, Source, one_source
 
 Path: TypeAlias = str | os.PathLike[str]
 # A path; a list of `os.PathLike`; a pandas DataFrame; or texts, as strings, (key, text) pairs, a mapping or a Series.

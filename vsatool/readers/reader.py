@@ -18,20 +18,20 @@ from msgspec import Struct
 from vsatool.analysis.tokens import name_key
 from vsatool.core.errors import VsaError, shown
 from vsatool.core.messages import setting
-from vsatool.readers.batch import Batch, Part
-from vsatool.readers.batching import ReadyPart
-from vsatool.readers.cells import typed_cells
+from vsatool.readers.batches.batch import Batch, Part
+from vsatool.readers.batches.batching import ReadyPart
+from vsatool.readers.batches.cells import typed_cells
+from vsatool.readers.batches.naming import check_width, distinct_names
+from vsatool.readers.batches.skipped import SiftedBatch, skipped_in, skipped_notes
 from vsatool.readers.extraction import Outcome
 from vsatool.readers.extracts import Extractor
-from vsatool.readers.file_facts import FileFacts
-from vsatool.readers.json_escapes import NOTEBOOK_SUFFIX
-from vsatool.readers.naming import check_width, distinct_names
-from vsatool.readers.notes import FileNote
+from vsatool.readers.files.file_facts import FileFacts
+from vsatool.readers.files.json_escapes import NOTEBOOK_SUFFIX
+from vsatool.readers.files.notes import FileNote
+from vsatool.readers.files.shards import head
+from vsatool.readers.files.sources import Scratch, Source
+from vsatool.readers.layout.totals import without_totals
 from vsatool.readers.settings import ReadingSettings, TextSettings
-from vsatool.readers.shards import head
-from vsatool.readers.skipped import SiftedBatch, skipped_in, skipped_notes
-from vsatool.readers.sources import Scratch, Source
-from vsatool.readers.totals import without_totals
 
 ID_FIELDS = ("id", "doc id", "docid")  # in order of preference, as `name_key` spells them
 MOST_FIELDS = 200  # in one batch of documents

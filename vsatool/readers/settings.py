@@ -7,7 +7,7 @@ from typing import ClassVar
 from vsatool.core import limits
 from vsatool.core.errors import VsaError, choose, shown
 from vsatool.core.messages import setting
-from vsatool.readers.decoding import check_encoding
+from vsatool.readers.files.decoding import check_encoding
 
 UNITS = ("file", "paragraph", "line")
 

@@ -6,15 +6,15 @@ from typing import NamedTuple
 
 from vsatool.analysis.tokens import name_key
 from vsatool.core.errors import VsaError, shown
-from vsatool.readers.batch import Batch, Part
-from vsatool.readers.batching import joined
+from vsatool.readers.batches.batch import Batch, Part
+from vsatool.readers.batches.batching import joined
+from vsatool.readers.batches.naming import all_names, check_width, respelt
+from vsatool.readers.batches.skipped import SiftedBatch, skipped_in, skipped_notes
+from vsatool.readers.files.sources import Scratch, Source, temporary_files
 from vsatool.readers.formats import open_reader
 from vsatool.readers.gathering import Input, Inputs
-from vsatool.readers.naming import all_names, check_width, respelt
 from vsatool.readers.reader import Probe, Reader
 from vsatool.readers.settings import ReadingSettings
-from vsatool.readers.skipped import SiftedBatch, skipped_in, skipped_notes
-from vsatool.readers.sources import Scratch, Source, temporary_files
 
 SHARD_BYTES = 1 << 22
 

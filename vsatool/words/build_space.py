@@ -10,8 +10,8 @@ from vsatool.build.options import RunOptions
 from vsatool.build.session import BuildReport, Recipe, run_build
 from vsatool.core.errors import VsaError
 from vsatool.core.messages import setting
+from vsatool.readers.files.stop_words import read_stop_words
 from vsatool.readers.gathering import Input, Path
-from vsatool.readers.stop_words import read_stop_words
 from vsatool.store.vectors import write_vectors
 from vsatool.words.baselines.beagle import beagle
 from vsatool.words.baselines.lsa import lsa

@@ -10,7 +10,7 @@ from vsatool.build.keeping import Handle, Keeper, Made, together
 from vsatool.core.arrays import Ints
 from vsatool.core.errors import VsaError
 from vsatool.readers.documents import SHARD_BYTES, CorpusInput, CorpusPart
-from vsatool.readers.notes import FileNote
+from vsatool.readers.files.notes import FileNote
 from vsatool.readers.settings import TextSettings
 from vsatool.words.lexicon import ChosenWords, ShardText, WordCounts, choose_words, counted, merge_counts
 

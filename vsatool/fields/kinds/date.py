@@ -24,7 +24,7 @@ from vsatool.fields.column import Column
 from vsatool.fields.graded import GradedColumn
 from vsatool.fields.profile import COMPACT_DATE, DATE, NEUTRAL, NUMBER, Hints, Profile
 from vsatool.query.tree import Value
-from vsatool.readers.batch import Cells
+from vsatool.readers.batches.batch import Cells
 
 DAY_FIRST = "dmy"
 MONTH_FIRST = "mdy"

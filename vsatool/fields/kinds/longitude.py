@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from vsatool.fields.column import Column
     from vsatool.fields.profile import Profile
     from vsatool.query.tree import Value
-    from vsatool.readers.batch import Cells
+    from vsatool.readers.batches.batch import Cells
 
 _SURE_NAME = r"lon|lng|longitude|longitudine|längengrad|laengengrad|lengtegraad"
 _NAME = rf"{_SURE_NAME}|long|longitud|länge|laenge"  # these others mean a length unless there is a latitude too

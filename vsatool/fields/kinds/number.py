@@ -38,7 +38,7 @@ from vsatool.fields.profile import (
 from vsatool.fields.stored import StoredCells
 from vsatool.kernels.numerals import plain_numbers
 from vsatool.query.tree import Value
-from vsatool.readers.batch import Cells
+from vsatool.readers.batches.batch import Cells
 
 CODE = "code"  # digits that are no amount, such as 00501
 

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from vsatool.fields.profile import Profile
     from vsatool.fields.stored import StoredCells
     from vsatool.query.tree import Sign, Value
-    from vsatool.readers.batch import Cells
+    from vsatool.readers.batches.batch import Cells
 
 PLACE = "place"
 

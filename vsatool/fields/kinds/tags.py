@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from vsatool.fields.profile import Hints, Profile
     from vsatool.fields.stored import StoredCells
     from vsatool.query.tree import Sign, Value
-    from vsatool.readers.batch import Cells
+    from vsatool.readers.batches.batch import Cells
 
 _SEPARATORS = "|;,"  # in order of preference, since a tag may itself hold a later one
 _NAMES = "tags|keywords|genres|categories|skills|labels|topics|languages|interests|amenities|hashtags"

@@ -14,18 +14,18 @@ from vsatool.core.arrays import Ints, Numbering
 from vsatool.core.errors import VsaError, shown
 from vsatool.core.messages import setting
 from vsatool.kernels.strings import split_cells
-from vsatool.readers.batch import Batch, Cells
-from vsatool.readers.batching import places_in
-from vsatool.readers.body import Body, body_of, skipped_below
-from vsatool.readers.cells import narrow, text_cells
-from vsatool.readers.dialect import sniff
+from vsatool.readers.batches.batch import Batch, Cells
+from vsatool.readers.batches.batching import places_in
+from vsatool.readers.batches.cells import narrow, text_cells
+from vsatool.readers.batches.skipped import BAD_ROW, COMMENT, HEADER, SiftedBatch, Skipped
+from vsatool.readers.files.shards import Shard, count_lines, cut_into_shards
+from vsatool.readers.layout.body import Body, body_of, skipped_below
+from vsatool.readers.layout.dialect import sniff
+from vsatool.readers.layout.rows import Row
+from vsatool.readers.layout.syntax import END_OF_FILE, BrokenQuote, Syntax
+from vsatool.readers.layout.totals import is_label
 from vsatool.readers.reader import ID_FIELDS, Format, Probe, Rank, RowReader, TablePart
-from vsatool.readers.rows import Row
 from vsatool.readers.settings import ReadingSettings, TextSettings
-from vsatool.readers.shards import Shard, count_lines, cut_into_shards
-from vsatool.readers.skipped import BAD_ROW, COMMENT, HEADER, SiftedBatch, Skipped
-from vsatool.readers.syntax import END_OF_FILE, BrokenQuote, Syntax
-from vsatool.readers.totals import is_label
 
 SUFFIXES = (".csv", ".tsv")
 _ROWS_AT_ONCE = 4096

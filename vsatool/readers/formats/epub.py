@@ -1,7 +1,7 @@
 """EPUB books, in the order of their spine."""
 
 from vsatool.core.errors import shown
-from vsatool.readers.extracted import document_format
+from vsatool.readers.corpus.extracted import document_format
 from vsatool.readers.extracts import Extract, Extractor, Unreadable
 from vsatool.readers.prose.packages import EPUB, Package, is_package, linked_part
 from vsatool.readers.prose.titles import title_field

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 from xxhash import xxh3_128
 
+from vsatool.readers.batches.series import MOST_BLOCK_ROWS, block_rows, cells_of_series, parts_of_blocks
+from vsatool.readers.files.sources import Source
 from vsatool.readers.reader import Format, Probe, Rank, RowReader, TablePart
-from vsatool.readers.series import MOST_BLOCK_ROWS, block_rows, cells_of_series, parts_of_blocks
-from vsatool.readers.sources import Source
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import msgspec
 
 from vsatool.core.arrays import batches, offsets_of
-from vsatool.readers.json_records import SUFFIXES, Encoded, JsonReader, invalid_json, may_be_json
+from vsatool.readers.files.shards import Shard, cut_into_shards, never, unix_lines
+from vsatool.readers.json.records import SUFFIXES, Encoded, JsonReader, invalid_json, may_be_json
 from vsatool.readers.reader import Format, Probe, Rank
-from vsatool.readers.shards import Shard, cut_into_shards, never, unix_lines
 
 _ARRAY_START = re.compile(r"\s*\[")
 _ARRAY_OF_OBJECTS_START = re.compile(r'\s*\[\s*\{\s*"')

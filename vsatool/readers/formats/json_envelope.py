@@ -8,12 +8,12 @@ import msgspec
 
 from vsatool.analysis.tokens import name_key
 from vsatool.core.errors import VsaError, shown
+from vsatool.readers.files.shards import cut_into_shards, never
+from vsatool.readers.files.sources import Source
 from vsatool.readers.formats.json_array import cut_items
-from vsatool.readers.json_records import LINES_SUFFIXES, SUFFIXES, Encoded, JsonReader, may_be_json
+from vsatool.readers.json.records import LINES_SUFFIXES, SUFFIXES, Encoded, JsonReader, may_be_json
 from vsatool.readers.reader import ID_FIELDS, Format, Probe, Rank
 from vsatool.readers.settings import TextSettings
-from vsatool.readers.shards import cut_into_shards, never
-from vsatool.readers.sources import Source
 
 Members = dict[str, msgspec.Raw]
 

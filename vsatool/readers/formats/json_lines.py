@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from vsatool.readers.json_records import SUFFIXES, Encoded, JsonReader, has_json_suffix, may_be_json
+from vsatool.readers.files.shards import Shard, after_last_line, cut_into_shards, unix_lines
+from vsatool.readers.json.records import SUFFIXES, Encoded, JsonReader, has_json_suffix, may_be_json
 from vsatool.readers.reader import Format, Probe, Rank
-from vsatool.readers.shards import Shard, after_last_line, cut_into_shards, unix_lines
 
 _OBJECT_START = re.compile(r'\s*\{\s*"[^"\n]*"\s*:')
 

@@ -2,11 +2,11 @@
 
 import re
 
-from vsatool.readers.extracted import document_format
+from vsatool.readers.corpus.extracted import document_format
 from vsatool.readers.extracts import Extract, Extractor
+from vsatool.readers.files.sources import Source
 from vsatool.readers.formats import all_formats
 from vsatool.readers.reader import Probe, Rank
-from vsatool.readers.sources import Source
 
 _HEADER_BYTES = 1 << 16
 _HEADER_NAME = re.compile(rb"(?m)^([!-9;-~]++):")

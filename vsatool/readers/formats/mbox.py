@@ -5,17 +5,17 @@ from typing import NamedTuple
 
 from xxhash import xxh3_128_digest
 
-from vsatool.readers import notes
-from vsatool.readers.assembly import StandalonePart
-from vsatool.readers.entries import Entry, Unextracted
+from vsatool.readers.corpus.assembly import StandalonePart
+from vsatool.readers.corpus.entries import Entry, Unextracted
+from vsatool.readers.corpus.grouping import ends_a_group
+from vsatool.readers.corpus.mailboxes import SEPARATOR, SEPARATOR_BYTES, delivery_time, raw_messages, unwrapped_message
 from vsatool.readers.extraction import Request, too_large
-from vsatool.readers.file_facts import FileFacts
+from vsatool.readers.files import notes
+from vsatool.readers.files.file_facts import FileFacts
+from vsatool.readers.files.held_bytes import HeldBytes
+from vsatool.readers.files.sources import Source
 from vsatool.readers.formats.mail import EXTRACTOR
-from vsatool.readers.grouping import ends_a_group
-from vsatool.readers.held_bytes import HeldBytes
-from vsatool.readers.mailboxes import SEPARATOR, SEPARATOR_BYTES, delivery_time, raw_messages, unwrapped_message
 from vsatool.readers.reader import DocumentPart, DocumentReader, Format, Layout, Probe, Rank
-from vsatool.readers.sources import Source
 
 
 def recognises(probe: Probe) -> bool:

@@ -1,6 +1,6 @@
 """OpenDocument presentations, zipped or flat."""
 
-from vsatool.readers.extracted import document_format
+from vsatool.readers.corpus.extracted import document_format
 from vsatool.readers.extracts import Extractor
 from vsatool.readers.prose.open_document import extract
 from vsatool.readers.prose.packages import OPEN_SLIDES, is_package

@@ -7,9 +7,9 @@ from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from vsatool.core.errors import need
+from vsatool.readers.batches.series import block_rows, parts_of_blocks
+from vsatool.readers.files.sources import Source
 from vsatool.readers.reader import Format, Probe, Rank, RowReader, TablePart, explaining_faults
-from vsatool.readers.series import block_rows, parts_of_blocks
-from vsatool.readers.sources import Source
 
 if TYPE_CHECKING:
     import pandas as pd

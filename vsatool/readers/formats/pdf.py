@@ -1,8 +1,8 @@
 """PDF files, page by page."""
 
-from vsatool.readers.archives import ZIP_MAGIC
-from vsatool.readers.extracted import document_format
+from vsatool.readers.corpus.extracted import document_format
 from vsatool.readers.extracts import PDF_MAGIC, Extract, Extractor
+from vsatool.readers.files.archives import ZIP_MAGIC
 from vsatool.readers.reader import Probe, Rank
 
 

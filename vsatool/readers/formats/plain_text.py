@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from vsatool.core.errors import VsaError
-from vsatool.readers.batch import Batch
-from vsatool.readers.batching import places_in
-from vsatool.readers.json_escapes import JSON_TEXT_SUFFIXES, unescaped
-from vsatool.readers.paragraphs import Paragraphs, wrapped_paragraphs
+from vsatool.readers.batches.batch import Batch
+from vsatool.readers.batches.batching import places_in
+from vsatool.readers.corpus.paragraphs import Paragraphs, wrapped_paragraphs
+from vsatool.readers.files.json_escapes import JSON_TEXT_SUFFIXES, unescaped
+from vsatool.readers.files.shards import Cut, Shard, after_last_line, cut_into_shards, never, unix_lines
 from vsatool.readers.reader import DocumentPart, DocumentReader, Documents, Format, Layout, Probe, Rank
-from vsatool.readers.shards import Cut, Shard, after_last_line, cut_into_shards, never, unix_lines
 
 _MOST_LINES_IN_A_PART = 1 << 18
 _LEAST_LINE_BYTES = 16  # a document costs memory even if it is empty

@@ -2,7 +2,7 @@
 
 import posixpath
 
-from vsatool.readers.extracted import document_format
+from vsatool.readers.corpus.extracted import document_format
 from vsatool.readers.extracts import Extract, Extractor
 from vsatool.readers.prose import office
 from vsatool.readers.prose.packages import POWERPOINT, Package, is_package, linked_part

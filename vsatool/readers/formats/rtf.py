@@ -2,9 +2,9 @@
 
 import re
 
-from vsatool.readers.decoding import decoded
-from vsatool.readers.extracted import PLAIN_SUFFIXES, document_format
+from vsatool.readers.corpus.extracted import PLAIN_SUFFIXES, document_format
 from vsatool.readers.extracts import Extract, Extractor
+from vsatool.readers.files.decoding import decoded
 from vsatool.readers.reader import Probe, Rank
 
 _MAGIC = b"{\\rtf"

@@ -1,6 +1,6 @@
 """SVG drawings: their labels and their title."""
 
-from vsatool.readers.extracted import document_format
+from vsatool.readers.corpus.extracted import document_format
 from vsatool.readers.extracts import Extract, Extractor
 from vsatool.readers.prose.paragraphs import NestedParagraphs
 from vsatool.readers.prose.titles import title_field

@@ -4,9 +4,9 @@ import json
 from collections.abc import Iterable, Iterator
 
 from vsatool.core.errors import VsaError
+from vsatool.readers.files.sources import Scratch, Source, spooled
 from vsatool.readers.formats.json_lines import JsonLinesReader
 from vsatool.readers.reader import Format, Probe, Rank
-from vsatool.readers.sources import Scratch, Source, spooled
 
 _SUFFIX = "texts"  # which no file has, as it lacks the dot
 

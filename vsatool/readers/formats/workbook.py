@@ -9,20 +9,20 @@ from typing import TYPE_CHECKING, NamedTuple
 from vsatool.core import limits
 from vsatool.core.errors import VsaError, shown
 from vsatool.core.messages import setting
-from vsatool.readers.archives import COMPOUND_FILE_MAGIC, ZIP_MAGIC
-from vsatool.readers.batch import Batch, Cells
-from vsatool.readers.batching import places_in, ready_parts
-from vsatool.readers.body import body_below, skipped_below
-from vsatool.readers.cells import BLANK, Cell, typed_cells
-from vsatool.readers.currencies import currencies_of, with_signs
-from vsatool.readers.headers import Header, Row, find_header, sample
-from vsatool.readers.merges import filled_down, merged_records
+from vsatool.readers.batches.batch import Batch, Cells
+from vsatool.readers.batches.batching import places_in, ready_parts
+from vsatool.readers.batches.cells import BLANK, Cell, typed_cells
+from vsatool.readers.files.archives import COMPOUND_FILE_MAGIC, ZIP_MAGIC
+from vsatool.readers.files.sources import Source
+from vsatool.readers.layout.body import body_below, skipped_below
+from vsatool.readers.layout.headers import Header, Row, find_header, sample
+from vsatool.readers.layout.totals import without_totals
 from vsatool.readers.reader import Format, Probe, Rank, RowReader, TablePart, explaining_faults
-from vsatool.readers.sources import Source
-from vsatool.readers.totals import without_totals
+from vsatool.readers.workbooks.currencies import currencies_of, with_signs
+from vsatool.readers.workbooks.merges import filled_down, merged_records
 
 if TYPE_CHECKING:
-    from vsatool.readers.sheets import Sheet, Workbook
+    from vsatool.readers.workbooks.sheets import Sheet, Workbook
 
 SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _MOST_COVER_ROWS = 30
@@ -153,7 +153,7 @@ def _as_text(rows: dict[int, list[Cell]]) -> Iterator[Row]:
 
 
 def _open_workbook(source: Source) -> "Workbook":
-    from vsatool.readers.sheets import Workbook
+    from vsatool.readers.workbooks.sheets import Workbook
 
     with source.open() as file:
         data = file.read(limits.WORKBOOK_BYTES + 1)

@@ -3,9 +3,9 @@
 from zipfile import BadZipFile
 
 from vsatool.core.errors import VsaError
-from vsatool.readers.archives import ZIP_MAGIC
-from vsatool.readers.extracted import document_format
+from vsatool.readers.corpus.extracted import document_format
 from vsatool.readers.extracts import Extract, Extractor, Unreadable
+from vsatool.readers.files.archives import ZIP_MAGIC
 from vsatool.readers.formats.workbook import SUFFIXES
 from vsatool.readers.prose import office
 from vsatool.readers.prose.packages import WORKBOOK, is_package
@@ -33,7 +33,7 @@ def extract(data: bytes, encoding: str | None) -> Extract:
 
 
 def _all_sheets(data: bytes) -> Extract:
-    from vsatool.readers.sheets import Workbook
+    from vsatool.readers.workbooks.sheets import Workbook
 
     office.check_not_locked(data)
     book = Workbook("", data)

@@ -6,16 +6,16 @@ from itertools import pairwise
 
 from vsatool.core import limits
 from vsatool.core.errors import shown
-from vsatool.readers.compression import compression_of
-from vsatool.readers.decoding import decoded
 from vsatool.readers.extracts import PAGE_BREAK, Extract, Extractor, Unreadable
-from vsatool.readers.json_escapes import JSON_TEXT_SUFFIXES, unescaped
+from vsatool.readers.files.compression import compression_of
+from vsatool.readers.files.decoding import decoded
+from vsatool.readers.files.json_escapes import JSON_TEXT_SUFFIXES, unescaped
+from vsatool.readers.files.sources import Source, suffix_of, temporary_files
 from vsatool.readers.prose.mime import Part, check_depth, parsed
 from vsatool.readers.prose.web_pages import read_page
 from vsatool.readers.prose.wrapping import unwrapped, with_unix_lines
 from vsatool.readers.reader import Format, Probe
 from vsatool.readers.settings import TextSettings
-from vsatool.readers.sources import Source, suffix_of, temporary_files
 
 _RECIPIENTS = ("to", "cc", "bcc")
 _SEEN_HEADERS = ("subject", "from", *_RECIPIENTS)

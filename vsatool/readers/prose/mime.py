@@ -11,8 +11,8 @@ from email.utils import parsedate_to_datetime
 from typing import Any
 
 from vsatool.core import limits
-from vsatool.readers.decoding import decoded
 from vsatool.readers.extracts import Unreadable
+from vsatool.readers.files.decoding import decoded
 
 _ENCODED_WORD = re.compile(r"(=\?[!->@-~]++\?[bBqQ]\?[ ->@-~]*+\?=)")
 _FIRST_BYTES = 16  # among which a binary file has a NUL

@@ -2,8 +2,8 @@
 
 from collections.abc import Collection
 
-from vsatool.readers.archives import COMPOUND_FILE_MAGIC
 from vsatool.readers.extracts import LOCKED, Unreadable
+from vsatool.readers.files.archives import COMPOUND_FILE_MAGIC
 from vsatool.readers.prose.packages import Package
 from vsatool.readers.prose.paragraphs import NestedParagraphs
 from vsatool.readers.prose.titles import title_field

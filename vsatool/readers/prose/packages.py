@@ -7,11 +7,11 @@ from collections.abc import Collection
 from urllib.parse import unquote
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
-from vsatool.readers.archives import ZIP_MAGIC
 from vsatool.readers.extracts import LOCKED, PDF_MAGIC, Unreadable
+from vsatool.readers.files.archives import ZIP_MAGIC
+from vsatool.readers.files.sources import Source
 from vsatool.readers.prose.markup_limits import check_size
 from vsatool.readers.reader import Probe
-from vsatool.readers.sources import Source
 
 WORD, POWERPOINT, EPUB = "word", "powerpoint", "epub"
 OPEN_TEXT, OPEN_SLIDES, WORKBOOK = "open text", "open slides", "workbook"

@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping
 
 from vsatool.core import limits
-from vsatool.readers.decoding import decoded
 from vsatool.readers.extracts import Extract
+from vsatool.readers.files.decoding import decoded
 from vsatool.readers.prose.markup_limits import check_size, too_deep
 from vsatool.readers.prose.titles import title_field
 from vsatool.readers.prose.wrapping import unwrapped

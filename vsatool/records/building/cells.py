@@ -21,8 +21,8 @@ from vsatool.fields.kinds.number import NumberColumn
 from vsatool.fields.profile import Profile
 from vsatool.fields.profiling import place_of_cell
 from vsatool.fields.stored import PackedCells, names_section, paths_section, words_section
-from vsatool.readers.batch import Batch, Cells
-from vsatool.readers.batching import ReadyPart
+from vsatool.readers.batches.batch import Batch, Cells
+from vsatool.readers.batches.batching import ReadyPart
 from vsatool.records.building.file_fields import FieldsBatch, with_file_fields
 from vsatool.records.building.waiting import WaitingRoom, bytes_of_batch, bytes_of_packed
 from vsatool.search.file_names import name_hashes

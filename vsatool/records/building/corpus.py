@@ -21,13 +21,13 @@ from vsatool.core.arrays import offsets_of
 from vsatool.core.errors import VsaError
 from vsatool.fields.column import Column
 from vsatool.fields.profile import Profile
-from vsatool.readers.batch import Batch
-from vsatool.readers.batching import ReadyPart
+from vsatool.readers.batches.batch import Batch
+from vsatool.readers.batches.batching import ReadyPart
 from vsatool.readers.documents import CorpusInput, CorpusPart
+from vsatool.readers.files.notes import FileNote
+from vsatool.readers.files.stop_words import read_stop_words
 from vsatool.readers.gathering import Input, Path
-from vsatool.readers.notes import FileNote
 from vsatool.readers.reader import MOST_FIELDS, TOO_MANY_FIELDS, Documents
-from vsatool.readers.stop_words import read_stop_words
 from vsatool.records.building import file_fields
 from vsatool.records.building.cells import CellsBuild
 from vsatool.records.building.extracts import EarlierExtracts, PackedExtracts, packed_extracts

@@ -12,10 +12,10 @@ from vsatool.core.messages import setting
 from vsatool.fields.column import Column
 from vsatool.fields.kinds import column_class
 from vsatool.query.columns import ColumnNames
-from vsatool.readers.batch import Batch, Cells
-from vsatool.readers.cells import typed_cells
-from vsatool.readers.file_facts import FileFacts
-from vsatool.readers.naming import overlaid
+from vsatool.readers.batches.batch import Batch, Cells
+from vsatool.readers.batches.cells import typed_cells
+from vsatool.readers.batches.naming import overlaid
+from vsatool.readers.files.file_facts import FileFacts
 from vsatool.readers.reader import Documents
 from vsatool.records.settings import RecordSettings
 

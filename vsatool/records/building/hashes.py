@@ -9,7 +9,7 @@ from xxhash import xxh3_64_intdigest
 
 from vsatool.build.changes import ItemChanges
 from vsatool.core.arrays import ArrayOf, Bools
-from vsatool.readers.batch import Batch
+from vsatool.readers.batches.batch import Batch
 from vsatool.records.header import TableContents
 from vsatool.records.layout import HASHES, KEY_HASHES
 from vsatool.records.stored import Records

@@ -13,7 +13,7 @@ from vsatool.fields.kinds import column_class, kinds_by_precedence
 from vsatool.fields.profile import NUMBER, OTHER, SHAPED, Hints, Profile
 from vsatool.fields.profiling import profile_of
 from vsatool.query.columns import ColumnNames
-from vsatool.readers.batch import Batch
+from vsatool.readers.batches.batch import Batch
 from vsatool.records.settings import RecordSettings
 
 

@@ -24,11 +24,11 @@ from vsatool.fields.kinds.id import as_id
 from vsatool.fields.kinds.number import NumberColumn
 from vsatool.fields.profile import FILLED, Profile
 from vsatool.query.columns import ColumnNames
-from vsatool.readers.batch import Batch, Part
-from vsatool.readers.batching import ReadyPart
+from vsatool.readers.batches.batch import Batch, Part
+from vsatool.readers.batches.batching import ReadyPart
+from vsatool.readers.batches.naming import check_width
+from vsatool.readers.batches.skipped import Skipped, skipped_in, skipped_notes
 from vsatool.readers.gathering import Input, Path
-from vsatool.readers.naming import check_width
-from vsatool.readers.skipped import Skipped, skipped_in, skipped_notes
 from vsatool.readers.tables import TableInput
 from vsatool.records.building.cells import CellsBuild
 from vsatool.records.building.grading import with_scales

@@ -6,7 +6,7 @@ from typing import Generic, TypeVar
 
 from vsatool.build.job import Spill
 from vsatool.fields.stored import PackedCells
-from vsatool.readers.batch import Batch
+from vsatool.readers.batches.batch import Batch
 
 Item = TypeVar("Item")
 

@@ -1,0 +1,1 @@
+"""What every reader yields: records, column by column."""

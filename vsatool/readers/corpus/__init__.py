@@ -1,0 +1,1 @@
+"""Cutting files into documents, and assembling those into batches."""

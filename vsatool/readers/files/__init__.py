@@ -1,0 +1,1 @@
+"""From a path or a pipe to UTF-8, cut into shards."""

@@ -1,0 +1,223 @@
+"""Where input comes from: files and pipes, compressed or not, as a stream of UTF-8."""
+
+import codecs
+import io
+import lzma
+import os
+import stat
+import sys
+import tempfile
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import cached_property, partial
+from itertools import chain
+from typing import IO, Any
+from zipfile import BadZipFile, ZipFile
+
+from xxhash import xxh3_128
+
+from vsatool.core.errors import VsaError
+from vsatool.core.messages import setting
+from vsatool.readers.files.archives import Member, only_member
+from vsatool.readers.files.compression import COMPRESSIONS, compression_of
+from vsatool.readers.files.decoding import check_encoding
+from vsatool.readers.files.utf8 import PassingRecoder
+
+Scratch = Callable[[], IO[bytes]]  # makes a file with no name, which lasts as long as the reading
+
+_MAGIC_BYTES = 16
+_READ_BYTES = 1 << 20
+_SAMPLE_BYTES = 8192  # that tell text from other files
+_NOT_TEXT = (b"%PDF", b"\x89PNG", b"GIF87a", b"GIF89a", b"\xff\xd8\xff", b"PK\3\4", b"\x89VSA")
+_COMPRESSED = tuple(magic for compression in COMPRESSIONS.values() for magic in compression.magic)
+
+
+@dataclass
+class Source:
+    """One input. `name` is for messages; `label` goes into the store, and so never depends on the current folder."""
+
+    name: str
+    label: str
+    path: str | None = None
+    spool: IO[bytes] | None = None  # what came through a pipe or from memory
+    in_folder: bool = False
+    suffix: str = ""  # in lower case, without that of the compression
+    encoding: str | None = None  # as the user named it
+    member: Member | None = None  # what is read, if this is a zip
+    stored_size: int = 0  # before any unpacking
+    modified: int | None = None  # seconds since 1970
+    # These are learnt while reading.
+    is_compressed: bool = False
+    encoding_used: str = "utf-8"
+    has_stray_bytes: bool = False
+
+    @classmethod
+    def from_path(cls, path: str, label: str, encoding: str | None) -> "Source":
+        label = os.fsencode(label).decode(errors="replace")
+        return cls(path, label, os.path.abspath(path), suffix=suffix_of(path), encoding=encoding)
+
+    @property
+    def verbatim(self) -> bool:
+        """Whether the UTF-8 read so far is the file's own bytes."""
+        if self.spool or self.member or self.is_compressed:
+            return False
+        return self.encoding_used == "utf-8" and not self.has_stray_bytes
+
+    def hold(self, data: bytes) -> None:
+        """Makes these the file's bytes, whatever becomes of the file."""
+        self.spool = io.BufferedReader(io.BytesIO(data))
+        self.is_compressed = data.startswith(_COMPRESSED)
+        if not self.is_compressed:
+            self.magic = data[:_MAGIC_BYTES]
+
+    @contextmanager
+    def open_raw(self) -> Iterator[IO[bytes]]:
+        try:
+            if self.spool:
+                self.spool.seek(0)
+                yield self.spool
+            else:
+                with open(str(self.path), "rb") as file:
+                    yield file
+        except (OSError, EOFError, lzma.LZMAError, zlib.error, BadZipFile) as error:
+            cause = getattr(error, "strerror", None) or error
+            raise VsaError(f"{self.name}: cannot be read: {cause}") from None
+
+    @contextmanager
+    def open(self) -> Iterator[Any]:
+        """The file's bytes, decompressed, as a binary file that can `peek`."""
+        with ExitStack() as stack:
+            file = stack.enter_context(self.open_raw())
+            if self.member:
+                file = stack.enter_context(self._open_member(file, self.member))
+            if compression := compression_of(file):
+                self.is_compressed = True
+                file = stack.enter_context(compression.open(file))
+            yield file
+
+    def _open_member(self, file: IO[bytes], member: Member) -> IO[bytes]:
+        try:
+            return ZipFile(file).open(member.name)
+        except NotImplementedError:
+            raise VsaError(f"{self.name}: is zipped by a method that cannot be read; unpack it first") from None
+
+    def digest(self) -> str:
+        state = xxh3_128()
+        with self.open_raw() as file:
+            for block in _blocks_of(file):
+                state.update(block)
+        return state.hexdigest()
+
+    def size(self) -> int | None:
+        """The number of bytes that `blocks` will give, about, if that is known."""
+        with self.open():
+            return os.path.getsize(str(self.path)) if self.verbatim else None
+
+    @cached_property
+    def magic(self) -> bytes:
+        """The first few bytes, decompressed."""
+        with self.open() as file:
+            return file.read(_MAGIC_BYTES)
+
+    def is_text(self) -> bool:
+        with self.open() as file:
+            start = file.read(_SAMPLE_BYTES)
+        self.magic = start[:_MAGIC_BYTES]  # saves opening each file of a folder once more
+        if start.startswith(_NOT_TEXT):
+            return False
+        return b"\0" not in start or self._has_wide_characters(start)
+
+    def _has_wide_characters(self, start: bytes) -> bool:
+        """Whether the encoding puts NUL bytes within ordinary letters."""
+        if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            return True
+        return b"\0" in "a".encode(self.encoding or "ascii")
+
+    def blocks(self) -> Iterator[bytes]:
+        """The text as valid UTF-8, without a byte order mark."""
+        recoder = PassingRecoder(self.encoding)
+        offset = 0
+        with self.open() as file:
+            for block in chain(_blocks_of(file), [b""]):
+                try:
+                    text = recoder.recode(block)
+                except UnicodeError as error:
+                    fault = offset + getattr(error, "start", 0)
+                    encoding = self.encoding or getattr(error, "encoding", None)
+                    raise undecodable(f"{self.name}, byte {fault:,}", encoding) from None
+                self.encoding_used = recoder.encoding
+                self.has_stray_bytes |= recoder.met_stray
+                yield text
+                offset += len(block)
+
+
+def is_surely_text(data: bytes) -> bool:
+    """Answers for most files what `Source.is_text` would, at a fraction of its cost."""
+    return not data.startswith(_NOT_TEXT + _COMPRESSED) and data.find(b"\0", 0, _SAMPLE_BYTES) < 0
+
+
+def suffix_of(path: str) -> str:
+    stem, suffix = os.path.splitext(path.lower())
+    if suffix in COMPRESSIONS:
+        _, suffix = os.path.splitext(stem)
+    return suffix
+
+
+def whole_seconds(nanoseconds: int) -> int:
+    return nanoseconds // 1_000_000_000
+
+
+def _blocks_of(file: IO[bytes]) -> Iterator[bytes]:
+    return iter(partial(file.read, _READ_BYTES), b"")
+
+
+def undecodable(place: str, encoding: str | None) -> VsaError:
+    return VsaError(f"{place}: not valid as {encoding} text; name the file's encoding with {setting('encoding')}")
+
+
+def spooled(name: str, blocks: Iterable[bytes], scratch: Scratch, encoding: str | None, suffix: str = "") -> Source:
+    """A source for input that can be read only once."""
+    spool = scratch()
+    spool.writelines(blocks)
+    spool.flush()
+    return Source(name, name, spool=spool, suffix=suffix, encoding=encoding, stored_size=spool.tell())
+
+
+def one_source(path: str, encoding: str | None, scratch: Scratch, label: str | None = None) -> Source:
+    """A file, a pipe, or `-` for standard input. A zip stands for the one file of data that it holds."""
+    source = _file_or_pipe(path, encoding, scratch, label)
+    with source.open_raw() as file:
+        source.member = only_member(source.name, file)
+    if source.member:
+        source.suffix = suffix_of(source.member.name)
+    return source
+
+
+def _file_or_pipe(path: str, encoding: str | None, scratch: Scratch, label: str | None) -> Source:
+    if path == "-":
+        return spooled("standard input", _blocks_of(sys.stdin.buffer), scratch, encoding=encoding)
+    source = Source.from_path(path, label or os.path.basename(path), encoding)
+    with source.open_raw() as file:
+        status = os.fstat(file.fileno())
+        if stat.S_ISREG(status.st_mode):
+            source.stored_size = status.st_size
+            source.modified = whole_seconds(status.st_mtime_ns)
+            return source
+        return spooled("a pipe", _blocks_of(file), scratch, encoding=encoding, suffix=source.suffix)
+
+
+@contextmanager
+def temporary_files() -> Iterator[Scratch]:
+    """Scratch files outside a build."""
+    with ExitStack() as stack:
+        yield lambda: stack.enter_context(tempfile.TemporaryFile())
+
+
+@contextmanager
+def opened(path: str | os.PathLike[str], encoding: str | None = None) -> Iterator[Source]:
+    """One source, outside a build."""
+    check_encoding(encoding)
+    with temporary_files() as scratch:
+        yield one_source(os.fspath(path), encoding, scratch)

@@ -1,0 +1,1 @@
+"""Listing a folder's files, and reading them in groups."""

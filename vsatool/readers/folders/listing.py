@@ -1,0 +1,184 @@
+"""The files below a folder. There may be a million, so listing them costs little more than a `stat` each."""
+
+import os
+import stat
+import struct
+from collections.abc import Callable, Collection, Mapping
+from operator import attrgetter
+from typing import NamedTuple
+
+from msgspec import Struct
+from xxhash import xxh3_64_intdigest
+
+from vsatool.core.errors import VsaError
+from vsatool.readers.files.notes import FileNote
+from vsatool.readers.files.sources import Source, suffix_of
+from vsatool.readers.folders import maildirs
+from vsatool.readers.folders.exclusion import Exclusion
+
+UNTRUSTED = 0  # the stamp of a file that may change again without its times showing it
+
+_BY_PRODUCTS = (b".vsa.lock", b".vsatool-draft", b".vsatool-cache")  # of any build into the folder
+_STATUS = struct.Struct("<QQQq")
+_LOW_64_BITS = (1 << 64) - 1
+_SECOND = 1_000_000_000
+_CLOCK_TICK = _SECOND // 20
+_COARSE_CLOCK_TICK = 2 * _SECOND  # of a file system that keeps only whole seconds
+_name_of = attrgetter("name")
+
+
+class FolderFile(Struct, gc=False, array_like=True):
+    name: bytes  # within the folder
+    size: int
+    modified: int  # seconds since 1970
+    stamp: int  # equal stamps mean equal content
+    digest: bytes = b""  # of its content, once that is known
+
+
+class CutFile(NamedTuple):
+    """A large file, which is cut here and not by a worker."""
+
+    source: Source
+    file: FolderFile
+    key: bytes  # a digest of all that decides whether it can be read
+    first_fault: Callable[[], FileNote | None]  # reads all of it here
+
+
+def stamp_of(name: bytes, status: os.stat_result, now: int) -> int:
+    """The time of the last change of status shows an edit that keeps the size and the modification time.
+
+    A file that changed within the clock's last tick could change again and keep that time too.
+    """
+    changed = status.st_ctime_ns
+    tick = _CLOCK_TICK if changed % _SECOND else _COARSE_CLOCK_TICK
+    if changed > now - tick:
+        return UNTRUSTED
+    modified = status.st_mtime_ns & _LOW_64_BITS  # a file may claim any year
+    return xxh3_64_intdigest(name + _STATUS.pack(status.st_ino, status.st_size, modified, changed))
+
+
+class Folder:
+    """`name` is for messages. A file's label is its name within the folder, after `prefix`."""
+
+    def __init__(
+        self,
+        name: str,
+        prefix: str,
+        encoding: str | None,
+        own_files: Collection[str],
+        now: int,
+        is_excluded: Exclusion | None = None,
+    ) -> None:
+        """`own_files` are the store's. They are passed over in silence, as is what is excluded."""
+        self.name = name
+        self.path = os.path.abspath(name)
+        self.prefix = prefix
+        self.encoding = encoding
+        self.files: list[FolderFile] = []  # in a fixed order
+        self.skipped: list[tuple[bytes, str]] = []  # each with the reason
+        self.opened: list[CutFile] = []
+        self.faults: dict[bytes, FileNote] = {}  # of the large files that cannot be read, by their keys
+        self.earlier_faults: Mapping[bytes, str] = {}  # the causes that the last build found, likewise
+        self._is_excluded = is_excluded
+        self._now = now
+        own = [os.stat(path) for path in own_files if os.path.exists(path)]
+        self._own_inodes = {(status.st_ino, status.st_dev) for status in own}
+        self._list()
+
+    def label(self, name: bytes) -> str:
+        return label_in(self.prefix, name)
+
+    def source(self, file: FolderFile) -> Source:
+        return source_in(self.name, self.path, self.prefix, file, self.encoding)
+
+    def has_files_still(self) -> bool:
+        root = os.fsencode(self.path)
+        return any(os.path.exists(os.path.join(root, file.name)) for file in self.files)
+
+    def is_as_listed(self, file: FolderFile) -> bool:
+        """Which a file that was only being replaced is not."""
+        try:
+            status = os.stat(os.path.join(os.fsencode(self.path), file.name))
+        except OSError:
+            return False
+        return stamp_of(file.name, status, self._now) == file.stamp != UNTRUSTED
+
+    def _list(self) -> None:
+        """Nearly in their final order, so that they lie in that order in memory too, and later passes are quicker."""
+        root = os.fsencode(self.path) + b"/"
+        waiting = [b""]
+        while waiting:
+            within = waiting.pop()
+            try:
+                with os.scandir(root + within) as entries:
+                    waiting += reversed(self._add_entries(within, sorted(entries, key=_name_of)))
+            except OSError as error:
+                if not within:
+                    raise VsaError(f"{self.name}: cannot be read: {error.strerror}") from None
+                self.skipped.append((within, str(error.strerror).lower()))
+        self.files.sort(key=_name_of)
+
+    def _add_entries(self, within: bytes, entries: list[os.DirEntry[bytes]]) -> list[bytes]:
+        """Returns the folders among them."""
+        folders = []
+        is_maildir = maildirs.is_maildir([entry.name for entry in entries])
+        for entry in self._wanted(within, entries, is_maildir):
+            name = within + entry.name
+            if name.endswith(_BY_PRODUCTS):
+                continue
+            is_hidden = entry.name.startswith(b".")
+            if is_hidden and is_maildir:
+                is_hidden = not maildirs.is_mail_folder(entry.path)
+            if not is_hidden and entry.is_dir(follow_symlinks=False):
+                folders.append(name + b"/")
+                continue
+            try:
+                status = entry.stat()
+            except OSError as error:
+                if isinstance(error, PermissionError) and not is_hidden:
+                    self.skipped.append((name, f"cannot be read: {error.strerror}"))
+                elif entry.is_symlink() or not isinstance(error, FileNotFoundError):  # or else it has only just gone
+                    self.skipped.append((name, "hidden" if is_hidden else "not a regular file"))
+                continue
+            if (status.st_ino, status.st_dev) in self._own_inodes:
+                continue
+            if is_hidden:
+                self.skipped.append((name, "hidden"))
+            elif stat.S_ISREG(status.st_mode):
+                stamp = stamp_of(name, status, self._now)
+                self.files.append(FolderFile(name, status.st_size, status.st_mtime_ns // _SECOND, stamp))
+            else:
+                self.skipped.append((name, "not a regular file"))
+        return folders
+
+    def _wanted(self, within: bytes, entries: list[os.DirEntry[bytes]], is_maildir: bool) -> list[os.DirEntry[bytes]]:
+        if is_maildir:
+            entries = [entry for entry in entries if not maildirs.holds_no_mail(entry.name)]
+        if self._is_excluded is None:
+            return entries
+        return [entry for entry in entries if not self._is_excluded(_path_to_match(within, entry))]
+
+
+def _path_to_match(within: bytes, entry: os.DirEntry[bytes]) -> str:
+    ending = b"/" if entry.is_dir(follow_symlinks=False) else b""
+    return os.fsdecode(within + entry.name + ending)
+
+
+def source_in(folder: str, path: str, prefix: str, file: FolderFile, encoding: str | None) -> Source:
+    """`folder` is as the user gave it, and `path` is absolute."""
+    within = os.fsdecode(file.name)
+    return Source(
+        name=f"{folder.removesuffix('/')}/{within}",
+        label=label_in(prefix, file.name),
+        path=f"{path}/{within}",
+        in_folder=True,
+        suffix=suffix_of(within),
+        encoding=encoding,
+        stored_size=file.size,
+        modified=file.modified,
+    )
+
+
+def label_in(prefix: str, name: bytes) -> str:
+    whole = os.path.join(os.fsencode(prefix), name) if prefix else name
+    return whole.decode(errors="replace")

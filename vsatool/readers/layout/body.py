@@ -1,0 +1,171 @@
+"""What the lines below a header are: rows, comments, the header again, or notes below the table."""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from vsatool.core.errors import shown
+from vsatool.core.messages import setting
+from vsatool.readers.layout.dialect import Dialect
+from vsatool.readers.layout.headers import Header
+from vsatool.readers.layout.rows import Row, columns_of_quantities, is_quantity
+
+_TYPICAL_ROWS = 20
+_SENTENCE_WORDS = 8
+_NOTE_WORD = (
+    r"(?:data )?sources?|(?:foot)?notes?|(?:symbol )?legend|quellen?|stand|fuente|fonte|bron|notas?|anmerkung(?:en)?"
+    r"|how to cite|citation|special values?|available flags|last updated?"
+)
+_NOTE_START = re.compile(
+    rf"(?:{_NOTE_WORD}) ?\d* ?:|[_=-]{{3,}}$|```$|©|\(c\) |copyright\b|[*†]+ ?\w+ \w|\(\d+ rows?\b|\d+ rows? in set",
+    re.IGNORECASE,
+)
+_NOTE_HEADING = re.compile(rf"(?:{_NOTE_WORD})$|[*†]|.*:$", re.IGNORECASE)
+
+
+class Body(NamedTuple):
+    """The habits of a table's rows. They are told from its first ones, so that every part reads by the same rules."""
+
+    width: int
+    fewest_cells: int  # in a row; less than the width if rows leave off empty cells
+    header_cells: list[str]
+    quantities: tuple[int, ...]  # the columns of numbers or dates
+    has_hash_rows: bool  # data that starts with #
+    has_gaps: bool  # blank lines between most rows
+    has_lone_cells: bool  # rows that fill only one cell
+    most_words: int  # in a cell of the first column
+
+    def is_comment(self, cells: Sequence[str]) -> bool:
+        """A row that starts with # but fits the table is data."""
+        if not cells[0].startswith("#"):
+            return False
+        is_spaced = cells[0].startswith("# ")
+        if len(cells) != self.width:
+            could_be_row = self.has_hash_rows or self.fewest_cells <= len(cells) <= self.width
+            return is_spaced or not could_be_row
+        if not is_spaced or self.has_hash_rows:
+            return False
+        if 0 in self.quantities:
+            return True
+        is_padded = self.width > 1 and not any(cells[1:])
+        has_quantity = any(is_quantity(cell.strip()) for cell in cells)
+        lacks_quantities = bool(self.quantities) and not has_quantity
+        return is_padded or lacks_quantities
+
+    def is_header(self, cells: Sequence[str]) -> bool:
+        if len(self.header_cells) < 2:
+            return False
+        if cells[0].strip() != self.header_cells[0]:
+            return False
+        return [cell.strip() for cell in cells] == self.header_cells
+
+    def notes_below(self, rows: Sequence[Row], ends_in_newline: bool) -> Sequence[Row]:
+        """Those of a file's last rows that are notes. The first of `rows` is never one."""
+        start = len(rows)
+        while start > 1 and self._may_be_note(rows[start - 1]):
+            start -= 1
+        for number in range(start, len(rows)):
+            row = rows[number]
+            set_off = not rows[number - 1].touches(row) and not self.has_gaps
+            may_be_cut = number == len(rows) - 1 and not ends_in_newline
+            if self._opens_notes(row, set_off, may_be_cut):
+                return rows[number:]
+        return []
+
+    def _fits(self, row: Row) -> bool:
+        return self.fewest_cells <= len(row.cells) and not any(row.cells[self.width :])
+
+    def _may_be_note(self, row: Row) -> bool:
+        is_labelled = row.filled == 2 and _NOTE_START.match(row.cell(0))
+        if row.filled == 1 or is_labelled:
+            return True
+        if not self._fits(row):
+            return sum(map(is_quantity, row.cells)) < 2 or row.filled == 2
+        measures = [column for column in self.quantities if column]
+        if measures:
+            return not any(is_quantity(row.cell(column)) for column in measures)
+        return row.filled == 2 and self.width > 3
+
+    def _opens_notes(self, row: Row, set_off: bool, may_be_cut: bool) -> bool:
+        first_cell = next(filter(None, row.cells))
+        is_marked = bool(_NOTE_START.match(first_cell))
+        if self.width == 1:
+            return is_marked and set_off
+        fills_a_row = self._fits(row) and row.filled > 1
+        if is_marked and not fills_a_row:
+            return True
+        if set_off and (is_marked or _NOTE_HEADING.match(first_cell)):
+            return True
+        if fills_a_row or row.starts_with_hash:
+            return False
+        words = len(first_cell.split())
+        is_out_of_place = 0 in self.quantities and first_cell[0].isalpha() and bool(row.cells[0])
+        if set_off and not self._fits(row):
+            return not may_be_cut or words > self.most_words or is_out_of_place
+        if row.filled > 1 or self.has_lone_cells or not row.cells[0]:
+            return False
+        if set_off:
+            return is_out_of_place or words > max(2, self.most_words)
+        if is_out_of_place:
+            return words > 2
+        is_sentence = words >= _SENTENCE_WORDS and first_cell.endswith(".")
+        if self._fits(row) and not is_sentence:  # a long name, of which nothing else is known
+            return False
+        return words > 2 * self.most_words + 3
+
+
+def skipped_below(notes: Sequence[Row], noun: str) -> str:
+    """What the user is told of the notes below a table, whose rows are counted in `noun`s."""
+    first, last = notes[0].first_line, notes[-1].last_line
+    extent = f"{noun}s {first} to {last}" if last > first else f"{noun} {first}"
+    start = shown(notes[0].text)
+    return f"skipped the notes below the table ({extent}, from {start}); {setting('all_rows')} overrides this"
+
+
+def body_of(dialect: Dialect) -> Body:
+    # In a drawn table, a short row does not show which of its cells is the empty one.
+    return body_below(dialect.header, dialect.first_rows, may_stop_short=not dialect.syntax.is_drawn)
+
+
+def body_below(header: Header, first_rows: Sequence[Row], may_stop_short: bool) -> Body:
+    width = len(header.names)
+    header_cells = list(header.typed)
+    rows = [row for row in first_rows if row.cells != header_cells]
+    uncommented = [row for row in rows if not row.is_like_comment]
+    plain = [row for row in uncommented if row.cell(0) != "#"] or rows
+    whole = [row for row in plain if len(row.cells) >= width]
+    typical = [row for row in whole if row.filled >= min(3, width)]
+    last_line = typical[-1].first_line if typical else 0
+    inner = [row for row in plain if row.first_line <= last_line]
+    gaps = sum(not row.touches(below) for row, below in pairwise(inner))
+    lone = [row for row in inner if row.filled == 1]
+    first_cells = [row.cell(0) for row in typical or plain[:1]]
+    body = Body(
+        width=width,
+        fewest_cells=width,
+        header_cells=header_cells,
+        quantities=tuple(columns_of_quantities(typical[:_TYPICAL_ROWS], width)),
+        has_hash_rows=any(row.starts_with_hash for row in typical),
+        has_gaps=gaps > max(1, len(inner) / 2),
+        has_lone_cells=any(len(row.cells) > 1 for row in lone),
+        most_words=max((len(cell.split()) for cell in first_cells), default=0),
+    )
+    if not may_stop_short:
+        return body
+    notes = body.notes_below(plain, ends_in_newline=True)
+    table = plain[: len(plain) - len(notes)]
+    data = [row for row in table if not body.is_comment(row.cells)]
+    return body._replace(fewest_cells=_fewest_cells(data, width))
+
+
+def _fewest_cells(rows: Sequence[Row], width: int) -> int:
+    """The last row is no evidence of a habit, as the file may have been cut there."""
+    widths = [len(row.cells) for row in rows[:-1]]
+    short = [cells for cells in widths if cells < width]
+    whole = [row for row in rows if len(row.cells) == width]
+    writes_empty_cells = not all(row.cells[-1] for row in whole)
+    least_share = 0.25 if writes_empty_cells else 0.05
+    if len(short) < max(2, least_share * len(rows)):
+        return width
+    return min(short)

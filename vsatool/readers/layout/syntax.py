@@ -1,0 +1,173 @@
+"""How delimited text is cut into records and cells."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from vsatool.core import limits
+from vsatool.readers.files.shards import after_last_line
+from vsatool.readers.layout.alignment import Gutter, cut_at
+from vsatool.readers.layout.rows import Row
+
+SPACES = " "  # as a delimiter: any run of white space
+WIDE_SPACES = "  "  # two or more, so that a cell may hold single ones
+RULE = re.compile(r"[ |+:]*+[-=_]{2}[-=_ |+:]*+[\r\n]*")  # a line drawn across a table
+END_OF_FILE = "\x1a"  # as DOS programs mark it
+
+_BOM_BYTES = 3
+_END = r"(?:\r\n?|\n)"
+_QUOTED = r'"[^"]*+(?:""[^"]*+)*+"'
+_SPACED_CELL = re.compile(rf"{_QUOTED}(?!\S)|\S+")
+_TABBED_CELL = re.compile(rf"\t( *+{_QUOTED} *+(?=\t|\Z)|[^\t]*+)")
+_WHOLLY_QUOTED = re.compile(_QUOTED)
+
+
+class BrokenQuote(Exception):
+    """Its arguments are the record's line, and the `csv` module's words."""
+
+
+class Syntax(NamedTuple):
+    delimiter: str
+    backslashes: bool = False  # escape quotes and delimiters
+    ruled: bool = False  # a table drawn with bars and dashes, as by Markdown or psql
+    tabbed_width: int = 0  # of a TSV's rows, by which a stray quote is told from one that opens a cell of many lines
+    gutters: tuple[Gutter, ...] = ()  # between columns that are told by their position
+    keeps_spaces: bool = False  # at the start of a cell
+
+    @property
+    def is_drawn(self) -> bool:
+        """Whether the text was laid out for the eye. Each line is then one record."""
+        return self.ruled or self.delimiter in (SPACES, WIDE_SPACES)
+
+    def rows(self, text: str, first_line: int = 1, strict: bool = False) -> Iterator[Row]:
+        """Every record, blank or not, with its cells as typed. Only a `strict` reading minds broken quotes."""
+        text = text.rstrip(END_OF_FILE)
+        if self.is_drawn:
+            return self._drawn_rows(text, first_line)
+        if self.tabbed_width and not self.backslashes and '"' in text:
+            return self._tabbed_rows(text, first_line)
+        return self._csv_rows(text, first_line, strict)
+
+    def filled_rows(self, text: str, first_line: int = 1) -> Iterator[Row]:
+        """The rows that are not blank, read leniently and trimmed, to tell the layout from."""
+        try:
+            for row in self.rows(text, first_line):
+                cells = [cell.strip() for cell in row.cells]
+                if any(cells):
+                    yield row._replace(cells=cells)
+        except BrokenQuote:  # the real reading names the fault
+            return
+
+    def after_last_record(self, data: bytes) -> int:
+        """Where the last whole record ends. As in the `csv` module, a quote counts only at the start of a cell."""
+        end = after_last_line(data)
+        if self.is_drawn:
+            return end
+        has_escapes = self.backslashes and b"\\" in data
+        if b'"' not in data and not has_escapes:
+            return end
+        is_tabbed = self.tabbed_width and not self.backslashes
+        record = self._tabbed_record(_END) if is_tabbed else self._csv_record()
+        records = re.compile(rb"(?:\xef\xbb\xbf)?(?:%s)*+" % record.encode()).match(data, 0, end)
+        assert records
+        only_a_bom = records.end() == _BOM_BYTES and data.startswith(b"\xef")
+        return 0 if only_a_bom else records.end()
+
+    def _csv_record(self) -> str:
+        gap = re.escape(self.delimiter)
+        quoted, bare = _QUOTED, rf"[^{gap}\r\n]*+"
+        if self.backslashes:
+            quoted = r'"(?:[^"\\]++|\\[\s\S]|"")*+"'
+            bare = rf"(?:[^{gap}\r\n\\]++|\\[^\r]|\\)*+"
+        cell = rf' *+(?:{quoted}|(?!")){bare}'
+        return rf"(?:# [^\r\n]*+|{cell}(?:{gap}{cell})*+){_END}"
+
+    def _tabbed_record(self, end: str) -> str:
+        """A line is a record by itself if it and the next are whole rows, or if its quotes are not those of CSV."""
+        whole_row = rf"(?:[^\t\r\n]*+\t){{{self.tabbed_width - 1}}}[^\t\r\n]*+"
+        cell = rf'(?: *+{_QUOTED} *+|(?! *+")[^\t\r\n]*+)'
+        by_itself = rf"{whole_row}{_END}(?=[\r\n]*+{whole_row}{end})"
+        quoted = rf"{cell}(?:\t{cell})*+{end}"
+        # In the middle of a file, a cell that is still open may be closed by bytes that are yet to come.
+        still_open = rf'(?!(?:{cell}\t)*+ *+"[^"]*+(?:""[^"]*+)*+\Z)' if end == _END else ""
+        return rf"{by_itself}|{quoted}|{still_open}[^\r\n]*+{end}"
+
+    def _tabbed_rows(self, text: str, line: int) -> Iterator[Row]:
+        for match in re.finditer(self._tabbed_record(rf"(?:{_END}|\Z)"), text):
+            record = match[0].rstrip("\r\n")
+            breaks = record.count("\n") + record.count("\r") - record.count("\r\n")
+            yield Row(line, line + breaks, self._tabbed_cells(record, breaks))
+            line += breaks + 1
+
+    def _tabbed_cells(self, record: str, breaks: int) -> list[str]:
+        cells = record.split("\t")
+        if '"' not in record:
+            return cells
+        if breaks or len(cells) != self.tabbed_width:
+            cells = _TABBED_CELL.findall("\t" + record)
+        return list(map(_unquoted, cells))
+
+    def _drawn_rows(self, text: str, first_line: int) -> Iterator[Row]:
+        for number, line in enumerate(io.StringIO(text, newline=""), first_line):
+            if not RULE.fullmatch(line):
+                yield Row(number, number, self._drawn_cells(line))
+
+    def _drawn_cells(self, line: str) -> list[str]:
+        if self.gutters and (cells := cut_at(line, self.gutters)):
+            return cells
+        line = line.strip()
+        if self.delimiter == SPACES:
+            return list(map(_unquoted, _SPACED_CELL.findall(line)))
+        if self.delimiter == WIDE_SPACES:
+            return list(map(_unquoted, re.split(r"\s{2,}|\t", line)))
+        return [cell.replace("\\|", "|") for cell in re.split(r"(?<!\\)\|", line)]
+
+    def _csv_rows(self, text: str, first_line: int, strict: bool) -> Iterator[Row]:
+        csv.field_size_limit(limits.CELL_CHARACTERS)
+        if self.backslashes:
+            text = re.sub(r"(?s)\\(.)", self._escape, text)
+        line = first_line
+        escape = "\\" if self.backslashes else None
+
+        def lines() -> Iterator[str]:
+            for number, typed in enumerate(io.StringIO(text, newline=""), first_line):
+                may_be_comment = number == line and typed.startswith("# ")
+                yield self._with_closed_quotes(typed) if may_be_comment else typed
+
+        source = lines() if "# " in text else io.StringIO(text, newline="")
+        skip = not self.keeps_spaces or self._has_spaces_before_a_quote(text)
+        reader = csv.reader(source, delimiter=self.delimiter, skipinitialspace=skip, strict=strict, escapechar=escape)
+        try:
+            for cells in reader:
+                following = first_line + reader.line_num
+                yield Row(line, following - 1, cells)
+                line = following
+        except csv.Error as error:
+            raise BrokenQuote(line, str(error)) from None
+
+    def _has_spaces_before_a_quote(self, text: str) -> bool:
+        """Such a quote opens a cell only if the spaces are skipped."""
+        gap = re.escape(self.delimiter)
+        up_to_it = rf'(?:(?:{_QUOTED}|(?! +"))[^{gap}\r\n]*+[{gap}\r\n])*+ +"'
+        return ' "' in text and re.match(up_to_it, text) is not None
+
+    def _with_closed_quotes(self, line: str) -> str:
+        """A quote in a comment must not take in the rows below it."""
+        try:
+            next(csv.reader([line], delimiter=self.delimiter, skipinitialspace=True, strict=True))
+        except csv.Error:
+            return line.replace('"', "'")
+        return line
+
+    def _escape(self, match: re.Match[str]) -> str:
+        """The `csv` module would drop the backslash before any character. MySQL writes \\N for no value."""
+        if match[1] in "\"'\\\n" + self.delimiter:
+            return match[0]
+        return "" if match[1] == "N" else "\\" + match[0]
+
+
+def _unquoted(cell: str) -> str:
+    trimmed = cell.strip()
+    return trimmed[1:-1].replace('""', '"') if _WHOLLY_QUOTED.fullmatch(trimmed) else cell

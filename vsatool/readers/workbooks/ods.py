@@ -1,0 +1,93 @@
+"""What calamine does not tell of an .ods sheet: how its numbers are shown, its formulas and its merged cells."""
+
+import re
+from itertools import product
+from xml.parsers import expat
+from zipfile import ZipFile
+
+from vsatool.core import limits
+from vsatool.readers.workbooks.currencies import currency_in
+from vsatool.readers.workbooks.markup import Markup, Merge, NumberFormat, Position
+
+CONTENT_PART = "content.xml"
+_CELL_TAGS = ("table:table-cell", "table:covered-table-cell")
+_PADDED = re.compile(r"0[0-9]+")
+_PERCENTAGE = NumberFormat(is_percentage=True)
+
+
+def read_markup(archive: ZipFile, sheet_name: str) -> Markup:
+    scanner = _Scanner(sheet_name)
+    parser = expat.ParserCreate()
+    parser.buffer_text = True
+    parser.StartElementHandler = scanner.start
+    parser.CharacterDataHandler = scanner.text
+    with archive.open(CONTENT_PART) as file:
+        parser.ParseFile(file)
+    return scanner.markup
+
+
+class _Scanner:
+    """Follows the elements of one sheet. An element may stand for a run of equal rows or cells."""
+
+    def __init__(self, sheet_name: str) -> None:
+        self.markup = Markup()
+        self._sheet_name = sheet_name
+        self._in_sheet = False
+        self._rows = range(1, 1)
+        self._columns = range(1, 1)
+        self._value_type: str | None = None
+        self._may_show_currency = False  # whether only the cell's text can tell its currency
+
+    def start(self, tag: str, attributes: dict[str, str]) -> None:
+        if tag == "table:table":
+            self._in_sheet = attributes.get("table:name") == self._sheet_name
+            self._value_type = None
+            self._may_show_currency = False
+        elif self._in_sheet and tag == "table:table-row":
+            self._rows = _run_after(self._rows, attributes.get("table:number-rows-repeated"))
+            self._columns = range(1, 1)
+        elif self._in_sheet and tag in _CELL_TAGS:
+            self._start_cell(attributes)
+
+    def text(self, as_shown: str) -> None:
+        if self._value_type == "float" and _PADDED.fullmatch(as_shown):
+            self._set_format(NumberFormat(digit_mask="0" * len(as_shown)))
+        elif self._may_show_currency and (currency := currency_in(as_shown)):
+            self._set_format(NumberFormat(currency=currency))
+
+    def _start_cell(self, attributes: dict[str, str]) -> None:
+        self._columns = _run_after(self._columns, attributes.get("table:number-columns-repeated"))
+        self._value_type = attributes.get("office:value-type")
+        if self._value_type:
+            self.markup.last_row = self._rows.stop - 1
+            self.markup.last_column = max(self.markup.last_column, self._columns.stop - 1)
+        elif "table:formula" in attributes:
+            self.markup.formulas.append(Position(self._rows.start, self._columns.start))
+        if self._value_type == "percentage":
+            self._set_format(_PERCENTAGE)
+        currency = attributes.get("office:currency")
+        if currency:
+            self._set_format(NumberFormat(currency=currency))
+        self._may_show_currency = not currency and self._value_type in ("float", "currency")
+        if self._value_type and "table:number-rows-spanned" in attributes:
+            self._note_merge(attributes)
+
+    def _note_merge(self, attributes: dict[str, str]) -> None:
+        if self._will_be_refused():
+            return
+        top = self._rows[-1]
+        bottom = top + int(attributes["table:number-rows-spanned"]) - 1
+        width = int(attributes.get("table:number-columns-spanned", 1))
+        for left in self._columns:
+            self.markup.merges.append(Merge(Position(top, left), Position(bottom, left + width - 1)))
+
+    def _will_be_refused(self) -> bool:
+        return self.markup.last_row * self.markup.last_column > limits.SHEET_CELLS
+
+    def _set_format(self, number_format: NumberFormat) -> None:
+        if not self._will_be_refused():
+            self.markup.formats.update(dict.fromkeys(product(self._rows, self._columns), number_format))
+
+
+def _run_after(previous: range, repeats: str | None) -> range:
+    return range(previous.stop, previous.stop + int(repeats or 1))

@@ -1,0 +1,156 @@
+"""What calamine does not tell of an .xlsx sheet: how its numbers are shown, and which cells hold formulas.
+
+Merged cells are noted on the way, since calamine would parse the sheet once more for them.
+"""
+
+import posixpath
+import re
+from datetime import datetime
+from functools import cache
+from string import digits
+from xml.etree import ElementTree
+from xml.parsers import expat
+from zipfile import ZipFile
+
+from vsatool.readers.workbooks.currencies import currency_in
+from vsatool.readers.workbooks.markup import Markup, Merge, NumberFormat, Position
+
+WORKBOOK_PART = "xl/workbook.xml"
+_LITERAL = re.compile(r'"[^"]*"|[\\_*].|\[[^\]]*\]')  # quoted, escaped, padding, filling, or a colour or locale
+_DIGIT_MASK = re.compile(r"0+(?:[- ]0+)*")  # as for a postcode: 00000, or 00000-0000
+_BRACKETED_CURRENCY = re.compile(r"\[\$(?P<sign>[^\]-]+)")  # as in [$€-407]; [$-407] is only a locale
+_NEVER_SHOWN = re.compile(r'[_*].|\[[^\]]*\]|["\\#?]|General')
+_RANGE = re.compile(r"([A-Za-z]{1,3})([0-9]{1,9}):([A-Za-z]{1,3})([0-9]{1,9})")
+_BUILT_IN_PERCENTAGES = {9, 10}
+_BUILT_IN_DOLLARS = {5, 6, 7, 8, 42, 44}
+_EAST_ASIAN_DATES = {27, 28, 29, 30, 31, 36, 50, 51, 52, 53, 54, 55, 56, 57, 58}
+_EAST_ASIAN_TIMES = {32, 33, 34, 35}
+_EPOCH_1900, _EPOCH_1904 = datetime(1899, 12, 30), datetime(1904, 1, 1)
+
+
+def read_markup(archive: ZipFile, sheet_name: str) -> Markup:
+    workbook = ElementTree.fromstring(archive.read(WORKBOOK_PART))
+    scanner = _Scanner(_formats_by_style(archive, _epoch_of(workbook)))
+    parser = expat.ParserCreate()
+    parser.StartElementHandler = scanner.start
+    with archive.open(_sheet_part(archive, workbook, sheet_name)) as file:
+        parser.ParseFile(file)
+    return scanner.markup
+
+
+def _epoch_of(workbook: ElementTree.Element) -> datetime:
+    flags = {properties.get("date1904") for properties in workbook.iterfind("{*}workbookPr")}
+    return _EPOCH_1904 if flags & {"1", "true"} else _EPOCH_1900
+
+
+def _sheet_part(archive: ZipFile, workbook: ElementTree.Element, sheet_name: str) -> str:
+    sheets = {sheet.get("name"): sheet for sheet in workbook.iterfind("{*}sheets/{*}sheet")}
+    [link] = [value for key, value in sheets[sheet_name].items() if key.endswith("}id")]
+    relations = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+    targets = {relation.get("Id"): relation.get("Target", "") for relation in relations}
+    path = posixpath.normpath(posixpath.join("/xl", targets[link])).lstrip("/")
+    spellings = {name.lower(): name for name in archive.namelist()}
+    return spellings[path.lower()]
+
+
+def _formats_by_style(archive: ZipFile, epoch: datetime) -> dict[str, NumberFormat]:
+    """Only those that change what is read."""
+    if "xl/styles.xml" not in archive.namelist():
+        return {}
+    styles = ElementTree.fromstring(archive.read("xl/styles.xml"))
+    codes = {entry.get("numFmtId"): entry.get("formatCode") for entry in styles.iterfind("{*}numFmts/{*}numFmt")}
+    formats = {}
+    for index, style in enumerate(styles.iterfind("{*}cellXfs/{*}xf")):
+        format_id = style.get("numFmtId", "0")
+        code = codes.get(format_id)
+        number_format = _custom_format(code) if code else _built_in_format(int(format_id), epoch)
+        if number_format != NumberFormat():
+            formats[str(index)] = number_format
+    return formats
+
+
+def _built_in_format(format_id: int, epoch: datetime) -> NumberFormat:
+    if format_id in _EAST_ASIAN_DATES | _EAST_ASIAN_TIMES:
+        return NumberFormat(epoch=epoch, is_time=format_id in _EAST_ASIAN_TIMES)
+    if format_id in _BUILT_IN_DOLLARS:
+        return NumberFormat(currency="$")
+    return NumberFormat(is_percentage=format_id in _BUILT_IN_PERCENTAGES)
+
+
+def _custom_format(code: str) -> NumberFormat:
+    pattern = _LITERAL.sub("", code.replace("\\-", "-"))
+    for_positives, _, _ = pattern.partition(";")
+    if "%" in for_positives:
+        return NumberFormat(is_percentage=True)
+    if currency := _currency_of(code):
+        return NumberFormat(currency=currency)
+    if len(for_positives) > 1 and _DIGIT_MASK.fullmatch(for_positives):
+        return NumberFormat(digit_mask=for_positives)
+    return NumberFormat()
+
+
+def _currency_of(code: str) -> str:
+    for_positives, _, _ = code.partition(";")
+    if bracketed := _BRACKETED_CURRENCY.search(for_positives):
+        sign = bracketed["sign"].strip()
+        return currency_in(sign) or sign
+    return currency_in(_NEVER_SHOWN.sub("", for_positives))
+
+
+@cache
+def _column_number(letters: str) -> int:
+    number = 0
+    for letter in letters.upper():
+        number = 26 * number + ord(letter) - ord("A") + 1
+    return number
+
+
+class _Scanner:
+    """Follows the elements of a sheet. A row or cell that does not give its place comes after the last."""
+
+    def __init__(self, formats: dict[str, NumberFormat]) -> None:
+        self.markup = Markup()
+        self._formats = formats
+        self._row = 0
+        self._column = 0
+        self._cell: dict[str, str] = {}
+
+    def start(self, tag: str, attributes: dict[str, str]) -> None:
+        if ":" in tag:
+            _, _, tag = tag.partition(":")
+        if tag == "c":
+            self._start_cell(attributes)
+        elif tag in ("v", "is"):
+            self._note_value()
+        elif tag == "row":
+            self._row = int(attributes.get("r", self._row + 1))
+            self._column = 0
+        elif tag == "f" and self._cell and self._cell.get("t") != "str":
+            self.markup.formulas.append(Position(self._row, self._column))
+        elif tag == "mergeCell":
+            self._note_merge(attributes.get("ref", ""))
+        elif tag == "extLst":  # whose formulas belong to no cell
+            self._cell = {}
+
+    def _start_cell(self, attributes: dict[str, str]) -> None:
+        self._cell = {"s": "0", **attributes}
+        if reference := attributes.get("r"):
+            letters = reference.rstrip(digits)
+            self._column = _column_number(letters)
+            self._row = int(reference.removeprefix(letters))
+        else:
+            self._column += 1
+
+    def _note_merge(self, reference: str) -> None:
+        if corners := _RANGE.fullmatch(reference):
+            left, top, right, bottom = corners.groups()
+            first = Position(int(top), _column_number(left))
+            last = Position(int(bottom), _column_number(right))
+            self.markup.merges.append(Merge(first, last))
+
+    def _note_value(self) -> None:
+        markup = self.markup
+        markup.last_row = max(markup.last_row, self._row)
+        markup.last_column = max(markup.last_column, self._column)
+        if number_format := self._formats.get(self._cell.get("s", "")):
+            markup.formats[self._row, self._column] = number_format

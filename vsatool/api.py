@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Self, cast
+from typing import TYPE_CHECKING, Any, Literal, Self, cast
 
 from vsatool.core import limits
 from vsatool.core.errors import VsaError
@@ -142,17 +142,17 @@ class Index:
         one_pole: bool = False,
         z_scores: bool = False,
         measure: str | None = None,
-        k: int = 10,
+        k: int | Literal["all"] = 10,
         show: bool = True,
     ) -> Hits:
-        """The k best rows, documents or words. `show=False` leaves out cells and snippets, which saves time."""
+        """The k best rows, documents or words, or all. `show=False` leaves out cells and snippets, which saves time."""
         if explain and z_scores:
             raise VsaError(
                 f"{setting('explain')} shares out the score itself, so it does not go with {setting('z_scores')}"
             )
         options = Options(
             measure=self._measure("query", measure),
-            k=limits.check("k", k, 1, limits.HITS),
+            k=self._most_hits(k),
             explain=explain,
             expand=expand,
             one_pole=one_pole,
@@ -180,14 +180,14 @@ class Index:
         plain: bool = False,
         z_scores: bool = False,
         measure: str | None = None,
-        k: int = 10,
+        k: int | Literal["all"] = 10,
         show: bool = True,
     ) -> Hits:
         """Documents in which the words stand close, or rows in which two columns' values lie close."""
         model = self._records("proximity")
         options = Options(
             measure=self._measure("proximity", measure),
-            k=limits.check("k", k, 1, limits.HITS),
+            k=self._most_hits(k),
             z_scores=z_scores,
             show=show,
         )
@@ -301,6 +301,13 @@ class Index:
                 f"use {', '.join(measures)}"
             )
         return measure
+
+    def _most_hits(self, k: int | Literal["all"]) -> int:
+        if k == "all":
+            return max(len(self), 1)
+        if k is None or isinstance(k, str) or not 1 <= k <= limits.HITS:
+            raise VsaError(f"{setting('k')} must be from 1 to {limits.HITS:,}, or 'all', not {k!r}")
+        return k
 
     def _refuse(self, **settings: object) -> None:
         """For settings that this kind of store has no use for."""

@@ -33,7 +33,7 @@ _VALUE_PIECE = re.compile(
 )
 _ESCAPE_IN_DOUBLE_QUOTES = re.compile(r'\\(["\\])')
 _LONG_FLAG = re.compile(r"(?P<flag>--[^\s=]*)(?P<equals>=?)")
-_SHORT_FLAG = re.compile(r"(?P<flag>-[a-z])(?P<equals>)(?=\s*[-+]?\d+(?!\S))")  # only if a number follows
+_SHORT_FLAG = re.compile(r"(?P<flag>-[a-z])(?P<equals>)(?=(?:\s*[-+]?\d+|\s+all)(?!\S))")  # only if its value follows
 
 
 class Request(NamedTuple):

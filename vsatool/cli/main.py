@@ -32,6 +32,15 @@ JOBS = {
 }
 COMMANDS = tuple(chain.from_iterable(JOBS.values()))
 _COMMANDS_THAT_USE_BLAS = ("build-space", "export")
+_HOW_TO_SORT = "--high COL or --low COL orders the hits by a column"
+_HINTS = {  # by command, and an option that it lacks
+    ("query", "--sort"): _HOW_TO_SORT,
+    ("query", "--sort-by"): _HOW_TO_SORT,
+    ("query", "--order-by"): _HOW_TO_SORT,
+    ("query", "--count"): "to count the hits, give -k all --format jsonl and pipe them to wc -l",
+    ("query", "--all"): "-k all gives every hit",
+    ("query", "--limit"): "-k N says how many hits to give",
+}
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
@@ -135,7 +144,12 @@ def run(arguments: Sequence[str] | None = None) -> int:
 def _usage_message(error: click.ClickException) -> str:
     context = getattr(error, "ctx", None)
     command = context.command_path if context else "vsatool"
-    return f"{error.format_message().rstrip('.')}; see {command} --help"
+    message = error.format_message().rstrip(".")
+    if context and isinstance(error, click.NoSuchOption):
+        hint = _HINTS.get((context.info_name, error.option_name))
+        if hint:
+            message = f"there is no option {error.option_name}; {hint}"
+    return f"{message}; see {command} --help"
 
 
 def main() -> NoReturn:

@@ -35,6 +35,18 @@ class Assignment(click.ParamType):
             self.fail(f"{assigned!r} is not a valid number", param, ctx)
 
 
+class NumberOrAll(click.ParamType):
+    name = "number or all"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int | str:
+        if str(value).lower() == "all":
+            return "all"
+        try:
+            return int(value)
+        except ValueError:
+            self.fail(f"{value!r} is not a valid integer, nor 'all'", param, ctx)
+
+
 PATH = FilePath()
 COLUMN_AND_NUMBER = Assignment(float)
 COLUMN_AND_NAME = Assignment(str.lower)
@@ -77,7 +89,9 @@ def format_option(*formats: str) -> Callable[[F], F]:
 
 
 store = click.argument("store", type=PATH)
-k = click.option("-k", default=10, metavar="N", show_default=True, help="How many hits to give.")
+k = click.option(
+    "-k", type=NumberOrAll(), default=10, metavar="N", show_default=True, help="How many hits to give, or 'all'."
+)
 encoding = click.option(
     "--encoding", metavar="NAME", help="The input's encoding. Default: UTF-8, UTF-16 or cp1252, as fits."
 )

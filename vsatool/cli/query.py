@@ -48,6 +48,7 @@ def command(**given: Any) -> bool:
       vsatool query presidents.vsa --like Lincoln
       vsatool query presidents.vsa --near Born=1800 --measure hamming
       vsatool query books.vsa sea voyage --near price=20 --where 'year>=1990'
+      vsatool query books.vsa --where 'year<1900' -k all --format csv
       vsatool query words.vsa president --measure preceding
       vsatool query words.vsa king - man + woman
     """

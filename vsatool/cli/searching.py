@@ -3,6 +3,7 @@
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 import vsatool
 from vsatool.cli import options
@@ -43,7 +44,18 @@ def run_search(search: Search, given: dict[str, Any], label: str) -> bool:
         draw(index, hits, label, plot)
     output.add(output.piece([Answer(label, hits)]))
     output.close()
+    _say_if_cut(hits, "rows" if index.store.kind == "table" else "documents")
     return bool(hits)
+
+
+def _say_if_cut(hits: vsatool.Hits, records: str) -> None:
+    """The best ten are an answer, but the first ten that pass a filter would be taken for all that do."""
+    is_default = click.get_current_context().get_parameter_source("k") is ParameterSource.DEFAULT
+    if is_default and hits.matches is not None and hits.matches > len(hits):
+        say(
+            f"these are the first {len(hits)} of {hits.matches:,} {records} that match; -k all gives them all",
+            "warning",
+        )
 
 
 def _arguments(given: dict[str, Any]) -> dict[str, Any]:

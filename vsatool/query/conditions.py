@@ -51,6 +51,13 @@ def split_assignment(text: str, columns: ColumnNames) -> tuple[str, str] | None:
     return None
 
 
+def misplaced_condition_notes(text: str, columns: ColumnNames) -> list[str]:
+    """For text among a query's words, if it starts with a column's name and a sign."""
+    if _split_condition(text, columns) is None:
+        return []
+    return [f"{shown(text)} was read as words; a condition goes in {setting('where')}, in quotes"]
+
+
 def unquoted(text: str) -> str:
     text = text.strip()
     is_quoted = len(text) > 1 and text[0] == text[-1] and text[0] in "'\""

@@ -17,7 +17,7 @@ from vsatool.core import limits
 from vsatool.core.errors import VsaError, closest, shown
 from vsatool.core.messages import setting
 from vsatool.query.columns import ColumnNames
-from vsatool.query.conditions import SIGN, SIGNS
+from vsatool.query.conditions import SIGN, SIGNS, misplaced_condition_notes
 from vsatool.query.lexer import Kind, Token
 from vsatool.query.tree import AnyOf, Clauses, Compound, Condition, Node, Phrase, Prefix, Word
 from vsatool.query.words import as_one, typed_words
@@ -157,9 +157,7 @@ class Grammar:
         if named:
             hint = closest(named["name"], self._columns.names)
             self.notes.append(f"there is no column {shown(named['name'])}, so {shown(text)} was read as words{hint}")
-        name, *value = re.split(SIGN, text, maxsplit=1)
-        if value and self._columns.find(name) is not None:
-            self.notes.append(f"{shown(text)} was read as words; a condition goes in {setting('where')}, in quotes")
+        self.notes += misplaced_condition_notes(text, self._columns)
 
     def _descend(self) -> None:
         self._depth += 1

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from vsatool.analysis.tokens import WHOLE_WORDS
 from vsatool.query.columns import ColumnNames
+from vsatool.query.conditions import SIGN
 
 
 class Kind(Enum):
@@ -35,6 +36,7 @@ _COLUMN = r'(?:"(?P<quoted>[^"]+)"|(?P<bare>[^\s":()]+)):(?=[^\s)])'
 _SIGN = r'[-+](?=[\w"“„(])'
 # A curly opening quote ends a run of text, since some scripts put no space before it.
 _TEXT = r"\S[^\s()“„]*"
+_SPACED_CONDITION = rf'[\w.]+(?:\s+(?:{SIGN})\s*|(?:{SIGN})\s+)[^\s()"“„]+'
 
 
 def lex(text: str, columns: ColumnNames) -> list[Token]:
@@ -136,13 +138,20 @@ class _Lexer:
         return True
 
     def _read_text(self) -> None:
-        run = self._match(_TEXT)
+        run = self._spaced_condition() or self._match(_TEXT)
         assert run
         stands_alone = not self._is_within_text() and not self._is_bound()
         if run[0] in _KEYWORDS and stands_alone:
             self._add(_KEYWORDS[run[0]], run[0], run.end())
         else:
             self._add_text(run[0])
+
+    def _spaced_condition(self) -> re.Match[str] | None:
+        """`year > 1990` is one run of text, as `year>1990` is, and so gets the same note."""
+        word = self._match(r"[\w.]+")
+        if word is None or self._follows(Kind.COLUMN) or self._columns.find(word[0]) is None:
+            return None
+        return self._match(_SPACED_CONDITION)
 
     def _is_bound(self) -> bool:
         """Whether the next token belongs to the last, as in `state:OR`."""

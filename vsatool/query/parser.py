@@ -10,14 +10,14 @@ from vsatool.core import limits
 from vsatool.core.errors import VsaError, shown
 from vsatool.core.messages import setting
 from vsatool.query.columns import ColumnNames
-from vsatool.query.conditions import parse_where, split_assignment, unquoted
+from vsatool.query.conditions import misplaced_condition_notes, parse_where, split_assignment, unquoted
 from vsatool.query.tree import Clauses, Extreme, Near, Node, Query, Value
 from vsatool.query.words import bare_words
 
 WORDS = "words"  # the name of a query's words, among the columns that it weighs and explains
 MEANING = "meaning"  # and of what they mean
 _OPERATOR_BETWEEN_WORDS = r"\w\s+(?:[-+][^\W\d]|(?:AND|OR|NOT)\s)"
-_MAY_BE_AN_OPERATOR = r'["“”„()*:<=>]|(?<!\S)[-+]|AND|OR|NOT'
+_MAY_BE_AN_OPERATOR = r'["“”„()*:<=>≤≥≠~]|(?<!\S)[-+]|AND|OR|NOT'
 
 
 def parse_query(
@@ -67,7 +67,8 @@ def parse_words(
 
     grammar = Grammar(lex(text, columns), columns, tokenizer)
     tree = grammar.tree()
-    return tree, tuple(dict.fromkeys(grammar.notes))
+    notes = grammar.notes or misplaced_condition_notes(text, columns)  # whose column may have spaces in its name
+    return tree, tuple(dict.fromkeys(notes))
 
 
 def _is_one_assignment(text: str, columns: ColumnNames) -> bool:

@@ -39,6 +39,7 @@ class Answer(Struct, frozen=True):
     extras: Sequence[dict[str, Any]] = ()  # one for each hit, or none
     emphasis: Emphasis = Emphasis()
     added: tuple[tuple[str, float], ...] = ()  # by expansion
+    matches: int | None = None  # see `Hits`
 
 
 class _Passage(Struct, frozen=True):
@@ -102,6 +103,7 @@ def make_hits(records: Records, answer: Answer, options: Options) -> Hits:
     hits = Hits(map(by_record.__getitem__, items))
     hits.measure = options.measure
     hits.added = answer.added
+    hits.matches = answer.matches
     hits.named_columns = answer.emphasis.columns
     hits.marker = answer.emphasis.marker
     if body:

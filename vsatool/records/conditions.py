@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from vsatool.core.errors import shown
 from vsatool.core.messages import setting
 from vsatool.query.tree import Condition, Node, Term, leaves, spelling
@@ -12,7 +14,26 @@ from vsatool.search.matching import tree_filter
 from vsatool.search.scorers import Filter, passing
 
 if TYPE_CHECKING:
+    from vsatool.core.arrays import Bools
     from vsatool.records.stored import Records
+
+
+class CountingFilter:
+    """Several filters as one, which counts the records that it lets through."""
+
+    def __init__(self, filters: Sequence[Filter]) -> None:
+        self._filters = filters
+        self._counts: dict[int, int] = {}  # by segment
+
+    def __call__(self, segment: int) -> Bools:
+        passed = passing(self._filters, segment)
+        assert passed is not None
+        self._counts[segment] = int(np.count_nonzero(passed))
+        return passed
+
+    @property
+    def count(self) -> int:
+        return sum(self._counts.values())
 
 
 class Conditions:

@@ -11,6 +11,7 @@ from vsatool.core.messages import setting
 from vsatool.query.parser import MEANING, WORDS
 from vsatool.query.tree import Near, Options, spelling
 from vsatool.records.answers import Answer, emphasis_of, explained
+from vsatool.records.conditions import CountingFilter
 from vsatool.records.resolved import Preference, ResolvedQuery, check_some_weight, no_words_to_search
 from vsatool.search import scorers
 from vsatool.search.hits import largest_shares
@@ -44,11 +45,12 @@ class ExactSearch:
         filters = self._filters()
         parts = self._parts(filters)
         has_many_words = self._document_likeness is not None or options.expand
-        ranking = scorers.rank_parts(parts, filters, self._segments, options, has_many_words)
+        counter = CountingFilter(filters) if self._only_filters else None
+        ranking = scorers.rank_parts(parts, [counter] if counter else filters, self._segments, options, has_many_words)
         term_shares = self._term_shares(ranking) if options.explain else {}
         extras = explained(self._explain(parts, ranking.items, term_shares)) if options.explain else []
         emphasis = emphasis_of(self._records, self._resolved.query, self.text_query, options)
-        return Answer(ranking, extras, emphasis, added)
+        return Answer(ranking, extras, emphasis, added, counter.count if counter else None)
 
     def compare(self, record: int) -> tuple[float, dict[str, float]]:
         """One record's score and its shares, in a query that only asks for what is like another."""
@@ -71,7 +73,7 @@ class ExactSearch:
         stands_alone = self._has_only_words and not self._has_other_ranking
         text_query = TextQuery(records, tree, fields, stands_alone, is_exact=True)
         if not all(map(text_query.search.fields_for, text_query.word_terms)):
-            raise no_words_to_search(records)
+            raise no_words_to_search(records, self._resolved.query.notes)
         return text_query
 
     def _likeness_of_document(self) -> DocumentLikeness | None:
@@ -85,6 +87,11 @@ class ExactSearch:
     @property
     def _has_only_words(self) -> bool:
         return self._resolved.like is None and not self._resolved.preferences
+
+    @property
+    def _only_filters(self) -> bool:
+        ranks_words = self.text_query is not None and bool(self.text_query.terms)
+        return self._has_only_words and not ranks_words
 
     def _filters(self) -> list[Filter]:
         filters = self._resolved.filters()

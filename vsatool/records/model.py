@@ -73,7 +73,7 @@ class RecordsModel:
             word_notes = search.text_query.notes(found_any=bool(hits), understood=understood)
             notes = [*notes, *word_notes]
             if not hits:
-                search.text_query.check_known([*word_notes, *far])
+                search.text_query.check_known([*query.notes, *word_notes, *far])
                 is_explained = bool(word_notes) and search.text_query.matches_nothing()
         condition_notes = resolved.conditions.notes(found_any=bool(hits))
         if not (hits or condition_notes or is_explained):

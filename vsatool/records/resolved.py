@@ -145,11 +145,12 @@ def nothing_asked(records: Records) -> VsaError:
     return VsaError(f"say what to look for: words, {like}, {preferences}")
 
 
-def no_words_to_search(records: Records) -> VsaError:
-    return VsaError(
+def no_words_to_search(records: Records, notes: Iterable[str] = ()) -> VsaError:
+    refusal = (
         f"{records.store.path}: no column can be searched by words; use {setting('like')} KEY, "
         f"{setting('near')} COL=VALUE, or build with {setting('type', {'COL': 'document'})}"
     )
+    return VsaError("; ".join([refusal, *notes]))
 
 
 def check_some_weight(parts: Iterable[Part | Probe]) -> None:

@@ -1,0 +1,67 @@
+"""-k all, and what is said when the default k cuts a filter's rows short."""
+
+import pytest
+
+import vsatool
+
+from support import write
+
+
+@pytest.fixture(autouse=True)
+def invoices(in_own_folder, small_shards, cli):
+    rows = [f"{'Due' if row % 5 == 0 else 'Paid'},{row * 7 % 155}.5,boiler {row}\n" for row in range(155)]
+    write("t.csv", "status,amount,note\n" + "".join(rows))
+    cli("index-table t.csv -o t.vsa")
+
+
+@pytest.mark.parametrize("query", ["--where status=Paid", "-status:Due", "--where status=Paid --z-scores"])
+def test_a_filter_that_the_default_cuts_says_so(cli, query):
+    cut = cli(f"query t.vsa {query} --format jsonl")
+    assert len(cut.records) == 10
+    assert "first 10 of 124 rows" in cut.err
+    assert "-k all" in cut.err
+    whole = cli(f"query t.vsa {query} -k all --format jsonl")
+    assert [int(record["key"]) - 1 for record in whole.records] == [row for row in range(155) if row % 5]
+    assert whole.err == ""
+
+
+@pytest.mark.parametrize(
+    "query",
+    ["--where status=Paid -k 10", "--where 'amount<10'", "--where status=Paid --high amount", "boiler", "--batch q"],
+)
+def test_nothing_is_said_of_a_chosen_k_a_whole_answer_a_ranking_or_a_batch(cli, query):
+    write("q", "--where status=Paid\n")
+    result = cli(f"query t.vsa {query} --format jsonl")
+    assert (len(result.records), result.err) == (10, "")
+
+
+def test_a_line_of_a_batch_may_ask_for_all(cli):
+    write("q", "--where status=Due -k all\n")
+    assert len(cli("query t.vsa --batch q --format jsonl").records) == 31
+
+
+def test_all_matches_of_a_word_by_a_column(cli):
+    records = cli("query t.vsa +boiler --high amount --weight words=0 -k all --format jsonl").records
+    assert [float(record["fields"]["amount"]) for record in records] == [amount + 0.5 for amount in range(155)][::-1]
+
+
+def test_python_has_the_count_and_all():
+    index = vsatool.open("t.vsa")
+    assert index.query(where="status=Paid").matches == len(index.query(where="status=Paid", k="all")) == 124
+    assert index.query("boiler").matches is None
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "query n.vsa ship",
+        "query n.vsa ship --measure hamming",
+        "proximity n.vsa sea level",
+        "query w.vsa ship",
+        "query t.vsa --like 3 --measure hamming",
+    ],
+)
+def test_all_is_any_large_k(samples, cli, line):
+    cli("index-corpus notes.txt -o n.vsa")
+    cli("build-te notes.txt -o w.vsa")
+    assert cli(f"{line} -k all").out == cli(f"{line} -k 100000").out != ""

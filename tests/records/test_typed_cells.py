@@ -133,3 +133,21 @@ def test_a_cell_that_is_no_number_equals_its_own_text(table):
 def test_a_key_that_is_no_number_is_found_by_its_text(table):
     index = table(FLATS.replace("\n,Cy", "").replace("Ann", "Bobby"), "flat")
     assert keys(index.query(like="12B", k=1)) == keys(index.query(like="flat=12b", k=1)) == ["12A"]
+
+
+REPAIRS = (
+    "id,grade,note\n"
+    "INV-1,A+,the boiler in the cellar was leaking badly\n"
+    "INV-7,A-,two tiles on the roof were replaced today\n"
+    "INV-9,A-,the boiler had its yearly service and passed\n"
+)
+
+
+def test_typed_cells_filter_what_the_vectors_rank(table):
+    assert keys(table(REPAIRS, "id").query("boiler -grade:A+ -INV-7", measure="hamming")) == ["INV-9"]
+
+
+def test_typed_cells_count_beside_meaning(table, real_encoder):
+    index = table(REPAIRS, "id", meaning=True)
+    assert keys(index.query("INV-7"))[0] == "INV-7"
+    assert keys(index.query("heating +grade:A+")) == ["INV-1"]

@@ -15,7 +15,6 @@ import numpy as np
 
 from vsatool.analysis.accents import without_accents
 from vsatool.analysis.dates import Period
-from vsatool.analysis.numbers import is_missing
 from vsatool.analysis.tokens import fold
 from vsatool.core.arrays import Bools, Floats, Ints, Vectors
 from vsatool.core.errors import VsaError, closest, shown
@@ -258,6 +257,8 @@ def _with_text(stored: StoredCells, text: str, candidates: CellTest) -> CellTest
 
 
 def _filled_but(stored: StoredCells, is_left_out: CellTest) -> CellTest:
+    from vsatool.analysis.numbers import is_missing  # which a table of strings need not wait for
+
     def passes(segment: int) -> Bools:
         is_filled = np.array([not is_missing(cell) for cell in stored.distinct(segment)])
         return is_filled & ~is_left_out(segment)

@@ -46,6 +46,7 @@ Mark = Literal[".", ","]
 _MARKS: dict[str, Mark] = {POINT: ".", COMMA: ","}
 _CODE_DIGITS = r"0\d\d+|\d{16,}"  # but 09 is more likely an hour or a month
 _PLAIN_DIGITS = r"(?!0\d)\d[\d.,]*"  # but 007 is a code
+_LETTERS_THEN_DIGITS = r"[A-Za-z]+-?\d*"
 _SKEWED_NAMES = f"{MONEY_NAMES}|count|quantity|qty|population|views|votes|id|number"
 _SIGNED_NAMES = "change|diff|delta|profit|balance|amount|net|temp|temperature|delay|score|growth|return|offset|floor"
 _CODE_NAME = (
@@ -230,9 +231,16 @@ class NumberColumn(GradedColumn, frozen=True, kw_only=True):
         return Period(value, value) if math.isfinite(value) else None
 
     def period_as_cell(self, text: str) -> Period | None:
+        if self._is_a_code(text):
+            return None
         value = self._parse(text)
         has_value = math.isfinite(value) and value not in self.missing
         return Period(value, value) if has_value else None
+
+    def _is_a_code(self, text: str) -> bool:
+        """Such as mp3, for which the modules for units need not be imported."""
+        is_shaped_so = re.fullmatch(_LETTERS_THEN_DIGITS, text) is not None
+        return is_shaped_so and not text.upper().startswith(tuple(map(str.upper, self.currencies)))
 
     def whole_cells(self, stored: StoredCells, text: str) -> CellTest:
         """Plain digits find their number however a cell writes it, so 1200 finds $1,200.00."""

@@ -35,7 +35,7 @@ def unreported(notes: Sequence[FileNote], old_store: Store | None) -> list[FileN
 
 
 def is_news(note: StandingNote, old_store: Store | None) -> bool:
-    return not np.isin(note.faults, _reported_by(old_store)).all()
+    return not np.isin(note.faults, _reported_by(old_store), kind="sort").all()  # sorting is safe for any uint64
 
 
 def _reported_by(store: Store | None) -> ArrayOf[np.uint64]:

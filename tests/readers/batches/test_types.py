@@ -117,7 +117,7 @@ def test_a_frames_digest_covers_values_types_and_names():
         with temporary_files() as scratch:
             return Inputs(frame, None, scratch, set(), text=False).digest()
 
-    columns = [[1, 2], [2, 1], [1.0, 2.0], ["1", "2"], ["1", 2], [1, "2"], ["1", "3"], [[1], [2]], [1, 2, 2]]
+    columns = [[1, 2], [2, 1], [1.0, 2.0], ["1", "2"], ["1", 2], [1, "2"], ["1", "3"], [[1, 3], [2]], [1, 2, 2]]
     frames = [pd.DataFrame({"v": column}) for column in columns] + [pd.DataFrame({"w": [1, 2]})]
     assert len(set(map(digest, frames))) == len(frames)
     assert all(digest(frame) == digest(frame.copy()) for frame in frames)

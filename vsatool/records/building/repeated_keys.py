@@ -18,7 +18,8 @@ def repeated_keys(hashes: Hashes, blocks: Sequence[Block]) -> list[StandingNote]
     repeats = ordered[1:][ordered[1:] == ordered[:-1]]
     if not len(repeats):
         return []
-    first_shared = int(np.argmax(np.isin(hashes, repeats)))
+    is_shared = np.isin(hashes, repeats, kind="sort")  # NumPy 2.0's other method overflows on uint64
+    first_shared = int(np.argmax(is_shared))
     example = shown(_key_at(first_shared, blocks))
     text = f"{len(repeats):,} of {len(hashes):,} documents repeat an earlier key, such as {example}; all are kept"
     earlier_repeats = np.arange(len(repeats)) - repeats.searchsorted(repeats)  # so that one more of a key is new too

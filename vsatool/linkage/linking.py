@@ -13,7 +13,7 @@ from vsatool.linkage.decisions import NOBODY, Decisions, dedupe_decisions, join_
 from vsatool.linkage.fellegi_sunter import fit_dedupe, fit_join
 from vsatool.linkage.pairing import Pairing, check_names, not_ignored, pair_columns
 from vsatool.linkage.pairs import Pairs, candidate_pairs
-from vsatool.linkage.payments import without_recurrences
+from vsatool.linkage.payments import MOST_DAYS_APART, Ledger, ledger_in
 from vsatool.linkage.rows import DistinctRows
 from vsatool.linkage.tables import Table
 from vsatool.linkage.ties import things_among_copies
@@ -71,14 +71,16 @@ def link(tables: Sequence[Table], settings: LinkSettings, progress: Progress | N
     if len(tables) == 2 and not settings.on and _are_only_row_numbers(tables, pairings):
         raise _nothing_to_compare(tables)
     if len(tables) == 2:
-        fit = fit_join(rows, _pairs(tables, rows, progress))
+        fit = fit_join(rows, _pairs(rows, progress))
         things = things_among_copies(tables[0], rows, _loose_columns(tables, pairings, settings.ignore)[0])
         decisions = join_decisions(rows, fit, settings.threshold, settings.one_to_one, things)
         notes = _notes_on_ties(tables[0], rows, decisions, things)
     else:
-        fit = fit_dedupe(rows, _pairs(tables, rows, progress))
+        names = [name for pairing in pairings for name in pairing.groups[0]]
+        ledger = ledger_in(tables[0], names, rows)
+        fit = fit_dedupe(rows, _pairs(rows, progress, ledger))
         decisions = dedupe_decisions(rows, fit, settings.threshold)
-        notes = []
+        notes = [] if ledger is None else [_note_on_ledger(ledger, settings)]
     if len(tables) == 2 and not settings.on:
         loose = _loose_columns(tables, pairings, settings.ignore)
         notes += _notes_on_few_matches(decisions, left_out, loose)
@@ -118,10 +120,20 @@ def _notes_on_few_matches(decisions: Decisions, left_out: Mapping[str, str], loo
     return [f"few rows match, and some columns were not compared; if any belong together, use {setting('on')}"]
 
 
-def _pairs(tables: Sequence[Table], rows: DistinctRows, progress: Progress | None) -> Pairs:
+def _note_on_ledger(ledger: Ledger, settings: LinkSettings) -> str:
+    dates = " and ".join(shown(attribute.label) for attribute in ledger.dates)
+    amounts = " and ".join(shown(attribute.label) for attribute in ledger.amounts)
+    way_out = f"of {setting('on')}" if settings.on else f"with {setting('ignore')}"
+    return (
+        f"the rows were taken for transactions, so none that lie over {MOST_DAYS_APART} days apart in {dates} were "
+        f"linked; to turn that off, leave {amounts} out {way_out}"
+    )
+
+
+def _pairs(rows: DistinctRows, progress: Progress | None, ledger: Ledger | None = None) -> Pairs:
     pairs = candidate_pairs(rows, progress)
     _begin("deciding", progress)
-    return pairs if len(tables) == 2 else without_recurrences(pairs, rows, tables[0])
+    return pairs if ledger is None else ledger.without_recurrences(pairs)
 
 
 def _begin(stage: str, progress: Progress | None) -> None:

@@ -19,7 +19,6 @@ from vsatool.linkage.grams import (
     digit_grams,
     mark_grams,
     rows_with_each,
-    word_set_hashes,
 )
 from vsatool.linkage.progress import spread_with_progress
 
@@ -96,7 +95,7 @@ class TextComparison(Comparison):
         filled_rows = len(attribute.codes) - attribute.counts[BLANK]
         _, grams = compacted(attribute.grams)
         self._grams = WeightedSets(grams, attribute.idf(rows_with_each(grams, attribute.counts), filled_rows) ** 2)
-        self._word_sets = word_set_hashes(attribute.texts)
+        self._word_sets = attribute.word_sets
         self._digits = _unweighted(digit_grams(attribute.texts))
         self._marks = _unweighted(mark_grams(attribute.texts)) if attribute.is_identity else None
 

@@ -1,0 +1,90 @@
+"""Pairs of a join that some columns make sure of, and which so show how far another column agrees in a match.
+
+The prior expects a match to agree in every column. But two lists may give one product a trade and a retail price, and
+EM cannot learn that from matches which the price has kept it from finding.
+"""
+
+from collections.abc import Sequence
+from functools import reduce
+from typing import NamedTuple
+
+import numpy as np
+
+from vsatool.core.arrays import Floats, Ints
+from vsatool.linkage.attributes import BLANK
+from vsatool.linkage.comparisons import EQUAL, LEVELS, NO_EVIDENCE, Comparison
+from vsatool.linkage.grams import Hashes, combined
+from vsatool.linkage.rows import DistinctRows
+
+_FEWEST = 3
+_LEAST_SHARE = 0.1  # of the smaller table's rows
+_TIMES_CHANCE = 5
+_MOST_COMPARED = 2000
+_MOST_AGREEING = 0.5  # of the anchors, in a column that does not agree
+
+
+class Anchors(NamedTuple):
+    """Rows that are equal in some columns to each other, and to no third row of either table."""
+
+    asked: Ints
+    known: Ints
+
+
+def levels_of_disagreement(rows: DistinctRows) -> dict[int, Floats]:
+    """For the number of each attribute that is unequal in most anchors, how many of them have each level."""
+    found = _anchors_by_key(rows)
+    counts = {}
+    for number, attribute in enumerate(rows.attributes):
+        by_others = [anchors for key, anchors in found.items() if number not in key]
+        if attribute.is_identity or attribute.is_birth or not by_others:
+            continue
+        most = max(by_others, key=lambda anchors: len(anchors.asked))
+        by_level = _level_counts(rows.comparison.by_attribute[number], most)
+        if by_level.sum() >= _FEWEST and by_level[EQUAL] < _MOST_AGREEING * by_level.sum():
+            counts[number] = by_level
+    return counts
+
+
+def _level_counts(comparison: Comparison, anchors: Anchors) -> Floats:
+    step = len(anchors.asked) // _MOST_COMPARED + 1
+    levels = comparison.levels(anchors.asked[::step], anchors.known[::step])
+    return np.bincount(levels, minlength=LEVELS)[:NO_EVIDENCE].astype(float)
+
+
+def _anchors_by_key(rows: DistinctRows) -> dict[tuple[int, ...], Anchors]:
+    """A key is the numbers of some attributes of text: each alone, and all together."""
+    texts = tuple(number for number, attribute in enumerate(rows.attributes) if attribute.values is None)
+    keys = [(number,) for number in texts]
+    if len(texts) > 1:
+        keys.append(texts)
+    found = {key: _anchors(rows, key) for key in keys}
+    return {key: anchors for key, anchors in found.items() if anchors is not None}
+
+
+def _anchors(rows: DistinctRows, numbers: Sequence[int]) -> Anchors | None:
+    """By these attributes together. None if they are so few that they may be namesakes."""
+    attributes = [rows.attributes[number] for number in numbers]
+    keys: Hashes = reduce(combined, (attribute.word_sets.take(attribute.codes) for attribute in attributes))
+    filled = np.flatnonzero(np.all([attribute.codes != BLANK for attribute in attributes], axis=0))
+    distinct, groups = np.unique(keys[filled], return_inverse=True)
+    is_known = filled < rows.known.stop
+    known_counts = np.bincount(groups[is_known], minlength=len(distinct))
+    asked_counts = np.bincount(groups[~is_known], minlength=len(distinct))
+    is_anchor = (known_counts == 1) & (asked_counts == 1)
+    by_chance = _equal_pairs_by_chance(known_counts, asked_counts)
+    smaller_size = min(len(rows.known), len(rows.asked))
+    if is_anchor.sum() < max(_FEWEST, _LEAST_SHARE * smaller_size, _TIMES_CHANCE * by_chance):
+        return None
+    known, asked = np.zeros((2, len(distinct)), int)
+    known[groups[is_known]] = filled[is_known]
+    asked[groups[~is_known]] = filled[~is_known]
+    return Anchors(asked[is_anchor], known[is_anchor])
+
+
+def _equal_pairs_by_chance(known_counts: Ints, asked_counts: Ints) -> float:
+    """Between the tables, were that as common as within them."""
+    shares = []
+    for counts in (known_counts, asked_counts):
+        size = int(counts.sum())
+        shares.append(counts @ (counts - 1) / max(size * (size - 1), 1))
+    return float(np.sqrt(shares[0] * shares[1]) * known_counts.sum() * asked_counts.sum())

@@ -3,11 +3,17 @@
 import random
 from itertools import product
 
+import numpy as np
 import pandas as pd
 import pytest
-from linkage.people import people
+from linkage.people import pairs_within, people
 
 import vsatool
+from vsatool.linkage.attributes import attribute_of
+from vsatool.linkage.comparisons import EQUAL, comparison_of
+from vsatool.linkage.conflicts import Conflict, conflicts_between
+from vsatool.linkage.tables import table_in_file
+from vsatool.readers.settings import ReadingSettings
 
 BRANDS = ["Arden", "Bexley", "Corvin", "Dunmore"]
 KINDS = ["Paint Roller", "Dust Sheet", "Masking Tape"]
@@ -46,3 +52,46 @@ def test_namesakes_do_not_excuse_their_addresses():
     table, strangers = everyone[:3000], everyone[3000:]
     assert strangers["name"].isin(table["name"]).mean() > 0.2
     assert vsatool.join(table, strangers)["key"].notna().mean() < 0.02
+
+
+@pytest.mark.parametrize("wording", ["{1} {2}mm {3} - {0}", "{0} {1} {3} {2} mm"])
+def test_moved_words_match_and_variants_do_not(wording):
+    chance = random.Random(44)
+    other = catalogue(wording)[40:].rename(columns={"description": "item"})
+    other = other.assign(price=[round(price * chance.uniform(0.9, 1.1), 2) for price in other["price"]])
+    found = keys(vsatool.join(catalogue()[:HELD], other))
+    assert found == [*range(40, HELD), *[-1] * (len(PARTS) - HELD)]
+
+
+def test_a_reworded_product_is_a_duplicate():
+    table = pd.concat([catalogue("{1} {2}mm {3} - {0}"), catalogue("{0} {1} {3} {2} mm")[:20]])
+    deduped = vsatool.dedupe(table.rename(columns={"description": "product"}))
+    assert pairs_within(deduped["cluster"]) == pairs_within(table.index)
+
+
+def level(first, second):
+    (column,) = table_in_file(pd.DataFrame({"text": [first, second]}), ReadingSettings()).columns.values()
+    return comparison_of(attribute_of([[column]])).levels(np.array([0]), np.array([1]))[0]
+
+
+def test_moved_words_lie_between_equal_and_replaced_ones():
+    start = "Arden professional extendable aluminium paint roller frame with cushioned grip and threaded handle socket"
+    moved = level(f"{start} 50mm oak", f"oak 50 mm {start}")
+    assert level(f"{start} 50mm oak", f"{start} 50mm ash") < moved < EQUAL
+
+
+def test_numbers_do_not_move_without_their_units():
+    assert level("tape 4 mm 10 m", "10 mm 4m tape") < level("tape 4 mm 10 m", "10 m 4mm tape")
+
+
+@pytest.mark.parametrize(
+    ("other", "conflict"),
+    [
+        ("dust sheet 4 mm black arden", Conflict.NONE),
+        ("arden dust sheet 4mm blk", Conflict.NONE),
+        ("dust sheet 4mm black bexley", Conflict.WORD),
+        ("bexley dust sheet black 4 mm", Conflict.WORD),
+    ],
+)
+def test_a_replaced_word_is_seen_among_moved_ones(other, conflict):
+    assert conflicts_between(["arden dust sheet 4mm black", other], np.array([0]), np.array([1])) == [conflict]

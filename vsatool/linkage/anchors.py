@@ -64,7 +64,7 @@ def _anchors_by_key(rows: DistinctRows) -> dict[tuple[int, ...], Anchors]:
 def _anchors(rows: DistinctRows, numbers: Sequence[int]) -> Anchors | None:
     """By these attributes together. None if they are so few that they may be namesakes."""
     attributes = [rows.attributes[number] for number in numbers]
-    keys: Hashes = reduce(combined, (attribute.word_sets.take(attribute.codes) for attribute in attributes))
+    keys: Hashes = reduce(combined, (attribute.wordings.take(attribute.codes) for attribute in attributes))
     filled = np.flatnonzero(np.all([attribute.codes != BLANK for attribute in attributes], axis=0))
     distinct, groups = np.unique(keys[filled], return_inverse=True)
     is_known = filled < rows.known.stop

@@ -8,7 +8,7 @@ import numpy as np
 
 from vsatool.core.arrays import Floats, Ints, Numbering
 from vsatool.fields.kinds.number import NumberColumn
-from vsatool.linkage.grams import Hashes, Incidence, hashes_of, spelling_grams, word_grams, word_set_hashes
+from vsatool.linkage.grams import Hashes, Incidence, hashes_of, spelling_grams, word_grams, wording_hashes
 from vsatool.linkage.headers import is_birth, is_identity, is_money
 from vsatool.linkage.phones import are_phones, trailing_digits
 from vsatool.linkage.spelling import spelt_value
@@ -65,9 +65,9 @@ class Attribute:
         return hashes_of([text.replace(" ", "") for text in self.texts])
 
     @cached_property
-    def word_sets(self) -> Hashes:
+    def wordings(self) -> Hashes:
         """Of each text, which those with the same words in another order share."""
-        return word_set_hashes(self.texts)
+        return wording_hashes(self.texts)
 
     def idf(self, rows_with_gram: Ints, rows: int) -> Floats:
         """As if there were some more rows: in a small table, a word that two rows share is no common word."""
@@ -75,7 +75,7 @@ class Attribute:
 
     def of_rows(self, rows: Ints) -> "Attribute":
         fewer = replace(self, codes=self.codes.take(rows))
-        kept = {name: value for name, value in vars(self).items() if name in ("grams", "hashes", "word_sets")}
+        kept = {name: value for name, value in vars(self).items() if name in ("grams", "hashes", "wordings")}
         vars(fewer).update(kept)
         return fewer
 

@@ -19,6 +19,7 @@ from vsatool.linkage.grams import (
     digit_grams,
     mark_grams,
     rows_with_each,
+    word_set_hashes,
 )
 from vsatool.linkage.progress import spread_with_progress
 
@@ -26,6 +27,9 @@ EQUAL = 10
 NO_EVIDENCE = 11  # the level where either cell is blank
 LEVELS = 12
 
+_NEARLY_EQUAL = EQUAL - 1
+_MOST_TYPOS = 2
+_WHOLE = 0.999  # of a sum of weights, but for rounding
 _PAIRS_AT_ONCE = 1 << 16
 _MOST_TEXTS_RECALLED = 1024
 _UNKNOWN = 255
@@ -95,12 +99,26 @@ class TextComparison(Comparison):
         filled_rows = len(attribute.codes) - attribute.counts[BLANK]
         _, grams = compacted(attribute.grams)
         self._grams = WeightedSets(grams, attribute.idf(rows_with_each(grams, attribute.counts), filled_rows) ** 2)
-        self._word_sets = attribute.word_sets
+        self._word_sets = word_set_hashes(attribute.texts)
+        self._wordings = attribute.wordings
         self._digits = _unweighted(digit_grams(attribute.texts))
         self._marks = _unweighted(mark_grams(attribute.texts)) if attribute.is_identity else None
 
     def _levels_of_unequal(self, firsts: Ints, seconds: Ints) -> Ints:
-        return np.minimum(EQUAL * self._similarity(firsts, seconds), EQUAL - 1).astype(np.uint8)
+        """Only moved words, added words and slips are nearly equal. A replaced word is not, however long the text."""
+        levels = np.minimum(EQUAL * self._similarity(firsts, seconds), _NEARLY_EQUAL).astype(np.uint8)
+        near = np.flatnonzero(levels == _NEARLY_EQUAL)
+        levels[near[self._differ_in_a_word(firsts[near], seconds[near])]] = _NEARLY_EQUAL - 1
+        levels[self._wordings.take(firsts) == self._wordings.take(seconds)] = _NEARLY_EQUAL
+        return levels
+
+    def _differ_in_a_word(self, firsts: Ints, seconds: Ints) -> ArrayOf[np.bool_]:
+        """Whether each has grams that the other lacks, and by more than a typo or two."""
+        smaller_totals = np.minimum(self._grams.totals.take(firsts), self._grams.totals.take(seconds))
+        is_contained = self._grams.shared(firsts, seconds) >= _WHOLE * smaller_totals
+        is_short = self._lengths.take(firsts) <= _LONGEST_EDITED
+        is_mistyped = is_short & (self._edits(firsts, seconds) <= _MOST_TYPOS)
+        return ~is_contained & ~is_mistyped
 
     def _similarity(self, firsts: Ints, seconds: Ints) -> Floats:
         """Grams survive words that are dropped or moved, and edits a typo in a short cell."""
@@ -229,8 +247,8 @@ class RowComparison:
             swapped = np.flatnonzero(
                 (first_one == second_other) & (first_other == second_one) & (first_one != second_one)
             )
-            levels[one, swapped[first_one[swapped] != blank]] = EQUAL - 1
-            levels[other, swapped[first_other[swapped] != blank]] = EQUAL - 1
+            levels[one, swapped[first_one[swapped] != blank]] = _NEARLY_EQUAL
+            levels[other, swapped[first_other[swapped] != blank]] = _NEARLY_EQUAL
 
 
 def _sharing_a_text(attributes: Sequence[Attribute]) -> list[tuple[int, int]]:

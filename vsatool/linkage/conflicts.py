@@ -8,16 +8,19 @@ from typing import NamedTuple
 
 import numpy as np
 from nicknames import NickNamer
-from rapidfuzz.distance import OSA
+from rapidfuzz.distance import OSA, LCSseq
 
 from vsatool.core.arrays import Ints
 from vsatool.linkage.marks import marks_in, may_be_mark
+from vsatool.linkage.spelling import with_units_joined
 
 _DIGITS = re.compile(r"0*(\d+)")
 _NOT_DIGITS = re.compile(r"\D+")
 _CODE = re.compile(r"[a-z]{1,3}\d")  # such as x418, in which every character counts
 _COURTESIES = frozenset(["mr", "mrs", "ms", "miss", "mx", "dr"])
 _LETTERS_FOR_TWO_TYPOS = 6
+_WORDS_OF_A_TITLE = 4  # a name of fewer may have dropped a first name and gained a last
+_VOWELS = frozenset("aeiouy")
 
 
 class Conflict(IntEnum):
@@ -29,6 +32,7 @@ class Conflict(IntEnum):
 class _Name(NamedTuple):
     text: str
     words: list[str]
+    with_units: list[str]  # the words, of which a number and its unit are one
     marks: frozenset[str]  # and runs of digits
 
 
@@ -44,13 +48,14 @@ def conflicts_between(texts: Sequence[str], firsts: Ints, seconds: Ints) -> Ints
 
 def _name(text: str) -> _Name:
     words = [word for word in text.split(" ") if word not in _COURTESIES]
-    return _Name(text, words, frozenset([*_DIGITS.findall(text), *marks_in(text)]))
+    with_units = with_units_joined(" ".join(words)).split()
+    return _Name(text, words, with_units, frozenset([*_DIGITS.findall(text), *marks_in(text)]))
 
 
 def _conflict(first: _Name, second: _Name) -> Conflict:
     if first.marks and second.marks and _differ_only_in_marks(first, second):
         return Conflict.MARK
-    replaced = _replaced_word(first.words, second.words)
+    replaced = _replaced_word(first.words, second.words) or _replaced_word(first.with_units, second.with_units)
     if replaced is None:
         return Conflict.NONE
     shorter, longer = sorted(replaced, key=len)
@@ -74,14 +79,15 @@ def _plain_words(name: _Name) -> set[str]:
 
 
 def _replaced_word(first: list[str], second: list[str]) -> tuple[str, str] | None:
-    """The one word of each that the other lacks. They must stand in one place, but a name of two may be turned."""
+    """The one word of each that the other lacks. In a name of three they must stand in one place."""
     if len(first) == len(second) == 1:
         return first[0], second[0]
     first_own, second_own = set(first).difference(second), set(second).difference(first)
     if len(first_own) != 1 or len(second_own) != 1:
         return None
     (first_word,), (second_word,) = first_own, second_own
-    if first.index(first_word) == second.index(second_word) or len(first) == len(second) == 2:
+    may_be_moved = len(first) == len(second) == 2 or min(len(first), len(second)) >= _WORDS_OF_A_TITLE
+    if may_be_moved or first.index(first_word) == second.index(second_word):
         return first_word, second_word
     return None
 
@@ -91,9 +97,16 @@ def _may_be_one_word(shorter: str, longer: str) -> bool:
     most_typos = 2 if len(longer) >= _LETTERS_FOR_TWO_TYPOS else 1
     if OSA.distance(shorter, longer) <= most_typos or longer.startswith(shorter) or longer.endswith(shorter):
         return True
-    if _is_one_mark(shorter, longer):
+    if _is_one_mark(shorter, longer) or _is_contraction(shorter, longer):
         return True
     return _are_nicknames(shorter, longer)
+
+
+def _is_contraction(shorter: str, longer: str) -> bool:
+    """The first letter and some of the consonants, as in blk or mfg."""
+    if shorter[0] != longer[0] or not shorter.isalpha() or _VOWELS.intersection(shorter[1:]):
+        return False
+    return LCSseq.similarity(shorter, longer) == len(shorter)
 
 
 def _is_one_mark(first: str, second: str) -> bool:

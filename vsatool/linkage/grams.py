@@ -13,6 +13,7 @@ from vsatool.core.arrays import ArrayOf, Bools, Floats, Ints, group_of, group_su
 from vsatool.core.threads import spread
 from vsatool.kernels.sparse import sparse_dots
 from vsatool.linkage.marks import marks_in
+from vsatool.linkage.spelling import with_units_joined
 
 BITS = 22  # of a gram's number
 _FEW_GRAMS = 1 << 16  # which are sorted sooner than a table of all numbers is filled
@@ -21,6 +22,7 @@ _CODE_POINT_BITS = np.uint64(21)
 _ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _SPACE = ord(" ")
 _DIGITS, _LETTER = re.compile(r"0*(\d+)"), re.compile(r"[^\d ]")
+_BARE_NUMBER = re.compile(r"\b\d+\b")
 _SHORT_TEXT = 12  # characters, up to which one typo may spoil every trigram
 
 Hashes = ArrayOf[np.uint64]
@@ -152,6 +154,13 @@ class WeightedSets:
     def shared(self, firsts: Ints, seconds: Ints) -> Floats:
         """The weight of what each pair has in common."""
         return sparse_dots(self._offsets, self._ids, self._weights, firsts, seconds)
+
+
+def wording_hashes(texts: Sequence[str]) -> Hashes:
+    """Equal for texts whose words are only moved. A number moves with its unit, and bare numbers keep their order."""
+    with_units = list(map(with_units_joined, texts))
+    bare_numbers = [" ".join(_BARE_NUMBER.findall(text)) for text in with_units]
+    return combined(word_set_hashes(with_units), hashes_of(bare_numbers))
 
 
 def word_set_hashes(texts: Sequence[str]) -> Hashes:

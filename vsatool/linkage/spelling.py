@@ -12,6 +12,7 @@ from vsatool.analysis.tokens import WHOLE_WORDS
 
 _CHARACTERS_COMPARED = 500
 _TRAILING_SIGN = re.compile(r"(?<=[\w+])[+#](?!\w)")
+_SPACE_BEFORE_UNIT = re.compile(r"(?<=\d) (?=[a-z]{1,2}\b)")
 _SIGN_NAMES = {"+": " plus", "#": " sharp"}
 # Those that share too few letters with their words to be found alike.
 _ABBREVIATIONS = {
@@ -58,6 +59,11 @@ def _with_signs_spelt(cell: str) -> str:
     if "+" in cell or "#" in cell:
         return _TRAILING_SIGN.sub(lambda sign: _SIGN_NAMES[sign.group()], cell)
     return cell
+
+
+def with_units_joined(text: str) -> str:
+    """`4 mm` as `4mm`, in a text that has its one spelling."""
+    return _SPACE_BEFORE_UNIT.sub("", text)
 
 
 def spelt_value(value: float, reads: str) -> str:

@@ -139,3 +139,10 @@ def test_what_would_not_read_back_is_refused(build, refused):
 def test_faulty_files(refused, content, fragment):
     write("v", content)
     refused("import v -o v.vsa", fragment)
+
+
+def test_npz_and_dim_do_not_combine(build):
+    build("te", ["A dog bit the mailman"], min_count=1)
+    with pytest.raises(vsatool.VsaError, match="do not combine"):
+        vsatool.export_vectors(vsatool.open("te.vsa"), "f.npz", dim=10)
+    assert not Path("f.npz").exists()

@@ -137,8 +137,8 @@ def _encode_te(store: Store, format: str, dim: int | None) -> tuple[list[str], I
 
     from vsatool.words.matrices import count_matrix, ppmi_matrix, word_vectors
 
-    if format == "npz" and dim:
-        raise _misused_te_settings()
+    if format == "npz" and dim is not None:
+        raise _npz_with_dim()
     keys = Vocabulary(store, "words").words
     _check_keys(keys, format)
     memory = Memory(store)
@@ -154,6 +154,11 @@ def _encode_te(store: Store, format: str, dim: int | None) -> tuple[list[str], I
 def _misused_te_settings() -> VsaError:
     dim = setting("dim")
     return VsaError(f"npz and {dim} are for TE stores: npz gives the sparse matrix, {dim} the size of dense vectors")
+
+
+def _npz_with_dim() -> VsaError:
+    dim = setting("dim")
+    return VsaError(f"npz and {dim} do not combine: drop {dim} for the sparse matrix, or write npy for dense vectors")
 
 
 def _check_keys(keys: list[str], format: str) -> None:

@@ -1,4 +1,4 @@
-"""What the workers notice while they read reaches the user."""
+"""What is noticed in reading texts or a query reaches the user."""
 
 from pathlib import Path
 
@@ -28,3 +28,12 @@ def test_a_file_that_vanishes_is_reported(small_shards):
 
     report = vsatool.build_te("texts", "t.vsa", run=vsatool.RunOptions(progress=progress))
     assert any("b.txt: vanished" in warning for warning in report.warnings)
+
+
+def test_a_word_that_an_underscore_parts_is_reported(build, cli):
+    build("te", ["the file name and the file size", "a long name"], min_count=1)
+    parted = cli("query te.vsa file_name")
+    apart = cli("query te.vsa file name")
+    assert parted.out == apart.out
+    assert "'file_name' was read as 'file name'" in parted.err
+    assert "read as" not in apart.err

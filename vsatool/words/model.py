@@ -72,14 +72,25 @@ class WordModel(ABC):
         if not text:
             raise VsaError("give one or more words")
         terms = [Term(text, 1)] if plain else self._terms(text)
+        notes = [] if plain else self._notes_on_underscores(terms)
         if any(term.sign < 0 for term in terms):
-            return self._hits(self._signed_weights(text, terms), options, notes=[])
+            return self._hits(self._signed_weights(text, terms), options, notes)
         words = [word for term in terms for word in self.lookup(term.text)]
         priming = Counter(word.id for word in words if word.id is not None)
-        notes = [self.why_unknown(word.word) for word in dict.fromkeys(words) if word.id is None]
+        notes += [self.why_unknown(word.word) for word in dict.fromkeys(words) if word.id is None]
         if not priming:
             raise NotFound("; ".join(notes) or f"{shown(text)} holds no words")
         return self._hits(priming, options, notes)
+
+    def _notes_on_underscores(self, terms: Sequence[Term]) -> list[str]:
+        """`file_name` looks like one word, and is one only where the store has that very key."""
+        pieces = [piece for term in terms if not self.is_key(term.text) for piece in term.text.split()]
+        notes = []
+        for piece in dict.fromkeys(pieces):
+            words = [word.word for word in self.lookup(piece)]
+            if "_" in piece and len(words) > 1:
+                notes.append(f"_ only parts words, so {shown(piece)} was read as {shown(' '.join(words))}")
+        return notes
 
     def _hits(self, priming: Mapping[int, int], options: Options, notes: list[str]) -> Hits:
         hits = self._neighbours(priming, options)

@@ -54,7 +54,7 @@ def _level_counts(comparison: Comparison, anchors: Anchors) -> Floats:
 def _anchors_by_key(rows: DistinctRows) -> dict[tuple[int, ...], Anchors]:
     """A key is the numbers of some attributes of text: each alone, and all together."""
     texts = tuple(number for number, attribute in enumerate(rows.attributes) if attribute.values is None)
-    keys = [(number,) for number in texts]
+    keys: list[tuple[int, ...]] = [(number,) for number in texts]
     if len(texts) > 1:
         keys.append(texts)
     found = {key: _anchors(rows, key) for key in keys}

@@ -11,12 +11,13 @@ from vsatool.core.errors import VsaError, shown
 from vsatool.core.messages import setting
 from vsatool.linkage.decisions import NOBODY, Decisions, dedupe_decisions, join_decisions
 from vsatool.linkage.fellegi_sunter import fit_dedupe, fit_join
-from vsatool.linkage.pairing import Pairing, check_names, not_ignored, pair_columns
+from vsatool.linkage.pairing import Pairing, check_names, pair_columns, usable_columns
 from vsatool.linkage.pairs import Pairs, candidate_pairs
 from vsatool.linkage.payments import MOST_DAYS_APART, Ledger, ledger_in
 from vsatool.linkage.rows import DistinctRows
 from vsatool.linkage.tables import Table
 from vsatool.linkage.ties import things_among_copies
+from vsatool.linkage.verdicts import earlier_verdicts
 from vsatool.linkage.vetting import UNRELATED, vetted
 
 _COLUMNS_NAMED = 12
@@ -86,6 +87,9 @@ def link(tables: Sequence[Table], settings: LinkSettings, progress: Progress | N
         notes += _notes_on_few_matches(decisions, left_out, loose)
         for table, names in zip(tables, loose, strict=True):
             left_out |= dict.fromkeys(names, f"only in {table.name}")
+    if not settings.on:
+        for table in tables:
+            left_out |= dict.fromkeys(earlier_verdicts(table), "from an earlier run")
     labels = [attribute.label for attribute in rows.attributes]
     columns = [attribute.names for attribute in rows.attributes]
     return Linkage(decisions, labels, left_out, columns, notes)
@@ -160,7 +164,7 @@ def _are_only_row_numbers(tables: Sequence[Table], pairings: Sequence[Pairing]) 
 def _loose_columns(tables: Sequence[Table], pairings: Sequence[Pairing], ignore: Sequence[str]) -> list[list[str]]:
     """For each table, those that are neither paired nor ignored."""
     loose = []
-    for side, names in enumerate(not_ignored(tables, ignore)):
+    for side, names in enumerate(usable_columns(tables, ignore)):
         paired = {name for pairing in pairings for name in pairing.groups[side]}
         loose.append([name for name in names if name not in paired])
     return loose

@@ -17,6 +17,7 @@ from vsatool.linkage.grams import word_grams
 from vsatool.linkage.headers import is_name
 from vsatool.linkage.phones import are_phones, trailing_digits
 from vsatool.linkage.tables import Table, TableColumn
+from vsatool.linkage.verdicts import earlier_verdicts
 from vsatool.query.columns import ColumnNames
 
 _LEAST_OVERLAP = 0.3
@@ -40,9 +41,9 @@ class Pairing:
 
 
 def pair_columns(tables: Sequence[Table], on: Sequence[str], ignore: Sequence[str]) -> list[Pairing]:
-    usable = not_ignored(tables, ignore)
     if on:
-        return _as_ordered(tables, on, usable)
+        return _as_ordered(tables, on, _not_ignored(tables, ignore))
+    usable = usable_columns(tables, ignore)
     if len(tables) == 1:
         return [Pairing(((name,),)) for name in usable[0]]
     other_names = ColumnNames(usable[1])
@@ -53,10 +54,19 @@ def pair_columns(tables: Sequence[Table], on: Sequence[str], ignore: Sequence[st
 
 def check_names(tables: Sequence[Table], on: Sequence[str], ignore: Sequence[str]) -> None:
     """Raises what `pair_columns` would about the names, for tables that have no rows to pair them by."""
-    _as_ordered(tables, on, not_ignored(tables, ignore))
+    _as_ordered(tables, on, _not_ignored(tables, ignore))
 
 
-def not_ignored(tables: Sequence[Table], ignore: Sequence[str]) -> list[list[str]]:
+def usable_columns(tables: Sequence[Table], ignore: Sequence[str]) -> list[list[str]]:
+    """For each table, those that are compared without being asked for, if they find a partner."""
+    usable = []
+    for table, names in zip(tables, _not_ignored(tables, ignore), strict=True):
+        verdicts = earlier_verdicts(table)
+        usable.append([name for name in names if name not in verdicts])
+    return usable
+
+
+def _not_ignored(tables: Sequence[Table], ignore: Sequence[str]) -> list[list[str]]:
     all_names = ColumnNames(dict.fromkeys(name for table in tables for name in table.columns))
     ignored = {name_key(all_names.require(name, setting("ignore"))) for name in ignore}
     return [[name for name in table.columns if name_key(name) not in ignored] for table in tables]

@@ -47,6 +47,19 @@ def test_two_columns_may_disagree_at_once():
     assert keys(vsatool.join(table, other[:50])) == list(range(50))
 
 
+def test_a_steady_factor_vouches_for_a_few_shared_products():
+    other = catalogue()[66:]
+    found = keys(vsatool.join(catalogue()[:72], other.assign(price=(other["price"] * 0.6).round(2))))
+    assert found[:6] == list(range(66, 72))
+
+
+def test_equal_ids_excuse_only_a_steady_factor():
+    table = catalogue()[["price"]].assign(ref=[f"T{row:04}" for row in range(len(PARTS))])
+    assert keys(vsatool.join(table, table.assign(price=(table["price"] * 0.6).round(2)))) == list(table.index)
+    unrelated = table.assign(price=table["price"].to_numpy()[::-1] + 0.005)
+    assert vsatool.join(table, unrelated)["key"].notna().mean() < 0.1
+
+
 def test_namesakes_do_not_excuse_their_addresses():
     everyone = people(4000, seed=43).drop(columns="born")
     table, strangers = everyone[:3000], everyone[3000:]

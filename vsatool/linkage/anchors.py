@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vsatool.core.arrays import Floats, Ints
-from vsatool.linkage.attributes import BLANK
+from vsatool.linkage.attributes import BLANK, Attribute
 from vsatool.linkage.comparisons import EQUAL, LEVELS, NO_EVIDENCE, Comparison
 from vsatool.linkage.grams import Hashes, combined
 from vsatool.linkage.rows import DistinctRows
@@ -20,6 +20,9 @@ _FEWEST = 3
 _LEAST_SHARE = 0.1  # of the smaller table's rows
 _TIMES_CHANCE = 5
 _MOST_COMPARED = 2000
+_LEAST_CHANGE = 0.02  # that a factor makes. One year is nearly a steady multiple of the last
+_STEADINESS = 0.05  # of that change
+_LEAST_STEADY = 0.75  # of the anchors
 _MOST_AGREEING = 0.5  # of the anchors, in a column that does not agree
 
 
@@ -28,6 +31,9 @@ class Anchors(NamedTuple):
 
     asked: Ints
     known: Ints
+    are_sure: (
+        bool  # or else they are a small part of the tables, or share only ids, which both may have counted through
+    )
 
 
 def levels_of_disagreement(rows: DistinctRows) -> dict[int, Floats]:
@@ -36,6 +42,7 @@ def levels_of_disagreement(rows: DistinctRows) -> dict[int, Floats]:
     counts = {}
     for number, attribute in enumerate(rows.attributes):
         by_others = [anchors for key, anchors in found.items() if number not in key]
+        by_others = [anchors for anchors in by_others if anchors.are_sure or _has_steady_factor(attribute, anchors)]
         if attribute.is_identity or attribute.is_birth or not by_others:
             continue
         most = max(by_others, key=lambda anchors: len(anchors.asked))
@@ -43,6 +50,28 @@ def levels_of_disagreement(rows: DistinctRows) -> dict[int, Floats]:
         if by_level.sum() >= _FEWEST and by_level[EQUAL] < _MOST_AGREEING * by_level.sum():
             counts[number] = by_level
     return counts
+
+
+def shows_a_steady_factor(rows: DistinctRows, number: int) -> bool:
+    """Whether the anchors by this attribute have one in another, and so are real matches."""
+    anchors = _anchors(rows, [number]) if rows.has_other else None
+    return anchors is not None and any(_has_steady_factor(attribute, anchors) for attribute in rows.attributes)
+
+
+def _has_steady_factor(attribute: Attribute, anchors: Anchors) -> bool:
+    """Whether one table's values are mostly one multiple of the other's, which chance does not bring about."""
+    if attribute.values is None:
+        return False
+    asked = attribute.values.take(attribute.codes.take(anchors.asked))
+    known = attribute.values.take(attribute.codes.take(anchors.known))
+    have_ratios = (np.abs(asked) > 0) & (np.abs(known) > 0)
+    if len(np.unique(known[have_ratios])) < _FEWEST:
+        return False
+    ratios = asked[have_ratios] / known[have_ratios]
+    factor = np.median(ratios)
+    change = abs(factor - 1)
+    tolerance = _STEADINESS * min(change, abs(factor))
+    return bool(change >= _LEAST_CHANGE and np.mean(np.abs(ratios - factor) <= tolerance) >= _LEAST_STEADY)
 
 
 def _level_counts(comparison: Comparison, anchors: Anchors) -> Floats:
@@ -72,13 +101,14 @@ def _anchors(rows: DistinctRows, numbers: Sequence[int]) -> Anchors | None:
     asked_counts = np.bincount(groups[~is_known], minlength=len(distinct))
     is_anchor = (known_counts == 1) & (asked_counts == 1)
     by_chance = _equal_pairs_by_chance(known_counts, asked_counts)
-    smaller_size = min(len(rows.known), len(rows.asked))
-    if is_anchor.sum() < max(_FEWEST, _LEAST_SHARE * smaller_size, _TIMES_CHANCE * by_chance):
+    if is_anchor.sum() < max(_FEWEST, _TIMES_CHANCE * by_chance):
         return None
     known, asked = np.zeros((2, len(distinct)), int)
     known[groups[is_known]] = filled[is_known]
     asked[groups[~is_known]] = filled[~is_known]
-    return Anchors(asked[is_anchor], known[is_anchor])
+    are_many = is_anchor.sum() >= _LEAST_SHARE * min(len(rows.known), len(rows.asked))
+    are_only_ids = all(attribute.holds_ids for attribute in attributes)
+    return Anchors(asked[is_anchor], known[is_anchor], are_sure=bool(are_many) and not are_only_ids)
 
 
 def _equal_pairs_by_chance(known_counts: Ints, asked_counts: Ints) -> float:

@@ -28,6 +28,7 @@ class Attribute:
     codes: Ints  # for each row
     values: Floats | None = None  # by code, if it is compared by distance
     imagined_rows: int = IMAGINED_ROWS
+    holds_ids: bool = False
 
     @property
     def label(self) -> str:
@@ -92,7 +93,8 @@ def attribute_of(groups: Sequence[Group]) -> Attribute:
     graded = _on_one_scale(columns) if are_single else None
     if graded is None:
         codes = [_codes_of_texts(group, numbering) for group in groups]
-        return Attribute(names, list(numbering), np.concatenate(codes))
+        holds_ids = are_single and any(column.holds_ids for column in columns)
+        return Attribute(names, list(numbering), np.concatenate(codes), holds_ids=holds_ids)
     code_of_cell = [numbering.of(texts) for texts, _ in graded]
     values = np.full(len(numbering), np.nan)
     for cell_codes, (_, cell_values) in zip(code_of_cell, graded, strict=True):

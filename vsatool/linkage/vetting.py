@@ -9,6 +9,7 @@ import numpy as np
 
 from vsatool.core.arrays import Floats, Ints
 from vsatool.fields.profile import MONEY_NAMES, is_named
+from vsatool.linkage.anchors import shows_a_steady_factor
 from vsatool.linkage.attributes import BLANK, IMAGINED_ROWS, Attribute, attribute_of
 from vsatool.linkage.candidates import RowVectors
 from vsatool.linkage.comparisons import NO_EVIDENCE, Levels
@@ -104,6 +105,7 @@ def _unrelated(choices: Sequence[_Choice], rows: DistinctRows) -> dict[str, str]
     main = _main_choice(choices)
     suspects = [number for number, choice in enumerate(choices) if choice is not main and _may_be_unrelated(choice)]
     suspects = [number for number in suspects if not _agrees_far_beyond_chance(choices[number], rows, number)]
+    suspects = [number for number in suspects if not shows_a_steady_factor(rows, number)]
     if not suspects:
         return {}
     sample = _Sample(rows, next(number for number, choice in enumerate(choices) if choice is main))

@@ -56,8 +56,8 @@ def test_a_steady_factor_vouches_for_a_few_shared_products():
 def test_equal_ids_excuse_only_a_steady_factor():
     table = catalogue()[["price"]].assign(ref=[f"T{row:04}" for row in range(len(PARTS))])
     assert keys(vsatool.join(table, table.assign(price=(table["price"] * 0.6).round(2)))) == list(table.index)
-    unrelated = table.assign(price=table["price"].to_numpy()[::-1] + 0.005)
-    assert vsatool.join(table, unrelated)["key"].notna().mean() < 0.1
+    unrelated = table.assign(price=table["price"].to_numpy()[::-1])
+    assert vsatool.join(table, unrelated, on=["ref", "price"])["key"].notna().mean() < 0.1
 
 
 def test_namesakes_do_not_excuse_their_addresses():

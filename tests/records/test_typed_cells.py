@@ -151,3 +151,17 @@ def test_typed_cells_count_beside_meaning(table, real_encoder):
     index = table(REPAIRS, "id", meaning=True)
     assert keys(index.query("INV-7"))[0] == "INV-7"
     assert keys(index.query("heating +grade:A+")) == ["INV-1"]
+
+
+@pytest.mark.parametrize(("first", "named"), [("INV-1", "INV-7"), ("48001", "48977")])
+def test_a_code_finds_its_own_row_beside_those_that_mention_it(table, first, named):
+    last = named[:-1] + "9"
+    index = table(f"id,note\n{first},a refund for {named}\n{named},new boiler\n{last},old gate\n", key="id")
+    assert sorted(keys(index.query(named))) == [first, named]
+    assert sorted(keys(index.query(f"+{named} boiler"))) == [first, named]
+    assert keys(index.query(f"-{named}")) == [last]
+
+
+def test_a_small_number_in_a_title_is_no_key(table):
+    index = table("id,title\n11,Apollo 13\n13,Heat\n19,Alien\n", key="id")
+    assert keys(index.query("13")) == ["11"]

@@ -14,7 +14,7 @@ from vsatool.core.errors import NotFound, VsaError, closest, shown
 from vsatool.fields.column import comparison, passes_any
 from vsatool.fields.labels import code_of, signed_label_of
 from vsatool.query.conditions import split_assignment
-from vsatool.query.tree import Compound, Phrase, Prefix, Term, Verbatim, WholeCell, Word, words_in
+from vsatool.query.tree import AnyOf, Compound, Phrase, Prefix, Term, Verbatim, WholeCell, Word, words_in
 
 if TYPE_CHECKING:
     from vsatool.fields.field import Field
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 _ROW_NUMBER = r"(?i)(?P<prefix>row=)?(?P<number>[0-9]{1,18})"
 _CANDIDATES_NAMED = 5
+_CODE = r"\d{5}|[^\W\d_].*\d|\d.*[^\W\d_]"  # such as 48977 or INV-7, but not the 13 of "Apollo 13" or a year
 _SIGN = r"[+±*#<>≤≥%$€£¥]|(?<!\w)-(?=\w)|(?<=\w)-(?!\w)"  # but a hyphen or a dash between words is none
 _KINDS_OF_VALUES = ("category", "tags")
 
@@ -157,7 +158,7 @@ class CellTerms:
         self._search = search
         self._respell = respell
 
-    def as_verbatim(self, node: Term | Compound) -> Verbatim | None:
+    def as_verbatim(self, node: Term | Compound) -> Verbatim | AnyOf | None:
         term = Phrase(node.options, is_exact=False, typed=node.typed) if isinstance(node, Compound) else node
         if term.column is None and self._records.body:
             return None
@@ -216,24 +217,28 @@ class CellTerms:
                     labels.add(signed_label_of(cell))
         return labels
 
-    def _as_whole_cell(self, node: Term | Compound, term: Term) -> WholeCell | None:
-        """Where no searched column holds it in any spelling, and it is a row's key, id or number."""
-        if term.column is not None or self._search.is_held(term):
-            return None
-        if any(isinstance(word, Prefix) for word in words_in(term)):
+    def _as_whole_cell(self, node: Term | Compound, term: Term) -> WholeCell | AnyOf | None:
+        """Where it is a row's key, id or number. If a searched column holds it too, only a code still names a row."""
+        if term.column is not None or any(isinstance(word, Prefix) for word in words_in(term)):
             return None
         typed = _typed_text(term).rstrip(",;")
-        has_digits = any(map(str.isdigit, typed))
+        is_held = self._search.is_held(term)
+        if is_held and not re.search(_CODE, typed):
+            return None
+        may_be_a_number = not is_held and any(map(str.isdigit, typed))
         columns = []
         for column, cells in self._records.kept_fields:
-            may_be_meant = column.is_key or column.kind == "id" or (column.kind == "number" and has_digits)
+            may_be_meant = column.is_key or column.kind == "id" or (column.kind == "number" and may_be_a_number)
             is_asked = may_be_meant and column.weight > 0 and not column.HAS_WORDS
             if is_asked and passes_any(cells, column.whole_cells(cells, typed)):
                 columns.append(column.name)
-        if not columns or self._respell(node):
+        if not columns:
             return None
         words = tuple(Word(word.text) for word in words_in(term))
-        return WholeCell(words, typed=typed, columns=tuple(columns))
+        whole_cell = WholeCell(words, typed=typed, columns=tuple(columns))
+        if is_held:
+            return AnyOf((node, whole_cell))
+        return None if self._respell(node) else whole_cell
 
 
 def _typed_text(term: Term) -> str:

@@ -18,7 +18,7 @@ OTHER_SPELLING_ALONE = 0.1  # if nothing else was asked: after what was typed, a
 
 Weighted = tuple[Term, float]
 Respell = Callable[[Term | Compound], list[Term]]
-AsVerbatim = Callable[[Term | Compound], Verbatim | None]
+AsVerbatim = Callable[[Term | Compound], Node | None]
 
 
 class Typed(NamedTuple):

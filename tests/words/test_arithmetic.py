@@ -111,6 +111,7 @@ def test_analogies_are_marked_by_section(imported, cli, refused):
     assert [section[:4] for section in marks.sections] == [("royal", 1, 2, 0), ("other", 0, 0, 1)]
     assert imported.toefl("q.txt", commonest=4)[:3] == (1, 1, 2)
     assert "1 skipped" in cli("toefl v.vsa q.txt").err
+    assert "2 skipped" in cli("toefl v.vsa q.txt --commonest 4").err
     write("q.txt", ": royal\nman king woman\n")
     refused("toefl v.vsa q.txt", "line 2")
 

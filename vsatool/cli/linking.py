@@ -32,7 +32,7 @@ shared_options = options.together(
         "--sheet",
         multiple=True,
         metavar="NAME",
-        help="The sheet of a workbook; once for all tables, or once for each. Default: the first with cells.",
+        help="The sheet of a workbook; once for all tables, or once for each. Default: the first visible table.",
     ),
     options.encoding,
 )

@@ -100,7 +100,7 @@ row_reading = together(
     click.option("--delimiter", metavar="CHAR", help="What stands between cells, 'tab' or 'space'. Default: as fits."),
     click.option("--header-row", type=int, metavar="LINE", help="The header's line; 0 if there is none."),
     click.option("--skip-bad-rows", is_flag=True, help="Skip and list rows with too many or too few cells."),
-    click.option("--all-rows", is_flag=True, help="Take no line below the header for a comment or a note."),
+    click.option("--all-rows", is_flag=True, help="Take no line below the header for a comment, a note or a total."),
 )
 table_reading = together(
     row_reading,
@@ -108,7 +108,7 @@ table_reading = together(
         "--sheet",
         multiple=True,
         metavar="NAME",
-        help="The sheet of a workbook; for a table, may repeat. Default: the first with cells.",
+        help="The sheet of a workbook; for a table, may repeat. Default: the first visible table.",
     ),
 )
 

@@ -65,6 +65,8 @@ def test_a_layout_reads_as_the_clean_file_and_is_reported(read, layout):
         ('k\tt\tv\na\t"Big\t1\nb\tmid\t9\nc\tsmall"\t4\n', "t", ['"Big', "mid", 'small"']),
         ('k\tt\na\t"two\nlines"\nb\t"x ""y"""\n', "t", ["two\nlines", 'x "y"']),
         ("k,Men,,Women,\n,old,young,old,young\na,1,2,3,4\nb,5,6,7,8\n", "Women young", ["4", "8"]),
+        ("Who,,Sums\nname,town,paid\nAnn,Rome,4\nBob,Oslo,8\n", "paid", ["4", "8"]),
+        ("name,,paid\nAnn,Rome,tbd\nBob,Oslo,8\nCy,Bern,5\n", "name", ["Ann", "Bob", "Cy"]),
         ("Full name\nAnn Lee\nBob Ray\n", "Full name", ["Ann Lee", "Bob Ray"]),
         ("k,v,w\na,tbd,tbd\nb,1,2\nc,3,4\n", "k", ["a", "b", "c"]),
         (CLEAN + "The Man Who Would Be King,,\n", "v", ["1", "9", "4", ""]),

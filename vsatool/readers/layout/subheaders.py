@@ -120,7 +120,17 @@ def completes_names(header: Row, below: Row) -> bool:
         is_spanned = goes_on and any(names[1:column])
         if is_spanned and below.cell(column) and below.cell(column - 1):
             return True
-    return False
+    return _spans_first_columns(header, below)
+
+
+def _spans_first_columns(header: Row, below: Row) -> bool:
+    """A blank second name alone is weak evidence, so the row below must name every column, each differently."""
+    if len(header.cells) < 3 or not header.cell(0) or header.cell(1) or header.filled < 2:
+        return False
+    lower_names = [below.cell(column) for column in range(len(header.cells))]
+    if any(map(tells_of_no_value, lower_names)):
+        return False
+    return all(lower_names) and len(set(lower_names)) == len(lower_names)
 
 
 def joined_names(header: Row, below: Row) -> list[str]:

@@ -11,7 +11,7 @@ import unicodedata
 import pytest
 from readers.mocks import message
 
-from vsatool.cli.wrapping import Text, wrapped
+from vsatool.cli.wrapping import ShownText, wrapped
 
 from support import on_terminal, write
 
@@ -115,7 +115,7 @@ def test_places_in_a_pipe_depend_on_the_store(cli):
 def test_wrapping_loses_nothing(seed):
     chance = random.Random(seed)
     before, after = ("".join(chance.choices(["a", "word", " ", " ", "海", "e\u0301", "x" * 30], k=60)) for _ in "ab")
-    text = Text.of(f"{before}MARK{after}", [(len(before), len(before) + 4)])
+    text = ShownText.of(f"{before}MARK{after}", [(len(before), len(before) + 4)])
     width = chance.randrange(8, 40)
     for most_lines in (None, 3):
         lines = wrapped(text, width, most_lines)

@@ -17,7 +17,7 @@ from vsatool.build.options import ENCODING_PASSAGES
 from vsatool.kernels.bits import pack
 from vsatool.meaning.encoder import Encoder, open_encoder
 from vsatool.records.building.wordy import is_wordy
-from vsatool.records.header import RecordedSettings
+from vsatool.records.header import RecordStoreSettings
 from vsatool.store.reader import Store
 
 from support import on_terminal, process, write
@@ -47,7 +47,7 @@ def interrupted_halfway(force=False):
 
 
 def bits_of(store, texts):
-    encoder = open_encoder(store.settings_as(RecordedSettings).encoder_model, store.path)
+    encoder = open_encoder(store.settings_as(RecordStoreSettings).encoder_model, store.path)
     return pack(np.array([encoder.query_vector(text) for text in texts]) > 0)
 
 

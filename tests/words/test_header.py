@@ -3,7 +3,7 @@
 import pytest
 
 from vsatool.store.reader import Store
-from vsatool.words.header import BuiltSpaceContents, RecordedSettings, SpaceContents, TextContents
+from vsatool.words.header import BuiltSpaceContents, SpaceContents, TextContents, WordStoreSettings
 
 from support import ROOT
 
@@ -25,8 +25,8 @@ def test_contents(name, contents, items):
 
 
 def test_an_imported_store_gets_the_default_settings():
-    built = Store(GOLDEN / "space.vsa").settings_as(RecordedSettings)
+    built = Store(GOLDEN / "space.vsa").settings_as(WordStoreSettings)
     assert (built.model, built.min_count) == ("lsa", 2)
     assert "the" in built.stop_list
-    imported = Store(GOLDEN / "imported.vsa").settings_as(RecordedSettings)
+    imported = Store(GOLDEN / "imported.vsa").settings_as(WordStoreSettings)
     assert (imported.model, imported.min_count, imported.stop_list) == (None, 1, ())

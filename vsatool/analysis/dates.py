@@ -36,7 +36,7 @@ class Readings(NamedTuple):
 _NO_DATE = Readings(None, None)
 
 
-class Written(NamedTuple):
+class WrittenDate(NamedTuple):
     """A text that has the form of a date, taken apart."""
 
     parts: dict[str, str]
@@ -120,14 +120,14 @@ def _english_months() -> dict[str, int]:
     return months
 
 
-def take_apart(text: str) -> Written | None:
+def take_apart(text: str) -> WrittenDate | None:
     if len(text) > _LONGEST_DATE:
         return None
     text = " ".join(fold(text).split())
     date_text, clock = _split_at_clock(text)
     parts = _common_parts(date_text)
     if parts:
-        return Written(parts, clock)
+        return WrittenDate(parts, clock)
     if not _rare_outline().match(text):
         return None
 
@@ -137,7 +137,7 @@ def take_apart(text: str) -> Written | None:
         date_text, clock = _split_at_clock(date_forms.with_plain_clock(text))
         parts = _common_parts(date_text)
     parts = parts or date_forms.rare_parts(date_text, _english_months())
-    return Written(parts, clock) if parts else None
+    return WrittenDate(parts, clock) if parts else None
 
 
 def _split_at_clock(text: str) -> tuple[str, re.Match[str] | None]:

@@ -18,7 +18,7 @@ _DIGEST = "V16"
 _TRUSTED_MODULES = ("vsatool.fields.", "vsatool.readers.", "vsatool.records.building.")
 
 
-class Written(Struct, frozen=True, array_like=True):
+class PlaceInStore(Struct, frozen=True, array_like=True):
     """Where the store has a part, or a run of parts."""
 
     section: str
@@ -29,7 +29,7 @@ class Written(Struct, frozen=True, array_like=True):
 class Remembered(Struct, frozen=True, array_like=True):
     """What a task made."""
 
-    parts: list[Written]
+    parts: list[PlaceInStore]
     summary: bytes  # pickled
 
 

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, Protocol, TypeAlias
 import numpy as np
 from xxhash import xxh3_128_digest
 
-from vsatool.build.cache import Remembered, SegmentExtracts, Written, unpickled
+from vsatool.build.cache import PlaceInStore, Remembered, SegmentExtracts, unpickled
 from vsatool.build.fingerprints import Fingerprint, fingerprint_of
 from vsatool.build.workers import Workers
 from vsatool.core.arrays import ArrayOf
@@ -117,10 +117,10 @@ class Producer:
                 self.remembered[key] = Remembered(parts, self._pickled(key, product))
         return products
 
-    def _write(self, name: str, part: Part) -> Written:
+    def _write(self, name: str, part: Part) -> PlaceInStore:
         if isinstance(part, PartRun):
-            return Written(name, self._writer.add_run(name, part), len(part.sizes))
-        return Written(name, self._writer.add(name, part))
+            return PlaceInStore(name, self._writer.add_run(name, part), len(part.sizes))
+        return PlaceInStore(name, self._writer.add(name, part))
 
     def _pickled(self, key: bytes, product: Product) -> bytes:
         if product.is_reused and self._previous is not None:
@@ -151,7 +151,7 @@ def is_settled(data: object) -> bool:
     return all(note.is_settled for note in getattr(data, "file_notes", ()))
 
 
-def _read_back(store: Store, written: Written) -> Part:
+def _read_back(store: Store, written: PlaceInStore) -> Part:
     if written.run_length is None:
         return store.checked(written.section, written.index, 0, None)
     return read_run(store, written.section, written.index, written.run_length)

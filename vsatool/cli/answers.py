@@ -9,7 +9,7 @@ from vsatool.core.messages import Message
 Search = Callable[[Index, Sequence[str], Mapping[str, Any]], Hits]  # of some terms, with the API's keyword arguments
 
 
-class Answer(NamedTuple):
+class NamedHits(NamedTuple):
     query: str  # what the output calls it
     hits: Hits
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import click
 
 from vsatool import Index
-from vsatool.cli.answers import Answer, Remark, Search, remarks_on
+from vsatool.cli.answers import NamedHits, Remark, Search, remarks_on
 from vsatool.cli.lines import LineParser
 from vsatool.cli.output import Output, Piece
 from vsatool.cli.terminal import say
@@ -57,7 +57,7 @@ class _Answerer:
                 label = "nothing found" if isinstance(error, NotFound) else "error"
                 remarks.append((line.number, Remark(error.message.marked, label)))
             else:
-                answers.append(Answer(line.name, hits))
+                answers.append(NamedHits(line.name, hits))
                 remarks += [(line.number, remark) for remark in remarks_on(hits)]
         return _Reply(self.output.piece(answers), remarks)
 

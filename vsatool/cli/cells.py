@@ -42,7 +42,7 @@ class Role(IntEnum):
     PASSAGE = 6  # which is never left out, since it can go below its row
 
 
-class Column(NamedTuple):
+class OutputColumn(NamedTuple):
     name: str
     values: Sequence[Any]
     role: Role

@@ -48,16 +48,16 @@ def column_lines(index: Index, on_terminal: bool) -> list[str]:
 
 def _fitted_lines(columns: Sequence[ColumnSummary]) -> Iterator[str]:
     """A long name is cut, and the details wrap."""
-    from vsatool.cli.wrapping import Text, clipped, wrapped  # which a pipe need not wait for
+    from vsatool.cli.wrapping import ShownText, clipped, wrapped  # which a pipe need not wait for
 
     room = max(shutil.get_terminal_size().columns, _NARROWEST_TERMINAL)
-    names = [clipped(Text.of(column.name), min(room // 3, _WIDEST_NAME)) for column in columns]
+    names = [clipped(ShownText.of(column.name), min(room // 3, _WIDEST_NAME)) for column in columns]
     name_width = max(name.width for name in names)
     kind_width = max(_KIND_WIDTH, *(len(column.kind) for column in columns))
     for name, column in zip(names, columns, strict=True):
         padding = " " * (name_width - name.width)
         start = f"  {name.plain}{padding}  {column.kind:{kind_width}}  "
-        indent = Text(start).width
-        for line in wrapped(Text.of(with_flags(column.details)), room - indent):
+        indent = ShownText(start).width
+        for line in wrapped(ShownText.of(with_flags(column.details)), room - indent):
             yield (start + line.plain).rstrip()
             start = " " * indent

@@ -8,8 +8,8 @@ from itertools import zip_longest
 import click
 from msgspec import Struct
 
-from vsatool.cli.cells import Column, Role, table_text
-from vsatool.cli.wrapping import Text, clipped, wrapped
+from vsatool.cli.cells import OutputColumn, Role, table_text
+from vsatool.cli.wrapping import ShownText, clipped, wrapped
 from vsatool.core.messages import counted
 
 _GAP = "  "
@@ -26,19 +26,19 @@ _REMEDY = "--format csv shows all"
 
 
 class _Measured(Struct):
-    name: Text
-    cells: list[Text]
+    name: ShownText
+    cells: list[ShownText]
     role: Role
     holds_text: bool
     full_width: int
     width: int  # at first the least at which it is worth showing
 
     @classmethod
-    def of(cls, column: Column) -> "_Measured":
+    def of(cls, column: OutputColumn) -> "_Measured":
         texts = [table_text(column.name, value) for value in column.values]
         highlights = column.highlights or [()] * len(texts)
-        cells = list(map(Text.of, texts, highlights))
-        name = clipped(Text.of(column.name), _LONGEST_NAME)
+        cells = list(map(ShownText.of, texts, highlights))
+        name = clipped(ShownText.of(column.name), _LONGEST_NAME)
         holds_text = any(isinstance(value, str | dict) for value in column.values)
         full_width = max(text.width for text in (name, *cells))
         width = full_width
@@ -48,11 +48,11 @@ class _Measured(Struct):
             width = min(full_width, _NARROWEST_TEXT)
         return cls(name, cells, column.role, holds_text, full_width, width)
 
-    def lines(self, row: int) -> list[Text]:
+    def lines(self, row: int) -> list[ShownText]:
         return wrapped(self.cells[row], self.width, _MOST_LINES if self.role in _FIELDS else None)
 
 
-def fitted(columns: Sequence[Column]) -> list[str]:
+def fitted(columns: Sequence[OutputColumn]) -> list[str]:
     """A line for the names, some for each row, and one that says what is left out."""
     room = max(shutil.get_terminal_size().columns, _NARROWEST_TERMINAL)
     has_colour = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
@@ -71,7 +71,7 @@ def fitted(columns: Sequence[Column]) -> list[str]:
     lines = [click.style(header, bold=True) if has_colour else header]
     indent = min(shown[0].width + len(_GAP), room // 8)
     for row in range(len(shown[0].cells)):
-        for texts in zip_longest(*(column.lines(row) for column in shown), fillvalue=Text("")):
+        for texts in zip_longest(*(column.lines(row) for column in shown), fillvalue=ShownText("")):
             lines.append(_line(shown, texts, has_colour))
         for column in below:
             lines += _lines_below(column.cells[row], indent, room, has_colour)
@@ -81,7 +81,7 @@ def fitted(columns: Sequence[Column]) -> list[str]:
     return lines
 
 
-def _in_brief(column: Column) -> Column:
+def _in_brief(column: OutputColumn) -> OutputColumn:
     return column._replace(values=column.brief) if column.brief else column
 
 
@@ -165,7 +165,7 @@ def _share_out(columns: Sequence[_Measured], room: int) -> None:
             column.width = min(column.width + most, column.full_width)
 
 
-def _line(columns: Sequence[_Measured], texts: Sequence[Text], has_colour: bool) -> str:
+def _line(columns: Sequence[_Measured], texts: Sequence[ShownText], has_colour: bool) -> str:
     """Text stands to the left, and numbers to the right."""
     cells = []
     for column, text in zip(columns, texts, strict=True):
@@ -175,7 +175,7 @@ def _line(columns: Sequence[_Measured], texts: Sequence[Text], has_colour: bool)
     return _GAP.join(cells).rstrip()
 
 
-def _lines_below(text: Text, indent: int, room: int, has_colour: bool) -> Iterator[str]:
+def _lines_below(text: ShownText, indent: int, room: int, has_colour: bool) -> Iterator[str]:
     if text.plain:
         for line in wrapped(text, room - indent):
             yield " " * indent + (line.styled() if has_colour else line.plain)
@@ -185,6 +185,6 @@ def _note(left_out: Sequence[_Measured], room: int) -> str:
     count = counted(len(left_out), "more column")
     room_for_names = room - len(f"{count} (); {_REMEDY}")
     if room_for_names < _NARROWEST_KEY:
-        return clipped(Text(f"{count}; {_REMEDY}"), room).plain
-    names = Text(", ".join(column.name.plain for column in left_out))
+        return clipped(ShownText(f"{count}; {_REMEDY}"), room).plain
+    names = ShownText(", ".join(column.name.plain for column in left_out))
     return f"{count} ({clipped(names, room_for_names).plain}); {_REMEDY}"

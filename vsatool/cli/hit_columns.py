@@ -7,8 +7,8 @@ from posixpath import basename, splitext
 from typing import Any
 
 from vsatool import Hit
-from vsatool.cli.answers import Answer
-from vsatool.cli.cells import Column, Columns, Role
+from vsatool.cli.answers import NamedHits
+from vsatool.cli.cells import Columns, OutputColumn, Role
 
 _QUERY_PREFIX = "query_"
 _MAIN_FIELDS_OF_FILES = ("title", "modified")
@@ -30,7 +30,7 @@ def transposed(records: Sequence[Mapping[str, object] | None]) -> dict[str, list
 class HitColumns:
     """For answers that have hits."""
 
-    def __init__(self, answers: Sequence[Answer], name_queries: bool) -> None:
+    def __init__(self, answers: Sequence[NamedHits], name_queries: bool) -> None:
         self._answers = answers
         hits: list[Hit] = []
         queries: list[str] = []
@@ -65,20 +65,20 @@ class HitColumns:
                 columns[_unused(name, columns)] = values
         return columns
 
-    def for_a_reader(self) -> list[Column]:
+    def for_a_reader(self) -> list[OutputColumn]:
         """Without what says nothing, and with the long texts last."""
         short = dict(self._leading)
         long = []
         for name, values in self._extras.items():
             if any(isinstance(value, dict) for value in values):
-                long.append(Column(name, values, Role.PASSAGE))
+                long.append(OutputColumn(name, values, Role.PASSAGE))
             else:
                 short[name] = values
         short |= {place: numbers for place, numbers in self._places.items() if self._says_more_than_keys(numbers)}
         for name, snippets in self._snippets.items():
-            long.append(Column(name, snippets, Role.PASSAGE, [hit.highlights for hit in self._hits]))
+            long.append(OutputColumn(name, snippets, Role.PASSAGE, [hit.highlights for hit in self._hits]))
 
-        columns = [Column(name, values, Role.WHOLE) for name, values in short.items()]
+        columns = [OutputColumn(name, values, Role.WHOLE) for name, values in short.items()]
         key_at = list(short).index("key")
         columns[key_at] = columns[key_at]._replace(highlights=self._highlights_in_keys())
         taken = dict.fromkeys([*self._leading, *self._extras, *self._snippets, *self._places])
@@ -88,12 +88,12 @@ class HitColumns:
             columns.append(column._replace(name=name))
         return columns + long
 
-    def _field_columns(self) -> Iterator[Column]:
+    def _field_columns(self) -> Iterator[OutputColumn]:
         """In `match`, each cell that was asked about stands before the one that was found."""
         named = {name for answer in self._answers for name in answer.hits.named_columns}
         for name in dict.fromkeys([self._key_column or "", *self._fields, *self._query_fields]):
             if name in self._query_fields:
-                yield Column(_QUERY_PREFIX + name, self._query_fields[name], Role.FIELD)
+                yield OutputColumn(_QUERY_PREFIX + name, self._query_fields[name], Role.FIELD)
             cells = self._fields.get(name)
             if cells is None or name == self._key_column or cells == self._keys:
                 continue
@@ -101,7 +101,7 @@ class HitColumns:
                 continue
             highlights = self._highlights(name)
             role = Role.MATCHED if any(highlights) else self._usual_role(name)
-            yield Column(name, cells, Role.NAMED if name in named else role, highlights, self._days(name))
+            yield OutputColumn(name, cells, Role.NAMED if name in named else role, highlights, self._days(name))
 
     def _says_nothing_new(self, name: str) -> bool:
         cells = self._fields[name]

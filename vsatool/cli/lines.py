@@ -36,7 +36,7 @@ _LONG_FLAG = re.compile(r"(?P<flag>--[^\s=]*)(?P<equals>=?)")
 _SHORT_FLAG = re.compile(r"(?P<flag>-[a-z])(?P<equals>)(?=(?:\s*[-+]?\d+|\s+all)(?!\S))")  # only if its value follows
 
 
-class Request(NamedTuple):
+class ParsedLine(NamedTuple):
     terms: Sequence[str]
     arguments: Mapping[str, Any]
 
@@ -54,9 +54,9 @@ class LineParser:
         self._arguments = arguments
         self._terms_are_names = terms_are_names
 
-    def parse(self, line: str) -> Request:
+    def parse(self, line: str) -> ParsedLine:
         if not self._terms_are_names and not self._holds_option(line):
-            return Request([line], self._arguments)
+            return ParsedLine([line], self._arguments)
         scanner = _Scanner(line)
         read_term = scanner.value if self._terms_are_names else scanner.word
         terms = []
@@ -72,7 +72,7 @@ class LineParser:
                 options_have_ended = True
             else:
                 self._read_option(flag, scanner, arguments)
-        return Request(terms, arguments)
+        return ParsedLine(terms, arguments)
 
     def _holds_option(self, line: str) -> bool:
         """In a line that has none, even `--` and an unknown `--name` are text."""

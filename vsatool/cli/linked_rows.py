@@ -10,7 +10,7 @@ import msgspec
 
 from vsatool.build.job import tracked
 from vsatool.build.options import Progress
-from vsatool.cli.cells import Column, Role, aligned, delimited
+from vsatool.cli.cells import OutputColumn, Role, aligned, delimited
 from vsatool.cli.fitting import fitted
 from vsatool.cli.output import Output, Piece, write
 from vsatool.core.arrays import Ints
@@ -115,14 +115,14 @@ class _Rows:
         columns = self.flat(rows)
         return columns | {"score": [f"{score:.4f}" for score in columns["score"]]}
 
-    def for_a_reader(self, rows: Ints) -> list[Column]:
+    def for_a_reader(self, rows: Ints) -> list[OutputColumn]:
         """The columns that were compared come first, each beside its partner, and the explanation last."""
         columns = self.for_a_table(rows)
         roles = {name: Role.WHOLE for name in self._verdict_names if name != "explain"}
         roles |= dict.fromkeys(self._compared_names(), Role.NAMED)
         roles |= {name: Role.FIELD for name in chain.from_iterable(self._flat_names) if name not in roles}
         roles |= {name: Role.PASSAGE for name in self._verdict_names if name not in roles}
-        return [Column(name, columns[name], role) for name, role in roles.items()]
+        return [OutputColumn(name, columns[name], role) for name, role in roles.items()]
 
     def _compared_names(self) -> Iterator[str]:
         """In the order of TABLE, which most likely starts with what says most."""

@@ -5,7 +5,7 @@ import click
 
 import vsatool
 from vsatool.cli import options
-from vsatool.cli.answers import Answer
+from vsatool.cli.answers import NamedHits
 from vsatool.cli.help import Command
 from vsatool.cli.output import Output
 from vsatool.cli.terminal import say
@@ -36,7 +36,7 @@ def command(store: str, other: str | None, format_: str | None, **given: Any) ->
     tune_for_threads()
     output = Output(format_, name_queries=True)
     matches = vsatool.open(store).match(other, **given)
-    answers = (Answer(str(number), hits) for number, hits in enumerate(matches, 1))
+    answers = (NamedHits(str(number), hits) for number, hits in enumerate(matches, 1))
     any_found = False
     while run := list(islice(answers, _ROWS_AT_ONCE)):
         for answer in run:

@@ -10,8 +10,8 @@ import numpy as np
 from msgspec import Struct
 
 from vsatool import Hit
-from vsatool.cli.answers import Answer
-from vsatool.cli.cells import Column, Columns, Role, aligned, delimited
+from vsatool.cli.answers import NamedHits
+from vsatool.cli.cells import Columns, OutputColumn, Role, aligned, delimited
 from vsatool.cli.hit_columns import HitColumns, transposed
 from vsatool.cli.terminal import printable
 
@@ -50,7 +50,7 @@ class Piece(Struct, frozen=True):
 
     lines: Sequence[str] = ()
     header: str | None = None
-    waiting: Sequence[Answer] = ()
+    waiting: Sequence[NamedHits] = ()
 
 
 class Output:
@@ -62,7 +62,7 @@ class Output:
         self._is_for_a_reader = self.format == "table" and sys.stdout.isatty()
         self._name_queries = name_queries
         self._must_wait = self.format == "table" or mixed
-        self._waiting: list[Answer] = []
+        self._waiting: list[NamedHits] = []
         self._has_started = False
 
     def flat(self, records: Sequence[Mapping[str, object]]) -> None:
@@ -71,12 +71,12 @@ class Output:
             self.add(Piece([to_json(record) for record in records]))
         elif records and self._is_for_a_reader:
             columns = transposed(records).items()
-            self.add(_fitted([Column(name, values, _role_in_a_record(values)) for name, values in columns]))
+            self.add(_fitted([OutputColumn(name, values, _role_in_a_record(values)) for name, values in columns]))
         elif records:
             self.add(self._laid_out(transposed(records)))
         self.close()
 
-    def piece(self, answers: Iterable[Answer]) -> Piece:
+    def piece(self, answers: Iterable[NamedHits]) -> Piece:
         """Changes nothing, so another process may make it."""
         with_hits = [answer for answer in answers if answer.hits]
         if self.format == "trec":
@@ -108,7 +108,7 @@ class Output:
         elif self._waiting:
             self.add(self._hits_laid_out(self._waiting))
 
-    def _hits_laid_out(self, answers: Sequence[Answer]) -> Piece:
+    def _hits_laid_out(self, answers: Sequence[NamedHits]) -> Piece:
         columns = HitColumns(answers, self._name_queries)
         if self._is_for_a_reader:
             return _fitted(columns.for_a_reader())
@@ -126,7 +126,7 @@ def _default_format() -> str:
     return "table" if sys.stdout.isatty() else "tsv"
 
 
-def _fitted(columns: Sequence[Column]) -> Piece:
+def _fitted(columns: Sequence[OutputColumn]) -> Piece:
     from vsatool.cli.fitting import fitted  # which a pipe need not wait for
 
     return Piece(fitted(columns))
@@ -137,7 +137,7 @@ def _role_in_a_record(values: Sequence[object]) -> Role:
     return Role.PASSAGE if any(isinstance(value, dict) for value in values) else Role.WHOLE
 
 
-def _json_records(answer: Answer) -> Iterator[dict[str, object]]:
+def _json_records(answer: NamedHits) -> Iterator[dict[str, object]]:
     query, hits = answer
     for rank, hit in enumerate(hits, 1):
         record: dict[str, object] = {"query": query, "rank": rank, "key": hit.key, "score": hit.score}
@@ -156,7 +156,7 @@ def _json_records(answer: Answer) -> Iterator[dict[str, object]]:
         yield record
 
 
-def _trec_lines(answer: Answer) -> Iterator[str]:
+def _trec_lines(answer: NamedHits) -> Iterator[str]:
     """Scorers ignore the rank and sort by score, often as float32, so each score is put below the one before.
 
     They also refuse a run that names a document twice for a query, so of hits with one name only the best is given.

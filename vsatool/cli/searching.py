@@ -7,7 +7,7 @@ from click.core import ParameterSource
 
 import vsatool
 from vsatool.cli import options
-from vsatool.cli.answers import Answer, Search, remarks_on
+from vsatool.cli.answers import NamedHits, Search, remarks_on
 from vsatool.cli.output import Output
 from vsatool.cli.terminal import say
 from vsatool.core.errors import NotFound
@@ -42,7 +42,7 @@ def run_search(search: Search, given: dict[str, Any], label: str) -> bool:
         from vsatool.cli.plot import draw  # slow to import
 
         draw(index, hits, label, plot)
-    output.add(output.piece([Answer(label, hits)]))
+    output.add(output.piece([NamedHits(label, hits)]))
     output.close()
     _say_if_cut(hits, "rows" if index.store.kind == "table" else "documents")
     return bool(hits)

@@ -14,14 +14,14 @@ _ELLIPSIS = "…"
 _MOST_CHARACTERS_IN_A_CELL = 8  # of a terminal, as in a letter with its marks
 
 
-class Text(NamedTuple):
+class ShownText(NamedTuple):
     """Harmless to a terminal."""
 
     plain: str
     highlights: tuple[Span, ...] = ()  # in order, and apart
 
     @classmethod
-    def of(cls, text: str, highlights: Iterable[Span] = ()) -> "Text":
+    def of(cls, text: str, highlights: Iterable[Span] = ()) -> "ShownText":
         """Control characters are spelt out, and so the highlights move."""
         plain = ""
         moved = []
@@ -40,13 +40,13 @@ class Text(NamedTuple):
     def width(self) -> int:
         return cell_len(self.plain)
 
-    def between(self, start: int, stop: int, before: str = "", after: str = "") -> "Text":
+    def between(self, start: int, stop: int, before: str = "", after: str = "") -> "ShownText":
         shift = len(before) - start
         highlights = []
         for first, last in self.highlights:
             if first < stop and last > start:
                 highlights.append((max(first, start) + shift, min(last, stop) + shift))
-        return Text(before + self.plain[start:stop] + after, tuple(highlights))
+        return ShownText(before + self.plain[start:stop] + after, tuple(highlights))
 
     def styled(self) -> str:
         pieces: list[str] = []
@@ -57,7 +57,7 @@ class Text(NamedTuple):
         return "".join(pieces) + self.plain[copied_to:]
 
 
-def wrapped(text: Text, width: int, most_lines: int | None = None) -> list[Text]:
+def wrapped(text: ShownText, width: int, most_lines: int | None = None) -> list[ShownText]:
     """If it needs too many lines, an ellipsis stands for the rest, and for any before the first highlight's."""
     if text.width <= width:
         return [text]
@@ -78,7 +78,7 @@ def wrapped(text: Text, width: int, most_lines: int | None = None) -> list[Text]
     return [text.between(*span) for span in spans]
 
 
-def clipped(text: Text, width: int) -> Text:
+def clipped(text: ShownText, width: int) -> ShownText:
     if text.width <= width:
         return text
     stop = _fitting(text.plain, 0, width - 1) if width > 1 else 0

@@ -12,7 +12,7 @@ from vsatool.words.model import WordModel
 _Z = 1.959964  # 95% of a normal distribution lies within this many standard deviations
 
 
-class Answer(NamedTuple):
+class MarkedQuestion(NamedTuple):
     question: str
     answer: str
     chosen: str | None
@@ -30,7 +30,7 @@ class Marks(NamedTuple):
     accuracy: float
     low: float
     high: float
-    items: list[Answer]
+    items: list[MarkedQuestion]
 
 
 def mark(model: WordModel, questions: Sequence[Question], measure: str) -> Marks:
@@ -51,21 +51,21 @@ def mark(model: WordModel, questions: Sequence[Question], measure: str) -> Marks
     )
 
 
-def _answer(model: WordModel, question: Question, measure: str) -> Answer:
+def _answer(model: WordModel, question: Question, measure: str) -> MarkedQuestion:
     """A question is unanswerable if its word or its right answer is unknown. An unknown wrong choice scores 0."""
     right = question.choices[question.answer]
     priming = model.ids(question.word)
     choices = {choice: model.ids(choice) or [] for choice in question.choices}
     if not priming or not choices[right]:
-        return Answer(question.word, right, None, "unanswered", dict.fromkeys(choices))
+        return MarkedQuestion(question.word, right, None, "unanswered", dict.fromkeys(choices))
 
     scores = _score_choices(model, priming, choices, measure)
     leaders = _leaders(scores)
     if len(leaders) > 1:
-        return Answer(question.word, right, None, "tie", scores)
+        return MarkedQuestion(question.word, right, None, "tie", scores)
     chosen = leaders[0]
     result = "correct" if chosen == right else "wrong"
-    return Answer(question.word, right, chosen, result, scores)
+    return MarkedQuestion(question.word, right, chosen, result, scores)
 
 
 def _score_choices(

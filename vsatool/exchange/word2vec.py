@@ -12,7 +12,7 @@ import numpy as np
 from vsatool.core.arrays import Floats, Vectors
 from vsatool.core.errors import shown
 from vsatool.exchange.reading import Entry, Malformed, VectorFile, numbered_lines, parse_floats, read_exactly, read_key
-from vsatool.exchange.writing import Batch, float_text, in_batches
+from vsatool.exchange.writing import KeyedVectors, float_text, in_batches
 from vsatool.kernels import bits
 
 _HEADER = re.compile(rb"(?:\xef\xbb\xbf)?(?P<count>\d+) (?P<dim>\d+) *\r?\n")
@@ -30,7 +30,7 @@ def write(keys: Sequence[str], parts: Iterable[Vectors], binary: bool) -> Iterat
             yield b"%b %b\n" % (key.encode(), _encoded(vector, binary))
 
 
-def _as_real(batch: Batch) -> Floats:
+def _as_real(batch: KeyedVectors) -> Floats:
     """Bits as ±1 and complex numbers as pairs, which keeps every cosine."""
     if batch.field == "binary":
         return bits.unpack(batch.vectors) * np.float32(2) - 1

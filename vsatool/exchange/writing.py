@@ -11,7 +11,7 @@ _FIELD_OF_KIND = {"u": "binary", "f": "real", "c": "complex"}
 _BATCH_NUMBERS = 1 << 22  # which bounds the memory that unpacking bits takes
 
 
-class Batch(NamedTuple):
+class KeyedVectors(NamedTuple):
     """Some vectors, and their keys."""
 
     keys: Sequence[str]
@@ -27,7 +27,7 @@ class Batch(NamedTuple):
         return _dim_of(self.vectors)
 
 
-def in_batches(keys: Sequence[str], parts: Iterable[Vectors]) -> Iterator[Batch]:
+def in_batches(keys: Sequence[str], parts: Iterable[Vectors]) -> Iterator[KeyedVectors]:
     """A store's parts, cut smaller. No batch is empty."""
     start = 0
     for part in parts:
@@ -35,7 +35,7 @@ def in_batches(keys: Sequence[str], parts: Iterable[Vectors]) -> Iterator[Batch]
         for vectors in np.array_split(part, batch_count):
             stop = start + len(vectors)
             if stop > start:
-                yield Batch(keys[start:stop], vectors, is_first=start == 0)
+                yield KeyedVectors(keys[start:stop], vectors, is_first=start == 0)
             start = stop
 
 

@@ -14,7 +14,7 @@ _SAME_PLACE = 0.001  # km
 _FARTHEST = np.pi * EARTH_RADIUS
 
 
-class Places(NamedTuple):
+class Coordinates(NamedTuple):
     """In degrees. NaN is a blank."""
 
     latitudes: Floats

@@ -9,7 +9,7 @@ from vsatool.analysis.coordinates import Place, read_place
 from vsatool.core.errors import VsaError, shown
 from vsatool.fields import globe
 from vsatool.fields.field import Field
-from vsatool.fields.globe import Places
+from vsatool.fields.globe import Coordinates
 from vsatool.fields.kinds.longitude import LongitudeColumn
 from vsatool.query.tree import Condition, Value
 from vsatool.search.scorers import Filter, Scorer, Scores
@@ -41,9 +41,9 @@ class PlacePair(NamedTuple):
     def like(self, record: int) -> Scorer:
         return self._scorer(Place(self.latitude.cells.value(record), self.longitude.cells.value(record)))
 
-    def _places(self, segment: int) -> Places:
+    def _places(self, segment: int) -> Coordinates:
         latitudes, longitudes = (cells.values(segment).take(cells.codes(segment)) for _, cells in self)
-        return Places(latitudes, longitudes)
+        return Coordinates(latitudes, longitudes)
 
     def _scorer(self, place: Place) -> Scorer:
         longitude = self.longitude.column

@@ -12,7 +12,7 @@ import numpy as np
 
 from vsatool.core.arrays import Floats, Ints
 from vsatool.linkage.attributes import BLANK, Attribute
-from vsatool.linkage.comparisons import EQUAL, LEVELS, NO_EVIDENCE, Comparison
+from vsatool.linkage.comparisons import EQUAL, LEVELS, NO_EVIDENCE, AttributeComparison
 from vsatool.linkage.grams import Hashes, combined
 from vsatool.linkage.rows import DistinctRows
 
@@ -74,7 +74,7 @@ def _has_steady_factor(attribute: Attribute, anchors: Anchors) -> bool:
     return bool(change >= _LEAST_CHANGE and np.mean(np.abs(ratios - factor) <= tolerance) >= _LEAST_STEADY)
 
 
-def _level_counts(comparison: Comparison, anchors: Anchors) -> Floats:
+def _level_counts(comparison: AttributeComparison, anchors: Anchors) -> Floats:
     step = len(anchors.asked) // _MOST_COMPARED + 1
     levels = comparison.levels(anchors.asked[::step], anchors.known[::step])
     return np.bincount(levels, minlength=LEVELS)[:NO_EVIDENCE].astype(float)

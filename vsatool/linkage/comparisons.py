@@ -45,7 +45,7 @@ _PAIRS_THAT_RATE_SLIPS = 20_000
 Levels = ArrayOf[np.uint8]
 
 
-class Comparison:
+class AttributeComparison:
     def __init__(self, attribute: Attribute) -> None:
         self.attribute = attribute
         squashed = [text.replace(" ", "") for text in attribute.texts]
@@ -93,7 +93,7 @@ class Comparison:
         raise NotImplementedError
 
 
-class TextComparison(Comparison):
+class TextComparison(AttributeComparison):
     def __init__(self, attribute: Attribute) -> None:
         super().__init__(attribute)
         filled_rows = len(attribute.codes) - attribute.counts[BLANK]
@@ -162,7 +162,7 @@ def _unshared(sets: WeightedSets, firsts: Ints, seconds: Ints) -> Floats:
     return unshared
 
 
-class DistanceComparison(Comparison):
+class DistanceComparison(AttributeComparison):
     """A level is the surprise, in bits, that two rows should lie so near, or differ by one slip of a finger."""
 
     def __init__(self, attribute: Attribute, values: Floats) -> None:
@@ -264,5 +264,5 @@ def _sharing_a_text(attributes: Sequence[Attribute]) -> list[tuple[int, int]]:
     return sorted(zip(shared.row.tolist(), shared.col.tolist(), strict=True))
 
 
-def comparison_of(attribute: Attribute) -> Comparison:
+def comparison_of(attribute: Attribute) -> AttributeComparison:
     return TextComparison(attribute) if attribute.values is None else DistanceComparison(attribute, attribute.values)

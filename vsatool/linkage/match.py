@@ -8,7 +8,7 @@ from typing import Any
 from vsatool.core.errors import VsaError, shown
 from vsatool.core.messages import Message, setting
 from vsatool.linkage.match_columns import keep_lone_words, paired_by_name
-from vsatool.linkage.match_search import MatchSearch, Ranking
+from vsatool.linkage.match_search import BestRows, MatchSearch
 from vsatool.linkage.pairing import Pairing
 from vsatool.linkage.rows import DistinctRows
 from vsatool.linkage.tables import Table, table_in_file, table_in_store
@@ -73,7 +73,7 @@ class _Answers:
             if copy_counts[distinct] > 1:
                 self._typed_alike[cells].append(row)
 
-    def each(self, rankings: Iterator[Ranking], k: int | None, notes: list[str]) -> Iterator[Hits]:
+    def each(self, rankings: Iterator[BestRows], k: int | None, notes: list[str]) -> Iterator[Hits]:
         keys = self._stored.keys()
         asked_rows = _rows_of(self._asked, list(self._asked.columns))
         for number, (cells, ranking) in enumerate(zip(asked_rows, rankings, strict=True)):
@@ -87,7 +87,7 @@ class _Answers:
             notes = []  # they go with the first row only
             yield hits
 
-    def _scored_rows(self, number: int, cells: Row, ranking: Ranking) -> Iterator[tuple[int, float]]:
+    def _scored_rows(self, number: int, cells: Row, ranking: BestRows) -> Iterator[tuple[int, float]]:
         scored = zip(ranking.rows, ranking.scores, strict=True)
         if not self._rows.has_other:
             own = int(self._rows.of_row[number])

@@ -19,7 +19,7 @@ _MARGIN = 0.8  # of the threshold. While many candidates score this much, others
 _DIGITS_COMPARED = 9  # of a score, with the threshold
 
 
-class Ranking(NamedTuple):
+class BestRows(NamedTuple):
     """Best first. Of equal scores, the earlier row comes first."""
 
     rows: list[int]
@@ -36,7 +36,7 @@ class MatchSearch:
         self._scores = MatchScores(rows)
         self._index = rows.vectors.index(rows.known)
 
-    def rankings(self, queries: Ints) -> Iterator[Ranking]:
+    def rankings(self, queries: Ints) -> Iterator[BestRows]:
         step = max(_PAIRS_AT_ONCE // (_CANDIDATES + 2 * (self._k or 0)), 1)
         runs = (queries[start : start + step] for start in range(0, len(queries), step))
         threads = default_threads()
@@ -44,7 +44,7 @@ class MatchSearch:
             for rankings in ordered_map(executor, self._rankings_of_run, runs, ahead=threads + 1):
                 yield from rankings
 
-    def _rankings_of_run(self, queries: Ints) -> list[Ranking]:
+    def _rankings_of_run(self, queries: Ints) -> list[BestRows]:
         distinct = np.unique(queries)
         is_short = self._scores.edit_shares.take(distinct) > 0
         more = 2 * (self._k or 0)
@@ -52,10 +52,10 @@ class MatchSearch:
         rankings |= self._ranked(distinct[~is_short], _CANDIDATES + more)
         return [rankings[query] for query in queries.tolist()]
 
-    def _ranked(self, queries: Ints, count: int) -> dict[int, Ranking]:
+    def _ranked(self, queries: Ints, count: int) -> dict[int, BestRows]:
         count = min(count, len(self._rows.known))
         step = max(_PAIRS_AT_ONCE // count, 1)
-        rankings: dict[int, Ranking] = {}
+        rankings: dict[int, BestRows] = {}
         for start in range(0, len(queries), step):
             some = queries[start : start + step]
             candidates, scores = self._scored(some, count)
@@ -79,9 +79,9 @@ class MatchSearch:
         scores[is_plausible] = self._scores.of_pairs(asked, candidates[is_plausible], cosines[is_plausible])
         return candidates, scores
 
-    def _in_order(self, candidates: Ints, scores: Floats) -> Iterator[Ranking]:
+    def _in_order(self, candidates: Ints, scores: Floats) -> Iterator[BestRows]:
         order = np.lexsort((candidates, -scores))[:, : self._k]
         candidates, scores = np.take_along_axis(candidates, order, 1), np.take_along_axis(scores, order, 1)
         counts = np.count_nonzero((scores > 0) & (scores.round(_DIGITS_COMPARED) >= self._threshold), axis=1)
         for its_rows, its_scores, count in zip(candidates, scores, counts.tolist(), strict=True):
-            yield Ranking(its_rows[:count].tolist(), its_scores[:count].tolist())
+            yield BestRows(its_rows[:count].tolist(), its_scores[:count].tolist())

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from xxhash import xxh3_64_intdigest
 
 from vsatool.core.errors import VsaError
-from vsatool.meaning.tokenizer import Tokenizer
+from vsatool.meaning.tokenizer import SubwordTokenizer
 
 # A word and the space after it. A long run without spaces is parted after punctuation, or failing that anywhere.
 _PIECE = re.compile(r"(?:\S{0,39}?[。！？]|\S{1,40}(?!\S)|\S{0,39}[^\w\s]|\S{1,40})\s*")
@@ -40,7 +40,7 @@ class _Piece(NamedTuple):
 
 
 class Cutter:
-    def __init__(self, tokenizer: Tokenizer, prompt: str, max_tokens: int) -> None:
+    def __init__(self, tokenizer: SubwordTokenizer, prompt: str, max_tokens: int) -> None:
         self._tokenizer = tokenizer
         self._prompt = prompt
         self._max_tokens = max_tokens

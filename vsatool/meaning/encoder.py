@@ -14,7 +14,7 @@ from vsatool.meaning.libraries import library
 from vsatool.meaning.network import Network
 from vsatool.meaning.pooling import ACTIVATIONS, POOLINGS, unit_length
 from vsatool.meaning.rotation import rotated
-from vsatool.meaning.tokenizer import Tokenizer
+from vsatool.meaning.tokenizer import SubwordTokenizer
 from vsatool.store.encoder_model import Dense, EncoderModel
 
 CENTRE_TYPE = "<f2"
@@ -32,7 +32,7 @@ class Encoder:
     def __init__(self, model: EncoderModel, folder: str) -> None:
         self.model = model
         self._network = Network(os.path.join(folder, model.network[0]))
-        self._tokenizer = Tokenizer(model, folder)
+        self._tokenizer = SubwordTokenizer(model, folder)
         self._dense_layers = [_DenseLayer(layer, folder) for layer in model.dense]
         self.query_cutter = Cutter(self._tokenizer, model.query_prompt, model.max_tokens)
         self.passage_cutter = Cutter(self._tokenizer, model.passage_prompt, model.max_tokens)

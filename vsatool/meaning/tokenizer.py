@@ -7,7 +7,7 @@ from vsatool.meaning.libraries import library
 from vsatool.store.encoder_model import TOKENIZER_FILE, EncoderModel
 
 
-class Tokenizer:
+class SubwordTokenizer:
     def __init__(self, model: EncoderModel, folder: str) -> None:
         self._model = model
         tokenizers = library("tokenizers")

@@ -21,7 +21,7 @@ _VERSION = 1  # of how a model's output becomes bits; vectors of another version
 _opening = threading.Lock()
 
 
-class Passages(NamedTuple):
+class EncodedPassages(NamedTuple):
     """Those of some texts, end to end."""
 
     texts: list[str]
@@ -31,13 +31,13 @@ class Passages(NamedTuple):
     digests: Digests  # of the model and the passage, which together decide a vector
 
 
-def cut_texts(model: EncoderModel, texts: Iterable[str]) -> Passages:
+def cut_texts(model: EncoderModel, texts: Iterable[str]) -> EncodedPassages:
     cutter = _shared_encoder(model).passage_cutter
     by_text = [list(cutter.passages(text)) for text in texts]
     passages = [passage for of_text in by_text for passage in of_text]
     seed = _digest_of_model(model)
     digests = [xxh3_64_intdigest(passage.text.encode(), seed) for passage in passages]
-    return Passages(
+    return EncodedPassages(
         texts=[passage.text for passage in passages],
         offsets=offsets_of([len(of_text) for of_text in by_text]),
         starts=np.array([passage.start for passage in passages], np.uint32),

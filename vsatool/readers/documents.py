@@ -24,7 +24,7 @@ from vsatool.readers.files.sources import Scratch, Source, suffix_of
 from vsatool.readers.folders.file_groups import FileGroup, FolderReading, cost_of
 from vsatool.readers.folders.listing import CutFile, Folder, FolderFile
 from vsatool.readers.formats import all_formats, open_reader
-from vsatool.readers.reader import MOST_FIELDS, TOO_MANY_FIELDS, Documents, Layout, Probe, Reader
+from vsatool.readers.reader import MOST_FIELDS, TOO_MANY_FIELDS, DocumentLayout, Documents, Probe, Reader
 from vsatool.readers.settings import TextSettings
 
 __all__ = ["SHARD_BYTES", "CorpusInput", "CorpusPart", "Documents"]
@@ -216,9 +216,11 @@ class CorpusInput:
         among_text = source.in_folder and self._has_text_files
         return open_reader(Probe(source, self._settings, self._scratch, True, self._alone, among_text))
 
-    def _layout(self, key_prefix: str) -> Layout:
+    def _layout(self, key_prefix: str) -> DocumentLayout:
         settings = self._settings
-        return Layout(key_prefix, settings.id_field, settings.text_fields, self._with_fields, bool(settings.unit))
+        return DocumentLayout(
+            key_prefix, settings.id_field, settings.text_fields, self._with_fields, bool(settings.unit)
+        )
 
     @cached_property
     def field_names(self) -> list[str]:

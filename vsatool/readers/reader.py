@@ -84,7 +84,7 @@ class DocumentPart(Protocol):
     def read(self) -> Documents: ...
 
 
-class Layout(NamedTuple):
+class DocumentLayout(NamedTuple):
     """How a source's records become documents."""
 
     key_prefix: str = ""  # goes before the number of a record that has no id
@@ -173,7 +173,7 @@ class Reader(ABC):
         return self.table_parts(part_bytes)
 
     @abstractmethod
-    def document_parts(self, part_bytes: int, layout: Layout) -> Iterator[DocumentPart]:
+    def document_parts(self, part_bytes: int, layout: DocumentLayout) -> Iterator[DocumentPart]:
         """Likewise."""
 
 
@@ -194,7 +194,7 @@ class RowReader(Reader):
     def names(self) -> list[str]:
         return self._names
 
-    def document_parts(self, part_bytes: int, layout: Layout) -> Iterator[DocumentPart]:
+    def document_parts(self, part_bytes: int, layout: DocumentLayout) -> Iterator[DocumentPart]:
         if layout.whole_rows:
             id_column, text_columns = None, self.names
         else:
@@ -275,7 +275,7 @@ class DocumentReader(Reader):
         return []
 
     def table_parts(self, part_bytes: int) -> Iterator[TablePart]:
-        layout = Layout(key_prefix=f"{self.source.label}:", with_fields=True)
+        layout = DocumentLayout(key_prefix=f"{self.source.label}:", with_fields=True)
         return map(_DocumentsAsRows, self.document_parts(part_bytes, layout))
 
 

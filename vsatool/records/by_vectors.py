@@ -11,7 +11,7 @@ from vsatool.query.parser import WORDS
 from vsatool.query.tree import Near, Node, Options, Phrase, Prefix, Word, leaves, plain_words, spelling
 from vsatool.records import probes
 from vsatool.records.answers import Answer, emphasis_of, explained
-from vsatool.records.probes import Probe
+from vsatool.records.probes import VectorProbe
 from vsatool.records.resolved import Preference, ResolvedQuery, check_some_weight, no_words_to_search
 from vsatool.records.stored import Records
 from vsatool.records.text_query import TextQuery
@@ -59,7 +59,7 @@ class VectorSearch:
         fields = [records.body.text] if records.body else [field.cells.words for field in self._word_fields()]
         return TextQuery(records, tree, fields)
 
-    def _probes(self, one_pole: bool) -> list[Probe]:
+    def _probes(self, one_pole: bool) -> list[VectorProbe]:
         resolved = self._resolved
         parts = [preference_probe(self._records, preference, one_pole) for preference in resolved.preferences]
         ranks_words = self.text_query is not None and bool(self.text_query.terms)
@@ -73,7 +73,7 @@ class VectorSearch:
         check_some_weight(parts)
         return parts
 
-    def _words_probe(self, text_query: TextQuery) -> Probe:
+    def _words_probe(self, text_query: TextQuery) -> VectorProbe:
         records = self._records
         words = text_query.wanted_words()
         fields = [records.body.text] if records.body else [field.cells.words for field in self._word_fields()]
@@ -84,10 +84,10 @@ class VectorSearch:
         name, weight = records.label(WORDS), self._resolved.weight_of_words(fields)
         if records.body:
             vector = probes.words_in_documents(self._space, records.body.text.index, words, records.settings.positions)
-            return Probe(name, weight, vector)
+            return VectorProbe(name, weight, vector)
         return probes.words_in_columns(records, self._word_fields(), words, name, weight)
 
-    def _rank(self, parts: Sequence[Probe], options: Options) -> Ranking:
+    def _rank(self, parts: Sequence[VectorProbe], options: Options) -> Ranking:
         resolved, records = self._resolved, self._records
         filters = resolved.filters()
         has_operators = self.text_query is not None and not self.text_query.is_plain
@@ -100,7 +100,7 @@ class VectorSearch:
         scorer = probes.vector_scorer(records, lambda vectors: probes.shares(self._space, parts, vectors).sum(axis=1))
         return scorers.rank(scorer, filters, records.segments, options)
 
-    def _shares(self, parts: Sequence[Probe], items: Sequence[int]) -> list[dict[str, float]]:
+    def _shares(self, parts: Sequence[VectorProbe], items: Sequence[int]) -> list[dict[str, float]]:
         explanations = []
         for shares in probes.shares(self._space, parts, self._records.vectors.take(items)).tolist():
             by_name = dict.fromkeys((part.name for part in parts), 0.0)
@@ -110,7 +110,7 @@ class VectorSearch:
         return explanations
 
 
-def _is_one_whole_vector(probe: Probe) -> bool:
+def _is_one_whole_vector(probe: VectorProbe) -> bool:
     return len(probe.vectors) == 1 and probe.mask is None
 
 
@@ -124,7 +124,7 @@ def _nearest_by_hamming(records: Records, probe: Vectors, k: int, skipped: int |
     return Ranking(items, scores[:, 0].tolist())
 
 
-def preference_probe(records: Records, preference: Preference, one_pole: bool) -> Probe:
+def preference_probe(records: Records, preference: Preference, one_pole: bool) -> VectorProbe:
     wish, field, weight = preference
     style = records.settings.cell_vectors
     if records.body:

@@ -15,7 +15,7 @@ from vsatool.records.conditions import CountingFilter
 from vsatool.records.resolved import Preference, ResolvedQuery, check_some_weight, no_words_to_search
 from vsatool.search import scorers
 from vsatool.search.hits import largest_shares
-from vsatool.search.scorers import Filter, Part, Scorer, Scores
+from vsatool.search.scorers import Filter, QueryPart, Scorer, Scores
 
 if TYPE_CHECKING:
     from vsatool.records.likeness import DocumentLikeness
@@ -104,7 +104,7 @@ class ExactSearch:
             filters.append(self._document_likeness.shares_a_word)
         return filters
 
-    def _parts(self, filters: Sequence[Filter]) -> list[Part]:
+    def _parts(self, filters: Sequence[Filter]) -> list[QueryPart]:
         parts = self._likeness_parts()
         weighed_columns = self._columns_of_likeness()
         parts += self._preference_parts()
@@ -112,11 +112,11 @@ class ExactSearch:
         ranks_words = text_query is not None and bool(text_query.terms)
         if text_query and ranks_words:
             weighed_columns += [field.name for field in text_query.fields]
-            parts = [Part(part.name, part.weight, scorers.bounded(part.scorer)) for part in parts]
+            parts = [QueryPart(part.name, part.weight, scorers.bounded(part.scorer)) for part in parts]
             parts += self._words_parts(text_query, filters)
         self._resolved.check_weights_count(weighed_columns, ranks_words, ranks_words and self._records.has_meaning)
         if not parts:
-            return [Part("where", 1, scorers.constant(self._segments))]
+            return [QueryPart("where", 1, scorers.constant(self._segments))]
         check_some_weight(parts)
         return parts
 
@@ -125,12 +125,12 @@ class ExactSearch:
             return []
         return [self._records.body.text.name] if self._records.body else list(self._records.fields)
 
-    def _likeness_parts(self) -> list[Part]:
+    def _likeness_parts(self) -> list[QueryPart]:
         """A column that the query names takes the place of that column of the row."""
         resolved, row = self._resolved, self._resolved.like
         if self._document_likeness:
             weight = resolved.weights.get(self._document_likeness.field.name, 1)
-            return [Part(self._records.label(LIKE), weight, self._document_likeness.scores)]
+            return [QueryPart(self._records.label(LIKE), weight, self._document_likeness.scores)]
         if row is None:
             return []
         named = {preference.field.name for preference in resolved.preferences}
@@ -142,34 +142,35 @@ class ExactSearch:
         parts = []
         for pair in self._records.place_pairs.values():
             if all(field.name in weights for field in pair):
-                parts.append(Part(pair.name, sum(weights.pop(field.name) for field in pair), pair.like(row)))
-        parts += [Part(name, weight, self._records.fields[name].like(row)) for name, weight in weights.items()]
+                parts.append(QueryPart(pair.name, sum(weights.pop(field.name) for field in pair), pair.like(row)))
+        parts += [QueryPart(name, weight, self._records.fields[name].like(row)) for name, weight in weights.items()]
         if not parts and not named and self.text_query is None:
             raise NotFound(
                 f"row {row + 1} has no cell to compare; a key or id counts only if {setting('type')} names it"
             )
         return parts
 
-    def _preference_parts(self) -> list[Part]:
+    def _preference_parts(self) -> list[QueryPart]:
         """Near a latitude and near its longitude is one wish: near that place."""
         separate = list(self._resolved.preferences)
         parts = []
         for pair in self._records.place_pairs.values():
             north, east = (_nearness_among(separate, field.name) for field in pair)
             if north and east and isinstance(north.wish, Near) and isinstance(east.wish, Near):
-                parts.append(Part(pair.name, north.weight + east.weight, pair.near(north.wish.value, east.wish.value)))
+                nearness = pair.near(north.wish.value, east.wish.value)
+                parts.append(QueryPart(pair.name, north.weight + east.weight, nearness))
                 separate = [other for other in separate if other is not north and other is not east]
         return parts + [_preference_part(preference) for preference in separate]
 
-    def _words_parts(self, text_query: TextQuery, filters: Sequence[Filter]) -> list[Part]:
+    def _words_parts(self, text_query: TextQuery, filters: Sequence[Filter]) -> list[QueryPart]:
         """A corpus's words keep their BM25 if they are all that is asked."""
         scorer = text_query.scorer()
         if text_query.is_plain:
             scorer = _where_positive(scorer)
         name, weight = self._records.label(WORDS), self._resolved.weight_of_words(text_query.fields)
         if not (self._records.body and self._has_only_words):
-            return [Part(name, weight, scorers.share_of_best(scorer, filters, self._segments))]
-        return [Part(name, weight, scorer, text_query.best_documents if text_query.is_plain else None)]
+            return [QueryPart(name, weight, scorers.share_of_best(scorer, filters, self._segments))]
+        return [QueryPart(name, weight, scorer, text_query.best_documents if text_query.is_plain else None)]
 
     def _expand(self) -> tuple[tuple[str, float], ...]:
         from vsatool.records import expansion  # which loads the word model
@@ -195,7 +196,7 @@ class ExactSearch:
         return self.text_query.shares(ranking.items)
 
     def _explain(
-        self, parts: Sequence[Part], records: Sequence[int], term_shares: dict[int, list[Share]]
+        self, parts: Sequence[QueryPart], records: Sequence[int], term_shares: dict[int, list[Share]]
     ) -> list[dict[str, float]]:
         """By part; but where a document's score has only one, by word."""
         if len(parts) > 1 or parts[0].name == self._records.label(MEANING):
@@ -214,10 +215,10 @@ def _nearness_among(preferences: Sequence[Preference], name: str) -> Preference 
     return None
 
 
-def _preference_part(preference: Preference) -> Part:
+def _preference_part(preference: Preference) -> QueryPart:
     wish, field, weight = preference
     scorer = field.near(wish.value) if isinstance(wish, Near) else field.extreme(wish.high)
-    return Part(field.name, weight, scorer)
+    return QueryPart(field.name, weight, scorer)
 
 
 def _where_positive(scorer: Scorer) -> Scorer:

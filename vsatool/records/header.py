@@ -25,7 +25,7 @@ class CorpusContents(TableContents, frozen=True, kw_only=True):
     common_terms: tuple[str, ...] = ()  # those that `max_count` keeps out of the vectors
 
 
-class RecordedSettings(Struct, frozen=True, kw_only=True):
+class RecordStoreSettings(Struct, frozen=True, kw_only=True):
     """The settings of a build that matter when asking."""
 
     field: str

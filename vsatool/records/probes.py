@@ -26,7 +26,7 @@ from vsatool.search.word_index import WordIndex
 _HEAVIEST_WORD = 4000  # a bundle's weights stay below 4,096
 
 
-class Probe(NamedTuple):
+class VectorProbe(NamedTuple):
     """A record's score is the sum of its similarity to each vector, with that vector's sign."""
 
     name: str
@@ -56,7 +56,7 @@ def column_key(space: Space, column: Column) -> Vectors:
     return encoding.column_key(space, column)
 
 
-def near(records: Records, field: Field, wanted: Value, weight: float) -> Probe:
+def near(records: Records, field: Field, wanted: Value, weight: float) -> VectorProbe:
     """E(column) ⊗ D(value) of §5: the vector of a row that has only this cell."""
     column, style = field.column, records.settings.cell_vectors
     space = _space_of(records, column)
@@ -72,7 +72,7 @@ def near(records: Records, field: Field, wanted: Value, weight: float) -> Probe:
     return _column_probe(space, column, weight, vector)
 
 
-def extreme(records: Records, column: Column, weight: float, high: bool, one_pole: bool) -> Probe:
+def extreme(records: Records, column: Column, weight: float, high: bool, one_pole: bool) -> VectorProbe:
     """Figure 2's α − ω: the similarity to the near pole less that to the far one."""
     if column.place_in_range(np.zeros(1)) is None:
         raise VsaError(f"the vectors of {column.name!r} go round, and have no ends; use {setting('measure', 'exact')}")
@@ -84,19 +84,19 @@ def extreme(records: Records, column: Column, weight: float, high: bool, one_pol
     return _column_probe(space, column, weight, poles)._replace(signs=(1, -1))
 
 
-def like(records: Records, record: int) -> Probe:
+def like(records: Records, record: int) -> VectorProbe:
     """A record's own vector. Its blanks are not compared, since to lack the same cell is no likeness."""
     vector = records.vectors.take([record])
     owned = _owned(records)
     filled = [space for name, space in owned.items() if _is_filled(space, records.fields[name].column, vector).item()]
     if len(filled) in (0, len(owned)):
-        return Probe("like", 1, vector)
-    return Probe("like", 1, vector, mask=_joined([space.widened(space.mask) for space in filled]))
+        return VectorProbe("like", 1, vector)
+    return VectorProbe("like", 1, vector, mask=_joined([space.widened(space.mask) for space in filled]))
 
 
 def words_in_columns(
     records: Records, fields: Sequence[Field], words: Mapping[str, float], name: str, weight: float
-) -> Probe:
+) -> VectorProbe:
     """Where columns own their bits, one that holds none of the words is left out, as it would add only noise."""
 
     def bound_words(space: Space, field: Field) -> Vectors:
@@ -106,14 +106,14 @@ def words_in_columns(
     owned = _owned(records)
     if not owned:
         bound = np.concatenate([bound_words(records.space, field) for field in fields])
-        return Probe(name, weight, records.space.superpose(bound, np.ones(len(bound))))
+        return VectorProbe(name, weight, records.space.superpose(bound, np.ones(len(bound))))
     vectors, masks = [], []
     for field in fields:
         if _term_weights(field.cells.words.index, words):
             space = owned[field.name]
             vectors.append(space.widened(bound_words(space, field)))
             masks.append(space.widened(space.mask))
-    return Probe(name, weight, _joined(vectors), mask=_joined(masks))
+    return VectorProbe(name, weight, _joined(vectors), mask=_joined(masks))
 
 
 def words_in_documents(space: Space, index: WordIndex, words: Mapping[str, float], positional: bool) -> Vectors:
@@ -125,7 +125,7 @@ def words_in_documents(space: Space, index: WordIndex, words: Mapping[str, float
     return space.bundle(vectors, np.arange(count), weights, np.array([0, count]), positions)
 
 
-def shares(space: Space, probes: Sequence[Probe], vectors: Vectors) -> Floats:
+def shares(space: Space, probes: Sequence[VectorProbe], vectors: Vectors) -> Floats:
     """Each probe's share of each vector's score: (vectors, probes)."""
     total_weight = sum(probe.weight for probe in probes)
     columns = []
@@ -173,10 +173,10 @@ def _space_of(records: Records, column: Column) -> Space:
     return _owned(records).get(column.name, records.space)
 
 
-def _column_probe(space: Space, column: Column, weight: float, vectors: Vectors) -> Probe:
+def _column_probe(space: Space, column: Column, weight: float, vectors: Vectors) -> VectorProbe:
     if not isinstance(space, OwnedSpace):
-        return Probe(column.name, weight, vectors)
-    probe = Probe(column.name, weight, space.widened(vectors), mask=space.widened(space.mask))
+        return VectorProbe(column.name, weight, vectors)
+    probe = VectorProbe(column.name, weight, space.widened(vectors), mask=space.widened(space.mask))
     if isinstance(column, GradedColumn):
         return probe._replace(blank=space.widened(encoding.blank_vector(space, column)))
     return probe
@@ -191,7 +191,7 @@ def _joined(vectors: Sequence[Vectors]) -> Vectors:
     return np.bitwise_or.reduce(vectors)
 
 
-def _scores(space: Space, probe: Probe, vectors: Vectors) -> Floats:
+def _scores(space: Space, probe: VectorProbe, vectors: Vectors) -> Floats:
     if probe.mask is None:
         return space.similarity(vectors, probe.vectors) @ probe.signs
     words = np.flatnonzero(probe.mask)

@@ -14,9 +14,9 @@ from vsatool.search.scorers import Filter, all_but
 
 if TYPE_CHECKING:
     from vsatool.fields.field import Field
-    from vsatool.records.probes import Probe
+    from vsatool.records.probes import VectorProbe
     from vsatool.records.stored import Records
-    from vsatool.search.scorers import Part
+    from vsatool.search.scorers import QueryPart
     from vsatool.search.text_fields import TextField
 
 
@@ -153,6 +153,6 @@ def no_words_to_search(records: Records, notes: Iterable[str] = ()) -> VsaError:
     return VsaError("; ".join([refusal, *notes]))
 
 
-def check_some_weight(parts: Iterable[Part | Probe]) -> None:
+def check_some_weight(parts: Iterable[QueryPart | VectorProbe]) -> None:
     if not any(part.weight for part in parts):
         raise VsaError(f"{setting('weight')} leaves every part of the query with a weight of 0")

@@ -15,7 +15,7 @@ from vsatool.fields.field import Field
 from vsatool.fields.kinds import column_class
 from vsatool.fields.stored import StoredCells
 from vsatool.query.columns import ColumnNames
-from vsatool.records.header import CorpusContents, RecordedSettings
+from vsatool.records.header import CorpusContents, RecordStoreSettings
 from vsatool.records.layout import KEYS, PLACES, SOURCE, Layout
 from vsatool.search.segments import Segments
 from vsatool.search.word_finding import find_words
@@ -78,7 +78,7 @@ class Body:
 class Records:
     def __init__(self, store: Store) -> None:
         self.store = store
-        self.settings = store.settings_as(RecordedSettings)
+        self.settings = store.settings_as(RecordStoreSettings)
         self.has_source = not self.settings.vectors_only
         self.has_meaning = self.settings.encoder_model is not None
         make_analyzer = Analyzer if store.version == 1 else Analyzer.for_search

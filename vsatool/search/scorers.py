@@ -41,7 +41,7 @@ class CellScorer(Struct, frozen=True):
         return Scores(values.take(codes), None if scored is None else scored.take(codes))
 
 
-class Part(Struct, frozen=True):
+class QueryPart(Struct, frozen=True):
     """One of the things that a query asks for. A score of 1 is a perfect fit."""
 
     name: str
@@ -74,7 +74,7 @@ def rank(
 
 
 def rank_parts(
-    parts: Sequence[Part], filters: Sequence[Filter], segments: Segments, options: Options, threaded: bool = False
+    parts: Sequence[QueryPart], filters: Sequence[Filter], segments: Segments, options: Options, threaded: bool = False
 ) -> Ranking:
     """By their weighted mean."""
     shortcut = parts[0].shortcut
@@ -136,7 +136,7 @@ def share_of_best(scorer: Scorer, filters: Sequence[Filter], segments: Segments)
     return score
 
 
-def weighted_mean(parts: Sequence[Part]) -> Scorer:
+def weighted_mean(parts: Sequence[QueryPart]) -> Scorer:
     """A record that has nothing to score under any part is no hit."""
     if len(parts) == 1:
         return parts[0].scorer
@@ -166,7 +166,7 @@ def _either(first: Bools | None, second: Bools | None) -> Bools | None:
     return None if either.all() else either
 
 
-def shares_of_mean(parts: Sequence[Part], records: Sequence[int], segments: Segments) -> list[dict[str, float]]:
+def shares_of_mean(parts: Sequence[QueryPart], records: Sequence[int], segments: Segments) -> list[dict[str, float]]:
     """For each record, what each part adds to its weighted mean."""
     total_weight = sum(part.weight for part in parts)
     shares = {record: dict.fromkeys((part.name for part in parts), 0.0) for record in records}

@@ -41,7 +41,7 @@ class Occurrence(NamedTuple):
     right: str
 
 
-class Tally(NamedTuple):
+class OccurrenceCount(NamedTuple):
     occurrences: int
     documents: int
 
@@ -79,17 +79,17 @@ class Concordance:
             return occurrences
         return map(self._narrowed, sorted(occurrences, key=self._sort_key))
 
-    def count(self) -> Tally:
+    def count(self) -> OccurrenceCount:
         """Reads no text, unless a word was typed with 's."""
         if self._typed_with_s:
             records = Counter(record for record, _ in self._in_order_of_text())
-            return Tally(records.total(), len(records))
+            return OccurrenceCount(records.total(), len(records))
         occurrences = documents = 0
         for segment in self._records.segments:
             matches = self._matches(segment)
             occurrences += len(matches.document)
             documents += len(np.unique(matches.document))
-        return Tally(occurrences, documents)
+        return OccurrenceCount(occurrences, documents)
 
     def notes(self, found_any: bool = True) -> tuple[Message, ...]:
         """On words that the text lacks, and on conditions that look like slips."""

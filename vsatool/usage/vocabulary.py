@@ -7,7 +7,7 @@ import numpy as np
 from vsatool.core.arrays import Floats, ratio
 from vsatool.core.errors import VsaError
 from vsatool.core.messages import Message, setting
-from vsatool.usage.word_counts import WordCounts, as_whole_words, is_cut_alike
+from vsatool.usage.word_counts import StoreCounts, as_whole_words, is_cut_alike
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -45,7 +45,7 @@ class Words(list[Row]):
         return pd.DataFrame(self)
 
 
-def commonest(text: WordCounts, k: int | None) -> Words[Frequency]:
+def commonest(text: StoreCounts, k: int | None) -> Words[Frequency]:
     """Equally common words are in alphabetical order."""
     words = sorted(sorted(text.counts), key=text.counts.__getitem__, reverse=True)
     rows: Words[Frequency] = Words()
@@ -59,7 +59,7 @@ def commonest(text: WordCounts, k: int | None) -> Words[Frequency]:
     return rows
 
 
-def keywords(text: WordCounts, other: WordCounts, k: int | None) -> Words[Keyword]:
+def keywords(text: StoreCounts, other: StoreCounts, k: int | None) -> Words[Keyword]:
     """The k words that are most surely commoner in `text`, and then the k for `other`."""
     for counted in (text, other):
         if not counted.tokens:
@@ -114,7 +114,7 @@ def log_ratio(counts: Floats, tokens: int, other_counts: Floats, other_tokens: i
     return np.log2(rates / other_rates)
 
 
-def _cautious_counts(words: list[str], text: WordCounts, other: WordCounts) -> Floats:
+def _cautious_counts(words: list[str], text: StoreCounts, other: StoreCounts) -> Floats:
     """For a word that was dropped as rare, the possible count that is nearest to the other text's rate."""
     counts = np.array([text.counts.get(word, 0) for word in words], float)
     other_counts = np.array([other.counts.get(word, 0) for word in words], float)
@@ -122,14 +122,14 @@ def _cautious_counts(words: list[str], text: WordCounts, other: WordCounts) -> F
     return np.where(counts > 0, counts, np.minimum(at_other_rate, text.min_count - 1))
 
 
-def _count_and_rate(text: WordCounts, word: str) -> tuple[int | None, float | None]:
+def _count_and_rate(text: StoreCounts, word: str) -> tuple[int | None, float | None]:
     count = text.counts.get(word, 0)
     if not count and text.min_count > 1:
         return None, None
     return count, _MILLION * count / text.tokens
 
 
-def _notes_on_stop_words(text: WordCounts) -> list[str]:
+def _notes_on_stop_words(text: StoreCounts) -> list[str]:
     return [f"stop words are left out, as {text.name} did not count them"] if text.uncounted else []
 
 

@@ -15,10 +15,10 @@ from vsatool.search.text_fields import TextField
 from vsatool.store.reader import Store
 from vsatool.store.strings import Vocabulary
 from vsatool.usage.matches import read_positions
-from vsatool.words.header import RecordedSettings
+from vsatool.words.header import WordStoreSettings
 
 
-class WordCounts(Struct, frozen=True):
+class StoreCounts(Struct, frozen=True):
     name: str  # of the store
     counts: dict[str, int]
     tokens: int  # all the words of the text, also those that were left out
@@ -31,12 +31,12 @@ class _Text(Struct):
     tokens: int
 
 
-def word_counts(store: Store) -> WordCounts:
+def word_counts(store: Store) -> StoreCounts:
     """A corpus's text without its fields; all the columns of words of a table; or what a word store was built from."""
     return _of_records(Records(store)) if store.kind in ("table", "corpus") else _of_word_store(store)
 
 
-def as_whole_words(counted: WordCounts) -> WordCounts:
+def as_whole_words(counted: StoreCounts) -> StoreCounts:
     """Spelt as word stores spell them, with ss for ß and c for c++."""
     if counted.tokenizer == WHOLE_WORDS:
         return counted
@@ -53,19 +53,19 @@ def is_cut_alike(word: str) -> bool:
     return len(FOR_SEARCH.words_of(word * 2)) == len(WHOLE_WORDS.words_of(word * 2))
 
 
-def _of_word_store(store: Store) -> WordCounts:
+def _of_word_store(store: Store) -> StoreCounts:
     if not store.count("counts"):
         raise VsaError(f"{store.path}: holds imported vectors, and no counts; ask a store that was built from text")
-    settings = store.settings_as(RecordedSettings)
+    settings = store.settings_as(WordStoreSettings)
     words = Vocabulary(store, "words").words
     counts = dict(zip(words, store.array("counts", np.int64).tolist(), strict=True))
     leaves_unbound = store.kind == "te" and settings.stop_words
     uncounted = frozenset(settings.stop_list if leaves_unbound else ())
     tokens = store.header_as(_Text).tokens
-    return WordCounts(str(store.path), counts, tokens, WHOLE_WORDS, settings.min_count, uncounted)
+    return StoreCounts(str(store.path), counts, tokens, WHOLE_WORDS, settings.min_count, uncounted)
 
 
-def _of_records(records: Records) -> WordCounts:
+def _of_records(records: Records) -> StoreCounts:
     records.need_source("vocabulary")
     path = str(records.store.path)
     fields = [records.body.text] if records.body else records.text_fields()
@@ -75,7 +75,7 @@ def _of_records(records: Records) -> WordCounts:
             raise VsaError(f"{path}: this older store keeps only stems, and not words; build it again")
         for word, count in _in_field(field):
             counts[word] = counts.get(word, 0) + count
-    return WordCounts(path, counts, sum(counts.values()), records.analyzer.tokenizer)
+    return StoreCounts(path, counts, sum(counts.values()), records.analyzer.tokenizer)
 
 
 def _in_field(field: TextField) -> Iterator[tuple[str, int]]:

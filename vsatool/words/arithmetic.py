@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vsatool.core.arrays import Floats
-from vsatool.words.measures import Scores, Shares
+from vsatool.words.measures import Shares, WordScores
 
 
 class Epsilon(NamedTuple):
@@ -36,7 +36,7 @@ def closeness(cosines: Floats, weight: int, epsilon: Epsilon) -> Floats:
 
 def signed_scores(
     cosines: Cosines, weights: Mapping[int, int], targets: Sequence[int] | None, epsilon: Epsilon
-) -> Scores:
+) -> WordScores:
     """`weights` has the number of times that each word is added, less the number that it is subtracted."""
 
     def share(word: int, among: Sequence[int] | None) -> Floats:
@@ -50,4 +50,4 @@ def signed_scores(
     values = share(first, targets)
     for word in others:
         values += share(word, targets)
-    return Scores(values, shares)
+    return WordScores(values, shares)

@@ -30,7 +30,7 @@ class BuiltSpaceContents(SpaceContents, frozen=True, kw_only=True):
     rare_words: int
 
 
-class RecordedSettings(Struct, frozen=True, kw_only=True):
+class WordStoreSettings(Struct, frozen=True, kw_only=True):
     """The settings of a build that matter when asking. The defaults describe an imported store, which records none."""
 
     model: str | None = None  # only `build_space` records one

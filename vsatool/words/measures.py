@@ -27,7 +27,7 @@ class Shares(NamedTuple):
     parts: Floats  # what each adds, in proportion: they need not sum to the score
 
 
-class Scores(NamedTuple):
+class WordScores(NamedTuple):
     values: Floats  # one for each target
     shares: Callable[[int], Shares]  # explains the score of a target, given its id
     counts: Ints | None = None  # the co-occurrence behind each value
@@ -35,7 +35,7 @@ class Scores(NamedTuple):
     ranks_stop_words: bool = False
 
 
-def syntagmatic(memory: Memory, priming: Priming, targets: Targets) -> Scores:
+def syntagmatic(memory: Memory, priming: Priming, targets: Targets) -> WordScores:
     """Equation 3, the measure of syntagmatic associations: the cosine of the angle between M_Q and M_w.
 
     This follows the paper's prose. As printed, the equation squares s and drops the cross terms.
@@ -47,10 +47,10 @@ def syntagmatic(memory: Memory, priming: Priming, targets: Targets) -> Scores:
         overlap.products[word] += times * (squares[word] - 2 * diagonal[word])
     priming_square = sum(times * overlap.products[word] for word, times in priming.items())
     cosines = _cosines(_select(overlap.products, targets), priming_square, _select(squares, targets))
-    return Scores(cosines, overlap.shares_with_itself, _select(overlap.counts, targets), memory.is_weighted)
+    return WordScores(cosines, overlap.shares_with_itself, _select(overlap.counts, targets), memory.is_weighted)
 
 
-def preceding(memory: Memory, priming: Priming, targets: Targets) -> Scores:
+def preceding(memory: Memory, priming: Priming, targets: Targets) -> WordScores:
     """Equation 4, the words most likely to precede Q: the cosine of M_Q's columns and M_w's row.
 
     This follows the paper's prose. The equation's subscripts are misprinted.
@@ -58,17 +58,17 @@ def preceding(memory: Memory, priming: Priming, targets: Targets) -> Scores:
     return _directed_cosine(memory, priming, targets, BEFORE)
 
 
-def succeeding(memory: Memory, priming: Priming, targets: Targets) -> Scores:
+def succeeding(memory: Memory, priming: Priming, targets: Targets) -> WordScores:
     """Equation 4's mirror image, the words most likely to succeed Q: the cosine of M_Q's rows and M_w's column."""
     return _directed_cosine(memory, priming, targets, AFTER)
 
 
-def paradigmatic(memory: Memory, priming: Priming, targets: Targets) -> Scores:
+def paradigmatic(memory: Memory, priming: Priming, targets: Targets) -> WordScores:
     """Equation 5 with no stop word as a context. The paper never binds them, and their counts drown all others."""
     return equation_5(memory, priming, targets, left_out=memory.stop_words)
 
 
-def equation_5(memory: Memory, priming: Priming, targets: Targets, left_out: Ints | None = None) -> Scores:
+def equation_5(memory: Memory, priming: Priming, targets: Targets, left_out: Ints | None = None) -> WordScores:
     """Equation 5, the measure of paradigmatic associations, which enhances words that co-occur with the same words.
 
     P(w | Q) = (1 / Z) Σ_j Σ_i (f_ij f_iw + f_ji f_wi) / (f_j f_w), where j runs over Q and i over the vocabulary.
@@ -80,10 +80,10 @@ def equation_5(memory: Memory, priming: Priming, targets: Targets, left_out: Int
         query[left_out] = 0
     strengths = memory.dots(query, targets) / _select(frequency, targets)
     z = strengths.sum() if targets is None else _z_par(memory, query)
-    return Scores(ratio(strengths, z), partial(_shares_by_context, memory, query))
+    return WordScores(ratio(strengths, z), partial(_shares_by_context, memory, query))
 
 
-def log_dice(memory: Memory, priming: Priming, targets: Targets) -> Scores:
+def log_dice(memory: Memory, priming: Priming, targets: Targets) -> WordScores:
     """Rychlý's logDice, 14 + log2(2 f_Qw / (f_Q + f_w)), or 0 if that is less. It is not in the paper.
 
     f_Qw counts w on either side of any priming word. In a weighted store, only an adjacent pair counts in full.
@@ -95,18 +95,18 @@ def log_dice(memory: Memory, priming: Priming, targets: Targets) -> Scores:
     dice = 2 * together / (priming_frequency + _select(memory.frequency, targets))
     values = _LOG_DICE_OF_ONE + np.log2(np.maximum(dice, 2.0**-_LOG_DICE_OF_ONE))
     shares = partial(_shares_by_count, memory, priming)
-    return Scores(values, shares, counts, memory.is_weighted, ranks_stop_words=True)
+    return WordScores(values, shares, counts, memory.is_weighted, ranks_stop_words=True)
 
 
-def hal(memory: Memory, priming: Priming, targets: Targets) -> Scores:
+def hal(memory: Memory, priming: Priming, targets: Targets) -> WordScores:
     """The cosine of words' columns and rows, joined, as in Lund and Burgess's HAL (§2.2)."""
     query = priming_matrix(memory, priming)
     squares = _select(memory.squares(BEFORE), targets) + _select(memory.squares(AFTER), targets)
     cosines = _cosines(memory.dots(query, targets), np.square(query).sum(), squares)
-    return Scores(cosines, partial(_shares_by_context, memory, query))
+    return WordScores(cosines, partial(_shares_by_context, memory, query))
 
 
-def ppmi(memory: Memory, priming: Priming, targets: Targets) -> Scores:
+def ppmi(memory: Memory, priming: Priming, targets: Targets) -> WordScores:
     """The cosine of positive PMI rows of F + Fᵀ. It is not in the paper; unlike equation 5, it favours no rare word."""
     weights = np.zeros(memory.words)
     for word, times in priming.items():
@@ -117,7 +117,7 @@ def ppmi(memory: Memory, priming: Priming, targets: Targets) -> Scores:
     products = _ppmi_products(memory, weights, targets)
     squares = _select(memory.array("squares.ppmi"), targets)
     cosines = _cosines(products, np.square(filled).sum(), squares)
-    return Scores(cosines, partial(_shares_by_ppmi, memory, weights))
+    return WordScores(cosines, partial(_shares_by_ppmi, memory, weights))
 
 
 def _ppmi_products(memory: Memory, weights: Floats, targets: Targets) -> Floats:
@@ -166,7 +166,7 @@ def _z_par(memory: Memory, query: Floats) -> float:
     return float((query * memory.sums_by_frequency).sum())
 
 
-def _directed_cosine(memory: Memory, priming: Priming, targets: Targets, side: int) -> Scores:
+def _directed_cosine(memory: Memory, priming: Priming, targets: Targets, side: int) -> WordScores:
     """Equation 3 with only one side of M_Q, and only the opposite side of M_w."""
     overlap = _Overlap(memory, priming, sides=(side,))
     side_squares = memory.squares(side)
@@ -174,7 +174,7 @@ def _directed_cosine(memory: Memory, priming: Priming, targets: Targets, side: i
     squares = _select(memory.squares(opposite(side)), targets)
     cosines = _cosines(_select(overlap.products, targets), priming_square, squares)
     counts = _select(overlap.counts, targets)
-    return Scores(cosines, overlap.shares, counts, memory.is_weighted, ranks_stop_words=True)
+    return WordScores(cosines, overlap.shares, counts, memory.is_weighted, ranks_stop_words=True)
 
 
 class _Overlap:

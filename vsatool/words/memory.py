@@ -16,7 +16,7 @@ from vsatool.core.arrays import Bytes, Floats, Ints, group_of, offsets_of, spans
 from vsatool.core.threads import spread
 from vsatool.kernels import pairs
 from vsatool.store.reader import Store
-from vsatool.words.header import RecordedSettings
+from vsatool.words.header import WordStoreSettings
 
 BEFORE, AFTER = 0, 1  # the two sides of a word: the column of its memory matrix, and the row
 SQUARES = ("squares.before", "squares.after", "squares.ppmi", "squares.diagonal")  # the columns of `row_norms`
@@ -56,7 +56,7 @@ class Memory:
     def __init__(self, store: Store) -> None:
         self._store = store
         self.words = store.header.items  # N, the size of the vocabulary
-        settings = store.settings_as(RecordedSettings)
+        settings = store.settings_as(WordStoreSettings)
         self.pruned = settings.storage_dim is not None
         self.adjacent_weight = 1 if settings.equal_weights else settings.radius or 1  # what a pair adds at most
         bands = range(store.count("rows"))

@@ -21,8 +21,8 @@ from vsatool.search.hits import Comparison, Hit, Hits, largest_shares
 from vsatool.store.reader import Store
 from vsatool.store.strings import Vocabulary
 from vsatool.words.arithmetic import Epsilon, signed_scores
-from vsatool.words.header import RecordedSettings
-from vsatool.words.measures import Scores
+from vsatool.words.header import WordStoreSettings
+from vsatool.words.measures import WordScores
 
 
 class LookedUp(Struct, frozen=True):
@@ -36,7 +36,7 @@ class WordModel(ABC):
 
     def __init__(self, store: Store) -> None:
         self.store = store
-        self.settings = store.settings_as(RecordedSettings)
+        self.settings = store.settings_as(WordStoreSettings)
         self.vocabulary = Vocabulary(store, "words")
 
     @abstractmethod
@@ -44,7 +44,7 @@ class WordModel(ABC):
         """The first is the default."""
 
     @abstractmethod
-    def scores(self, priming: Mapping[int, int], targets: Sequence[int] | None, measure: str) -> Scores:
+    def scores(self, priming: Mapping[int, int], targets: Sequence[int] | None, measure: str) -> WordScores:
         """Of some words, or without `targets` of all. `priming` says how often the query has each word."""
 
     @abstractmethod
@@ -158,7 +158,7 @@ class WordModel(ABC):
             )
         return weights
 
-    def _signed_scores(self, weights: Mapping[int, int], targets: Sequence[int] | None, measure: str) -> Scores:
+    def _signed_scores(self, weights: Mapping[int, int], targets: Sequence[int] | None, measure: str) -> WordScores:
         if min(weights.values()) > 0:
             return self.scores(weights, targets, measure)
 
@@ -186,7 +186,7 @@ class WordModel(ABC):
             hits.append(Hit(self.vocabulary[word_id], score, word_id, extra=extra or None))
         return hits
 
-    def _shares(self, scores: Scores, word_id: int, score: float) -> dict[str, float]:
+    def _shares(self, scores: WordScores, word_id: int, score: float) -> dict[str, float]:
         ids, parts = scores.shares(word_id)
         counted = np.flatnonzero(parts)
         words = [self.vocabulary[context] for context in ids[counted].tolist()]

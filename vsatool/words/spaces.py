@@ -15,7 +15,7 @@ from vsatool.store.reader import Store
 from vsatool.store.vectors import StoredVectors
 from vsatool.words.arithmetic import EPSILON_FOR_VECTORS, Epsilon
 from vsatool.words.header import SpaceContents
-from vsatool.words.measures import Scores, Shares, leading_words
+from vsatool.words.measures import Shares, WordScores, leading_words
 from vsatool.words.model import LookedUp, WordModel
 
 
@@ -59,7 +59,7 @@ class SpaceModel(WordModel):
         units = ratio(reals, np.linalg.norm(reals, axis=1, keepdims=True))
         return units @ units.T
 
-    def scores(self, priming: Mapping[int, int], targets: Sequence[int] | None, measure: str) -> Scores:
+    def scores(self, priming: Mapping[int, int], targets: Sequence[int] | None, measure: str) -> WordScores:
         """The cosine with the sum of the priming words' unit vectors."""
         vectors = self.vectors.take(list(priming))
         times = np.array(list(priming.values()))
@@ -73,7 +73,7 @@ class SpaceModel(WordModel):
         if not self._is_binary:
             lengths = self.store.array("lengths", np.floating)
             values = ratio(values, lengths if targets is None else lengths[list(targets)])
-        return Scores(values, _no_shares)
+        return WordScores(values, _no_shares)
 
     def _id_of_key(self, text: str) -> int | None:
         word_id = self.vocabulary.id(text)

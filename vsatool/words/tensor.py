@@ -9,7 +9,7 @@ from vsatool.core.errors import VsaError, shown
 from vsatool.core.messages import setting
 from vsatool.store.reader import Store
 from vsatool.words.arithmetic import EPSILON_FOR_COUNTS, Epsilon
-from vsatool.words.measures import MEASURES, Scores
+from vsatool.words.measures import MEASURES, WordScores
 from vsatool.words.memory import Memory
 from vsatool.words.model import WordModel
 
@@ -27,7 +27,7 @@ class TensorModel(WordModel):
     def measures(self, command: str) -> tuple[str, ...]:
         return tuple(MEASURES)
 
-    def scores(self, priming: Mapping[int, int], targets: Sequence[int] | None, measure: str) -> Scores:
+    def scores(self, priming: Mapping[int, int], targets: Sequence[int] | None, measure: str) -> WordScores:
         return MEASURES[measure](self.memory, priming, targets)
 
     def epsilon(self, measure: str) -> Epsilon:

@@ -10,7 +10,7 @@ import numpy as np
 from vsatool.analysis.dates import (
     POSIX_LATEST_YEAR,
     Period,
-    Written,
+    WrittenDate,
     format_date,
     iso_time_stamp,
     parse_date,
@@ -181,7 +181,7 @@ class DateColumn(GradedColumn, frozen=True, kw_only=True):
         return f"{shown(text)} {fault}; for the column {self.name!r} write one like 1800 or 1800-02-22"
 
 
-def _evidence_tags(cell: str, written: Written) -> list[str]:
+def _evidence_tags(cell: str, written: WrittenDate) -> list[str]:
     """For what only the whole column can settle."""
     parts = written.parts
     is_short = len(written.year_digits) == 2

@@ -14,7 +14,7 @@ from vsatool.analysis.dates import Period
 from vsatool.core.errors import shown
 from vsatool.fields import globe
 from vsatool.fields.column import Column, Nearness
-from vsatool.fields.globe import Places
+from vsatool.fields.globe import Coordinates
 from vsatool.fields.profile import NUMBER, is_named
 from vsatool.fields.scale import Scale, fit_scale
 
@@ -117,9 +117,9 @@ def _packed(place: Place | None) -> float:
     return float(northings * _LONGITUDE_STEPS + eastings)
 
 
-def _unpacked(values: Floats) -> Places:
+def _unpacked(values: Floats) -> Coordinates:
     northings, eastings = np.divmod(values, _LONGITUDE_STEPS)
-    return Places(northings / _STEPS_PER_DEGREE - 90, eastings / _STEPS_PER_DEGREE)
+    return Coordinates(northings / _STEPS_PER_DEGREE - 90, eastings / _STEPS_PER_DEGREE)
 
 
 COLUMN = PlaceColumn

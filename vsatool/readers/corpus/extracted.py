@@ -11,7 +11,7 @@ from vsatool.readers.extraction import Request, too_large
 from vsatool.readers.extracts import Extractor
 from vsatool.readers.files.file_facts import facts_of
 from vsatool.readers.files.held_bytes import HeldBytes
-from vsatool.readers.reader import DocumentPart, DocumentReader, Format, Layout, Probe, Rank
+from vsatool.readers.reader import DocumentLayout, DocumentPart, DocumentReader, Format, Probe, Rank
 
 _READ_BYTES = 1 << 20
 
@@ -28,7 +28,7 @@ class ExtractedReader(DocumentReader):
         self.extractor = extractor
         self.is_alone = probe.alone
 
-    def document_parts(self, part_bytes: int, layout: Layout) -> Iterator[DocumentPart]:
+    def document_parts(self, part_bytes: int, layout: DocumentLayout) -> Iterator[DocumentPart]:
         yield _File(self, HeldBytes(self.source, 0, self._content()))
 
     def _content(self) -> bytes:

@@ -8,10 +8,10 @@ from vsatool.readers.corpus.long_words import check_documents
 from vsatool.readers.files import notes
 from vsatool.readers.files.file_facts import FileFacts, facts_of
 from vsatool.readers.files.notes import FileNote
-from vsatool.readers.reader import PAGES, DocumentPart, Documents, Layout, Reader
+from vsatool.readers.reader import PAGES, DocumentLayout, DocumentPart, Documents, Reader
 
 
-def pieces_of(reader: Reader, part_bytes: int, layout: Layout) -> Iterator[Piece]:
+def pieces_of(reader: Reader, part_bytes: int, layout: DocumentLayout) -> Iterator[Piece]:
     is_one_of_several = bool(layout.key_prefix)
     for part in reader.document_parts(part_bytes, layout):
         if isinstance(part, PartOfFiles):

@@ -24,7 +24,7 @@ from vsatool.readers.folders.listing import FolderFile, label_in, source_in
 from vsatool.readers.folders.small_files import read_whole, turn_to_read
 from vsatool.readers.formats import open_reader
 from vsatool.readers.formats.plain_text import PlainTextReader
-from vsatool.readers.reader import Documents, Layout, Probe, Reader
+from vsatool.readers.reader import DocumentLayout, Documents, Probe, Reader
 from vsatool.readers.settings import TextSettings
 
 _READINGS = 4  # of a file that is changing, before it is left for the next build
@@ -38,7 +38,7 @@ class FolderReading(NamedTuple):
     path: str
     prefix: str
     settings: TextSettings
-    layout: Layout
+    layout: DocumentLayout
     among_text: bool
 
 

@@ -19,7 +19,7 @@ from vsatool.readers.batches.batching import places_in
 from vsatool.readers.batches.cells import narrow, text_cells
 from vsatool.readers.batches.skipped import BAD_ROW, COMMENT, HEADER, SiftedBatch, Skipped
 from vsatool.readers.files.shards import Shard, count_lines, cut_into_shards
-from vsatool.readers.layout.body import Body, body_of, skipped_below
+from vsatool.readers.layout.body import RowHabits, body_of, skipped_below
 from vsatool.readers.layout.dialect import sniff
 from vsatool.readers.layout.rows import Row
 from vsatool.readers.layout.syntax import END_OF_FILE, BrokenQuote, Syntax
@@ -140,7 +140,7 @@ class _DelimitedPart:
     shard: Shard
     label: str
     syntax: Syntax
-    body: Body
+    body: RowHabits
     names: list[str]
     typed_names: tuple[str, ...]  # which may be blank
     settings: ReadingSettings

@@ -15,7 +15,7 @@ from vsatool.readers.files.file_facts import FileFacts
 from vsatool.readers.files.held_bytes import HeldBytes
 from vsatool.readers.files.sources import Source
 from vsatool.readers.formats.mail import EXTRACTOR
-from vsatool.readers.reader import DocumentPart, DocumentReader, Format, Layout, Probe, Rank
+from vsatool.readers.reader import DocumentLayout, DocumentPart, DocumentReader, Format, Probe, Rank
 
 
 def recognises(probe: Probe) -> bool:
@@ -38,7 +38,7 @@ class MboxReader(DocumentReader):
     def __init__(self, probe: Probe) -> None:
         super().__init__(probe.source)
 
-    def document_parts(self, part_bytes: int, layout: Layout) -> Iterator[DocumentPart]:
+    def document_parts(self, part_bytes: int, layout: DocumentLayout) -> Iterator[DocumentPart]:
         """A part ends after a message whose digest says so, so that a new or deleted message changes only its own."""
         run = None
         with self.source.open() as file:

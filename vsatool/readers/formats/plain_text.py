@@ -12,7 +12,7 @@ from vsatool.readers.batches.batching import places_in
 from vsatool.readers.corpus.paragraphs import Paragraphs, wrapped_paragraphs
 from vsatool.readers.files.json_escapes import JSON_TEXT_SUFFIXES, unescaped
 from vsatool.readers.files.shards import Cut, Shard, after_last_line, cut_into_shards, never, unix_lines
-from vsatool.readers.reader import DocumentPart, DocumentReader, Documents, Format, Layout, Probe, Rank
+from vsatool.readers.reader import DocumentLayout, DocumentPart, DocumentReader, Documents, Format, Probe, Rank
 
 _MOST_LINES_IN_A_PART = 1 << 18
 _LEAST_LINE_BYTES = 16  # a document costs memory even if it is empty
@@ -31,7 +31,7 @@ class PlainTextReader(DocumentReader):
         self.unit = probe.unit or (guessed_unit if probe.may_hold_many else "file")
         self.is_json = probe.source.suffix in JSON_TEXT_SUFFIXES
 
-    def document_parts(self, part_bytes: int, layout: Layout) -> Iterator[DocumentPart]:
+    def document_parts(self, part_bytes: int, layout: DocumentLayout) -> Iterator[DocumentPart]:
         source = self.source
         empty = True
         cuts: dict[str, Cut] = {"file": never, "line": after_last_line, "paragraph": self._paragraphs.after_last}

@@ -15,7 +15,7 @@ from vsatool.readers.batches.cells import BLANK, Cell, typed_cells
 from vsatool.readers.files.archives import COMPOUND_FILE_MAGIC, ZIP_MAGIC
 from vsatool.readers.files.sources import Source
 from vsatool.readers.layout.body import body_below, skipped_below
-from vsatool.readers.layout.headers import Header, Row, find_header, sample
+from vsatool.readers.layout.headers import Row, TableHeader, find_header, sample
 from vsatool.readers.layout.totals import without_totals
 from vsatool.readers.reader import Format, Probe, Rank, RowReader, TablePart, explaining_faults
 from vsatool.readers.workbooks.currencies import currencies_of, with_signs
@@ -91,7 +91,7 @@ class WorkbookReader(RowReader):
             self.add_note(note)
         return data
 
-    def _as_shown(self, batch: Batch, sheet: "Sheet", header: Header) -> _Table:
+    def _as_shown(self, batch: Batch, sheet: "Sheet", header: TableHeader) -> _Table:
         """With the currencies of the cells' formats, and with a merged cell's value in each of its rows."""
         rows = batch.places.numbers.tolist()
         runs = merged_records(sheet.merges, rows, header.names)
@@ -108,7 +108,7 @@ class WorkbookReader(RowReader):
         return _Table(Batch(columns, batch.places), signs)
 
     def _without_notes(
-        self, rows: dict[int, list[Cell]], header: Header, first_rows: list[Row]
+        self, rows: dict[int, list[Cell]], header: TableHeader, first_rows: list[Row]
     ) -> dict[int, list[Cell]]:
         below_header = [row for row in first_rows if row.first_line >= header.data_line]
         body = body_below(header, below_header, may_stop_short=False)

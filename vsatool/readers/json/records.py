@@ -23,9 +23,9 @@ from vsatool.readers.reader import (
     ID_FIELDS,
     MOST_FIELDS,
     TOO_MANY_FIELDS,
+    DocumentLayout,
     DocumentPart,
     Documents,
-    Layout,
     Probe,
     Reader,
     TablePart,
@@ -121,7 +121,7 @@ class JsonReader(Reader):
     def table_parts(self, part_bytes: int) -> Iterator[TablePart]:
         return map(_JsonRows, self._records(part_bytes))
 
-    def document_parts(self, part_bytes: int, layout: Layout) -> Iterator[DocumentPart]:
+    def document_parts(self, part_bytes: int, layout: DocumentLayout) -> Iterator[DocumentPart]:
         # A record may lack one of several fields, but a field that the whole file lacks was misspelt.
         unseen = []
         if len(layout.text_fields) > 1:
@@ -214,7 +214,7 @@ class _JsonRows(NamedTuple):
 
 class _JsonDocuments(NamedTuple):
     records: _Records
-    layout: Layout
+    layout: DocumentLayout
 
     @property
     def size(self) -> int:

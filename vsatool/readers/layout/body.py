@@ -8,7 +8,7 @@ from typing import NamedTuple
 from vsatool.core.errors import shown
 from vsatool.core.messages import setting
 from vsatool.readers.layout.dialect import Dialect
-from vsatool.readers.layout.headers import Header
+from vsatool.readers.layout.headers import TableHeader
 from vsatool.readers.layout.rows import Row, columns_of_quantities, is_quantity
 
 _TYPICAL_ROWS = 20
@@ -24,7 +24,7 @@ _NOTE_START = re.compile(
 _NOTE_HEADING = re.compile(rf"(?:{_NOTE_WORD})$|[*†]|.*:$", re.IGNORECASE)
 
 
-class Body(NamedTuple):
+class RowHabits(NamedTuple):
     """The habits of a table's rows. They are told from its first ones, so that every part reads by the same rules."""
 
     width: int
@@ -123,12 +123,12 @@ def skipped_below(notes: Sequence[Row], noun: str) -> str:
     return f"skipped the notes below the table ({extent}, from {start}); {setting('all_rows')} overrides this"
 
 
-def body_of(dialect: Dialect) -> Body:
+def body_of(dialect: Dialect) -> RowHabits:
     # In a drawn table, a short row does not show which of its cells is the empty one.
     return body_below(dialect.header, dialect.first_rows, may_stop_short=not dialect.syntax.is_drawn)
 
 
-def body_below(header: Header, first_rows: Sequence[Row], may_stop_short: bool) -> Body:
+def body_below(header: TableHeader, first_rows: Sequence[Row], may_stop_short: bool) -> RowHabits:
     width = len(header.names)
     header_cells = list(header.typed)
     rows = [row for row in first_rows if row.cells != header_cells]
@@ -141,7 +141,7 @@ def body_below(header: Header, first_rows: Sequence[Row], may_stop_short: bool) 
     gaps = sum(not row.touches(below) for row, below in pairwise(inner))
     lone = [row for row in inner if row.filled == 1]
     first_cells = [row.cell(0) for row in typical or plain[:1]]
-    body = Body(
+    body = RowHabits(
         width=width,
         fewest_cells=width,
         header_cells=header_cells,

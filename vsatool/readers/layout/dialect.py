@@ -9,7 +9,7 @@ from vsatool.core.errors import VsaError, shown
 from vsatool.core.messages import setting
 from vsatool.readers.batches.naming import check_width
 from vsatool.readers.layout.alignment import find_gutters
-from vsatool.readers.layout.headers import Header, find_header, sample
+from vsatool.readers.layout.headers import TableHeader, find_header, sample
 from vsatool.readers.layout.rows import Row, columns_of_quantities, is_quantity, usual_width
 from vsatool.readers.layout.syntax import END_OF_FILE, RULE, SPACES, WIDE_SPACES, BrokenQuote, Syntax
 
@@ -23,7 +23,7 @@ _ALIGNED_LINES = 1000  # from which the columns' positions are told
 
 class Dialect(NamedTuple):
     syntax: Syntax
-    header: Header
+    header: TableHeader
     first_rows: list[Row]  # below the header
 
     def notes(self, label: str) -> list[str]:

@@ -12,14 +12,14 @@ from vsatool.readers.layout.rows import Row, usual_width
 from vsatool.readers.layout.subheaders import completes_names, is_unit, joined_names, subheaders
 from vsatool.readers.layout.titles import count_titles, leading_comments
 
-__all__ = ["Header", "Row", "find_header", "sample"]
+__all__ = ["Row", "TableHeader", "find_header", "sample"]
 
 _SAMPLE_ROWS = 200
 _COMMENT_ROWS = 2000
 _MOST_UNITS = 40  # in a note
 
 
-class Header(NamedTuple):
+class TableHeader(NamedTuple):
     names: tuple[str, ...]  # as typed, so perhaps blank or repeated
     data_line: int  # the first line below the header
     guesses: tuple[str, ...] = ()  # what was skipped or assumed
@@ -44,7 +44,7 @@ def sample(rows: Iterable[Row], header_row: int | None) -> list[Row]:
 
 def find_header(
     name: str, noun: str, rows: list[Row], header_row: int | None, like_prose: bool = False, row_names: bool = False
-) -> Header:
+) -> TableHeader:
     """The header of the source `name`, from a `sample` of its rows, which are counted in `noun`s.
 
     `header_row` is the header's line, or 0 for a table with none. `like_prose` says that a space follows every
@@ -58,13 +58,13 @@ def find_header(
     width = usual_width(rows)
     check_width(name, max(width, len(rows[0].cells)))
     if header_row == 0:
-        return Header(("",) * width, 1)
+        return TableHeader(("",) * width, 1)
     if header_row:
         return _header_at(rows[0], rows[1:], row_names)
     return _guess_header(name, noun, rows, like_prose, row_names)
 
 
-def _guess_header(name: str, noun: str, rows: list[Row], like_prose: bool, row_names: bool) -> Header:
+def _guess_header(name: str, noun: str, rows: list[Row], like_prose: bool, row_names: bool) -> TableHeader:
     comments = leading_comments(rows)
     rest = rows[len(comments) :]
     titles = rest[: count_titles(rest)]
@@ -85,11 +85,11 @@ def _guess_header(name: str, noun: str, rows: list[Row], like_prose: bool, row_n
     return header._replace(guesses=_title_note(skipped, noun) + header.guesses)
 
 
-def _header_at(header: Row, body: list[Row], row_names: bool) -> Header:
+def _header_at(header: Row, body: list[Row], row_names: bool) -> TableHeader:
     typed = tuple(header.cells)
     if row_names and _leaves_out_row_names(header, body):
-        return Header(("", *typed), header.last_line + 1, ("took the first cell of each row for its name",), typed)
-    return Header(typed, header.last_line + 1, (), typed)
+        return TableHeader(("", *typed), header.last_line + 1, ("took the first cell of each row for its name",), typed)
+    return TableHeader(typed, header.last_line + 1, (), typed)
 
 
 def _leaves_out_row_names(header: Row, body: list[Row]) -> bool:
@@ -101,7 +101,7 @@ def _leaves_out_row_names(header: Row, body: list[Row]) -> bool:
     return names_differ and any(last_cells)
 
 
-def _with_subheaders(header: Header, upper: Row, lower: list[Row], noun: str) -> Header:
+def _with_subheaders(header: TableHeader, upper: Row, lower: list[Row], noun: str) -> TableHeader:
     remedy = f"{setting('header_row', upper.first_line)} reads it as data"
     names, guesses = list(header.names), list(header.guesses)
     for row in lower:
@@ -115,10 +115,10 @@ def _with_subheaders(header: Header, upper: Row, lower: list[Row], noun: str) ->
         if len(described) > _MOST_UNITS:
             listed += " and more"
         guesses.append(f"skipped {place}, of units or labels ({listed}); {remedy}")
-    return Header(tuple(names), lower[-1].last_line + 1, tuple(guesses), header.typed)
+    return TableHeader(tuple(names), lower[-1].last_line + 1, tuple(guesses), header.typed)
 
 
-def _header_above_data(skipped: list[Row], data: list[Row], noun: str) -> Header:
+def _header_above_data(skipped: list[Row], data: list[Row], noun: str) -> TableHeader:
     """The names are in one of the last comments, or there are none."""
     width, data_line = usual_width(data), data[0].first_line
     comments = [_without_hash(row) for row in skipped[-2:] if row.starts_with_hash]
@@ -127,12 +127,12 @@ def _header_above_data(skipped: list[Row], data: list[Row], noun: str) -> Header
     if width == 1 or not fitting:
         remedy = f"{setting('header_row', data_line)} overrides this"
         guess = f"found no header, and named the columns 'column 1' and so on; {remedy}"
-        return Header(("",) * width, data_line, (*_title_note(skipped, noun), guess))
+        return TableHeader(("",) * width, data_line, (*_title_note(skipped, noun), guess))
     ends_in_units = sum(map(is_unit, fitting[-1].cells)) >= width / 2
     names = fitting[0] if ends_in_units else fitting[-1]
     guess = f"took the names from the comment on {noun} {names.first_line}; {setting('header_row')} overrides this"
     above = [row for row in skipped if row.first_line < names.first_line]
-    header = Header(tuple(names.cells), data_line, (*_title_note(above, noun), guess))
+    header = TableHeader(tuple(names.cells), data_line, (*_title_note(above, noun), guess))
     units = [row for row in comments if row.first_line > names.first_line]
     return _with_subheaders(header, names, units, noun)._replace(data_line=data_line) if units else header
 

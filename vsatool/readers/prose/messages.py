@@ -11,7 +11,7 @@ from vsatool.readers.files.compression import compression_of
 from vsatool.readers.files.decoding import decoded
 from vsatool.readers.files.json_escapes import JSON_TEXT_SUFFIXES, unescaped
 from vsatool.readers.files.sources import Source, suffix_of, temporary_files
-from vsatool.readers.prose.mime import Part, check_depth, parsed
+from vsatool.readers.prose.mime import MimePart, check_depth, parsed
 from vsatool.readers.prose.web_pages import read_page
 from vsatool.readers.prose.wrapping import unwrapped, with_unix_lines
 from vsatool.readers.reader import Format, Probe
@@ -46,12 +46,12 @@ class _Reading:
         self._formats = formats
         self._room = limits.RECORD_BYTES  # for the text of attachments, each of which may unpack to much
 
-    def _with_headers(self, message: Part, depth: int) -> str:
+    def _with_headers(self, message: MimePart, depth: int) -> str:
         """For a message within another, which has no fields of its own."""
         headers = [message.header(name, self._encoding) for name in _SEEN_HEADERS]
         return _joined(["\n".join(filter(None, headers)), self.part(message, depth)])
 
-    def part(self, part: Part, depth: int) -> str:
+    def part(self, part: MimePart, depth: int) -> str:
         check_depth(depth)
         content_type = part.get_content_type()
         if content_type in _ENCRYPTED_TYPES and part.option("smime-type") != "signed-data":
@@ -65,7 +65,7 @@ class _Reading:
         texts = [self.part(child, depth + 1) for child in part.children()]
         return _without_repeats(texts) if content_type == "multipart/alternative" else _joined(texts)
 
-    def _forwarded(self, message: Part, wrapper: Part, depth: int) -> str:
+    def _forwarded(self, message: MimePart, wrapper: MimePart, depth: int) -> str:
         """Some programs encode a whole message, which the parser then takes for a body with no headers."""
         transfer_encoding = wrapper.get("content-transfer-encoding", "").strip().lower()
         if transfer_encoding == "base64" and not message.keys():
@@ -73,7 +73,7 @@ class _Reading:
             message = parsed(message.content())
         return self._with_headers(message, depth)
 
-    def _leaf(self, part: Part, name: str, depth: int) -> str:
+    def _leaf(self, part: MimePart, name: str, depth: int) -> str:
         try:
             return self._content(part, name, depth)
         except Unreadable as cause:
@@ -82,7 +82,7 @@ class _Reading:
             self.notes.append(f"left out the attachment {shown(name or part.get_content_type())}: {cause}")
             return ""
 
-    def _content(self, part: Part, name: str, depth: int) -> str:
+    def _content(self, part: MimePart, name: str, depth: int) -> str:
         data = part.content()
         suffix = _SUFFIXES_BY_TYPE.get(part.get_content_type()) or suffix_of(name)
         is_body = not name and part.get_content_type() == "text/plain"
@@ -106,7 +106,7 @@ class _Reading:
                     return format_.extractor
         return None
 
-    def _document(self, part: Part, name: str, data: bytes, extractor: Extractor, depth: int) -> str:
+    def _document(self, part: MimePart, name: str, data: bytes, extractor: Extractor, depth: int) -> str:
         if extractor.type == "mail":
             return self._with_headers(parsed(data), depth + 1)
         if self._room <= 0:
@@ -120,7 +120,7 @@ class _Reading:
         title = extract.fields.get("title", "") if name else ""
         return _joined([title, extract.text])
 
-    def _plain(self, part: Part, data: bytes) -> str:
+    def _plain(self, part: MimePart, data: bytes) -> str:
         text = with_unix_lines(decoded(data, self._encoding, part.charset()))
         if part.option("format") == "flowed" and part.option("delsp") == "yes":
             text = text.replace(" \n", "")

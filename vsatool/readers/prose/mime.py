@@ -33,7 +33,7 @@ class _RawHeaders(Compat32):
         return value
 
 
-class Part(Message):
+class MimePart(Message):
     depth = 0
 
     def attach(self, payload: Any) -> None:
@@ -68,10 +68,10 @@ class Part(Message):
         content = self.get_payload(decode=True)
         return content if isinstance(content, bytes) else b""
 
-    def children(self) -> list["Part"]:
+    def children(self) -> list["MimePart"]:
         if not self.is_multipart():
             return []
-        return [child for child in self.get_payload() if isinstance(child, Part)]
+        return [child for child in self.get_payload() if isinstance(child, MimePart)]
 
     def date(self) -> str:
         """In ISO 8601, or blank."""
@@ -85,14 +85,14 @@ def check_depth(depth: int) -> None:
         raise Unreadable(f"its parts are nested past the limit of {limits.MAIL_DEPTH} levels")
 
 
-def parsed(data: bytes) -> Part:
+def parsed(data: bytes) -> MimePart:
     if b"\0" in data[:_FIRST_BYTES]:
         raise Unreadable("damaged, or not a mail message")
     try:
-        message = BytesParser(Part, policy=_RawHeaders()).parsebytes(data.lstrip(b"\xef\xbb\xbf\r\n"))
+        message = BytesParser(MimePart, policy=_RawHeaders()).parsebytes(data.lstrip(b"\xef\xbb\xbf\r\n"))
     except (TypeError, ValueError):
         raise Unreadable("damaged: the headers that divide it into parts cannot be read") from None
-    assert isinstance(message, Part)
+    assert isinstance(message, MimePart)
     return message
 
 

@@ -24,7 +24,7 @@ from vsatool.fields.column import Column
 from vsatool.fields.stored import PackedCells
 from vsatool.meaning.choosing import choose_model
 from vsatool.meaning.journal import append_to_journal, read_journal
-from vsatool.meaning.working import Digests, Passages, cut_texts, encode_passages
+from vsatool.meaning.working import Digests, EncodedPassages, cut_texts, encode_passages
 from vsatool.readers.reader import Documents
 from vsatool.records.building.cells import CellsBuild
 from vsatool.records.building.vector_table import DIGESTS, VectorTable
@@ -101,7 +101,7 @@ class MeaningBuild:
             if product.is_reused:
                 self._parts.append(_Part(section, digests.astype(np.uint64), np.zeros(0, np.uint32), None))
             else:
-                passages: Passages = product.by_product[section]
+                passages: EncodedPassages = product.by_product[section]
                 self._parts.append(
                     _Part(section, passages.digests, passages.tokens, self._texts.append(passages.texts))
                 )
@@ -203,7 +203,7 @@ def _cut_cells(model: EncoderModel, columns: list[_Cells]) -> Product:
     return product
 
 
-def _add_passages(product: Product, section: str, passages: Passages) -> None:
+def _add_passages(product: Product, section: str, passages: EncodedPassages) -> None:
     product.sections.append((f"{section}.bounds", passages.offsets.astype(np.uint32)))
     product.sections.append((section + DIGESTS, passages.digests))
     product.by_product[section] = passages

@@ -19,7 +19,7 @@ from vsatool.records.meaning.stored import Meanings
 from vsatool.records.resolved import ResolvedQuery
 from vsatool.records.text_query import TextQuery
 from vsatool.search import scorers
-from vsatool.search.scorers import Filter, Part, Scorer, Scores
+from vsatool.search.scorers import Filter, QueryPart, Scorer, Scores
 
 _SHARE_OF_MEANING = 0.5
 
@@ -93,7 +93,7 @@ class BlendedSearch(ExactSearch):
             return by_meaning
         return lambda segment: by_words(segment) | by_meaning(segment)
 
-    def _words_parts(self, text_query: TextQuery, filters: Sequence[Filter]) -> list[Part]:
+    def _words_parts(self, text_query: TextQuery, filters: Sequence[Filter]) -> list[QueryPart]:
         if self._to_words is None:
             return super()._words_parts(text_query, filters)
         query, label = self._resolved.query, self._records.label
@@ -104,10 +104,10 @@ class BlendedSearch(ExactSearch):
         if query.words_weight is not None or query.meaning_weight is not None:  # the other is then a whole part too
             words_weight = weight if query.words_weight is None else query.words_weight
             meaning_weight = weight if query.meaning_weight is None else query.meaning_weight
-        meaning = Part(label(MEANING), meaning_weight, self._to_words.scorer())
+        meaning = QueryPart(label(MEANING), meaning_weight, self._to_words.scorer())
         if not words_count:
             return [meaning]
-        return [Part(label(WORDS), words_weight, self._standardised(text_query.scorer(), filters)), meaning]
+        return [QueryPart(label(WORDS), words_weight, self._standardised(text_query.scorer(), filters)), meaning]
 
     def _standardised(self, scorer: Scorer, filters: Sequence[Filter]) -> Scorer:
         """As a share of the best. Most records score 0, so the mean need not be taken off."""
@@ -116,7 +116,7 @@ class BlendedSearch(ExactSearch):
             lambda segment: Scores(of_segments[segment].astype(float)), filters, self._segments
         )
 
-    def _likeness_parts(self) -> list[Part]:
+    def _likeness_parts(self) -> list[QueryPart]:
         parts = []
         for part in super()._likeness_parts():
             nearness = self._nearness_in_place_of(part)
@@ -124,12 +124,12 @@ class BlendedSearch(ExactSearch):
                 parts.append(part)
                 continue
             if self._share_of_meaning < 1:
-                parts.append(Part(part.name, part.weight * (1 - self._share_of_meaning), _for_all(part.scorer)))
+                parts.append(QueryPart(part.name, part.weight * (1 - self._share_of_meaning), _for_all(part.scorer)))
             name = self._records.label(MEANING) if self._records.body else f"{part.name} ({MEANING})"
-            parts.append(Part(name, part.weight * self._share_of_meaning, nearness.likeness))
+            parts.append(QueryPart(name, part.weight * self._share_of_meaning, nearness.likeness))
         return parts
 
-    def _nearness_in_place_of(self, part: Part) -> MeaningNearness | None:
+    def _nearness_in_place_of(self, part: QueryPart) -> MeaningNearness | None:
         if part.name == self._records.label(LIKE) and self._records.body:
             return self._to_document
         field = self._meanings.columns.get(part.name)

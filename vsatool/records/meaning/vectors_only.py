@@ -12,7 +12,7 @@ from vsatool.records.meaning.nearness import MeaningNearness
 from vsatool.records.meaning.stored import Meanings
 from vsatool.records.resolved import ResolvedQuery, check_some_weight
 from vsatool.search import scorers
-from vsatool.search.scorers import Part
+from vsatool.search.scorers import QueryPart
 
 
 class MeaningSearch:
@@ -42,7 +42,7 @@ class MeaningSearch:
             query = resolved.query
             weight = next((given for given in (query.meaning_weight, query.words_weight) if given is not None), 1)
             filters = [*filters, nearness.filter(is_strict=bool(parts) or self._records.body is None)]
-            parts.append(Part(self._records.label(MEANING), weight, nearness.scorer()))
+            parts.append(QueryPart(self._records.label(MEANING), weight, nearness.scorer()))
         searched = [field.name for field in self._meanings.fields] if nearness else []
         resolved.check_weights_count(searched, weighs_words=nearness is not None, weighs_meaning=nearness is not None)
         if not parts:
@@ -64,19 +64,19 @@ class MeaningSearch:
             raise VsaError(f"{setting('expand')} needs words to look for")
         return nearness.with_feedback(nearness.best_records())
 
-    def _by_vectors(self, probe: probes.Probe) -> Part:
+    def _by_vectors(self, probe: probes.VectorProbe) -> QueryPart:
         space, unweighted = self._records.space, probe._replace(weight=1)
         scorer = probes.vector_scorer(self._records, lambda vectors: probes.shares(space, [unweighted], vectors)[:, 0])
-        return Part(probe.name, probe.weight, scorer)
+        return QueryPart(probe.name, probe.weight, scorer)
 
-    def _likeness_parts(self) -> list[Part]:
+    def _likeness_parts(self) -> list[QueryPart]:
         """A row's own vector holds its other columns, and so keeps half of the weight."""
         resolved, records = self._resolved, self._records
         assert resolved.like is not None
         fields = [self._meanings.body] if self._meanings.body else self._meanings.fields
         found = [asking.nearness_to_record(resolved, field, []) for field in fields]
         nearnesses = [nearness for nearness in found if nearness is not None]
-        parts = [Part(records.label(MEANING), 1 / len(nearnesses), nearness.likeness) for nearness in nearnesses]
+        parts = [QueryPart(records.label(MEANING), 1 / len(nearnesses), nearness.likeness) for nearness in nearnesses]
         if records.body is None or not parts:
             parts.append(self._by_vectors(probes.like(records, resolved.like)))
         return parts

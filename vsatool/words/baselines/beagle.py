@@ -13,7 +13,7 @@ from vsatool.algebra.dense import normalised
 from vsatool.core.arrays import Bytes, Floats, Vectors
 from vsatool.core.threads import cores, spread
 from vsatool.kernels.streams import order_sums
-from vsatool.words.baselines.training import Neighbours, Training
+from vsatool.words.baselines.training import ContextCounts, Training
 
 # Of 0, 1, 2 and 3 quarter turns.
 _COSINES = np.array([1, 0, -1, 0], np.int8)
@@ -60,7 +60,7 @@ def _environment_vectors(training: Training, phases: Bytes) -> Floats:
     return vectors
 
 
-def _context_vectors(neighbours: Neighbours, environment: Floats) -> Floats:
+def _context_vectors(neighbours: ContextCounts, environment: Floats) -> Floats:
     """The sum of the neighbours' environment vectors. Rows are dealt to the cores in turn, as the first are longest."""
     counts = neighbours.before + neighbours.after
     lanes = cores()

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from vsatool.algebra.dense import normalised
 from vsatool.core.arrays import Floats, Vectors
-from vsatool.words.baselines.training import Neighbours, Training
+from vsatool.words.baselines.training import ContextCounts, Training
 
 _SEED_LENGTH = 8  # the entries of an index vector that are not 0: half are 1, and half are -1
 
@@ -35,7 +35,7 @@ def permuted_random_indexing(training: Training) -> Iterator[Vectors]:
         yield normalised(vectors)
 
 
-def _context_vectors(neighbours: Neighbours, index_vectors: sparse.csr_array) -> Floats:
+def _context_vectors(neighbours: ContextCounts, index_vectors: sparse.csr_array) -> Floats:
     """The sum of the neighbours' index vectors."""
     counts = neighbours.before + neighbours.after
     return (counts @ index_vectors).toarray()

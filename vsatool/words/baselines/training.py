@@ -19,7 +19,7 @@ from vsatool.words.text import Text
 _DECODED_BYTES = 1 << 22  # of coded rows, at one time
 
 
-class Neighbours(NamedTuple):
+class ContextCounts(NamedTuple):
     """For consecutive words, how often each word of the vocabulary stood in their context windows."""
 
     words: slice
@@ -51,7 +51,7 @@ class Training:
         rows = [random_bytes(self.seed, role, name, size) for name in names]
         return np.frombuffer(b"".join(rows), np.uint8).reshape(-1, size)
 
-    def neighbours(self) -> Iterator[Neighbours]:
+    def neighbours(self) -> Iterator[ContextCounts]:
         """Every word's neighbours, for as many words at a time as fill one part of the store."""
         counts = Cooccurrences(self.job, self.text, equal_weights(self.radius))
         vector_bytes = 4 * self.dim
@@ -61,7 +61,7 @@ class Training:
                 spans = spans_of(band.offsets[start : stop + 1])
                 entries = pairs.decode_rows(band.data, spans, self.vocabulary_size)
                 words = slice(band.first_word + start, band.first_word + stop)
-                yield Neighbours(words, self._matrix(entries, entries.before), self._matrix(entries, entries.after))
+                yield ContextCounts(words, self._matrix(entries, entries.before), self._matrix(entries, entries.after))
 
     def _matrix(self, entries: pairs.Entries, counts: Ints) -> sparse.csr_array:
         shape = (len(entries.bounds) - 1, self.vocabulary_size)

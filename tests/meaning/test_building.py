@@ -270,8 +270,8 @@ vsatool.index_corpus("in.jsonl", "plain.vsa")
 vsatool.open("plain.vsa").query("w1")
 assert not [name for name in sys.modules if name.startswith(("vsatool.meaning", "onnxruntime", "tokenizers"))]
 from vsatool.meaning.encoder import open_encoder
-from vsatool.records.header import RecordedSettings
-open_encoder(vsatool.open("s.vsa").store.settings_as(RecordedSettings).encoder_model, "s.vsa").query_vector("w1")
+from vsatool.records.header import RecordStoreSettings
+open_encoder(vsatool.open("s.vsa").store.settings_as(RecordStoreSettings).encoder_model, "s.vsa").query_vector("w1")
 assert "huggingface_hub" not in sys.modules and os.environ["ORT_DISABLE_TELEMETRY"] == "1"
 """
     assert process(sys.executable, "-c", script, env={"ORT_DISABLE_TELEMETRY": None}) == (0, "", "")

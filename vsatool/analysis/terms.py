@@ -1,7 +1,8 @@
 """From words to terms. A term is what a family of words shares: its stem, without accents."""
 
+import threading
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from vsatool.core.arrays import Bools, Numbering
 STOP = " "  # starts a stop word's term, which keeps "will" apart from the stem of "willing"
 NO_STEMS = "none"
 _DEFAULT_LANGUAGE = "english"
+_TERMS_KEPT = 1 << 14
 
 
 class Analyzer(Struct, frozen=True):
@@ -36,12 +38,12 @@ class Analyzer(Struct, frozen=True):
         return recorded
 
     def term(self, word: str) -> str:
-        return self.terms([word])[0]
+        return _remembered_term(self, word)
 
     def terms(self, words: list[str]) -> list[str]:
         stop_terms = _stop_terms(self.stop_words)
         stems = self._stems(words)
-        if self.ignores_accents:
+        if self.ignores_accents and not all(map(str.isascii, stems)):
             stems = [stem if stem.isascii() else _unaccented(stem) for stem in stems]
         return list(map(stop_terms.get, words, stems))
 
@@ -59,10 +61,31 @@ class Analyzer(Struct, frozen=True):
     def _stems(self, words: list[str]) -> list[str]:
         if not self.stem:
             return words
-        import Stemmer
-
-        stems = Stemmer.Stemmer(self.stem, 0).stemWords(words)  # a stemmer must not be shared between threads
+        stems = _per_thread.stemmer(self.stem).stemWords(words)
+        if all(stems):
+            return stems
         return [stem or word for word, stem in zip(words, stems, strict=True)]
+
+
+class _PerThread(threading.local):
+    """A stemmer must not be shared between threads."""
+
+    def __init__(self) -> None:
+        self.stemmer = cache(_new_stemmer)
+
+
+def _new_stemmer(language: str) -> Any:
+    import Stemmer
+
+    return Stemmer.Stemmer(language, 0)
+
+
+_per_thread = _PerThread()
+
+
+@lru_cache(_TERMS_KEPT)
+def _remembered_term(analyzer: Analyzer, word: str) -> str:
+    return analyzer.terms([word])[0]
 
 
 def stemmer_version() -> str:

@@ -5,6 +5,7 @@ a word is in ASCII only, so the words of other pieces come from the store's own 
 """
 
 import re
+import struct
 import unicodedata
 from array import array
 from collections.abc import Callable, Iterator, Sequence
@@ -24,6 +25,7 @@ FORM_FEED = "\f"
 
 _PIECE = rb"[^\t-\r\x1c- ]+"
 _REST_OF_PIECE = rb"[^\t-\r\x1c- ]*"
+_NUMBER, _SPAN = struct.Struct("i"), struct.Struct("ii")  # as the kernel gives them
 _FIRST_MARGIN = 256  # bytes
 _LONGEST_REMEMBERED = 64  # bytes
 
@@ -61,11 +63,13 @@ def snippet(text: bytes, window: Window, words: int, separator: str, find_words:
         anchor = _anchor_before(text, max(window.start - words, 0), find_words)
     if kernels.native:
         byte = ord(separator) if separator else 0
-        outputs = kernels.native.snippet(text, window.marks, *anchor, window.start, window.stop, words, byte)
+        offset, position = anchor
+        outputs = kernels.native.snippet(text, window.marks, offset, position, window.start, window.stop, words, byte)
         if outputs is not None:
             line, numbers = outputs
-            separators, *edges = array("i", numbers)
-            return Snippet(line.decode(), _paired(edges), separators)
+            (separators,) = _NUMBER.unpack_from(numbers)
+            highlights = tuple(_SPAN.iter_unpack(numbers[_NUMBER.size :]))
+            return Snippet(line.decode(), highlights, separators)
     anchor = _anchor_before(text, window.start, find_words, anchor)
     margin = _FIRST_MARGIN
     while True:

@@ -6,6 +6,7 @@ do not, such as "dying" for "die" and "école" for "ecol", as *aliases*.
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import filterfalse
 
 from vsatool.analysis.terms import STOP, Analyzer
 from vsatool.store.terms import TermDictionaries
@@ -41,7 +42,7 @@ def family_of(
     terms = dict(zip(candidates, analyzer.terms(candidates), strict=True))
     forms = {candidate for candidate, term in terms.items() if term in wanted}
 
-    accented = [candidate for candidate in candidates if not candidate.isascii()]
+    accented = list(filterfalse(str.isascii, candidates))
     if accented:
         unaccented_terms = zip(accented, analyzer.terms_if_unaccented(accented), strict=True)
         forms.update(candidate for candidate, term in unaccented_terms if term in wanted)

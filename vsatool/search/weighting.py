@@ -1,5 +1,7 @@
 """How much a word counts: the one IDF and the one BM25."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from vsatool.core.arrays import Floats, Ints
@@ -14,6 +16,7 @@ def idf(document_frequency: Ints | int, documents: int) -> Floats:
     return np.log1p((documents - (document_frequency - 0.5)) / (document_frequency + 0.5))
 
 
+@lru_cache
 def saturation(mean_length: float) -> Saturation:
     """BM25's constants, for texts of this mean length."""
     return Saturation(gain=K1 + 1, floor=K1 * (1 - B), slope=K1 * B / mean_length)

@@ -77,7 +77,7 @@ class WordIndex:
         return max(self.totals.ranked_tokens, 1) / max(self.totals.documents, 1)
 
     def idf(self, document_frequency: int) -> float:
-        return float(weighting.idf(document_frequency, self.totals.documents)) if document_frequency else 0.0
+        return _remembered_idf(document_frequency, self.totals.documents) if document_frequency else 0.0
 
     # Looking words up
 
@@ -233,3 +233,8 @@ class WordIndex:
     def _parts(self, section: str, element: type[Element]) -> Iterator[ArrayOf[Element]]:
         name = f"{self._name}.{section}"
         return (self._store.array(name, element, segment) for segment in range(self._store.count(name)))
+
+
+@lru_cache(_GROUPS_KEPT)
+def _remembered_idf(document_frequency: int, documents: int) -> float:
+    return float(weighting.idf(document_frequency, documents))

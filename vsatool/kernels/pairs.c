@@ -196,15 +196,18 @@ static void fill_logs(double *logs) {
     for (int i = 1; i < LOGS; i++) logs[i] = log(i);
 }
 
+INLINE double positive_part(double pmi) {
+    i64 bits;
+    memcpy(&bits, &pmi, 8);
+    bits &= ~(bits >> 63); /* the sign is a coin toss, and a branch on it would be missed */
+    memcpy(&pmi, &bits, 8);
+    return pmi;
+}
+
 INLINE double ppmi(const Reader *reader, const double *logs, double word_log, double context_log) {
     u64 count = reader->before + reader->after;
     double count_log = LIKELY(count < LOGS) ? logs[count] : log((double)count);
-    double pmi = count_log - word_log - context_log;
-    i64 bits;
-    memcpy(&bits, &pmi, 8);
-    bits &= ~(bits >> 63); /* max(pmi, 0): the sign is a coin toss, and a branch on it would be missed */
-    memcpy(&pmi, &bits, 8);
-    return pmi;
+    return positive_part(count_log - word_log - context_log);
 }
 
 KERNEL(row_dots) {
@@ -239,6 +242,21 @@ KERNEL(row_dots) {
 
 typedef struct { double weight, log; } Context;
 
+/* Adds entries for as long as they take two bytes, as most do, and their ids are below `words`. */
+INLINE void add_short_entries(Reader *reader, Context context, const double *logs_by_code, const double *word_logs,
+                              double *sums, u64 words) {
+    const u8 *at = reader->at, *last = reader->end - 1;
+    u64 id = reader->id;
+    for (; at < last; at += 2) {
+        u64 gap = at[0], code = at[1];
+        if (gap > 127 || code == ESCAPE || id + gap >= words) break;
+        id += gap;
+        sums[id] += context.weight * positive_part(logs_by_code[code] - word_logs[id] - context.log);
+    }
+    reader->at = at;
+    reader->id = id;
+}
+
 KERNEL(add_columns) {
     EXPECT(u8, 0);
     ARRAY(const i64, spans, 1);
@@ -249,6 +267,8 @@ KERNEL(add_columns) {
     REQUIRE(spans_count == 2 * contexts_count && word_logs_count == words && sums_count <= words);
     double logs[LOGS];
     fill_logs(logs);
+    double logs_by_code[ESCAPE];
+    for (int code = 0; code < ESCAPE; code++) logs_by_code[code] = logs[(code >> 4) + (code & 15)];
     for (i64 row = 0; row < contexts_count; row++) {
         Context context = contexts[row];
         Reader reader;
@@ -257,6 +277,7 @@ KERNEL(add_columns) {
             REQUIRE(read_entry(&reader, words));
             if (reader.id >= (u64)sums_count) break;
             sums[reader.id] += context.weight * ppmi(&reader, logs, word_logs[reader.id], context.log);
+            add_short_entries(&reader, context, logs_by_code, word_logs, sums, sums_count);
         }
     }
     return DONE;

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from vsatool.core.errors import first_few
 from vsatool.core.messages import setting
 from vsatool.store.header import Contents
 
@@ -51,9 +52,7 @@ def _lost_columns(old: Outline, new: Outline) -> list[str]:
     lost = sorted(column.name for column in old.columns if column.name not in kept)
     if not lost:
         return []
-    listed = ", ".join(map(repr, lost[:_NAMES_LISTED]))
-    if len(lost) > _NAMES_LISTED:
-        listed += f" and {len(lost) - _NAMES_LISTED:,} more"
+    listed = first_few(list(map(repr, lost)), _NAMES_LISTED)
     return [f"the store no longer has {listed} among its columns"]
 
 

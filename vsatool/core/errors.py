@@ -1,7 +1,7 @@
 """What can go wrong. A message is one line that names the file, the place and the remedy."""
 
 import importlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from vsatool.core.messages import Message, setting
@@ -54,6 +54,13 @@ def shown(text: str) -> str:
     if len(text) > _LONGEST_SHOWN:
         text = text[: _LONGEST_SHOWN - 3] + "..."
     return repr(text)
+
+
+def first_few(names: Sequence[str], most: int) -> str:
+    """A list for a message, which counts the names that it leaves out."""
+    listed = ", ".join(names[:most])
+    more = len(names) - most
+    return f"{listed} and {more:,} more" if more > 0 else listed
 
 
 def need(module: str, extra: str, purpose: str) -> Any:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from vsatool.core.errors import VsaError
+from vsatool.core.errors import VsaError, first_few
 from vsatool.core.messages import setting
 from vsatool.readers.files.sources import Source
 
@@ -68,9 +68,7 @@ def merged(notes: Iterable[FileNote]) -> list[str]:
 
 
 def some_of(names: Sequence[str]) -> str:
-    listed = ", ".join(names[:_NAMED_IN_A_NOTE])
-    more = len(names) - _NAMED_IN_A_NOTE
-    return f"{listed} and {more:,} more" if more > 0 else listed
+    return first_few(names, _NAMED_IN_A_NOTE)
 
 
 def encoding_notes(source: Source) -> list[FileNote]:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import pypdfium2
 from pypdfium2 import raw
 
+from vsatool.core.errors import first_few
 from vsatool.readers.extracts import LOCKED, PAGE_BREAK, Extract, Unreadable
 from vsatool.readers.prose.titles import title_field
 from vsatool.readers.prose.typesetting import dehyphenated, plain_page
@@ -95,7 +96,5 @@ def _string_in(annotation: raw.FPDF_ANNOTATION, key: bytes) -> str:
 def _note_on(numbers: list[int], fault: str) -> list[str]:
     if not numbers:
         return []
-    listed = ", ".join(map(str, numbers[:_MOST_LISTED]))
-    if len(numbers) > _MOST_LISTED:
-        listed += f" and {len(numbers) - _MOST_LISTED:,} more"
+    listed = first_few(list(map(str, numbers)), _MOST_LISTED)
     return [f"page {listed} is {fault}" if len(numbers) == 1 else f"pages {listed} are {fault}"]

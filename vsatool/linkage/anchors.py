@@ -31,9 +31,8 @@ class Anchors(NamedTuple):
 
     asked: Ints
     known: Ints
-    are_sure: (
-        bool  # or else they are a small part of the tables, or share only ids, which both may have counted through
-    )
+    # If not, they are a small part of the tables, or share only ids, which both may have counted through.
+    are_sure: bool
 
 
 def levels_of_disagreement(rows: DistinctRows) -> dict[int, Floats]:
@@ -41,9 +40,11 @@ def levels_of_disagreement(rows: DistinctRows) -> dict[int, Floats]:
     found = _anchors_by_key(rows)
     counts = {}
     for number, attribute in enumerate(rows.attributes):
+        if attribute.is_identity or attribute.is_birth:
+            continue
         by_others = [anchors for key, anchors in found.items() if number not in key]
         by_others = [anchors for anchors in by_others if anchors.are_sure or _has_steady_factor(attribute, anchors)]
-        if attribute.is_identity or attribute.is_birth or not by_others:
+        if not by_others:
             continue
         most = max(by_others, key=lambda anchors: len(anchors.asked))
         by_level = _level_counts(rows.comparison.by_attribute[number], most)
@@ -71,7 +72,8 @@ def _has_steady_factor(attribute: Attribute, anchors: Anchors) -> bool:
     factor = np.median(ratios)
     change = abs(factor - 1)
     tolerance = _STEADINESS * min(change, abs(factor))
-    return bool(change >= _LEAST_CHANGE and np.mean(np.abs(ratios - factor) <= tolerance) >= _LEAST_STEADY)
+    is_steady = np.abs(ratios - factor) <= tolerance
+    return bool(change >= _LEAST_CHANGE and is_steady.mean() >= _LEAST_STEADY)
 
 
 def _level_counts(comparison: AttributeComparison, anchors: Anchors) -> Floats:
@@ -113,8 +115,13 @@ def _anchors(rows: DistinctRows, numbers: Sequence[int]) -> Anchors | None:
 
 def _equal_pairs_by_chance(known_counts: Ints, asked_counts: Ints) -> float:
     """Between the tables, were that as common as within them."""
-    shares = []
-    for counts in (known_counts, asked_counts):
-        size = int(counts.sum())
-        shares.append(counts @ (counts - 1) / max(size * (size - 1), 1))
-    return float(np.sqrt(shares[0] * shares[1]) * known_counts.sum() * asked_counts.sum())
+    share = np.sqrt(_share_of_equal_pairs(known_counts) * _share_of_equal_pairs(asked_counts))
+    return float(share * known_counts.sum() * asked_counts.sum())
+
+
+def _share_of_equal_pairs(counts: Ints) -> float:
+    """Within one table. `counts` says how many rows have each key."""
+    size = int(counts.sum())
+    equal_pairs = counts @ (counts - 1)
+    all_pairs = size * (size - 1)
+    return float(equal_pairs / max(all_pairs, 1))

@@ -86,8 +86,9 @@ def _replaced_word(first: list[str], second: list[str]) -> tuple[str, str] | Non
     if len(first_own) != 1 or len(second_own) != 1:
         return None
     (first_word,), (second_word,) = first_own, second_own
-    may_be_moved = len(first) == len(second) == 2 or min(len(first), len(second)) >= _WORDS_OF_A_TITLE
-    if may_be_moved or first.index(first_word) == second.index(second_word):
+    have_two_words = len(first) == len(second) == 2
+    are_titles = min(len(first), len(second)) >= _WORDS_OF_A_TITLE
+    if have_two_words or are_titles or first.index(first_word) == second.index(second_word):
         return first_word, second_word
     return None
 
@@ -104,7 +105,8 @@ def _may_be_one_word(shorter: str, longer: str) -> bool:
 
 def _is_contraction(shorter: str, longer: str) -> bool:
     """The first letter and some of the consonants, as in blk or mfg."""
-    if shorter[0] != longer[0] or not shorter.isalpha() or _VOWELS.intersection(shorter[1:]):
+    rest_are_consonants = shorter.isalpha() and _VOWELS.isdisjoint(shorter[1:])
+    if shorter[0] != longer[0] or not rest_are_consonants:
         return False
     return LCSseq.similarity(shorter, longer) == len(shorter)
 

@@ -23,7 +23,9 @@ WITHOUT: dict[str, AbstractContextManager] = {
     "Nothing": nullcontext(),
     "The judge": patch("vsatool.cleaning.linker.judged", lambda _rows, weighed, _: weighed.probabilities),
     "Its second forest": patch.object(judge, "second_look", lambda _graph, first_look, _: first_look.log_odds),
-    "Candidates by name": patch("vsatool.linkage.pairs._links_by_name", lambda _rows: ()),
+    "The own model's vote": patch.object(judge, "with_vote", lambda _rows, log_odds, _: log_odds),
+    "Contradictions": patch.object(judge, "ceilings", lambda *_: 1),
+    "Thinning": patch("vsatool.linkage.decisions.reunited", lambda _rows, clusters, *_: clusters),
     "The join's reweighting": patch.object(reweighting, "ROUNDS", 0),
 }
 

@@ -37,9 +37,7 @@ def test_a_customer_who_signed_up_twice(header):
     assert links(deduped) == {(0, 1)}
 
 
-@pytest.mark.parametrize(
-    "copied", [pytest.param(100, marks=pytest.mark.xfail(reason="the judge takes some for repeat orders")), 400]
-)
+@pytest.mark.parametrize("copied", [100, 400])
 @pytest.mark.parametrize(("when", "money"), [("Created", "Amount"), ("Last Order Date", "Total Spent")])
 def test_a_sum_of_money_hides_no_duplicate_customers(when, money, copied):
     table = pd.concat([PEOPLE, retyped(PEOPLE[:copied], seed=33)])

@@ -33,9 +33,7 @@ def clusters_of(
     size = blocks.shape[1]
     clusters = np.arange(size, dtype=np.int32) if start is None else start.astype(np.int32)
     firsts, seconds, probabilities = clusters.take(listed.firsts), clusters.take(listed.seconds), listed.probabilities
-    blocks = blocks.copy()
-    for codes in blocks:
-        np.maximum.at(codes, clusters, codes.copy())
+    blocks = shared_codes(blocks, clusters)
     # A mean cannot reach the threshold unless a pair does, so every cluster lies within a component of such pairs.
     is_likely = probabilities >= threshold
     reach = components(size, firsts[is_likely], seconds[is_likely])
@@ -73,6 +71,14 @@ def clusters_of(
         may_grow[earlier] = may_grow[later] = True
         kept = may_grow.take(sums.row) & may_grow.take(sums.col)
         sums = _summed(size, merged_into.take(sums.row[kept]), merged_into.take(sums.col[kept]), sums.data[kept])
+
+
+def shared_codes(blocks: Ints, clusters: Ints) -> Ints:
+    """A copy of `blocks` in which each cluster's first row has the values of the whole cluster."""
+    shared = blocks.copy()
+    for codes, own_codes in zip(shared, blocks, strict=True):
+        np.maximum.at(codes, clusters, own_codes)
+    return shared
 
 
 def components(size: int, firsts: Ints, seconds: Ints) -> Ints:

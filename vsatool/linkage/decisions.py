@@ -8,10 +8,10 @@ from scipy import sparse
 
 from vsatool.core.arrays import Floats, Ints, group_of
 from vsatool.linkage.binding import Bonds, bound_clusters
-from vsatool.linkage.clusters import Links
 from vsatool.linkage.numerics import logit
 from vsatool.linkage.ranks import NOBODY
 from vsatool.linkage.rows import DistinctRows
+from vsatool.linkage.thinning import reunited
 from vsatool.linkage.weighing import Weighed
 
 
@@ -111,10 +111,11 @@ def dedupe_decisions(
 
 
 def _clusters(rows: DistinctRows, weighed: Weighed, probabilities: Floats, threshold: float, bonds: Bonds) -> Ints:
-    pairs = weighed.pairs
-    firsts, seconds = np.hstack([(pairs.right, pairs.left), weighed.hopeless])
-    with_hopeless = np.pad(probabilities, (0, len(firsts) - len(pairs)))
-    return bound_clusters(Links(firsts, seconds, with_hopeless), threshold, rows.blocks, bonds.on_distinct(rows))
+    bonds = bonds.on_distinct(rows)
+    clusters = bound_clusters(weighed.links(probabilities), threshold, rows.blocks, bonds)
+    if bonds.earlier is not None:  # whose clusters last
+        return clusters
+    return reunited(rows, clusters, threshold, bonds.different)
 
 
 def _likeliest_clusters(clusters: Ints, ends: Ints, other_ends: Ints, probabilities: Floats) -> tuple[Ints, Floats]:

@@ -24,6 +24,7 @@ from vsatool.linkage.features import NAME_WORDS, Feature, PairFeatures, as_matri
 from vsatool.linkage.numerics import expit, logit
 from vsatool.linkage.ranks import Ranking
 from vsatool.linkage.rows import NAME_ROLES, DistinctRows
+from vsatool.linkage.tables import FEW_ROWS
 from vsatool.linkage.weighing import Weighed
 
 PATH = Path(__file__).with_name("judge.npz")
@@ -105,16 +106,23 @@ def judged(rows: DistinctRows, weighed: Weighed, progress: Progress | None) -> F
     aligned = features.aligned
     del features  # before the second look takes its own memory
     log_odds = second_look(PairGraph.of(rows, weighed), first_look, judge.second)
-    if rows.has_other and rows.attributes[rows.main].values is not None:
-        log_odds = _with_vote(log_odds, weighed.probabilities)
-    probabilities = expit(log_odds)
+    probabilities = expit(with_vote(rows, log_odds, weighed.probabilities))
     return np.minimum(probabilities, ceilings(rows, weighed.pairs, probabilities >= 0.5, aligned))
 
 
-def _with_vote(log_odds: Floats, own_probabilities: Floats) -> Floats:
-    """The mean of the two verdicts. With no words to go by, the judge misses numbers that are a little off."""
+def with_vote(rows: DistinctRows, log_odds: Floats, own_probabilities: Floats) -> Floats:
+    """The tables' own model gets up to half the vote, as far as the two find the same matches, and many.
+
+    It knows these columns better than the judge does, unless it has taken look-alikes for the matches. In a join with
+    no words to go by it gets its full half, since there the judge misses numbers that are a little off.
+    """
+    probabilities = expit(log_odds)
+    found = max(probabilities.sum(), own_probabilities.sum())
+    agreement = (probabilities @ own_probabilities) / (found + FEW_ROWS)
+    has_no_words = rows.has_other and rows.attributes[rows.main].values is not None
+    share = 0.5 if has_no_words else agreement**2 / 2
     own_log_odds = np.clip(logit(own_probabilities), WORTH_A_SECOND_LOOK, -WORTH_A_SECOND_LOOK)
-    return (log_odds + own_log_odds) / 2
+    return (1 - share) * log_odds + share * own_log_odds
 
 
 def _first_look(features: PairFeatures, pair_count: int, forest: Forest, progress: Progress | None) -> FirstLook:

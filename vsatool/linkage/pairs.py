@@ -7,16 +7,14 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from vsatool.core.arrays import Bools, Floats, Ints, offsets_of
+from vsatool.core.arrays import Bools, Floats, Ints
 from vsatool.core.parallel import Progress, spread, thread_pool
 from vsatool.linkage.attributes import BLANK
-from vsatool.linkage.candidates import RowVectors
 from vsatool.linkage.comparisons import LEVELS, Levels
 from vsatool.linkage.ranks import NOBODY
 from vsatool.linkage.rows import DistinctRows
 
-_NEIGHBOURS = {"right": 20, "left": 5, "one table": 40, "name": 4}  # that a row or a name gets as candidates
-_LEAST_NAME_COSINE = 0.5
+NEIGHBOURS = {"right": 20, "left": 5, "one table": 40}  # that a row gets as candidates
 _RANDOM_PAIRS = 200_000
 
 
@@ -76,10 +74,7 @@ def _candidates(rows: DistinctRows, progress: Progress | None) -> tuple[sparse.c
         links = _Links(np.repeat(queries, nearest.shape[1]), nearest.ravel(), their_cosines.ravel())
         cosines = _with_links(cosines, links, blocks)
     if not rows.has_other:
-        others = sparse.csr_array(cosines.shape, dtype=np.float32)
-        for links in (*_links_by_name(rows), _links_to_own_copies(rows)):
-            others = _with_links(others, links, blocks)
-        cosines = cosines.maximum(others)
+        cosines = _with_links(cosines, _links_to_own_copies(rows), blocks)
     return cosines, crowding
 
 
@@ -95,9 +90,9 @@ def differ(blocks: Ints, firsts: Ints, seconds: Ints) -> Bools:
 
 def _nearest_rows(rows: DistinctRows, blocks: Ints, progress: Progress | None) -> Iterator[tuple[Ints, Ints, Floats]]:
     """Some rows, their neighbours and the cosines. A row is looked for in its own block, if it has one."""
-    searches = [(rows.left, rows.left, _NEIGHBOURS["one table"])]
+    searches = [(rows.left, rows.left, NEIGHBOURS["one table"])]
     if rows.has_other:
-        searches = [(rows.right, rows.left, _NEIGHBOURS["right"]), (rows.left, rows.right, _NEIGHBOURS["left"])]
+        searches = [(rows.right, rows.left, NEIGHBOURS["right"]), (rows.left, rows.right, NEIGHBOURS["left"])]
     is_free = np.any(blocks == BLANK, axis=0) | (len(blocks) == 0)
     spaces = [(is_free, rows.vectors)]
     if not is_free.all():
@@ -108,30 +103,6 @@ def _nearest_rows(rows: DistinctRows, blocks: Ints, progress: Progress | None) -
             neighbours = vectors.nearest(queries, among, k, progress)
             vectors.free_index()
             yield queries, *neighbours
-
-
-def _links_by_name(rows: DistinctRows) -> Iterator[_Links]:
-    """Pairs with the same name or nearly. In a cluster of hundreds, those may be far from each other's nearest rows."""
-    name = rows.attributes[rows.main]
-    if name.role in ("surname", "given-name") or name.values is not None or len(rows.attributes) == 1:
-        return
-    by_name = np.argsort(name.codes, kind="stable")
-    starts, counts = offsets_of(name.counts), np.maximum(name.counts, 1)
-    places = np.argsort(by_name) - starts.take(name.codes)  # of each row, among those with its name
-    codes = np.flatnonzero(name.counts).astype(np.int32)
-    all_names = name.of_rows(by_name.take(starts.take(codes)))
-    near = RowVectors([all_names]).nearest(np.arange(len(codes)), range(len(codes)), _NEIGHBOURS["name"])
-    near_codes = np.where(near.cosines >= _LEAST_NAME_COSINE, codes.take(near.rows), BLANK)
-    near_codes = near_codes[np.searchsorted(codes, name.codes)]
-    for turn in range(_NEIGHBOURS["name"]):
-        for other_codes in (name.codes, near_codes[:, turn]):
-            firsts = np.flatnonzero((name.codes != BLANK) & (other_codes != BLANK))
-            wanted = other_codes.take(firsts)
-            step = 3**turn  # near and far, so that a name's rows connect
-            other_places = (places.take(firsts) + step) % counts.take(wanted)
-            seconds = by_name.take(starts.take(wanted) + other_places)
-            firsts, seconds = firsts[firsts != seconds], seconds[firsts != seconds]
-            yield _Links(firsts, seconds, rows.vectors.cosines(firsts, seconds))
 
 
 def _links_to_own_copies(rows: DistinctRows) -> _Links:

@@ -79,6 +79,14 @@ class DistinctRows:
         self.has_other = bool(is_in_other.any())
         self.right = range(self.left.stop, self.size) if self.has_other else self.left
 
+    def only(self, kept: Ints) -> "DistinctRows":
+        """Some rows of one table, each without its copies."""
+        attributes = [attribute.of_rows(kept) for attribute in self.attributes]
+        aside = [attribute.of_rows(self.first_copies.take(kept)) for attribute in self.aside]
+        some = DistinctRows(attributes, len(kept), aside, labels=kept)
+        some.blocks = self.blocks[:, kept]
+        return some
+
     @property
     def pair_count(self) -> int:
         if self.has_other:

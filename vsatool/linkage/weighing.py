@@ -6,6 +6,7 @@ import numpy as np
 
 from vsatool.core.arrays import Floats, Ints
 from vsatool.linkage.assignment import competing, estimated_reuse
+from vsatool.linkage.clusters import Links
 from vsatool.linkage.fellegi_sunter import fit_dedupe, fit_join
 from vsatool.linkage.numerics import expit
 from vsatool.linkage.pairs import Pairs
@@ -21,6 +22,11 @@ class Weighed(NamedTuple):
     log_odds: Floats  # before any competition
     probabilities: Floats
     hopeless: tuple[Ints, Ints]  # in `dedupe`, the other candidates, which count against a merger of clusters
+
+    def links(self, probabilities: Floats) -> Links:
+        """Every candidate, with these probabilities for all but the hopeless."""
+        firsts, seconds = np.hstack([(self.pairs.right, self.pairs.left), self.hopeless])
+        return Links(firsts, seconds, np.pad(probabilities, (0, len(firsts) - len(self.pairs))))
 
 
 def weighed(rows: DistinctRows, pairs: Pairs, one_to_one: bool) -> Weighed:

@@ -21,11 +21,11 @@ from vsatool.linkage.sources import read_tables
 ROUNDS, QUESTIONS_IN_A_ROUND = 5, 10
 
 
-def linker_for(task: Task, judges: Path) -> Linker:
+def unseen_curve(task: Task, judges: Path) -> list[float]:
     """With a judge that has not seen the set."""
     own = judges / f"{task.source}.npz"
     with patch.object(judge, "PATH", own if own.exists() else judge.PATH):
-        return Linker(read_tables(task.tables, {}), LinkSettings())
+        return list(curve(task, Linker(read_tables(task.tables, {}), LinkSettings())))
 
 
 def curve(task: Task, linker: Linker) -> Iterator[float]:
@@ -50,7 +50,7 @@ def main() -> None:
     curves = []
     for task in tasks:
         if not task.name.startswith(("distinct ", "planted ")):
-            curves.append(list(curve(task, linker_for(task, given.judges))))
+            curves.append(unseen_curve(task, given.judges))
             row(task.name, *curves[-1])
     row("Mean", *np.mean(curves, axis=0))
 

@@ -26,7 +26,7 @@ NO_EVIDENCE = EQUAL + 1  # the level where either cell is blank
 LEVELS = NO_EVIDENCE + 1
 
 _NEARLY_EQUAL = EQUAL - 1
-_PAIRS_AT_ONCE = 1 << 16
+PAIRS_AT_ONCE = 1 << 16
 _CONTAINMENT_SHARE = 0.75  # one table often says more than the other
 _OTHER_DIGITS_COST = 0.5
 _ROWS_BETWEEN_KNOTS = 8
@@ -219,12 +219,12 @@ class RowComparison:
         levels = np.empty((len(self.by_attribute), len(first_rows)), np.uint8)
 
         def compare(start: int) -> None:
-            some = slice(start, start + _PAIRS_AT_ONCE)
+            some = slice(start, start + PAIRS_AT_ONCE)
             for number, comparison in enumerate(self.by_attribute):
                 levels[number, some] = comparison.levels(first_rows[some], second_rows[some])
             self._credit_swaps(levels[:, some], first_rows[some], second_rows[some])
 
-        spread_with_progress("comparing", compare, range(0, len(first_rows), _PAIRS_AT_ONCE), progress)
+        spread_with_progress("comparing", compare, range(0, len(first_rows), PAIRS_AT_ONCE), progress)
         return levels
 
     def _credit_swaps(self, levels: Levels, first_rows: Ints, second_rows: Ints) -> None:

@@ -30,6 +30,7 @@ from vsatool.linkage.weighing import Weighed
 PATH = Path(__file__).with_name("judge.npz")
 
 WORTH_A_SECOND_LOOK = -7  # log-odds, by the first forest
+_SUREST_VOTE = 4  # log-odds. At 7, the own model's vote merged relatives in made-up families
 _PAIRS_AT_ONCE = 1 << 14  # with fewer, threads mostly wait for the GIL
 _WORDINGS = ("count_min", "count_max", "typo", "short_form", "nickname", "marks_clash", "order_changed")
 _TELLING_GROUPS = (NAME_ROLES, ("id",), ("birth", "time"), ("address", "place", "phone", "email"))
@@ -121,7 +122,7 @@ def with_vote(rows: DistinctRows, log_odds: Floats, own_probabilities: Floats) -
     agreement = (probabilities @ own_probabilities) / (found + FEW_ROWS)
     has_no_words = rows.has_other and rows.attributes[rows.main].values is not None
     share = 0.5 if has_no_words else agreement**2 / 2
-    own_log_odds = np.clip(logit(own_probabilities), WORTH_A_SECOND_LOOK, -WORTH_A_SECOND_LOOK)
+    own_log_odds = np.clip(logit(own_probabilities), WORTH_A_SECOND_LOOK, _SUREST_VOTE)
     return (1 - share) * log_odds + share * own_log_odds
 
 

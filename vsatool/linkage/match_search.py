@@ -7,11 +7,11 @@ import numpy as np
 
 from vsatool.core.arrays import Floats, Ints
 from vsatool.core.parallel import threaded_map
+from vsatool.linkage.comparisons import PAIRS_AT_ONCE
 from vsatool.linkage.match_scores import MatchScores
 from vsatool.linkage.rows import DistinctRows
 
 _CANDIDATES, _CANDIDATES_OF_SHORT_ROWS = 20, 100
-_PAIRS_AT_ONCE = 1 << 15
 _LEAST_OF_KTH_COSINE = 0.5  # that a candidate needs, if its score is to overtake the k-th
 _WIDENING = 4
 _MARGIN = 0.8  # of the threshold. While many candidates score this much, others may lie beyond them
@@ -35,7 +35,7 @@ class MatchSearch:
         self._index = rows.vectors.index(rows.left)
 
     def rankings(self, queries: Ints) -> Iterator[BestRows]:
-        step = max(_PAIRS_AT_ONCE // (_CANDIDATES + 2 * (self._k or 0)), 1)
+        step = max(PAIRS_AT_ONCE // (_CANDIDATES + 2 * (self._k or 0)), 1)
         runs = (queries[start : start + step] for start in range(0, len(queries), step))
         for rankings in threaded_map(self._rankings_of_run, runs):  # so that the search goes on while the caller prints
             yield from rankings
@@ -50,7 +50,7 @@ class MatchSearch:
 
     def _ranked(self, queries: Ints, count: int) -> dict[int, BestRows]:
         count = min(count, len(self._rows.left))
-        step = max(_PAIRS_AT_ONCE // count, 1)
+        step = max(PAIRS_AT_ONCE // count, 1)
         rankings: dict[int, BestRows] = {}
         for start in range(0, len(queries), step):
             some = queries[start : start + step]

@@ -1,4 +1,4 @@
-"""The signs of currencies, and their ISO 4217 codes. Other codes are known to babel."""
+"""The signs and names of currencies, and their ISO 4217 codes. Other codes are known to babel."""
 
 import re
 import unicodedata
@@ -28,15 +28,20 @@ _MEANINGS = {
     "S$": ("SGD",),
     "Rs": ("INR",),
     "Rs.": ("INR",),
+    "kr": ("SEK", "NOK", "DKK", "ISK"),
+    "dollar": DOLLARS,
 }
-# These mean a currency only where one is expected, as in a workbook's number format.
-_ABBREVIATIONS = "kr zł Kč Ft Fr SFr Rs Rp RM R lei лв руб р грн 円 元 원"
+_WORDS = {
+    "EUR": "euro", "JPY": "yen 円", "CNY": "yuan 元", "KRW": "원", "INR": "rupee", "PLN": "zł zloty", "CZK": "Kč",
+    "HUF": "Ft forint", "CHF": "Fr SFr franken", "IDR": "Rp", "MYR": "RM", "ZAR": "R", "RON": "lei", "BGN": "лв",
+    "RUB": "руб р", "UAH": "грн", "TRY": "TL",
+}  # fmt: skip
+_MEANINGS |= {word: (code,) for code, words in _WORDS.items() for word in words.split()}
 HUNDREDTHS = {"p": "£", "c": "$€", "ct": "€"}  # and the signs of the currencies that they divide
-CODES_THAT_ARE_WORDS = ("ALL", "TOP", "CUP", "PEN", "GEL", "SOS", "MAD", "BOB", "AMD", "MOP", "BAM")
-
-# The code of each sign that has a usual one.
-CODES = {sign: codes[0] for sign, codes in _MEANINGS.items() if sign not in ("$", "¢")}
-SIGNS = "".join(sign for sign in _MEANINGS if len(sign) == 1)
+# These mean a currency only where one is expected.
+_HOMONYMS = "ALL TOP CUP PEN GEL SOS MAD BOB AMD MOP BAM Ft Fr R RM TL р"
+HOMONYMS = _HOMONYMS.split()
+SIGNS = "".join(sign for sign in _MEANINGS if len(sign) == 1 and not sign.isalpha())
 
 # These are regular expressions.
 COMMON_CODE = "USD|EUR|GBP|CHF"
@@ -44,15 +49,22 @@ DOLLAR_PREFIX = "|".join(sign.removesuffix("$") for sign in _MEANINGS if sign[1:
 _SIGN_OR_CODE = rf"(?<![A-Z])(?:{DOLLAR_PREFIX})\$|[{SIGNS}]|(?<![A-Z])(?:{COMMON_CODE})(?![A-Z])"
 
 
+def meanings_of(text: str) -> tuple[str, ...]:
+    """The codes that a sign or a name may stand for. Any other text stands for itself."""
+    return _MEANINGS.get(text) or _MEANINGS.get(text.lower().removesuffix("s"), (text,))
+
+
 def is_currency(text: str) -> bool:
-    """Whether the text is a currency's sign, code or abbreviation, in a place where one is expected."""
+    """Whether the text is a currency's sign, name or code."""
+    if meanings_of(text) != (text,):
+        return True
     if sign := re.fullmatch(r"[A-Z]{0,3}(\W)", text):
         return unicodedata.category(sign[1]) == "Sc"
     if re.fullmatch("[A-Z]{3}", text):
         from babel import numbers
 
         return numbers.is_currency(text)
-    return text in _ABBREVIATIONS.split()
+    return False
 
 
 def signs_in(text: str) -> list[str]:
@@ -62,5 +74,5 @@ def signs_in(text: str) -> list[str]:
 
 def possible_codes(signs: Iterable[str]) -> set[str]:
     """The currencies that all these signs could stand for."""
-    meanings = [set(_MEANINGS.get(sign, [sign])) for sign in signs]
+    meanings = [set(meanings_of(sign)) for sign in signs]
     return set.intersection(*meanings)

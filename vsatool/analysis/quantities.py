@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from vsatool.analysis.currencies import CODES, COMMON_CODE, DOLLAR_PREFIX, RUPEES, SIGNS
+from vsatool.analysis.currencies import COMMON_CODE, DOLLAR_PREFIX, RUPEES, SIGNS, meanings_of
 from vsatool.analysis.numbers import without_marks
 
 MULTIPLIERS = {
@@ -14,6 +14,7 @@ MULTIPLIERS = {
     **dict.fromkeys(["b", "bn", "bln", "mrd", "billion", "billions"], 1e9),
     **dict.fromkeys(["t", "tn", "trn", "trillion", "trillions"], 1e12),
 }
+CREDITS, DEBITS = ("CR", "Cr", "cr"), ("DR", "Dr", "dr")
 _SYMBOL = rf"(?:{DOLLAR_PREFIX})?[{SIGNS.replace('¢', '')}]"  # a cent is read as a hundredth
 _DIGITS = r"[.,]?[0-9]++(?:[.,][0-9]++|['’ \u00a0\u202f][0-9]{3}(?![0-9]))*+"
 NUMERAL = re.compile(_DIGITS)
@@ -38,6 +39,13 @@ class Quantity(NamedTuple):
     currency: str
     is_spaced: bool  # whether the suffix stands apart from the number
     whole_units: float = 0  # to add to the number: the 60 inches of 5 ft 11 in
+
+    @property
+    def is_credit(self) -> bool:
+        """Whether it ends in the CR of a statement, and not in crores."""
+        if self.suffix not in CREDITS or meanings_of(self.currency)[0] in RUPEES:
+            return False
+        return bool(self.currency) or self.suffix == "CR"
 
 
 def read_fraction(text: str) -> float | None:
@@ -65,14 +73,6 @@ def _as_superscript(power: re.Match[str]) -> str:
     return "²" if power[0][-1] in "2²" else "³"
 
 
-def _is_credit(suffix: str, currency: str) -> bool:
-    """The CR of a statement is no crore. Nor is it a sign, as a bank and its customer read it in opposite ways."""
-    letters = suffix.rstrip(".")
-    if letters.lower() != "cr" or CODES.get(currency, currency) in RUPEES:
-        return False
-    return bool(currency) or letters == "CR"
-
-
 def split_quantity(text: str) -> Quantity | None:
     found = _QUANTITY.fullmatch(without_marks(_POWER.sub(_as_superscript, text.strip())))
     if not found:
@@ -82,8 +82,6 @@ def split_quantity(text: str) -> Quantity | None:
     closing = _CLOSING_CURRENCY.fullmatch(suffix)
     if closing and not currency:
         suffix, currency = closing["suffix"], closing["currency"]
-    if _is_credit(suffix, currency):
-        return None
     parts = _TWO_UNITS.fullmatch(suffix)
     if parts and number.isdecimal():
         if re.fullmatch("m[0-9]{1,2}", suffix) and not currency:  # a height, as in 1m80

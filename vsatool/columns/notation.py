@@ -3,10 +3,11 @@
 import math
 import re
 from collections import Counter
+from collections.abc import Collection
 
-from vsatool.analysis.currencies import CODES, CODES_THAT_ARE_WORDS, DOLLARS, HUNDREDTHS
-from vsatool.analysis.quantities import MULTIPLIERS, Quantity, split_quantity
-from vsatool.analysis.units import common_unit, conversion
+from vsatool.analysis.currencies import DOLLARS, HOMONYMS, HUNDREDTHS, is_currency, meanings_of
+from vsatool.analysis.quantities import CREDITS, DEBITS, MULTIPLIERS, Quantity, split_quantity
+from vsatool.analysis.units import common_unit, conversion, meant_as_typed
 from vsatool.columns.profile import NUMBER, Profile
 
 _LETTER_CLUES = {"A": "current", "C": "temperature", "F": "temperature"}
@@ -23,12 +24,25 @@ def _is_letter(suffix: str) -> bool:
     return len(suffix) == 1 and suffix.isalpha()
 
 
+def _code_among(sign: str, signs: Collection[str]) -> str:
+    """A sign of several currencies, as $ and kr are, means the one of them that the other signs name."""
+    meanings = meanings_of(sign)
+    if sign == "¥" or len(meanings) == 1:
+        return meanings[0]
+    shared = DOLLARS if "USD" in meanings else meanings
+    named = [code for code in shared if (code,) in map(meanings_of, signs)]
+    if len(named) == 1:
+        return named[0]
+    return "$" if "USD" in meanings else "kr"
+
+
 class Notation:
     def __init__(self, profile: Profile) -> None:
         self._header = profile.header
         self._profile = profile
         self.unit = ""
         self.conversions: dict[str, tuple[float, float]] = {}  # a factor and an offset for each suffix
+        self.negative = ""  # which of CR and DR is, where the cells have them
         self.flags: list[str] = []
         self.currencies: dict[str, str] = {}  # each as it is written, and its code
         self.currency_rows: Counter[str] = Counter()  # by code
@@ -37,6 +51,7 @@ class Notation:
         self._attached: set[str] = set()
         quantities = self._quantities()
         self._read_hundredths()
+        self._read_credits(quantities)
         self._read_suffixes()
         self.has_common_fractions = _are_fractions(profile)
         if self.has_common_fractions:
@@ -49,6 +64,7 @@ class Notation:
         """Counts currencies and suffixes, and returns the cells that are not numbers by themselves."""
         profile = self._profile
         quantities: Counter[Quantity] = Counter()
+        sign_rows: Counter[str] = Counter()
         for shape, rows in sorted(profile.shapes.items()):
             quantity = split_quantity(shape)
             if quantity is None:
@@ -65,24 +81,31 @@ class Notation:
                 if not quantity.is_spaced:
                     self._attached.add(quantity.suffix)
             if currency:
-                self.currencies[currency] = CODES.get(currency, currency)
-                self.currency_rows[self.currencies[currency]] += rows
+                sign_rows[currency] += rows
             if shape not in profile.number_shapes:
                 quantities[quantity] += rows
-        dollars = [code for code in DOLLARS if code in self.currency_rows]
-        if "$" in self.currencies and len(dollars) == 1:
-            self.currencies["$"] = dollars[0]
-            self.currency_rows[dollars[0]] += self.currency_rows.pop("$")
+        for sign, rows in sign_rows.items():
+            self.currencies[sign] = _code_among(sign, sign_rows)
+            self.currency_rows[self.currencies[sign]] += rows
         return quantities
 
     def _is_currency(self, text: str) -> bool:
-        if not re.fullmatch("[A-Z]{3}", text):
-            return text in CODES or bool(re.fullmatch("[A-Z]{0,2}[$]", text))
-        if text in CODES_THAT_ARE_WORDS and not self._header.says("amount"):
+        if text in HOMONYMS and not self._header.says("amount"):
             return False
-        from babel.numbers import is_currency
+        if re.fullmatch("[A-Z]{3}", text) and self._header.says("lettered-code"):
+            return False
+        return is_currency(text)
 
-        return not self._header.says("lettered-code") and is_currency(text)
+    def _read_credits(self, quantities: Collection[Quantity]) -> None:
+        """A debit is negative. So is a credit where only credits are marked, as on a card's statement."""
+        has_debits = not self._suffixes.keys().isdisjoint(DEBITS)
+        if not has_debits and not any(quantity.is_credit for quantity in quantities):
+            return
+        credit = -1.0 if self._profile.rows[NUMBER] and not has_debits else 1.0
+        self.conversions |= dict.fromkeys(CREDITS, (credit, 0.0)) | dict.fromkeys(DEBITS, (-credit, 0.0))
+        self.negative = "DR" if credit > 0 else "CR"
+        for suffix in (*CREDITS, *DEBITS):
+            del self._suffixes[suffix]
 
     def _read_hundredths(self) -> None:
         for suffix, signs in HUNDREDTHS.items():
@@ -96,11 +119,7 @@ class Notation:
         suffixes = set(self._suffixes)
         if self.currencies or self._header.says("amount", "count"):
             return False
-        bits = suffixes & {"Kb", "Mb", "Gb", "Tb"}
-        if suffixes & set(map(str.upper, bits)):
-            unit = min(suffixes & {"KB", "MB", "GB", "TB"})
-            meanings = {suffix: suffix.replace("K", "k") + "it" for suffix in bits}
-        elif "G" in suffixes and suffixes & set("KM") and suffixes <= set("BKMGT"):  # as du and ls print sizes
+        if "G" in suffixes and suffixes & set("KM") and suffixes <= set("BKMGT"):  # as du and ls print sizes
             unit = "B"
             meanings = {suffix: f"{suffix}iB" for suffix in suffixes - {"B"}}
         elif "m" in suffixes and suffixes & set("Kk") and _are_race_distances(self._profile):
@@ -192,8 +211,13 @@ class Notation:
         if known_rows < self._suffixes.total() / 4:
             return  # chance likenesses, as among addresses, which are not worth loading pint for
         most_rows = 0
+        names = meant_as_typed(known)
         for unit in known:
-            conversions = {suffix: found for suffix in suffixes if (found := conversion(suffix, unit))}
+            if unit in names:  # a query would take it for a slip
+                continue
+            conversions = {
+                suffix: found for suffix in suffixes if (found := conversion(names.get(suffix, suffix), unit))
+            }
             rows = sum(self._suffixes[suffix] for suffix in conversions)
             if rows > most_rows:
                 most_rows, self.unit, self.conversions = rows, unit, conversions

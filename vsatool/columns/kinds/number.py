@@ -227,21 +227,25 @@ class NumberColumn(GradedColumn, frozen=True, kw_only=True):
         is_pounds_and_pence = quantity.currency == "£" and quantity.suffix == "p"
         if not quantity.suffix or is_pounds_and_pence:
             return number
+        if quantity.suffix.lower().startswith("db"):
+            from vsatool.analysis.units import linear
+
+            number = linear(number, quantity.suffix, self.unit)
         return _converted(number, self.conversions.get(quantity.suffix))
 
     def read_foreign(self, text: str) -> float:
         """For a query with a unit or a multiplier that no cell has."""
         from vsatool.analysis.quantities import MULTIPLIERS, split_quantity
-        from vsatool.analysis.units import conversion
+        from vsatool.analysis.units import conversion, linear
 
         quantity = split_quantity(text)
-        if quantity is None or quantity.currency not in ("", *self.currencies):
+        if quantity is None or quantity.is_credit or quantity.currency not in ("", *self.currencies):
             return math.nan
         number = parse_number(quantity.number, self.mark) + quantity.whole_units
         if self.unit == "bytes" and quantity.suffix.lower() in ("k", "m", "g", "t"):
             return _converted(number, conversion(f"{quantity.suffix}B", self.unit))
         if self.unit:
-            return _converted(number, conversion(quantity.suffix, self.unit))
+            return _converted(linear(number, quantity.suffix, self.unit), conversion(quantity.suffix, self.unit))
         if quantity.suffix in ("m", "mm", "t") and not (self.conversions or self.currencies):
             return math.nan  # more likely a unit
         return _converted(number, (MULTIPLIERS.get(quantity.suffix.lower(), math.nan), 0))
@@ -334,7 +338,7 @@ def _with_notation(column: NumberColumn, profile: Profile, notes: list[str]) -> 
         currency = "%"
     own = tuple(sign for sign, code in notation.currencies.items() if code == currency)
     others = tuple(sign for sign in notation.currencies if sign not in own)
-    scaled = {suffix: factor for suffix, (factor, _) in notation.conversions.items() if factor != 1}
+    scaled = {suffix: factor for suffix, (factor, _) in notation.conversions.items() if abs(factor) != 1}
     readings = []
     if notation.unit:
         readings.append(f"values are in {notation.unit}, and so is a bare number in a query")
@@ -343,6 +347,8 @@ def _with_notation(column: NumberColumn, profile: Profile, notes: list[str]) -> 
     if notation.has_common_fractions:
         readings.append("cells like 3/4 were read as fractions")
         column = replace(column, has_common_fractions=True)
+    if notation.negative:
+        readings.append(f"amounts marked {notation.negative} were read as negative")
     if notation.flags:
         readings.append(f"the flags {', '.join(notation.flags)} were passed over")
     if others:

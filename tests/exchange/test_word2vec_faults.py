@@ -31,3 +31,11 @@ def test_the_cause_is_named(body, cause):
 
 def test_keys_in_text_may_hold_spaces():
     assert keys_of(b"2 2\nnew york 0.1 0.2\nb 0.3 0.4\n") == ["new york", "b"]
+
+
+@pytest.mark.parametrize("vector", [VECTOR, b"0.3 0.7\n"])
+def test_a_key_that_was_cut_inside_a_character_is_kept(vector):
+    keys = [b"caf", "café".encode()[:-1], "日本".encode()[:-1]]
+    assert keys_of(b"3 2\n" + b"".join(key + b" " + vector for key in keys)) == ["caf", r"caf\xc3", r"日\xe6\x9c"]
+    with pytest.raises(UnicodeError):
+        keys_of(b"1 2\n" + "cafés".encode("latin-1") + b" " + vector)

@@ -3,6 +3,7 @@
 GloVe files are the text form without the first line.
 """
 
+import codecs
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -26,6 +27,7 @@ from vsatool.exchange.vector_files import (
 )
 from vsatool.kernels import bits
 
+CUT_KEY = re.compile(r"\\x[89a-f][0-9a-f]$")
 _HEADER = re.compile(rb"(?:\xef\xbb\xbf)?(?P<count>\d+) (?P<dim>\d+) *\r?\n")
 _NUMBER = re.compile(rb"[-+.\deE]+")
 _NUMBERS = re.compile(rb"[-+.\deEnaifNI \t\r]+")  # with the letters of NaN and inf
@@ -106,6 +108,17 @@ def _is_text(body: bytes, dim: int) -> bool:
     return len(numbers) >= convincing_length and _NUMBERS.fullmatch(numbers) is not None
 
 
+def _decoded(key: bytes, encoding: str) -> str:
+    """word2vec cuts a long word by bytes. What is left of its last character is kept as an escape, such as \\xc3."""
+    try:
+        return key.decode(encoding)
+    except UnicodeDecodeError:
+        decoder = codecs.getincrementaldecoder(encoding)()
+        whole_characters = decoder.decode(key)
+        left_over, _ = decoder.getstate()
+        return whole_characters + left_over.decode("ascii", "backslashreplace")
+
+
 def _text_entries(file: BufferedReader, dim: int, encoding: str, first_line: int) -> Iterator[Entry]:
     for line_number, line in numbered_lines(file, first_line):
         key, *numbers = line.rsplit(None, dim)  # some GloVe keys hold spaces
@@ -113,7 +126,7 @@ def _text_entries(file: BufferedReader, dim: int, encoding: str, first_line: int
             raise Malformed(f"line {line_number}, the last, does not hold a key and {dim} numbers; it was cut short")
         if len(numbers) != dim or _ENDS_IN_DECIMAL.search(key):  # too few numbers, or too many
             raise Malformed(f"line {line_number} does not hold a key and {dim} numbers")
-        yield key.decode(encoding), parse_floats(numbers, line_number)
+        yield _decoded(key, encoding), parse_floats(numbers, line_number)
 
 
 def _binary_entries(file: BufferedReader, dim: int, encoding: str) -> Iterator[Entry]:
@@ -134,5 +147,5 @@ def _binary_entries(file: BufferedReader, dim: int, encoding: str) -> Iterator[E
             return
         if not key.endswith(b" "):
             raise Malformed("ends in the middle of a key; it was cut short, or an earlier key holds a space")
-        previous = key.removesuffix(b" ").decode(encoding)
+        previous = _decoded(key.removesuffix(b" "), encoding)
         yield previous, np.frombuffer(read_exactly(file, 4 * dim), "<f4")

@@ -54,7 +54,7 @@ def given(request):
         (pd.Series(["b", "a", None], dtype="category"), ["b", "a", ""], [None] * 3),
         (pd.Series([True, False]), ["True", "False"], [None] * 2),
         (pd.Series([["a", "b"], [], None]), ["a, b", "", ""], [None] * 3),
-        (pd.Series(pd.to_timedelta(["1h", None])), ["01:00:00", ""], [None] * 2),
+        (pd.Series(pd.to_timedelta(["1h", None])), ["0 days 01:00:00", ""], [None] * 2),
     ],
 )
 def test_cells_and_their_numbers(given, series, texts, numbers):

@@ -3,6 +3,7 @@
 import io
 import json
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import timedelta
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,7 +14,7 @@ from vsatool.core.batch import Batch, Cells
 from vsatool.readers.batching import ReadyPart, places_in, ready_parts
 from vsatool.readers.files.sources import Source
 from vsatool.readers.reader import RECORD_SETTINGS, Format, Probe, Rank, RowReader, TablePart
-from vsatool.readers.typed_cells import BLANK, cell_of, compacted, packed, typed_cells
+from vsatool.readers.typed_cells import BLANK, Cell, cell_of, compacted, packed, typed_cells
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -93,8 +94,17 @@ def _second_cells(series: "pd.Series") -> Cells:
 def _time_cells(series: "pd.Series") -> Cells:
     """Numbers the values first, as making an object of each is slow."""
     codes, distinct = series.factorize()
-    cells = [BLANK, *map(cell_of, distinct)]
+    convert = _duration_cell if series.dtype.kind == "m" else cell_of
+    cells = [BLANK, *map(convert, distinct)]
     return packed(cells, codes + 1)  # a missing value has the code -1
+
+
+def _duration_cell(length: timedelta) -> Cell:
+    """With its days, as pandas shows it, so that it cannot be taken for a time of day: 0 days 03:00:00."""
+    import pandas as pd
+
+    sign = "-" if length < timedelta(0) else ""
+    return Cell(f"{sign}{pd.Timedelta(abs(length))}")
 
 
 def is_frame(data: object) -> bool:

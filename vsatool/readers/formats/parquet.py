@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     import pandas as pd
     import pyarrow.parquet
 
-_UNNAMED_INDEX = re.compile(r"__index_level_\d+__")  # as pandas saves one
+_INDEX_LEVEL = re.compile(r"__index_level_\d+__")  # as pandas saves one that has no name, or a column's name
 _TRIAL_CELLS = 1 << 19  # in a block, as `block_rows` gives for a part of the usual size
 
 
@@ -33,7 +33,7 @@ def _opened(source: Source) -> Iterator["pyarrow.parquet.ParquetFile"]:
     with suppress(ImportError):
         importlib.import_module("pandas.core.arrays.arrow.extension_types")
     with source.open() as file, explaining_faults(source, "a Parquet file"):
-        yield parquet.ParquetFile(file)
+        yield parquet.ParquetFile(file, coerce_int96_timestamp_unit="us")  # nanoseconds reach only from 1677 to 2262
 
 
 def _check_in_isolation(source: Source, process: LibraryProcess) -> None:
@@ -65,9 +65,9 @@ class ParquetReader(RowReader):
             need("pyarrow.parquet", "parquet", "reading Parquet")
             _check_in_isolation(probe.source, process)
         with _opened(probe.source) as file:
-            names = file.schema_arrow.names
-        self._kept = [column for column, name in enumerate(names) if not _UNNAMED_INDEX.fullmatch(name)]
-        super().__init__(probe.source, [names[column] for column in self._kept])
+            self._kept = _stored_columns(file.schema_arrow)
+            self._ranges = _named_ranges(file.schema_arrow, file.metadata.num_rows)
+        super().__init__(probe.source, [*self._kept.values(), *self._ranges])
 
     def table_parts(self, part_bytes: int) -> Iterator[TablePart]:
         with _opened(self.source) as file:
@@ -75,10 +75,39 @@ class ParquetReader(RowReader):
             yield from parts_of_blocks(blocks, self.names, self.source.label, part_bytes)
 
     def _blocks(self, file: "pyarrow.parquet.ParquetFile", rows: int) -> Iterator[list["pd.Series"]]:
+        import pandas as pd
+
         blocks = file.iter_batches(rows) if file.metadata.num_rows else [file.schema_arrow.empty_table()]
+        start = 0
         for block in blocks:
             # Integers with blanks among them would otherwise become floats, and lose digits.
-            yield [block.column(column).to_pandas(integer_object_nulls=True) for column in self._kept]
+            stored = [block.column(column).to_pandas(integer_object_nulls=True) for column in self._kept]
+            stop = start + block.num_rows
+            yield stored + [pd.Series(numbers[start:stop]) for numbers in self._ranges.values()]
+            start = stop
+
+
+def _stored_columns(schema: "pyarrow.Schema") -> dict[int, str]:
+    """The names, by position. A level of pandas' index goes by its own name, and is left out if it has none."""
+    described = (schema.pandas_metadata or {}).get("columns", [])
+    own_names = {column.get("field_name"): column.get("name") for column in described}
+    names = {}
+    for position, field in enumerate(schema.names):
+        name = own_names.get(field) if _INDEX_LEVEL.fullmatch(field) else field
+        if name is not None and not _INDEX_LEVEL.fullmatch(str(name)):
+            names[position] = str(name)
+    return names
+
+
+def _named_ranges(schema: "pyarrow.Schema", rows: int) -> dict[str, range]:
+    """pandas saves a range index as its ends alone. They no longer fit if another program has since dropped rows."""
+    ranges = {}
+    for index in (schema.pandas_metadata or {}).get("index_columns", []):
+        if isinstance(index, dict) and index["name"] is not None:
+            numbers = range(index["start"], index["stop"], index["step"])
+            if len(numbers) == rows:
+                ranges[str(index["name"])] = numbers
+    return ranges
 
 
 FORMAT = Format(Rank.MAGIC, recognises, ParquetReader, (".parquet",))

@@ -1,12 +1,15 @@
 """The rarer forms of dates, and what only a whole column can settle."""
 
+import re
 import subprocess
 import sys
+from datetime import UTC, date, datetime
+from itertools import product
 
 import pytest
+from babel import Locale, dates, localedata
 
 from vsatool import VsaError
-from vsatool.analysis.date_forms import month_named, months_by_name
 from vsatool.analysis.dates import format_date, parse_date
 
 from support import keys, write
@@ -35,18 +38,54 @@ def test_what_is_no_date(text):
     assert parse_date(text, None) is None
 
 
-def test_the_openings_let_every_name_through():
-    assert [name for name, month in months_by_name().items() if month_named(name) != month] == []
+def test_the_dates_of_every_locale_are_read_back():
+    days = [date(1990 + 3 * month, month, 12 + month) for month in range(1, 13)]
+    written = set()
+    for locale in map(Locale.parse, localedata.locale_identifiers()):
+        for width, day in product(("full", "long", "medium"), days):
+            written.add((locale.language, dates.format_date(day, width, locale), day))
+    wrong = {}
+    for language, text, day in written:
+        if re.fullmatch(r"[\d ,]+|.{61,}", text):  # a list of numbers, or too long to be taken for a date
+            continue
+        period = parse_date(text, None, language=language)
+        if not period or datetime.fromtimestamp(period.first, UTC).date() != day:
+            wrong[language] = text
+    assert wrong.keys() == {"dyo"}  # whose June and July differ only in an accent
 
 
-def test_english_and_codes_do_not_load_babel():
-    script = "import sys; from vsatool.analysis.dates import read_date as r; r('Q4 2019'); r('Room 2020'); r('Oct-14')"
+def test_no_date_loads_babel():
+    script = "import sys; from vsatool.analysis.dates import read_date as r; r('3 mars 2019'); r('Room 2020')"
     subprocess.run([sys.executable, "-c", f"{script}; assert 'babel' not in sys.modules"], check=True)
 
 
 def column(build, cells, name="d", **settings):
     rows = "".join(f"{key},{cell}\n" for key, cell in zip("abc", cells.split("|"), strict=True))
     return build("table", write("t.csv", f"k,{name}\n{rows}"), key="k", **settings)
+
+
+@pytest.mark.parametrize(
+    ("cells", "second"),
+    [
+        ("3. ožujka 2021.|4. listopada 2021.|5. svibnja 2022.", "2021-10-04"),
+        ("3 marca 2021|4 listopada 2021|5 maja 2022", "2021-11-04"),
+        ("2024-03-04 09:00-17:00|2024-03-05 08:00-12:00|2024-03-06 10:00-18:00", "2024-03-05T08:00"),
+        ("2024-03-04 09:00-10:00|2024-03-05 08:00-09:30|2024-03-06 10:00-11:00", "2024-03-05T08:00"),
+        ("14.03.2024 9:00 - 17:00|15.03.2024 8:00–12:00|16.03.2024 9:00 - 11:00", "2024-03-15T08:00"),
+        ("2024-03-04 09:00-05:00|2024-03-05 08:00-05:00|2024-03-06 01:00-04:00", "2024-03-05T13:00"),
+        ("15-03-21|02-04-21|30-01-22", "2021-04-02"),
+    ],
+)
+def test_what_the_whole_column_settles(build, cells, second):
+    assert keys(column(build, cells).query(where=f"d={second}")) == ["b"]
+
+
+@pytest.mark.parametrize("cells", ["21-03-15|21-04-02|22-01-30", "21/03/15|21/04/02|22/01/30"])
+def test_a_year_that_may_be_first_is_asked_about(build, cells):
+    with pytest.raises(VsaError, match="year first or last"):
+        column(build, cells)
+    assert keys(column(build, cells, date_order="ymd").query(where="d=2021-04-02")) == ["b"]
+    assert keys(column(build, cells, date_order="dmy", latest_year=2030).query(where="d=2002-04-21")) == ["b"]
 
 
 def test_a_query_has_its_columns_centuries(build):

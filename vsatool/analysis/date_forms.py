@@ -4,17 +4,14 @@ All text here is folded, with single spaces.
 """
 
 import re
-import unicodedata
-from collections import defaultdict
 from datetime import date, timedelta
 from functools import cache
 from typing import NamedTuple
 
-from vsatool.analysis.tokens import fold
+from vsatool.analysis.dates import LIKELY_YEAR
 
-_YEAR = r"(?P<year>(?:1[5-9]|2[01])\d\d)"  # narrow, so that few codes pass for dates
+_YEAR = rf"(?P<year>{LIKELY_YEAR})"
 _SHORT_YEAR = r"(?P<year>\d\d)"
-_ANY_YEAR = r"(?P<year>(?:1[5-9]|2[01])?\d\d)"
 _WORD = r"(?P<word>[^\d\s.,/'’-]{3,})\.?"
 _TIME = r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)?"
 _MONTHS_IN = {"m": 1, "q": 3, "t": 3, "h": 6, "s": 6}  # t is for trimestre, and s for semester
@@ -42,25 +39,13 @@ _CLOCK_RESPELLINGS = [
     (rf" (?:um|à|às|a las|alle|om|kl\.?|klo|в|о|-) ({_TIME})", r" \1"),
     (r"(?<=:\d\d) (?:uhr|uur|h)$", ""),
 ]
-_FILLERS = r"(?<= )(?:de|del|di|den|m\.) |(?<= )d['’]|^(?:le|den|el|am) |(?<=\d) ?(?:г|года|год|р|року|r|roku|d)\.?$"
+# What people add that their locale's patterns lack: ordinal endings, articles and the word for "year".
+_FILLERS = (
+    r"(?<=\d)(?:\.?o|er|-го)(?= )|(?<= )(?:de|del|di|den) |^(?:le|den|el|am) "
+    r"|(?<=\d) ?(?:г|года|год|р|року|r|roku)\.?$"
+)
+_DIRECTION_MARK = "[\u200e\u200f\u061c]"
 _ERA_STARTS = {"明治": 1868, "大正": 1912, "昭和": 1926, "平成": 1989, "令和": 2019}
-
-# Month names come from the Unicode CLDR, by way of babel.
-# Croatian is left out: its October is the November of Polish and Czech.
-_LOCALES = "de de_AT fr es pt it nl ca ro sv da nb fi et lv lt pl cs sk sl hu tr id ms ru uk bg el he ar hi"
-_SHORTEST_NAME = 3
-
-# How the names start. Loading the locales takes a good part of a second, which `Room 2020` must not cost.
-_OPENINGS = """
-abr ago agu aou apr ara aug avg avr bal bir bre cer cvc cvn cze dec des det dez dic dis dub eki elo
-ene eyl feb fev geg gen giu gru haz hei hel huh ian iul iun jaa jae jan jou jui jul jun juu kas kes
-kov kve kwi lap led lie lip lis lok lug lut maa mac mae mag mai maj mar may mei mrt mrz nis noi nov
-oca oct ogo okt ott out paz pro rij rug sau sep set sie spa srp sty sub syy sze tam tem tou uno vas
-vee wrz zar απρ αυγ δεκ ιαν ιου μαι μαρ νοε οκτ σεπ φεβ авг апр бер вер гру дек жов июл июн кві лип
-лис лют маи мар мая ное ноя окт сен сеп сер січ тра фев чер юли юни янв яну אוג אוק אפר דצמ יול יונ
-ינו מאי מרץ נוב ספט פבר ابر اغس اكت ديس سبت فبر مار ماي نوف ينا يول يون अकट अगस अपर जनव जलई दसब नवब
-फरव मरच सतब
-"""
 
 
 class Days(NamedTuple):
@@ -89,8 +74,6 @@ def _outline() -> re.Pattern[str]:
 
 @cache
 def _patterns() -> list[re.Pattern[str]]:
-    weekday = r"(?:[^\d\s,]+,? )?"
-    day = r"(?P<day>\d\d?)(?:\.?o|er|°|-го|\.)?"
     part = r"(?P<unit>[qths])(?P<part>[1-4])"
     part_reversed = r"(?P<part>[1-4])\.? ?(?P<unit>[qths])"
     ordinal = r"(?P<part>[1-4])(?:st|nd|rd|th|er|e|o|\.)?"
@@ -114,14 +97,9 @@ def _patterns() -> list[re.Pattern[str]]:
         r"(?P<year>\d{4})\. ?(?P<month>\d\d?)\. ?(?P<day>\d\d?)\.?",
         rf"{_YEAR}\. ?(?P<month>\d\d?)\.",
         r"(?P<left>\d\d?)\. ?(?P<right>\d\d?)\. ?(?P<year>\d{4})\.?",
-        rf"{east_asian_year}(?P<month>\d\d?) ?[月월] ?(?P<day>\d\d?) ?[日일号](?: ?\(.\)| ?.[曜요].| ?星期.)?",
-        rf"{east_asian_year}(?P<month>\d\d?) ?[月월]",
+        r"(?P<left>\d\d?)/(?P<right>\d\d?)/(?P<year>\d{4})",
         r"(?P<year>\d{4}) ?[年년]",
-        rf"{weekday}{day}[-/ ]?{_WORD},?[-/ ]?{_ANY_YEAR}\.?",
-        rf"{weekday}{_WORD} {day},? {_YEAR}",
-        rf"{_YEAR}\.?[-/ ]{_WORD}[-/ ]{day}",
-        rf"{_WORD},?[-/ ]?{_YEAR}",
-        rf"{_YEAR}\.?[-/ ]{_WORD}",
+        rf"(?:[^\d\s,]+,? )?(?P<day>\d\d?)\.?[-/ ]?{_WORD},?[-/ ]?{_SHORT_YEAR}\.?",
         rf"{_WORD} ?['’]{_SHORT_YEAR}",
         rf"{_WORD}[-/ ](?P<year_or_day>\d\d)",
         rf"(?P<year_or_day>\d\d)[- ]{_WORD}",
@@ -129,15 +107,16 @@ def _patterns() -> list[re.Pattern[str]]:
     return [re.compile(form) for form in forms]
 
 
-def rare_parts(text: str, english_months: dict[str, int]) -> dict[str, str] | None:
+def rare_parts(text: str, english_months: dict[str, int], language: str | None) -> dict[str, str] | None:
     """The named parts of a date that has no time of day. A month's name is given as its number too."""
     if not _outline().search(text):
         return None
-    text = re.sub(_FILLERS, "", text)
     if not text.isascii():
+        text = re.sub(_DIRECTION_MARK, "", text)
         text = re.sub(rf"^({'|'.join(_ERA_STARTS)}) ?(\d\d?|元)", _common_era_year, text)
+    without_fillers = re.sub(_FILLERS, "", text)
     for pattern in _patterns():
-        found = pattern.fullmatch(text)
+        found = pattern.fullmatch(without_fillers)
         if not found:
             continue
         parts = found.groupdict()
@@ -145,10 +124,34 @@ def rare_parts(text: str, english_months: dict[str, int]) -> dict[str, str] | No
             return parts | {"unit": "q", "part": parts["quarter"]}
         if "word" not in parts:
             return parts
-        month = english_months.get(parts["word"]) or month_named(parts["word"])
+        month = english_months.get(parts["word"]) or _month_named(parts["word"])
         if month:
             return parts | {"month": str(month)}
-    return None
+    return _worded_parts(text, language)
+
+
+def _month_named(word: str) -> int | None:
+    from vsatool.analysis.date_names import month_named
+
+    return month_named(word)
+
+
+def worded_readings(text: str) -> dict[str, dict[str, str]]:
+    """The parts of a date that has its year in full, in each language in which it is one."""
+    from vsatool.analysis.date_names import readings_by_language
+
+    return readings_by_language(text) or readings_by_language(re.sub(_FILLERS, "", text))
+
+
+def _worded_parts(text: str, language: str | None) -> dict[str, str] | None:
+    readings = worded_readings(text)
+    if not readings:
+        return None
+    if language not in readings:
+        language = next(iter(readings))
+    parts = readings[language] | {"language": language}
+    has_numbered_month = len(re.findall(r"\d+", text)) > 1 + ("day" in parts)  # as 2020年1月 has
+    return parts if has_numbered_month else parts | {"word": text}
 
 
 def _common_era_year(found: re.Match[str]) -> str:
@@ -168,49 +171,3 @@ def days_of(year: int, parts: dict[str, str]) -> Days:
     first = date(year, months_to_end - length + 1, 1)
     years_on, months_on = divmod(months_to_end, 12)
     return Days(first, date(year + years_on, months_on + 1, 1))
-
-
-def month_named(word: str) -> int | None:
-    """The number of the month that has this name, abbreviation or genitive. `word` is folded."""
-    word = _unaccented(word)
-    opening = word[:_SHORTEST_NAME]
-    if opening not in _openings():
-        return None
-    return months_by_name().get(word)
-
-
-@cache
-def _openings() -> frozenset[str]:
-    return frozenset(_OPENINGS.split())
-
-
-@cache
-def months_by_name() -> dict[str, int]:
-    """Without the names that mean different months in different languages."""
-    meanings = defaultdict(set)
-    for locale in _LOCALES.split():
-        for name, month in _names_in(locale):
-            if len(name) >= _SHORTEST_NAME and name.isalpha():
-                meanings[name].add(month)
-    return {name: min(months) for name, months in meanings.items() if len(months) == 1}
-
-
-def _names_in(locale: str) -> list[tuple[str, int]]:
-    from babel.dates import get_month_names
-
-    names = []
-    for width in ("wide", "abbreviated"):
-        for context in ("format", "stand-alone"):
-            for month, name in get_month_names(width, context, locale).items():
-                folded = fold(name).rstrip(".")
-                names.append((_unaccented(folded), month))
-                if "ä" in folded:
-                    names.append((_unaccented(folded.replace("ä", "ae")), month))
-                if locale == "de" and month == 3:
-                    names.append(("mrz", month))  # as Windows abbreviates it
-    return names
-
-
-def _unaccented(word: str) -> str:
-    characters = unicodedata.normalize("NFD", word.replace("ı", "i"))
-    return "".join(character for character in characters if not unicodedata.category(character).startswith("M"))

@@ -19,7 +19,11 @@ _YEAR_1, _YEAR_10000 = -62_135_596_800, 253_402_300_800
 _DAY = 86_400
 _INSTANT = 1e-3  # a period ends this much before the next begins
 _LONGEST_DATE = 60
+_WESTMOST_ZONE = timedelta(hours=-12)
+LIKELY_YEAR = r"(?:1[5-9]|2[01])\d\d"  # narrow, so that few codes pass for dates
 EXPIRY = r"(?P<month>\d\d?)/(?P<year>\d\d)"  # as on a bank card; a date only where the column says so
+SHORT_NUMBERS = r"^(\d\d)([-/.])(\d\d)\2(\d\d)(?![\d/])"  # 21-03-15, with the year at either end
+SPAN = r"([ T])(\d\d?:\d\d)-(\d\d?:\d\d)$"  # of hours, or a time with an offset
 POSIX_LATEST_YEAR = 2068  # that two digits stand for in strptime
 
 # Gives the year that two digits stand for, or None if that is not known.
@@ -77,7 +81,8 @@ def _clock_pattern() -> re.Pattern[str]:
     time = r"(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))?"
     half = r"(?:(?P<half>[ap])\.?m\.?)?"
     offset = r"(?:(?P<sign>[-+])(?P<offset_hours>\d\d?):?(?P<offset_minutes>\d\d)?)?"
-    return re.compile(rf"{lead}{time} ?{half} ?(?:z|utc|gmt)?{offset}$")
+    until = r"(?:(?: [-–] | ?–|-(?=1[3-9]:|2\d:))\d\d?:\d\d)?"  # the end of a span of hours, where it can be no offset
+    return re.compile(rf"{lead}{time}{until} ?{half} ?(?:z|utc|gmt)?{offset}$")
 
 
 @cache
@@ -95,7 +100,7 @@ def _date_patterns() -> list[re.Pattern[str]]:
         rf"{day}[-/ ]?(?:of )?{name},?[-/ ]?{year}",
         rf"{name}[-/ ]{day}(?:, ?|[-/ ]){year}",
         rf"(?P<year>\d{{4}})[-/ ]{name}[-/ ]{day}",
-        r"(?P<year>\d{4}) ?年 ?(?P<month>\d\d?) ?月 ?(?P<day>\d\d?) ?日",
+        r"(?P<year>\d{4}) ?年 ?(?P<month>\d\d?) ?月 ?(?P<day>\d\d?) ?[日号]",
         r"(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d)",
         r"(?P<year>\d{4})[-/](?P<month>\d\d)",
         r"(?P<month>\d\d?)/(?P<year>\d{4})",
@@ -121,13 +126,14 @@ def _english_months() -> dict[str, int]:
     return months
 
 
-def take_apart(text: str) -> WrittenDate | None:
+def take_apart(text: str, language: str | None = None) -> WrittenDate | None:
+    """`language` settles the name of a month that means another month elsewhere."""
     if len(text) > _LONGEST_DATE:
         return None
     text = " ".join(fold(text).split())
     date_text, clock = _split_at_clock(text)
     parts = _common_parts(date_text)
-    if parts:
+    if parts and not (language and "month_name" in parts):
         return WrittenDate(parts, clock)
     if not _rare_outline().match(text):
         return None
@@ -137,8 +143,16 @@ def take_apart(text: str) -> WrittenDate | None:
     if ":" in text or text[:8].isdigit() or not text.isascii():
         date_text, clock = _split_at_clock(date_forms.with_plain_clock(text))
         parts = _common_parts(date_text)
-    parts = parts or date_forms.rare_parts(date_text, _english_months())
+    if not parts or (language and "month_name" in parts):
+        parts = date_forms.rare_parts(date_text, _english_months(), language) or parts
     return WrittenDate(parts, clock) if parts else None
+
+
+def without_clock(text: str) -> str:
+    from vsatool.analysis.date_forms import with_plain_clock
+
+    date_text, _ = _split_at_clock(with_plain_clock(fold(text)))
+    return date_text
 
 
 def _split_at_clock(text: str) -> tuple[str, re.Match[str] | None]:
@@ -164,20 +178,24 @@ def posix_year(short_year: int) -> int:
     return full_year(short_year, POSIX_LATEST_YEAR)
 
 
-def read_date(text: str, year_of: YearOf = posix_year, short_months: bool = False) -> Readings:
+def read_date(
+    text: str, year_of: YearOf = posix_year, short_months: bool = False, language: str | None = None
+) -> Readings:
     """What `text` means with the day first, and with the month first. With `short_months`, Oct-14 is a month."""
     time_stamp = iso_time_stamp(text)
     if time_stamp:
         return Readings(time_stamp, time_stamp)
-    written = take_apart(text)
+    written = take_apart(text, language)
     if written is None or (written.may_lack_year and not short_months):
         return _NO_DATE
     return written.readings(year_of)
 
 
-def parse_date(text: str, order: str | None, year_of: YearOf = posix_year, short_months: bool = False) -> Period | None:
+def parse_date(
+    text: str, order: str | None, year_of: YearOf = posix_year, short_months: bool = False, language: str | None = None
+) -> Period | None:
     """The period that `text` names. Without an order (`dmy` or `mdy`), None too for a text that fits both."""
-    day_first, month_first = read_date(text, year_of, short_months)
+    day_first, month_first = read_date(text, year_of, short_months, language)
     if order:
         return day_first if order == "dmy" else month_first
     if day_first and month_first and day_first != month_first:
@@ -200,6 +218,8 @@ def iso_time_stamp(text: str) -> Period | None:
     try:
         moment = datetime.fromisoformat(text)
     except ValueError:
+        return None
+    if (moment.utcoffset() or timedelta()) < _WESTMOST_ZONE:  # the end of a span of hours
         return None
     if not moment.tzinfo:
         moment = moment.replace(tzinfo=UTC)

@@ -46,7 +46,7 @@ column_kinds = together(
         help=f"One of {', '.join(kind_names())}.",
     ),
     options.role,
-    click.option("--date-order", type=one_of(["dmy", "mdy"]), help="Settles dates such as 1/2/2020."),
+    click.option("--date-order", type=one_of(["dmy", "mdy", "ymd"]), help="Settles 1/2/2020 and 21-03-15."),
     click.option("--decimal", type=one_of(["point", "comma"]), help="Settles numbers such as 1,200."),
     click.option(
         "--missing",

@@ -2,13 +2,23 @@
 
 import re
 import time
+from collections import Counter
 from collections.abc import Collection
 from statistics import median_low
 from typing import NamedTuple
 
 from vsatool.analysis import date_numbers
 from vsatool.analysis.centuries import added_year, choose_centuries, present_year, rules_out_future
-from vsatool.analysis.dates import EXPIRY, WrittenDate, full_year, parse_date, take_apart
+from vsatool.analysis.dates import (
+    EXPIRY,
+    SHORT_NUMBERS,
+    SPAN,
+    WrittenDate,
+    full_year,
+    parse_date,
+    take_apart,
+    without_clock,
+)
 from vsatool.analysis.roles import Header
 from vsatool.columns.profile import DATE, NUMBER, EarlierYears, Profile
 from vsatool.core.errors import VsaError, setting
@@ -23,6 +33,7 @@ YET_TO_COME = "yet to come"  # later this year; with the order of day and month,
 _LONGEST_MONTH, _SHORTEST_MONTH = 31, 28
 _LARGEST_SAMPLE = 500
 _SECONDS_IN_A_DAY = 86_400
+_WIDER_SPREAD = 10  # by which last numbers must outspread first ones, to overturn the habit of 15/03/21
 _USUAL_AGE = 57  # years; a reading that goes back further is reported
 
 
@@ -65,6 +76,8 @@ def shows_short_years(profile: Profile) -> bool:
 
 def short_years(profile: Profile, paired_form: str | None) -> set[int]:
     """The column's two-digit years. Those of 03/27 and Q4-19 have no tag, as such cells are seldom dates."""
+    if paired_form == "year first":
+        return {year for year, _, _ in _short_numbers(profile)}
     years = set(_numbers_seen(profile, SHORT_YEAR))
     if not (paired_form or profile.judged > profile.rows[DATE]):
         return years
@@ -75,6 +88,45 @@ def short_years(profile: Profile, paired_form: str | None) -> set[int]:
         elif paired_form == "expiry" and (expiry := re.fullmatch(EXPIRY, cell)):
             years.add(int(expiry["year"]))
     return years
+
+
+def _short_numbers(profile: Profile) -> list[tuple[int, int, int]]:
+    cells = {*profile.sample, *(profile.distinct or ())}
+    matches = filter(None, (re.match(SHORT_NUMBERS, cell) for cell in cells))
+    return [(int(match[1]), int(match[3]), int(match[4])) for match in matches]
+
+
+def fits_year_first(profile: Profile) -> bool:
+    """Whether the cells are like 21-03-15, and nearly all are dates with the year first."""
+    cells = profile.written_cells
+    if not cells or _count(SHORT_NUMBERS + ".*", cells) < 0.9 * len(cells):
+        return False
+    dates = [parse_date(f"20{year:02}-{month}-{day}", None) for year, month, day in _short_numbers(profile)]
+    return dates.count(None) <= len(dates) / 100
+
+
+def suggests_year_first(profile: Profile) -> bool:
+    """Whether the first numbers keep together as years do, while the last scatter as days do."""
+    firsts, months, lasts = zip(*_short_numbers(profile), strict=True)
+    if max(firsts) > _LONGEST_MONTH:
+        return True
+    if 2000 + min(firsts) > present_year() + 1:
+        return False
+    lead = (max(lasts) - min(lasts)) - (max(firsts) - min(firsts))
+    if any(cell[2:3] == "-" for cell in profile.written_cells):
+        return lead >= 0
+    return lead >= _WIDER_SPREAD and len(set(months)) > 1
+
+
+def language_of(profile: Profile) -> str | None:
+    """The language in which most cells are dates, since listopad is October in Croatian and November in Polish."""
+    dates = filter(None, map(take_apart, profile.sample))
+    if not any("language" in date.parts for date in dates):
+        return None
+    from vsatool.analysis.date_forms import worded_readings
+
+    votes = Counter(language for cell in profile.sample for language in worded_readings(without_clock(cell)))
+    return max(votes, key=votes.__getitem__, default=None)
 
 
 def tags_if_yet_to_come(written: WrittenDate) -> list[str]:
@@ -200,7 +252,7 @@ def number_unit(profile: Profile) -> str | None:
 
 
 def paired_form(profile: Profile) -> str | None:
-    """What two numbers stand for, if not a year and its month: a season, a week or an expiry."""
+    """What two numbers stand for, if not a year and its month: a season, a week, an expiry or a span of hours."""
     cells = profile.written_cells
     if not cells or profile.rows[NUMBER] > profile.judged / 10:
         return None
@@ -212,6 +264,8 @@ def paired_form(profile: Profile) -> str | None:
         return "week"
     if profile.header.says("expiry") and prevails(_count(r"(?:0\d|1[0-2])/\d\d", cells)):
         return "expiry"
+    if prevails(_count(rf"\S.*{SPAN}", cells)) and profile.is_nearly_all(profile.rows[DATE]):
+        return "span" if _are_spans(cells) else None
     seasons = sum(map(_is_season, cells))
     is_no_chance = seasons > 2 or profile.header.says("season")
     return "season" if prevails(seasons) and is_no_chance else None
@@ -219,6 +273,15 @@ def paired_form(profile: Profile) -> str | None:
 
 def _count(pattern: str, cells: list[str]) -> int:
     return sum(re.fullmatch(pattern, cell) is not None for cell in cells)
+
+
+def _are_spans(cells: list[str]) -> bool:
+    """Whether 08:00-12:00 ends at noon, and is not twelve hours behind UTC."""
+    spans = [span.groups() for cell in cells if (span := re.search(SPAN, cell))]
+    if any(end.zfill(5) > "12:00" for _, _, end in spans):
+        return True
+    running_on = sum(gap == " " and end.zfill(5) > start.zfill(5) for gap, start, end in spans)
+    return 2 * running_on > len(spans)
 
 
 def _is_season(cell: str) -> bool:

@@ -52,7 +52,7 @@ class RecordSettings(ReadingSettings):
         for role in self.role.values():
             choose("role", role, role_names())
         if self.date_order:
-            choose("date_order", self.date_order, ("dmy", "mdy"))
+            choose("date_order", self.date_order, ("dmy", "mdy", "ymd"))
         if self.decimal:
             choose("decimal", self.decimal, ("point", "comma"))
         if self.latest_year is not None:

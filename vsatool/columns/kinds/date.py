@@ -12,6 +12,8 @@ import numpy as np
 
 from vsatool.analysis.dates import (
     EXPIRY,
+    SHORT_NUMBERS,
+    SPAN,
     Period,
     WrittenDate,
     YearOf,
@@ -35,6 +37,7 @@ if TYPE_CHECKING:
 
 DAY_FIRST = "dmy"
 MONTH_FIRST = "mdy"
+YEAR_FIRST = "ymd"
 EITHER_ORDER = "either order"
 
 # For the forms that `paired_form` tells: what to report, and how such a date is usually spelt.
@@ -42,8 +45,15 @@ _PAIRED_READINGS = {
     "season": "2003-04 as a season, which counts as its first year",
     "week": "2020-01 as an ISO week",
     "expiry": "03/27 as a month and a year",
+    "span": "09:00-12:00 as a span of hours, which counts as its start",
+    "year first": "21-03-15 with the year first",
 }
-_RESPELLINGS = {"season": (r"^(\d{4})[-/–]\d\d$", r"\1"), "week": (r"^(\d{4})[-/](\d\d)$", r"\1-W\2")}
+_RESPELLINGS = {
+    "season": (r"^(\d{4})[-/–]\d\d$", r"\1"),
+    "week": (r"^(\d{4})[-/](\d\d)$", r"\1-W\2"),
+    "span": (SPAN, r"\1\2"),
+    "year first": (SHORT_NUMBERS, r"\4\2\3\2\1"),
+}
 _SHORTEST_DATE = 6  # characters; anything shorter is more likely a number
 _SHORT_QUARTER = re.compile(r"[1-4]Q\d\d|Q[1-4]['’]\d\d")
 _LIKELIER_A_CODE = re.compile(r"(?i)[ths]\d[-/ ]\d\d|q\d[-/]\d\d|[ts]\d-?\d{4}|\d[ts]\d{4}")
@@ -64,6 +74,7 @@ class DateColumn(GradedColumn, frozen=True, kw_only=True):
     has_short_years: bool = False
     short_months: bool = False  # whether Oct-14 is a month of 2014
     paired_form: str | None = None
+    language: str | None = None  # of its months' names, unless they are English
     number_unit: str | None = None  # what bare numbers count, if they are not years
 
     @staticmethod
@@ -107,6 +118,9 @@ class DateColumn(GradedColumn, frozen=True, kw_only=True):
         from vsatool.columns import date_evidence as evidence
 
         form = evidence.paired_form(profile)
+        is_year_first = _is_year_first(name, profile, hints.date_order)
+        if is_year_first:
+            form = "year first"
         if form:
             example = _PAIRED_READINGS[form]
             hints.notes.append(f"column {name!r}: read cells like {example}; {setting('type')} overrides the kind")
@@ -131,7 +145,8 @@ class DateColumn(GradedColumn, frozen=True, kw_only=True):
                 f"the numbers in column {name!r} were read as {number_unit}; "
                 f"{setting('type', {name: 'number'})} keeps them as numbers"
             )
-        order = _order(name, profile, hints.date_order)
+        given_order = None if hints.date_order == YEAR_FIRST else hints.date_order
+        order = DAY_FIRST if is_year_first else _order(name, profile, given_order)
         short_years = evidence.short_years(profile, form)
         is_expiry = form == "expiry"
         latest_year = None if is_expiry else hints.latest_year
@@ -150,6 +165,7 @@ class DateColumn(GradedColumn, frozen=True, kw_only=True):
             short_months=short_months,
             number_unit=number_unit,
             paired_form=form,
+            language=evidence.language_of(profile),
         )
 
     def spelt(self, value: float) -> str:
@@ -157,7 +173,9 @@ class DateColumn(GradedColumn, frozen=True, kw_only=True):
 
     def details(self) -> list[str]:
         details = super().details()
-        if self.order:
+        if self.paired_form == "year first":
+            details.append("year first")
+        elif self.order:
             details.append("day first" if self.order == DAY_FIRST else "month first")
         if self.has_short_years:
             details.append(f"two-digit years up to {self.latest_year or max(self.full_years)}")
@@ -208,7 +226,7 @@ class DateColumn(GradedColumn, frozen=True, kw_only=True):
             period = numbered_period(text, self.number_unit)
             if period:
                 return period
-        return parse_date(text, order, year_of, self.short_months)
+        return parse_date(text, order, year_of, self.short_months, self.language)
 
     def period(self, wanted: Value) -> Period | None:
         if isinstance(wanted, datetime):
@@ -247,6 +265,19 @@ def _evidence_tags(cell: str, written: WrittenDate) -> list[str]:
     if is_lone_month:
         tags += [LONE_MONTH, f"{LONE_MONTH} {parts['month']}"]
     return tags
+
+
+def _is_year_first(name: str, profile: Profile, given: str | None) -> bool:
+    from vsatool.columns.date_evidence import fits_year_first, suggests_year_first
+
+    if not fits_year_first(profile):
+        return False
+    if given is None and suggests_year_first(profile):
+        raise VsaError(
+            f"{profile.examples.get(DATE, 'a date')} in column {name!r} could have its year first or last; "
+            f"give {setting('date_order', YEAR_FIRST)} or {setting('date_order', DAY_FIRST)}"
+        )
+    return given == YEAR_FIRST
 
 
 def _order(name: str, profile: Profile, given: str | None) -> str | None:

@@ -18,6 +18,7 @@ MAIL_DEPTH = 64  # of parts and messages within one another
 MIME_HEADER_CHARACTERS = 1 << 13  # of a header that describes a part, such as Content-Type
 WORKBOOK_BYTES = 1 << 28
 SHEET_CELLS = 50_000_000  # from A1 to the last row and column that hold a value
+SMALL_SHEET_CELLS = 1 << 23  # the same in HTML or XML, unless the file has more bytes than that
 LIBRARY_BYTES = 320 << 20  # of memory for unfolding a workbook or a Parquet file, so that a refusal takes under 500 MB
 LIBRARY_RATIO = 12  # or so many times a workbook's unpacked size: a cell of 16 bytes takes calamine up to 150
 PARQUET_RATIO = 1000  # as UNPACKED_RATIO, but sorted and sparse columns pack far better than text

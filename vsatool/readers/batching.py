@@ -42,7 +42,7 @@ def ready_parts(batch: Batch, part_bytes: int) -> Iterator[ReadyPart]:
         return
     for start, stop in batches(offsets, part_bytes):
         size = int(offsets[stop] - offsets[start])
-        yield ReadyPart(between(batch, start, stop), size)
+        yield ReadyPart(of_records(batch, slice(start, stop)), size)
 
 
 def _record_sizes(batch: Batch) -> Ints:
@@ -54,12 +54,12 @@ def _record_sizes(batch: Batch) -> Ints:
     return sizes
 
 
-def between(batch: Batch, start: int, stop: int) -> Batch:
+def of_records(batch: Batch, records: slice | Ints) -> Batch:
     columns = {}
     for name, cells in batch.columns.items():
-        columns[name] = compacted(cells._replace(codes=cells.codes[start:stop]))
+        columns[name] = compacted(cells._replace(codes=cells.codes[records]))
     places = batch.places
-    return Batch(columns, places._replace(sources=places.sources[start:stop], numbers=places.numbers[start:stop]))
+    return Batch(columns, places._replace(sources=places.sources[records], numbers=places.numbers[records]))
 
 
 def joined(pieces: Sequence[Batch]) -> Batch:

@@ -32,6 +32,10 @@ LAYOUTS = {
     "dashes": "k,v,w\n--,----,-\n" + ROWS + "\n(3 rows affected)\n",
     "total and average": CLEAN + "Total,14,18\nAverage,4.7,6\n",
     "average and total": CLEAN + "Mean,4.7,6\nTotal,14,18\n",
+    "grand total of averages": CLEAN + "Grand Total,4.7,6\n",
+    "subtotals": "k,v,w\na,1,5\nb,9,6\nSubtotal,10,11\nc,4,7\nSubtotal,4,7\nTotal,14,18\n",
+    "subtotals alone": "k,v,w\na,1,5\nb,9,6\nNorth Total,10,11\n\nc,4,7\nSouth Total,4,7\n",
+    "nested subtotals": CLEAN.replace("c,", "Summe Nord,10,11\nc,") + "Summe Süd,4,7\nSumme Land,14,18\nGesamt,14,18\n",
     "totals": CLEAN + "Total,14,18\n\nSource: an office\n",
 }
 
@@ -81,6 +85,22 @@ def test_a_layout_reads_as_the_clean_file_and_is_reported(read, layout):
         ('k\tt\tv\na\t"Big\t1\nb\tmid\t9\nc\tsmall"\t4\n', "t", ['"Big', "mid", 'small"']),
         ('k\tt\na\t"two\nlines"\nb\t"x ""y"""\n', "t", ["two\nlines", 'x "y"']),
         ("k,Men,,Women,\n,old,young,old,young\na,1,2,3,4\nb,5,6,7,8\n", "Women young", ["4", "8"]),
+        ("k,A,,,,B,\n,M,,F,,M,\n,x,y,x,y,x,y\na,1,2,3,4,5,6\nb,2,3,4,5,6,7\n", "A F y", ["4", "5"]),
+        (",A,,,,B,\n,M,,F,,M,\nk,x,y,x,y,x,y\na,1,2,3,4,5,6\nb,2,3,4,5,6,7\n", "B M x", ["5", "6"]),
+        ("k,A,,,\n,M,,F,\n,x,y,x,y\n,kg,kg,kg,kg\na,1,2,3,4\nb,2,3,4,5\n", "A F x", ["3", "4"]),
+        (",A,A,A,A,B,B\n,M,M,F,F,M,M\n,x,y,x,y,x,y\nk,,,,,,\na,1,2,3,4,5,6\nb,2,3,4,5,6,7\n", "k", ["a", "b"]),
+        ("k,Men,,Women,\n,2019,2020,2019,2020\na,1,2,3,4\nb,5,6,7,8\n", "Women 2019", ["3", "7"]),
+        ("k,2019,,2020,\n,Q1,Q2,Q1,Q2\na,1,2,3,4\nb,5,6,7,8\n", "2020 Q1", ["3", "7"]),
+        ("k,Men,Men,Women,Women\n,2019,2020,2019,2020\na,1,2,3,4\nb,5,6,7,8\n", "Men 2020", ["2", "6"]),
+        ("name,born,died\nAnn,1901,1980\nBob,1850,1930\n", "born", ["1901", "1850"]),
+        ("Stock list,North depot\nref,price\nINV-100,2.5\nINV-101,5.1\n", "price", ["2.5", "5.1"]),
+        ("Annual report\nage\n55\n85\n83\n", "age", ["55", "85", "83"]),
+        ("k,v\na,1\n\nb,2\nc,3\n", "k", ["a", "b", "c"]),
+        ("k,v\na,ten\nb,2\nc,3\n", "k", ["a", "b", "c"]),
+        ("r,k,v\nN,a,1\nN,b,9\nN,Total,10\nS,c,4\nS,Total,4\nTotal,,14\n", "k", ["a", "b", "c"]),
+        ("r,sex,v\nN,m,10\nN,f,90\nN,Total,100\n", "sex", ["m", "f", "Total"]),
+        ("k,v\na,5\nTotal Oil,70\nb,25\nTotal,100\n", "k", ["a", "Total Oil", "b"]),
+        ("k,v\na,50\nb,30\nSubtotal,80\nTax,8\nTotal,88\n", "k", ["a", "b", "Tax"]),
         ("Who,,Sums\nname,town,paid\nAnn,Rome,4\nBob,Oslo,8\n", "paid", ["4", "8"]),
         ("name,,paid\nAnn,Rome,tbd\nBob,Oslo,8\nCy,Bern,5\n", "name", ["Ann", "Bob", "Cy"]),
         ("Full name\nAnn Lee\nBob Ray\n", "Full name", ["Ann Lee", "Bob Ray"]),
@@ -114,6 +134,43 @@ def test_a_bad_row_is_refused_or_listed(read, last):
     with pytest.raises(VsaError, match=r"line 5.*skip_bad_rows"):
         read(CLEAN + last)
     assert "1 bad row, on line 5" in read(CLEAN + last, skip_bad_rows=True)[1]
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        (CLEAN + "\nfruit,kg,boxes\nfig,3,1\npear,8,2\n", 6),
+        (CLEAN + ",,\nFruit,,\nfruit,kg,boxes\nfig,3,1\n", 7),
+        (CLEAN + "\nfruit,kg\nfig,3\npear,8\n", 6),
+        (CLEAN + "\nfruit,kg,boxes,days\nfig,3,1,2\npear,8,2,2\nplum,1,2,3\nlime,4,5,6\n", 6),
+        ("North\n" + CLEAN + "\nSouth\n" + CLEAN, 8),
+        ("k,2019,2020\n" + ROWS + "\nk,2021,2022\n" + ROWS, 6),
+        ("name,town\nAnn,Rome\nBob,Oslo\n\nname,colour\nCy,red\n", 5),
+        ("k,v\na,1\nb,9\n\nfruit,kg\nfig,3\npear,8\n", 5),
+    ],
+)
+def test_a_second_table_is_refused_with_its_line(read, text, line):
+    with pytest.raises(VsaError, match=f"line {line}: a second table"):
+        read(text)
+    assert read(text, header_row=line)[0]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "k,note,v\na,fine,1\nb,at the gate\nby the driver,9\nc,late,4\nd,was wet\nbut whole,2\ne,torn\nsent back,3\n",
+        "k,v,note\na,1,at the gate\nby the driver\nb,9,wet\nbut whole\nc,4,late\nd,2,torn\n",
+        "k,note,v\na,fine,1\nb,one\ntwo\nthree,9\nc,late,4\nd,four\nfive,2\nf,fine,3\n",
+    ],
+)
+def test_line_breaks_with_no_quotes_are_not_taken_for_short_rows(read, text):
+    with pytest.raises(VsaError, match=r"line 3.*line break"):
+        read(text)
+
+
+@pytest.mark.parametrize("cells", [("9:58", "21:30", "7:05"), ("5 kg", "12 kg", "800 g")])
+def test_times_and_measures_leave_no_doubt_of_the_header(read, cells):
+    assert read("k,v\n" + "".join(f"k{number},{cell}\n" for number, cell in enumerate(cells)))[1] == ""
 
 
 def test_a_corpus_skips_its_totals(build):

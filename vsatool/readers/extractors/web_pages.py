@@ -34,7 +34,7 @@ def read_page(data: bytes, encoding: str | None, declared: str | None = None) ->
     from lxml import etree
 
     check_size(len(data))
-    markup, notes = decoded(data, encoding, declared or _declared_charset(data))
+    markup, notes = decoded(data, encoding, declared or declared_charset(data))
     if markup.startswith("<?xml"):
         markup = _CDATA.sub(_escaped, markup)
     utf8 = _STRAY_END.sub(b"<br></", markup.encode(errors="replace"))
@@ -48,7 +48,7 @@ def read_page(data: bytes, encoding: str | None, declared: str | None = None) ->
     return Extract(page.text(), title_field("".join(page.title)), notes=notes)
 
 
-def _declared_charset(data: bytes) -> str | None:
+def declared_charset(data: bytes) -> str | None:
     head = _COMMENT.sub(b"", data[:_HEAD_BYTES])
     declaration = _XML_ENCODING.match(head) or _META_CHARSET.search(head)
     if declaration is None:

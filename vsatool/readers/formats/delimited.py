@@ -16,7 +16,7 @@ from vsatool.core.errors import VsaError, setting, shown
 from vsatool.kernels.strings import split_cells
 from vsatool.readers.batching import BAD_ROW, COMMENT, HEADER, SiftedBatch, Skipped, places_in
 from vsatool.readers.files.shards import Shard, count_lines, cut_into_shards
-from vsatool.readers.layout.body import RowHabits, habits_of, skipped_below
+from vsatool.readers.layout.body import RowHabits, habits_of, refusing_second_table, skipped_below
 from vsatool.readers.layout.dialect import check_first_record, sniff
 from vsatool.readers.layout.rows import Row
 from vsatool.readers.layout.syntax import END_OF_FILE, BrokenQuote, Syntax
@@ -28,6 +28,7 @@ from vsatool.readers.typed_cells import narrow, text_cells
 SUFFIXES = (".csv", ".tsv")
 _ROWS_AT_ONCE = 4096
 _TAIL_BYTES = 1 << 17  # in which notes below the table are sought
+_REPORT_BYTES = 1 << 25  # the same for subtotals, in a table whose first rows have one
 
 
 def recognises(probe: Probe) -> bool:
@@ -63,6 +64,8 @@ class DelimitedReader(RowReader):
         if settings.keep_spaces and not dialect.syntax.is_drawn:
             self._syntax = dialect.syntax._replace(keeps_spaces=True)
         self._may_end_in_totals = False
+        has_subtotals = any(map(_is_labelled, dialect.first_rows))
+        self._held_bytes = _REPORT_BYTES if has_subtotals else _TAIL_BYTES
         self.suggests_decimal_comma = dialect.syntax.delimiter == ";"
         self.notes = dialect.notes(source.label)
         if self._body.fewest_cells < self._body.width and all(self._header.names):
@@ -75,7 +78,7 @@ class DelimitedReader(RowReader):
         for shard in cut_into_shards(self.source, self._after_last_record, part_bytes):
             waiting.append(shard)
             held += shard.size
-            while held - waiting[0].size >= _TAIL_BYTES:
+            while held - waiting[0].size >= self._held_bytes:
                 held -= waiting[0].size
                 yield self._part(waiting.popleft(), None)
         end_line = self._end_of_table(waiting) if waiting else None
@@ -119,12 +122,17 @@ class DelimitedReader(RowReader):
         ends_in_newline = data.endswith((b"\n", b"\r"))
         notes = [] if self._settings.all_rows else self._body.notes_below(rows, ends_in_newline)
         table = rows[: len(rows) - len(notes)]
-        first_cells = [next(filter(None, row.cells)) for row in table[-3:]]
-        self._may_end_in_totals = any(map(is_label, first_cells))
+        self._may_end_in_totals = any(map(_is_labelled, table[-3:]))
+        if not (self._settings.all_rows or self._settings.skip_bad_rows):  # before a part can blame its title
+            deque(refusing_second_table(table, self._body, f"{self.source.name}, line"), maxlen=0)
         if not notes:
             return None
         self.add_note(f"{self.source.label}: {skipped_below(notes, 'line')}")
         return notes[0].first_line
+
+
+def _is_labelled(row: Row) -> bool:
+    return is_label(next(filter(None, row.cells)))
 
 
 def _with_one_line_end(data: bytes) -> bytes:
@@ -220,8 +228,11 @@ class _DelimitedPart:
     ) -> Iterator[list[str]]:
         """The rows of data. The line on which each starts is added to `lines`, and other lines to `skipped`."""
         width = len(self.names)
+        rows = self.syntax.rows(data.decode(), first_line, strict=True)
+        if not (self.settings.all_rows or self.settings.skip_bad_rows):
+            rows = refusing_second_table(rows, self.body, f"{self.shard.name}, line")
         try:
-            for row in self.syntax.rows(data.decode(), first_line, strict=True):
+            for row in rows:
                 cells = row.cells
                 if not any(map(str.strip, cells)):
                     continue
@@ -257,7 +268,7 @@ class _DelimitedPart:
         cells = "1 cell" if len(row.cells) == 1 else f"{len(row.cells)} cells"
         return VsaError(
             f"{self.shard.name}, line {row.first_line}: the row {shown(self.syntax.delimiter.join(row.cells))} "
-            f"has {cells} but the header has {len(self.names)}; mend or quote it, "
+            f"has {cells} but the header has {len(self.names)}; quote any cell with a separator or line break, "
             f"set {setting('delimiter')} or {setting('header_row')}, "
             f"or give {setting('skip_bad_rows')} to skip and list such rows"
         )

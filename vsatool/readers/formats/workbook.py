@@ -1,4 +1,4 @@
-"""Excel and OpenDocument workbooks. One sheet is read, with its formulas by their saved values."""
+"""Excel and OpenDocument workbooks, and tables in HTML. One sheet is read, with its formulas by their saved values."""
 
 import pickle
 import re
@@ -11,11 +11,11 @@ import numpy as np
 from vsatool.core import limits
 from vsatool.core.batch import Batch, Cells
 from vsatool.core.errors import VsaError, setting, shown
-from vsatool.readers.batching import places_in, ready_parts
+from vsatool.readers.batching import HEADER, Skipped, places_in, ready_parts, skipped_notes
 from vsatool.readers.files.archives import COMPOUND_FILE_MAGIC, ZIP_MAGIC
 from vsatool.readers.files.library_process import LibraryProcess
 from vsatool.readers.files.sources import Source
-from vsatool.readers.layout.body import habits_of, skipped_below
+from vsatool.readers.layout.body import habits_of, refusing_second_table, skipped_below
 from vsatool.readers.layout.headers import TableHeader, find_header, sample
 from vsatool.readers.layout.rows import Row, any_of
 from vsatool.readers.layout.totals import without_totals
@@ -26,16 +26,29 @@ from vsatool.readers.workbooks.markup import filled_down, merged_records
 
 if TYPE_CHECKING:
     from vsatool.readers.workbooks.sheets import Sheet, Workbook
+    from vsatool.readers.workbooks.text_books import TextBook
 
 SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _MOST_COVER_ROWS = 30
 _TAIL_ROWS = 1000  # in which notes below the table are sought
 _SENTENCE_WORDS = 6
 _COVER_NAME = re.compile(any_of("cover_sheet"))
+_BINARY_MAGIC = (ZIP_MAGIC, COMPOUND_FILE_MAGIC)
+_START_BYTES = 1 << 16  # in which markup must show itself
+_BEFORE_MARKUP = b"\xef\xbb\xbf\xfe\xff \t\r\n"  # byte order marks and white space
+_MARKUP = re.compile(rb"(?is)(?=<|MIME-Version:).*?<(?:\?xml|!doctype|html|table|(?:\w+:)?workbook)[\s>]")
 
 
 def recognises(probe: Probe) -> bool:
-    return probe.source.magic.startswith((ZIP_MAGIC, COMPOUND_FILE_MAGIC))
+    """To a corpus a page is a document, unless it is the whole input and is named as a workbook."""
+    source = probe.source
+    if source.magic.startswith(_BINARY_MAGIC):
+        return True
+    if probe.for_corpus and not (source.suffix in SUFFIXES and probe.may_guess and not source.in_folder):
+        return False
+    with source.open() as file:
+        start = file.read(_START_BYTES).replace(b"\0", b"")  # so that UTF-16 looks like ASCII
+    return _MARKUP.match(start.lstrip(_BEFORE_MARKUP)) is not None
 
 
 class _Table(NamedTuple):
@@ -65,7 +78,7 @@ class WorkbookReader(RowReader):
         if settings.all_rows:
             batch = self._batch_of(body)
         else:  # before merged cells are filled, since a total counts each of them once
-            batch = self._without_totals(self._batch_of(self._without_notes(body, header, first_rows)))
+            batch = self._without_totals(self._batch_of(self._only_records(body, header, first_rows)))
         table = self._as_shown(batch, sheet, header)
         self._currencies = _currencies_by_column(table, is_alone=probe.alone)
         self._signed = {name for name, currencies in self._currencies.items() if len(currencies) > 1}
@@ -107,18 +120,23 @@ class WorkbookReader(RowReader):
                 signs[name] = filled_down(signs[name], runs[column])
         return _Table(Batch(columns, batch.places), signs)
 
-    def _without_notes(
+    def _only_records(
         self, rows: dict[int, list[Cell]], header: TableHeader, first_rows: list[Row]
     ) -> dict[int, list[Cell]]:
+        """The rows without the notes below them, and without repeats of the header."""
         below_header = [row for row in first_rows if row.first_line >= header.data_line]
         body = habits_of(header, below_header, may_stop_short=False)
         tail = {number: rows[number] for number in list(rows)[-_TAIL_ROWS:]}
-        notes = body.notes_below(list(_as_text(tail)), ends_in_newline=True)
-        if not notes:
-            return rows
-        self.add_note(f"{self._label}: {skipped_below(notes, 'row')}")
-        end = notes[0].first_line
-        return {number: cells for number, cells in rows.items() if number < end}
+        if notes := body.notes_below(list(_as_text(tail)), ends_in_newline=True):
+            self.add_note(f"{self._label}: {skipped_below(notes, 'row')}")
+            rows = {number: cells for number, cells in rows.items() if number < notes[0].first_line}
+        checked = refusing_second_table(_as_text(rows), body, f"{self.name}, row")
+        repeats = [row.first_line for row in checked if body.is_header(row.cells)]
+        for number in repeats:
+            del rows[number]
+        if repeats:
+            self.notes = [*self.notes, *skipped_notes([Skipped(self._label, HEADER, repeats)])]
+        return rows
 
     def _batch_of(self, rows: dict[int, list[Cell]]) -> Batch:
         columns = {}
@@ -158,18 +176,22 @@ def _as_text(rows: dict[int, list[Cell]]) -> Iterator[Row]:
         yield Row(number, number, texts + padding)
 
 
-def _open_workbook(source: Source, process: LibraryProcess) -> "Workbook":
-    process.start()
-    from vsatool.readers.workbooks.sheets import Workbook
-
+def _open_workbook(source: Source, process: LibraryProcess) -> "Workbook | TextBook":
     with source.open() as file:
         data = file.read(limits.WORKBOOK_BYTES + 1)
     if len(data) > limits.WORKBOOK_BYTES:
         raise VsaError(f"{source.name}: passes the limit of {limits.WORKBOOK_BYTES >> 20} MiB; save it as CSV")
+    if not data.startswith(_BINARY_MAGIC):
+        from vsatool.readers.workbooks.text_books import TextBook
+
+        return TextBook(source.name, data, source.encoding)
+    process.start()
+    from vsatool.readers.workbooks.sheets import Workbook
+
     return Workbook(source.name, data, process)
 
 
-def _first_table(book: "Workbook", source: Source) -> "Sheet":
+def _first_table(book: "Workbook | TextBook", source: Source) -> "Sheet":
     """The first visible sheet that is no cover note; failing that, the first that holds anything."""
     visible = [name for name in book.names if name not in book.hidden]
     fallback = None
@@ -204,7 +226,7 @@ def _is_cover(sheet: "Sheet") -> bool:
     return has_gaps or is_title
 
 
-def _named(book: "Workbook", source: Source, wanted: str) -> "Sheet":
+def _named(book: "Workbook | TextBook", source: Source, wanted: str) -> "Sheet":
     for name in book.names:
         if name.casefold() == wanted.casefold():
             return book.sheet(name)
@@ -212,7 +234,7 @@ def _named(book: "Workbook", source: Source, wanted: str) -> "Sheet":
     raise VsaError(f"{source.label}: has no sheet {shown(wanted)}; {setting('sheet')} takes {listed}")
 
 
-def _notes_on(book: "Workbook", sheet: "Sheet", label: str, was_named: bool) -> list[str]:
+def _notes_on(book: "Workbook | TextBook", sheet: "Sheet", label: str, was_named: bool) -> list[str]:
     notes = []
     count = len(book.names)
     if count > 1 and not was_named:

@@ -1,13 +1,23 @@
 """What the lines below a header are: rows, comments, the header again, or notes below the table."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from vsatool.core.errors import setting, shown
+from vsatool.core.errors import VsaError, setting, shown
+from vsatool.readers.layout.evidence import ODD_CELL, Body, table_among
 from vsatool.readers.layout.headers import TableHeader
-from vsatool.readers.layout.rows import Row, any_of, columns_of_quantities, is_quantity
+from vsatool.readers.layout.rows import (
+    TEXT,
+    YEAR,
+    Row,
+    any_of,
+    columns_of_quantities,
+    is_quantity,
+    is_usual_name,
+    type_of,
+)
 
 _TYPICAL_ROWS = 20
 _SENTENCE_WORDS = 8
@@ -52,6 +62,18 @@ class RowHabits(NamedTuple):
             return False
         return [cell.strip() for cell in cells] == self.header_cells
 
+    def is_other_header(self, row: Row) -> bool:
+        """Whether the row has words where the rows have quantities, or else names that are usual or the header's."""
+        if row.filled < 2 or row.starts_with_hash or not row.may_be_names:
+            return False
+        if row.has_quantity:
+            return any(map(YEAR.fullmatch, self.header_cells))
+        if self.quantities:
+            types = {type_of(row.cell(column)) for column in self.quantities if row.cell(column)}
+            return types == {TEXT}
+        words = [cell.strip() for cell in row.cells if cell]
+        return all(word in self.header_cells or (" " not in word and is_usual_name(word)) for word in words)
+
     def notes_below(self, rows: Sequence[Row], ends_in_newline: bool) -> Sequence[Row]:
         """Those of a file's last rows that are notes. The first of `rows` is never one."""
         start = len(rows)
@@ -62,7 +84,7 @@ class RowHabits(NamedTuple):
             set_off = not rows[number - 1].touches(row) and not self.has_gaps
             may_be_cut = number == len(rows) - 1 and not ends_in_newline
             if self._opens_notes(row, set_off, may_be_cut):
-                return rows[number:]
+                return [] if table_among(rows[number:], number) else rows[number:]
         return []
 
     def _fits(self, row: Row) -> bool:
@@ -111,6 +133,32 @@ class RowHabits(NamedTuple):
         ]
 
 
+def refusing_second_table(rows: Iterable[Row], habits: RowHabits, place: str) -> Iterator[Row]:
+    """The rows that are not blank. Names that stand below a blank line or a title, and above a row, are an error."""
+    above = None
+    header = None
+    for row in rows:
+        if not any(map(str.strip, row.cells)):
+            continue
+        if header and header.touches(row) and row.filled > 1 and row.has_quantity == bool(habits.quantities):
+            raise VsaError(
+                f"{place} {header.first_line}: a second table starts, with {shown(header.text)}; put each in a file "
+                f"of its own, or give {setting('header_row', header.first_line)} for this one"
+            )
+        header = row if above and _starts_table(row, above, habits) else None
+        above = row
+        yield row
+
+
+def _starts_table(row: Row, above: Row, habits: RowHabits) -> bool:
+    """The same header again only starts a page, unless it has a title of its own."""
+    has_title = above.filled == 1 and not above.starts_with_hash
+    is_set_off = not above.touches(row) and not habits.has_gaps
+    if not (has_title or is_set_off):
+        return False
+    return has_title if habits.is_header(row.cells) else habits.is_other_header(row)
+
+
 def skipped_below(notes: Sequence[Row], noun: str) -> str:
     """What the user is told of the notes below a table, whose rows are counted in `noun`s."""
     first, last = notes[0].first_line, notes[-1].last_line
@@ -130,13 +178,14 @@ def habits_of(header: TableHeader, first_rows: Sequence[Row], may_stop_short: bo
     last_line = typical[-1].first_line if typical else 0
     inner = [row for row in plain if row.first_line <= last_line]
     gaps = sum(not row.touches(below) for row, below in pairwise(inner))
+    first_block = _first_block(typical)
     lone = [row for row in inner if row.filled == 1]
     first_cells = [row.cell(0) for row in typical or plain[:1]]
     body = RowHabits(
         width=width,
         fewest_cells=width,
         header_cells=header_cells,
-        quantities=tuple(columns_of_quantities(typical[:_TYPICAL_ROWS], width)),
+        quantities=tuple(columns_of_quantities(first_block[:_TYPICAL_ROWS], width)),
         has_hash_rows=any(row.starts_with_hash for row in typical),
         has_gaps=gaps > max(1, len(inner) / 2),
         has_lone_cells=any(len(row.cells) > 1 for row in lone),
@@ -150,6 +199,14 @@ def habits_of(header: TableHeader, first_rows: Sequence[Row], may_stop_short: bo
     return body._replace(fewest_cells=_fewest_cells(data, width))
 
 
+def _first_block(rows: list[Row]) -> list[Row]:
+    """The rows above the first gap that has names below it, as those may belong to another table."""
+    for number, (above, row) in enumerate(pairwise(rows), 1):
+        if above.has_quantity and not above.touches(row) and row.may_be_names:
+            return rows[:number]
+    return rows
+
+
 def _fewest_cells(rows: Sequence[Row], width: int) -> int:
     """The last row is no evidence of a habit, as the file may have been cut there."""
     widths = [len(row.cells) for row in rows[:-1]]
@@ -157,6 +214,20 @@ def _fewest_cells(rows: Sequence[Row], width: int) -> int:
     whole = [row for row in rows if len(row.cells) == width]
     writes_empty_cells = not all(row.cells[-1] for row in whole)
     least_share = 0.25 if writes_empty_cells else 0.05
-    if len(short) < max(2, least_share * len(rows)):
+    if len(short) < max(2, least_share * len(rows)) or _are_broken_lines(rows, Body(whole, width)):
         return width
     return min(short)
+
+
+def _are_broken_lines(rows: Sequence[Row], whole: Body) -> bool:
+    """Whether the short rows, joined as if a cell held a line break, all give rows like the whole ones."""
+    records: list[Row] = []
+    for row in rows:
+        if records and len(records[-1].cells) + len(row.cells) - 1 <= whole.width:
+            *before, broken = records[-1].cells
+            records[-1] = row._replace(cells=[*before, f"{broken} {row.cells[0]}", *row.cells[1:]])
+        else:
+            records.append(row)
+    joined = [record for record in records if record not in rows]
+    are_whole = all(len(record.cells) >= whole.width for record in records[:-1])
+    return are_whole and all(whole.surprise(record) < ODD_CELL - 1 for record in joined)

@@ -6,6 +6,7 @@ Costs are in bits of surprise, as in `splits.py`, which adds them up.
 import math
 import re
 from collections import Counter
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import pairwise
 
@@ -16,15 +17,19 @@ from vsatool.readers.layout.rows import (
     NUMBER,
     QUANTITIES,
     TEXT,
+    YEAR,
     Row,
     any_of,
     columns_of_quantities,
     is_quantity,
+    is_usual_name,
     type_of,
 )
 
 ODD_CELL = 6  # the most that a cell of data pays
 _ODD_BLANK = 2
+_ODD_YEAR = 3  # in a row of years, above numbers that are none
+_USUAL_NAME = 2  # gained by each of the first two
 _UNSEEN = 0.05  # the count of a type that a column has not shown
 NO_HEADER = 4
 _BLANK_NAMES = 9  # if all but the first are blank
@@ -37,7 +42,6 @@ _UNIT = re.compile(f"{any_of('unit')}|(?i:{COMMON_CODE})")
 _SURVEY_LABEL = re.compile(any_of("survey_label"))
 _COLUMN_FORMAT = re.compile(any_of("column_format"))
 _LIKE_A_NUMBER = re.compile(rf"[\d<>]|-?[{SIGNS}] ?\d+[.,]\d\d\b")  # but £000 and $1,000s are units
-_YEAR = re.compile(r"(?:1[789]|2[01])\d\d")
 
 
 class Body:
@@ -72,7 +76,14 @@ class Body:
             bits = math.log2((commonest + _UNSEEN) / (counts[cell_type] + _UNSEEN))
             is_about_blanks = cell_type == BLANK or counts[BLANK] == counts.total()
             cost += min(bits, _ODD_BLANK if is_about_blanks else ODD_CELL)
-        return cost
+        return cost + _ODD_YEAR * len(self.odd_years(row))
+
+    def odd_years(self, row: Row) -> list[int]:
+        """The columns of other numbers in which a row that may be names has a year."""
+        if not row.may_be_names:
+            return []
+        columns = [column for column in range(self.width) if YEAR.fullmatch(row.cell(column))]
+        return [column for column in columns if not any(map(YEAR.fullmatch, self.cells(column)))]
 
     def is_usual(self, cell: str, column: int) -> bool:
         """Whether at least half of the column's values have the cell's type."""
@@ -110,7 +121,7 @@ def values_cost(names: list[str], body: Body) -> float:
         return full_cost
     steps = {following - number for number, following in pairwise(map(int, alike.values()))}
     has_words = any(type_of(name) == TEXT for name in names)
-    are_years = all(map(_YEAR.fullmatch, alike.values()))
+    are_years = all(map(YEAR.fullmatch, alike.values()))
     rises = bool(steps) and min(steps) > 0
     falls = bool(steps) and max(steps) < 0
     if are_years and (rises or falls):
@@ -141,6 +152,29 @@ def recurrence_cost(names: list[str], body: Body) -> float:
         elif len(counts) < counts.total():
             new_words += 1
     return max(_RECURRING_NAME * (repeats - 1) - _NEW_WORD * new_words, 0)
+
+
+def usual_names_gain(names: list[str]) -> float:
+    """Single words such as `name` and `price` speak for a header."""
+    usual = [name for name in names[:_BODY_ROWS] if " " not in name and is_usual_name(name)]
+    return _USUAL_NAME * min(len(usual), 2)
+
+
+def table_among(margin: Sequence[Row], table_size: int) -> Row | None:
+    """The header of a table among titles or notes. Two columns are rather details, unless they rival the table."""
+    blocks: list[list[Row]] = []
+    for row in margin:
+        if blocks and blocks[-1][-1].touches(row) and blocks[-1][-1].filled == row.filled:
+            blocks[-1].append(row)
+        else:
+            blocks.append([row])
+    for top, *rows in blocks:
+        is_large = top.filled > 2 or (top.filled == 2 and 2 * len(rows) >= table_size)
+        is_marked = top.starts_with_hash or top.cells[0].endswith(":")
+        is_headed = len(rows) > 1 and top.may_be_names and not is_marked
+        if is_large and is_headed and columns_of_quantities(rows, len(top.cells)):
+            return top
+    return None
 
 
 def _labels(row: Row, body: Body) -> list[str]:
@@ -214,12 +248,14 @@ def are_details_of_series(rows: list[Row], body: Body) -> bool:
 def completes_names(names: list[str], below: Row, body: Body) -> bool:
     """Whether the names span columns, as merged cells do, and the row below tells those apart."""
     is_unlike_data = not below.cell(0) or bool(_labels(below, body))
-    if below.filled < 2 or below.has_quantity or not body.quantities or not is_unlike_data:
+    has_values = below.has_quantity and not body.odd_years(below)
+    if below.filled < 2 or has_values or not body.quantities or not is_unlike_data:
         return False
+    start = 1  # of the span
     for column in range(2, len(names)):
-        repeats_or_is_blank = names[column] in ("", names[column - 1])
-        is_spanned = repeats_or_is_blank and any(names[1:column])
-        if is_spanned and below.cell(column) and below.cell(column - 1):
+        if names[column] not in ("", names[column - 1]):
+            start = column
+        elif names[start] and below.cell(start) and below.cell(column) not in ("", below.cell(start)):
             return True
     # A blank second name alone is weak evidence, so the row below must name every column.
     spans_first_columns = any(names[2:]) and bool(names[0]) and not names[1]

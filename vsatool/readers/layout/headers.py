@@ -1,21 +1,18 @@
 """The header of delimited text or of a sheet: the best split of its first rows, and what the user is told of it."""
 
-import re
 from collections.abc import Iterable
 from itertools import islice
 from typing import NamedTuple
 
-from vsatool.analysis.roles import Header
 from vsatool.core.errors import VsaError, setting, shown
 from vsatool.readers.batching import check_width
-from vsatool.readers.layout.evidence import NO_HEADER
-from vsatool.readers.layout.rows import Row, any_of, usual_width
+from vsatool.readers.layout.evidence import NO_HEADER, table_among
+from vsatool.readers.layout.rows import Row, is_usual_name, usual_width
 from vsatool.readers.layout.splits import NEAR_TIE, Split, leaves_out_row_names, ranked_splits
 
 _SAMPLE_ROWS = 200
 _COMMENT_ROWS = 2000
 _MOST_UNITS = 40  # in a note
-_COLUMN_NAME = re.compile(any_of("column_name"))
 
 
 class TableHeader(NamedTuple):
@@ -66,6 +63,11 @@ def find_header(
     for rival in others:
         if rival.cost - best.cost < NEAR_TIE and (rival.names, rival.data_line) != (best.names, best.data_line):
             raise VsaError(f"{name}, {noun} {_doubt_between(best, rival)}")
+    if upper := table_among(best.titles, len(rows) - len(best.titles)):
+        raise VsaError(
+            f"{name}, {noun} {best.top.first_line}: a second table starts, below that of {noun} {upper.first_line}; "
+            f"put each in a file of its own, or give {setting('header_row', best.top.first_line)} for the second"
+        )
     header = _header_of(best, noun)
     if _may_be_data(best, others):
         doubt = (
@@ -81,11 +83,7 @@ def _may_be_data(best: Split, others: list[Split]) -> bool:
     rivals = [split for split in others if not split.has_header and split.top == best.top]
     if not rivals or rivals[0].cost - best.cost >= NO_HEADER + NEAR_TIE:
         return False
-    return not any(map(_is_usual_name, best.names))
-
-
-def _is_usual_name(name: str) -> bool:
-    return bool(_COLUMN_NAME.fullmatch(name) or Header(name).proposed_roles)
+    return not any(map(is_usual_name, best.names))
 
 
 def _doubt_between(best: Split, rival: Split) -> str:
@@ -128,7 +126,7 @@ def _header_of(split: Split, noun: str) -> TableHeader:
             f"took the names from the comment on {noun} {top.first_line}; {setting('header_row')} overrides this"
         )
     for row in split.lower_names:
-        guesses.append(f"read {noun} {row.first_line} as a second row of names; {settled} reads it as data")
+        guesses.append(f"read {noun} {row.first_line} as a further row of names; {settled} reads it as data")
     for row in split.descriptions:
         listed = _listed(split.names, row)
         guesses.append(f"skipped {noun} {row.first_line}, of units or labels ({listed}); {settled} reads it as data")

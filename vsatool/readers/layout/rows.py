@@ -12,6 +12,7 @@ from vsatool.analysis.currencies import SIGNS
 from vsatool.analysis.dates import read_date
 from vsatool.analysis.numbers import read_number
 from vsatool.analysis.placeholders import is_missing
+from vsatool.analysis.roles import Header
 
 BLANK, TEXT, NUMBER, DATE = "blank", "text", "number", "date"
 QUANTITIES = (NUMBER, DATE)
@@ -26,6 +27,8 @@ _SHAPES = {
     "uuid": re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE),
     "ip address": re.compile(r"\d{1,3}(?:\.\d{1,3}){3}"),
     "phone": re.compile(r"\+?\(?(?:\d[ ()./-]{0,3}){8,14}\d|\d{3}-\d{4}"),
+    "time": re.compile(r"\d{1,3}:[0-5]\d(?::[0-5]\d(?:\.\d+)?)?(?: ?[ap]m)?", re.IGNORECASE),
+    "measure": re.compile(r"-?\d+(?:[.,]\d+)? [^\W\d]{1,4}"),
     "postcode": re.compile(r"[A-Z]{1,2}\d[A-Z\d]? ?\d[A-Z]{2}|[A-Z]\d[A-Z] ?\d[A-Z]\d|\d{4} ?[A-Z]{2}"),
 }
 # Names have digits too, as Q1 and ICD-10 do, but seldom three.
@@ -39,6 +42,8 @@ def any_of(entry: str) -> str:
 
 
 _NO_VALUE = re.compile(any_of("no_value"))
+_COLUMN_NAME = re.compile(any_of("column_name"))
+YEAR = re.compile(r"(?:1[789]|2[01])\d\d")
 
 
 class Row(NamedTuple):
@@ -59,6 +64,12 @@ class Row(NamedTuple):
         return any(map(is_quantity, self.cells))
 
     @property
+    def may_be_names(self) -> bool:
+        """Whether it holds no quantities, or else several that are all years."""
+        quantities = list(filter(is_quantity, self.cells))
+        return len(quantities) != 1 and all(map(YEAR.fullmatch, quantities))
+
+    @property
     def starts_with_hash(self) -> bool:
         return self.cells[0].startswith("#")
 
@@ -77,6 +88,10 @@ class Row(NamedTuple):
 def is_quantity(cell: str) -> bool:
     """Whether the cell is a number or a date."""
     return type_of(cell) in QUANTITIES
+
+
+def is_usual_name(cell: str) -> bool:
+    return bool(_COLUMN_NAME.fullmatch(cell) or Header(cell).proposed_roles)
 
 
 def is_number(cell: str) -> bool:

@@ -26,6 +26,7 @@ from vsatool.readers.layout.evidence import (
     is_formats,
     joined_names,
     recurrence_cost,
+    usual_names_gain,
     values_cost,
 )
 from vsatool.readers.layout.rows import Row, any_of, is_quantity, usual_width
@@ -42,6 +43,7 @@ _LOWER_NAMES = 4
 
 _MOST_TITLES = 60
 _MOST_SUBHEADERS = 10
+_MOST_DETAILS = 2  # rows that are as full as the narrow table below them; more would be a table of their own
 
 _REMARK = re.compile(any_of("remark"))
 
@@ -79,9 +81,9 @@ class _Scorer:
         self._row_names = row_names
         plain = [row for row in rows if not row.starts_with_hash] or rows
         self._width = usual_width(plain)
-        self._usual_fill = _usual_fill(plain)
-        self._tops = self._possible_tops()
+        self._usual_fill = max(_usual_fill(plain), min(plain[-1].filled, 2))
         self._bodies: dict[int, Body] = {}
+        self._tops = self._possible_tops()
 
     def _possible_tops(self) -> range:
         """The table starts no later than its first full row, and no earlier than the last two leading comments."""
@@ -95,8 +97,20 @@ class _Scorer:
             is_full = len(row.cells) == self._width and row.filled >= max(self._usual_fill, min(below.filled, 2))
             runs_on = self._is_like_header(row) and row.touches(below)
             if (is_full or runs_on) and not is_set_off and not _is_remark(row):
-                return range(first, number + 1)
+                return range(first, self._below_details(number) + 1)
         return range(first, last + 1)
+
+    def _below_details(self, top: int) -> int:
+        """In a narrow table a title fills the row. The header may then be a later row that is unlike those below."""
+        for number in range(top + 1, min(top + _MOST_DETAILS + 1, len(self._rows) - 1)):
+            above, row = self._rows[number - 1 : number + 1]
+            if above.filled != 2 and not _is_heading(above):
+                break
+            if self._is_like_header(above) or row.filled < self._width or row.has_quantity:
+                continue
+            if self._surprise(number) >= ODD_CELL - 1:
+                return number
+        return top
 
     def _is_comment(self, row: Row) -> bool:
         return row.is_like_comment or (row.starts_with_hash and len(row.cells) != self._width)
@@ -180,7 +194,7 @@ class _Scorer:
         row = self._rows[number]
         if is_quantity(row.cells[0]):
             return True
-        if not row.has_quantity or is_formats(row):
+        if row.may_be_names or is_formats(row):
             return False
         following = self._rows[number + 1 :][:_MOST_SUBHEADERS]
         return not any(is_quantity(below.cells[0]) for below in following)
@@ -217,7 +231,7 @@ class _Scorer:
             cost += _MISSING_NAMES * is_apart
         if is_hashed and (len(names) != self._width or is_over_one_quantity):
             cost += 2 * _MISSING_NAMES  # a comment, and no list of the columns
-        return cost
+        return cost or -usual_names_gain(names)
 
     def _with_subheaders(self, split: Split, numbers: range) -> Split | None:
         """The split that takes those rows to be about the columns, or None if one of them cannot be."""
@@ -232,8 +246,10 @@ class _Scorer:
         if are_details_of_series(rows, body):
             return split._replace(descriptions=rows)
         for number, row in zip(numbers, rows, strict=True):
-            if not split.subheaders and completes_names(split.names, row, body):
-                split = split._replace(names=joined_names(split.names, row), lower_names=[row], cost=_LOWER_NAMES)
+            names_the_key = bool(split.lower_names) and row.filled == 1 and row.cells[0] and not split.names[0]
+            if not split.descriptions and (names_the_key or completes_names(split.names, row, body)):
+                names = joined_names(split.names, row)
+                split = split._replace(names=names, lower_names=[*split.lower_names, row], cost=_LOWER_NAMES)
                 continue
             if describes(split.names, row, body):
                 cost = 0.0

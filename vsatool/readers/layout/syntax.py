@@ -51,6 +51,8 @@ class Syntax(NamedTuple):
     def rows(self, text: str, first_line: int = 1, strict: bool = False) -> Iterator[Row]:
         """The records, some perhaps blank, with cells as typed. Only a `strict` reading minds broken quotes."""
         text = text.rstrip(END_OF_FILE)
+        if text.isspace():
+            return iter(())
         if self.is_drawn:
             return self._drawn_rows(text, first_line)
         if self.tabbed_width and not self.backslashes and '"' in text:

@@ -1,9 +1,8 @@
-"""The rows of totals below a spreadsheet's data, which would otherwise top every query for high values."""
+"""The rows of totals and subtotals in a spreadsheet's data, which would otherwise top every query for high values."""
 
 import math
 import re
-from collections.abc import Iterable
-from itertools import chain
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -11,15 +10,19 @@ import numpy as np
 from vsatool.analysis.numbers import parse_number
 from vsatool.analysis.placeholders import is_missing
 from vsatool.analysis.tokens import fold
+from vsatool.core.arrays import Floats
 from vsatool.core.batch import Batch
 from vsatool.core.errors import setting, shown
-from vsatool.readers.batching import between
+from vsatool.readers.batching import of_records
 from vsatool.readers.layout.rows import any_of, is_number
 
-_BARE_TOTAL = re.compile(rf"{any_of('total')}(?: g[eé]n[eé]ral| geral)? ?:?")
-_TOTAL = re.compile(rf"(?:{any_of('total')}|gesamt\w+)\b.{{,20}}")
+_GRAND_TOTAL = re.compile(rf"{any_of('grand_total')} ?:?")
+_BARE_TOTAL = re.compile(rf"(?:{any_of('total')}|{any_of('grand_total')}) ?:?")
+_TOTAL = re.compile(rf"{_BARE_TOTAL.pattern}(?:\W.{{,30}})?|.{{,30}} {_BARE_TOTAL.pattern}|gesamt\w+")
 _STATISTIC = re.compile(rf"{any_of('statistic')} ?:?")
-_MOST_ROWS = 8
+_LONGEST_LABEL = 50
+_MOST_GROUPS = 64  # that one subtotal may add up
+_MOST_QUOTED = 3
 _LEAST_TELLING_SUM = 20  # smaller counts often add up by chance
 _LEAST_SUM_ON_ITS_OWN = 100
 
@@ -29,23 +32,22 @@ class _Reading(NamedTuple):
     decimal_mark: str
 
 
-class _Sum(NamedTuple):
-    value: float = 0.0
-    terms: int = 0  # that are not zero
+Sums = dict[_Reading, Floats]  # each is a sum, and the count of its terms that are not zero
 
 
 class _Summary(NamedTuple):
-    """A row that starts with a word such as Total, and holds nothing else but numbers."""
+    """A row with a word such as Total, and with numbers."""
 
     record: int
     label: str  # folded
     numbers: dict[str, str]  # by column
     text: str
+    has_other_words: bool  # such as the name of its group
 
     @property
     def is_bare(self) -> bool:
         """Further words may make the label a name, as in Total Recall."""
-        return bool(_BARE_TOTAL.fullmatch(self.label) or _STATISTIC.fullmatch(self.label))
+        return bool(_BARE_TOTAL.fullmatch(self.label))
 
     @property
     def is_total(self) -> bool:
@@ -53,31 +55,36 @@ class _Summary(NamedTuple):
 
 
 def is_label(cell: str) -> bool:
+    if len(cell) > _LONGEST_LABEL:
+        return False
     label = fold(cell)
     return bool(_TOTAL.fullmatch(label) or _STATISTIC.fullmatch(label))
 
 
 def without_totals(last: Batch, earlier: Iterable[Batch]) -> tuple[Batch, list[str]]:
-    """A source's last batch without its totals and the averages and such beside them, and the notes on that."""
-    summaries = _last_summaries(last)
+    """A source's last batch without its totals and the averages and such beside them, and the notes on that.
+
+    Only a table that ends in such a row is searched, since elsewhere `Total` is often one of a column's categories.
+    """
+    final = _summary_at(last, last.size - 1) if last.size else None
+    if final is None or final.has_other_words:
+        return last, []
+    summaries = _summaries_in(last)
     totals = [row for row in summaries if row.is_total]
     if not totals:
         return last, []
     readings = {_Reading(column, mark) for row in totals for column in row.numbers for mark in ".,"}
-    sums = dict.fromkeys(readings, _Sum())
-    data = between(last, 0, summaries[0].record)
-    data_rows = 0
-    for batch in chain(earlier, [data]):
-        data_rows += batch.size
-        sums = _with_batch(sums, batch)
-    skipped: list[_Summary] = []
-    for number, row in enumerate(summaries):  # the latest start wins, as it loses the fewest rows
-        if data_rows + number > 1:
-            skipped = _proven(summaries[number:], sums) or skipped
-        sums = _with_batch(sums, between(last, row.record, row.record + 1))
-    if not skipped:
-        return last, [_note_on_kept(last, row) for row in totals]
-    return between(last, 0, skipped[0].record), [_note_on_skipped(last, row) for row in skipped]
+    before = {reading: np.zeros(2) for reading in readings}
+    for batch in earlier:
+        before = {reading: sums + _terms(batch, reading).sum(axis=0) for reading, sums in before.items()}
+    skipped = _proven(summaries, last, before)
+    records = {row.record for row in skipped}
+    kept = [row for row in totals if row.record not in records and not row.has_other_words]
+    notes = [_note_on_kept(last, row) for row in kept[-_MOST_QUOTED:]]
+    notes += [_note_on_skipped(last, row) for row in skipped[-_MOST_QUOTED:]]
+    if len(skipped) > _MOST_QUOTED:
+        notes.append(f"{last.places.of(skipped[0].record)} and on: skipped {len(skipped):,} such rows in all")
+    return of_records(last, np.delete(np.arange(last.size), list(records))), notes
 
 
 def _note_on_kept(batch: Batch, row: _Summary) -> str:
@@ -91,71 +98,99 @@ def _note_on_skipped(batch: Batch, row: _Summary) -> str:
     return f"{place}: skipped a row of {kind}, {shown(row.text)}; {setting('all_rows')} keeps it"
 
 
-def _last_summaries(batch: Batch) -> list[_Summary]:
-    summaries: list[_Summary] = []
-    for record in reversed(range(batch.size)[-_MOST_ROWS:]):
-        summary = _summary_at(batch, record)
-        if summary is None:
-            break
-        summaries.insert(0, summary)
-    return summaries
+def _summaries_in(batch: Batch) -> list[_Summary]:
+    has_label = np.zeros(batch.size, bool)
+    for cells in batch.columns.values():
+        has_label |= np.array([is_label(cell.strip()) for cell in cells.distinct])[cells.codes]
+    summaries = (_summary_at(batch, record) for record in np.flatnonzero(has_label).tolist())
+    return [summary for summary in summaries if summary]
 
 
 def _summary_at(batch: Batch, record: int) -> _Summary | None:
     row = {name: cells.distinct[cells.codes[record]].strip() for name, cells in batch.columns.items()}
-    filled = {name: cell for name, cell in row.items() if cell}
-    if not filled:
+    filled = {name: cell for name, cell in row.items() if not is_missing(cell)}
+    numbers = {name: cell for name, cell in filled.items() if is_number(cell)}
+    label = next(filter(is_label, filled.values()), None)
+    if not label or not numbers:
         return None
-    text = ", ".join(filled.values())
-    label = filled.pop(next(iter(filled)))
-    if not is_label(label):
-        return None
-    numbers = {name: cell for name, cell in filled.items() if not is_missing(cell)}
-    if not numbers or not all(map(is_number, numbers.values())):
-        return None
-    return _Summary(record, fold(label), numbers, text)
+    has_other_words = len(filled) > len(numbers) + 1 or label != next(iter(filled.values()))
+    return _Summary(record, fold(label), numbers, ", ".join(filled.values()), has_other_words)
 
 
-def _with_batch(sums: dict[_Reading, _Sum], batch: Batch) -> dict[_Reading, _Sum]:
-    added = dict(sums)
-    for reading, before in sums.items():
-        cells = batch.columns.get(reading.column)
-        if cells is None:
-            continue
-        distinct = np.array([parse_number(cell.strip(), reading.decimal_mark) for cell in cells.distinct], float)
-        values = np.nan_to_num(distinct)[cells.codes]
-        terms = int(np.count_nonzero(values))
-        added[reading] = _Sum(before.value + float(values.sum()), before.terms + terms)
-    return added
+def _terms(batch: Batch, reading: _Reading) -> Floats:
+    """For each record, its number and whether that is other than zero."""
+    cells = batch.columns.get(reading.column)
+    if cells is None:
+        return np.zeros((batch.size, 2))
+    distinct = np.array([parse_number(cell.strip(), reading.decimal_mark) for cell in cells.distinct], float)
+    values = np.nan_to_num(distinct)[cells.codes]
+    return np.column_stack([values, values != 0])
 
 
-def _proven(rows: list[_Summary], sums: dict[_Reading, _Sum]) -> list[_Summary]:
-    """The rows, if one of them adds up those above and no other could be a name. Otherwise none."""
-    adding_up = [row for row in rows if row.is_total and _adds_up(row, sums)]
-    others = [row for row in rows if row not in adding_up]
-    if adding_up and all(row.is_bare for row in others):
-        return rows
-    return []
+def _proven(rows: list[_Summary], batch: Batch, before: Sums) -> list[_Summary]:
+    """The totals that add up the rows of data since the start or since an earlier total, and the statistics beside."""
+    records = np.array([row.record for row in rows])
+    own, above = {}, {}  # for each of the rows; what is skipped is then taken off the latter
+    for reading, sums in before.items():
+        terms = _terms(batch, reading)
+        own[reading] = terms[records]
+        above[reading] = sums + terms.cumsum(axis=0)[records] - own[reading]
+    dropped = {reading: np.zeros(2) for reading in before}
+    starts = [dict(dropped)]  # the sums of the data above each group
+    skipped: list[int] = []
+    proofs = []
+    for number, row in enumerate(rows):
+        follows_skipped = bool(skipped) and rows[skipped[-1]].record == row.record - 1
+        is_in_last_run = batch.size - row.record == len(rows) - number
+        run = [number] if follows_skipped and is_in_last_run and not row.is_total else []
+        for first in _firsts_of_run(rows, number) if row.is_total else ():
+            data = {reading: above[reading][first] - dropped[reading] for reading in before}
+            if proof := _proof(row, data, [starts[0], *reversed(starts[1:][-_MOST_GROUPS:])]):
+                run = list(range(first, number + 1))
+                starts.append(data)
+                proofs.append(proof)
+                break
+        skipped += run
+        dropped = {reading: sums + own[reading][run].sum(axis=0) for reading, sums in dropped.items()}
+    return [rows[number] for number in skipped] if sum(proofs) >= 1 else []
 
 
-def _adds_up(row: _Summary, sums: dict[_Reading, _Sum]) -> bool:
-    """Whether the row agrees with the sums better than a firm named Total would by chance."""
+def _firsts_of_run(rows: list[_Summary], number: int) -> Iterator[int]:
+    """A total, and then the statistics right above it, which are tried as data first."""
+    yield number
+    while number and not rows[number - 1].is_total and rows[number - 1].record == rows[number].record - 1:
+        number -= 1
+        yield number
+
+
+def _proof(row: _Summary, data: Sums, starts: list[Sums]) -> float:
+    """1 if the row agrees with a group's sums better than a firm named Total would by chance; half if it agrees."""
+    if _GRAND_TOTAL.fullmatch(row.label):
+        return 1
+    stated = {reading: parse_number(row.numbers.get(reading.column, ""), reading.decimal_mark) for reading in data}
     tolerance = 1e-3 if row.is_bare else 1e-6
-    agreeing = {}
-    for column, cell in row.numbers.items():
-        for mark in ".,":
-            above = sums[_Reading(column, mark)]
-            if math.isclose(parse_number(cell, mark), above.value, rel_tol=tolerance):
-                agreeing[column] = above
-    real_sums = [above for above in agreeing.values() if above.terms > 1]
-    largest = max((abs(above.value) for above in real_sums), default=0)
+    for start in starts:
+        agreeing = {}
+        for reading, number in stated.items():
+            total, terms = data[reading] - start[reading]
+            if math.isclose(number, total, rel_tol=tolerance, abs_tol=1e-9):
+                agreeing[reading.column] = abs(total), terms
+        if proof := _weight_of(row, list(agreeing.values())):
+            return proof
+    return 0
+
+
+def _weight_of(row: _Summary, agreeing: list[tuple[float, float]]) -> float:
+    """`agreeing` has the size of each sum that the row states, and the count of its terms."""
+    real_sums = [(size, terms) for size, terms in agreeing if terms > 1]
+    largest, terms = max(real_sums, default=(0, 0))
+    if not any(size for size, _ in agreeing):
+        return 0
     if row.is_bare:
         half_agree = 2 * len(agreeing) >= len(row.numbers)
-        has_value = any(above.value for above in agreeing.values())
-        return largest >= _LEAST_TELLING_SUM or (half_agree and has_value)
+        return 1 if largest >= _LEAST_TELLING_SUM or (half_agree and real_sums) else half_agree / 2
     if len(agreeing) < len(row.numbers):
-        return False
+        return 0
     if len(real_sums) > 1:
-        return largest >= _LEAST_TELLING_SUM
-    has_many_terms = all(above.terms > 2 for above in real_sums)
-    return has_many_terms and largest >= _LEAST_SUM_ON_ITS_OWN
+        return 1 if largest >= _LEAST_TELLING_SUM else 0.5
+    return 1 if terms > 2 and largest >= _LEAST_SUM_ON_ITS_OWN else 0.5

@@ -44,6 +44,7 @@ def column_of(name, texts, segment=1000, **settings):
         ("v", "3 MPa|4 MPa|800 mPa|5 MPA", [3, 4, 8e-7, 5]),
         ("v", "750 mL|330 mL|2 ML", [750, 330, 2e9]),
         ("v", "750 ml|330 ml|500 ML|1 L", [750, 330, 500, 1000]),
+        ("v", "5 mH|3 mH|2 MH", [5, 3, 2e9]),
         ("v", "2 MB|4 MB|8 Mb", [2, 4, 1]),
         ("v", "2 KG|3 Kg|4 kg", [2, 3, 4]),
         ("v", "5 mW|20 dBm|-10 dBm|0 dBW", [5, 100, 0.1, 1000]),

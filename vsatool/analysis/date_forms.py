@@ -41,7 +41,7 @@ _CLOCK_RESPELLINGS = [
 ]
 # What people add that their locale's patterns lack: ordinal endings, articles and the word for "year".
 _FILLERS = (
-    r"(?<=\d)(?:\.?o|er|-го)(?= )|(?<= )(?:de|del|di|den) |^(?:le|den|el|am) "
+    r"(?<=\d)(?:\.?o|er|-го)(?= )|(?<= )(?:de|del|di|den|năm) |^(?:le|den|el|am|ngày) "
     r"|(?<=\d) ?(?:г|года|год|р|року|r|roku)\.?$"
 )
 _DIRECTION_MARK = "[\u200e\u200f\u061c]"

@@ -108,7 +108,7 @@ def _months_in(outline: str) -> list[tuple[str, int]]:
             for code in _languages_by_form()[form]:
                 language = _languages()[code]
                 month = (_MONTH_NUMBERS if "N" in form else language.months).get(name)
-                if month and (not weekday or weekday in language.weekdays):
+                if month and weekday in ("", *language.weekdays, *_languages()["en"].weekdays):
                     found.append((code, month))
     return found
 

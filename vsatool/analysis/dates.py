@@ -292,4 +292,6 @@ def _seconds_after_midnight(clock: re.Match[str]) -> float:
 def _minutes_ahead_of_utc(clock: re.Match[str]) -> int:
     hours = int(clock["offset_hours"] or 0)
     minutes = 60 * hours + int(clock["offset_minutes"] or 0)
+    if clock["sign"] == "-" and timedelta(minutes=-minutes) < _WESTMOST_ZONE:
+        raise ValueError("no such zone")
     return -minutes if clock["sign"] == "-" else minutes

@@ -98,11 +98,18 @@ _SYMBOLS = {
     "Ohm": "ohm", "L": "liter", "Hz": "hertz", "J": "joule", "eV": "electron_volt", "Sv": "sievert", "B": "byte",
     "b": "bit", "Bps": "byte/second", "B/s": "byte/second", "bps": "bit/second", "b/s": "bit/second",
 }  # fmt: skip
-_BY_CASE = {prefix + symbol: _PREFIXES[prefix] + _SYMBOLS[symbol] for prefix, symbol in product(_PREFIXES, _SYMBOLS)}
-_BY_CASE |= {"Nm": "newton*meter", "Bps": "byte/second", "B/s": "byte/second", "bps": "bit/second"}
-_OFTEN_MISTYPED = ("ML", "MA", "MAh", "mHz", "Kb", "Mb", "Gb", "Tb")  # for mL, mA, mAh, MHz and bytes
-for _symbol in ("kb", "mb", "mB", "mbps", "mBps", "mb/s", "mB/s", "TV", "TL", "TA", "GA", "KL"):  # seldom meant so
-    del _BY_CASE[_symbol]
+_SELDOM_MEANT = ("kb", "mb", "mB", "mbps", "mBps", "mb/s", "mB/s", "TV", "TL", "TA", "GA", "KL")
+_BY_CASE = {
+    prefix + symbol: _PREFIXES[prefix] + _SYMBOLS[symbol]
+    for prefix, symbol in product(_PREFIXES, _SYMBOLS)
+    if prefix + symbol not in _SELDOM_MEANT
+}
+_BY_CASE |= {symbol: _SYMBOLS[symbol] for symbol in ("Bps", "B/s", "bps")}
+_BY_CASE |= {
+    "Nm": "newton*meter", "mN": "millinewton", "kN": "kilonewton", "MN": "meganewton", "mH": "millihenry",
+    "MH": "megahenry", "mF": "millifarad", "μF": "microfarad", "nF": "nanofarad", "pF": "picofarad",
+}  # fmt: skip
+_OFTEN_MISTYPED = ("ML", "MA", "MAh", "MH", "MN", "mHz", "Kb", "Mb", "Gb", "Tb")  # as for mL, millions, MHz and bytes
 _ZERO_DECIBELS = {"decibelmilliwatt": "milliwatt", "decibelwatt": "watt"}
 _POWERS = ((r"(?:square|sq)(.+)|(.+)2", 2), (r"(?:cubic|cu)(.+)|(.+)3", 3))
 _UNIT_LIKE = re.compile(r"[^\W\d][\w°/*^ ]{1,24}")

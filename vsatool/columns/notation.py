@@ -211,7 +211,7 @@ class Notation:
         if known_rows < self._suffixes.total() / 4:
             return  # chance likenesses, as among addresses, which are not worth loading pint for
         most_rows = 0
-        names = meant_as_typed(known)
+        names = meant_as_typed(suffixes)
         for unit in known:
             if unit in names:  # a query would take it for a slip
                 continue

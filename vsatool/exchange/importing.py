@@ -19,6 +19,7 @@ from vsatool.core.arrays import Vectors
 from vsatool.core.errors import VsaError, setting, shown
 from vsatool.exchange import npy, semantic_vectors, word2vec
 from vsatool.exchange.vector_files import Entry, Malformed, VectorFile
+from vsatool.readers.files.decoding import Recoder
 from vsatool.readers.files.shards import lines_of
 from vsatool.readers.files.sources import Source, undecodable
 from vsatool.readers.gathering import Path
@@ -48,7 +49,7 @@ def import_vectors(
         if os.path.exists(name) and not os.path.exists(keys):
             raise VsaError(f"{name}: needs its keys, one a line; put them in {keys}, or {_GIVE_KEYS}")
     files = [source] if keys is None else [source, keys]
-    build = partial(_build, settings.encoding or "utf-8")
+    build = partial(_build, Recoder(settings.encoding).encoding)
     return run_build(Recipe("space", settings, {}, build), files, store, run)
 
 

@@ -37,8 +37,6 @@ class TableInput:
         self.names = all_names(reader.names for reader in self._readers)  # those that are known before reading
         self.names_are_complete = len(fixed) == len(self._readers)
         check_width(sources[-1].name, len(self.names))
-        if not alone:
-            _show_mixed_currencies(self._readers)
         self.unnamed = set(fixed[0].unnamed if fixed else ())  # made up for a blank header cell
         self.suggests_decimal_comma = any(reader.suggests_decimal_comma for reader in self._readers)
 
@@ -83,15 +81,6 @@ def _readers_of(probe: Probe) -> Iterator[Reader]:
     if first.has_sheets:
         for number in range(1, len(probe.settings.sheets)):
             yield open_reader(replace(probe, sheet_number=number))
-
-
-def _show_mixed_currencies(readers: Sequence[Reader]) -> None:
-    """One sheet may be in dollars and the next in yen. A text file beside them may be in anything."""
-    for name in all_names(reader.names for reader in readers if reader.has_sheets):
-        currencies = {reader.currencies(name) for reader in readers} - {frozenset()}
-        if len(currencies) > 1:
-            for reader in readers:
-                reader.show_currencies(name)
 
 
 def _check_same_columns(reader: Reader, first: Reader) -> None:

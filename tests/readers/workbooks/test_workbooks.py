@@ -101,9 +101,27 @@ def test_mixed_currencies_are_written_out(cell, text):
     assert columns["price"] == ["$100", "3", text]
 
 
-@pytest.mark.parametrize("other", [(7, "$0.00"), (7, "[$-409]0"), (7, '0 "PCS"'), (7, "0_€"), 7])
-def test_one_currency_leaves_plain_numbers(other):
-    assert read(workbook(prices((100, '"$"0'), other)))[0]["price"] == ["100", "7"]
+@pytest.mark.parametrize(
+    ("cell", "text"),
+    [
+        ((7, "$0.00"), "$7"),
+        ((7, '0" Euro"'), "7 Euro"),
+        ((7, "[$R-1C09] #,##0.00"), "7 ZAR"),
+        ((7, '#,##0.00\\ "zł";\\-#,##0.00\\ "zł"'), "7 zł"),
+        ((-7.5, '0.0" °C"'), "-7.5 °C"),
+        ((1.125, "0.0\\ \\k\\g"), "1.1250 kg"),
+        ((7, 'General" m²"'), "7 m2"),
+        ((7, '0" min"'), "7 min"),
+        ((7, '0"%"'), "7%"),
+        ((7, '"£"0.00" DR";"£"0.00" CR"'), "£7 DR"),
+        ((-7, '0.00" DR";0.00" CR"'), "7 CR"),
+        ((7000, '"$"0,"K"'), "$7000"),
+        ((7000, '0.0," kg"'), "7000"),
+        *[((7, code), "7") for code in ("[$-409]0", '0 "PCS"', "0_€", '"No. "0', "[Red]0.00")],
+    ],
+)
+def test_a_formats_currency_or_unit_counts(cell, text):
+    assert read(workbook(prices(cell, 3)))[0]["price"] == [text, "3"]
 
 
 def test_mixed_currencies_give_what_text_gives(cli):
@@ -117,6 +135,12 @@ def test_mixed_currencies_give_what_text_gives(cli):
     assert "$200" in answers[0] and "5000" not in answers[0]
 
 
+def test_a_total_with_a_unit_is_skipped():
+    kilograms = '0" kg"'
+    rows = [*prices((30, kilograms), (12, kilograms)), ["Total", (42, kilograms)]]
+    assert read(workbook(rows))[0]["price"] == ["30 kg", "12 kg"]
+
+
 def test_a_merged_amount_keeps_its_currency():
     path = workbook(prices((100, '"$"0'), None, (5, '"¥"0')), ["B2:B3"])
     assert read(path)[0]["price"] == ["$100", "$100", "¥5"]
@@ -125,19 +149,20 @@ def test_a_merged_amount_keeps_its_currency():
 def test_currencies_in_an_open_document_sheet():
     cell = "<table:table-cell office:value-type={}><text:p>{}</text:p></table:table-cell>".format
     cells = [cell('"string"', "price"), cell('"currency" office:currency="EUR" office:value="5"', "5,00 €")]
-    cells.append(cell('"float" office:value="1200"', "$1,200"))
+    for value, shown in [(1200, "$1,200"), (2.54, "2,5<text:s/>kg"), (7000, "7.0 kg"), (-5, "5.00 CR")]:
+        cells.append(cell(f'"float" office:value="{value}"', shown))
     rows = "".join(f"<table:table-row>{cell}</table:table-row>" for cell in cells)
     content = f'<office:document-content><table:table table:name="s">{rows}</table:table></office:document-content>'
     kind = "application/vnd.oasis.opendocument.spreadsheet"
     path = write("t.ods", zipped({"mimetype": kind, "META-INF/manifest.xml": "<m/>", "content.xml": content}))
-    assert read(path)[0] == {"price": ["5 EUR", "$1200"]}
+    assert read(path)[0] == {"price": ["5 EUR", "$1200", "2.54 kg", "7000", "5 CR"]}
 
 
 def test_currencies_that_differ_between_sheets_or_files():
     dollars, yen = prices((1, '"$"0'), (2, '"$"0')), prices((3, '"¥"0'), (4, '"¥"0'))
     path = workbook_of({"us": dollars, "jp": yen, "more": dollars})
     assert read(path, sheet=["us", "jp"])[0]["price"] == ["$1", "$2", "¥3", "¥4"]
-    assert read(path, sheet=["us", "more"])[0]["price"] == ["1", "2", "1", "2"]
+    assert read(path, sheet=["us", "more"])[0]["price"] == ["$1", "$2", "$1", "$2"]
     assert read([path, write("t.csv", "item,price\nx,€5\n")])[0]["price"] == ["$1", "$2", "€5"]
 
 

@@ -4,7 +4,7 @@ import pickle
 import re
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -20,9 +20,8 @@ from vsatool.readers.layout.headers import TableHeader, find_header, sample
 from vsatool.readers.layout.rows import Row, any_of
 from vsatool.readers.layout.totals import without_totals
 from vsatool.readers.reader import RECORD_SETTINGS, Format, Probe, Rank, RowReader, TablePart, explaining_faults
-from vsatool.readers.typed_cells import BLANK, Cell, packed, typed_cells
-from vsatool.readers.workbooks.currencies import currencies_of, with_signs
-from vsatool.readers.workbooks.markup import filled_down, merged_records
+from vsatool.readers.typed_cells import BLANK, Cell, packed
+from vsatool.readers.workbooks.markup import filled_down, merged_records, with_labels_as
 
 if TYPE_CHECKING:
     from vsatool.readers.workbooks.sheets import Sheet, Workbook
@@ -51,11 +50,6 @@ def recognises(probe: Probe) -> bool:
     return _MARKUP.match(start.lstrip(_BEFORE_MARKUP)) is not None
 
 
-class _Table(NamedTuple):
-    batch: Batch
-    signs: dict[str, Cells]  # each record's currency, for the columns whose number formats have any
-
-
 class WorkbookReader(RowReader):
     """The sheet's width, and so its header, is known only at its end. So it is read at once, and waits on disk."""
 
@@ -70,20 +64,21 @@ class WorkbookReader(RowReader):
             sheet = _first_table(book, source) if wanted is None else _named(book, source, wanted)
         self._which_sheet = f", sheet {shown(sheet.name)}" if len(settings.sheets) > 1 else ""
         self._label = source.label + self._which_sheet
-        first_rows = sample(_as_text(sheet.rows), settings.header_row)
+        plain = with_labels_as(sheet.rows, _bare_number)  # which show the layout, and add up to any totals
+        first_rows = sample(_as_text(plain), settings.header_row)
         header = find_header(source.name + self._which_sheet, "row", first_rows, settings.header_row)
         super().__init__(source, header.names)
         self.notes = _notes_on(book, sheet, self._label, was_named=wanted is not None) + header.notes(self._label)
-        body = {number: row for number, row in sheet.rows.items() if number >= header.data_line}
+        body = {number: row for number, row in plain.items() if number >= header.data_line}
         if settings.all_rows:
             batch = self._batch_of(body)
         else:  # before merged cells are filled, since a total counts each of them once
             batch = self._without_totals(self._batch_of(self._only_records(body, header, first_rows)))
-        table = self._as_shown(batch, sheet, header)
-        self._currencies = _currencies_by_column(table, is_alone=probe.alone)
-        self._signed = {name for name, currencies in self._currencies.items() if len(currencies) > 1}
+        if plain is not sheet.rows:
+            records = {number: sheet.rows[number] for number in batch.places.numbers.tolist()}
+            batch = self._batch_of(with_labels_as(records, lambda cell: Cell(cell.text)))
         self._spool = probe.scratch()
-        pickle.dump(table, self._spool)
+        pickle.dump(self._with_merges_filled(batch, sheet, header), self._spool)
 
     @property
     def name(self) -> str:
@@ -92,33 +87,18 @@ class WorkbookReader(RowReader):
     def may_end_in_totals(self, last: TablePart) -> bool:
         return False  # they are gone by now
 
-    def currencies(self, column: str) -> frozenset[str] | None:
-        return self._currencies.get(self._column(column) or "", frozenset())
-
-    def show_currencies(self, column: str) -> None:
-        self._signed.add(self._column(column) or "")
-
     def _without_totals(self, batch: Batch) -> Batch:
         data, notes = without_totals(batch, earlier=[])
         for note in notes:
             self.add_note(note)
         return data
 
-    def _as_shown(self, batch: Batch, sheet: "Sheet", header: TableHeader) -> _Table:
-        """With the currencies of the cells' formats, and with a merged cell's value in each of its rows."""
-        rows = batch.places.numbers.tolist()
-        runs = merged_records(sheet.merges, rows, header.names)
+    def _with_merges_filled(self, batch: Batch, sheet: "Sheet", header: TableHeader) -> Batch:
         columns = dict(batch.columns)
-        signs = {}
-        for column, name in enumerate(self.names):
-            if sign_by_row := sheet.currencies.get(column + 1):
-                signs[name] = typed_cells([sign_by_row.get(row) for row in rows])
-            if column not in runs:
-                continue
-            columns[name] = filled_down(columns[name], runs[column])
-            if name in signs:
-                signs[name] = filled_down(signs[name], runs[column])
-        return _Table(Batch(columns, batch.places), signs)
+        for column, runs in merged_records(sheet.merges, batch.places.numbers.tolist(), header.names).items():
+            name = self.names[column]
+            columns[name] = filled_down(columns[name], runs)
+        return Batch(columns, batch.places)
 
     def _only_records(
         self, rows: dict[int, list[Cell]], header: TableHeader, first_rows: list[Row]
@@ -149,22 +129,17 @@ class WorkbookReader(RowReader):
 
     def table_parts(self, part_bytes: int) -> Iterator[TablePart]:
         self._spool.seek(0)
-        batch, signs = pickle.load(self._spool)
-        for name in self._signed.intersection(signs):
-            batch.columns[name] = with_signs(batch.columns[name], signs[name])
-        return ready_parts(batch, part_bytes)
+        return ready_parts(pickle.load(self._spool), part_bytes)
+
+
+def _bare_number(cell: Cell) -> Cell:
+    return Cell(f"{cell.number:.15g}", cell.number)
 
 
 def _column_of(cells: Sequence[Cell]) -> Cells:
     if cells.count(BLANK) == len(cells):  # as thousands are, between a table and a stray cell
         return packed([BLANK], np.zeros(len(cells), np.int32))
     return packed(cells, np.arange(len(cells)))
-
-
-def _currencies_by_column(table: _Table, is_alone: bool) -> dict[str, frozenset[str]]:
-    """A column with no currency in its formats matters only beside another sheet, which may have some."""
-    names = table.signs if is_alone else table.batch.columns
-    return {name: currencies_of(table.batch.columns[name], table.signs.get(name)) for name in names}
 
 
 def _as_text(rows: dict[int, list[Cell]]) -> Iterator[Row]:

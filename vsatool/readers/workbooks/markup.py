@@ -2,13 +2,14 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from vsatool.core.batch import Cells
 from vsatool.readers.typed_cells import Cell, cell_of, compacted
+from vsatool.readers.workbooks.labels import labelled
 
 _LAST_DAY = 2_957_000  # near the end of the year 9999
 _DAY_SECONDS = 86_400
@@ -26,6 +27,22 @@ class Merge(NamedTuple):
     last: Position
 
 
+class Labelled(Cell):
+    """A cell whose text has a currency or a unit that its number lacks."""
+
+    __slots__ = ()
+
+
+def with_labels_as(rows: dict[int, list[Cell]], convert: Callable[[Cell], Cell]) -> dict[int, list[Cell]]:
+    """The rows with each labelled cell converted; the very same rows if they have none."""
+    if not any(Labelled in map(type, cells) for cells in rows.values()):
+        return rows
+    converted = {}
+    for number, cells in rows.items():
+        converted[number] = [convert(cell) if isinstance(cell, Labelled) else cell for cell in cells]
+    return converted
+
+
 class NumberFormat(NamedTuple):
     """A workbook keeps 15% as 0.15, and 00501 as 501."""
 
@@ -33,7 +50,8 @@ class NumberFormat(NamedTuple):
     digit_mask: str = ""
     epoch: datetime | None = None  # for a date that calamine takes for a number
     is_time: bool = False  # for a time that calamine takes for a number
-    currency: str = ""  # its sign or code, which only a column of several currencies shows
+    label: str = ""  # a currency or a unit
+    sides: tuple[str, str] = ("", "")  # the CR or DR of a positive number, and of a negative one
 
     def show(self, value: float) -> Cell | None:
         """The cell as this format shows the value, or None if the format makes no difference."""
@@ -42,7 +60,10 @@ class NumberFormat(NamedTuple):
             return Cell(f"{percentage}%", cell_of(float(percentage)).number)
         if self.digit_mask:
             return self._padded(value)
-        if self.currency or not 0 <= value < _LAST_DAY:
+        side = self.sides[value < 0]
+        if self.label or side:
+            return Labelled(labelled(value, self.label, side), value)
+        if not 0 <= value < _LAST_DAY:
             return None
         elapsed = timedelta(seconds=round(value * _DAY_SECONDS))
         if self.is_time and value < 1:

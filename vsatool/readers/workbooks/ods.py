@@ -5,12 +5,15 @@ from itertools import product
 from xml.parsers import expat
 from zipfile import ZipFile
 
-from vsatool.readers.workbooks.currencies import currency_in
+from vsatool.analysis.numbers import parse_number
+from vsatool.analysis.quantities import NUMERAL
+from vsatool.readers.workbooks.labels import label_in, side_in
 from vsatool.readers.workbooks.markup import Markup, Merge, NumberFormat, Position
 
 CONTENT_PART = "content.xml"
 _CELL_TAGS = ("table:table-cell", "table:covered-table-cell")
 _PADDED = re.compile(r"0[0-9]+")
+_LONGEST_NUMBER = 60  # characters, with its label; a cell's comment may be far longer
 _PERCENTAGE = NumberFormat(is_percentage=True)
 
 
@@ -40,14 +43,14 @@ class _Scanner:
         self._rows = range(1, 1)
         self._columns = range(1, 1)
         self._value_type: str | None = None
-        self._may_show_currency = False  # whether only the cell's text can tell its currency
+        self._cell: dict[str, str] = {}
+        self._shown = ""  # the text of the cell, so far
 
     def start(self, tag: str, attributes: dict[str, str]) -> None:
         if tag == "table:table":
             self.markup = self.sheets.setdefault(attributes.get("table:name", ""), Markup())
             self._rows = range(1, 1)
             self._value_type = None
-            self._may_show_currency = False
         elif tag == "table:table-row":
             self._rows = _run_after(self._rows, attributes.get("table:number-rows-repeated"))
             self._columns = range(1, 1)
@@ -57,8 +60,22 @@ class _Scanner:
     def text(self, as_shown: str) -> None:
         if self._value_type == "float" and _PADDED.fullmatch(as_shown):
             self._set_format(NumberFormat(digit_mask="0" * len(as_shown)))
-        elif self._may_show_currency and (currency := currency_in(as_shown)):
-            self._set_format(NumberFormat(currency=currency))
+        elif self._value_type in ("float", "currency") and len(self._shown) < _LONGEST_NUMBER:
+            self._shown += as_shown
+            self._note_label()
+
+    def _note_label(self) -> None:
+        number = NUMERAL.search(self._shown)
+        literal = self._shown.replace(number[0], " ", 1) if number else self._shown
+        label = self._cell.get("office:currency") or label_in(literal)
+        side = side_in(literal)
+        if not (label or side):
+            return
+        if number and "office:currency" not in self._cell:
+            value = abs(float(self._cell.get("office:value", 0)))
+            is_scaled = all(abs(parse_number(number[0], mark) - value) > 0.5 for mark in ".,")
+            label = label_in(literal, is_scaled)
+        self._set_format(NumberFormat(label=label, sides=(side, side)))
 
     def _start_cell(self, attributes: dict[str, str]) -> None:
         self._columns = _run_after(self._columns, attributes.get("table:number-columns-repeated"))
@@ -72,10 +89,9 @@ class _Scanner:
             self.markup.formulas.append(Position(self._rows.start, self._columns.start))
         if self._value_type == "percentage":
             self._set_format(_PERCENTAGE)
-        currency = attributes.get("office:currency")
-        if currency:
-            self._set_format(NumberFormat(currency=currency))
-        self._may_show_currency = not currency and self._value_type in ("float", "currency")
+        self._cell, self._shown = attributes, ""
+        if "office:currency" in attributes:
+            self._note_label()
         if self._value_type and "table:number-rows-spanned" in attributes:
             self._note_merge(attributes)
 

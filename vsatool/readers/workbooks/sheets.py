@@ -2,7 +2,6 @@
 
 import io
 import re
-from collections import defaultdict
 from datetime import timedelta
 from functools import cache
 from typing import NamedTuple
@@ -28,7 +27,6 @@ class Sheet(NamedTuple):
     rows: dict[int, list[Cell]]  # those that are not blank, by number
     unsaved_formulas: list[Position]
     merges: list[Merge]
-    currencies: dict[int, dict[int, str]]  # those of number formats, by column and then by row
 
 
 class Workbook:
@@ -55,7 +53,7 @@ class Workbook:
         rows = self._rows_of(values, markup)
         unsaved_formulas = [position for position in markup.formulas if _is_blank(rows, position)]
         merges = _merges_between(values.merges) if is_binary else markup.merges
-        return Sheet(name, rows, unsaved_formulas, merges, _currencies_in(markup))
+        return Sheet(name, rows, unsaved_formulas, merges)
 
     def _rows_of(self, values: SheetValues, markup: Markup) -> dict[int, list[Cell]]:
         """Empties `values` on the way, so that the sheet is not held twice."""
@@ -151,14 +149,6 @@ def _merges_between(corners: list[tuple[Corner, Corner]]) -> list[Merge]:
     for (top, left), (bottom, right) in corners:
         merges.append(Merge(Position(top + 1, left + 1), Position(bottom + 1, right + 1)))
     return merges
-
-
-def _currencies_in(markup: Markup) -> dict[int, dict[int, str]]:
-    currencies: dict[int, dict[int, str]] = defaultdict(dict)
-    for (row, column), number_format in markup.formats.items():
-        if number_format.currency:
-            currencies[column][row] = number_format.currency
-    return currencies
 
 
 def _is_blank(rows: dict[int, list[Cell]], position: Position) -> bool:

@@ -16,6 +16,7 @@ from vsatool.readers.files.decoding import decoded
 from vsatool.readers.typed_cells import BLANK, Cell, cell_of
 from vsatool.readers.workbooks.markup import Merge, NumberFormat, Position
 from vsatool.readers.workbooks.sheets import Sheet
+from vsatool.readers.workbooks.xlsx import format_of
 
 Element = Any  # lxml has no types
 
@@ -102,7 +103,7 @@ class TextBook:
 
     def sheet(self, name: str) -> Sheet:
         grid = self._grids[name]
-        return Sheet(name, grid.rows, [], grid.merges, {})
+        return Sheet(name, grid.rows, [], grid.merges)
 
     def count_cells(self, count: int) -> None:
         self._cells += count
@@ -136,22 +137,23 @@ class TextBook:
 
     def _worksheets(self, file: io.BytesIO) -> list[_Grid]:
         grids = [_Grid(self)]
-        percentages = set()  # the ids of such styles
+        formats: dict[str, NumberFormat] = {}  # by the id of their style
         tags = ["{*}NumberFormat", "{*}Row", "{*}Worksheet"]
         for _, element in etree.iterparse(file, tag=tags, encoding="utf-8", resolve_entities=False):
             grid = grids[-1]
             tag = etree.QName(element).localname
             if tag == "Row":
                 grid.last_row = int(_attribute(element, "Index") or grid.last_row + 1) - 1
-                grid.add_row([_xml_box(cell, percentages) for cell in element.iterfind("{*}Cell")])
+                grid.add_row([_xml_box(cell, formats) for cell in element.iterfind("{*}Cell")])
                 grid.last_row += int(_attribute(element, "Span") or 0)
             elif tag == "Worksheet":
                 grid.title = _attribute(element, "Name")
                 if "Hidden" in element.findtext("{*}WorksheetOptions/{*}Visible", ""):
                     self.hidden.add(grid.title)
                 grids.append(_Grid(self))
-            elif re.search("%$|^Percent$", _attribute(element, "Format")):
-                percentages.add(_attribute(element.getparent(), "ID"))
+            else:
+                code = _attribute(element, "Format")
+                formats[_attribute(element.getparent(), "ID")] = format_of("0%" if code == "Percent" else code)
             element.clear()
         return grids[:-1]
 
@@ -202,23 +204,23 @@ def _attribute(element: Element, name: str) -> str:
     return element.get(_SS + name) or element.get(name, "")
 
 
-def _xml_box(element: Element, percentages: set[str]) -> _Box:
+def _xml_box(element: Element, formats: dict[str, NumberFormat]) -> _Box:
     data = element.find("{*}Data")
-    is_percentage = _attribute(element, "StyleID") in percentages
+    number_format = formats.get(_attribute(element, "StyleID"), NumberFormat())
     return _Box(
-        cell=BLANK if data is None else _xml_cell("".join(data.itertext()), _attribute(data, "Type"), is_percentage),
+        cell=BLANK if data is None else _xml_cell("".join(data.itertext()), _attribute(data, "Type"), number_format),
         width=1 + int(_attribute(element, "MergeAcross") or 0),
         height=1 + int(_attribute(element, "MergeDown") or 0),
         column=int(_attribute(element, "Index") or 0),
     )
 
 
-def _xml_cell(text: str, data_type: str, is_percentage: bool) -> Cell:
+def _xml_cell(text: str, data_type: str, number_format: NumberFormat) -> Cell:
     """A cell that belies its type, as those of home-made writers do, is read as in CSV."""
     try:
         if data_type == "Number":
             number = int(text) if text.isdecimal() else float(text)
-            return NumberFormat(is_percentage=is_percentage).show(number) or cell_of(number)
+            return number_format.show(number) or cell_of(number)
         if data_type == "DateTime":
             moment = datetime.fromisoformat(text)
             return cell_of(moment - _DAY_OF_TIMES if moment.date() == _DAY_OF_TIMES.date() else moment)

@@ -12,14 +12,17 @@ from xml.etree import ElementTree
 from xml.parsers import expat
 from zipfile import ZipFile
 
-from vsatool.readers.workbooks.currencies import currency_in
+from vsatool.readers.workbooks.labels import label_in, side_in
 from vsatool.readers.workbooks.markup import Markup, Merge, NumberFormat, Position
 
 WORKBOOK_PART = "xl/workbook.xml"
 _LITERAL = re.compile(r'"[^"]*"|[\\_*].|\[[^\]]*\]')  # quoted, escaped, padding, filling, or a colour or locale
 _DIGIT_MASK = re.compile(r"0+(?:[- ]0+)*")  # as for a postcode: 00000, or 00000-0000
-_BRACKETED_CURRENCY = re.compile(r"\[\$(?P<sign>[^\]-]+)")  # as in [$€-407]; [$-407] is only a locale
-_NEVER_SHOWN = re.compile(r'[_*].|\[[^\]]*\]|["\\#?]|General')
+_SECTION = re.compile(r'(?:"[^"]*"|\\.|[^;])+')  # for positive numbers, negative ones, zero and text
+_SHOWN = re.compile(  # [$€-407] is a sign with a locale
+    r'"(?P<quoted>[^"]*)"|\\(?P<escaped>.)|\[\$(?P<sign>[^\]-]*)[^\]]*\]|[_*].|\[[^\]]*\]|(?P<digits>[0#?][0#?.,]*|General)'
+)
+_SCALING = re.compile(r"[0#?],(?![0#?])")  # a comma after the digits shows thousands
 _RANGE = re.compile(r"([A-Za-z]{1,3})([0-9]{1,9}):([A-Za-z]{1,3})([0-9]{1,9})")
 _BUILT_IN_PERCENTAGES = {9, 10}
 _BUILT_IN_DOLLARS = {5, 6, 7, 8, 42, 44}
@@ -63,7 +66,7 @@ def _formats_by_style(archive: ZipFile, epoch: datetime) -> dict[str, NumberForm
     for index, style in enumerate(styles.iterfind("{*}cellXfs/{*}xf")):
         format_id = style.get("numFmtId", "0")
         code = codes.get(format_id)
-        number_format = _custom_format(code) if code else _built_in_format(int(format_id), epoch)
+        number_format = format_of(code) if code else _built_in_format(int(format_id), epoch)
         if number_format != NumberFormat():
             formats[str(index)] = number_format
     return formats
@@ -73,28 +76,33 @@ def _built_in_format(format_id: int, epoch: datetime) -> NumberFormat:
     if format_id in _EAST_ASIAN_DATES | _EAST_ASIAN_TIMES:
         return NumberFormat(epoch=epoch, is_time=format_id in _EAST_ASIAN_TIMES)
     if format_id in _BUILT_IN_DOLLARS:
-        return NumberFormat(currency="$")
+        return NumberFormat(label="$")
     return NumberFormat(is_percentage=format_id in _BUILT_IN_PERCENTAGES)
 
 
-def _custom_format(code: str) -> NumberFormat:
+def format_of(code: str) -> NumberFormat:
+    """What a format code, such as 0.0" kg", says of its numbers."""
     pattern = _LITERAL.sub("", code.replace("\\-", "-"))
     for_positives, _, _ = pattern.partition(";")
     if "%" in for_positives:
         return NumberFormat(is_percentage=True)
-    if currency := _currency_of(code):
-        return NumberFormat(currency=currency)
+    positive, negative, *_ = 2 * [_literal_text(section) for section in _SECTION.findall(code) or [""]]
+    label = label_in(positive, is_scaled=bool(_SCALING.search(for_positives)))
+    sides = side_in(positive), side_in(negative)
+    if label or any(sides):
+        return NumberFormat(label=label, sides=sides)
     if len(for_positives) > 1 and _DIGIT_MASK.fullmatch(for_positives):
         return NumberFormat(digit_mask=for_positives)
     return NumberFormat()
 
 
-def _currency_of(code: str) -> str:
-    for_positives, _, _ = code.partition(";")
-    if bracketed := _BRACKETED_CURRENCY.search(for_positives):
-        sign = bracketed["sign"].strip()
-        return currency_in(sign) or sign
-    return currency_in(_NEVER_SHOWN.sub("", for_positives))
+def _literal_text(section: str) -> str:
+    """What a section of a format shows besides the number, with a space in the number's place."""
+
+    def shown(token: re.Match[str]) -> str:
+        return " " if token["digits"] else token["quoted"] or token["escaped"] or token["sign"] or ""
+
+    return _SHOWN.sub(shown, section)
 
 
 @cache

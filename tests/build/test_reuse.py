@@ -24,7 +24,7 @@ CACHE = Path("s.vsa.vsatool-cache")
 def small_segments(monkeypatch):
     monkeypatch.setattr("vsatool.readers.tables.SHARD_BYTES", 600)
     monkeypatch.setattr("vsatool.readers.documents.SHARD_BYTES", 600)
-    monkeypatch.setattr("vsatool.readers.folder_reading._BYTES_A_FILE_COSTS", 0)
+    monkeypatch.setattr("vsatool.readers.folder_reading.BYTES_A_FILE_COSTS", 0)
     monkeypatch.setattr("vsatool.readers.folder_listing._CLOCK_TICK", 0)
 
 

@@ -12,6 +12,7 @@ from xxhash import xxh3_64_intdigest
 from vsatool.core.errors import VsaError, first_few, setting
 from vsatool.query.conditions import ColumnNames
 from vsatool.readers.folder_listing import Folder, FolderFile, exclusion_by, folder_of_label
+from vsatool.readers.gathering import Inputs
 from vsatool.store.reader import Store
 from vsatool.store.writer import Writer
 
@@ -38,7 +39,7 @@ def record_folders(writer: Writer, folders: Sequence[Folder], items_in: Mapping[
     writer.add(_SECTION, rows[rows[:, 1] >= _LEAST_ITEMS])
 
 
-def check_rebuild(old: Store, settings: Mapping[str, Any], encoder: str | None, folders: Sequence[Folder]) -> None:
+def check_rebuild(old: Store, settings: Mapping[str, Any], encoder: str | None, inputs: Inputs) -> None:
     """Refuses a harmful rebuild, and names every cause at once, since `force` waives them all.
 
     `settings` are as a store records them, and `encoder` is the one that the user named, if any. A forgotten `ignore`
@@ -46,8 +47,8 @@ def check_rebuild(old: Store, settings: Mapping[str, Any], encoder: str | None, 
     """
     before = old.header.settings
     causes = [
-        _vacant_folders(old, folders),
-        _forgotten_exclude(list(before.get("exclude", ())), list(settings.get("exclude", ())), folders),
+        _vacant_folders(old, inputs.folders),
+        _forgotten_exclude(list(before.get("exclude", ())), list(settings.get("exclude", ())), inputs),
         _forgotten_vectors_only(before, settings),
         _forgotten_meaning(before, settings) if encoder is None else None,
     ]
@@ -80,17 +81,22 @@ def _forgotten_ignore(dropped: list[str]) -> str | None:
     return _forgotten(setting("ignore", dropped), "it would hold what was kept out") if dropped else None
 
 
-def _forgotten_exclude(before: list[str], now: list[str], folders: Sequence[Folder]) -> str | None:
+def _forgotten_exclude(before: list[str], now: list[str], inputs: Inputs) -> str | None:
     """Patterns may be rewritten, so long as they let in no file that is there. None may simply be left out."""
     was_excluded = exclusion_by(before) if before != now else None
     if was_excluded is None:
         return None
     option = setting("exclude", [pattern for pattern in before if pattern not in now] or before)
+    folders = inputs.folders
     exposed = [folder.label(file.name) for folder in folders for file in folder.files_matching(was_excluded)]
     if exposed:
         return _forgotten(option, f"it would hold {first_few(exposed, _NAMES_LISTED)}")
     if folders and set(now) < set(before):
         return _forgotten(option, "it would take in any such file that arrives")
+    added = [pattern for pattern in now if pattern not in before]
+    is_only_stricter = now == before + added and not any(pattern.startswith("!") for pattern in added)
+    if not is_only_stricter and inputs.has_archives():  # whose files are not listed yet
+        return _forgotten(option, "it might take in such files from an archive")
     return None
 
 

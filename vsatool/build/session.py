@@ -142,7 +142,7 @@ class _Session:
         """Starts again if a folder's files change in a way that workers cannot mend by reading them again."""
         if self._guarded_store:
             encoder = getattr(self._recipe.settings, "encoder", None)
-            safeguards.check_rebuild(self._guarded_store, self._settings, encoder, inputs.folders)
+            safeguards.check_rebuild(self._guarded_store, self._settings, encoder, inputs)
         inputs.recall_faults(self._cache.faults)
         has_moved_before: set[str] = set()
         for _ in range(_ATTEMPTS - 1):

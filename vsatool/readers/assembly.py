@@ -122,7 +122,7 @@ class _Assembly:
     def add_extracted(self, entry: Unextracted, outcome: Outcome) -> None:
         self._has_messages |= entry.is_numbered
         if not outcome.may_pass:
-            clue = clue_to_path(entry.facts.path)
+            clue = clue_to_path(entry.holder or entry.facts.path)
             self.extracts.append(KeptExtract(entry.digest, clue, self._documents, replace(outcome, text=b"")))
         if outcome.fault and entry.name_if_alone:
             raise VsaError(f"{entry.name_if_alone}: {outcome.fault}")
@@ -198,10 +198,7 @@ class _File(StandalonePart):
         self._key = source.label
         self._name_if_alone = source.name if reader.is_alone else None
         self._facts = facts_of(source, reader.extractor.type)
-
-    @property
-    def size(self) -> int:
-        return self._content.size
+        self.size = content.size
 
     def identity(self) -> tuple[object, object]:
         facts, modified = self._facts.identity()

@@ -5,30 +5,30 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
-from itertools import chain
+from itertools import chain, islice
 from typing import NamedTuple
 
 from xxhash import xxh3_128_digest
 
 from vsatool.core import limits
-from vsatool.core.batch import Batch
+from vsatool.core.batch import Batch, Cells
 from vsatool.core.errors import VsaError
 from vsatool.readers.assembly import assembled
 from vsatool.readers.batching import all_names, respelt
 from vsatool.readers.extraction import Extraction, Outcome
+from vsatool.readers.files.archives import ARCHIVE_SUFFIXES
 from vsatool.readers.files.notes import FileNote, skipped, skipped_for
-from vsatool.readers.files.sources import Scratch, Source, suffix_of
+from vsatool.readers.files.sources import FileFacts, Scratch, Source, suffix_of
 from vsatool.readers.folder_listing import CutFile, Folder, FolderFile
-from vsatool.readers.folder_reading import FileGroup, FolderReading, cost_of
+from vsatool.readers.folder_reading import FileGroup, FolderPlace, cost_of
 from vsatool.readers.formats import all_formats, open_reader
+from vsatool.readers.formats.whole_files import FileReading
 from vsatool.readers.pieces import (
     GuardedPiece,
     NotePiece,
-    Piece,
+    PartOfFiles,
     checked_entries,
-    clues_of,
     ends_a_group,
-    entries_of,
     partial_fault,
     pieces_of,
 )
@@ -42,6 +42,7 @@ from vsatool.readers.reader import (
     notes_on_unused,
 )
 from vsatool.readers.settings import TextSettings
+from vsatool.readers.typed_cells import typed_cells
 
 SHARD_BYTES = 1 << 23
 _FILES_THAT_NAME_FIELDS = 100  # each is read twice, so a folder of small JSON files cannot all do so
@@ -50,17 +51,17 @@ _FILES_THAT_NAME_FIELDS = 100  # each is read twice, so a folder of small JSON f
 class CorpusPart(NamedTuple):
     """A piece of one large source, or several small ones, that a worker can read by itself. It can be pickled."""
 
-    pieces: list[Piece]
+    pieces: list[PartOfFiles]
     field_names: list[str]  # that are known before reading
     with_fields: bool
     extraction: Extraction
     known: Mapping[bytes, Outcome] | None = None  # what an earlier build extracted, by the digest of its bytes
 
     def clues(self) -> Iterable[bytes]:
-        return chain.from_iterable(map(clues_of, self.pieces))
+        return chain.from_iterable(piece.clues() for piece in self.pieces)
 
     def read(self) -> Documents:
-        entries = chain.from_iterable(map(entries_of, self.pieces))
+        entries = chain.from_iterable(piece.entries() for piece in self.pieces)
         whole = assembled(entries, self.extraction, self.known or {})
         fields = [self._fields_of(piece) for piece in whole.pieces]
         names = list(dict.fromkeys(name for batch in fields for name in batch.columns))
@@ -74,9 +75,16 @@ class CorpusPart(NamedTuple):
         return documents
 
     def _fields_of(self, piece: Documents) -> Batch:
-        if self.with_fields and piece.fields.columns:
-            return respelt(piece.fields, self.field_names)
-        return Batch({}, piece.fields.places)
+        places = piece.fields.places
+        columns = piece.fields.columns | _properties(piece.files) if self.with_fields else {}
+        return respelt(Batch(columns, places), self.field_names) if columns else Batch({}, places)
+
+
+def _properties(files: Sequence[FileFacts | None]) -> dict[str, Cells]:
+    """The fields that files make up for themselves. One more than the limit is enough to show that it was passed."""
+    by_file = [(file and file.properties) or {} for file in files]
+    names = islice(dict.fromkeys(chain.from_iterable(by_file)), MOST_FIELDS + 1)
+    return {name: typed_cells([properties.get(name) for properties in by_file]) for name in names}
 
 
 def _only(batch: Batch, names: set[str]) -> Batch:
@@ -105,7 +113,7 @@ class CorpusInput:
         self._record_suffixes = {suffix for format_ in all_formats() for suffix in format_.record_suffixes}
         suffixes = [_files_by_suffix(source) for source in sources]
         # A table among a folder's text files is one more document; a folder of nothing but tables holds records.
-        self._has_text_files = not self._record_suffixes.issuperset(chain.from_iterable(suffixes))
+        self._has_text_files = not (self._record_suffixes | ARCHIVE_SUFFIXES).issuperset(chain.from_iterable(suffixes))
         self._readers: dict[str, Reader] = {}  # of the sources that are cut here, by label
         self._samples: list[Reader] = []  # which show what a document is, and what fields there are
         self._units_of_text_files: set[str] = set()
@@ -135,7 +143,7 @@ class CorpusInput:
         """The parts in order, with small files together in one."""
         field_names = self.field_names
         usual_size = self.part_bytes // 2
-        pieces: list[Piece] = []
+        pieces: list[PartOfFiles] = []
         size = 0
         for name, piece in self._pieces():
             pieces.append(piece)
@@ -147,7 +155,7 @@ class CorpusInput:
         if pieces:
             yield CorpusPart(pieces, field_names, self._with_fields, self._extraction)
 
-    def _pieces(self) -> Iterator[tuple[bytes, Piece]]:
+    def _pieces(self) -> Iterator[tuple[bytes, PartOfFiles]]:
         """All the pieces, each with the name of its source."""
         for source in self._sources:
             pieces = self._folder_pieces(source) if isinstance(source, Folder) else self._cut(source)
@@ -155,11 +163,11 @@ class CorpusInput:
             for piece in pieces:
                 yield name, piece
 
-    def _cut(self, source: Source) -> Iterator[Piece]:
+    def _cut(self, source: Source) -> Iterator[PartOfFiles]:
         layout = self._layout("" if self._alone else f"{source.label}:")
         return pieces_of(self._reader(source), self.part_bytes, layout)
 
-    def _cut_large_file(self, folder: Folder, file: FolderFile) -> Iterator[Piece]:
+    def _cut_large_file(self, folder: Folder, file: FolderFile) -> Iterator[PartOfFiles]:
         source = folder.source(file)
         key = xxh3_128_digest(source.label.encode() + file.digest, seed=self._has_text_files)
         if key in folder.earlier_faults:
@@ -185,9 +193,9 @@ class CorpusInput:
             return skipped_for(error, source)
         return None
 
-    def _folder_pieces(self, folder: Folder) -> Iterator[Piece]:
-        layout = self._layout("")
-        reading = FolderReading(folder.name, folder.path, folder.prefix, self._settings, layout, self._has_text_files)
+    def _folder_pieces(self, folder: Folder) -> Iterator[PartOfFiles]:
+        place = FolderPlace(folder.name, folder.path, folder.prefix)
+        reading = FileReading(self._settings, self._layout(""), self._has_text_files)
         group: list[FolderFile] = []
         group_cost = 0
         for file in folder.files:
@@ -199,19 +207,20 @@ class CorpusInput:
                 if not ends_a_group(file.name, cost, group_cost, self.part_bytes // 2):
                     continue
             if group:
-                yield FileGroup(reading, group)
+                yield FileGroup(place, reading, group)
                 group, group_cost = [], 0
             if is_cut:
                 yield from self._cut_large_file(folder, file)
         if group:
-            yield FileGroup(reading, group)
+            yield FileGroup(place, reading, group)
 
     def _may_hold_many(self, source: Source) -> bool:
         """Whether a file may be more than one document."""
         try:
-            return self._open(source).unit != "file"
+            reader = self._open(source)
         except VsaError:  # which cutting it will meet again
             return True
+        return reader.holds_files or reader.unit != "file"
 
     def _sample_folder(self, folder: Folder, files_by_suffix: dict[str, list[FolderFile]]) -> None:
         """Only files of records are opened. Any other is one document, unless the user says otherwise."""

@@ -20,7 +20,16 @@ from vsatool.readers.extracts import Extractor, Unreadable
 from vsatool.readers.files.library_process import LibraryProcess, ReaderLost
 from vsatool.readers.typed_cells import clean
 
-_LIBRARIES = ("pypdfium2", "lxml", "python-calamine", "striprtf", "webencodings")  # that decide what text a file gives
+# These decide what text a file gives.
+_LIBRARIES = (
+    "pypdfium2",
+    "lxml",
+    "pyromark",
+    "PyYAML",
+    "python-calamine",
+    "asn1crypto",
+    "webencodings",
+)
 
 
 class Request(NamedTuple):

@@ -261,7 +261,7 @@ def source_in(folder: str, path: str, prefix: str, file: FolderFile, encoding: s
         name=f"{folder.removesuffix('/')}/{within}",
         label=label_in(prefix, file.name),
         path=f"{path}/{within}",
-        in_folder=True,
+        within=within,
         suffix=suffix_of(within),
         encoding=encoding,
         stored_size=file.size,

@@ -1,6 +1,5 @@
 """Reading a folder's files on workers: first for their digests, and then in groups for their text."""
 
-import codecs
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -15,14 +14,10 @@ from vsatool.core.errors import VsaError
 from vsatool.readers.extraction import too_large
 from vsatool.readers.files import notes
 from vsatool.readers.files.notes import FileNote, cause_in
-from vsatool.readers.files.shards import unix_lines
-from vsatool.readers.files.sources import Scratch, Source, facts_of, is_surely_text, temporary_files, whole_seconds
+from vsatool.readers.files.sources import Source, is_surely_text, temporary_files, whole_seconds
 from vsatool.readers.folder_listing import UNTRUSTED, Folder, FolderFile, label_in, source_in
-from vsatool.readers.formats import is_read_in_folders, open_reader
-from vsatool.readers.formats.plain_text import PlainTextReader
-from vsatool.readers.pieces import Entry, FileText, PartOfFiles, check_words, checked_entries, clue_to_path, pieces_of
-from vsatool.readers.reader import DocumentLayout, Documents, Probe, Reader
-from vsatool.readers.settings import TextSettings
+from vsatool.readers.formats.whole_files import FileReading, can_be_read
+from vsatool.readers.pieces import BYTES_A_FILE_COSTS, Entry, PartOfFiles, clue_to_path
 
 _LONGEST_TURN = 0.2  # seconds; a longer one is spent waiting for a disk or a server, which threads can do together
 
@@ -36,7 +31,6 @@ _FILES_IN_A_TASK = 1000
 _BYTES_IN_A_TASK = 1 << 26
 
 _READINGS = 4  # of a file that is changing, before it is left for the next build
-_BYTES_A_FILE_COSTS = 1500  # as much work as so many bytes of text
 
 
 class _Turns:
@@ -161,7 +155,7 @@ def _digest_if_small_text(path: bytes, size: int) -> bytes | None:
 
 def _finding(source: Source) -> bytes | str | None:
     try:
-        return bytes.fromhex(source.digest()) if _can_be_read(source) else NOT_TEXT
+        return bytes.fromhex(source.digest()) if can_be_read(source) else NOT_TEXT
     except VsaError as error:
         return cause_in(error, source) if _may_exist(source.name) else None
 
@@ -175,22 +169,10 @@ def _may_exist(path: str) -> bool:
     return True
 
 
-def _can_be_read(source: Source) -> bool:
-    if source.is_text():
-        return True
-    with temporary_files() as scratch:
-        return is_read_in_folders(Probe(source, TextSettings(), scratch, for_corpus=True, alone=False, among_text=True))
-
-
-class FolderReading(NamedTuple):
-    """How all the files of one folder are read."""
-
+class FolderPlace(NamedTuple):
     name: str
     path: str
     prefix: str
-    settings: TextSettings
-    layout: DocumentLayout
-    among_text: bool
 
 
 class _Content(Struct):
@@ -199,88 +181,40 @@ class _Content(Struct):
 
 
 class FileGroup(PartOfFiles):
-    def __init__(self, reading: FolderReading, files: list[FolderFile]) -> None:
+    def __init__(self, place: FolderPlace, reading: FileReading, files: list[FolderFile]) -> None:
+        self.place = place
         self.reading = reading
         self.files = files
+        self.size = sum(map(cost_of, files))
 
-    def __getstate__(self) -> tuple[FolderReading, bytes]:
+    def __getstate__(self) -> dict[str, Any]:
         """Pickling each file would take many times as long."""
-        return self.reading, msgpack.encode(self.files)
+        return vars(self) | {"files": msgpack.encode(self.files)}
 
-    def __setstate__(self, state: tuple[FolderReading, bytes]) -> None:
-        self.reading, files = state
-        self.files = msgpack.decode(files, type=list[FolderFile])
-
-    @property
-    def size(self) -> int:
-        return sum(map(cost_of, self.files))
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, files=msgpack.decode(state["files"], type=list[FolderFile]))
 
     def identity(self) -> tuple[object, object]:
         """What decides the documents, wherever the folder lies; and what else decides their fields."""
-        _, _, *how = self.reading
         contents = [(file.name, file.digest) for file in self.files]
-        return (how, contents), [file.modified for file in self.files]
+        return (self.place.prefix, self.reading, contents), [file.modified for file in self.files]
 
     def clues(self) -> Iterable[bytes]:
-        """What a mailbox or a compressed file holds has digests of its own, and so is found by the path."""
+        """What a mailbox, an archive or a compressed file holds has digests of its own, and so is found by the path."""
         for file in self.files:
             yield file.digest
-            yield clue_to_path(label_in(self.reading.prefix, file.name))
+            yield clue_to_path(label_in(self.place.prefix, file.name))
 
     def entries(self) -> Iterator[Entry]:
-        folder, path, prefix, settings, *_ = self.reading
-        sources = [source_in(folder, path, prefix, file, settings.encoding) for file in self.files]
+        sources = [source_in(*self.place, file, self.reading.settings.encoding) for file in self.files]
         with turn_to_read():
             contents = list(map(_settled_content, sources, self.files))
         with temporary_files() as scratch:
             for source, content in zip(sources, contents, strict=True):
                 if content.note:
                     yield content.note
-                if content.data is None:
-                    continue
-                try:
-                    yield from self._parse(source, content.data, scratch)
-                except VsaError as error:
-                    yield notes.skipped_for(error, source)
-
-    def _parse(self, source: Source, data: bytes, scratch: Scratch) -> list[Entry]:
-        """All of a file's entries, or none."""
-        reading = self.reading
-        source.hold(data)
-        reader = open_reader(Probe(source, reading.settings, scratch, True, False, reading.among_text))
-        if _is_one_text_as_it_is(reader, data):
-            check_words(data, source.name)
-            return [FileText(source.label, unix_lines(data), 1, facts_of(source))]
-        layout = reading.layout._replace(key_prefix=f"{source.label}:")
-        entries: list[Entry] = []
-        for piece in pieces_of(reader, limits.RECORD_BYTES, layout):
-            entries += [_with_notes_on(source.label, entry) for entry in checked_entries(piece)]
-        return [*entries, *notes.encoding_notes(source), *notes.about(source.label, reader.notes)]
-
-
-def _is_one_text_as_it_is(reader: Reader, data: bytes) -> bool:
-    """Whether a file is one document of plain UTF-8. Most are, and need no costly recoding and cutting."""
-    source = reader.source
-    if not isinstance(reader, PlainTextReader) or reader.unit != "file" or source.encoding:
-        return False
-    if source.is_compressed or data.startswith(codecs.BOM_UTF8) or b"\0" in data:
-        return False
-    if reader.is_json and b"\\" in data:
-        return False
-    try:
-        data.decode()
-    except UnicodeDecodeError:
-        return False
-    return True
-
-
-def _with_notes_on(label: str, entry: Entry) -> Entry:
-    """Notes that name a file are kept with it, so that the next build can tell that they have been reported."""
-    if not isinstance(entry, Documents) or not entry.notes:
-        return entry
-    on_the_file = [note for note in entry.notes if note.startswith(label)]
-    general = tuple(note for note in entry.notes if note not in on_the_file)
-    return entry._replace(notes=general, file_notes=(*entry.file_notes, *notes.about(label, on_the_file)))
+                if content.data is not None:
+                    yield from self.reading.entries(source, content.data, scratch)
 
 
 def _settled_content(source: Source, file: FolderFile) -> _Content:
@@ -309,4 +243,4 @@ def _settled_content(source: Source, file: FolderFile) -> _Content:
 
 
 def cost_of(file: FolderFile) -> int:
-    return file.size + _BYTES_A_FILE_COSTS
+    return file.size + BYTES_A_FILE_COSTS

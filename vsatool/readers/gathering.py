@@ -13,9 +13,10 @@ from vsatool.analysis.stop_words import ENGLISH
 from vsatool.analysis.tokens import WHOLE_WORDS, Tokenizer
 from vsatool.core.access import Audience, audience_of_path, common_audience
 from vsatool.core.errors import VsaError, setting
+from vsatool.readers.files.archives import ARCHIVE_SUFFIXES
 from vsatool.readers.files.notes import FileNote, encoding_notes, merged, skipped, some_of
 from vsatool.readers.files.shards import read_lines
-from vsatool.readers.files.sources import Scratch, Source, one_source
+from vsatool.readers.files.sources import Scratch, Source, one_source, suffix_of
 from vsatool.readers.folder_listing import UNTRUSTED, Folder, FolderFile, exclusion_by, folder_of_label, stamp_of
 from vsatool.readers.folder_reading import Mapper, examine
 from vsatool.readers.formats.frame import FrameSource, is_frame
@@ -91,7 +92,7 @@ class Inputs:
         elif os.path.realpath(path) in self._own_files:
             raise VsaError(f"{path}: is both an input and the output; give {setting('store')} another name")
         else:
-            self.sources.append(one_source(path, self._encoding, self._scratch, prefix))
+            self.sources.append(one_source(path, self._encoding, self._scratch, prefix, may_be_folder))
             file = _STANDARD_INPUT if path == "-" else path
             if os.path.isfile(file):
                 self._named_files.append(file)
@@ -105,6 +106,10 @@ class Inputs:
     def has_unknown_origin(self) -> bool:
         """Whether some input came through a pipe or from memory, which does not show who may read it."""
         return len(self._named_files) < len(self.files)
+
+    def has_archives(self) -> bool:
+        in_folders = {suffix_of(os.fsdecode(file.name)) for folder in self.folders for file in folder.files}
+        return not ARCHIVE_SUFFIXES.isdisjoint(in_folders.union(source.suffix for source in self.files))
 
     def files_in_folders(self) -> Counter[str]:
         """How many files lie directly in each folder, by its label."""

@@ -20,6 +20,8 @@ from vsatool.readers.reader import PAGES, DocumentLayout, DocumentPart, Document
 _SPACE = re.compile(rb"\s")
 _MOST_BYTES_IN_A_CHARACTER = 4
 
+BYTES_A_FILE_COSTS = 1500  # as much work as so many bytes of text
+
 
 class FileText(Struct, gc=False):
     """One file or message. It costs far less than `Documents`, and a folder may have a million."""
@@ -37,6 +39,7 @@ class Unextracted(Struct, frozen=True):
     facts: FileFacts
     name_if_alone: str | None = None  # for the error, if the file is the whole input and so cannot be left out
     is_numbered: bool = False  # whether it is a mailbox's message
+    holder: str = ""  # the label of the folder's file that it comes from, which may be an archive
 
 
 Entry: TypeAlias = Documents | FileText | Unextracted | FileNote
@@ -45,10 +48,7 @@ Entry: TypeAlias = Documents | FileText | Unextracted | FileNote
 class PartOfFiles(ABC):
     """A part that gives entries. It can be pickled."""
 
-    @property
-    @abstractmethod
-    def size(self) -> int:
-        """About how many bytes of input it covers."""
+    size: int  # about how many bytes of input it covers
 
     @abstractmethod
     def entries(self) -> Iterator[Entry]: ...
@@ -62,37 +62,23 @@ class PartOfFiles(ABC):
         """What decides the documents' text, and what else decides their keys and fields."""
 
 
-Piece: TypeAlias = DocumentPart | PartOfFiles
-
-
-def entries_of(piece: Piece) -> Iterator[Entry]:
-    return piece.entries() if isinstance(piece, PartOfFiles) else iter([piece.read()])
-
-
-def clues_of(piece: Piece) -> Iterable[bytes]:
-    return piece.clues() if isinstance(piece, PartOfFiles) else ()
-
-
 def clue_to_path(label: str) -> bytes:
     return xxh3_128_digest(label.encode())
 
 
-def pieces_of(reader: Reader, part_bytes: int, layout: DocumentLayout) -> Iterator[Piece]:
-    is_one_of_several = bool(layout.key_prefix)
+def pieces_of(reader: Reader, part_bytes: int, layout: DocumentLayout) -> Iterator[PartOfFiles]:
+    facts = None
+    if reader.unit == "file":
+        facts = facts_of(reader.source)
+    elif reader.unit == "record" and layout.key_prefix:  # the file is one of several
+        facts = FileFacts(reader.source.label)
     for part in reader.document_parts(part_bytes, layout):
-        if isinstance(part, PartOfFiles):
-            yield part
-        elif reader.unit == "file":
-            yield _WithFacts(part, facts_of(reader.source))
-        elif reader.unit == "record" and is_one_of_several:
-            yield _TracedRecords(part, FileFacts(reader.source.label))
-        else:
-            yield part
+        yield part if isinstance(part, PartOfFiles) else _WithFacts(part, facts)
 
 
-def checked_entries(piece: Piece) -> list[Entry]:
+def checked_entries(piece: PartOfFiles) -> list[Entry]:
     """Raises now what would otherwise be raised when the file could no longer be left out."""
-    entries = list(entries_of(piece))
+    entries = list(piece.entries())
     for entry in entries:
         if isinstance(entry, Documents):
             check_documents(entry)
@@ -100,53 +86,40 @@ def checked_entries(piece: Piece) -> list[Entry]:
 
 
 class _WithFacts(PartOfFiles):
-    def __init__(self, part: DocumentPart, facts: FileFacts) -> None:
+    """Documents that are given their file. Records are given their line too, where the format has lines."""
+
+    def __init__(self, part: DocumentPart, facts: FileFacts | None) -> None:
         self._part = part
         self._facts = facts
-
-    @property
-    def size(self) -> int:
-        return self._part.size
+        self.size = part.size
 
     def identity(self) -> tuple[object, object]:
-        facts, modified = self._facts.identity()
-        return (self._part, facts), modified
+        facts, status = self._facts.identity() if self._facts else (None, None)
+        return (self._part, facts), status
 
     def entries(self) -> Iterator[Entry]:
-        yield self._documents()
-
-    def _documents(self) -> Documents:
         documents = self._part.read()
-        return documents._replace(files=[self._facts] * len(documents.keys))
-
-
-class _TracedRecords(_WithFacts):
-    """Records that are given their file and, where the format has lines, their line."""
-
-    def _documents(self) -> Documents:
-        documents = super()._documents()
         places = documents.fields.places
-        if places.nouns != ["line"]:
-            return documents
-        return documents._replace(first_lines=[PAGES - line for line in places.numbers.tolist()])
+        if self._facts and not documents.files:
+            documents = documents._replace(files=[self._facts] * len(documents.keys))
+        if self._facts and not self._facts.type and places.nouns == ["line"]:
+            documents = documents._replace(first_lines=[PAGES - line for line in places.numbers.tolist()])
+        yield documents
 
 
 class GuardedPiece(PartOfFiles):
     """A piece of a large file in a folder. A fault only marks the file, and the build then starts again without it."""
 
-    def __init__(self, piece: Piece, label: str) -> None:
+    def __init__(self, piece: PartOfFiles, label: str) -> None:
         self._piece = piece
         self._label = label
-
-    @property
-    def size(self) -> int:
-        return self._piece.size
+        self.size = piece.size
 
     def identity(self) -> tuple[object, object]:
         return self._piece, None
 
     def clues(self) -> Iterable[bytes]:
-        return clues_of(self._piece)
+        return self._piece.clues()
 
     def entries(self) -> Iterator[Entry]:
         try:
@@ -158,12 +131,10 @@ class GuardedPiece(PartOfFiles):
 class NotePiece(PartOfFiles):
     """Stands where a file's documents would."""
 
+    size = 0
+
     def __init__(self, note: FileNote) -> None:
         self._note = note
-
-    @property
-    def size(self) -> int:
-        return 0
 
     def identity(self) -> tuple[object, object]:
         return self._note, None

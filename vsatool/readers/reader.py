@@ -21,7 +21,6 @@ from vsatool.core.errors import VsaError, setting, shown
 from vsatool.readers.batching import ReadyPart, SiftedBatch, check_width, distinct_names, skipped_in, skipped_notes
 from vsatool.readers.extraction import Outcome
 from vsatool.readers.extracts import Extractor
-from vsatool.readers.files.decoding import NOTEBOOK_SUFFIX
 from vsatool.readers.files.library_process import LibraryProcess
 from vsatool.readers.files.notes import FileNote
 from vsatool.readers.files.shards import head
@@ -129,18 +128,14 @@ class Probe:
     @property
     def may_guess(self) -> bool:
         """Whether the first lines may decide the format. Among a corpus's several files, only a suffix does."""
-        return not self.for_corpus or (self.may_hold_many and not self.unit)
-
-    @property
-    def may_hold_many(self) -> bool:
-        """Whether a corpus's file is many documents by default. A notebook is one, even if it is the whole input."""
-        return self.alone and self.source.suffix != NOTEBOOK_SUFFIX
+        return not self.for_corpus or (self.alone and not self.unit)
 
 
 class Reader(ABC):
     """An opened source. It holds no open file and little memory, as a corpus may have a million of them."""
 
     unit = "record"  # what one document is
+    holds_files = False  # as an archive does
     fixed_columns = True  # False if records may bring columns that `names` lacks, or lack some
     suggests_decimal_comma = False
     has_sheets = False

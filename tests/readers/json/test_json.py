@@ -170,7 +170,7 @@ def test_small_files_share_their_fields():
     assert [documents.fields.places.of(number) for number in (1, 2)] == ["a.jsonl, line 2", "b.jsonl, line 1"]
 
 
-@pytest.mark.parametrize("name", ["a.json", "a.ipynb", "a.jsonl", "a.json.gz"])
+@pytest.mark.parametrize("name", ["a.json", "a.har", "a.jsonl", "a.json.gz"])
 @pytest.mark.parametrize("word", ["pangolin", "Zürich", "野", "tabbed", "new"])
 def test_escapes_hide_no_word_of_a_document(build, name, word):
     data = json.dumps({"note": "first line\npangolin Zürich \U0001f600野\ttabbed C:\\new \0\ud800"}).encode()

@@ -11,6 +11,8 @@ UNSPACED = (
 )
 _WRAP = rf"\n(?<={UNSPACED}\n)[ \t]*+(?={UNSPACED})"  # begins with a literal, which is many times quicker to seek
 
+_TERMINAL_CODE = r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\a\x1b\n]*+(?:\a|\x1b\\)|[ -/]*+[0-~])"
+
 LINE_END_HYPHEN = "\ufffe"  # what pdfium gives for a hyphen and the line break after it
 
 _LIGATURE = "[\ufb00-\ufb06]"
@@ -38,6 +40,11 @@ def unwrapped(text: str) -> str:
 
 def with_unix_lines(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def without_colours(text: str) -> str:
+    """The text without a terminal's escape sequences (ECMA-48), which would hide the words that they touch."""
+    return re.sub(_TERMINAL_CODE, "", text) if "\x1b" in text else text
 
 
 def plain_page(text: str) -> str:

@@ -11,6 +11,7 @@ from vsatool.core.errors import VsaError, shown
 
 ZIP_MAGIC = b"PK\3\4"
 COMPOUND_FILE_MAGIC = b"\xd0\xcf\x11\xe0"  # which old or encrypted Office files have in its place
+ARCHIVE_SUFFIXES = frozenset([".zip", ".tar", ".tgz", ".tbz", ".tbz2", ".txz", ".tzst"])
 _MARKS_OF_A_DOCUMENT = {"[Content_Types].xml", "mimetype", "xl/workbook.xml", "META-INF/manifest.xml"}
 _PAPERWORK = re.compile(r"(read[ _-]?me|licen[cs]e|copying|copyright|notice|citation)(?![a-z])", re.IGNORECASE)
 _TABLE_SUFFIXES = {".csv", ".tsv", ".jsonl", ".parquet", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
@@ -22,6 +23,10 @@ _ENCRYPTED = 1  # among a member's flags
 class Member(NamedTuple):
     name: str
     passed_over: list[str]
+
+
+class SeveralFiles(VsaError):
+    """A zip that holds more than one file of data, as only a corpus's may."""
 
 
 def only_member(name: str, file: IO[bytes]) -> Member | None:
@@ -50,7 +55,7 @@ def _the_data(name: str, files: list[ZipInfo]) -> ZipInfo:
         raise VsaError(f"{name}: the zip holds no table or text file")
     if len(candidates) > 1:
         listed = ", ".join(shown(entry.filename) for entry in candidates[:_MOST_LISTED])
-        raise VsaError(
+        raise SeveralFiles(
             f"{name}: the zip holds {len(candidates):,} files, among them {listed}; unpack it, and name those to read"
         )
     return candidates[0]

@@ -20,7 +20,7 @@ from msgspec import Struct
 from xxhash import xxh3_128
 
 from vsatool.core.errors import VsaError, setting
-from vsatool.readers.files.archives import Member, only_member
+from vsatool.readers.files.archives import Member, SeveralFiles, only_member
 from vsatool.readers.files.compression import COMPRESSIONS, compression_of
 from vsatool.readers.files.decoding import Recoder, check_encoding
 
@@ -30,9 +30,20 @@ _MAGIC_BYTES = 16
 _READ_BYTES = 1 << 20
 _SAMPLE_BYTES = 8192  # that tell text from other files
 _NOT_TEXT = (b"%PDF", b"\x89PNG", b"GIF87a", b"GIF89a", b"\xff\xd8\xff", b"PK\3\4", b"\x89VSA")
+_TAR_MAGIC, _TAR_MAGIC_AT = (b"ustar\0", b"ustar  \0"), 257
 _COMPRESSED = tuple(magic for compression in COMPRESSIONS.values() for magic in compression.magic)
 
 PLAIN_TEXT = "text"  # the type of a file that has no suffix
+# The fields of a note whose kinds are fixed.
+NOTE_FIELDS = {
+    "title": "text",
+    "author": "text",
+    "date": "date",
+    "tags": "tags",
+    "categories": "tags",
+    "keywords": "tags",
+    "aliases": "tags",
+}
 
 
 @dataclass
@@ -43,7 +54,7 @@ class Source:
     label: str
     path: str | None = None
     spool: IO[bytes] | None = None  # what came through a pipe or from memory
-    in_folder: bool = False
+    within: str = ""  # its path within a folder or an archive, if it lies in one
     suffix: str = ""  # in lower case, without that of the compression
     encoding: str | None = None  # as the user named it
     member: Member | None = None  # what is read, if this is a zip
@@ -58,6 +69,10 @@ class Source:
     def from_path(cls, path: str, label: str, encoding: str | None) -> "Source":
         label = os.fsencode(label).decode(errors="replace")
         return cls(path, label, os.path.abspath(path), suffix=suffix_of(path), encoding=encoding)
+
+    @property
+    def in_folder(self) -> bool:
+        return bool(self.within)
 
     @property
     def verbatim(self) -> bool:
@@ -138,7 +153,7 @@ class Source:
         """Whether the encoding puts NUL bytes within ordinary letters."""
         if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
             return True
-        return b"\0" in "a".encode(self.encoding or "ascii")
+        return b"\0" in "a".encode(Recoder(self.encoding).encoding)
 
     def blocks(self) -> Generator[bytes, None, None]:
         """The text as valid UTF-8, without a byte order mark."""
@@ -189,13 +204,23 @@ def spooled(name: str, blocks: Iterable[bytes], scratch: Scratch, encoding: str 
     return Source(name, name, spool=spool, suffix=suffix, encoding=encoding, stored_size=spool.tell())
 
 
-def one_source(path: str, encoding: str | None, scratch: Scratch, label: str | None = None) -> Source:
-    """A file, a pipe, or `-` for standard input. A zip stands for the one file of data that it holds."""
+def one_source(
+    path: str, encoding: str | None, scratch: Scratch, label: str | None = None, may_hold_files: bool = False
+) -> Source:
+    """A file, a pipe, or `-` for standard input. A zip that holds one file of data stands for that file."""
     source = _file_or_pipe(path, encoding, scratch, label)
-    with source.open_raw() as file:
-        source.member = only_member(source.name, file)
+    try:
+        with source.open_raw() as file:
+            source.member = only_member(source.name, file)
+    except SeveralFiles:
+        if not may_hold_files:
+            raise
+        source.suffix = ".zip"
     if source.member:
         source.suffix = suffix_of(source.member.name)
+    if may_hold_files and not source.suffix:
+        with source.open() as file:
+            source.suffix = ".tar" if file.read(_SAMPLE_BYTES).startswith(_TAR_MAGIC, _TAR_MAGIC_AT) else ""
     return source
 
 
@@ -235,10 +260,11 @@ class FileFacts(Struct, frozen=True, gc=False):
     size: int | None = None  # bytes
     modified: int | None = None  # seconds since 1970
     extracted: dict[str, str] | None = None  # such as its title
+    properties: dict[str, str] | None = None  # whatever else it says of itself; their kinds are inferred
 
     def identity(self) -> tuple[object, object]:
-        """A new modification time alone must not have the text indexed again."""
-        return (self.path, self.type, self.size, self.extracted), self.modified
+        """A new size or modification time alone must not have the text indexed again."""
+        return (self.path, self.type, self.extracted, self.properties), (self.size, self.modified)
 
 
 def facts_of(source: Source, type_: str | None = None) -> FileFacts:

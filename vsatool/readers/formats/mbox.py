@@ -152,10 +152,7 @@ class _Messages(StandalonePart):
         self._messages = run.messages
         self._content = HeldBytes(bytes(run.data), run.source.place_at(run.offset))
         self._ends_too_large = ends_too_large
-
-    @property
-    def size(self) -> int:
-        return self._content.size
+        self.size = self._content.size
 
     def identity(self) -> tuple[object, object]:
         return (self._label, self._content.digest, self._ends_too_large), self._first_number

@@ -1,5 +1,6 @@
-"""Text with no structure, in which a document is a file, a line or a paragraph."""
+"""Plain text and Markdown, in which a document is a file, a line or a paragraph."""
 
+import codecs
 import io
 import re
 from collections.abc import Iterator, Sequence
@@ -7,13 +8,25 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
+from vsatool.analysis.tokens import name_key
 from vsatool.core.batch import Batch
 from vsatool.core.errors import VsaError
 from vsatool.readers.batching import places_in
+from vsatool.readers.extractors.front_matter import BROKEN, split_front_matter
+from vsatool.readers.extractors.markdown import markdown_text
+from vsatool.readers.extractors.typesetting import with_unix_lines, without_colours
+from vsatool.readers.extracts import Unreadable
 from vsatool.readers.files.decoding import JSON_TEXT_SUFFIXES, unescaped
+from vsatool.readers.files.notes import FileNote
 from vsatool.readers.files.shards import Cut, Shard, after_last_line, cut_into_shards, never, unix_lines
+from vsatool.readers.files.sources import NOTE_FIELDS, FileFacts, Source, facts_of
+from vsatool.readers.pieces import Entry, FileText, check_words
 from vsatool.readers.reader import DocumentLayout, DocumentPart, DocumentReader, Documents, Format, Probe, Rank
+
+_MARKDOWN_SUFFIXES = {".md", ".markdown", ".mdown", ".mkd", ".mdx", ".rmd", ".qmd"}
+_FIELDS_OF_EVERY_FILE = {"path", "type", "size", "modified"}
 
 _MOST_LINES_IN_A_PARAGRAPH = 60  # on average, in wrapped prose
 _NARROWEST_MARGIN, _WIDEST_MARGIN = 30, 132
@@ -111,37 +124,109 @@ def recognises(probe: Probe) -> bool:
     return probe.for_corpus
 
 
+class _Text(NamedTuple):
+    data: bytes
+    facts: FileFacts | None
+    notes: tuple[FileNote, ...]
+
+
+class _Cleaning:
+    """Takes from a file what is no part of its text, and leaves each word on its line."""
+
+    def __init__(self, source: Source, has_fields: bool) -> None:
+        """Where the documents do not have the file's fields, front matter is text."""
+        self.label = source.label
+        self.suffix = source.suffix
+        self.facts = facts_of(source) if has_fields else None
+
+    def identity(self) -> tuple[object, object]:
+        facts, status = self.facts.identity() if self.facts else (None, None)
+        return (self.label, self.suffix, facts), status
+
+    def __call__(self, data: bytes) -> _Text:
+        data = unix_lines(data)
+        if self.suffix in JSON_TEXT_SUFFIXES:
+            data = unescaped(data)
+        if b"\x1b" in data:
+            data = without_colours(data.decode()).encode()
+        return self._of_markdown(data.decode()) if self.suffix in _MARKDOWN_SUFFIXES else _Text(data, self.facts, ())
+
+    def _of_markdown(self, text: str) -> _Text:
+        facts = self.facts
+        notes = []
+        if facts:
+            fields, text, is_broken = split_front_matter(text)
+            facts = _with_fields(facts, fields)
+            notes += [BROKEN] if is_broken else []
+        try:
+            text = markdown_text(text)
+        except Unreadable as cause:
+            notes.append(f"{cause}, so it was read as plain text")
+        return _Text(text.encode(), facts, tuple(FileNote(self.label, note) for note in notes))
+
+
+def _with_fields(facts: FileFacts, fields: dict[str, str]) -> FileFacts:
+    extracted, properties = {}, {}
+    for name, value in fields.items():
+        if name in NOTE_FIELDS:
+            extracted[name] = value
+        else:
+            properties[f"note_{name}" if name_key(name) in _FIELDS_OF_EVERY_FILE else name] = value
+    return replace(facts, extracted=extracted, properties=properties)
+
+
 class PlainTextReader(DocumentReader):
     def __init__(self, probe: Probe) -> None:
-        super().__init__(probe.source)
-        wrapped = wrapped_paragraphs(probe.head) if probe.may_hold_many and not probe.unit else None
+        source = probe.source
+        super().__init__(source)
+        self.unit = probe.unit or ("line" if probe.alone else "file")
+        is_guessed = probe.alone and not probe.unit
+        wrapped = wrapped_paragraphs(probe.head) if is_guessed or self.unit == "paragraph" else None
         self._paragraphs = wrapped or Paragraphs()
-        guessed_unit = "line" if wrapped is None else "paragraph"
-        self.unit = probe.unit or (guessed_unit if probe.may_hold_many else "file")
-        self.is_json = probe.source.suffix in JSON_TEXT_SUFFIXES
+        self._is_markdown = source.suffix in _MARKDOWN_SUFFIXES
+        has_fields = self.unit != "line"
+        if is_guessed:
+            self.unit = "line" if wrapped is None else "paragraph"
+            has_fields = self._is_markdown and bool(split_front_matter(with_unix_lines(probe.head)).fields)
+        self._cleaning = _Cleaning(source, has_fields)
+
+    def entries_if_simple(self, data: bytes) -> list[Entry]:
+        """Those of a file that is one document in plain UTF-8. Most are, and need no costly recoding and cutting."""
+        source = self.source
+        if self.unit != "file" or source.encoding or source.is_compressed:
+            return []
+        if data.startswith(codecs.BOM_UTF8) or b"\0" in data:
+            return []
+        try:
+            data.decode()
+        except UnicodeDecodeError:
+            return []
+        text, facts, notes = self._cleaning(data)
+        assert facts
+        check_words(text, source.name)
+        return [FileText(source.label, text, 1, facts), *notes]
 
     def document_parts(self, part_bytes: int, layout: DocumentLayout) -> Iterator[DocumentPart]:
         source = self.source
         empty = True
         cuts: dict[str, Cut] = {"file": never, "line": after_last_line, "paragraph": self._paragraphs.after_last}
-        for shard in cut_into_shards(source, cuts[self.unit], part_bytes):
+        cut = never if self._is_markdown else cuts[self.unit]  # what a line of Markdown means depends on the others
+        for shard in cut_into_shards(source, cut, part_bytes):
             empty = False
-            pieces = shard.split(_MOST_LINES_IN_A_PART) if self.unit == "line" else [shard]
-            for piece in pieces:
-                yield _TextPart(piece, self.unit, self._paragraphs, source.label, layout.key_prefix, self.is_json)
+            for piece in shard.split(_MOST_LINES_IN_A_PART) if cut is after_last_line else [shard]:
+                yield _TextPart(piece, self.unit, self._paragraphs, self._cleaning, layout.key_prefix)
         if empty and self.unit != "file":
             raise VsaError(f"{source.name}: the file is empty")
         if empty:
-            yield _TextPart(Shard(source.name, 1, b""), self.unit, self._paragraphs, source.label, layout.key_prefix)
+            yield _TextPart(Shard(source.name, 1, b""), self.unit, self._paragraphs, self._cleaning, layout.key_prefix)
 
 
 class _TextPart(NamedTuple):
     shard: Shard
     unit: str
     paragraphs: Paragraphs
-    label: str
+    cleaning: _Cleaning
     key_prefix: str
-    is_json: bool = False
 
     @property
     def size(self) -> int:
@@ -150,9 +235,7 @@ class _TextPart(NamedTuple):
         return self.shard.size
 
     def read(self) -> Documents:
-        data = unix_lines(self.shard.read())
-        if self.is_json:
-            data = unescaped(data)
+        data, facts, notes = self.cleaning(self.shard.read())
         first_line = self.shard.first_line
         lines: Sequence[int]
         if self.unit == "file":
@@ -162,14 +245,22 @@ class _TextPart(NamedTuple):
         else:
             texts = list(io.BytesIO(data))
             lines = range(first_line, first_line + len(texts))
-        no_fields = Batch({}, places_in(self.label, "line", np.fromiter(lines, np.int64)))
-        keys = self._keys(lines)
-        is_numbered = self.unit != "file"
-        return Documents(keys, texts, no_fields, self.shard.name, has_numbered_keys=is_numbered, first_lines=lines)
+        if not texts and facts and (facts.extracted or facts.properties):  # a note of nothing but front matter
+            texts, lines = [b""], [1]
+        return Documents(
+            keys=self._keys(lines),
+            texts=texts,
+            fields=Batch({}, places_in(self.cleaning.label, "line", np.fromiter(lines, np.int64))),
+            name=self.shard.name,
+            file_notes=notes,
+            has_numbered_keys=self.unit != "file",
+            first_lines=lines,
+            files=[facts] * len(texts) if facts else (),
+        )
 
     def _keys(self, lines: Sequence[int]) -> list[str]:
         if self.unit == "file":
-            return [self.label]
+            return [self.cleaning.label]
         prefix = self.key_prefix
         return [f"{prefix}{line}" for line in lines]
 

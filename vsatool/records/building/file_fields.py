@@ -14,14 +14,14 @@ from vsatool.core.batch import Batch, Cells
 from vsatool.core.errors import VsaError, setting
 from vsatool.query.conditions import ColumnNames
 from vsatool.readers.batching import overlaid
-from vsatool.readers.files.sources import FileFacts
+from vsatool.readers.files.sources import NOTE_FIELDS, FileFacts
 from vsatool.readers.reader import Documents
 from vsatool.readers.typed_cells import typed_cells
 from vsatool.records.settings import RecordSettings
 
 _FILE_KINDS = {"path": "path", "title": "text", "type": "label", "size": "number", "modified": "date"}
 _MAIL_KINDS = {"from": "text", "to": "text", "subject": "text", "date": "date"}
-KINDS = _FILE_KINDS | _MAIL_KINDS
+KINDS = _FILE_KINDS | _MAIL_KINDS | NOTE_FIELDS
 _ROLES = {"title": "title", "subject": "title", "modified": "time", "date": "time"}
 
 _MAIL = "mail"
@@ -63,7 +63,9 @@ def _file_cells(files: Sequence[FileFacts | None], ignored: Collection[str]) -> 
     if not files:
         return {}
     has_mail = any(file is not None and file.type == _MAIL for file in files)
-    names: Collection[str] = KINDS if has_mail else _FILE_KINDS
+    given = {name for file in files if file and file.extracted for name in file.extracted}
+    given.update(_FILE_KINDS, _MAIL_KINDS if has_mail else ())
+    names = [name for name in KINDS if name in given]
     if not has_whole_files(files):
         names = ["path"]
     if "subject" in ignored:
@@ -148,7 +150,7 @@ def _fixed_column(name: str, has_title: bool) -> Column:
 
 def _can_share(own: Column, fixed: Column) -> bool:
     """A path and a type are searched in ways of their own, and a size in bytes is not one in metres."""
-    if fixed.kind == "text":
+    if fixed.kind in ("text", "tags"):
         return own.HAS_WORDS
     return own.kind == fixed.kind == "date"
 

@@ -1,0 +1,129 @@
+"""Markdown, front matter, logs and notebooks."""
+
+import json
+import random
+import re
+
+import pytest
+from readers.extracting import extracted
+from readers.reading import corpus_batches
+
+from vsatool.readers.extractors.front_matter import split_front_matter
+from vsatool.readers.extractors.markdown import markdown_text
+from vsatool.readers.extracts import Unreadable
+
+from support import write
+
+
+def keys(hits):
+    return sorted(hit.key for hit in hits)
+
+
+@pytest.mark.parametrize(
+    ("markdown", "text"),
+    [
+        ("## The [tide](http://a.b/c 'x') *tab*les", "The tide tables"),
+        ("the [tide][t] tables\n\n[t]: http://a.b", "the tide tables"),
+        ("the [[Tides 2024|tide]] [[tables]]", "the tide tables"),
+        ("the tide ![a chart](c.png) tables", "the tide tables a chart"),
+        ("the tide[^1] tables\n\n[^1]: of Hull", "the tide tables of Hull"),
+        ("> [!NOTE]\n> - [x] ring @ann, #urgent", "ring @ann, #urgent"),
+        ("#garden `a_b*c*` <https://a.b>", "#garden a_b*c* https://a.b"),
+        ("```sh\n# *not* [a](link)\n```", "# *not* [a](link)"),
+        ("|a|b|\n|-|-|\n|c|d|e|", "a b c d e"),
+        ('<p\nalign="center">cr&egrave;me<br><b>t</b>ea</p>\n\nList<String>', "crème tea List<String>"),
+        ("3. Januar", "3. Januar"),
+    ],
+)
+def test_markup_is_dropped(markdown, text):
+    assert " ".join(markdown_text(markdown).split()) == text
+
+
+def test_every_word_keeps_its_line():
+    marks = [
+        *"\n\n\n\n  \t*`[]|$é",
+        "\n\n",
+        "> ",
+        "- ",
+        "1. ",
+        "```",
+        "![",
+        "](u)",
+        "[[",
+        "]]",
+        "<b>",
+        "<div>",
+        "&#10;",
+    ]
+    generator = random.Random(0)
+    for _ in range(3000):
+        pieces = [generator.choice([f" w{number}w ", *generator.choices(marks, k=2)]) for number in range(30)]
+        source = "".join(pieces)
+        try:
+            lines = markdown_text(source).split("\n")
+        except Unreadable:
+            continue
+        for line, source_line in zip(lines, source.split("\n"), strict=True):
+            assert set(re.findall(r"w\d+w", line)) <= set(re.findall(r"w\d+w", source_line)), source
+
+
+@pytest.mark.parametrize(
+    "matter",
+    [
+        "---\nTitle: No\ntags: [a, b]\nby: {name: Ann}\n---",
+        "---\ntitle: 'No'\ntags:\n  - '#a'\n  - b\nby:\n  - name: Ann\nempty: ~\n...",
+        "---\ntitle: >\n  No\ntags: a b\nby.name: Ann\n---",
+        "+++\ntitle = 'No'\ntags = ['a', 'b']\n[by]\nname = 'Ann'\n+++",
+    ],
+)
+def test_front_matter(matter):
+    fields, text, _ = split_front_matter(f"{matter}\nbody")
+    assert fields == {"title": "No", "tags": "a, b", "by.name": "Ann"}
+    assert text == "\n" * matter.count("\n") + "\nbody"
+
+
+@pytest.mark.parametrize("content", ["title: a: kiln", "a kiln", "# kiln", "day: {{kiln}}", "kiln: " + "[" * 9999])
+def test_broken_front_matter_loses_no_text(content):
+    write("in/a.md", f"---\n{content}\n---\nbody")
+    [documents] = corpus_batches("in")
+    assert b"kiln" in documents.texts[0].split(b"\n")[1]
+
+
+@pytest.mark.parametrize("unit", [None, "paragraph"])
+def test_fields_can_be_asked_for(build, unit):
+    write("in/a.md", "---\ntitle: Kiln log\ntags: [clay]\ndate: 2025-03-01\nstars: 10\ntype: diary\n---\nred bowls")
+    write("in/b.md", "\ufeff---\r\ntags: garden, spring\r\ndate: 2023-03-01\r\nstars: 9\r\n---\r\nred clay")
+    write("in/c.txt", "red kiln")
+    index = build("corpus", "in", unit=unit)
+    a, b = ("a.md:8", "b.md:6") if unit else ("a.md", "b.md")
+    assert keys(index.query("title:kiln")) == keys(index.query("tags:clay")) == keys(index.query("diary")) == [a]
+    for condition, found in [("tags=garden", [b]), ("date>2024", [a]), ("stars>9", [a]), ("type=md", [a, b])]:
+        assert keys(index.query("red", where=condition)) == found
+    assert index.query("bowls")[0].line == 8
+
+
+def test_front_matter_is_text_where_lines_have_no_fields(build):
+    path = write("a.md", "---\ntitle: Kiln\n---\nbowls")
+    assert keys(build("corpus", path, unit="line").query("kiln")) == ["2"]
+
+
+def test_paragraphs_of_solid_prose():
+    prose = "This one begins with a long line that goes on about the mill by\nthe river, and wraps once more before it comes at last to its\nend.\n"  # noqa: E501
+    write("in/a.txt", prose * 40)
+    [documents] = corpus_batches("in", unit="paragraph")
+    assert documents.texts == [prose.encode()] * 40
+
+
+def test_colour_codes_are_dropped():
+    write("in/a.log", "\x1b[1;38;5;9mFail\x1b(B\x1b[mure\x1b[K\n\x1b]8;;http://a.b\x1b\\pump\x1b]8;;\a \x1b\ntwo")
+    [documents] = corpus_batches("in")
+    assert documents.texts == [b"Failure\npump \x1b\ntwo"]
+
+
+def test_a_notebook_gives_its_cells():
+    outputs = [{"text": ["\x1b[31mwet\n"]}, {"data": {"image/png": "AAAA", "text/plain": "<Figure>"}}]
+    cells = [{"cell_type": "markdown", "source": ["# [sea](u) ", "level"]}, {"source": "x = 1", "outputs": outputs}]
+    assert extracted("a.ipynb", json.dumps({"cells": cells})).text == "sea level\n\nx = 1\n\nwet"
+    assert extracted("a.ipynb", json.dumps({"worksheets": [{"cells": [{"input": ["y"]}]}]})).text == "y"
+    with pytest.raises(Unreadable, match="damaged"):
+        extracted("a.ipynb", "[]")

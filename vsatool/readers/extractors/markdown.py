@@ -1,0 +1,125 @@
+"""Markdown without its markup. Each word stays on the line where the file has it."""
+
+import html
+import re
+from functools import cache
+from typing import Any
+
+from vsatool.readers.extracts import Unreadable
+
+_EXTENSIONS = ("TABLES", "FOOTNOTES", "STRIKETHROUGH", "TASKLISTS", "WIKILINKS", "GFM", "MATH")
+_HTML_MARKUP = re.compile(r"(?is)<(script|style)\b.*?(?:</\1>|\Z)|</?([a-z][a-z0-9]*+)(?:[\s/][^<>]*+)?>|<!--|-->")
+_INLINE_TAGS = {"a", "abbr", "b", "code", "del", "em", "font", "i", "ins", "kbd", "mark", "s", "span", "strong", "u"}
+_ITEM_NUMBER = re.compile(rb"\s*+(\d++[.)])")
+
+
+def markdown_text(markdown: str) -> str:
+    """Lines must end in LF alone."""
+    import pyromark
+
+    writer = _Writer(markdown.encode())
+    try:
+        for event, span in pyromark.events_with_range(markdown, options=_options()):
+            if isinstance(event, dict):
+                [(kind, content)] = event.items()
+                writer.take(kind, content, span["start"], span["end"])
+    except BaseException as error:
+        if type(error).__name__ != "PanicException":  # a fault in Rust, whose class cannot be imported
+            raise
+        raise Unreadable("the Markdown parser fails on it") from None
+    return writer.text()
+
+
+@cache
+def _options() -> Any:
+    from pyromark import Options
+
+    return Options(sum(Options[f"ENABLE_{name}"] for name in _EXTENSIONS))
+
+
+class _Writer:
+    def __init__(self, source: bytes) -> None:
+        self._source = source
+        self._lines = [""] * (source.count(b"\n") + 1)
+        self._line = 0
+        self._counted_to = 0
+        self._pieces: list[str] = []  # of the current line
+        self._captions: list[str] = []  # of its images, which go last so that they cut no sentence
+        self._open_images = 0
+        self._html: list[str] = []  # the lines of a block, since a tag may span several
+        self._end_of_cell = 0
+
+    def take(self, kind: str, content: Any, start: int, end: int) -> None:
+        if kind == "Text":
+            is_reference = self._source.startswith(b"&#", start) and content == "\n"
+            self._write(start, " " if is_reference else content)
+        elif kind == "Start":
+            self._start(content, start)
+        elif kind == "End":
+            self._end(content, start, end)
+        elif kind == "Html":
+            self._html.append(content)
+        elif kind == "InlineHtml":
+            self._write(start, _without_tags(content))
+        elif kind in ("Code", "InlineMath", "DisplayMath"):
+            self._write(start, self._source[start:end].decode().strip("`"))
+
+    def text(self) -> str:
+        self._end_line()
+        return "\n".join(self._lines).replace("\0", " ")
+
+    def _start(self, tag: Any, start: int) -> None:
+        if tag == "Item" and (number := _ITEM_NUMBER.match(self._source, start)):  # which may be a day or a year
+            self._write(number.start(1), f"{number[1].decode()} ")
+        elif isinstance(tag, dict) and "Image" in tag:
+            self._open_images += 1
+
+    def _end(self, tag: Any, start: int, end: int) -> None:
+        if tag == "Image":
+            self._open_images -= 1
+            self._captions.append(" ")
+            self._pieces.append(" ")
+        elif tag == "HtmlBlock":
+            self._write(start, _without_tags("".join(self._html)))
+            self._html.clear()
+        elif tag == "TableCell":
+            self._pieces.append(" ")
+            self._end_of_cell = end
+        elif tag == "TableRow":  # the parser drops the cells that have no header
+            self._pieces.append(self._source[self._end_of_cell : end].decode().replace("|", " ").strip())
+
+    def _write(self, start: int, text: str) -> None:
+        if start > self._counted_to:
+            if line_breaks := self._source.count(b"\n", self._counted_to, start):
+                self._end_line()
+                self._line += line_breaks
+            self._counted_to = start
+        if "\n" not in text:
+            (self._captions if self._open_images else self._pieces).append(text)
+            return
+        first, *others = text.split("\n")
+        self._pieces.append(first)
+        for line in others:
+            if line_end := self._source.find(b"\n", self._counted_to) + 1:
+                self._write(line_end, "")
+            self._pieces.append(line)
+
+    def _end_line(self) -> None:
+        self._lines[self._line] = "".join([*self._pieces, " ", *self._captions]).strip()
+        self._pieces.clear()
+        self._captions.clear()
+
+
+def _without_tags(markup: str) -> str:
+    lines = _HTML_MARKUP.sub(_in_place_of, markup).split("\n")
+    return "\n".join(html.unescape(line).replace("\n", " ") for line in lines)
+
+
+def _in_place_of(markup: re.Match[str]) -> str:
+    """What only looks like a tag, as in `List<String>`, is text."""
+    from lxml.html.defs import tags
+
+    name = (markup[2] or "").lower()
+    if name and name not in tags and name not in _INLINE_TAGS:
+        return markup[0]
+    return "\n" * markup[0].count("\n") or ("" if name in _INLINE_TAGS else " ")

@@ -7,13 +7,15 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 from babel import Locale, localedata
+from babel.core import get_cldr_version
 from babel.dates import tokenize_pattern
 
 from vsatool.analysis.date_names import TABLE, WIDELY_USED, squeezed, without_accents
 
-HEADING = """\
+HEADING = f"""\
 # Written by scripts/date_names.py. A line has a language, its forms of a date, its months and its weekdays.
-# From the Unicode CLDR, by way of Babel. Copyright Unicode, Inc.; Unicode License v3, https://www.unicode.org/license.txt
+# From Unicode CLDR {get_cldr_version()}, by way of Babel.
+# Copyright Unicode, Inc.; Unicode License v3, https://www.unicode.org/license.txt
 """
 FIELDS = {"y": "Y", "M": "M", "L": "M", "d": "D", "E": "W", "c": "W"}
 PLAIN_FORMS = {"DMY", "MDY", "YMD", "MY", "YM"}  # which people write whatever their locale's patterns are

@@ -5,11 +5,14 @@ import subprocess
 import sys
 from datetime import UTC, date, datetime
 from itertools import product
+from pathlib import Path
 
 import pytest
 from babel import Locale, dates, localedata
+from babel.core import get_cldr_version
 
 from vsatool import VsaError
+from vsatool.analysis.date_names import TABLE
 from vsatool.analysis.dates import format_date, parse_date
 
 from support import keys, write
@@ -39,6 +42,8 @@ def test_what_is_no_date(text):
 
 
 def test_the_dates_of_every_locale_are_read_back():
+    if f"CLDR {get_cldr_version()}," not in Path(TABLE).read_text(encoding="utf-8"):
+        pytest.skip("scripts/date_names.py was last run with other locale data")
     days = [date(1990 + 3 * month, month, 12 + month) for month in range(1, 13)]
     written = set()
     for locale in map(Locale.parse, localedata.locale_identifiers()):
@@ -73,6 +78,7 @@ def column(build, cells, name="d", **settings):
         ("2024-03-04 09:00-10:00|2024-03-05 08:00-09:30|2024-03-06 10:00-11:00", "2024-03-05T08:00"),
         ("14.03.2024 9:00 - 17:00|15.03.2024 8:00–12:00|16.03.2024 9:00 - 11:00", "2024-03-15T08:00"),
         ("2024-03-04 09:00-05:00|2024-03-05 08:00-05:00|2024-03-06 01:00-04:00", "2024-03-05T13:00"),
+        ("3. März 2024 9:00 - 17:00|4. März 2024 8:00 - 12:00|5. Mai 2024", "2024-03-04T08:00"),
         ("15-03-21|02-04-21|30-01-22", "2021-04-02"),
     ],
 )

@@ -8,7 +8,7 @@ from datetime import date, timedelta
 from functools import cache
 from typing import NamedTuple
 
-from vsatool.analysis.dates import LIKELY_YEAR
+from vsatool.analysis.periods import LIKELY_YEAR
 
 _YEAR = rf"(?P<year>{LIKELY_YEAR})"
 _SHORT_YEAR = r"(?P<year>\d\d)"
@@ -36,7 +36,7 @@ _CLOCK_RESPELLINGS = [
     (r"(\d\d?) ?[時时点시] ?(\d\d) ?[分분] ?(\d\d) ?[秒초]$", r" \1:\2:\3"),
     (rf"(?:오전|午前|上午) ?({_TIME})$", r" \1 am"),
     (rf"(?:오후|午後|下午) ?({_TIME})$", r" \1 pm"),
-    (rf" (?:um|à|às|a las|alle|om|kl\.?|klo|в|о|-) ({_TIME})", r" \1"),
+    (rf"(?<!:\d\d) (?:um|à|às|a las|alle|om|kl\.?|klo|в|о|-) ({_TIME})", r" \1"),
     (r"(?<=:\d\d) (?:uhr|uur|h)$", ""),
 ]
 # What people add that their locale's patterns lack: ordinal endings, articles and the word for "year".

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from vsatool.analysis.dates import LIKELY_YEAR
+from vsatool.analysis.periods import LIKELY_YEAR
 from vsatool.analysis.tokens import fold
 
 TABLE = os.path.join(os.path.dirname(__file__), "date_names.tsv")

@@ -3,7 +3,7 @@
 import re
 
 from vsatool.analysis.dates import whole_days
-from vsatool.analysis.periods import Period
+from vsatool.analysis.periods import LIKELY_YEAR, Period
 
 DAYS = "spreadsheet days"
 SECONDS = "Unix seconds"
@@ -17,7 +17,7 @@ _LAST_DAY = 2_958_465  # of 9999
 _LAST_SECOND = 253_402_300_799
 _FIRST_SECOND = -62_135_596_800
 _NUMBER = re.compile(r"-?[0-9]{1,15}(?:[.,][0-9]+)?(?:[eE]\+?[0-9]{1,2})?")
-_YEAR = re.compile(r"(?:1[5-9]|2[01])\d\d")
+_YEAR = re.compile(LIKELY_YEAR)
 
 
 def number_in(text: str) -> float | None:

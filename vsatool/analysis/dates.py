@@ -20,7 +20,6 @@ _DAY = 86_400
 _INSTANT = 1e-3  # a period ends this much before the next begins
 _LONGEST_DATE = 60
 _WESTMOST_ZONE = timedelta(hours=-12)
-LIKELY_YEAR = r"(?:1[5-9]|2[01])\d\d"  # narrow, so that few codes pass for dates
 EXPIRY = r"(?P<month>\d\d?)/(?P<year>\d\d)"  # as on a bank card; a date only where the column says so
 SHORT_NUMBERS = r"^(\d\d)([-/.])(\d\d)\2(\d\d)(?![\d/])"  # 21-03-15, with the year at either end
 SPAN = r"([ T])(\d\d?:\d\d)-(\d\d?:\d\d)$"  # of hours, or a time with an offset
@@ -81,8 +80,8 @@ def _clock_pattern() -> re.Pattern[str]:
     time = r"(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))?"
     half = r"(?:(?P<half>[ap])\.?m\.?)?"
     offset = r"(?:(?P<sign>[-+])(?P<offset_hours>\d\d?):?(?P<offset_minutes>\d\d)?)?"
-    until = r"(?:(?: [-–] | ?–|-(?=1[3-9]:|2\d:))\d\d?:\d\d)?"  # the end of a span of hours, where it can be no offset
-    return re.compile(rf"{lead}{time}{until} ?{half} ?(?:z|utc|gmt)?{offset}$")
+    until = r"(?: [-–] | ?–|-(?=1[3-9]:|2\d:))\d\d?:\d\d"  # the end of a span of hours, where it can be no offset
+    return re.compile(rf"{lead}{time}(?:{until}| ?{half} ?(?:z|utc|gmt)?{offset})$")
 
 
 @cache

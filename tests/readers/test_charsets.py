@@ -9,11 +9,22 @@ from support import write
 
 
 @pytest.mark.parametrize(
-    "label, codec, text",
-    [("shift_jis", "cp932", "①髙橋"), ("euc-kr", "cp949", "똠방각하"), ("big5", "big5hkscs", "嘅")],
+    "label, data, text",
+    [
+        ("shift_jis", "①髙橋".encode("cp932"), "①髙橋"),
+        ("x-sjis", "①".encode("cp932"), "①"),
+        ("euc-kr", "똠방각하".encode("cp949"), "똠방각하"),
+        ("big5", "嘅".encode("big5hkscs"), "嘅"),
+        ("gb2312", "王㛃".encode("gb18030"), "王㛃"),
+        ("x-gbk", "王㛃".encode("gb18030"), "王㛃"),
+        ("ISO-2022-JP", b"\x1b(I6\x1b$B-!|b66\x1b(B", "ｶ①髙橋"),
+        ("euc-jp", b"\xad\xa1\xfc\xe2\xb6\xb6", "①髙橋"),
+        ("latin1", b"c\x9cur\x81", "cœur\x81"),
+    ],
 )
-def test_a_declared_charset_has_the_characters_that_browsers_add_to_it(label, codec, text):
-    assert decoded(text.encode(codec), None, declared=label) == (text, ())
+def test_a_charset_has_the_characters_that_browsers_add_to_it(label, data, text):
+    assert decoded(data, None, declared=label) == (text, ())
+    assert decoded(data, encoding=label) == (text, ())
 
 
 def test_utf8_and_cp1252_may_be_mixed_wherever_the_blocks_end():

@@ -37,11 +37,14 @@ def zipped(parts):
     return packed.getvalue()
 
 
-def pdf_of(*pages, title="", annotations=""):
-    """A page is a list of lines, or None for a picture. pdfium does without a table of the objects."""
+def pdf_of(*pages, title="", annotations="", catalog="", more=()):
+    """A page is a list of lines, or None for a picture. pdfium does without a table of the objects.
+
+    `more` are further objects, numbered from 100.
+    """
     font = "<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica/Encoding/WinAnsiEncoding>>>>>>"
     kids = " ".join(f"{4 + 2 * index} 0 R" for index in range(len(pages)))
-    objects = ["<</Type/Catalog/Pages 2 0 R>>", f"<</Type/Pages/Count {len(pages)}/Kids[{kids}]>>"]
+    objects = [f"<</Type/Catalog/Pages 2 0 R{catalog}>>", f"<</Type/Pages/Count {len(pages)}/Kids[{kids}]>>"]
     objects.append(f"<</Title({title})>>")
     for lines in pages:
         if lines is None:
@@ -51,5 +54,6 @@ def pdf_of(*pages, title="", annotations=""):
         page = f"/Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]/Resources{font}/Annots[{annotations}]"
         objects.append(f"<<{page}/Contents {len(objects) + 2} 0 R>>")
         objects.append(f"<</Length {len(stream)}>>stream\n{stream}\nendstream")
-    body = "".join(f"{number} 0 obj\n{content}\nendobj\n" for number, content in enumerate(objects, 1))
+    numbered = [*enumerate(objects, 1), *enumerate(more, 100)]
+    body = "".join(f"{number} 0 obj\n{content}\nendobj\n" for number, content in numbered)
     return f"%PDF-1.4\n{body}trailer<</Root 1 0 R/Info 3 0 R>>\n%%EOF".encode("cp1252")

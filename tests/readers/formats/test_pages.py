@@ -60,6 +60,35 @@ def test_comments_and_forms():
 
 
 @pytest.mark.parametrize(
+    ("field", "shown"),
+    [
+        ("/FT/Tx/V(oak)", ["oak"]),
+        ("/FT/Tx/V 102 0 R", ["elm"]),
+        ("/FT/Ch/Ff 2097152/Opt[(oak)(ash)(elm)]/V[(oak)(elm)]", ["oak", "elm"]),
+        ("/FT/Ch/Ff 131072/Opt[[(1)(oak)][(2)(ash)]]/V(2)", ["ash"]),
+        ("/FT/Ch/Ff 393216/Opt[(oak)]/V(yew)", ["yew"]),
+        ("/FT/Ch/Opt[(oak)]", []),
+        ("/FT/Btn/V/Yes", []),
+        ("/FT/Tx/Ff 8192/V(secret)", []),
+    ],
+)
+def test_a_field_shows_the_value_that_it_inherits(field, shown):
+    more = ["<</Subtype/Widget/Rect[0 0 99 99]/Parent 101 0 R>>", f"<</T(wood){field}/Kids[100 0 R]>>", "(elm)"]
+    data = pdf_of(["Name"], annotations="100 0 R", catalog="/AcroForm<</Fields[101 0 R]>>", more=more)
+    assert extracted("a.pdf", data).text.split("\n") == ["Name", *shown]
+
+
+def test_a_comment_may_be_indirect_or_rich_text():
+    comments = "<</Subtype/Text/Contents 100 0 R>><</Subtype/FreeText/RC(<body><p>a<b>sh</b></p></body>)>>"
+    assert extracted("a.pdf", pdf_of(["Name"], annotations=comments, more=["(elm)"])).text == "Name\nelm\nash"
+
+
+def test_the_stand_in_page_of_a_dynamic_form_is_not_indexed():
+    with pytest.raises(Unreadable, match="XFA"):
+        extracted("a.pdf", pdf_of(["Please wait"], catalog="/NeedsRendering true/AcroForm<</XFA[]>>"))
+
+
+@pytest.mark.parametrize(
     ("data", "cause"),
     [(fixture("locked.pdf"), "password"), (pdf_of(None, []), "a scan with no text"), (b"%PDF-1.4 cut", "damaged")],
     ids=["locked", "scan", "cut"],

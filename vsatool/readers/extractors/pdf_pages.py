@@ -1,7 +1,7 @@
 """The text of a PDF's pages, through pdfium."""
 
 import ctypes
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from typing import NamedTuple
 
@@ -10,11 +10,13 @@ from pypdfium2 import raw
 
 from vsatool.core.errors import first_few
 from vsatool.readers.extractors.typesetting import dehyphenated, plain_page
+from vsatool.readers.extractors.web_pages import read_page
 from vsatool.readers.extracts import LOCKED, PAGE_BREAK, Extract, Unreadable, title_field
 
 _CAUSES = {raw.FPDF_ERR_PASSWORD: LOCKED, raw.FPDF_ERR_SECURITY: "protected by DRM or a certificate"}
 _DAMAGED = "damaged, or not a PDF"
 _SILENT_ANNOTATIONS = {raw.FPDF_ANNOT_LINK, raw.FPDF_ANNOT_POPUP}  # a pop-up repeats its comment
+_CHOICES = {raw.FPDF_FORMFIELD_COMBOBOX, raw.FPDF_FORMFIELD_LISTBOX}
 _MOST_LISTED = 5
 
 
@@ -30,6 +32,9 @@ def read_pdf(data: bytes) -> Extract:
     except pypdfium2.PdfiumError as error:
         raise Unreadable(_CAUSES.get(error.err_code, _DAMAGED)) from None
     with closing(document):
+        if document.get_formtype() == raw.FORMTYPE_XFA_FULL:  # its one page says only to use another viewer
+            raise Unreadable("a dynamic XFA form; print it to PDF first")
+        document.init_forms()
         pages = [_read_page(document, index) for index in range(len(document))]
         title = _title(document)
     scans = [number for number, page in enumerate(pages, 1) if page.is_scan]
@@ -54,7 +59,7 @@ def _read_page(document: pypdfium2.PdfDocument, index: int) -> _Page:
     try:
         with closing(document[index]) as page:
             printed = page.get_textpage().get_text_range()
-            text = plain_page("\n".join([printed, *_annotations(page)])).strip()
+            text = plain_page("\n".join([printed, *filter(None, _annotations(page))])).strip()
             return _Page(text, is_scan=not printed.strip() and _has_picture(page))
     except pypdfium2.PdfiumError:
         return _Page(is_damaged=True)
@@ -70,25 +75,42 @@ def _annotations(page: pypdfium2.PdfPage) -> Iterator[str]:
     for index in range(raw.FPDFPage_GetAnnotCount(page)):
         annotation = raw.FPDFPage_GetAnnot(page, index)
         try:
-            if key := _key_of_text(annotation):
-                yield _string_in(annotation, key)
+            yield _text_of(annotation, page.formenv)
         finally:
             raw.FPDFPage_CloseAnnot(annotation)
 
 
-def _key_of_text(annotation: raw.FPDF_ANNOTATION) -> bytes | None:
+def _text_of(annotation: raw.FPDF_ANNOTATION, form: pypdfium2.PdfFormEnv | None) -> str:
     subtype = raw.FPDFAnnot_GetSubtype(annotation)
     if subtype in _SILENT_ANNOTATIONS or raw.FPDFAnnot_GetFlags(annotation) & raw.FPDF_ANNOT_FLAG_HIDDEN:
-        return None
-    key = b"V" if subtype == raw.FPDF_ANNOT_WIDGET else b"Contents"
-    is_string = raw.FPDFAnnot_GetValueType(annotation, key) == raw.FPDF_OBJECT_STRING  # a tick's value is a name
-    return key if is_string else None
+        return ""
+    if subtype == raw.FPDF_ANNOT_WIDGET:
+        return _value_of(annotation, form)
+    comment = _string(raw.FPDFAnnot_GetStringValue, annotation, b"Contents")
+    return comment or read_page(_string(raw.FPDFAnnot_GetStringValue, annotation, b"RC").encode(), None, "utf-8").text
 
 
-def _string_in(annotation: raw.FPDF_ANNOTATION, key: bytes) -> str:
-    size = raw.FPDFAnnot_GetStringValue(annotation, key, None, 0)
+def _value_of(widget: raw.FPDF_ANNOTATION, form: pypdfium2.PdfFormEnv | None) -> str:
+    """What a form's field shows. A tick shows no words, and its value is a name."""
+    kind = raw.FPDFAnnot_GetFormFieldType(form, widget)
+    if kind < 0:  # in no form, as after pages were copied to another file
+        is_name = raw.FPDFAnnot_GetValueType(widget, b"V") == raw.FPDF_OBJECT_NAME
+        return "" if is_name else _string(raw.FPDFAnnot_GetStringValue, widget, b"V")
+    if kind in _CHOICES:
+        options = range(raw.FPDFAnnot_GetOptionCount(form, widget))
+        chosen = [option for option in options if raw.FPDFAnnot_IsOptionSelected(form, widget, option)]
+        if chosen:
+            return "\n".join(_string(raw.FPDFAnnot_GetOptionLabel, form, widget, option) for option in chosen)
+    is_password = raw.FPDFAnnot_GetFormFieldFlags(form, widget) & raw.FPDF_FORMFLAG_TEXT_PASSWORD
+    has_words = kind in _CHOICES or (kind == raw.FPDF_FORMFIELD_TEXTFIELD and not is_password)
+    return _string(raw.FPDFAnnot_GetFormFieldValue, form, widget) if has_words else ""
+
+
+def _string(getter: Callable[..., int], *arguments: object) -> str:
+    """pdfium's getters give the size of their string when they are given no buffer."""
+    size = getter(*arguments, None, 0)
     buffer = ctypes.create_string_buffer(size)
-    raw.FPDFAnnot_GetStringValue(annotation, key, ctypes.cast(buffer, ctypes.POINTER(raw.FPDF_WCHAR)), size)
+    getter(*arguments, ctypes.cast(buffer, ctypes.POINTER(raw.FPDF_WCHAR)), size)
     return buffer.raw.decode("utf-16-le", "ignore").rstrip("\0")
 
 

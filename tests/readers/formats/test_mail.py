@@ -7,7 +7,8 @@ from email.message import EmailMessage, Message
 from email.utils import formataddr
 
 import pytest
-from readers.extracting import extracted, fixture
+from asn1crypto import cms
+from readers.extracting import extracted, extractor_for, fixture
 
 from vsatool.readers.extracts import PAGE_BREAK, Unreadable
 
@@ -102,6 +103,75 @@ def test_a_forwarded_message_in_base64():
 def test_an_encrypted_body_is_a_note():
     extract = extracted("a.eml", b"Subject: Plans\nContent-Type: application/pkcs7-mime\n\nMIAGCSqG")
     assert extract.text == "" and "encrypted" in extract.notes[0]
+
+
+def in_cms(kind, content, name="smime.p7m"):
+    inner = {"content_type": "data", "content": content}
+    signed = {"version": "v1", "digest_algorithms": [], "encap_content_info": inner, "signer_infos": []}
+    wrapper = cms.ContentInfo({"content_type": kind, "content": signed if kind == "signed_data" else None})
+    mail = message("")
+    attach(mail, name, wrapper.dump())
+    return read(mail)
+
+
+def test_a_signature_is_unwrapped_and_encryption_is_reported():
+    assert in_cms("signed_data", bytes(message("café", cte="base64"))).text == "café"
+    assert "forty boats" in in_cms("signed_data", fixture("harbour.pdf"), "deed.pdf.p7m").text
+    armoured = read(message("-----BEGIN PGP MESSAGE-----\n\nhQEMA\n-----END PGP MESSAGE-----"))
+    for extract in (in_cms("enveloped_data", b""), armoured):
+        assert (extract.text, extract.notes) == ("", ("left out a part that is encrypted",))
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        "Content-Type: text/plain; charset=koi8-r (Cyrillic (old))\nContent-Transfer-Encoding: BASE64 ",
+        'content-type: TEXT/PLAIN (a; b)\n\tcharset = "KOI8-R"\nContent-Transfer-Encoding:\n (c) base64;',
+        'Content-Type : text/plain, charset=koi8-r\nContent-Transfer-Encoding : "base64"',
+        "X-Note: folded\nwith no indent\nContent-Type: text/plain;\ncharset=koi8-r\nContent-Transfer-Encoding: base64",
+    ],
+)
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_sloppy_headers(headers, line_end):
+    assert extracted("a.eml", f"{headers}\n\nzc/SxQ==\n".replace("\n", line_end)).text == "море"
+
+
+@pytest.mark.parametrize("parameter", ["", "; boundary=wrong"])
+def test_a_boundary_is_found_in_the_body(parameter):
+    body = "--b\nContent-Transfer-Encoding: base64\n\ncm9wZQ==\n--b--\n"
+    assert extracted("a.eml", f"Content-Type: multipart/mixed{parameter}\n\n{body}").text == "rope"
+
+
+def test_an_untrue_charset_is_reported():
+    [note] = extracted("a.eml", "Content-Type: text/plain; charset=gb2312\n\n票 ").notes
+    assert "do not fit its charset" in note
+
+
+def test_brackets_in_a_name_are_no_comment():
+    for name in ("plan (1).txt", '"plan (1) b; c=d"'):
+        assert extracted("a.eml", f"Content-Type: text/plain; name={name}\n\n").text == name.strip('"')
+
+
+def test_base64_that_cannot_be_undone_is_not_indexed():
+    with pytest.raises(Unreadable, match="cut short"):
+        extracted("a.eml", "Content-Transfer-Encoding: base64\n\nzc/Sx")
+
+
+@pytest.mark.parametrize("name", ["12", "saved.txt", "7.emlx", "7.partial.emlx"])
+def test_the_content_tells_a_message(name):
+    data = bytes(message("café", cte="base64"))
+    apple = b"%-10d\n%s<?xml version='1.0'?><plist><key>flags</key></plist>\n" % (len(data), data)
+    assert extracted(name, data).text == extracted(name, apple).text == "café"
+
+
+@pytest.mark.parametrize("text", [b"From: Ann\nTo: Bob\nRe: rope\n\nBuy some.", b"date: 1\n\nmessage-id: 2", b"12\n13"])
+def test_a_memo_is_no_message(text):
+    assert extractor_for("memo", text) is None
+
+
+def test_an_attachment_that_apple_keeps_apart_is_reported():
+    extract = extracted("a.emlx", "70\nContent-Type: application/pdf; name=a.pdf\nX-Apple-Content-Length: 9\n\n\n")
+    assert extract.text == "a.pdf" and "Apple Mail keeps it apart" in extract.notes[0]
 
 
 def test_a_binary_file_is_no_message():

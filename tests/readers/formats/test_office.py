@@ -14,6 +14,21 @@ def word_file(body, prologue=""):
     return zipped({"word/document.xml": f'{prologue}<document xmlns="urn:w"><body>{body}</body></document>'})
 
 
+def linked_file(body, kind, content, media_type=""):
+    """No part has its usual name, and the links are those of a strict file."""
+    link = '<Relationship Id="1" Type="http://purl.oclc.org/ooxml/officeDocument/relationships/{}" Target="{}"/>'
+    main = '<Override PartName="/text/main.xml" ContentType="application/vnd.ms-word.document.macroEnabled.main+xml"/>'
+    parts = {
+        "[Content_Types].xml": f'<Types>{main}<Default Extension="dat" ContentType="{media_type}"/></Types>',
+        "_rels/.rels": link.format("officeDocument", "/text/main.xml"),
+        "text/main.xml": f"<document>{body}</document>",
+        "text/_rels/main.xml.rels": link.format(kind, "../a%20part.dat"),
+        "a%20part.dat": content,
+        "word/footnotes.xml": "<p><t>no link leads here</t></p>",
+    }
+    return zipped(parts)
+
+
 def flat_file(body, styles=""):
     spaces = f'xmlns="{ODF}:text:1.0" xmlns:o="{ODF}:office:1.0" xmlns:d="{ODF}:drawing:1.0" xmlns:x="urn:extension"'
     return f"<o:document {spaces}>{styles}<o:body>{body}</o:body></o:document>"
@@ -55,6 +70,45 @@ def test_word_leaves_out_codes_moves_and_hidden_runs():
     hidden = "<r><rPr><vanish/></rPr><t>secret</t></r>"
     hyphens = "<r><t>x</t><noBreakHyphen/><t>ra</t><softHyphen/><t>y</t></r>"
     assert extracted("a.dotm", word_file(f"<p>{field}{moves}{hidden}{hyphens}</p>")).text == "shown new x-ray"
+
+
+def test_parts_are_found_by_their_links():
+    assert extracted("unnamed", linked_file("<p><t>body</t></p>", "header", "<p><t>top</t></p>")).text == "body\ntop"
+
+
+@pytest.mark.parametrize(
+    ("media_type", "chunk"),
+    [
+        ("text/html", "<p>caf&eacute;"),
+        ("text/plain", "café".encode("utf-16")),
+        ("application/rtf", r"{\rtf1 caf\'e9}"),
+        ("message/rfc822", "Content-Type: text/html\nContent-Transfer-Encoding: quoted-printable\n\n<p>caf=C3=A9"),
+        ("application/xml", "<wordDocument><p><t>café</t></p></wordDocument>"),
+        ("", word_file("<p><t>café</t></p>")),
+    ],
+    ids=range(6),
+)
+def test_an_imported_chunk_is_read_in_its_place(media_type, chunk):
+    body = '<p><t>before</t></p><altChunk id="1"/><p><t>after</t></p><altChunk id="2"/>'
+    extract = extracted("a.docx", linked_file(body, "aFChunk", chunk, media_type))
+    assert extract.text == "before\ncafé\nafter"
+    assert extract.notes == ("left out text that Word imports on opening the file: it is missing",)
+
+
+@pytest.mark.parametrize(
+    ("settings", "result", "shown"),
+    [
+        ("", "", "slate"),
+        ('<default val="1"/>', "", "thatch"),
+        ('<result val="0"/><default val="1"/>', "", "slate"),
+        ('<result val="1"/>', '<fldChar fldCharType="separate"/><t>thatch</t>', "thatch"),
+        ('<result val="7"/>', "", ""),
+    ],
+)
+def test_a_drop_down_gives_its_value_once(settings, result, shown):
+    choices = f'<ddList>{settings}<listEntry val="slate"/><listEntry val="thatch"/></ddList>'
+    field = f'<fldChar fldCharType="begin">{choices}</fldChar>{result}<fldChar fldCharType="end"/>'
+    assert extracted("a.docx", word_file(f"<p>{field}</p>")).text == shown
 
 
 def test_a_deletion_may_stay_in_its_place():
@@ -125,7 +179,10 @@ def test_parts_count_together_towards_the_limit(monkeypatch):
     monkeypatch.setattr(limits, "MARKUP_BYTES", 1 << 20)
     part = "not XML " * 80_000
     with pytest.raises(Unreadable, match="limit of 1 MiB"):
-        extracted("a.docx", zipped({"word/document.xml": part, "word/footnotes.xml": part}))
+        extracted("a.docx", linked_file(part, "footnotes", part))
+    inner = word_file(" " * 400_000)
+    [note] = extracted("a.docx", linked_file('<altChunk id="1"/>' * 3, "aFChunk", inner)).notes
+    assert "limit of 1 MiB" in note
 
 
 def test_a_tag_past_the_limit(monkeypatch):

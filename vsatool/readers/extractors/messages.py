@@ -3,7 +3,7 @@
 import io
 import re
 from contextlib import suppress
-from email.errors import HeaderParseError
+from email.errors import HeaderParseError, InvalidBase64LengthDefect
 from email.header import decode_header
 from email.message import Message
 from email.parser import BytesParser
@@ -31,19 +31,38 @@ _RECIPIENTS = ("to", "cc", "bcc")
 _SEEN_HEADERS = ("subject", "from", *_RECIPIENTS)
 _SUFFIXES_BY_TYPE = {"text/html": ".html", "application/xhtml+xml": ".html", "application/msword": ".doc"}
 _TEXT_SUFFIXES = {".txt", ".text", ".md", ".rst", ".csv", ".tsv", ".log", ".patch", ".diff"}
-_ENCRYPTED_TYPES = {"multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime"}
+_PAGE_FURNITURE = {"text/css", "text/javascript"}  # of a web page that is saved as a message
+_CMS_TYPES = {"application/pkcs7-mime", "application/x-pkcs7-mime"}
+_ENCRYPTED = "left out a part that is encrypted"
+_PGP_BLOCK = re.compile(r"(?ms)^-----BEGIN PGP (MESSAGE|SIGNATURE)-----$.*?(?:^-----END PGP \1-----|\Z)")
+_BOUNDARY = re.compile(rb"(?im)^--([!#-~]{1,200}) *\r?\ncontent-")
+_APPLE_LENGTH = re.compile(rb"\d+ *\r?\n")
+_BLANK_LINE = re.compile(rb"\n\r?\n|\Z")
+_LAST_NEEDED_HEADER = re.compile(rb"(?is).*\n(?:from|to|cc|subject|date|content-[a-z-]+)[ \t]*:")
+_SPACE_BEFORE_COLON = re.compile(rb"(?m)^([!-9;-~]++)[ \t]++:")
+_UNINDENTED_LINE = re.compile(rb"\n(?![ \t]|[!-9;-~]++:)")
+_QUOTED = r'("(?:[^"\\]|\\.)*+")'
+_COMMENT = re.compile(rf"{_QUOTED}|\((?:[^()]|\([^()]*+\))*+\)(?![\w.]*\.\w)")  # not in `name=report (1).pdf`
+_PARAMETER_GAP = re.compile(rf"{_QUOTED}|[;, ]++(?=[\w*-]++ ?=)")
 _WORD = re.compile(r"\w+")
 
 
 class _RawHeaders(Compat32):
-    """The newer policies parse headers many times more slowly, and raise on some that real mail has."""
+    """The newer policies parse headers many times more slowly, and raise on some that real mail has.
+
+    This one leaves the MIME headers in the one spelling that `Message` understands.
+    """
 
     def header_source_parse(self, sourcelines: list[str]) -> tuple[str, str]:
         name, value = super().header_source_parse(sourcelines)
-        has_parameters = name.lower() in ("content-type", "content-disposition")  # which take quadratic time to parse
-        if has_parameters and len(value) > limits.MIME_HEADER_CHARACTERS:
+        if name.lower() not in ("content-type", "content-disposition", "content-transfer-encoding"):
+            return name, value
+        if len(value) > limits.MIME_HEADER_CHARACTERS:  # parameters take quadratic time to parse
             raise Unreadable(f"its {name} passes the limit of {limits.MIME_HEADER_CHARACTERS:,} characters")
-        return name, value
+        value = _COMMENT.sub(r"\1", " ".join(value.split())).strip()
+        if name.lower() == "content-transfer-encoding":
+            return name, re.sub(r"[ _]", "-", value.partition(";")[0].strip("\"' "))
+        return name, _PARAMETER_GAP.sub(lambda gap: gap[1] or "; ", value)
 
     def header_fetch_parse(self, name: str, value: str) -> str:
         return value
@@ -82,6 +101,8 @@ class MimePart(Message):
 
     def content(self) -> bytes:
         content = self.get_payload(decode=True)
+        if any(isinstance(defect, InvalidBase64LengthDefect) for defect in self.defects):  # it was left undecoded
+            raise Unreadable("damaged: its base64 is cut short")
         return content if isinstance(content, bytes) else b""
 
     def children(self) -> list["MimePart"]:
@@ -104,12 +125,42 @@ def check_depth(depth: int) -> None:
 def parsed(data: bytes) -> MimePart:
     if b"\0" in data[:_FIRST_BYTES]:
         raise Unreadable("damaged, or not a mail message")
+    data = _with_regular_headers(_without_apple_wrapping(data.lstrip(b"\xef\xbb\xbf\r\n")))
     try:
-        message = BytesParser(MimePart, policy=_RawHeaders()).parsebytes(data.lstrip(b"\xef\xbb\xbf\r\n"))
+        message = BytesParser(MimePart, policy=_RawHeaders()).parsebytes(data)
     except (TypeError, ValueError):
         raise Unreadable("damaged: the headers that divide it into parts cannot be read") from None
     assert isinstance(message, MimePart)
     return message
+
+
+def _without_apple_wrapping(data: bytes) -> bytes:
+    """An .emlx file is a length, a message and a property list. The length is wrong once line ends are converted."""
+    length = _APPLE_LENGTH.match(data)
+    if not length:
+        return data
+    has_properties = data.rstrip().endswith(b"</plist>") and b"<?xml" in data
+    return data[length.end() : data.rfind(b"<?xml") if has_properties else None]
+
+
+def _with_regular_headers(data: bytes) -> bytes:
+    """The parser would take all for the body after a space before a colon, or a line folded with no indent."""
+    blank_line = _BLANK_LINE.search(data)
+    headers = _LAST_NEEDED_HEADER.match(data, 0, blank_line.start() if blank_line else 0)
+    if not headers:
+        return data
+    regular = _UNINDENTED_LINE.sub(b"\n ", _SPACE_BEFORE_COLON.sub(rb"\1:", headers[0]))
+    return regular + data[headers.end() :]
+
+
+def _with_true_boundary(part: MimePart) -> MimePart:
+    """Reads a multipart whose header lacks its boundary, or gives a wrong one, by the first that its body has."""
+    body = part.content()
+    boundary = _BOUNDARY.search(body)
+    if not boundary:
+        return part
+    content_type = part.get_content_type().encode(errors="replace")
+    return parsed(b'Content-Type: %s; boundary="%s"\n\n%s' % (content_type, boundary[1], body))
 
 
 def _header_text(value: str, encoding: str | None, charset: str | None) -> str:
@@ -177,10 +228,14 @@ class _Reading:
     def part(self, part: MimePart, depth: int) -> str:
         check_depth(depth)
         content_type = part.get_content_type()
-        if content_type in _ENCRYPTED_TYPES and part.option("smime-type") != "signed-data":
-            self.notes.append("left out a part that is encrypted")
+        if content_type == "multipart/encrypted":
+            self.notes.append(_ENCRYPTED)
             return ""
         name = part.file_name(self._encoding)
+        if content_type in _CMS_TYPES or suffix_of(name) == ".p7m":
+            return self._signed(part, name, depth + 1)
+        if not part.is_multipart() and part.get_content_maintype() == "multipart":
+            part = _with_true_boundary(part)
         if not part.is_multipart():
             return _joined([name, self._leaf(part, name, depth)])
         if part.get_content_maintype() == "message":
@@ -188,9 +243,25 @@ class _Reading:
         texts = [self.part(child, depth + 1) for child in part.children()]
         return _without_repeats(texts) if content_type == "multipart/alternative" else _joined(texts)
 
+    def _signed(self, part: MimePart, name: str, depth: int) -> str:
+        """S/MIME wraps a part with its headers, but `deed.pdf.p7m` wraps a bare file."""
+        from vsatool.readers.extractors.signed_mail import signed_content  # its library is slow to load
+
+        try:
+            content = signed_content(part.content())
+            if not suffix_of(name.lower().removesuffix(".p7m")):
+                return self.part(parsed(content), depth)
+        except Unreadable as cause:
+            self.notes.append(f"left out a part that is {cause}")
+            return ""
+        file = MimePart()
+        file["content-type"] = "application/octet-stream"
+        file.set_payload(content)
+        return _joined([name, self._leaf(file, name[: -len(".p7m")], depth)])
+
     def _forwarded(self, message: MimePart, wrapper: MimePart, depth: int) -> str:
         """Some programs encode a whole message, which the parser then takes for a body with no headers."""
-        transfer_encoding = wrapper.get("content-transfer-encoding", "").strip().lower()
+        transfer_encoding = wrapper.get("content-transfer-encoding", "").lower()
         if transfer_encoding == "base64" and not message.keys():
             message["content-transfer-encoding"] = transfer_encoding
             message = parsed(message.content())
@@ -206,6 +277,8 @@ class _Reading:
             return ""
 
     def _content(self, part: MimePart, name: str, depth: int) -> str:
+        if "x-apple-content-length" in part and not part.content().strip():
+            raise Unreadable("Apple Mail keeps it apart from the message")
         data = part.content()
         suffix = _SUFFIXES_BY_TYPE.get(part.get_content_type()) or suffix_of(name)
         is_body = not name and part.get_content_type() == "text/plain"
@@ -213,7 +286,7 @@ class _Reading:
             return self._plain(part, data)
         source = Source(name, name, spool=io.BufferedReader(io.BytesIO(data)), suffix=suffix)
         with source.open_raw() as file:
-            if not data or compression_of(file):
+            if not data or compression_of(file) or (not name and part.get_content_type() in _PAGE_FURNITURE):
                 return ""
         if extractor := self._extractor_for(source):
             return self._document(part, name, data, extractor, depth)
@@ -247,6 +320,9 @@ class _Reading:
         text, notes = decoded(data, self._encoding, part.charset())
         self.notes += notes
         text = with_unix_lines(text)
+        if "MESSAGE" in _PGP_BLOCK.findall(text):
+            self.notes.append(_ENCRYPTED)
+        text = _PGP_BLOCK.sub("", text)
         if part.option("format") == "flowed" and part.option("delsp") == "yes":
             text = text.replace(" \n", "")
         return unwrapped(text).strip()

@@ -2,11 +2,14 @@
 
 import io
 import posixpath
+import re
 import zlib
 from collections.abc import Collection
+from typing import NamedTuple
 from urllib.parse import unquote
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
+from vsatool.readers.extractors.xml_scanning import elements_of
 from vsatool.readers.extracts import LOCKED, PDF_MAGIC, Unreadable, check_size
 from vsatool.readers.files.archives import ZIP_MAGIC
 from vsatool.readers.files.sources import Source
@@ -16,6 +19,11 @@ WORD, POWERPOINT, EPUB = "word", "powerpoint", "epub"
 OPEN_TEXT, OPEN_SLIDES, WORKBOOK = "open text", "open slides", "workbook"
 
 _KINDS_BY_PART = {"word/document.xml": WORD, "ppt/presentation.xml": POWERPOINT, "xl/workbook.xml": WORKBOOK}
+_KINDS_BY_MAIN_TYPE = {  # of an Office file's main part, whatever that is called
+    re.compile(rb"(wordprocessingml|ms-word)[\w.]{1,60}\.main\b"): WORD,
+    re.compile(rb"(presentationml|ms-powerpoint)[\w.]{1,60}\.main\b"): POWERPOINT,
+    re.compile(rb"(spreadsheetml|ms-excel)[\w.]{1,60}\.main\b"): WORKBOOK,
+}
 _KINDS_BY_MEDIA_TYPE = {  # each also begins the type of its templates
     b"application/epub+zip": EPUB,
     b"application/vnd.oasis.opendocument.text": OPEN_TEXT,
@@ -23,6 +31,7 @@ _KINDS_BY_MEDIA_TYPE = {  # each also begins the type of its templates
     b"application/vnd.oasis.opendocument.spreadsheet": WORKBOOK,
 }
 _MEDIA_TYPE_BYTES = 100
+_TYPES_PART, _TYPES_BYTES = "[Content_Types].xml", 1 << 20
 _ZIP_FAULTS = (BadZipFile, zlib.error, EOFError, OSError, OverflowError, RuntimeError, ValueError)
 _ENCRYPTED = 1  # among a member's flags
 
@@ -51,6 +60,9 @@ def _kind_in(archive: ZipFile) -> str | None:
     for part, kind in _KINDS_BY_PART.items():
         if part in names:
             return kind
+    if _TYPES_PART in names:
+        types = _read(archive, _TYPES_PART, _TYPES_BYTES)
+        return next((kind for pattern, kind in _KINDS_BY_MAIN_TYPE.items() if pattern.search(types)), None)
     if "mimetype" in names:
         media_type = _read(archive, "mimetype", _MEDIA_TYPE_BYTES)
         for start, kind in _KINDS_BY_MEDIA_TYPE.items():
@@ -70,42 +82,76 @@ def _read(archive: ZipFile, name: str, size: int) -> bytes:
         return part.read(size)
 
 
+class Link(NamedTuple):
+    """A relationship of the Open Packaging Conventions."""
+
+    id: str
+    kind: str  # the end of its type, which is the same in strict and transitional files
+    part: str
+
+
 class Package:
-    def __init__(self, data: bytes, what: str) -> None:
-        """`what` is for messages: "a Word document"."""
+    def __init__(self, data: bytes, what: str, outer: "Package | None" = None) -> None:
+        """`what` is for messages: "a Word document". The parts of one within another count towards the same limit."""
         self.what = what
+        self.depth: int = outer.depth + 1 if outer else 0
+        self._outermost: Package = outer._outermost if outer else self
         try:
             self._archive = ZipFile(io.BytesIO(data))
         except _ZIP_FAULTS:
             raise self.damaged() from None
         self.names = self._archive.namelist()
-        self._entries = {entry.filename.lower(): entry for entry in self._archive.infolist()}
+        self._entries = {_name_key(entry.filename): entry for entry in self._archive.infolist()}
         self._unpacked_bytes = 0
 
     def __contains__(self, name: str) -> bool:
-        return name.lower() in self._entries
+        return _name_key(name) in self._entries
 
     def damaged(self) -> Unreadable:
         return Unreadable(f"damaged, or not {self.what}")
 
     def check_room_for(self, names: Collection[str]) -> None:
         """Refuses parts that are too large together, before any is unpacked."""
-        sizes = [self._entries[name.lower()].file_size for name in names if name in self]
-        check_size(self._unpacked_bytes + sum(sizes))
+        sizes = [self._entries[_name_key(name)].file_size for name in names if name in self]
+        check_size(self._outermost._unpacked_bytes + sum(sizes))
 
     def read(self, name: str) -> bytes:
         if name not in self:
             raise self.damaged()
         self.check_room_for([name])
-        entry = self._entries[name.lower()]
-        self._unpacked_bytes += entry.file_size
+        entry = self._entries[_name_key(name)]
+        self._outermost._unpacked_bytes += entry.file_size
         try:
             return _read(self._archive, entry.filename, entry.file_size)
         except _ZIP_FAULTS:
             raise self.damaged() from None
 
+    def links(self, part: str) -> list[Link]:
+        """The links from a part to others. Those of the part with no name are the package's own."""
+        folder, name = posixpath.split(part)
+        listing = posixpath.join(folder, "_rels", f"{name}.rels")
+        entries = elements_of(self.read(listing), "Relationship") if listing in self else []
+        return [
+            Link(entry.get("Id"), posixpath.basename(entry.get("Type")), linked_part(part, entry.get("Target")))
+            for entry in entries
+            if entry.get("TargetMode") != "External"
+        ]
+
+    def top_part(self, kind: str, usual_name: str) -> str:
+        return next((link.part for link in self.links("") if link.kind == kind and link.part in self), usual_name)
+
+    def media_type(self, part: str) -> str:
+        types = elements_of(self.read(_TYPES_PART), "Default", "Override") if _TYPES_PART in self else []
+        by_name = {_name_key(entry.get("PartName") or entry.get("Extension")): entry for entry in types}
+        entry = by_name.get(_name_key(part)) or by_name.get(_name_key(part).rpartition(".")[2])
+        return entry.get("ContentType").lower() if entry else ""
+
+
+def _name_key(name: str) -> str:
+    return unquote(name).replace("\\", "/").lstrip("/").lower()
+
 
 def linked_part(part: str, link: str) -> str:
     """The name of the part to which a link in another one leads."""
-    path = unquote(link.partition("#")[0])
+    path = unquote(link.partition("#")[0]).replace("\\", "/")
     return posixpath.normpath(posixpath.join(posixpath.dirname(part), path)).lstrip("/")

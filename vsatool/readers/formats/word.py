@@ -1,18 +1,21 @@
 """Word documents and templates, with or without macros."""
 
-import re
+from functools import partial
 
 from vsatool.readers.assembly import document_format
 from vsatool.readers.extractors import office
-from vsatool.readers.extractors.packages import WORD, is_package
-from vsatool.readers.extracts import Extract, Extractor
+from vsatool.readers.extractors.packages import WORD, Package, is_package
+from vsatool.readers.extractors.web_pages import read_page
+from vsatool.readers.extracts import Extract, Extractor, Unreadable
+from vsatool.readers.files.archives import ZIP_MAGIC
+from vsatool.readers.files.decoding import decoded
+from vsatool.readers.formats import mail, rtf
 from vsatool.readers.reader import Probe, Rank
 
 _SUFFIXES = {".docx", ".docm", ".dotx", ".dotm"}
 _OLD_SUFFIXES = {".doc", ".dot"}
-_BODY = r"word/document\d*\.xml"
-_OTHER_PARTS = ("footnotes", "endnotes", "comments", "diagrams/data", "header", "footer")  # in the order of reading
-_IMPORTED_PAGE = r"word/[^/]+\.(mht|html?|rtf)"
+_OTHER_PARTS = ("footnotes", "endnotes", "comments", "diagramData", "header", "footer")  # in the order of reading
+_DEEPEST_IMPORT = 8  # of Word files within each other; merging reports takes one or two
 
 
 def recognises(probe: Probe) -> bool:
@@ -21,22 +24,53 @@ def recognises(probe: Probe) -> bool:
 
 def extract(data: bytes, encoding: str | None) -> Extract:
     package = office.open_package(data, "Word", ".docx")
-    parts = _matching(_BODY, package.names)[:1]
-    if not parts:
-        raise package.damaged()
-    for stem in _OTHER_PARTS:
-        parts += _matching(rf"word/{stem}\d*\.xml", package.names)
+    notes: list[str] = []
+    text = _text_of(package, encoding, notes)
+    return Extract(text, office.fields_of(package), notes=tuple(dict.fromkeys(notes)))
+
+
+def _text_of(package: Package, encoding: str | None, notes: list[str]) -> str:
+    def imported(targets: dict[str, str], link_id: str) -> str:
+        try:
+            chunk = _chunk(package, targets.get(link_id, ""), encoding, notes)
+        except Unreadable as cause:
+            chunk = Extract("", notes=(f"left out text that Word imports on opening the file: {cause}",))
+        notes.extend(chunk.notes)
+        return chunk.text
+
+    body = package.top_part("officeDocument", "word/document.xml")
+    links = package.links(body)
+    others = [link.part for kind in _OTHER_PARTS for link in links if link.kind == kind and link.part in package]
+    parts = dict.fromkeys([body, *others])
     package.check_room_for(parts)
-    texts = [office.text_of(package.read(part)) for part in parts]
+    texts = []
+    for part in parts:
+        targets = {link.id: link.part for link in package.links(part)}
+        texts.append(office.text_of(package.read(part), partial(imported, targets)))
     distinct = dict.fromkeys(filter(None, texts))  # each section may have a copy of the same header
-    notes: tuple[str, ...] = ()
-    if _matching(_IMPORTED_PAGE, package.names):
-        notes = ("left out text that Word imports on opening the file; save it again in Word",)
-    return Extract("\n".join(distinct), office.fields_of(package), notes=notes)
+    return "\n".join(distinct)
 
 
-def _matching(pattern: str, names: list[str]) -> list[str]:
-    return sorted({name for name in names if re.fullmatch(pattern, name, re.IGNORECASE)})
+def _chunk(package: Package, part: str, encoding: str | None, notes: list[str]) -> Extract:
+    """An `altChunk` is a whole file, in any of the formats that Word opens."""
+    if part not in package:
+        raise Unreadable("it is missing")
+    data = package.read(part)
+    if data.startswith(ZIP_MAGIC) and package.depth < _DEEPEST_IMPORT:
+        return Extract(_text_of(Package(data, package.what, outer=package), encoding, notes))
+    if rtf.MAGIC.match(data):
+        return rtf.read_rtf(data, encoding)
+    match package.media_type(part):
+        case "text/html" | "application/xhtml+xml":
+            return read_page(data, encoding)
+        case "message/rfc822" | "multipart/related":
+            return mail.extract(data, encoding)
+        case "application/xml" | "text/xml":
+            return Extract(office.text_of(data))
+        case "text/plain":
+            text, decoding_notes = decoded(data, encoding)
+            return Extract(text, notes=decoding_notes)
+    raise Unreadable("it is of an unknown type, or nested too deep")
 
 
 EXTRACTOR = Extractor("docx", extract)

@@ -109,7 +109,7 @@ def make_hits(records: Records, answer: Answer, options: Options) -> Hits:
     hits.marker = answer.emphasis.marker
     if body:
         hits.places = places_of(records)
-    hits.has_file_fields = "page" in hits.places
+    hits.has_file_fields = "page" in hits.places or bool(body and body.unit == "paragraph" and records.path_field)
     if records.key_field is not None:
         hits.key_column = records.key_field.name
     return hits

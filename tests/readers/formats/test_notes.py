@@ -32,6 +32,7 @@ def keys(hits):
         ("```sh\n# *not* [a](link)\n```", "# *not* [a](link)"),
         ("|a|b|\n|-|-|\n|c|d|e|", "a b c d e"),
         ('<p\nalign="center">cr&egrave;me<br><b>t</b>ea</p>\n\nList<String>', "crème tea List<String>"),
+        ("by `OR`ing (`a`)", "by OR ing (a)"),
         ("3. Januar", "3. Januar"),
     ],
 )
@@ -127,3 +128,10 @@ def test_a_notebook_gives_its_cells():
     assert extracted("a.ipynb", json.dumps({"worksheets": [{"cells": [{"input": ["y"]}]}]})).text == "y"
     with pytest.raises(Unreadable, match="damaged"):
         extracted("a.ipynb", "[]")
+
+
+@pytest.mark.parametrize(("other", "order"), [("25/03/2024", None), ("01/02/2024", "dmy")])
+def test_the_dates_of_notes_are_read_together(build, other, order):
+    write("in/a.md", "---\ndate: 05/06/2024\n---\nbowls")
+    write("in/b.md", f"---\ndate: {other}\n---\nbowls")
+    assert keys(build("corpus", "in", date_order=order).query(where="date=2024-06")) == ["a.md"]

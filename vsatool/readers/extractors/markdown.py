@@ -62,11 +62,17 @@ class _Writer:
         elif kind == "InlineHtml":
             self._write(start, _without_tags(content))
         elif kind in ("Code", "InlineMath", "DisplayMath"):
-            self._write(start, self._source[start:end].decode().strip("`"))
+            self._write(start, self._code(start, end))
 
     def text(self) -> str:
         self._end_line()
         return "\n".join(self._lines).replace("\0", " ")
+
+    def _code(self, start: int, end: int) -> str:
+        """A name stays a word of its own, even with an ending after it."""
+        before = " " if self._source[start - 1 : start].isalnum() else ""
+        after = " " if self._source[end : end + 1].isalnum() else ""
+        return before + self._source[start:end].decode().strip("`") + after
 
     def _start(self, tag: Any, start: int) -> None:
         if tag == "Item" and (number := _ITEM_NUMBER.match(self._source, start)):  # which may be a day or a year

@@ -105,6 +105,7 @@ class _Outline(NamedTuple):
     file_notes: tuple[FileNote, ...]
     has_files: bool  # whether some document is a whole file or a message
     file_fields: list[str]
+    note_dates: Profile | None
     extracts: PackedExtracts
     items_in_folders: Counter[str]  # by the folder's label
 
@@ -242,6 +243,10 @@ class _CorpusBuild:
         schema = Schema(profiles, settings, self._input.suggests_decimal_comma, job.notes)
         own_columns = [schema.column_or_text(name) for name in profiles]
         added, homes = file_fields.file_columns(names_of_files, own_columns)
+        note_dates = [outline.note_dates for outline in self._outlines if outline.note_dates]
+        for number, column in enumerate(added):
+            if note_dates and column.name == homes["date"]:
+                added[number] = file_fields.with_dates_settled(column, note_dates, settings, job.notes)
         columns = [*own_columns, *added]
         fields.write(columns, self._analyzer, vectors_only=False, homes=homes)
         if self._meaning:
@@ -327,6 +332,7 @@ def _outline(settings: CorpusSettings, field_names: list[str], has_folders: bool
         file_notes=documents.file_notes,
         has_files=file_fields.has_whole_files(documents.files),
         file_fields=list(of_files),
+        note_dates=file_fields.profile_of_note_dates(by_product, documents.files),
         extracts=packed_extracts(documents.extracts if keeps_source else (), ignored),
         items_in_folders=_items_in_folders(documents) if has_folders else Counter(),
     )

@@ -1,5 +1,6 @@
 """The fields of documents that are files or messages. Their kinds are fixed, so nothing about them is guessed."""
 
+import dataclasses
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
@@ -10,6 +11,8 @@ from vsatool.analysis.dates import parse_date
 from vsatool.analysis.roles import NO_ROLE
 from vsatool.columns.column import Column
 from vsatool.columns.kinds import column_class
+from vsatool.columns.profile import Profile
+from vsatool.columns.profiling import profile_of
 from vsatool.core.batch import Batch, Cells
 from vsatool.core.errors import VsaError, setting
 from vsatool.query.conditions import ColumnNames
@@ -17,6 +20,7 @@ from vsatool.readers.batching import overlaid
 from vsatool.readers.files.sources import NOTE_FIELDS, FileFacts
 from vsatool.readers.reader import Documents
 from vsatool.readers.typed_cells import typed_cells
+from vsatool.records.building.schema import Schema
 from vsatool.records.settings import RecordSettings
 
 _FILE_KINDS = {"path": "path", "title": "text", "type": "label", "size": "number", "modified": "date"}
@@ -138,6 +142,28 @@ def file_columns(names: Collection[str], own_columns: Sequence[Column]) -> FileC
         columns.homes[name] = free_name
         columns.added.append(replace(column, name=free_name))
     return columns
+
+
+def profile_of_note_dates(batch: FieldsBatch, files: Sequence[FileFacts | None]) -> Profile | None:
+    """Only notes, which are the files that have properties, spell their dates in ways of their own."""
+    if "date" in batch.of_files and any(file and file.properties is not None for file in files):
+        return profile_of(batch.of_files["date"], batch.places, thorough=True)
+    return None
+
+
+def with_dates_settled(
+    column: Column, profiles: Sequence[Profile], settings: RecordSettings, notes: list[str]
+) -> Column:
+    """The column of files' dates, with their order and language. In a doubt, the dates that are plain still count."""
+    whole = Profile()
+    for profile in profiles:
+        whole.add(profile)
+    as_dates = dataclasses.replace(settings, type={column.name: "date"}, role={}, missing={})
+    try:
+        return Schema({column.name: whole}, as_dates, False, notes).column(column.name)
+    except VsaError as doubt:
+        notes.append(doubt.message.marked)
+        return column
 
 
 def _fixed_column(name: str, has_title: bool) -> Column:

@@ -218,7 +218,7 @@ def _landmark(pending: _Pending, size: int) -> int:
     candidates = []
     for start in range(first_end - REACH_BACK, stop, _STRIDE):
         data = pending.between(start, min(start + REACH_BACK + _STRIDE + REACH_ON, stop))
-        if least := least_line_end(data):
+        if not data.isspace() and (least := least_line_end(data)):  # hashing every blank line is slow
             candidates.append(least._replace(offset=start + least.offset))
     return min(candidates).offset if candidates else stop
 

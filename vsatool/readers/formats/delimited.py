@@ -20,7 +20,7 @@ from vsatool.readers.layout.body import RowHabits, habits_of, refusing_second_ta
 from vsatool.readers.layout.dialect import check_first_record, sniff
 from vsatool.readers.layout.rows import Row
 from vsatool.readers.layout.syntax import END_OF_FILE, BrokenQuote, Syntax
-from vsatool.readers.layout.totals import is_label
+from vsatool.readers.layout.totals import is_like_last_total, is_like_subtotal
 from vsatool.readers.reader import ID_FIELDS, Format, Probe, Rank, RowReader, TablePart
 from vsatool.readers.settings import ReadingSettings, TextSettings
 from vsatool.readers.typed_cells import narrow, text_cells
@@ -63,9 +63,8 @@ class DelimitedReader(RowReader):
         self._body = habits_of(dialect.header, dialect.first_rows, may_stop_short=not dialect.syntax.is_drawn)
         if settings.keep_spaces and not dialect.syntax.is_drawn:
             self._syntax = dialect.syntax._replace(keeps_spaces=True)
-        self._may_end_in_totals = False
-        has_subtotals = any(map(_is_labelled, dialect.first_rows))
-        self._held_bytes = _REPORT_BYTES if has_subtotals else _TAIL_BYTES
+        self._may_end_in_totals = any(map(is_like_subtotal, dialect.first_rows))
+        self._held_bytes = _REPORT_BYTES if self._may_end_in_totals else _TAIL_BYTES
         self.suggests_decimal_comma = dialect.syntax.delimiter == ";"
         self.notes = dialect.notes(source.label)
         if self._body.fewest_cells < self._body.width and all(self._header.names):
@@ -122,17 +121,13 @@ class DelimitedReader(RowReader):
         ends_in_newline = data.endswith((b"\n", b"\r"))
         notes = [] if self._settings.all_rows else self._body.notes_below(rows, ends_in_newline)
         table = rows[: len(rows) - len(notes)]
-        self._may_end_in_totals = any(map(_is_labelled, table[-3:]))
+        self._may_end_in_totals |= any(map(is_like_last_total, table[-3:]))
         if not (self._settings.all_rows or self._settings.skip_bad_rows):  # before a part can blame its title
             deque(refusing_second_table(table, self._body, f"{self.source.name}, line"), maxlen=0)
         if not notes:
             return None
         self.add_note(f"{self.source.label}: {skipped_below(notes, 'line')}")
         return notes[0].first_line
-
-
-def _is_labelled(row: Row) -> bool:
-    return is_label(next(filter(None, row.cells)))
 
 
 def _with_one_line_end(data: bytes) -> bytes:

@@ -14,6 +14,7 @@ from vsatool.readers.layout.rows import (
     Row,
     any_of,
     columns_of_quantities,
+    first_block,
     is_quantity,
     is_usual_name,
     type_of,
@@ -106,7 +107,7 @@ class RowHabits(NamedTuple):
         first_cell = next(filter(None, row.cells))
         is_marked = bool(_NOTE_START.match(first_cell))
         if self.width == 1:
-            return is_marked and set_off
+            return is_marked and (set_off or bool(self.quantities))
         if set_off and (is_marked or _NOTE_HEADING.match(first_cell)):
             return True
         if self._fits(row) and row.filled > 1:
@@ -178,14 +179,13 @@ def habits_of(header: TableHeader, first_rows: Sequence[Row], may_stop_short: bo
     last_line = typical[-1].first_line if typical else 0
     inner = [row for row in plain if row.first_line <= last_line]
     gaps = sum(not row.touches(below) for row, below in pairwise(inner))
-    first_block = _first_block(typical)
     lone = [row for row in inner if row.filled == 1]
     first_cells = [row.cell(0) for row in typical or plain[:1]]
     body = RowHabits(
         width=width,
         fewest_cells=width,
         header_cells=header_cells,
-        quantities=tuple(columns_of_quantities(first_block[:_TYPICAL_ROWS], width)),
+        quantities=tuple(columns_of_quantities(first_block(typical)[:_TYPICAL_ROWS], width)),
         has_hash_rows=any(row.starts_with_hash for row in typical),
         has_gaps=gaps > max(1, len(inner) / 2),
         has_lone_cells=any(len(row.cells) > 1 for row in lone),
@@ -199,14 +199,6 @@ def habits_of(header: TableHeader, first_rows: Sequence[Row], may_stop_short: bo
     return body._replace(fewest_cells=_fewest_cells(data, width))
 
 
-def _first_block(rows: list[Row]) -> list[Row]:
-    """The rows above the first gap that has names below it, as those may belong to another table."""
-    for number, (above, row) in enumerate(pairwise(rows), 1):
-        if above.has_quantity and not above.touches(row) and row.may_be_names:
-            return rows[:number]
-    return rows
-
-
 def _fewest_cells(rows: Sequence[Row], width: int) -> int:
     """The last row is no evidence of a habit, as the file may have been cut there."""
     widths = [len(row.cells) for row in rows[:-1]]
@@ -214,20 +206,22 @@ def _fewest_cells(rows: Sequence[Row], width: int) -> int:
     whole = [row for row in rows if len(row.cells) == width]
     writes_empty_cells = not all(row.cells[-1] for row in whole)
     least_share = 0.25 if writes_empty_cells else 0.05
-    if len(short) < max(2, least_share * len(rows)) or _are_broken_lines(rows, Body(whole, width)):
+    if len(short) < max(2, least_share * len(rows)) or _lines_of_broken_rows(rows, Body(whole, width)) > len(short) / 2:
         return width
     return min(short)
 
 
-def _are_broken_lines(rows: Sequence[Row], whole: Body) -> bool:
-    """Whether the short rows, joined as if a cell held a line break, all give rows like the whole ones."""
-    records: list[Row] = []
+def _lines_of_broken_rows(rows: Sequence[Row], whole: Body) -> int:
+    """How many short rows give one like the whole rows, if they are joined as if a cell held a line break."""
+    record: list[str] = []
+    short_lines = count = 0
     for row in rows:
-        if records and len(records[-1].cells) + len(row.cells) - 1 <= whole.width:
-            *before, broken = records[-1].cells
-            records[-1] = row._replace(cells=[*before, f"{broken} {row.cells[0]}", *row.cells[1:]])
+        if record and len(record) + len(row.cells) - 1 <= whole.width:
+            record = [*record[:-1], f"{record[-1]} {row.cells[0]}", *row.cells[1:]]
         else:
-            records.append(row)
-    joined = [record for record in records if record not in rows]
-    are_whole = all(len(record.cells) >= whole.width for record in records[:-1])
-    return are_whole and all(whole.surprise(record) < ODD_CELL - 1 for record in joined)
+            record, short_lines = row.cells, 0
+        short_lines += len(row.cells) < whole.width
+        if short_lines and len(record) == whole.width and whole.surprise(row._replace(cells=record)) < ODD_CELL - 1:
+            count += short_lines
+            short_lines = 0
+    return count

@@ -21,6 +21,7 @@ from vsatool.readers.layout.rows import (
     Row,
     any_of,
     columns_of_quantities,
+    first_block,
     is_quantity,
     is_usual_name,
     type_of,
@@ -34,6 +35,7 @@ _UNSEEN = 0.05  # the count of a type that a column has not shown
 NO_HEADER = 4
 _BLANK_NAMES = 9  # if all but the first are blank
 VALUE_AS_NAME = 8
+_REPEATED_NAME = 2  # for each of the first two
 _RECURRING_NAME = 7
 _NEW_WORD = 3  # in a column whose words recur
 _BODY_ROWS = 20  # from which the columns' types are told
@@ -41,7 +43,7 @@ _BODY_ROWS = 20  # from which the columns' types are told
 _UNIT = re.compile(f"{any_of('unit')}|(?i:{COMMON_CODE})")
 _SURVEY_LABEL = re.compile(any_of("survey_label"))
 _COLUMN_FORMAT = re.compile(any_of("column_format"))
-_LIKE_A_NUMBER = re.compile(rf"[\d<>]|-?[{SIGNS}] ?\d+[.,]\d\d\b")  # but £000 and $1,000s are units
+_LIKE_A_NUMBER = re.compile(rf"(?!000)[\d<>]|-?[{SIGNS}] ?\d+[.,]\d\d\b")  # but £000 and $1,000s are units
 
 
 class Body:
@@ -49,7 +51,7 @@ class Body:
 
     def __init__(self, rows: list[Row], width: int) -> None:
         self.rows = [row for row in rows if not row.is_like_comment] or rows
-        first_rows = self.rows[:_BODY_ROWS]
+        first_rows = first_block(self.rows[:_BODY_ROWS])
         self._typical = [row for row in first_rows if row.filled > 1] or first_rows
         self.width = width
 
@@ -83,7 +85,11 @@ class Body:
         if not row.may_be_names:
             return []
         columns = [column for column in range(self.width) if YEAR.fullmatch(row.cell(column))]
-        return [column for column in columns if not any(map(YEAR.fullmatch, self.cells(column)))]
+        return [column for column in columns if not self._holds_years(column)]
+
+    def _holds_years(self, column: int) -> bool:
+        numbers = list(filter(is_quantity, self.cells(column)))
+        return 2 * len(list(filter(YEAR.fullmatch, numbers))) >= len(numbers)
 
     def is_usual(self, cell: str, column: int) -> bool:
         """Whether at least half of the column's values have the cell's type."""
@@ -105,6 +111,12 @@ def blanks_cost(names: list[str], body: Body) -> float:
     unnamed = [column for column, name in enumerate(names) if column and not name]
     with_values = sum(map(body.has_values, unnamed))
     return _BLANK_NAMES * (with_values / max(len(names) - 1, 1)) ** 2
+
+
+def repeats_cost(names: list[str], body: Body) -> float:
+    """Columns of quantities should have names of their own."""
+    named = [names[column] for column in body.quantities if column < len(names) and names[column]]
+    return _REPEATED_NAME * min(len(named) - len(set(named)), 2)
 
 
 def values_cost(names: list[str], body: Body) -> float:
@@ -184,12 +196,13 @@ def _labels(row: Row, body: Body) -> list[str]:
 
 
 def is_formats(row: Row) -> bool:
-    """Single dashes are rather a row of no values."""
+    """Single dashes are rather a row of no values, unless its key is blank."""
     cells = list(filter(None, row.cells))
     if len(row.cells) == 1:
         return row.text.startswith(("---", "===")) and bool(_COLUMN_FORMAT.fullmatch(row.text))
-    only_dashes = set(cells) == {"-"}
-    return len(cells) > 1 and not only_dashes and all(map(_COLUMN_FORMAT.fullmatch, cells))
+    if set(cells) == {"-"}:
+        return not row.cells[0]
+    return len(cells) > 1 and all(map(_COLUMN_FORMAT.fullmatch, cells))
 
 
 def describes(names: list[str], row: Row, body: Body) -> bool:
@@ -209,7 +222,8 @@ def describes(names: list[str], row: Row, body: Body) -> bool:
     phrases = [label for label in labels if " " in label]
     all_differ = len(set(labels)) == len(body.quantities) > 2
     are_phrases = all_differ and len(phrases) > len(labels) / 2
-    return are_names or are_phrases or are_units(labels)
+    lacks_key = not row.cells[0] and all(body.cells(0)) and len(labels) == row.filled > 1
+    return are_names or are_phrases or lacks_key or are_units(labels)
 
 
 def are_units(cells: list[str]) -> bool:
@@ -248,7 +262,9 @@ def are_details_of_series(rows: list[Row], body: Body) -> bool:
 def completes_names(names: list[str], below: Row, body: Body) -> bool:
     """Whether the names span columns, as merged cells do, and the row below tells those apart."""
     is_unlike_data = not below.cell(0) or bool(_labels(below, body))
-    has_values = below.has_quantity and not body.odd_years(below)
+    quantities = [(cell, column) for column, cell in enumerate(below.cells[: body.width]) if is_quantity(cell)]
+    is_usual = any(body.is_usual(cell, column) for cell, column in quantities)
+    has_values = is_usual and not body.odd_years(below)
     if below.filled < 2 or has_values or not body.quantities or not is_unlike_data:
         return False
     start = 1  # of the span
@@ -277,6 +293,6 @@ def joined_names(names: list[str], below: Row) -> list[str]:
     for column, upper in enumerate(names):
         lower = below.cell(column)
         group = upper or group
-        is_telling = lower and not _SURVEY_LABEL.fullmatch(lower)
+        is_telling = lower not in ("", upper) and not _SURVEY_LABEL.fullmatch(lower)
         joined.append(f"{group} {lower}".strip() if is_telling else upper)
     return joined

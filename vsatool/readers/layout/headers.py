@@ -61,7 +61,7 @@ def find_header(
         return _header_of(Split([], rows[0], names), noun)
     best, *others = ranked_splits(rows, like_prose, row_names)
     for rival in others:
-        if rival.cost - best.cost < NEAR_TIE and (rival.names, rival.data_line) != (best.names, best.data_line):
+        if rival.cost - best.cost < NEAR_TIE and rival.outcome != best.outcome:
             raise VsaError(f"{name}, {noun} {_doubt_between(best, rival)}")
     if upper := table_among(best.titles, len(rows) - len(best.titles)):
         raise VsaError(

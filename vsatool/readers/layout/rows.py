@@ -5,6 +5,7 @@ import tomllib
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -42,6 +43,7 @@ def any_of(entry: str) -> str:
 
 
 _NO_VALUE = re.compile(any_of("no_value"))
+_THOUSANDS = re.compile(any_of("thousands"))
 _COLUMN_NAME = re.compile(any_of("column_name"))
 YEAR = re.compile(r"(?:1[789]|2[01])\d\d")
 
@@ -107,7 +109,7 @@ def type_of(cell: str) -> str:
 def _type_of_short(cell: str) -> str:
     if is_missing(cell) or _NO_VALUE.fullmatch(cell):
         return BLANK
-    if cell.isalpha():
+    if cell.isalpha() or _THOUSANDS.fullmatch(cell):
         return TEXT
     if len(cell) <= _LONGEST_QUANTITY and _DIGIT.search(cell):
         if is_number(cell):
@@ -132,6 +134,14 @@ def columns_of_quantities(rows: Sequence[Row], width: int) -> list[int]:
         if next(are_quantities, False) and all(are_quantities):
             columns.append(column)
     return columns
+
+
+def first_block(rows: list[Row]) -> list[Row]:
+    """The rows above the first gap that has words below it, as those may be notes or belong to another table."""
+    for number, (above, row) in enumerate(pairwise(rows), 1):
+        if number > 1 and above.has_quantity and not above.touches(row) and row.may_be_names:
+            return rows[:number]
+    return rows
 
 
 def usual_width(rows: Iterable[Row]) -> int:

@@ -26,6 +26,7 @@ from vsatool.readers.layout.evidence import (
     is_formats,
     joined_names,
     recurrence_cost,
+    repeats_cost,
     usual_names_gain,
     values_cost,
 )
@@ -61,6 +62,12 @@ class Split(NamedTuple):
     @property
     def subheaders(self) -> list[Row]:
         return [*self.lower_names, *self.descriptions]
+
+    @property
+    def outcome(self) -> tuple[int, int, int]:
+        """Splits that agree in this differ only in whether a row is a title, or the names of groups of columns."""
+        lowest_names = [self.top, *self.lower_names][-1]
+        return lowest_names.first_line, len(self.names), self.data_line
 
     @property
     def data_line(self) -> int:
@@ -194,7 +201,7 @@ class _Scorer:
         row = self._rows[number]
         if is_quantity(row.cells[0]):
             return True
-        if row.may_be_names or is_formats(row):
+        if row.may_be_names or is_formats(row) or not row.cells[0]:
             return False
         following = self._rows[number + 1 :][:_MOST_SUBHEADERS]
         return not any(is_quantity(below.cells[0]) for below in following)
@@ -208,7 +215,7 @@ class _Scorer:
             is_set_off = is_set_off or not row.touches(below)
             if row.starts_with_hash and row.filled == len(row.cells) == self._width > 1:
                 cost += _FULL_COMMENT
-            elif _is_remark(row) or (is_set_off and not self._is_like_header(row)):
+            elif _is_remark(row) or row.filled > self._width > 1 or (is_set_off and not self._is_like_header(row)):
                 cost += _REMARK_CELL * min(row.filled, 3)
             else:
                 cost += _TITLE_CELL * (row.filled - 1) + _REMARK_CELL
@@ -224,6 +231,7 @@ class _Scorer:
         is_apart = not split.top.touches(below) or _is_remark(split.top)
         is_hashed = split.is_in_comment or split.top.is_like_comment
         cost = blanks_cost(names, body) + values_cost(names, body) + recurrence_cost(names, body)
+        cost += repeats_cost(names, body)
         is_over_one_quantity = len(names) == 1 and bool(body.quantities)
         if any(map(body.has_values, range(len(names), self._width))):
             may_be_one_column = self._like_prose and len(names) == 1 and not body.quantities
@@ -241,7 +249,7 @@ class _Scorer:
             rows = list(map(_without_hash, rows))
             if not all(are_units(row.cells) for row in rows):  # the names are then in a later comment
                 return None
-        elif any(row.is_like_comment for row in rows):
+        elif any(row.is_like_comment or len(row.cells) == self._width < split.top.filled for row in rows):
             return None
         if are_details_of_series(rows, body):
             return split._replace(descriptions=rows)

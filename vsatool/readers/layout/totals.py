@@ -11,14 +11,15 @@ from vsatool.analysis.numbers import parse_number
 from vsatool.analysis.placeholders import is_missing
 from vsatool.analysis.tokens import fold
 from vsatool.core.arrays import Floats
-from vsatool.core.batch import Batch
+from vsatool.core.batch import Batch, Cells
 from vsatool.core.errors import setting, shown
 from vsatool.readers.batching import of_records
-from vsatool.readers.layout.rows import any_of, is_number
+from vsatool.readers.layout.rows import TEXT, Row, any_of, is_number, type_of
 
 _GRAND_TOTAL = re.compile(rf"{any_of('grand_total')} ?:?")
 _BARE_TOTAL = re.compile(rf"(?:{any_of('total')}|{any_of('grand_total')}) ?:?")
-_TOTAL = re.compile(rf"{_BARE_TOTAL.pattern}(?:\W.{{,30}})?|.{{,30}} {_BARE_TOTAL.pattern}|gesamt\w+")
+_CALLED_TOTAL = re.compile(rf"{_BARE_TOTAL.pattern}(?:\W.{{,30}})?|.{{,30}} {_BARE_TOTAL.pattern}|gesamt\w+")
+_TOTAL = re.compile(f"{_CALLED_TOTAL.pattern}|{any_of('overall')}")
 _STATISTIC = re.compile(rf"{any_of('statistic')} ?:?")
 _LONGEST_LABEL = 50
 _MOST_GROUPS = 64  # that one subtotal may add up
@@ -39,7 +40,7 @@ class _Summary(NamedTuple):
     """A row with a word such as Total, and with numbers."""
 
     record: int
-    label: str  # folded
+    label: str  # folded; empty in a last row that has nothing but numbers, and no key
     numbers: dict[str, str]  # by column
     text: str
     has_other_words: bool  # such as the name of its group
@@ -50,26 +51,40 @@ class _Summary(NamedTuple):
         return bool(_BARE_TOTAL.fullmatch(self.label))
 
     @property
+    def is_called_total(self) -> bool:
+        return bool(_CALLED_TOTAL.fullmatch(self.label))
+
+    @property
     def is_total(self) -> bool:
-        return bool(_TOTAL.fullmatch(self.label))
+        return not self.label or bool(_TOTAL.fullmatch(self.label))
 
 
-def is_label(cell: str) -> bool:
+def _is_label(cell: str) -> bool:
     if len(cell) > _LONGEST_LABEL:
         return False
     label = fold(cell)
     return bool(_TOTAL.fullmatch(label) or _STATISTIC.fullmatch(label))
 
 
+def is_like_subtotal(row: Row) -> bool:
+    label, *others = filter(None, row.cells)
+    return bool(_CALLED_TOTAL.fullmatch(fold(label))) and row.has_quantity and TEXT not in map(type_of, others)
+
+
+def is_like_last_total(row: Row) -> bool:
+    cells = list(filter(None, row.cells))
+    return _is_label(cells[0]) or (not row.cells[0] and all(map(is_number, cells)))
+
+
 def without_totals(last: Batch, earlier: Iterable[Batch]) -> tuple[Batch, list[str]]:
     """A source's last batch without its totals and the averages and such beside them, and the notes on that.
 
-    Only a table that ends in such a row is searched, since elsewhere `Total` is often one of a column's categories.
+    Some such row must hold nothing but its label and numbers. Otherwise `Total` is one of a column's categories.
     """
-    final = _summary_at(last, last.size - 1) if last.size else None
-    if final is None or final.has_other_words:
+    first_column = next(iter(last.columns.values()))
+    if all(row.has_other_words for row in _summaries_in(last, [first_column])):
         return last, []
-    summaries = _summaries_in(last)
+    summaries = _summaries_in(last, last.columns.values())
     totals = [row for row in summaries if row.is_total]
     if not totals:
         return last, []
@@ -77,9 +92,9 @@ def without_totals(last: Batch, earlier: Iterable[Batch]) -> tuple[Batch, list[s
     before = {reading: np.zeros(2) for reading in readings}
     for batch in earlier:
         before = {reading: sums + _terms(batch, reading).sum(axis=0) for reading, sums in before.items()}
-    skipped = _proven(summaries, last, before)
+    skipped = _proven(summaries, last, before) or _proven_from_below(summaries[0], last, before)
     records = {row.record for row in skipped}
-    kept = [row for row in totals if row.record not in records and not row.has_other_words]
+    kept = [row for row in totals if row.record not in records and row.is_called_total and not row.has_other_words]
     notes = [_note_on_kept(last, row) for row in kept[-_MOST_QUOTED:]]
     notes += [_note_on_skipped(last, row) for row in skipped[-_MOST_QUOTED:]]
     if len(skipped) > _MOST_QUOTED:
@@ -98,23 +113,32 @@ def _note_on_skipped(batch: Batch, row: _Summary) -> str:
     return f"{place}: skipped a row of {kind}, {shown(row.text)}; {setting('all_rows')} keeps it"
 
 
-def _summaries_in(batch: Batch) -> list[_Summary]:
-    has_label = np.zeros(batch.size, bool)
-    for cells in batch.columns.values():
-        has_label |= np.array([is_label(cell.strip()) for cell in cells.distinct])[cells.codes]
-    summaries = (_summary_at(batch, record) for record in np.flatnonzero(has_label).tolist())
+def _summaries_in(batch: Batch, columns: Iterable[Cells]) -> list[_Summary]:
+    """Those whose labels are in these columns, and the last row if it is one."""
+    may_be_summary = np.arange(batch.size) == batch.size - 1
+    for cells in columns:
+        may_be_summary |= np.array([_is_label(cell.strip()) for cell in cells.distinct], bool)[cells.codes]
+    summaries = (_summary_at(batch, record) for record in np.flatnonzero(may_be_summary).tolist())
     return [summary for summary in summaries if summary]
 
 
 def _summary_at(batch: Batch, record: int) -> _Summary | None:
     row = {name: cells.distinct[cells.codes[record]].strip() for name, cells in batch.columns.items()}
     filled = {name: cell for name, cell in row.items() if not is_missing(cell)}
-    numbers = {name: cell for name, cell in filled.items() if is_number(cell)}
-    label = next(filter(is_label, filled.values()), None)
-    if not label or not numbers:
+    numbers = {name: _without_unit(cell) for name, cell in filled.items() if is_number(_without_unit(cell))}
+    label = next(filter(_is_label, filled.values()), "")
+    text = ", ".join(filled.values())
+    if not numbers:
         return None
-    has_other_words = len(filled) > len(numbers) + 1 or label != next(iter(filled.values()))
-    return _Summary(record, fold(label), numbers, ", ".join(filled.values()), has_other_words)
+    if not label:
+        key = next(iter(row.values()))
+        return None if key or len(filled) > len(numbers) else _Summary(record, "", numbers, text, False)
+    has_other_words = len(filled) > len(numbers) + 1 and not _GRAND_TOTAL.fullmatch(label)
+    return _Summary(record, fold(label), numbers, text, has_other_words or not text.startswith(label))
+
+
+def _without_unit(cell: str) -> str:
+    return cell.partition(" ")[0] if " " in cell and type_of(cell) == "measure" else cell
 
 
 def _terms(batch: Batch, reading: _Reading) -> Floats:
@@ -122,7 +146,9 @@ def _terms(batch: Batch, reading: _Reading) -> Floats:
     cells = batch.columns.get(reading.column)
     if cells is None:
         return np.zeros((batch.size, 2))
-    distinct = np.array([parse_number(cell.strip(), reading.decimal_mark) for cell in cells.distinct], float)
+    distinct = np.array(
+        [parse_number(_without_unit(cell.strip()), reading.decimal_mark) for cell in cells.distinct], float
+    )
     values = np.nan_to_num(distinct)[cells.codes]
     return np.column_stack([values, values != 0])
 
@@ -153,6 +179,14 @@ def _proven(rows: list[_Summary], batch: Batch, before: Sums) -> list[_Summary]:
         skipped += run
         dropped = {reading: sums + own[reading][run].sum(axis=0) for reading, sums in dropped.items()}
     return [rows[number] for number in skipped] if sum(proofs) >= 1 else []
+
+
+def _proven_from_below(row: _Summary, batch: Batch, before: Sums) -> list[_Summary]:
+    """The row, if it is the table's first, and adds up all the others."""
+    if row.record or not row.is_total or row.has_other_words or any(sums.any() for sums in before.values()):
+        return []
+    below = {reading: _terms(batch, reading)[1:].sum(axis=0) for reading in before}
+    return [row] if _proof(row, below, [before]) == 1 else []
 
 
 def _firsts_of_run(rows: list[_Summary], number: int) -> Iterator[int]:

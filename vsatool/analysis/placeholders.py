@@ -1,6 +1,7 @@
 """What people and programs write where they have no value."""
 
 import re
+from collections.abc import Collection
 from functools import cache
 
 # Whole cells in lower case, which are no value even among numbers or dates.
@@ -8,6 +9,10 @@ _MARKS = frozenset(
     ["", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "none", "nil", "\\n", "-", "--", "–", "—", "?", "."]
 ) | {":", "..", "...", "…", ": c", ": z", ": u", "[]"}  # as statistical offices do, and an empty list
 _LONGEST_MARK = max(map(len, _MARKS))
+
+# What programs write in every column alike, as they spell it. Among strings, `None` and `-` may well be meant.
+PROGRAMS_MARKS = frozenset(["NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "\\N", "?"])
+_REGIONS = {"UK", "OC", "AN", "AP", "ME", "EMEA", "APAC", "APJ", "LATAM", "ROW"}  # besides the codes of countries
 
 # Words in lower case without punctuation, which a query may look for, but which say nothing of what a row is.
 _WORDS = (
@@ -25,6 +30,16 @@ _TITLES = (
 
 def is_missing(cell: str) -> bool:
     return len(cell) <= _LONGEST_MARK and cell.lower() in _MARKS
+
+
+def are_places(codes: Collection[str]) -> bool:
+    """Whether four in five of a column's cells are codes among which NA is Namibia, or North America."""
+    if not any(code.isupper() and code != "NA" for code in codes):
+        return False
+    from babel import Locale
+
+    known = _REGIONS.union(Locale("en").territories)
+    return sum(code in known for code in codes) >= 0.8 * len(codes)
 
 
 def is_placeholder(words: str) -> bool:

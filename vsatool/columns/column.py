@@ -79,6 +79,7 @@ class Column(msgspec.Struct, frozen=True, kw_only=True):
     inferred: bool = True
     is_key: bool = False
     weight: float = 1.0
+    blanks: tuple[str, ...] = ()  # strings that have no value, such as NA in a table whose numbers have it too
 
     # Recognising
 
@@ -145,7 +146,7 @@ class Column(msgspec.Struct, frozen=True, kw_only=True):
 
     def period_as_cell(self, text: str) -> Period | None:
         """Holds the value of a cell that has this text; None if such a cell has no value."""
-        return self.period(text)
+        return None if text in self.blanks else self.period(text)
 
     def required_period(self, wanted: Value) -> Period:
         period = self.period(wanted)

@@ -65,6 +65,7 @@ class Profile:
         self.widths: Counter[int] = Counter()  # how many rows have a cell of each length
         self.words = 0  # in all rows
         self.others: set[str] = set()  # a few of the cells that no kind has claimed
+        self.marks: set[str] = set()  # those of `PROGRAMS_MARKS` that it holds
         self.distinct: set[str] | None = set()  # the cells' labels; None once there are too many
         self.shapes: Counter[str] = Counter()  # rows by cell, with 1 for each number; empty if there are too many
         self.number_shapes: set[str] = set()  # those that are numbers in any column, such as $1
@@ -84,6 +85,7 @@ class Profile:
         self.widths.update(later.widths)
         self.words += later.words
         self.add_others(later.others)
+        self.marks |= later.marks
         self.spread.add(later.spread)
         self._has_too_many_shapes |= later._has_too_many_shapes
         self.add_shapes(later.shapes, later.number_shapes)

@@ -8,7 +8,7 @@ from itertools import compress, islice
 import numpy as np
 
 from vsatool.analysis.numbers import parse_number
-from vsatool.analysis.placeholders import is_missing
+from vsatool.analysis.placeholders import PROGRAMS_MARKS, is_missing
 from vsatool.analysis.quantities import NUMERAL, shape_of
 from vsatool.columns import profile as tags
 from vsatool.columns.column import labels_of
@@ -61,6 +61,7 @@ class _Profiler:
         self._profile.rows[tags.FILLED] += int(rows.sum())
         first_cells = islice(filter(None, self._cells.distinct), tags.ROLE_CELLS)
         self._profile.first_cells = [cell[:_LONGEST_LABEL] for cell in first_cells]
+        self._profile.marks = {mark for mark in PROGRAMS_MARKS if mark in self._rows_with}
         self._count_widths()
         self._keep_distinct([*bare_numbers, *typed], others)
         self._count_bare_numbers(bare_numbers, values[is_bare], rows[is_bare])

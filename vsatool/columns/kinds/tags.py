@@ -110,7 +110,7 @@ class TagsColumn(Column, frozen=True, kw_only=True):
         return Nearness(scores)
 
     def _set_of(self, cell: str) -> set[str]:
-        return set(_split(cell, self.separator))
+        return set() if cell in self.blanks else set(_split(cell, self.separator))
 
     def _wanted_set(self, wanted: Value) -> set[str]:
         """A query may have bars between its tags, whatever the column has."""

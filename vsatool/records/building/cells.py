@@ -159,21 +159,29 @@ def _store_cells(
     findings, all_packed = [], []
     for number, column in enumerate(columns):
         cells = _cells_in(batch, column.name)
-        packed = PackedCells.of(cells, column.values(cells))
+        meant = _without_blanks(column, cells)
+        packed = PackedCells.of(cells, column.values(meant))
         counts = packed.counts()
         if column.is_key or not vectors_only:
             sections |= packed.sections(number)
         if column.ENCODES_WORDS or (column.HAS_WORDS and not vectors_only):
-            for name, texts in _searched_texts(column, number, cells.distinct, containers).items():
+            for name, texts in _searched_texts(column, number, meant.distinct, containers).items():
                 encoded = [text.encode() for text in texts]
                 tokens = analyzer.tokenizer.tokenize(encoded, partial(place_of_cell, cells, batch.places))
                 sections |= index_words(name, tokens, analyzer, not vectors_only, counts).sections
         if column.kind == "path" and not vectors_only:
             sections[names_section(number)] = name_hashes(_nameable(cells.distinct, containers))
-        findings.append(_findings(column, cells, packed.values, counts, batch))
+        findings.append(_findings(column, meant, packed.values, counts, batch))
         all_packed.append(packed)
     names_no_line = not any(found.odd_examples for found in findings)
     return BuiltSegment([*sections.items()], findings, is_portable=names_no_line, by_product=all_packed)
+
+
+def _without_blanks(column: Column, cells: Cells) -> Cells:
+    """A key is never blank, as its row could not be asked for."""
+    if not column.blanks or column.is_key:
+        return cells
+    return cells._replace(distinct=["" if cell in column.blanks else cell for cell in cells.distinct])
 
 
 def _searched_texts(column: Column, number: int, cells: list[str], containers: Collection[str]) -> dict[str, list[str]]:

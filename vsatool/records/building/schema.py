@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from vsatool.analysis.placeholders import are_places
 from vsatool.analysis.roles import Header, Values, infer_role
 from vsatool.columns.column import Column
 from vsatool.columns.kinds import column_class, kinds_by_precedence
-from vsatool.columns.profile import NUMBER, OTHER, SHAPED, Hints, Profile
+from vsatool.columns.profile import DATE, NUMBER, OTHER, SHAPED, Hints, Profile
 from vsatool.columns.profiling import profile_of
 from vsatool.core.batch import Batch
 from vsatool.core.errors import VsaError, setting
@@ -74,7 +75,10 @@ class Schema:
         for name, profile in profiles.items():
             profile.header = Header(name, given_roles.get(name))
         numeric_rows: Counter[str] = Counter()
+        self._marks: set[str] = set()  # which the table uses for blanks, as its numbers and dates show
         for profile in profiles.values():
+            if profile.rows[NUMBER] + profile.rows[DATE] > profile.rows[OTHER]:
+                self._marks |= profile.marks
             if profile.rows[NUMBER] > profile.rows[OTHER] + profile.rows[SHAPED]:
                 numeric_rows.update(profile.rows)
         self._hints = Hints(
@@ -92,7 +96,23 @@ class Schema:
         profile = self._profiles[name]
         kind = self._given_kinds.get(name) or _inferred_kind(name, profile)
         column = column_class(kind).settled(name, kind, profile, self._hints)
+        if column.reads in ("string", "list"):
+            column = replace(column, blanks=self._blanks(name))
         return replace(column, role=self._role(name, kind), inferred=name not in self._given_kinds)
+
+    def _blanks(self, name: str) -> tuple[str, ...]:
+        profile = self._profiles[name]
+        if name in self._hints.missing:
+            return tuple(word for word in self._hints.missing[name].split() if word != "none")
+        marks = profile.marks & self._marks
+        if "NA" in marks and are_places(profile.first_cells):
+            marks.remove("NA")
+        if marks:
+            self._hints.notes.append(
+                f"column {name!r}: took {' and '.join(sorted(marks))} for a blank, as among the table's numbers; "
+                f"{setting('missing', {name: 'none'})} keeps it"
+            )
+        return tuple(sorted(marks))
 
     def _role(self, name: str, kind: str) -> str:
         profile = self._profiles[name]

@@ -1,0 +1,35 @@
+"""A table that writes NA among its numbers means a blank by it in every column."""
+
+import pytest
+
+from support import write
+
+
+def blank_keys(build, cells, mark="NA", **settings):
+    rows = [f"k{number},{cell},{number + 0.5}\n" for number, cell in enumerate(cells)]
+    text = "k,c,v\n" + "".join(rows) + f"z,{cells[-1]},{mark}\n"
+    index = build("table", write("t.csv", text), key="k", **settings)
+    return [hit.key for hit in index.query(where="c=")], index
+
+
+@pytest.mark.parametrize("mark", ["NA", "NULL", "?", "#N/A"])
+@pytest.mark.parametrize("others", [["male", "female"], ["TX", "NY", "CA"], ["a|b", "b|c", "a|c"]])
+def test_the_mark_of_the_numbers_is_blank_among_strings(build, mark, others):
+    keys, index = blank_keys(build, [mark, *others], mark)
+    assert keys == ["k0"]
+    assert [hit.fields["c"] for hit in index.query(where=f"c={mark}")] == [mark]
+
+
+@pytest.mark.parametrize(
+    ("cells", "mark", "settings"),
+    [
+        (["NA", "DE", "ZA"], "NA", {}),
+        (["NA", "EMEA", "APAC"], "NA", {}),
+        (["NA", "male", "female"], "", {}),
+        (["Na", "K", "Mg"], "NA", {}),
+        (["None", "mild", "severe"], "None", {}),
+        (["NA", "male", "female"], "NA", {"missing": "c=none"}),
+    ],
+)
+def test_a_value_that_looks_like_a_mark_is_kept(build, cells, mark, settings):
+    assert blank_keys(build, cells, mark, **settings)[0] == []

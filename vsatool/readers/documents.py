@@ -45,6 +45,7 @@ from vsatool.readers.settings import TextSettings
 from vsatool.readers.typed_cells import typed_cells
 
 SHARD_BYTES = 1 << 23
+_SMALL_ARCHIVE_BYTES = 1 << 16  # thousands of these would make too many segments
 _FILES_THAT_NAME_FIELDS = 100  # each is read twice, so a folder of small JSON files cannot all do so
 
 
@@ -200,7 +201,8 @@ class CorpusInput:
         group_cost = 0
         for file in folder.files:
             is_cut = file.size > self.part_bytes and self._may_hold_many(folder.source(file))
-            if not is_cut:
+            is_apart = is_cut or _is_sizeable_archive(file)
+            if not is_apart:
                 cost = cost_of(file)
                 group.append(file)
                 group_cost += cost
@@ -211,6 +213,8 @@ class CorpusInput:
                 group, group_cost = [], 0
             if is_cut:
                 yield from self._cut_large_file(folder, file)
+            elif is_apart:
+                yield FileGroup(place, reading, [file])
         if group:
             yield FileGroup(place, reading, group)
 
@@ -254,6 +258,11 @@ class CorpusInput:
         readers = [reader for reader in self._samples if reader.unit == "record"]
         names = all_names(reader.field_names for reader in readers[:_FILES_THAT_NAME_FIELDS])
         return names[: limits.COLUMNS]
+
+
+def _is_sizeable_archive(file: FolderFile) -> bool:
+    """Such a file gets a part of its own, so that a change to its neighbour does not have it read again."""
+    return file.size > _SMALL_ARCHIVE_BYTES and suffix_of(os.fsdecode(file.name)) in ARCHIVE_SUFFIXES
 
 
 def _files_by_suffix(source: Source | Folder) -> dict[str, list[FolderFile]]:

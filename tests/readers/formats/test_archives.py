@@ -81,9 +81,10 @@ def test_damage_is_reported():
     write("in/b.tar", tarred({"a.txt": b"red", "b.txt": b"sea"}).replace(b"b.txt", b"B.txt"))
     write("in/c.tgz", tarred(FILES, "gz")[:-20])
     write("in/d.zip", zipped(FILES)[:-30])
+    write("in/e.tar", tarred({"a.txt": b"red", "b.txt": b"sea"})[:1100])
     texts, causes = read("in")
     assert texts == {"a.zip/b.txt": b"sea"}
-    assert list(causes) == ["a.zip/a.txt", "b.tar", "c.tgz", "d.zip"]
+    assert list(causes) == ["a.zip/a.txt", "b.tar", "c.tgz", "d.zip", "e.tar"]
 
 
 @pytest.mark.parametrize("name", ["a.txt", "a.txt.gz", "a.tgz"])
@@ -114,11 +115,12 @@ def test_an_archive_leaves_a_folder_of_records_as_it_is():
 
 
 def test_an_unchanged_archive_is_not_opened(build, monkeypatch):
-    paths = [write("one/x.zip", zipped(FILES)).parent, write("two/a.txt", "sea").parent]
-    build("corpus", paths)
+    write("in/x.zip", zipped({"a.txt": "ship", "b.png": random.Random(0).randbytes(100_000)}))
+    write("in/y.txt", "sea")
+    build("corpus", "in")
     monkeypatch.delattr(ArchiveReader, "_members")
-    write("two/a.txt", "lake")
-    assert [hit.key for hit in build("corpus", paths).query("ship")] == ["one/x.zip/a.txt"]
+    write("in/y.txt", "lake")
+    assert [hit.key for hit in build("corpus", "in").query("ship")] == ["x.zip/a.txt"]
 
 
 def test_a_forgotten_exclude_does_not_expose_a_file(build):

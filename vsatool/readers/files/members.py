@@ -141,8 +141,10 @@ def _in_tar(file: IO[bytes], budget: Budget) -> Iterator[Packed]:
                 yield Packed(entry.name, int(entry.mtime), partial(_within_limit, data, entry.size))
             elif not entry.isdir():
                 yield Packed(entry.name, None, None)
-        while rest := archive.fileobj.read(_READ_BYTES):  # tarfile takes a damaged header for the end
-            if rest.strip(b"\0"):
-                raise tarfile.ReadError
+        # tarfile takes a header that is cut short or damaged for the end, which is in truth whole blocks of zeros.
+        is_cut_short = archive.fileobj.tell() < archive.offset + tarfile.BLOCKSIZE
+        rest = iter(partial(archive.fileobj.read, _READ_BYTES), b"")
+        if is_cut_short or any(block.strip(b"\0") for block in rest):
+            raise tarfile.ReadError
     except (tarfile.TarError, ValueError, OverflowError, RecursionError):
         raise Unreadable("damaged, or not a tar") from None

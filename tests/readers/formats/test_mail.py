@@ -164,7 +164,15 @@ def test_the_content_tells_a_message(name):
     assert extracted(name, data).text == extracted(name, apple).text == "café"
 
 
-@pytest.mark.parametrize("text", [b"From: Ann\nTo: Bob\nRe: rope\n\nBuy some.", b"date: 1\n\nmessage-id: 2", b"12\n13"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        b"From: Ann\nTo: Bob\nRe: rope\n\nBuy some.",
+        b"Date: today\nServer: ours\nContent-Type: text/html\n\n",
+        b"INFO: sending\nit failed for\nFrom: ann@example.org\nMessage-ID: 2",
+        b"12\n13",
+    ],
+)
 def test_a_memo_is_no_message(text):
     assert extractor_for("memo", text) is None
 

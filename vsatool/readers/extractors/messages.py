@@ -43,7 +43,7 @@ _SPACE_BEFORE_COLON = re.compile(rb"(?m)^([!-9;-~]++)[ \t]++:")
 _UNINDENTED_LINE = re.compile(rb"\n(?![ \t]|[!-9;-~]++:)")
 _QUOTED = r'("(?:[^"\\]|\\.)*+")'
 _COMMENT = re.compile(rf"{_QUOTED}|\((?:[^()]|\([^()]*+\))*+\)(?![\w.]*\.\w)")  # not in `name=report (1).pdf`
-_PARAMETER_GAP = re.compile(rf"{_QUOTED}|[;, ]++(?=[\w*-]++ ?=)")
+_PARAMETER_GAP = re.compile(rf"{_QUOTED}|[;,\s]++(?=[\w*-]++\s*+=)")
 _WORD = re.compile(r"\w+")
 
 
@@ -59,9 +59,9 @@ class _RawHeaders(Compat32):
             return name, value
         if len(value) > limits.MIME_HEADER_CHARACTERS:  # parameters take quadratic time to parse
             raise Unreadable(f"its {name} passes the limit of {limits.MIME_HEADER_CHARACTERS:,} characters")
-        value = _COMMENT.sub(r"\1", " ".join(value.split())).strip()
+        value = _COMMENT.sub(r"\1", re.sub(r"[\r\n]", "", value)).strip()
         if name.lower() == "content-transfer-encoding":
-            return name, re.sub(r"[ _]", "-", value.partition(";")[0].strip("\"' "))
+            return name, re.sub(r"[ _]", "-", value.partition(";")[0].strip("\"' \t"))
         return name, _PARAMETER_GAP.sub(lambda gap: gap[1] or "; ", value)
 
     def header_fetch_parse(self, name: str, value: str) -> str:

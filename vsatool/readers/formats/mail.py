@@ -11,8 +11,9 @@ _HEADER_BYTES = 1 << 16
 _START = re.compile(rb"(?:\xef\xbb\xbf)?(?:\d+ *\r?\n)?[\w-]*(?: ?:|\Z)")  # Apple's .emlx has a length first
 _HEADER_NAME = re.compile(rb"(?m)^([!-9;-~]++) ?:")
 _BLANK_LINE = re.compile(rb"\n\r?\n")
-_PROGRAMS_HEADERS = {b"message-id", b"received", b"return-path", b"mime-version", b"content-type"}
-_MAIL_HEADERS = {b"from", b"to", b"subject", b"date", b"content-transfer-encoding", *_PROGRAMS_HEADERS}
+_HEADERS = re.compile(rb"[^\n]*+(?:\n(?:[ \t]|[!-9;-~]++ ?:)[^\n]*+)*+")  # a log soon has a line of another form
+_PROGRAMS_HEADERS = {"message-id", "received", "return-path", "content-type"}
+_MAIL_HEADERS = {"from", "to", "subject", "date", "mime-version", *_PROGRAMS_HEADERS}
 _FEWEST_MAIL_HEADERS = 2
 _FILED_AS_MAIL = re.compile(r"/(?:(?:cur|new)/[^/]*|[^/]*:2,[^/]*|\d+)$")  # in a Maildir or an MH folder
 
@@ -28,10 +29,16 @@ def recognises(probe: Probe) -> bool:
     if not has_envelope and not _START.match(source.magic):
         return False
     with source.open() as file:
-        headers = _BLANK_LINE.split(file.read(_HEADER_BYTES), maxsplit=1)[0]
-    names = set(_HEADER_NAME.findall(headers.lower())) & _MAIL_HEADERS
-    is_from_a_program = bool(names & _PROGRAMS_HEADERS or _FILED_AS_MAIL.search(source.path or ""))
+        start = file.read(_HEADER_BYTES).lower()
+    if _FILED_AS_MAIL.search(source.path or ""):
+        return len(_names_in(_BLANK_LINE.split(start, maxsplit=1)[0])) >= _FEWEST_MAIL_HEADERS
+    names = _names_in(_HEADERS.findall(start)[0])
+    is_from_a_program = "mime-version" in names or ("from" in names and bool(names & _PROGRAMS_HEADERS))
     return is_from_a_program and len(names) >= _FEWEST_MAIL_HEADERS
+
+
+def _names_in(headers: bytes) -> set[str]:
+    return {name.decode() for name in _HEADER_NAME.findall(headers)} & _MAIL_HEADERS
 
 
 def extract(data: bytes, encoding: str | None) -> Extract:

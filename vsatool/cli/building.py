@@ -54,7 +54,7 @@ column_kinds = together(
         type=COLUMN_AND_NAME,
         callback=as_dict,
         metavar="COL=VALUES",
-        help="Numbers that mean 'no value', with spaces between them, or none. Default: codes far outside the data.",
+        help="What means 'no value', with spaces between, or none. Default: far-off codes, and the table's NA.",
     ),
     click.option("--latest-year", type=int, metavar="YEAR", help="Settles years of two digits: none lies after this."),
 )

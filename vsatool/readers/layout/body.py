@@ -22,6 +22,7 @@ from vsatool.readers.layout.rows import (
 
 _TYPICAL_ROWS = 20
 _SENTENCE_WORDS = 8
+_YEARS_APART = 5  # in a header, on average; numbers further apart only look like years
 _ODDITIES_OF_A_NOTE = 2  # a row of data may well have one, such as a long name
 _NOTE_START = re.compile(rf"{any_of('note_heading')} ?\d* ?:|{any_of('note_mark')}")
 _NOTE_HEADING = re.compile(rf"{any_of('note_heading')}$|[*†]|.*:$")
@@ -68,7 +69,9 @@ class RowHabits(NamedTuple):
         if row.filled < 2 or row.starts_with_hash or not row.may_be_names:
             return False
         if row.has_quantity:
-            return any(map(YEAR.fullmatch, self.header_cells))
+            years = [int(cell) for cell in row.cells if YEAR.fullmatch(cell)]
+            are_close = max(years) - min(years) < _YEARS_APART * len(years)
+            return are_close and any(map(YEAR.fullmatch, self.header_cells))
         if self.quantities:
             types = {type_of(row.cell(column)) for column in self.quantities if row.cell(column)}
             return types == {TEXT}
@@ -144,7 +147,8 @@ def refusing_second_table(rows: Iterable[Row], habits: RowHabits, place: str) ->
         if header and header.touches(row) and row.filled > 1 and row.has_quantity == bool(habits.quantities):
             raise VsaError(
                 f"{place} {header.first_line}: a second table starts, with {shown(header.text)}; put each in a file "
-                f"of its own, or give {setting('header_row', header.first_line)} for this one"
+                f"of its own, or give {setting('header_row', header.first_line)} for this one, "
+                f"or {setting('all_rows')} if the row is data"
             )
         header = row if above and _starts_table(row, above, habits) else None
         above = row

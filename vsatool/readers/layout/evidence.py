@@ -43,7 +43,7 @@ _BODY_ROWS = 20  # from which the columns' types are told
 _UNIT = re.compile(f"{any_of('unit')}|(?i:{COMMON_CODE})")
 _SURVEY_LABEL = re.compile(any_of("survey_label"))
 _COLUMN_FORMAT = re.compile(any_of("column_format"))
-_LIKE_A_NUMBER = re.compile(rf"(?!000)[\d<>]|-?[{SIGNS}] ?\d+[.,]\d\d\b")  # but £000 and $1,000s are units
+_LIKE_A_NUMBER = re.compile(rf"(?!.{{0,3}}000s?$)[-+−]?(?:[{SIGNS}] ?)?[\d<>]")  # but £000 and $1,000s are units
 
 
 class Body:

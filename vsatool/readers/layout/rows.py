@@ -29,7 +29,7 @@ _SHAPES = {
     "ip address": re.compile(r"\d{1,3}(?:\.\d{1,3}){3}"),
     "phone": re.compile(r"\+?\(?(?:\d[ ()./-]{0,3}){8,14}\d|\d{3}-\d{4}"),
     "time": re.compile(r"\d{1,3}:[0-5]\d(?::[0-5]\d(?:\.\d+)?)?(?: ?[ap]m)?", re.IGNORECASE),
-    "measure": re.compile(r"-?\d+(?:[.,]\d+)? [^\W\d]{1,4}"),
+    "measure": re.compile(r"-?\d+(?:[.,]\d+)? °?[^\W\d]{1,4}"),
     "postcode": re.compile(r"[A-Z]{1,2}\d[A-Z\d]? ?\d[A-Z]{2}|[A-Z]\d[A-Z] ?\d[A-Z]\d|\d{4} ?[A-Z]{2}"),
 }
 # Names have digits too, as Q1 and ICD-10 do, but seldom three.

@@ -11,7 +11,7 @@ from vsatool.analysis.numbers import parse_number
 from vsatool.analysis.placeholders import is_missing
 from vsatool.analysis.tokens import fold
 from vsatool.core.arrays import Floats
-from vsatool.core.batch import Batch, Cells
+from vsatool.core.batch import Batch
 from vsatool.core.errors import setting, shown
 from vsatool.readers.batching import of_records
 from vsatool.readers.layout.rows import TEXT, Row, any_of, is_number, type_of
@@ -22,6 +22,7 @@ _CALLED_TOTAL = re.compile(rf"{_BARE_TOTAL.pattern}(?:\W.{{,30}})?|.{{,30}} {_BA
 _TOTAL = re.compile(f"{_CALLED_TOTAL.pattern}|{any_of('overall')}")
 _STATISTIC = re.compile(rf"{any_of('statistic')} ?:?")
 _LONGEST_LABEL = 50
+_FIRST_ROWS, _LAST_ROWS = 200, 8  # among which a table must have a total, if it is to be searched for more
 _MOST_GROUPS = 64  # that one subtotal may add up
 _MOST_QUOTED = 3
 _LEAST_TELLING_SUM = 20  # smaller counts often add up by chance
@@ -60,7 +61,7 @@ class _Summary(NamedTuple):
 
 
 def _is_label(cell: str) -> bool:
-    if len(cell) > _LONGEST_LABEL:
+    if len(cell) > _LONGEST_LABEL or cell.isdigit():
         return False
     label = fold(cell)
     return bool(_TOTAL.fullmatch(label) or _STATISTIC.fullmatch(label))
@@ -81,25 +82,24 @@ def without_totals(last: Batch, earlier: Iterable[Batch]) -> tuple[Batch, list[s
 
     Some such row must hold nothing but its label and numbers. Otherwise `Total` is one of a column's categories.
     """
-    first_column = next(iter(last.columns.values()))
-    if all(row.has_other_words for row in _summaries_in(last, [first_column])):
+    records = range(last.size)
+    outer = _summaries_at(last, {*records[:_FIRST_ROWS], *records[-_LAST_ROWS:]})
+    if not any(row.is_total and not row.has_other_words for row in outer):
         return last, []
-    summaries = _summaries_in(last, last.columns.values())
+    summaries = _summaries_at(last, {*_labelled_records(last), records[-1]})
     totals = [row for row in summaries if row.is_total]
-    if not totals:
-        return last, []
     readings = {_Reading(column, mark) for row in totals for column in row.numbers for mark in ".,"}
     before = {reading: np.zeros(2) for reading in readings}
     for batch in earlier:
         before = {reading: sums + _terms(batch, reading).sum(axis=0) for reading, sums in before.items()}
     skipped = _proven(summaries, last, before) or _proven_from_below(summaries[0], last, before)
-    records = {row.record for row in skipped}
-    kept = [row for row in totals if row.record not in records and row.is_called_total and not row.has_other_words]
+    gone = {row.record for row in skipped}
+    kept = [row for row in totals if row.record not in gone and row.is_called_total and not row.has_other_words]
     notes = [_note_on_kept(last, row) for row in kept[-_MOST_QUOTED:]]
     notes += [_note_on_skipped(last, row) for row in skipped[-_MOST_QUOTED:]]
     if len(skipped) > _MOST_QUOTED:
         notes.append(f"{last.places.of(skipped[0].record)} and on: skipped {len(skipped):,} such rows in all")
-    return of_records(last, np.delete(np.arange(last.size), list(records))), notes
+    return of_records(last, np.delete(np.arange(last.size), list(gone))), notes
 
 
 def _note_on_kept(batch: Batch, row: _Summary) -> str:
@@ -113,27 +113,30 @@ def _note_on_skipped(batch: Batch, row: _Summary) -> str:
     return f"{place}: skipped a row of {kind}, {shown(row.text)}; {setting('all_rows')} keeps it"
 
 
-def _summaries_in(batch: Batch, columns: Iterable[Cells]) -> list[_Summary]:
-    """Those whose labels are in these columns, and the last row if it is one."""
-    may_be_summary = np.arange(batch.size) == batch.size - 1
-    for cells in columns:
-        may_be_summary |= np.array([_is_label(cell.strip()) for cell in cells.distinct], bool)[cells.codes]
-    summaries = (_summary_at(batch, record) for record in np.flatnonzero(may_be_summary).tolist())
+def _labelled_records(batch: Batch) -> list[int]:
+    has_label = np.zeros(batch.size, bool)
+    for cells in batch.columns.values():
+        has_label |= np.array([_is_label(cell.strip()) for cell in cells.distinct], bool)[cells.codes]
+    return np.flatnonzero(has_label).tolist()
+
+
+def _summaries_at(batch: Batch, records: set[int]) -> list[_Summary]:
+    summaries = (_summary_at(batch, record) for record in sorted(records))
     return [summary for summary in summaries if summary]
 
 
 def _summary_at(batch: Batch, record: int) -> _Summary | None:
     row = {name: cells.distinct[cells.codes[record]].strip() for name, cells in batch.columns.items()}
     filled = {name: cell for name, cell in row.items() if not is_missing(cell)}
-    numbers = {name: _without_unit(cell) for name, cell in filled.items() if is_number(_without_unit(cell))}
     label = next(filter(_is_label, filled.values()), "")
-    text = ", ".join(filled.values())
+    is_last_and_unnamed = record == batch.size - 1 and not next(iter(row.values()))
+    if not (label or is_last_and_unnamed):
+        return None
+    numbers = {name: _without_unit(cell) for name, cell in filled.items() if is_number(_without_unit(cell))}
     if not numbers:
         return None
-    if not label:
-        key = next(iter(row.values()))
-        return None if key or len(filled) > len(numbers) else _Summary(record, "", numbers, text, False)
-    has_other_words = len(filled) > len(numbers) + 1 and not _GRAND_TOTAL.fullmatch(label)
+    text = ", ".join(filled.values())
+    has_other_words = len(filled) > len(numbers) + bool(label) and not _GRAND_TOTAL.fullmatch(label)
     return _Summary(record, fold(label), numbers, text, has_other_words or not text.startswith(label))
 
 

@@ -151,13 +151,6 @@ class Reader(ABC):
         """For an error. It tells one of several sheets from the others."""
         return self.source.name
 
-    def currencies(self, column: str) -> frozenset[str] | None:
-        """Those of a column's amounts, or None if they are not known before reading."""
-        return None
-
-    def show_currencies(self, column: str) -> None:  # noqa: B027
-        """Has a column's cells say their currencies, in a format that keeps those apart from the amounts."""
-
     @property
     @abstractmethod
     def names(self) -> list[str]:

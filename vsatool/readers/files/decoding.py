@@ -27,8 +27,7 @@ _STRICT, _REPLACE = "vsatool.strict", "vsatool.replace"  # error handlers that f
 
 STRAY_NOTE = f"bytes that are not UTF-8 were read as cp1252; {setting('encoding')} overrides this"
 
-NOTEBOOK_SUFFIX = ".ipynb"
-JSON_TEXT_SUFFIXES = frozenset([".json", ".jsonl", ".ndjson", NOTEBOOK_SUFFIX, ".geojson", ".jsonld", ".jsonc", ".har"])
+JSON_TEXT_SUFFIXES = frozenset([".json", ".jsonl", ".ndjson", ".ipynb", ".geojson", ".jsonld", ".jsonc", ".har"])
 
 _ESCAPES = re.compile(rb'(?:\\u[0-9a-fA-F]{4}|\\["\\/bfnrt])++')  # a run, since two may spell one character
 _CONTROL = re.compile(r"[\x00-\x1f]")

@@ -119,6 +119,7 @@ def test_a_layout_reads_as_the_clean_file_and_is_reported(read, layout):
         ("k,v\na,-7.5 °C\nb,3\nc,4\nd,5\n", "k", ["a", "b", "c", "d"]),
         ("k,v\na,£7 DR\nb,£3\nc,£4\nd,£5\n", "k", ["a", "b", "c", "d"]),
         ("k,2019,2020\na,5,6\nb,3,4\nSouth,,\nc,1850,1900\nd,7,8\n", "k", ["a", "b", "South", "c", "d"]),
+        ("k,month,v\nGrand Total,May,50\na,May,7\nGrand Total,June,60\na,June,9\n", "v", ["50", "7", "60", "9"]),
         ("Who,,Sums\nname,town,paid\nAnn,Rome,4\nBob,Oslo,8\n", "paid", ["4", "8"]),
         ("name,,paid\nAnn,Rome,tbd\nBob,Oslo,8\nCy,Bern,5\n", "name", ["Ann", "Bob", "Cy"]),
         ("Full name\nAnn Lee\nBob Ray\n", "Full name", ["Ann Lee", "Bob Ray"]),

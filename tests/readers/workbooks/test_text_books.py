@@ -32,6 +32,7 @@ def cell(text, data_type="String", attributes=""):
     [
         TABLE,
         TABLE.encode("utf-16"),
+        TABLE.replace("<tr><th>k<th>v", "<thead><th>k<th>v</thead>"),
         ("\r\n" + TABLE).encode("utf-8-sig"),
         f'<meta charset="macintosh">{TABLE}'.encode("mac-roman"),
         f"<style>td {{color: red}}</style><div>{TABLE}</div>",

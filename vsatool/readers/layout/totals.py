@@ -89,7 +89,7 @@ def without_totals(last: Batch, earlier: Iterable[Batch]) -> tuple[Batch, list[s
     summaries = _summaries_at(last, {*_labelled_records(last), records[-1]})
     totals = [row for row in summaries if row.is_total]
     readings = {_Reading(column, mark) for row in totals for column in row.numbers for mark in ".,"}
-    before = {reading: np.zeros(2) for reading in readings}
+    before: Sums = {reading: np.zeros(2) for reading in readings}
     for batch in earlier:
         before = {reading: sums + _terms(batch, reading).sum(axis=0) for reading, sums in before.items()}
     skipped = _proven(summaries, last, before) or _proven_from_below(summaries[0], last, before)
@@ -129,14 +129,16 @@ def _summary_at(batch: Batch, record: int) -> _Summary | None:
     row = {name: cells.distinct[cells.codes[record]].strip() for name, cells in batch.columns.items()}
     filled = {name: cell for name, cell in row.items() if not is_missing(cell)}
     label = next(filter(_is_label, filled.values()), "")
-    is_last_and_unnamed = record == batch.size - 1 and not next(iter(row.values()))
-    if not (label or is_last_and_unnamed):
+    is_last = record == batch.size - 1
+    key = next(iter(row.values()))
+    if not label and (key or not is_last):
         return None
     numbers = {name: _without_unit(cell) for name, cell in filled.items() if is_number(_without_unit(cell))}
     if not numbers:
         return None
     text = ", ".join(filled.values())
-    has_other_words = len(filled) > len(numbers) + bool(label) and not _GRAND_TOTAL.fullmatch(label)
+    is_sure = is_last and _GRAND_TOTAL.fullmatch(label)
+    has_other_words = len(filled) > len(numbers) + bool(label) and not is_sure
     return _Summary(record, fold(label), numbers, text, has_other_words or not text.startswith(label))
 
 
@@ -164,7 +166,7 @@ def _proven(rows: list[_Summary], batch: Batch, before: Sums) -> list[_Summary]:
         terms = _terms(batch, reading)
         own[reading] = terms[records]
         above[reading] = sums + terms.cumsum(axis=0)[records] - own[reading]
-    dropped = {reading: np.zeros(2) for reading in before}
+    dropped: Sums = {reading: np.zeros(2) for reading in before}
     starts = [dict(dropped)]  # the sums of the data above each group
     skipped: list[int] = []
     proofs = []
@@ -202,7 +204,7 @@ def _firsts_of_run(rows: list[_Summary], number: int) -> Iterator[int]:
 
 def _proof(row: _Summary, data: Sums, starts: list[Sums]) -> float:
     """1 if the row agrees with a group's sums better than a firm named Total would by chance; half if it agrees."""
-    if _GRAND_TOTAL.fullmatch(row.label):
+    if _GRAND_TOTAL.fullmatch(row.label) and not row.has_other_words:
         return 1
     stated = {reading: parse_number(row.numbers.get(reading.column, ""), reading.decimal_mark) for reading in data}
     tolerance = 1e-3 if row.is_bare else 1e-6

@@ -117,7 +117,8 @@ class TextBook:
         """A row is dropped once it is read, so a table within a cell is no part of that cell's text."""
         grids: dict[Element, _Grid] = {}
         footers = []  # which HTML 4 puts before the body
-        rows = etree.iterparse(file, tag="tr", html=True, encoding="utf-8", huge_tree=True, remove_comments=True)
+        tags = ["tr", "thead"]  # the latter may hold cells with no row around them
+        rows = etree.iterparse(file, tag=tags, html=True, encoding="utf-8", huge_tree=True, remove_comments=True)
         for _, row in rows:
             table = next(row.iterancestors("table"), None)
             if table not in grids:
@@ -126,7 +127,7 @@ class TextBook:
             boxes = list(map(_html_box, row.iter("td", "th")))
             if row.getparent().tag == "tfoot":
                 footers.append((grids[table], boxes))
-            else:
+            elif boxes or row.tag == "tr":
                 grids[table].add_row(boxes)
             row.clear()
         for fault in rows.error_log.filter_from_fatals():  # after which the parser drops the rest

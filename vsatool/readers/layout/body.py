@@ -221,7 +221,8 @@ def _lines_of_broken_rows(rows: Sequence[Row], whole: Body) -> int:
     short_lines = count = 0
     for row in rows:
         if record and len(record) + len(row.cells) - 1 <= whole.width:
-            record = [*record[:-1], f"{record[-1]} {row.cells[0]}", *row.cells[1:]]
+            broken_cell = f"{record[-1]} {row.cells[0]}"
+            record = [*record[:-1], broken_cell, *row.cells[1:]]
         else:
             record, short_lines = row.cells, 0
         short_lines += len(row.cells) < whole.width

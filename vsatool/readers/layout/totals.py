@@ -188,7 +188,8 @@ def _proven(rows: list[_Summary], batch: Batch, before: Sums) -> list[_Summary]:
 
 def _proven_from_below(row: _Summary, batch: Batch, before: Sums) -> list[_Summary]:
     """The row, if it is the table's first, and adds up all the others."""
-    if row.record or not row.is_total or row.has_other_words or any(sums.any() for sums in before.values()):
+    is_first = row.record == 0 and not any(sums.any() for sums in before.values())
+    if not (is_first and row.is_total) or row.has_other_words:
         return []
     below = {reading: _terms(batch, reading)[1:].sum(axis=0) for reading in before}
     return [row] if _proof(row, below, [before]) == 1 else []
@@ -227,7 +228,9 @@ def _weight_of(row: _Summary, agreeing: list[tuple[float, float]]) -> float:
         return 0
     if row.is_bare:
         half_agree = 2 * len(agreeing) >= len(row.numbers)
-        return 1 if largest >= _LEAST_TELLING_SUM or (half_agree and real_sums) else half_agree / 2
+        if largest >= _LEAST_TELLING_SUM or (half_agree and real_sums):
+            return 1
+        return 0.5 if half_agree else 0
     if len(agreeing) < len(row.numbers):
         return 0
     if len(real_sums) > 1:

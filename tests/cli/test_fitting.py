@@ -44,6 +44,8 @@ def screen(cli, monkeypatch):
 @pytest.mark.parametrize("width", [10, 23, 60, 80, 160])
 def test_every_command_fits(samples, cli, screen, width):
     write("j.txt", "東京は日本の首都です。" * 30 + "上海 cafe\u0301\n\x1b[2J [bold]海[/bold] \x07\n")
+    write("j.csv", "id,text\na,\x1b[2J [bold]海[/bold] \x07\n")  # a cell keeps the codes that a log loses
+    cli("index-corpus j.csv -o cell.vsa")
     cli("index-corpus j.txt -o j.vsa")
     cli("index-table books.csv -o b.vsa --key title")
     cli("build-te notes.txt -o w.vsa")
@@ -58,7 +60,7 @@ def test_every_command_fits(samples, cli, screen, width):
         "info w.vsa --word ship",
     ]:
         assert STYLE.sub("", screen(line, width)).replace("\n", "").isprintable()
-    assert "\\x1b[2J [bold]海[/bold] \\x07" in STYLE.sub("", screen("query j.vsa 海", 160))
+    assert "\\x1b[2J [bold]海[/bold] \\x07" in STYLE.sub("", screen("query cell.vsa 海", 160))
 
 
 def test_named_columns_come_first_and_the_rest_are_counted(cli, screen):

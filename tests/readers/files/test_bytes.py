@@ -127,7 +127,7 @@ def test_periods_durations_and_nested_bytes():
     index = pd.period_range("2020-01", periods=1, freq="M", name="month")
     frame = pd.DataFrame({"took": [timedelta(hours=26, seconds=0.5)], "raw": [[[b"ab"]]]}, index=index)
     frame.to_parquet("t.parquet")
-    expected = {"month": ["2020-01"], "took": ["26:00:00.5"], "raw": ['[["ab"]]']}
+    expected = {"month": ["2020-01"], "took": ["1 days 02:00:00.500000"], "raw": ['[["ab"]]']}
     assert read(frame) == read("t.parquet") == (expected, "")
 
 

@@ -40,6 +40,14 @@ class SegmentExtracts(Struct, frozen=True, array_like=True):
     entries: bytes
 
 
+class PieceOutline(Struct, frozen=True, array_like=True):
+    """The size of a piece of a source, and its fingerprint if it has one."""
+
+    size: int
+    content: bytes = b""
+    position: bytes = b""
+
+
 class Cache(Struct):
     settings: str  # a digest of all but the input that decides a store's bytes
     stamps: bytes = b""  # of a folder's files, which are not named here
@@ -48,6 +56,7 @@ class Cache(Struct):
     segments: dict[bytes, Remembered] = {}
     extracts: list[SegmentExtracts] = []  # which point into that store too
     faults: dict[bytes, str] = {}  # why some large files cannot be read
+    cuts: dict[bytes, list[PieceOutline]] = {}
 
     def digests_by_stamp(self) -> dict[int, bytes]:
         stamps = np.frombuffer(self.stamps, "<u8").tolist()

@@ -7,6 +7,7 @@ from functools import partial
 from typing import IO, Any, TypeVar
 
 from vsatool.build.cache import SegmentExtracts
+from vsatool.build.cuts import Cuts
 from vsatool.build.report import StandingNote
 from vsatool.build.reuse import (
     BuiltSegment,
@@ -42,6 +43,7 @@ class Job:
     _progress: Progress | None
     _segment_writer: SegmentWriter
     extraction: Extraction
+    cuts: Cuts
     previous: PreviousBuild | None  # the last store, if its segments may be copied
     last_store: Store | None  # whatever its settings were, unless nothing is to be reused
     replaced_store: Store | None  # even if nothing is to be reused

@@ -17,6 +17,7 @@ from xxhash import xxh3_128_hexdigest
 from vsatool.build import safeguards
 from vsatool.build.cache import Cache, journal_path, read_cache, remove_cache, remove_journal, write_cache
 from vsatool.build.cluster import cluster_workers
+from vsatool.build.cuts import Cuts
 from vsatool.build.job import Job
 from vsatool.build.options import RunOptions
 from vsatool.build.report import (
@@ -154,6 +155,7 @@ class _Session:
                 inputs.renew(error.labels, self._left_out)
             except SourceChanged:
                 self._cache.segments = {}
+                self._cache.cuts = {}
         return self._write(inputs)
 
     def _write(self, inputs: Inputs) -> BuildReport:
@@ -207,6 +209,7 @@ class _Session:
             _progress=self._run.progress,
             _segment_writer=segment_writer,
             extraction=self._extraction,
+            cuts=Cuts(self._cache.cuts),
             previous=self._previous(),
             last_store=self._guarded_store,
             replaced_store=self._old_store,
@@ -236,6 +239,7 @@ class _Session:
             self._cache.store_checksum = store.checksum
             self._cache.segments = segment_writer.remembered
             self._cache.extracts = job.extracts
+            self._cache.cuts = job.cuts.outlines
             self._cache.faults = inputs.lasting_faults()
             write_cache(self._path, self._cache)
 

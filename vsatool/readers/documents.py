@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
 from itertools import chain, islice
@@ -24,6 +24,7 @@ from vsatool.readers.folder_reading import FileGroup, FolderPlace, cost_of
 from vsatool.readers.formats import all_formats, open_reader
 from vsatool.readers.formats.whole_files import FileReading
 from vsatool.readers.pieces import (
+    Cutting,
     GuardedPiece,
     NotePiece,
     PartOfFiles,
@@ -102,13 +103,18 @@ class CorpusInput:
         with_fields: bool = False,
         shrink: int = 1,
         extraction: Extraction | None = None,
+        recall: Callable[[bytes, Cutting], Iterator[PartOfFiles]] = lambda key, cut: cut(),
     ) -> None:
-        """`with_fields` keeps a record's other keys or columns. `shrink` makes the parts so many times smaller."""
+        """`with_fields` keeps a record's other keys or columns. `shrink` makes the parts so many times smaller.
+
+        `recall` may give a source's pieces without cutting it, if it knows their key.
+        """
         self._sources = sources
         self._settings = settings
         self._scratch = scratch
         self._with_fields = with_fields
         self._extraction = extraction or Extraction()
+        self._recall = recall
         self.part_bytes = max(SHARD_BYTES // shrink, 1)
         self._alone = len(sources) == 1 and isinstance(sources[0], Source)
         self._record_suffixes = {suffix for format_ in all_formats() for suffix in format_.record_suffixes}
@@ -147,9 +153,12 @@ class CorpusInput:
         pieces: list[PartOfFiles] = []
         size = 0
         for name, piece in self._pieces():
+            if pieces and piece.stands_alone:
+                yield CorpusPart(pieces, field_names, self._with_fields, self._extraction)
+                pieces, size = [], 0
             pieces.append(piece)
             size += piece.size
-            is_whole = isinstance(piece, FileGroup) or piece.size >= usual_size
+            is_whole = isinstance(piece, FileGroup) or piece.stands_alone or piece.size >= usual_size
             if is_whole or ends_a_group(name, piece.size, size, usual_size):
                 yield CorpusPart(pieces, field_names, self._with_fields, self._extraction)
                 pieces, size = [], 0
@@ -159,7 +168,7 @@ class CorpusInput:
     def _pieces(self) -> Iterator[tuple[bytes, PartOfFiles]]:
         """All the pieces, each with the name of its source."""
         for source in self._sources:
-            pieces = self._folder_pieces(source) if isinstance(source, Folder) else self._cut(source)
+            pieces = self._folder_pieces(source) if isinstance(source, Folder) else self._recalled(source, self._cut)
             name = b"" if isinstance(source, Folder) else source.label.encode()
             for piece in pieces:
                 yield name, piece
@@ -167,6 +176,21 @@ class CorpusInput:
     def _cut(self, source: Source) -> Iterator[PartOfFiles]:
         layout = self._layout("" if self._alone else f"{source.label}:")
         return pieces_of(self._reader(source), self.part_bytes, layout)
+
+    def _recalled(
+        self, source: Source, cut: Callable[[Source], Iterator[PartOfFiles]], digest: bytes = b""
+    ) -> Iterator[PartOfFiles]:
+        """Only archives and mailboxes are recalled: other readers learn their notes and encoding while they cut."""
+        reader = self._reader(source)
+        if source.stored_size <= _SMALL_ARCHIVE_BYTES or not (reader.holds_files or reader.unit == "message"):
+            return cut(source)
+        names = (source.label, source.within, source.suffix)
+        circumstances = (self._layout(""), self._alone, self._has_text_files, self.part_bytes)
+        key = repr((digest or source.digest(), names, circumstances))
+        return self._recall(xxh3_128_digest(key.encode()), partial(cut, source))
+
+    def _cut_guarded(self, source: Source) -> Iterator[PartOfFiles]:
+        return (GuardedPiece(piece, source.label) for piece in self._cut(source))
 
     def _cut_large_file(self, folder: Folder, file: FolderFile) -> Iterator[PartOfFiles]:
         source = folder.source(file)
@@ -181,8 +205,7 @@ class CorpusInput:
         else:
             folder.opened.append(CutFile(source, file, key, partial(self._first_fault, source)))
         try:
-            for piece in self._cut(source):
-                yield GuardedPiece(piece, source.label)
+            yield from self._recalled(source, self._cut_guarded, file.digest)
         except VsaError as error:
             yield NotePiece(partial_fault(source.label, error))
 

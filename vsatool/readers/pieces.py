@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TypeAlias
 
 from msgspec import Struct
@@ -49,6 +49,7 @@ class PartOfFiles(ABC):
     """A part that gives entries. It can be pickled."""
 
     size: int  # about how many bytes of input it covers
+    stands_alone = False  # whether it shares its segment with no other piece
 
     @abstractmethod
     def entries(self) -> Iterator[Entry]: ...
@@ -60,6 +61,9 @@ class PartOfFiles(ABC):
     @abstractmethod
     def identity(self) -> tuple[object, object]:
         """What decides the documents' text, and what else decides their keys and fields."""
+
+
+Cutting: TypeAlias = Callable[[], Iterator[PartOfFiles]]
 
 
 def clue_to_path(label: str) -> bytes:

@@ -139,9 +139,11 @@ class _CorpusBuild:
         self._base = base
         keeps_fields = not settings.vectors_only
         shrink = settings.segment_shrink
-        self._input = CorpusInput(job.sources, settings, job.scratch, keeps_fields, shrink, job.extraction)
+        self._input = CorpusInput(
+            job.sources, settings, job.scratch, keeps_fields, shrink, job.extraction, job.cuts.pieces
+        )
         self._earlier = EarlierExtracts(job.previous)
-        self._fields = CellsBuild(job, partial(_with_earlier_extracts, self._earlier))
+        self._fields = CellsBuild(job, self._prepared_fields)
         self._texts: list[_Text] = []
         self._outlines: list[_Outline] = []
         self._key_blocks: list[Block] = []
@@ -170,13 +172,20 @@ class _CorpusBuild:
             meaning=self._meaning.finish() if self._meaning else UNSET,
         )
 
+    def _prepared(self, part: CorpusPart) -> CorpusPart:
+        pieces = [self._job.cuts.loaded(piece) for piece in part.pieces]
+        return self._earlier.supplied(part._replace(pieces=pieces))
+
+    def _prepared_fields(self, fields: Readable) -> Readable:
+        return fields._replace(part=self._prepared(fields.part)) if isinstance(fields, _FieldsOf) else fields
+
     def _common_terms(self) -> frozenset[str]:
         """The terms above `max_count`, which is of the whole corpus and so costs a pass of its own."""
         job, max_count = self._job, self._settings.max_count
         if max_count is None:
             return frozenset()
         counts: Counter[str] = Counter()
-        tasks = ((self._earlier.supplied(part),) for part in self._input.parts())
+        tasks = ((self._prepared(part),) for part in self._input.parts())
         for part_counts in job.map("counting", partial(_term_counts, self._analyzer), tasks, self._expected_parts()):
             counts.update(part_counts)
         return frozenset(term for term, count in counts.items() if count > max_count)
@@ -192,7 +201,7 @@ class _CorpusBuild:
         if self._meaning:
             builders.append(self._meaning.document_cutter())
         ignored = ignored_fields(self._settings)
-        results = self._job.read_parts(builders, self._input.parts(), self._expected_parts(), self._earlier.supplied)
+        results = self._job.read_parts(builders, self._input.parts(), self._expected_parts(), self._prepared)
         for part, fingerprint, (text, outline, *passages) in results:
             if self._meaning:
                 self._meaning.add(*passages)
@@ -252,10 +261,6 @@ class _CorpusBuild:
         if self._meaning:
             self._meaning.add_columns(columns, fields, homes)
         return with_scales(columns, fields, {}, ())
-
-
-def _with_earlier_extracts(earlier: EarlierExtracts, fields: Readable) -> Readable:
-    return fields._replace(part=earlier.supplied(fields.part)) if isinstance(fields, _FieldsOf) else fields
 
 
 def _fingerprint_of_cells(fingerprint: Fingerprint | None, outline: _Outline) -> Fingerprint | None:

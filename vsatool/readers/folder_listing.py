@@ -1,6 +1,7 @@
 """The files below a folder. There may be a million, so listing them costs little more than a `stat` each."""
 
 import os
+import re
 import stat
 import struct
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
@@ -20,6 +21,7 @@ Exclusion = Callable[[str], bool]  # of a path within the folder; a folder's end
 UNTRUSTED = 0  # the stamp of a file that may change again without its times showing it
 
 _BY_PRODUCTS = (b".vsa.lock", b".vsatool-draft", b".vsatool-cache")  # of any build into the folder
+HIDDEN = re.compile(rb"\.|,\d+\Z")  # MH deletes a message by putting a comma before its number
 _STATUS = struct.Struct("<QQQq")
 _LOW_64_BITS = (1 << 64) - 1
 _SECOND = 1_000_000_000
@@ -184,7 +186,7 @@ class Folder:
             name = within + entry.name
             if name.endswith(_BY_PRODUCTS):
                 continue
-            is_hidden = entry.name.startswith(b".")
+            is_hidden = bool(HIDDEN.match(entry.name))
             if is_hidden and is_maildir:
                 is_hidden = not _is_mail_folder(entry.path)
             if not is_hidden and entry.is_dir(follow_symlinks=False):

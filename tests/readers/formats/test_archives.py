@@ -4,14 +4,18 @@ import gzip
 import io
 import random
 import tarfile
+from pathlib import Path
 
 import pytest
 from readers.extracting import fixture, zipped
 from readers.reading import corpus_batches
 
+import vsatool
 from vsatool.core import limits
 from vsatool.core.errors import VsaError
+from vsatool.readers import documents
 from vsatool.readers.formats.archive import ArchiveReader
+from vsatool.readers.formats.mbox import MboxReader
 
 from support import write
 
@@ -121,6 +125,44 @@ def test_an_unchanged_archive_is_not_opened(build, monkeypatch):
     monkeypatch.delattr(ArchiveReader, "_members")
     write("in/y.txt", "lake")
     assert [hit.key for hit in build("corpus", "in").query("ship")] == ["x.zip/a.txt"]
+
+
+@pytest.mark.parametrize("is_named", [False, True])
+def test_large_archives_and_mailboxes_are_opened_only_when_needed(monkeypatch, is_named):
+    monkeypatch.setattr(documents, "SHARD_BYTES", 60_000)
+    notes = {f"{number}.md": b"---\nstars: %d\n---\n" % number + b"ship " * 2000 for number in range(12)}
+    message = "From ann Mon Jan  4 08:00:05 2021\nSubject: %d\n\n" + "mast " * 2000 + "\n\n"
+    write("in/a.md", "sea")
+    write("in/b.tar", tarred(notes))
+    write("in/c.mbox", "".join(message % number for number in range(12)))
+    write("in/d.md", "sea")
+    given = sorted(Path("in").iterdir()) if is_named else "in"
+
+    def check(may_open):
+        with monkeypatch.context() as patch:
+            if not may_open:
+                patch.setattr(ArchiveReader, "document_parts", None)
+                patch.setattr(MboxReader, "document_parts", None)
+            assert vsatool.index_corpus(given, "a.vsa").built
+        vsatool.index_corpus(given, "fresh.vsa", force=True)
+        assert Path("a.vsa").read_bytes() == Path("fresh.vsa").read_bytes()
+
+    check(may_open=True)
+    for name in "ad":
+        write(f"in/{name}.md", "a lake")
+        check(may_open=False)
+    write("in/a.md", "---\nstars: many\ncolour: red\n---\nlake")  # which changes every segment's fields
+    check(may_open=True)
+    write("in/b.tar", tarred(notes | {"3.md": b"boat"}))
+    check(may_open=True)
+
+
+def test_mail_that_mh_has_deleted_is_skipped():
+    files = {"1": b"live", ",2": b"deleted", ",2 b": b"other"}
+    for name, data in files.items():
+        write(f"in/{name}", data)
+    write("in/x.zip", zipped(files))
+    assert sorted(read("in")[0]) == [",2 b", "1", "x.zip/,2 b", "x.zip/1"]
 
 
 def test_a_forgotten_exclude_does_not_expose_a_file(build):

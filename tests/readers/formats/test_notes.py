@@ -8,8 +8,9 @@ import pytest
 from readers.extracting import extracted
 from readers.reading import corpus_batches
 
+from vsatool.core.errors import NotFound
 from vsatool.readers.extractors.front_matter import split_front_matter
-from vsatool.readers.extractors.markdown import markdown_text
+from vsatool.readers.extractors.markdown import read_markdown
 from vsatool.readers.extracts import Unreadable
 
 from support import write
@@ -37,7 +38,7 @@ def keys(hits):
     ],
 )
 def test_markup_is_dropped(markdown, text):
-    assert " ".join(markdown_text(markdown).split()) == text
+    assert " ".join(read_markdown(markdown).text.split()) == text
 
 
 def test_every_word_keeps_its_line():
@@ -61,7 +62,7 @@ def test_every_word_keeps_its_line():
         pieces = [generator.choice([f" w{number}w ", *generator.choices(marks, k=2)]) for number in range(30)]
         source = "".join(pieces)
         try:
-            lines = markdown_text(source).split("\n")
+            lines = read_markdown(source).text.split("\n")
         except Unreadable:
             continue
         for line, source_line in zip(lines, source.split("\n"), strict=True):
@@ -135,3 +136,45 @@ def test_the_dates_of_notes_are_read_together(build, other, order):
     write("in/a.md", "---\ndate: 05/06/2024\n---\nbowls")
     write("in/b.md", f"---\ndate: {other}\n---\nbowls")
     assert keys(build("corpus", "in", date_order=order).query(where="date=2024-06")) == ["a.md"]
+
+
+@pytest.mark.parametrize(("typed", "read"), [("a b", "a, b"), ("a b, c", "a b, c"), ("[a b]", "a b")])
+def test_categories_are_split_as_tags_are(typed, read):
+    fields = split_front_matter(f"---\ntags: {typed}\ncategories: {typed}\n---\n").fields
+    assert fields == {"tags": read, "categories": read}
+
+
+@pytest.mark.parametrize(
+    ("output", "text"),
+    [
+        ({"ename": "KeyError", "evalue": "k", "traceback": ["\x1b[31mone", "two"]}, "one\ntwo\nKeyError: k"),
+        ({"ename": "KeyError", "evalue": "k", "traceback": ["KeyError\x1b[0m: k"]}, "KeyError: k"),
+        ({"data": {"text/plain": "<Markdown object>", "text/markdown": ["*sea*"]}}, "sea"),
+        ({"data": {"text/plain": "<HTML object>", "text/html": ["<b>sé</b>a"]}}, "séa"),
+        ({"data": {"text/plain": "<HTML object>", "text/html": "<script>x</script>"}}, ""),
+        ({"data": {"text/plain": "sea", "text/html": "<script>x</script>"}}, "sea"),
+        ({"text": "<HTML object>", "html": "<p>sea"}, "sea"),
+        ({"output_type": "stream", "text": "<sea>"}, "<sea>"),
+    ],
+)
+def test_a_notebook_s_outputs(output, text):
+    assert extracted("a.ipynb", json.dumps({"cells": [{"outputs": [output]}]})).text == text
+
+
+@pytest.mark.parametrize("unit", [None, "paragraph"])
+def test_the_targets_of_links_are_found(build, unit):
+    links = "[[Pottery Wheel|the wheel]] [turns](Old%20Kiln.md)\nfast ![](data:image/png,blob) https://a.org/glaze"
+    write("in/a.md", f"first\n\n{links}\n\nlast\n\n[unused]: slip\n")
+    write("in/b.md", "other")
+    index = build("corpus", "in", unit=unit)
+    for query in ["pottery", "links:kiln", "glaze", '"wheel turns fast"']:
+        assert keys(index.query(query)) == ["a.md:3" if unit else "a.md"]
+    with pytest.raises(NotFound):
+        index.query("blob")
+    assert unit or keys(index.query("slip")) == ["a.md"]
+
+
+def test_overstruck_letters_are_read_once():
+    write("in/a.log", "N\bNÉ\bÉ _\bl_\bs\n\btwo")
+    [documents] = corpus_batches("in")
+    assert documents.texts == ["NÉ ls\n\btwo".encode()]

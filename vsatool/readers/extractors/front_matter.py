@@ -35,8 +35,9 @@ def split_front_matter(note: str) -> FrontMatter:
             values[name].append(" ".join(clean(value).split()))
     except (ValueError, RecursionError):
         return FrontMatter({}, note, is_broken=bool(_FIRST_KEY.match(content)))  # or else it is prose between rules
-    if len(values["tags"]) == 1 and not re.search(r"(?im)^tags *[:=]\s*[-\[]", content):
-        values["tags"] = re.split(r" *, *" if "," in values["tags"][0] else " ", values["tags"][0])
+    for name in ("tags", "categories"):  # which Jekyll splits, unless they are lists already
+        if len(values[name]) == 1 and not re.search(rf"(?im)^{name} *[:=]\s*[-\[]", content):
+            values[name] = re.split(r" *, *" if "," in values[name][0] else " ", values[name][0])
     values["tags"] = [tag.removeprefix("#") for tag in values["tags"]]
     fields = {name: ", ".join(filter(None, items)) for name, items in values.items() if any(items)}
     comments = [_comment_in(line) for line in block[0].split("\n")]

@@ -2,8 +2,10 @@
 
 import html
 import re
+from collections import defaultdict
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
+from urllib.parse import unquote
 
 from vsatool.readers.extracts import Unreadable
 
@@ -11,9 +13,16 @@ _EXTENSIONS = ("TABLES", "FOOTNOTES", "STRIKETHROUGH", "TASKLISTS", "WIKILINKS",
 _HTML_MARKUP = re.compile(r"(?is)<(script|style)\b.*?(?:</\1>|\Z)|</?([a-z][a-z0-9]*+)(?:[\s/][^<>]*+)?>|<!--|-->")
 _INLINE_TAGS = {"a", "abbr", "b", "code", "del", "em", "font", "i", "ins", "kbd", "mark", "s", "span", "strong", "u"}
 _ITEM_NUMBER = re.compile(rb"\s*+(\d++[.)])")
+_DEFINITION = re.compile(r" {0,3}\[[^^\]\n][^\]\n]*+\]: *+<?([^\s>]++)")  # the parser drops one that is not used
+_LONGEST_TARGET = 2048  # the sitemap protocol's limit on a URL
 
 
-def markdown_text(markdown: str) -> str:
+class Markdown(NamedTuple):
+    text: str
+    links: dict[int, list[str]]  # the targets on each line, counted from 1
+
+
+def read_markdown(markdown: str) -> Markdown:
     """Lines must end in LF alone."""
     import pyromark
 
@@ -27,7 +36,10 @@ def markdown_text(markdown: str) -> str:
         if type(error).__name__ != "PanicException":  # a fault in Rust, whose class cannot be imported
             raise
         raise Unreadable("the Markdown parser fails on it") from None
-    return writer.text()
+    for line, source in enumerate(markdown.split("\n") if "]:" in markdown else (), 1):
+        if definition := _DEFINITION.match(source):
+            writer.link(line, definition[1])
+    return Markdown(writer.text(), writer.links)
 
 
 @cache
@@ -39,6 +51,7 @@ def _options() -> Any:
 
 class _Writer:
     def __init__(self, source: bytes) -> None:
+        self.links: dict[int, list[str]] = defaultdict(list)
         self._source = source
         self._lines = [""] * (source.count(b"\n") + 1)
         self._line = 0
@@ -64,6 +77,10 @@ class _Writer:
         elif kind in ("Code", "InlineMath", "DisplayMath"):
             self._write(start, self._code(start, end))
 
+    def link(self, line: int, target: str) -> None:
+        if len(target) <= _LONGEST_TARGET and not target.startswith("data:"):
+            self.links[line].append(" ".join(unquote(target).replace("\0", " ").split()))
+
     def text(self) -> str:
         self._end_line()
         return "\n".join(self._lines).replace("\0", " ")
@@ -77,8 +94,10 @@ class _Writer:
     def _start(self, tag: Any, start: int) -> None:
         if tag == "Item" and (number := _ITEM_NUMBER.match(self._source, start)):  # which may be a day or a year
             self._write(number.start(1), f"{number[1].decode()} ")
-        elif isinstance(tag, dict) and "Image" in tag:
-            self._open_images += 1
+        elif isinstance(tag, dict) and (link := tag.get("Link") or tag.get("Image")):
+            self._write(start, "")
+            self.link(self._line + 1, link["dest_url"])
+            self._open_images += "Image" in tag
 
     def _end(self, tag: Any, start: int, end: int) -> None:
         if tag == "Image":

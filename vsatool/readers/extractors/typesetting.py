@@ -12,6 +12,7 @@ UNSPACED = (
 _WRAP = rf"\n(?<={UNSPACED}\n)[ \t]*+(?={UNSPACED})"  # begins with a literal, which is many times quicker to seek
 
 _TERMINAL_CODE = r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\a\x1b\n]*+(?:\a|\x1b\\)|[ -/]*+[0-~])"
+_OVERSTRUCK = r"[^\n\x08]\x08(?!\x08)"  # as in a manual page's bold and underlined letters
 
 LINE_END_HYPHEN = "\ufffe"  # what pdfium gives for a hyphen and the line break after it
 
@@ -43,8 +44,9 @@ def with_unix_lines(text: str) -> str:
 
 
 def without_colours(text: str) -> str:
-    """The text without a terminal's escape sequences (ECMA-48), which would hide the words that they touch."""
-    return re.sub(_TERMINAL_CODE, "", text) if "\x1b" in text else text
+    """The text without a terminal's escape sequences (ECMA-48) and overstrikes, which would hide words."""
+    text = re.sub(_TERMINAL_CODE, "", text) if "\x1b" in text else text
+    return re.sub(_OVERSTRUCK, "", text) if "\b" in text else text
 
 
 def plain_page(text: str) -> str:

@@ -43,6 +43,7 @@ NOTE_FIELDS = {
     "categories": "tags",
     "keywords": "tags",
     "aliases": "tags",
+    "links": "text",
 }
 
 

@@ -14,7 +14,7 @@ from vsatool.readers.files.archives import ARCHIVE_SUFFIXES
 from vsatool.readers.files.members import Budget, Metered, Packed, PastTheLimit, packed_files
 from vsatool.readers.files.notes import FileNote
 from vsatool.readers.files.sources import Source, suffix_of, temporary_files
-from vsatool.readers.folder_listing import exclusion_by
+from vsatool.readers.folder_listing import HIDDEN, exclusion_by
 from vsatool.readers.formats import all_formats
 from vsatool.readers.formats.whole_files import FileReading, can_be_read
 from vsatool.readers.pieces import BYTES_A_FILE_COSTS, Entry, ends_a_group
@@ -68,7 +68,7 @@ class ArchiveReader(DocumentReader):
     def _members_of(self, archive: Source, budget: Budget, depth: int) -> Iterator[_Member]:
         for packed in packed_files(archive, budget):
             names = [name for name in packed.name.split("/") if name not in ("", ".", "..")] or ["_"]
-            hidden = next((count for count, name in enumerate(names, 1) if name.startswith((".", "__MACOSX"))), 0)
+            hidden = next((count for count, name in enumerate(names, 1) if _is_hidden(name)), 0)
             source = _source_in(archive, "/".join(names[: hidden or None]), packed.modified)
             if self._is_left_out(archive, names):
                 continue
@@ -109,6 +109,10 @@ class ArchiveReader(DocumentReader):
             raise Unreadable("not text")
         source.spool = None  # which cannot be pickled
         return [(source, data)]
+
+
+def _is_hidden(name: str) -> bool:
+    return name.startswith("__MACOSX") or bool(HIDDEN.match(name.encode(errors="replace")))
 
 
 def _source_in(archive: Source, name: str, modified: int | None) -> Source:

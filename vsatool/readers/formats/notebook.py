@@ -1,16 +1,21 @@
 """Jupyter notebooks: their cells, and what those printed."""
 
 import json
+import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from vsatool.readers.assembly import document_format
-from vsatool.readers.extractors.markdown import markdown_text
+from vsatool.readers.extractors.markdown import read_markdown
 from vsatool.readers.extractors.typesetting import with_unix_lines, without_colours
+from vsatool.readers.extractors.web_pages import read_page
 from vsatool.readers.extracts import Extract, Extractor, Unreadable, title_field
 from vsatool.readers.files.decoding import decoded
 from vsatool.readers.reader import Probe, Rank
 from vsatool.readers.typed_cells import clean
+
+_PLACEHOLDER = re.compile(r"<.*>\s*")  # such as `<Figure size 640x480>` or `<IPython.core.display.HTML object>`
 
 
 def recognises(probe: Probe) -> bool:
@@ -31,11 +36,26 @@ def extract(data: bytes, encoding: str | None) -> Extract:
 
 def _texts_of(cell: dict[str, Any]) -> Iterator[str]:
     source = _joined(cell.get("source") or cell.get("input"))
-    yield markdown_text(source) if cell.get("cell_type") == "markdown" else source
+    yield read_markdown(source).text if cell.get("cell_type") == "markdown" else source
     for output in cell.get("outputs", ()):
-        forms = output.get("data", {})
-        if not any(form.startswith("image/") for form in forms):  # whose text is only `<Figure size 640x480>`
-            yield _joined(output.get("text") or output.get("evalue") or forms.get("text/plain"))
+        if "ename" in output:
+            traceback = _joined("\n".join(output.get("traceback") or ()))
+            error = _joined(f"{output['ename']}: {output.get('evalue', '')}")
+            yield traceback if error in traceback else f"{traceback}\n{error}".lstrip()
+        else:
+            yield next(filter(None, _forms_of(output)), "")
+
+
+def _forms_of(output: dict[str, Any]) -> Iterator[str]:
+    """An output's text in each of its forms, richest first. Version 3 has `html` in place of `text/html`."""
+    forms = {name.removeprefix("text/"): form for name, form in output.get("data", output).items()}
+    with suppress(Unreadable):
+        yield read_markdown(_joined(forms.get("markdown"))).text
+        yield read_page(_joined(forms.get("html")).encode(), "utf-8").text
+    plain = _joined(forms.get("plain") or forms.get("text"))
+    if output.get("output_type") == "stream" or not _PLACEHOLDER.fullmatch(plain):
+        yield plain
+    yield _joined(forms.get("latex"))
 
 
 def _joined(lines: str | list[str] | None) -> str:

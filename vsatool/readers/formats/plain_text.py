@@ -3,7 +3,7 @@
 import codecs
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -15,7 +15,7 @@ from vsatool.core.batch import Batch
 from vsatool.core.errors import VsaError
 from vsatool.readers.batching import places_in
 from vsatool.readers.extractors.front_matter import BROKEN, split_front_matter
-from vsatool.readers.extractors.markdown import markdown_text
+from vsatool.readers.extractors.markdown import read_markdown
 from vsatool.readers.extractors.typesetting import with_unix_lines, without_colours
 from vsatool.readers.extracts import Unreadable
 from vsatool.readers.files.decoding import JSON_TEXT_SUFFIXES, unescaped
@@ -128,6 +128,17 @@ class _Text(NamedTuple):
     data: bytes
     facts: FileFacts | None
     notes: tuple[FileNote, ...]
+    links: Mapping[int, list[str]] = {}
+
+    def facts_at(self, first_line: int, text: bytes) -> FileFacts:
+        """The file's facts, with the links that are in some of its text."""
+        assert self.facts
+        if not self.links:
+            return self.facts
+        fields = self.facts.extracted or {}
+        lines = range(first_line, first_line + text.removesuffix(b"\n").count(b"\n") + 1)
+        targets = [fields.get("links"), *(target for line in lines for target in self.links.get(line, ()))]
+        return replace(self.facts, extracted=fields | {"links": ", ".join(filter(None, dict.fromkeys(targets)))})
 
 
 class _Cleaning:
@@ -147,22 +158,23 @@ class _Cleaning:
         data = unix_lines(data)
         if self.suffix in JSON_TEXT_SUFFIXES:
             data = unescaped(data)
-        if b"\x1b" in data:
+        if b"\x1b" in data or b"\b" in data:
             data = without_colours(data.decode()).encode()
         return self._of_markdown(data.decode()) if self.suffix in _MARKDOWN_SUFFIXES else _Text(data, self.facts, ())
 
     def _of_markdown(self, text: str) -> _Text:
         facts = self.facts
         notes = []
+        links: dict[int, list[str]] = {}
         if facts:
             fields, text, is_broken = split_front_matter(text)
             facts = _with_fields(facts, fields)
             notes += [BROKEN] if is_broken else []
         try:
-            text = markdown_text(text)
+            text, links = read_markdown(text)
         except Unreadable as cause:
             notes.append(f"{cause}, so it was read as plain text")
-        return _Text(text.encode(), facts, tuple(FileNote(self.label, note) for note in notes))
+        return _Text(text.encode(), facts, tuple(FileNote(self.label, note) for note in notes), links)
 
 
 def _with_fields(facts: FileFacts, fields: dict[str, str]) -> FileFacts:
@@ -201,10 +213,9 @@ class PlainTextReader(DocumentReader):
             data.decode()
         except UnicodeDecodeError:
             return []
-        text, facts, notes = self._cleaning(data)
-        assert facts
-        check_words(text, source.name)
-        return [FileText(source.label, text, 1, facts), *notes]
+        text = self._cleaning(data)
+        check_words(text.data, source.name)
+        return [FileText(source.label, text.data, 1, text.facts_at(1, text.data)), *text.notes]
 
     def document_parts(self, part_bytes: int, layout: DocumentLayout) -> Iterator[DocumentPart]:
         source = self.source
@@ -235,7 +246,8 @@ class _TextPart(NamedTuple):
         return self.shard.size
 
     def read(self) -> Documents:
-        data, facts, notes = self.cleaning(self.shard.read())
+        cleaned = self.cleaning(self.shard.read())
+        data, facts, notes, _ = cleaned
         first_line = self.shard.first_line
         lines: Sequence[int]
         if self.unit == "file":
@@ -255,7 +267,7 @@ class _TextPart(NamedTuple):
             file_notes=notes,
             has_numbered_keys=self.unit != "file",
             first_lines=lines,
-            files=[facts] * len(texts) if facts else (),
+            files=list(map(cleaned.facts_at, lines, texts)) if facts else (),
         )
 
     def _keys(self, lines: Sequence[int]) -> list[str]:

@@ -20,7 +20,14 @@ _DIGITS = r"[.,]?[0-9]++(?:[.,][0-9]++|['’ \u00a0\u202f][0-9]{3}(?![0-9]))*+"
 NUMERAL = re.compile(_DIGITS)
 _OPENING = rf"(?P<sign>[-+−]?)(?P<currency>{_SYMBOL}|[A-Z]{{3}}(?=\s)|{COMMON_CODE}|Rs\.?)?\s?"
 _QUANTITY = re.compile(rf"{_OPENING}(?P<number>[-+−]?{_DIGITS}(?:[eE][-+]?[0-9]+)?)(?P<space>\s*)(?P<suffix>.*)")
-_START = re.compile(rf"[<>≤≥~≈(]?=? ?{_OPENING}[-+−]?[.,]?[0-9]|PT?[0-9]")
+_SIDE = "|".join([*CREDITS, *DEBITS])
+LEADING_SIDE = re.compile(rf"^({_SIDE})\.? (.+)")
+_STATEMENT_FORMS = {  # and how each is respelt, as in EUR 120 CR
+    LEADING_SIDE: r"\2 \1",
+    re.compile(rf" ?\(({_SIDE})\.?\)$"): r" \1",
+    re.compile(rf"^({_DIGITS}) ?([A-Z]{{3}}|{_SYMBOL}) ({_SIDE})$"): r"\2 \1 \3",
+}
+_START = re.compile(rf"(?:(?:{_SIDE})\.? )?[<>≤≥~≈(]?=? ?{_OPENING}[-+−]?[.,]?[0-9]|PT?[0-9]")
 _CLOSING_CURRENCY = re.compile(rf"(?P<suffix>.*?)\s?(?P<currency>{_SYMBOL})")
 _POWER = re.compile(r"(?<=[a-zA-Z])(?:\^?([23])|(²)|³)(?![0-9])")
 _TWO_UNITS = re.compile(rf"(?P<major>[a-zA-Z]+\.?|['’′])\s?(?P<number>{_DIGITS})\s?(?P<minor>[a-zA-Z]*\.?|[\"”″]|'')")
@@ -74,6 +81,8 @@ def _as_superscript(power: re.Match[str]) -> str:
 
 
 def split_quantity(text: str) -> Quantity | None:
+    for form, respelling in _STATEMENT_FORMS.items():
+        text = form.sub(respelling, text)
     found = _QUANTITY.fullmatch(without_marks(_POWER.sub(_as_superscript, text.strip())))
     if not found:
         return None

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Collection
 
 from vsatool.analysis.currencies import DOLLARS, HOMONYMS, HUNDREDTHS, is_currency, meanings_of
-from vsatool.analysis.quantities import CREDITS, DEBITS, MULTIPLIERS, Quantity, split_quantity
+from vsatool.analysis.quantities import CREDITS, DEBITS, LEADING_SIDE, MULTIPLIERS, Quantity, split_quantity
 from vsatool.analysis.units import common_unit, conversion, meant_as_typed
 from vsatool.columns.profile import NUMBER, Profile
 
@@ -16,6 +16,8 @@ _NO_UNIT = re.compile(
     r"(?i)(?-i:St)|nd|rd|th|[ap]\.?m|ad|bce?|ce|ave|road|street|jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?"
     r"|aug(ust)?|sept?(ember)?|oct(ober)?|nov(ember)?|dec(ember)?"
 )
+_SIDES_OF_MONEY = (("C", "D"), ("H", "S"))  # a credit and a debit, which elsewhere are units
+_CENTS = re.compile(r"[.,]\d\d\D*$")
 _DENOMINATORS = {2, 3, 4, 8, 16, 32, 64}
 _SCREENS = {"2k", "4k", "5k", "8k"}
 
@@ -67,7 +69,8 @@ class Notation:
         sign_rows: Counter[str] = Counter()
         for shape, rows in sorted(profile.shapes.items()):
             quantity = split_quantity(shape)
-            if quantity is None:
+            is_code = LEADING_SIDE.match(shape) and not (profile.has_fractions or self._header.says("amount"))
+            if quantity is None or is_code:
                 continue
             multiplier, _, last_word = quantity.suffix.rpartition(" ")
             currency = quantity.currency
@@ -98,14 +101,32 @@ class Notation:
 
     def _read_credits(self, quantities: Collection[Quantity]) -> None:
         """A debit is negative. So is a credit where only credits are marked, as on a card's statement."""
-        has_debits = not self._suffixes.keys().isdisjoint(DEBITS)
-        if not has_debits and not any(quantity.is_credit for quantity in quantities):
+        credits, debits = [*CREDITS], [*DEBITS]
+        if self.currencies or self._header.says("amount"):
+            debits += self._suffixes.keys() & {"OD"}  # overdrawn
+            for credit_letter, debit_letter in _SIDES_OF_MONEY:
+                if self._suffixes.keys() == {credit_letter, debit_letter}:
+                    credits, debits = [credit_letter], [debit_letter]
+        marks = [suffix for suffix in self._suffixes if suffix in credits + debits]
+        marked_debits = [mark for mark in marks if mark in debits]
+        has_unmarked = self._profile.rows[NUMBER] > 0
+        if not marks:
             return
-        credit = -1.0 if self._profile.rows[NUMBER] and not has_debits else 1.0
-        self.conversions |= dict.fromkeys(CREDITS, (credit, 0.0)) | dict.fromkeys(DEBITS, (-credit, 0.0))
-        self.negative = "DR" if credit > 0 else "CR"
-        for suffix in (*CREDITS, *DEBITS):
-            del self._suffixes[suffix]
+        if marked_debits or any(quantity.is_credit for quantity in quantities) or self._is_statement():
+            credit = -1.0 if has_unmarked and not marked_debits else 1.0
+            self.conversions |= dict.fromkeys(credits, (credit, 0.0)) | dict.fromkeys(debits, (-credit, 0.0))
+            self.negative = " or ".join(marked_debits or ["DR"]) if credit > 0 else "CR"
+        elif not has_unmarked or len(self._suffixes) > len(marks):
+            return  # they are crores
+        for mark in marks:  # those that could be either are left as odd cells
+            del self._suffixes[mark]
+
+    def _is_statement(self) -> bool:
+        """Whether Cr is a credit: in a balance, or among unmarked amounts where all have their cents."""
+        amounts = [cell for cell in (*self._profile.first_cells, *self._profile.sample) if re.search(r"\d", cell)]
+        if not self._suffixes.keys() <= set(CREDITS) or not all(map(_CENTS.search, amounts)):
+            return False
+        return self._profile.rows[NUMBER] > 0 or self._header.says("balance")
 
     def _read_hundredths(self) -> None:
         for suffix, signs in HUNDREDTHS.items():

@@ -1,5 +1,7 @@
 """Merged cells, currencies in number formats, and several sheets."""
 
+from zipfile import ZipFile
+
 import openpyxl
 import pytest
 from readers.extracting import FIXTURES, zipped
@@ -116,12 +118,38 @@ def test_mixed_currencies_are_written_out(cell, text):
         ((7, '"£"0.00" DR";"£"0.00" CR"'), "£7 DR"),
         ((-7, '0.00" DR";0.00" CR"'), "7 CR"),
         ((7000, '"$"0,"K"'), "$7000"),
-        ((7000, '0.0," kg"'), "7000"),
+        ((7000, '0.0," kg"'), "7 kg"),
+        ((1500, '0.0," t"'), "1.5 t"),
+        ((1.5, '$0.0"M"'), "$1500000"),
+        ((1.5, '0.0"M"'), "1.5 M"),
+        ((1500000, '0.0,,"m"'), "1500000"),
+        ((7, '0" k€"'), "€7000"),
+        ((7, '0" TEUR"'), "7000 EUR"),
+        ((7, '0" Mio. €"'), "€7000000"),
         *[((7, code), "7") for code in ("[$-409]0", '0 "PCS"', "0_€", '"No. "0', "[Red]0.00")],
     ],
 )
 def test_a_formats_currency_or_unit_counts(cell, text):
     assert read(workbook(prices(cell, 3)))[0]["price"] == [text, "3"]
+
+
+@pytest.mark.parametrize("part", ["styles.xml", "workbook.xml", "sheet1.xml"])
+def test_parts_are_found_by_their_relationships(part):
+    with ZipFile(workbook(prices((0.15, "0%"), (45292, "yyyy-mm-dd"), (45293, "mm-dd-yy")))) as book:
+        parts = {
+            name.replace(part, "x.xml"): book.read(name).decode().replace(part, "x.xml") for name in book.namelist()
+        }
+    assert read(write("r.xlsx", zipped(parts)))[0]["price"] == ["15%", "2024-01-01", "2024-01-02"]
+
+
+def test_styles_of_columns_and_rows_in_spreadsheet_ml():
+    style = '<Style ID="{0}"><NumberFormat Format="{0}"/></Style>'.format
+    styles = style("Percent") + style("Short Date") + '<Style ID="heir" Parent="Short Date"/>'
+    cells = '<Cell><Data Type="Number">45292</Data></Cell><Cell><Data Type="Number">45293</Data></Cell>'
+    table = f'<Column Index="2" StyleID="Percent"/><Row>{cells}</Row><Row StyleID="heir">{cells}</Row>'
+    sheet = f'<Worksheet Name="s"><Table>{table}</Table></Worksheet>'
+    path = write("t.xls", f"<Workbook ><Styles>{styles}</Styles>{sheet}</Workbook>")
+    assert list(read(path, header_row=0)[0].values()) == [["45292", "2024-01-01"], ["4529300%", "2024-01-02"]]
 
 
 def test_mixed_currencies_give_what_text_gives(cli):
@@ -155,7 +183,7 @@ def test_currencies_in_an_open_document_sheet():
     content = f'<office:document-content><table:table table:name="s">{rows}</table:table></office:document-content>'
     kind = "application/vnd.oasis.opendocument.spreadsheet"
     path = write("t.ods", zipped({"mimetype": kind, "META-INF/manifest.xml": "<m/>", "content.xml": content}))
-    assert read(path)[0] == {"price": ["5 EUR", "$1200", "2.54 kg", "7000", "5 CR"]}
+    assert read(path)[0] == {"price": ["5 EUR", "$1200", "2.54 kg", "7 kg", "5 CR"]}
 
 
 def test_currencies_that_differ_between_sheets_or_files():

@@ -58,6 +58,7 @@ _SHORTEST_DATE = 6  # characters; anything shorter is more likely a number
 _SHORT_QUARTER = re.compile(r"[1-4]Q\d\d|Q[1-4]['’]\d\d")
 _LIKELIER_A_CODE = re.compile(r"(?i)[ths]\d[-/ ]\d\d|q\d[-/]\d\d|[ts]\d-?\d{4}|\d[ts]\d{4}")
 _UNSURE_ZONE = re.compile(r"\b(?:CST|IST|BST|AST)\b")
+_BUDDHIST_YEARS = range(2400, 2700)  # 1857 to 2156
 _IMPOSSIBLE_DATE = r"\d\d?[-/.]\d\d?[-/.]\d{4}|\d{4}-\d\d-\d\d"  # such as 31/02/2020 or 0000-00-00
 
 
@@ -104,6 +105,8 @@ class DateColumn(GradedColumn, frozen=True, kw_only=True):
     def recognises(name: str, profile: Profile) -> bool:
         from vsatool.columns.date_evidence import may_be_no_dates, paired_form
 
+        if _has_buddhist_years(profile):
+            return False
         if paired_form(profile):
             return True
         dates, numbers = profile.rows[DATE], profile.rows[NUMBER]
@@ -124,6 +127,8 @@ class DateColumn(GradedColumn, frozen=True, kw_only=True):
         if form:
             example = _PAIRED_READINGS[form]
             hints.notes.append(f"column {name!r}: read cells like {example}; {setting('type')} overrides the kind")
+        if _has_buddhist_years(profile):
+            hints.notes.append(f"column {name!r}: its years look Buddhist, but were read as Gregorian; subtract 543")
         was_asked_for = not cls.recognises(name, profile)
         short_months = False
         if profile.rows[evidence.YEAR_OR_DAY]:
@@ -265,6 +270,11 @@ def _evidence_tags(cell: str, written: WrittenDate) -> list[str]:
     if is_lone_month:
         tags += [LONE_MONTH, f"{LONE_MONTH} {parts['month']}"]
     return tags
+
+
+def _has_buddhist_years(profile: Profile) -> bool:
+    years = [int(year[0]) for cell in profile.first_cells if (year := re.search(r"(?<!\d)\d{4}(?!\d)", cell))]
+    return sum(year in _BUDDHIST_YEARS for year in years) > len(years) / 2
 
 
 def _is_year_first(name: str, profile: Profile, given: str | None) -> bool:

@@ -5,7 +5,7 @@ import posixpath
 import re
 import zlib
 from collections.abc import Collection
-from typing import NamedTuple
+from typing import IO, NamedTuple
 from urllib.parse import unquote
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
@@ -125,6 +125,10 @@ class Package:
             return _read(self._archive, entry.filename, entry.file_size)
         except _ZIP_FAULTS:
             raise self.damaged() from None
+
+    def open(self, name: str) -> IO[bytes]:
+        """A stream of a part, for a caller that has limits of its own."""
+        return self._archive.open(self._entries[_name_key(name)])
 
     def links(self, part: str) -> list[Link]:
         """The links from a part to others. Those of the part with no name are the package's own."""

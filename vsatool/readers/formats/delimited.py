@@ -193,11 +193,11 @@ class _DelimitedPart:
         return self._batch(columns, first_line + np.arange(len(codes)))
 
     def _may_hold_other_lines(self, columns: list[Cells], data: bytes) -> bool:
-        """Whether a comment or a repeated header may be among the rows."""
+        """Whether a comment or a header may be among the rows."""
         if b"#" in data and any(cell.startswith("# ") for cell in columns[0].distinct):
             return True
         typed = self.body.header_cells
-        return bool(typed) and all(name in cells.distinct for name, cells in zip(typed, columns, strict=False))
+        return bool(typed) and typed[0] in columns[0].distinct
 
     def _read_any(self, data: bytes, first_line: int) -> Batch:
         numberings = [Numbering() for _ in self.names]

@@ -138,7 +138,7 @@ class RowHabits(NamedTuple):
 
 
 def refusing_second_table(rows: Iterable[Row], habits: RowHabits, place: str) -> Iterator[Row]:
-    """The rows that are not blank. Names that stand below a blank line or a title, and above a row, are an error."""
+    """The rows that are not blank. Names that stand above a row, and start a table, are an error."""
     above = None
     header = None
     for row in rows:
@@ -156,10 +156,12 @@ def refusing_second_table(rows: Iterable[Row], habits: RowHabits, place: str) ->
 
 
 def _starts_table(row: Row, above: Row, habits: RowHabits) -> bool:
-    """The same header again only starts a page, unless it has a title of its own."""
+    """The same header again only starts a page, unless it has a title. Another needs a gap, a title or its corner."""
     has_title = above.filled == 1 and not above.starts_with_hash
     is_set_off = not above.touches(row) and not habits.has_gaps
-    if not (has_title or is_set_off):
+    has_same_corner = row.cells[:1] == habits.header_cells[:1] and bool(row.cells[0] or row.has_quantity)
+    is_new_header = has_same_corner and not habits.is_header(above.cells)
+    if not (has_title or is_set_off or is_new_header):
         return False
     return has_title if habits.is_header(row.cells) else habits.is_other_header(row)
 
@@ -185,11 +187,12 @@ def habits_of(header: TableHeader, first_rows: Sequence[Row], may_stop_short: bo
     gaps = sum(not row.touches(below) for row, below in pairwise(inner))
     lone = [row for row in inner if row.filled == 1]
     first_cells = [row.cell(0) for row in typical or plain[:1]]
+    records = [row for row in typical if not row.cells[0] or row.cells[:1] != header_cells[:1]]
     body = RowHabits(
         width=width,
         fewest_cells=width,
         header_cells=header_cells,
-        quantities=tuple(columns_of_quantities(first_block(typical)[:_TYPICAL_ROWS], width)),
+        quantities=tuple(columns_of_quantities(first_block(records)[:_TYPICAL_ROWS], width)),
         has_hash_rows=any(row.starts_with_hash for row in typical),
         has_gaps=gaps > max(1, len(inner) / 2),
         has_lone_cells=any(len(row.cells) > 1 for row in lone),

@@ -254,7 +254,7 @@ class _Scorer:
         if are_details_of_series(rows, body):
             return split._replace(descriptions=rows)
         for number, row in zip(numbers, rows, strict=True):
-            names_the_key = bool(split.lower_names) and row.filled == 1 and row.cells[0] and not split.names[0]
+            names_the_key = bool(split.lower_names) and _fills_the_corner(row, split.names)
             if not split.descriptions and (names_the_key or completes_names(split.names, row, body)):
                 names = joined_names(split.names, row)
                 split = split._replace(names=names, lower_names=[*split.lower_names, row], cost=_LOWER_NAMES)
@@ -274,6 +274,11 @@ def _usual_fill(rows: list[Row]) -> int:
     fills = sorted(row.filled for row in rows)
     fill_by_cell = np.repeat(fills, fills)
     return int(fill_by_cell[len(fill_by_cell) // 2])
+
+
+def _fills_the_corner(row: Row, names: list[str]) -> bool:
+    """Whether the row has cells only in the first columns, which lack names, as pandas writes an index's names."""
+    return all(row.cells[: row.filled]) and not any(names[: row.filled])
 
 
 def _is_heading(row: Row) -> bool:

@@ -51,6 +51,7 @@ class NumberFormat(NamedTuple):
     epoch: datetime | None = None  # for a date that calamine takes for a number
     is_time: bool = False  # for a time that calamine takes for a number
     label: str = ""  # a currency or a unit
+    factor: float = 1  # that turns the stored number into a count of the label
     sides: tuple[str, str] = ("", "")  # the CR or DR of a positive number, and of a negative one
 
     def show(self, value: float) -> Cell | None:
@@ -62,7 +63,7 @@ class NumberFormat(NamedTuple):
             return self._padded(value)
         side = self.sides[value < 0]
         if self.label or side:
-            return Labelled(labelled(value, self.label, side), value)
+            return Labelled(labelled(value * self.factor, self.label, side), value)
         if not 0 <= value < _LAST_DAY:
             return None
         elapsed = timedelta(seconds=round(value * _DAY_SECONDS))

@@ -67,15 +67,13 @@ class _Scanner:
     def _note_label(self) -> None:
         number = NUMERAL.search(self._shown)
         literal = self._shown.replace(number[0], " ", 1) if number else self._shown
-        label = self._cell.get("office:currency") or label_in(literal)
+        label, factor = label_in(literal)
+        if number and label:
+            label, factor = label_in(literal, _divisor(number[0], float(self._cell.get("office:value", 0))))
+        label = self._cell.get("office:currency") or label
         side = side_in(literal)
-        if not (label or side):
-            return
-        if number and "office:currency" not in self._cell:
-            value = abs(float(self._cell.get("office:value", 0)))
-            is_scaled = all(abs(parse_number(number[0], mark) - value) > 0.5 for mark in ".,")
-            label = label_in(literal, is_scaled)
-        self._set_format(NumberFormat(label=label, sides=(side, side)))
+        if label or side:
+            self._set_format(NumberFormat(label=label, factor=factor, sides=(side, side)))
 
     def _start_cell(self, attributes: dict[str, str]) -> None:
         self._columns = _run_after(self._columns, attributes.get("table:number-columns-repeated"))
@@ -110,6 +108,14 @@ class _Scanner:
     def _set_format(self, number_format: NumberFormat) -> None:
         if self._value_type:
             self.markup.formats.update(dict.fromkeys(product(self._rows, self._columns), number_format))
+
+
+def _divisor(numeral: str, value: float) -> int:
+    """The power of a thousand by which a value was divided, to be shown as the numeral."""
+    for divisor, mark in product((1, 10**3, 10**6, 10**9), ".,"):
+        if abs(parse_number(numeral, mark) - abs(value) / divisor) <= 0.5:
+            return divisor
+    return 1
 
 
 def _run_after(previous: range, repeats: str | None) -> range:

@@ -9,6 +9,7 @@ from zipfile import BadZipFile, ZipFile
 
 from vsatool.core import limits
 from vsatool.core.errors import VsaError, shown
+from vsatool.readers.extractors.packages import Package
 from vsatool.readers.files.archives import ZIP_MAGIC, check_unpacked_size
 from vsatool.readers.files.library_process import LibraryProcess, memory_for
 from vsatool.readers.typed_cells import BLANK, Cell, cell_of, clean
@@ -42,13 +43,14 @@ class Workbook:
         self._memory = memory_for(len(data), sum(entry.file_size for entry in entries))
         self._open_document_markup = self._scan_open_document()
         is_visible = self._open()
+        self._xlsx = _xlsx_in(data) if self._archive else None
         self.names = list(is_visible)
         self.hidden = {sheet for sheet in self.names if not is_visible[sheet]}
 
     def sheet(self, name: str) -> Sheet:
-        markup = self._markup(name)
+        markup = self._xlsx.markup(name) if self._xlsx else self._open_document_markup.get(name, Markup())
         self._check_area(name, markup)
-        is_binary = self._parts.isdisjoint([xlsx.WORKBOOK_PART, ods.CONTENT_PART])
+        is_binary = not self._xlsx and ods.CONTENT_PART not in self._parts
         values = self._values(name, with_merges=is_binary)
         rows = self._rows_of(values, markup)
         unsaved_formulas = [position for position in markup.formulas if _is_blank(rows, position)]
@@ -100,11 +102,6 @@ class Workbook:
             self._check_area(sheet_name, markup)
         return sheets
 
-    def _markup(self, name: str) -> Markup:
-        if self._archive and xlsx.WORKBOOK_PART in self._parts:
-            return xlsx.read_markup(self._archive, name)
-        return self._open_document_markup.get(name, Markup())
-
     def _check_area(self, sheet_name: str, markup: Markup) -> None:
         rows, columns = markup.last_row, markup.last_column
         most_cells = min(self._memory // _SPANNED_CELL_BYTES, limits.SHEET_CELLS)
@@ -133,6 +130,12 @@ def _typed_cell(value: object, number_format: NumberFormat | None) -> Cell:
     if value % 1 == 0 and abs(value) < _LARGEST_SHOWN_IN_FULL:
         return cell_of(int(value))
     return cell_of(value)
+
+
+def _xlsx_in(data: bytes) -> xlsx.Book | None:
+    package = Package(data, "a workbook")
+    part = package.top_part("officeDocument", "xl/workbook.xml")
+    return xlsx.Book(package, part) if part in package and not part.endswith(".bin") else None
 
 
 def _checked_archive(name: str, data: bytes) -> ZipFile:

@@ -16,7 +16,7 @@ from vsatool.readers.files.decoding import decoded
 from vsatool.readers.typed_cells import BLANK, Cell, cell_of
 from vsatool.readers.workbooks.markup import Merge, NumberFormat, Position
 from vsatool.readers.workbooks.sheets import Sheet
-from vsatool.readers.workbooks.xlsx import format_of
+from vsatool.readers.workbooks.xlsx import EPOCH_1900, EPOCH_1904, format_of
 
 Element = Any  # lxml has no types
 
@@ -24,7 +24,14 @@ _SS = "{urn:schemas-microsoft-com:office:spreadsheet}"
 _SPREADSHEET_ML = re.compile(r"<(?:\w+:)?Workbook\s")
 _SPREADSHEET_START = 4096  # characters, within which the root element opens
 _DAY_OF_TIMES = datetime(1899, 12, 31)  # which SpreadsheetML gives to a time of day
+_NAMED_FORMATS = {
+    "Percent": "0%",
+    "Euro Currency": "€0",
+    **dict.fromkeys(["General Date", "Long Date", "Medium Date", "Short Date"], "yyyy-mm-dd"),
+    **dict.fromkeys(["Long Time", "Medium Time", "Short Time"], "hh:mm"),
+}
 _MOST_COLSPAN, _MOST_ROWSPAN = 1000, 65534  # as in the HTML standard
+_SHEET_COLUMNS = 16_384  # as in Excel
 _HIDDEN = re.compile(r"display\s*:\s*none", re.IGNORECASE)
 _LINE_BREAKS = {"br", "p", "div", "li"}
 _RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
@@ -139,22 +146,36 @@ class TextBook:
     def _worksheets(self, file: io.BytesIO) -> list[_Grid]:
         grids = [_Grid(self)]
         formats: dict[str, NumberFormat] = {}  # by the id of their style
-        tags = ["{*}NumberFormat", "{*}Row", "{*}Worksheet"]
+        columns: list[str] = []  # the id of each one's style
+        epoch = EPOCH_1900
+        tags = ["{*}Date1904", "{*}Style", "{*}Column", "{*}Row", "{*}Worksheet"]
         for _, element in etree.iterparse(file, tag=tags, encoding="utf-8", resolve_entities=False):
             grid = grids[-1]
             tag = etree.QName(element).localname
             if tag == "Row":
                 grid.last_row = int(_attribute(element, "Index") or grid.last_row + 1) - 1
-                grid.add_row([_xml_box(cell, formats) for cell in element.iterfind("{*}Cell")])
+                grid.add_row(list(_xml_boxes(element, columns, formats)))
                 grid.last_row += int(_attribute(element, "Span") or 0)
             elif tag == "Worksheet":
                 grid.title = _attribute(element, "Name")
                 if "Hidden" in element.findtext("{*}WorksheetOptions/{*}Visible", ""):
                     self.hidden.add(grid.title)
                 grids.append(_Grid(self))
+                columns = []
+            elif tag == "Column":
+                first = int(_attribute(element, "Index") or len(columns) + 1)
+                count = 1 + int(_attribute(element, "Span") or 0)
+                columns += [""] * min(first - 1 - len(columns), _SHEET_COLUMNS)
+                columns += [_attribute(element, "StyleID")] * min(count, _SHEET_COLUMNS)
+                del columns[_SHEET_COLUMNS:]
+            elif tag == "Date1904":
+                epoch = EPOCH_1904
             else:
-                code = _attribute(element, "Format")
-                formats[_attribute(element.getparent(), "ID")] = format_of("0%" if code == "Percent" else code)
+                style = _attribute(element, "ID")
+                formats[style] = formats.get(_attribute(element, "Parent"), NumberFormat())
+                for number_format in element.iterfind("{*}NumberFormat"):
+                    code = _attribute(number_format, "Format")
+                    formats[style] = format_of(_NAMED_FORMATS.get(code, code), epoch)
             element.clear()
         return grids[:-1]
 
@@ -205,15 +226,20 @@ def _attribute(element: Element, name: str) -> str:
     return element.get(_SS + name) or element.get(name, "")
 
 
-def _xml_box(element: Element, formats: dict[str, NumberFormat]) -> _Box:
-    data = element.find("{*}Data")
-    number_format = formats.get(_attribute(element, "StyleID"), NumberFormat())
-    return _Box(
-        cell=BLANK if data is None else _xml_cell("".join(data.itertext()), _attribute(data, "Type"), number_format),
-        width=1 + int(_attribute(element, "MergeAcross") or 0),
-        height=1 + int(_attribute(element, "MergeDown") or 0),
-        column=int(_attribute(element, "Index") or 0),
-    )
+def _xml_boxes(row: Element, columns: list[str], formats: dict[str, NumberFormat]) -> Iterator[_Box]:
+    """A cell with no style has that of its row, or else of its column."""
+    column = 1
+    for element in row.iterfind("{*}Cell"):
+        column = int(_attribute(element, "Index") or column)
+        column_style = columns[column - 1] if 0 < column <= len(columns) else ""
+        style = _attribute(element, "StyleID") or _attribute(row, "StyleID") or column_style
+        number_format = formats.get(style, NumberFormat())
+        data = element.find("{*}Data")
+        cell = BLANK if data is None else _xml_cell("".join(data.itertext()), _attribute(data, "Type"), number_format)
+        width = 1 + int(_attribute(element, "MergeAcross") or 0)
+        height = 1 + int(_attribute(element, "MergeDown") or 0)
+        yield _Box(cell, width, height, int(_attribute(element, "Index") or 0))
+        column += width
 
 
 def _xml_cell(text: str, data_type: str, number_format: NumberFormat) -> Cell:

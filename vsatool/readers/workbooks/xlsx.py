@@ -3,94 +3,96 @@
 Merged cells are noted on the way, since calamine would parse the sheet once more for them.
 """
 
-import posixpath
 import re
 from datetime import datetime
 from functools import cache
 from string import digits
 from xml.etree import ElementTree
 from xml.parsers import expat
-from zipfile import ZipFile
 
+from vsatool.readers.extractors.packages import Package
 from vsatool.readers.workbooks.labels import label_in, side_in
 from vsatool.readers.workbooks.markup import Markup, Merge, NumberFormat, Position
 
-WORKBOOK_PART = "xl/workbook.xml"
 _LITERAL = re.compile(r'"[^"]*"|[\\_*].|\[[^\]]*\]')  # quoted, escaped, padding, filling, or a colour or locale
 _DIGIT_MASK = re.compile(r"0+(?:[- ]0+)*")  # as for a postcode: 00000, or 00000-0000
 _SECTION = re.compile(r'(?:"[^"]*"|\\.|[^;])+')  # for positive numbers, negative ones, zero and text
 _SHOWN = re.compile(  # [$€-407] is a sign with a locale
     r'"(?P<quoted>[^"]*)"|\\(?P<escaped>.)|\[\$(?P<sign>[^\]-]*)[^\]]*\]|[_*].|\[[^\]]*\]|(?P<digits>[0#?][0#?.,]*|General)'
 )
-_SCALING = re.compile(r"[0#?],(?![0#?])")  # a comma after the digits shows thousands
+_SCALING = re.compile(r"(?<=[0#?]),+(?![0#?,])")  # each comma after the digits divides by a thousand
+_MOMENT = re.compile(r"(?i)\W*[ymdhs](?:[ymdhs\W0]|AM/PM)*")
 _RANGE = re.compile(r"([A-Za-z]{1,3})([0-9]{1,9}):([A-Za-z]{1,3})([0-9]{1,9})")
 _BUILT_IN_PERCENTAGES = {9, 10}
 _BUILT_IN_DOLLARS = {5, 6, 7, 8, 42, 44}
-_EAST_ASIAN_DATES = {27, 28, 29, 30, 31, 36, 50, 51, 52, 53, 54, 55, 56, 57, 58}
-_EAST_ASIAN_TIMES = {32, 33, 34, 35}
-_EPOCH_1900, _EPOCH_1904 = datetime(1899, 12, 30), datetime(1904, 1, 1)
+_BUILT_IN_DATES = {*range(14, 18), 22, *range(27, 32), 36, *range(50, 59)}
+_BUILT_IN_TIMES = {*range(18, 22), *range(32, 36), 45, 46, 47}
+EPOCH_1900, EPOCH_1904 = datetime(1899, 12, 30), datetime(1904, 1, 1)
 
 
-def read_markup(archive: ZipFile, sheet_name: str) -> Markup:
-    workbook = ElementTree.fromstring(archive.read(WORKBOOK_PART))
-    scanner = _Scanner(_formats_by_style(archive, _epoch_of(workbook)))
-    parser = expat.ParserCreate()
-    parser.StartElementHandler = scanner.start
-    with archive.open(_sheet_part(archive, workbook, sheet_name)) as file:
-        parser.ParseFile(file)
-    return scanner.markup
+class Book:
+    """The parts of an .xlsx workbook, which are found by their relationships."""
+
+    def __init__(self, package: Package, part: str) -> None:
+        self._package = package
+        workbook = ElementTree.fromstring(package.read(part))
+        self._sheets = {sheet.get("name"): sheet for sheet in workbook.iterfind("{*}sheets/{*}sheet")}
+        self._links = package.links(part)
+        styles = next((link.part for link in self._links if link.kind == "styles"), "xl/styles.xml")
+        self._formats = _formats_by_style(package.read(styles), _epoch_of(workbook)) if styles in package else {}
+
+    def markup(self, sheet_name: str) -> Markup:
+        [link_id] = [value for key, value in self._sheets[sheet_name].items() if key.endswith("}id")]
+        parts = {link.id: link.part for link in self._links}
+        scanner = _Scanner(self._formats)
+        parser = expat.ParserCreate()
+        parser.StartElementHandler = scanner.start
+        with self._package.open(parts[link_id]) as file:
+            parser.ParseFile(file)
+        return scanner.markup
 
 
 def _epoch_of(workbook: ElementTree.Element) -> datetime:
     flags = {properties.get("date1904") for properties in workbook.iterfind("{*}workbookPr")}
-    return _EPOCH_1904 if flags & {"1", "true"} else _EPOCH_1900
+    return EPOCH_1904 if flags & {"1", "true"} else EPOCH_1900
 
 
-def _sheet_part(archive: ZipFile, workbook: ElementTree.Element, sheet_name: str) -> str:
-    sheets = {sheet.get("name"): sheet for sheet in workbook.iterfind("{*}sheets/{*}sheet")}
-    [link] = [value for key, value in sheets[sheet_name].items() if key.endswith("}id")]
-    relations = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
-    targets = {relation.get("Id"): relation.get("Target", "") for relation in relations}
-    path = posixpath.normpath(posixpath.join("/xl", targets[link])).lstrip("/")
-    spellings = {name.lower(): name for name in archive.namelist()}
-    return spellings[path.lower()]
-
-
-def _formats_by_style(archive: ZipFile, epoch: datetime) -> dict[str, NumberFormat]:
+def _formats_by_style(part: bytes, epoch: datetime) -> dict[str, NumberFormat]:
     """The number formats that change what is read, by the index of their style."""
-    if "xl/styles.xml" not in archive.namelist():
-        return {}
-    styles = ElementTree.fromstring(archive.read("xl/styles.xml"))
+    styles = ElementTree.fromstring(part)
     codes = {entry.get("numFmtId"): entry.get("formatCode") for entry in styles.iterfind("{*}numFmts/{*}numFmt")}
     formats = {}
     for index, style in enumerate(styles.iterfind("{*}cellXfs/{*}xf")):
         format_id = style.get("numFmtId", "0")
         code = codes.get(format_id)
-        number_format = format_of(code) if code else _built_in_format(int(format_id), epoch)
+        number_format = format_of(code, epoch) if code else _built_in_format(int(format_id), epoch)
         if number_format != NumberFormat():
             formats[str(index)] = number_format
     return formats
 
 
 def _built_in_format(format_id: int, epoch: datetime) -> NumberFormat:
-    if format_id in _EAST_ASIAN_DATES | _EAST_ASIAN_TIMES:
-        return NumberFormat(epoch=epoch, is_time=format_id in _EAST_ASIAN_TIMES)
+    if format_id in _BUILT_IN_DATES | _BUILT_IN_TIMES:
+        return NumberFormat(epoch=epoch, is_time=format_id in _BUILT_IN_TIMES)
     if format_id in _BUILT_IN_DOLLARS:
         return NumberFormat(label="$")
     return NumberFormat(is_percentage=format_id in _BUILT_IN_PERCENTAGES)
 
 
-def format_of(code: str) -> NumberFormat:
+def format_of(code: str, epoch: datetime) -> NumberFormat:
     """What a format code, such as 0.0" kg", says of its numbers."""
     pattern = _LITERAL.sub("", code.replace("\\-", "-"))
     for_positives, _, _ = pattern.partition(";")
     if "%" in for_positives:
         return NumberFormat(is_percentage=True)
+    if _MOMENT.fullmatch(for_positives):
+        return NumberFormat(epoch=epoch, is_time=not re.search("(?i)[yd]|mmm", for_positives))
     positive, negative, *_ = 2 * [_literal_text(section) for section in _SECTION.findall(code) or [""]]
-    label = label_in(positive, is_scaled=bool(_SCALING.search(for_positives)))
+    commas = "".join(_SCALING.findall(for_positives))
+    label, factor = label_in(positive, 1000 ** len(commas))
     sides = side_in(positive), side_in(negative)
     if label or any(sides):
-        return NumberFormat(label=label, sides=sides)
+        return NumberFormat(label=label, factor=factor, sides=sides)
     if len(for_positives) > 1 and _DIGIT_MASK.fullmatch(for_positives):
         return NumberFormat(digit_mask=for_positives)
     return NumberFormat()

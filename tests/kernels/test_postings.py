@@ -133,3 +133,17 @@ def test_every_offset_and_position_is_checked(spans):
 def test_windows_refuse_words_that_do_not_fit_the_groups(words):
     data, starts = np.ones(2, np.uint8), np.array([0, 5], np.uint32)
     assert both(lambda: postings.windows(data, [[0, 1], [1, 2]], starts, words, 9, 0)) == REFUSED
+
+
+@pytest.mark.parametrize("length", [0, 1, 40_000])
+def test_the_running_text_comes_back_from_its_postings(either_kernels, length):
+    ids = np.random.default_rng(0).zipf(1.3, length) % 3000
+    data, offsets = postings.invert(ids, 3000)
+    assert postings.uninvert(data, offsets, length).tolist() == ids.tolist()
+
+
+@pytest.mark.parametrize(("offsets", "length"), [([0, 2, 3], 2), ([0, 2, 3], 4), ([0, 2, 9], 3)])
+def test_postings_that_do_not_fill_the_text_are_refused(either_kernels, offsets, length):
+    data, _ = postings.invert(np.array([0, 1, 0]), 2)
+    with pytest.raises(IndexError):
+        postings.uninvert(data, np.array(offsets), length)

@@ -1,4 +1,4 @@
-/* Writing postings. A term's postings hold the gaps between its positions in a segment, as varints. */
+/* Postings from running text, and back. A term's postings hold the gaps between its positions in a segment, as varints. */
 #include "kernels.h"
 
 INLINE u32 varint_size(u32 value) { return (38 - __builtin_clz(value | 1)) / 7; }
@@ -34,4 +34,21 @@ KERNEL(invert) {
 finish:
     free(terms);
     return status;
+}
+
+KERNEL(uninvert) {
+    ARRAY(const u8, postings, 0);
+    ARRAY(const i64, offsets, 1);
+    ARRAY(i32, ids, 2);
+    REQUIRE(rising(offsets, offsets_count, postings_count) && offsets_count <= INT32_MAX);
+    for (i64 term = 0; term + 1 < offsets_count; term++) {
+        const u8 *at = postings + offsets[term], *end = postings + offsets[term + 1];
+        for (u64 position = 0, gap; at < end;) {
+            at = get_varint(at, end, &gap);
+            REQUIRE(at && position + gap < (u64)ids_count);
+            position += gap;
+            ids[position] = (i32)term;
+        }
+    }
+    return DONE;
 }

@@ -162,6 +162,7 @@ INLINE void keep_followed(Output *candidates, const u32 *other, i64 count, i64 d
     X(tally, "rrrrwwww", 0)        \
     X(place_words, "rrrrwwww", 0)  \
     X(invert, "rw", 1)             \
+    X(uninvert, "rrw", 0)          \
     X(term_counts, "rrr", 1)       \
     X(phrase_counts, "rrr", 1)     \
     X(windows, "rrrrii", 1)        \

@@ -16,7 +16,7 @@ import numpy as np
 from msgspec import Struct
 
 from vsatool import kernels
-from vsatool.core.arrays import Bytes, Ints, group_of, offsets_of, ragged
+from vsatool.core.arrays import Bytes, Ints, group_of, offsets_of, ragged, spans_of
 from vsatool.kernels import packed, varints
 
 Groups: TypeAlias = Sequence[Sequence[int]]
@@ -55,6 +55,19 @@ def invert(ids: Ints, terms: int) -> tuple[Bytes, Ints]:
     postings, gap_offsets = varints.encode(gaps)
     first_gaps = np.searchsorted(sorted_ids, np.arange(terms + 1))
     return postings, gap_offsets[first_gaps]
+
+
+def uninvert(postings: Bytes, offsets: Ints, length: int) -> Ints:
+    """The term at each position of a segment of this length, which `invert` was given."""
+    ids = np.full(length, -1, np.int32)
+    if kernels.native:
+        kernels.native.uninvert(postings, packed(offsets, np.int64), ids)
+    else:
+        positions, term_offsets = read_positions(postings, spans_of(offsets).ravel())
+        ids[positions] = group_of(term_offsets)
+    if ids.min(initial=0) < 0:
+        raise IndexError("a position has no term")
+    return ids
 
 
 def term_counts(postings: Bytes, groups: Groups, starts: Ints) -> Occurrences:

@@ -93,6 +93,10 @@ class Postings:
         self._check_all()
         return np.array(self.offsets, np.int64)
 
+    def word_numbers(self) -> Ints:
+        """The running text: for each position, the place of its word in `WordIndex.words_in`."""
+        return postings.uninvert(self.data, self.all_offsets(), self.starts.item(-1))
+
     def _check_all(self) -> None:
         self._check(0, len(self.data))
         self.is_all_checked = True

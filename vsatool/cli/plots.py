@@ -1,9 +1,11 @@
-"""--plot: hits on the αω plane of §6, or a word store's hits as a map on which like words lie close together."""
+"""--plot: hits on the αω plane of §6, a map on which like words lie close together, or counts as bars."""
 
+import copy
 import io
 import os
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import cycle
 from typing import Any
 
@@ -13,11 +15,15 @@ from vsatool import Hits, Index
 from vsatool.cli.terminal import say
 from vsatool.core.arrays import Floats
 from vsatool.core.errors import VsaError, need
+from vsatool.records.breakdown import BLANK, Breakdown
 from vsatool.results.saving import saving
 from vsatool.results.wrapping import ShownText, clipped
 
 _FORMATS = ("png", "svg", "pdf")
 _MOST_HITS = 30  # more labels than this cannot be read
+_MOST_BARS = 60  # which fill a page
+_BAR_INCHES = 0.22  # a line of text
+_FRAME_INCHES = 1.2
 _MARKERS = "os^Dv"
 _LEGEND_COLUMNS = 5
 _LEADER = {"arrowstyle": "-", "color": "0.75", "linewidth": 0.6, "linestyle": ":", "relpos": (0, 0.5)}
@@ -27,14 +33,49 @@ _MOST_LINES_AWAY = 15
 
 
 def draw(index: Index, hits: Hits, title: str, path: str) -> None:
+    with _figure(index, path) as figure:
+        are_words = index.store.kind in ("te", "space")
+        points = index.word_map(hits[:_MOST_HITS]) if are_words else index.plane(hits)[:_MOST_HITS]
+        if len(hits) > _MOST_HITS:
+            say(f"the plot shows the first {_MOST_HITS} hits", "warning")
+        axes = figure.add_subplot()
+        if are_words:
+            _draw_map(axes, points, [_label(hit.key, 28) for hit in hits[:_MOST_HITS]], _label(title, 70))
+        else:
+            _draw_points(axes, points, hits)
+            _draw_frame(axes, hits, title)
+            _draw_labels(axes, points, hits)
+
+
+def draw_bars(index: Index, tallies: Breakdown, title: str, path: str) -> None:
+    """The counts, and beside them any rates."""
+    with _figure(index, path) as figure:
+        if len(tallies) > _MOST_BARS:
+            say(f"the plot shows the {_MOST_BARS} largest counts", "warning")
+        tallies = copy.copy(tallies)
+        tallies.keep_largest(_MOST_BARS)
+        panels: dict[str, Sequence[float]] = {tallies.counted: [tally.total for tally in tallies]}
+        if tallies.has_rates:
+            panels[f"per million {tallies.unit}"] = [tally.rate or 0 for tally in tallies]
+        figure.set_figheight(_FRAME_INCHES + _BAR_INCHES * len(tallies))
+        figure.suptitle(_label(title, 70))
+        (all_axes,) = figure.subplots(1, len(panels), sharey=True, squeeze=False)
+        places = range(len(tallies))
+        for axes, (name, lengths) in zip(all_axes, panels.items(), strict=True):
+            axes.bar_label(axes.barh(places, lengths), fmt="{:,.10g}", padding=3, fontsize=9)
+            axes.set(xlabel=name, xticks=[], xmargin=0.25)
+            axes.spines[["top", "right", "bottom"]].set_visible(False)
+        all_axes[0].set_yticks(places, [_label(tally.value or BLANK, 40) for tally in tallies])
+        all_axes[0].set(ylabel=_label(tallies.by, 28), ylim=(len(tallies) - 0.5, -0.5))
+
+
+@contextmanager
+def _figure(index: Index, path: str) -> Iterator[Any]:
+    """An empty figure, which is then saved."""
     _, suffix = os.path.splitext(path)
     format_ = suffix.removeprefix(".").lower()
     if format_ not in _FORMATS:
         raise VsaError(f"--plot {path}: the name must end in .png, .svg or .pdf")
-    are_words = index.store.kind in ("te", "space")
-    points = index.word_map(hits[:_MOST_HITS]) if are_words else index.plane(hits)[:_MOST_HITS]
-    if len(hits) > _MOST_HITS:
-        say(f"the plot shows the first {_MOST_HITS} hits", "warning")
     matplotlib = need("matplotlib", "plot", "--plot")
     from matplotlib.figure import Figure
 
@@ -45,13 +86,7 @@ def draw(index: Index, hits: Hits, title: str, path: str) -> None:
         warnings.catch_warnings(action="ignore"),
     ):
         figure = Figure(figsize=(9, 6.5), layout="constrained")
-        axes = figure.add_subplot()
-        if are_words:
-            _draw_map(axes, points, [_label(hit.key, 28) for hit in hits[:_MOST_HITS]], _label(title, 70))
-        else:
-            _draw_points(axes, points, hits)
-            _draw_frame(axes, hits, title)
-            _draw_labels(axes, points, hits)
+        yield figure
         figure.savefig(image, format=format_, dpi=120)
     with saving(path, [index.store.path]) as write:
         write(image.getvalue())

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 
 import msgspec
@@ -212,6 +212,16 @@ class Column(msgspec.Struct, frozen=True, kw_only=True):
                 f"{setting('where')}: the column {self.name!r} is of kind {self.kind}, which takes only =, !=, ~ and !~"
             )
         return comparison(stored, sign, self.required_period(text))
+
+    # Counting
+
+    def groups(self, cell: str, value: float) -> Iterable[tuple[Hashable, str]]:
+        """What a cell is counted under, as an identity and a spelling. Cells count together if `=` finds them equal."""
+        if not math.isnan(value):
+            return [(value, cell)]
+        from vsatool.analysis.placeholders import is_missing  # which a table of strings need not wait for
+
+        return [(None, "") if is_missing(cell) or cell in self.blanks else (label_of(cell), cell)]
 
     # Scoring
 

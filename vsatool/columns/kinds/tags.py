@@ -9,13 +9,12 @@ from typing import TYPE_CHECKING, ClassVar
 import numpy as np
 
 from vsatool.analysis.periods import Period
-from vsatool.analysis.tokens import without_accents
-from vsatool.columns.column import Column, Nearness, code_of, label_of
+from vsatool.columns.column import Column, Nearness, code_of, plain_label_of
 from vsatool.core.arrays import Numbering, offsets_of
 from vsatool.core.errors import closest, shown
 
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Hashable, Iterable, Sequence
 
     from vsatool.algebra import ArraySpace
     from vsatool.columns.column import CellTest, Encodable
@@ -81,6 +80,11 @@ class TagsColumn(Column, frozen=True, kw_only=True):
 
         return lambda segment: np.array(list(map(passes, stored.distinct(segment))))
 
+    def groups(self, cell: str, value: float) -> Iterable[tuple[Hashable, str]]:
+        if math.isnan(value):
+            return [(None, "")]
+        return {plain_label_of(tag): tag for tag in _as_written(cell, self.separator)}.items()
+
     def nearness(self, stored: StoredCells, wanted: Value) -> Nearness:
         self.required_period(wanted)
         return self._jaccard(stored, self._wanted_set(wanted))
@@ -117,12 +121,16 @@ class TagsColumn(Column, frozen=True, kw_only=True):
         return self._set_of(str(wanted).replace("|", self.separator))
 
 
-def _split(cell: str, separator: str) -> list[str]:
+def _as_written(cell: str, separator: str) -> list[str]:
     """Also for a list as Python, JSON or PostgreSQL prints it."""
     if cell[:1] + cell[-1:] in _BRACKETS:
         cell = cell[1:-1]
-    tags = [label_of(piece.strip().strip("'\"")) for piece in cell.split(separator)]
-    return [without_accents(tag) for tag in tags if tag]
+    tags = [piece.strip().strip("'\"").strip() for piece in cell.split(separator)]
+    return [tag for tag in tags if tag]
+
+
+def _split(cell: str, separator: str) -> list[str]:
+    return list(map(plain_label_of, _as_written(cell, separator)))
 
 
 def _value(tags: set[str]) -> float:

@@ -1,0 +1,22 @@
+"""--by: counts under each value of a field, printed and perhaps drawn."""
+
+from typing import TYPE_CHECKING
+
+from vsatool.cli.terminal import say
+from vsatool.results.rows import Output
+
+if TYPE_CHECKING:
+    from vsatool import Index
+    from vsatool.records.breakdown import Breakdown
+
+
+def write_breakdown(index: "Index", tallies: "Breakdown", title: str, plot: str | None, output: Output) -> bool:
+    """Returns whether anything was counted."""
+    for note in tallies.notes:
+        say(note, "note" if tallies else "nothing found")
+    if plot is not None and tallies:
+        from vsatool.cli.plots import draw_bars  # slow to import
+
+        draw_bars(index, tallies, title, plot)
+    output.write(tallies.rows() if tallies or output.path else tallies.rows().only([]))
+    return bool(tallies)

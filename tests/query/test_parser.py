@@ -47,6 +47,12 @@ def shown(node):
         ('"a b" OR "c d" e', '(+("a b" | "c d") e)'),
         ('sea -"sea level"', '(sea -"sea level")'),
         ('index* "sea lev*"', '(+"sea lev*" index*)'),
+        ("*Ness -*link* +gr?y ?at", "(+gr?y *ness ?at -*link*)"),
+        ('"as * as" "* of ** " "* *"', '(+"as * as" +"* of *")'),
+        ("*n't कि*ब **bold** x-r?y", "(*n't कि*ब *bold* x~r?y)"),
+        ('recieve~ "sea levle~"', '(+"sea levle~" recieve~)'),
+        ("why? wh*?? 2*3 a * b p?id=3 上*海", "(why wh* 2~3 a b p~id~3 上~海)"),
+        ("HEAD~1 ~5 ~~gone~~", "(head~1 5 gone)"),
         ("title:storm", "(Title:storm)"),
         ('-TITLE:"a b" title:(c OR d*)', '((Title:c | Title:d*) -Title:"a b")'),
         ('took_office:1990 "Took office":>=1980', "(+Took office=1990 +Took office>=1980)"),
@@ -83,7 +89,6 @@ def test_plain_text_has_no_operators():
     [
         ("Portland OR", "OR has"),
         ("AND more", "AND has"),
-        ("*ing", "end of a word"),
         ("-titel:x", "closest is 'Title'"),
         ("a title=b", "a condition"),
     ],
@@ -101,7 +106,28 @@ def test_deep_nesting_is_refused(opening):
 
 def test_any_text_parses():
     chance = random.Random(0)
-    pieces = ['"', "“", "”", "(", ")", "-", "+", "*", ":", " ", " ", "AND", "OR", "NOT", "a", "title:", "year:", "é"]
+    pieces = [
+        '"',
+        "“",
+        "”",
+        "(",
+        ")",
+        "-",
+        "+",
+        "*",
+        "?",
+        "~",
+        ":",
+        " ",
+        " ",
+        "AND",
+        "OR",
+        "NOT",
+        "a",
+        "title:",
+        "year:",
+        "é",
+    ]
     for _ in range(5000):
         text = "".join(chance.choices(pieces, k=chance.randrange(12)))
         tree, _ = parse_words(text, COLUMNS)

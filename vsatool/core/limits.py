@@ -32,6 +32,9 @@ HITS = 1_000_000
 PROXIMITY_WORDS = 64
 CONTEXT_CHARACTERS = 10_000  # on each side, in a concordance
 QUERY_DEPTH = 32  # of brackets and NOT
+QUERY_PATTERNS = 256  # words with wildcards or typos, each of which takes a pass over the vocabulary
+PATTERN_CHARACTERS = 256
+PATTERN_WORDS = 50_000  # that fit one pattern, unless it is a prefix
 JOBS = 1024
 WEIGHT = 1_000_000_000
 

@@ -127,6 +127,9 @@ INLINE int rising(const i64 *offsets, i64 count, i64 limit) {
 
 INLINE int within(i64 start, i64 end, i64 limit) { return 0 <= start && start <= end && end <= limit; }
 
+/* Whether a group's spans are ANY_WORD, which postings.py describes. */
+INLINE int is_any_word(const i64 *spans, i64 length) { return length == 2 && spans[0] == -1 && spans[1] == -1; }
+
 /* The one phrase matcher: keeps the candidates that have one of `count` others exactly `distance` further on. Both rise. */
 INLINE void keep_followed(Output *candidates, const u32 *other, i64 count, i64 distance) {
     u32 *kept = (u32 *)candidates->data;
@@ -171,6 +174,7 @@ INLINE void keep_followed(Output *candidates, const u32 *other, i64 count, i64 d
     X(add_coded, "rrw", 0)         \
     X(terms_between, "mrr", 1)     \
     X(find_terms, "mmm", 2)        \
+    X(sieve_terms, "rriiii", 2)    \
     X(pack_terms, "rw", 1)         \
     X(unpack_terms, "rii", 1)      \
     X(count_pairs, "rrri", 2)      \

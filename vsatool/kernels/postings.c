@@ -24,7 +24,7 @@ CLONES("avx2") static int valid_starts(const u32 *starts, i64 count) {
 }
 
 /* Checks the first three arguments, so that nothing below need check a span or a start. */
-static Status open_search(const Call *call, Segment *segment, Groups *groups) {
+static Status open_places(const Call *call, Segment *segment, Groups *groups, int takes_gaps) {
     ARRAY(const u8, postings, 0);
     ARRAY(const i64, numbers, 1);
     ARRAY(const u32, starts, 2);
@@ -32,11 +32,17 @@ static Status open_search(const Call *call, Segment *segment, Groups *groups) {
     for (i64 at = 0; at < numbers_count;) {
         i64 length = numbers[at++];
         REQUIRE(length % 2 == 0 && within(0, length, numbers_count - at));
-        for (i64 stop = at + length; at < stop; at += 2) REQUIRE(within(numbers[at], numbers[at + 1], postings_count));
+        int is_gap = takes_gaps && is_any_word(numbers + at, length);
+        for (i64 stop = at + length; at < stop; at += 2)
+            REQUIRE(is_gap || within(numbers[at], numbers[at + 1], postings_count));
     }
     *segment = (Segment){postings, starts, starts_count - 1, starts[starts_count - 1]};
     *groups = (Groups){numbers, numbers + numbers_count};
     return DONE;
+}
+
+static Status open_search(const Call *call, Segment *segment, Groups *groups) {
+    return open_places(call, segment, groups, 0);
 }
 
 /* The document that holds `position`, which must not be before document `from`. */
@@ -287,6 +293,7 @@ static void keep_whole_phrases(const Segment *segment, Output *candidates, i64 a
     u32 *positions = (u32 *)candidates->data;
     i64 kept = 0, document = 0;
     for (i64 i = 0; i < candidates->size / 4; i++) {
+        if (positions[i] < anchor) continue;
         u32 first = positions[i] - (u32)anchor;
         if (segment->starts[document + 1] <= first) document = document_of(segment, document, first);
         positions[kept] = first;
@@ -295,6 +302,8 @@ static void keep_whole_phrases(const Segment *segment, Output *candidates, i64 a
     candidates->size = 4 * kept;
 }
 
+INLINE int is_gap(const Group *group) { return is_any_word(group->spans, group->end - group->spans); }
+
 KERNEL(phrase_counts) {
     Segment segment;
     Groups groups;
@@ -302,17 +311,17 @@ KERNEL(phrase_counts) {
     Output candidates = {0}, others = {0};
     i32 *skips = NULL;
     Status status;
-    TRY(open_search(call, &segment, &groups));
-    i64 length = 0, anchor = 0;
+    TRY(open_places(call, &segment, &groups, 1));
+    i64 length = 0, anchor = -1;
     for (Groups unread = groups; next_group(&unread, &group); length++) {
-        if (length && group.bytes >= rarest.bytes) continue;
+        if (is_gap(&group) || (anchor >= 0 && group.bytes >= rarest.bytes)) continue;
         rarest = group;
         anchor = length;
     }
-    if (!length) return DONE;
+    if (anchor < 0) return DONE;
     TRY(read_group(&segment, &rarest, &candidates));
     for (i64 word = 0; candidates.size && next_group(&groups, &group); word++) {
-        if (word == anchor) continue;
+        if (word == anchor || is_gap(&group)) continue;
         others.size = 0;
         TRY(read_group(&segment, &group, &others));
         keep_followed(&candidates, (const u32 *)others.data, others.size / 4, word - anchor);

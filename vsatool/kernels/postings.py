@@ -3,7 +3,8 @@
 `starts` always holds the position of each document's first word, and then the number of words, as uint32.
 
 A *group* is some terms that count as one, such as the forms of a word. It is given as the start and end, in turn, of
-each term's postings, and may be empty. Its positions are the union of its terms'.
+each term's postings, and may be empty. Its positions are the union of its terms'. In a phrase, the group
+`ANY_WORD` is a gap, which any one word fills.
 """
 
 from array import array
@@ -22,6 +23,7 @@ from vsatool.kernels import packed, varints
 Groups: TypeAlias = Sequence[Sequence[int]]
 
 MOST_WINDOW_WORDS = 64
+ANY_WORD = [-1, -1]
 
 
 class Occurrences(NamedTuple):
@@ -91,15 +93,22 @@ def phrase_counts(postings: Bytes, groups: Groups, starts: Ints) -> Occurrences:
     if kernels.native:
         (rows,) = kernels.native.phrase_counts(postings, flattened(groups), starts)
         return _occurrences(rows)
-    check_spans(postings, groups)
-    if not len(groups):
-        return _occurrences(b"")
+    return _occurrences(_count_by_document(0, phrase_positions(postings, groups, starts), starts))
+
+
+def phrase_positions(postings: Bytes, groups: Groups, starts: Ints) -> Ints:
+    """The rising positions from which the groups stand in a row, within one document. Gaps alone stand nowhere."""
+    filled = {distance: spans for distance, spans in enumerate(groups) if list(spans) != ANY_WORD}
+    check_spans(postings, list(filled.values()))
+    if not filled:
+        return np.zeros(0, np.int64)
     # Starting from the rarest word often leaves no candidate before the common ones have been read.
-    rarest = int(np.argmin([_size(spans) for spans in groups]))
-    candidates = read_group(postings, groups[rarest], starts) - rarest
-    places = (read_group(postings, spans, starts) for spans in groups)
-    firsts = phrase_starts(places, candidates) if len(candidates) else candidates
-    return _occurrences(_count_by_document(0, in_one_document(firsts, len(groups), starts), starts))
+    rarest, *others = sorted(filled, key=lambda distance: _size(filled[distance]))
+    firsts = read_group(postings, filled[rarest], starts) - rarest
+    for distance in others:
+        if len(firsts):
+            firsts = phrase_starts([read_group(postings, filled[distance], starts) - distance], firsts)
+    return in_one_document(firsts[firsts >= 0], len(groups), starts)
 
 
 def phrase_starts(places: Iterable[Ints], candidates: Ints | None = None) -> Ints:

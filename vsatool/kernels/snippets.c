@@ -39,6 +39,13 @@ static Status read_word(const Segment *segment, const i64 *span, Output *out) {
     return DONE;
 }
 
+static Status read_any_word(const Segment *segment, Output *out) {
+    for (const Wanted *wanted = segment->wanted; wanted < segment->wanted + segment->wanted_count; wanted++)
+        for (u32 position = segment->starts[wanted->document]; position < segment->starts[wanted->document + 1]; position++)
+            if (!append(out, &position, sizeof position)) return NO_MEMORY;
+    return DONE;
+}
+
 /* Appends each group's rising positions to `positions`. `offsets` gets where they start, and then where all end. */
 static Status read_groups(const Segment *segment, const i64 *at, const i64 *end, Output *positions, Output *offsets) {
     for (;;) {
@@ -48,7 +55,7 @@ static Status read_groups(const Segment *segment, const i64 *at, const i64 *end,
         i64 length = *at++;
         REQUIRE(length % 2 == 0 && within(0, length, end - at));
         for (const i64 *stop = at + length; at < stop; at += 2) {
-            Status status = read_word(segment, at, positions);
+            Status status = is_any_word(at, length) ? read_any_word(segment, positions) : read_word(segment, at, positions);
             if (status != DONE) return status;
         }
         if (length > 2) qsort((i32 *)positions->data + first, positions->size / 4 - first, 4, by_value);

@@ -23,7 +23,7 @@ from msgspec import Struct
 
 from vsatool import kernels
 from vsatool.core.arrays import Bytes, Ints
-from vsatool.kernels.postings import Groups, check_spans, flattened, phrase_starts, read_group
+from vsatool.kernels.postings import ANY_WORD, Groups, check_spans, flattened, phrase_starts, read_group
 
 FindWords: TypeAlias = Callable[[str], Iterator[re.Match[str]]]
 Span: TypeAlias = tuple[int, int]
@@ -97,8 +97,9 @@ def best_windows(
             reach,
         )
         return _windows(array("i", records))
-    check_spans(postings, groups)
-    group_positions = [read_group(postings, spans, starts) for spans in groups]
+    check_spans(postings, [spans for spans in groups if spans != ANY_WORD])
+    everywhere = np.arange(starts[-1] if ANY_WORD in groups else 0)
+    group_positions = [everywhere if spans == ANY_WORD else read_group(postings, spans, starts) for spans in groups]
     windows = []
     for document, width in wanted:
         first, stop = starts[document : document + 2].tolist()

@@ -221,6 +221,59 @@ KERNEL(unpack_terms) {
     return append_terms(&call->buffer[0], call->number[0], call->number[1], &call->output[0]);
 }
 
+/* ---- Sieving ---- */
+
+/* What is known after some of a term's bytes, and so need not be worked out again for the next term that shares them.
+ * `row` has a zero for each character of the longest common subsequence: Hyyrö's bit-parallel form. */
+typedef struct { u64 row; i32 characters, bytes_to_come; } Progress;
+
+INLINE Progress after_byte(Progress before, u8 byte, const u64 *places) {
+    if (byte >= 0xC0) return (Progress){before.row, before.characters, 1 + (byte >= 0xE0) + (byte >= 0xF0)};
+    if (before.bytes_to_come > 1) return (Progress){before.row, before.characters, before.bytes_to_come - 1};
+    u64 matches = before.row & places[byte];
+    return (Progress){(before.row + matches) | (before.row - matches), before.characters + 1, 0};
+}
+
+CLONES("popcnt") static Status sieve(const Dictionary *dictionary, const u64 *places, i64 key_size, Call *call) {
+    i64 start = call->number[0], stop = call->number[1], most_lacking = call->number[2], most_extra = call->number[3];
+    Output text = {0}, steps = {0};
+    Cursor cursor = {0};
+    Status status = DONE;
+    if (!append(&steps, &(Progress){~0ull, 0, 0}, sizeof(Progress))) FAIL(NO_MEMORY);
+    for (i64 id = start - start % BLOCK_TERMS; id < stop; id++) {
+        if (id % BLOCK_TERMS == 0 && !open_block(&cursor, dictionary, id / BLOCK_TERMS)) FAIL(BAD_DATA);
+        if (!next_term(&cursor)) FAIL(BAD_DATA);
+        i64 shared = (i64)cursor.shared, size = shared + (i64)cursor.suffix_size;
+        if (!reserve(&text, size + 1) || !reserve(&steps, size * sizeof(Progress))) FAIL(NO_MEMORY);
+        u8 *term = text.data;
+        const u8 *suffix = cursor.suffix;
+        Progress *progress = (Progress *)steps.data, now = progress[shared];
+        for (i64 at = shared; at < size; at++) {
+            term[at] = *suffix++;
+            progress[at + 1] = now = after_byte(now, term[at], places);
+        }
+        i64 common = __builtin_popcountll(~now.row);
+        if (LIKELY((key_size - common > most_lacking) | (now.characters - common > most_extra)) || id < start) continue;
+        term[size] = 0;
+        if (!append(&call->output[0], &id, sizeof id) || !append(&call->output[1], term, size + 1)) FAIL(NO_MEMORY);
+    }
+finish:
+    free(text.data);
+    free(steps.data);
+    return status;
+}
+
+KERNEL(sieve_terms) {
+    EXPECT(u8, 0);
+    ARRAY(const u8, key, 1);
+    Dictionary dictionary;
+    REQUIRE(open_dictionary(&dictionary, &call->buffer[0]) && key_count <= 64);
+    REQUIRE(within(call->number[0], call->number[1], dictionary.terms));
+    u64 places[256] = {0}; /* where in the key each byte stands */
+    for (i64 at = 0; at < key_count; at++) places[key[at]] |= 1ull << at;
+    return sieve(&dictionary, places, key_count, call);
+}
+
 /* ---- The dictionaries of all segments at once ---- */
 
 /* The number of terms that sort before the key. */

@@ -20,6 +20,7 @@ from vsatool.kernels import varints
 
 _BLOCK_TERMS = 16
 _ESCAPE = 255
+LONGEST_KEY = 64  # of a sieve, in characters: the bits of a machine word
 
 
 def pack_terms(words: bytes, count: int) -> tuple[Ints, bytes] | None:
@@ -77,6 +78,31 @@ def unpack_terms(data: memoryview, start: int, stop: int) -> bytes:
         terms.extend(_block_terms(data, block))
     wanted = terms[skipped : skipped + stop - start]
     return b"\0".join([*wanted, b""])
+
+
+def sieve_terms(data: memoryview, key: bytes, ids: range, most_lacking: int, most_extra: int) -> tuple[Ints, bytes]:
+    """The ids and the text of those terms that are near a key, by their longest common subsequence with it.
+
+    The key may have `most_lacking` characters outside that, and the term `most_extra`. A character is known by its
+    last byte alone, in the key too. This is C since unpacking every term takes four times as long as sieving them.
+    """
+    if kernels.native:
+        numbers, terms = kernels.native.sieve_terms(data, key, ids.start, ids.stop, most_lacking, most_extra)
+        return np.frombuffer(numbers, np.int64), terms
+    from rapidfuzz.distance import LCSseq
+
+    kept = {}
+    for term_id, term in enumerate(unpack_terms(data, ids.start, ids.stop).split(b"\0")[:-1], ids.start):
+        characters = last_bytes(term.decode(errors="surrogateescape"))
+        common = LCSseq.similarity(key, characters)
+        if len(key) - common <= most_lacking and len(characters) - common <= most_extra:
+            kept[term_id] = term
+    return np.array(list(kept), np.int64), b"\0".join([*kept.values(), b""])
+
+
+def last_bytes(text: str) -> bytes:
+    """The last byte of each character, in UTF-8."""
+    return bytes(character.encode(errors="surrogatepass")[-1] for character in text)
 
 
 def count_before(data: memoryview, key: bytes) -> int:

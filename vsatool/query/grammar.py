@@ -9,6 +9,7 @@ signed   := (NOT | + | -) signed | COLUMN? (TEXT | QUOTED | "(" sequence ")")
 """
 
 import re
+from collections.abc import Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -19,11 +20,24 @@ from vsatool.analysis.tokens import WHOLE_WORDS, Tokenizer
 from vsatool.core import limits
 from vsatool.core.errors import VsaError, closest, setting, shown
 from vsatool.query.conditions import SIGN, SIGNS, ColumnNames, condition_among_words, misplaced_condition_notes
-from vsatool.query.tree import AnyOf, Clauses, Compound, Condition, Node, Pattern, Phrase, Word, as_one, typed_words
+from vsatool.query.tree import (
+    GAP,
+    AnyOf,
+    Clauses,
+    Compound,
+    Condition,
+    Node,
+    Pattern,
+    Phrase,
+    Typo,
+    Word,
+    as_one,
+    typed_words,
+)
 
-_STAR_THAT_ENDS_NO_WORD = r"(?<![\w*])\*|\*\w"
-_STAR_BEFORE_A_LETTER = r"\*[^\W\d]"  # those of them that a query warns of; others, as in `2 * 3`, are plainly text
-_STAR_AFTER_A_WORD = r"(?<=\w)\*+(?![\w*])"
+_STAR = r"(?<!\d)\*|\*(?!\d)"  # but 2*3 is a product
+_QUESTION_MARK = r"\?(?=\?*[\w*])(?!\w+=)"  # but not at a word's end, nor in page?id=3
+_TYPO_MARK = r"~(?![\w~])"
 _NAME_AND_COLON = r"(?P<name>[^\W\d][\w.]*):[^/:]"
 
 
@@ -50,7 +64,7 @@ _SIGNS = {"+": Kind.PLUS, "-": Kind.MINUS}
 
 _QUOTED = r'["“„”](?P<quoted>[^"“”„]*)["”“]'
 _COLUMN = r'(?:"(?P<quoted>[^"]+)"|(?P<bare>[^\s":()]+)):(?=[^\s)])'
-_SIGN = r'[-+](?=[\w"“„(])'
+_SIGN = r'[-+](?=["“„(]|[*?]*\w)'
 # A curly opening quote ends a run of text, since some scripts put no space before it.
 _TEXT = r"\S[^\s()“„]*"
 _SPACED_CONDITION = rf'[\w.]+(?:\s+(?:{SIGN})\s*|(?:{SIGN})\s+)[^\s()"“„]+'
@@ -208,6 +222,7 @@ class Grammar:
         self._waiting = _Lexer(text, columns).tokens()[::-1]
         self._columns = columns
         self._depth = 0
+        self._patterns = 0
         self.notes: list[str] = []
 
     def tree(self) -> Node | None:
@@ -301,11 +316,10 @@ class Grammar:
 
     def _words(self, token: Token, column: str | None) -> Clause:
         """Text such as `x-ray` is a phrase wherever an operator takes it for one thing, and otherwise a compound."""
-        if re.search(_STAR_BEFORE_A_LETTER, token.text) and (rule := stray_mark(token.text)):
-            self.notes.append(f"{rule}, and is text in {shown(token.text)}")
         if token.kind is Kind.TEXT and column is None:
             self._note_slip(token.text)
-        words = _words_and_patterns(token.text, self._tokenizer)
+        words = words_and_patterns(token.text, self._tokenizer)
+        self._count_patterns(words)
         if not words:
             return Clause(Need.REQUIRED, Condition(column or "", "=", token.text))
         if token.kind is Kind.QUOTED:
@@ -323,6 +337,16 @@ class Grammar:
             self.notes.append(f"there is no column {shown(named['name'])}, so {shown(text)} was read as words{hint}")
         self.notes += misplaced_condition_notes(text, self._columns)
 
+    def _count_patterns(self, words: Sequence[Word | Pattern]) -> None:
+        patterns = [word for word in words if isinstance(word, Pattern)]
+        self._patterns += len(patterns)
+        as_text = f"give {setting('plain', True)} if it is only text"
+        if self._patterns > limits.QUERY_PATTERNS:
+            raise VsaError(f"the query passes the limit of {limits.QUERY_PATTERNS} words with *, ? or ~; {as_text}")
+        for typed in (pattern.typed for pattern in patterns):
+            if len(typed) > limits.PATTERN_CHARACTERS:
+                raise VsaError(f"{shown(typed)} passes the limit of {limits.PATTERN_CHARACTERS} characters; {as_text}")
+
     def _descend(self) -> None:
         self._depth += 1
         if self._depth > limits.QUERY_DEPTH:
@@ -333,8 +357,8 @@ class Grammar:
 
 
 def stray_mark(text: str) -> str | None:
-    """The rule that the text breaks, if it has a pattern's mark where that counts for nothing."""
-    return "a * counts only at the end of a word" if re.search(_STAR_THAT_ENDS_NO_WORD, text) else None
+    """The rule that the text breaks, in a concordance."""
+    return "a * counts only at the end of a word" if re.search(r"(?<![\w*])\*|\*\w", text) else None
 
 
 def _is_equality(node: Node) -> bool:
@@ -348,16 +372,29 @@ def _joined(clauses: list[Clause]) -> Clauses:
     return Clauses(tuple(nodes[Need.REQUIRED]), tuple(nodes[Need.OPTIONAL]), tuple(nodes[Need.EXCLUDED]))
 
 
-def _words_and_patterns(text: str, tokenizer: Tokenizer) -> tuple[Word | Pattern, ...]:
-    *starred_pieces, last_piece = re.split(_STAR_AFTER_A_WORD, text)
+def words_and_patterns(text: str, tokenizer: Tokenizer) -> tuple[Word | Pattern, ...]:
+    """The places of a word or a phrase; none if it has only gaps."""
     words: list[Word | Pattern] = []
-    for piece in starred_pieces:
-        whole_words = tokenizer.words_of(piece)
-        if whole_words:
-            letters = whole_words.pop()
-            prefix = Pattern(letters, typed=f"{letters}*")
-            words += [*map(Word, whole_words), prefix]
-    return (*words, *typed_words(last_piece, tokenizer))
+    read_to = 0
+    # With letters in place of its wildcards, the text is cut just as the words that it stands for were.
+    for found in tokenizer.find_words(re.sub(f"{_STAR}|{_QUESTION_MARK}", "x", text)):
+        if pattern := _pattern_at(text, *found.span(), tokenizer):
+            words += [*typed_words(text[read_to : found.start()], tokenizer), pattern]
+            read_to = found.end()
+    words += typed_words(text[read_to:], tokenizer)
+    return () if all(word == GAP for word in words) else tuple(words)
+
+
+def _pattern_at(text: str, start: int, stop: int, tokenizer: Tokenizer) -> Pattern | None:
+    """The pattern that one word of a text is, if it has a mark that counts."""
+    typed = re.sub(r"\*+", "*", tokenizer.normalised(text[start:stop]))
+    letters = re.sub(r"[*?]", "", typed)
+    if not letters:
+        touching = text[max(start - 1, 0) : start] + text[stop : stop + 1]
+        return GAP if typed == GAP.typed and not touching.strip() else None
+    if letters != typed:
+        return Pattern(letters, typed=typed)
+    return Typo(letters, typed=f"{letters}~") if re.compile(_TYPO_MARK).match(text, stop) else None
 
 
 def _condition(column: str, text: str) -> Condition:

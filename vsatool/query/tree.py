@@ -24,7 +24,7 @@ class Word(Struct, frozen=True):
 
     text: str
     column: str | None = None
-    typed: str = ""  # with what the tokenizer dropped, such as the sign of O-; empty if it dropped nothing
+    typed: str = ""  # with its capitals and what the tokenizer dropped, such as the sign of O-; empty if just `text`
     is_exact: ClassVar[bool] = False
 
     @property
@@ -39,7 +39,7 @@ class Capitals(Word, frozen=True):
 class Pattern(Struct, frozen=True):
     """Stands for any word that fits it. Only `grammar.py` and `search/query_terms.py` know what its marks mean."""
 
-    text: str  # its letters alone, such as "index"
+    text: str  # its letters alone, such as "index"; never empty
     column: str | None = None
     typed: str = ""  # with its marks, such as "index*"
     is_exact: ClassVar[bool] = False
@@ -47,6 +47,15 @@ class Pattern(Struct, frozen=True):
     @property
     def words(self) -> tuple["Pattern"]:
         return (self,)
+
+
+class Typo(Pattern, frozen=True):
+    """A word that may be misspelt, here or in the text. Only a store can tell what it may stand for."""
+
+    spellings: tuple[str, ...] = ()  # that the store has, likeliest first
+
+
+GAP = Pattern("*", typed="*")  # any one word of a phrase
 
 
 class Phrase(Struct, frozen=True):
@@ -220,7 +229,7 @@ def as_one(words: Sequence[Word | Pattern], typed: str) -> Word | Pattern | Comp
     word, *others = words
     if others:
         return Compound(tuple(words), typed)
-    if isinstance(word, Pattern) or typed.lower() == word.text:
+    if isinstance(word, Pattern) or typed == word.text:
         return word
     return replace(word, typed=typed)
 

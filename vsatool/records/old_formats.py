@@ -18,9 +18,10 @@ from msgspec import Struct
 from vsatool.analysis.terms import STOP, Analyzer
 from vsatool.columns.column import Column
 from vsatool.columns.stored import StoredCells, words_section
-from vsatool.core.arrays import Floats, offsets_of, ratio
+from vsatool.core.arrays import Floats, Ints, offsets_of, ratio
 from vsatool.kernels.postings import Occurrences
 from vsatool.search.word_index import Group, Likeness, Postings, TextField, Totals, WordIndex
+from vsatool.store.dictionary import Sieve
 from vsatool.store.reader import Store
 from vsatool.store.sections import Strings, Vocabulary
 
@@ -98,7 +99,7 @@ class _WordIndex(WordIndex):
         self.totals = totals
         self._vocabulary = Vocabulary(store, f"{name}.words")
         if analyzer.stem:
-            self.caveat = "this older store keeps only stems, so phrases and prefixes match those; build it again"
+            self.caveat = "this older store keeps only stems, so phrases and patterns match those; build it again"
 
     @cached_property
     def postings(self) -> list[Postings]:
@@ -120,6 +121,16 @@ class _WordIndex(WordIndex):
         starts = (prefix, STOP + prefix)
         terms = enumerate(self._vocabulary.words)
         return self._spans([term_id for term_id, term in terms if term.startswith(starts) or term == own_term])
+
+    def sieved(self, segment: int, sieve: Sieve) -> tuple[Ints, list[str]]:
+        words = self.words_in(segment)
+        return np.arange(len(words)), words
+
+    def words_near(self, sieve: Sieve) -> set[str]:
+        return {term.removeprefix(STOP) for term in self._vocabulary.words}
+
+    def frequency_of(self, word: str) -> int:
+        return self.family(word).document_frequency
 
     def other_forms(self, word: str) -> list[str]:
         return []

@@ -1,80 +1,116 @@
 """What a term of a query stands for: a group of words at each of some places in a row.
 
-That is all that scorers, snippets and concordances know of a term. A new kind of pattern is a class here, and its
-syntax in `query/grammar.py`.
+That is all that scorers, snippets and concordances know of a term. Patterns have their syntax in `query/grammar.py`.
 """
 
+import re
 from collections.abc import Sequence
-from typing import Protocol
+from fnmatch import translate
+from itertools import chain, compress
 
 from vsatool.analysis.terms import Analyzer
-from vsatool.core.errors import shown
-from vsatool.query.tree import Pattern, Term, Word
+from vsatool.core import limits
+from vsatool.core.errors import VsaError, shown
+from vsatool.kernels.postings import ANY_WORD
+from vsatool.query.tree import GAP, Pattern, Term, Typo, Word
 from vsatool.search.word_index import Group, TextField, WordIndex
+from vsatool.store.dictionary import Sieve
 
-
-class Rule(Protocol):
-    """Says which words fit a pattern."""
-
-    description: str  # completes "no word in the store …"
-
-    def fits(self, word: str) -> bool: ...
-
-    def spans(self, index: WordIndex) -> list[list[int]]:
-        """Where the postings of the words that fit lie, in each segment."""
-
-
-class _Prefix:
-    def __init__(self, start: str) -> None:
-        self._start = start
-        self.description = f"starts with {shown(start)}"
-
-    def fits(self, word: str) -> bool:
-        return word.startswith(self._start)
-
-    def spans(self, index: WordIndex) -> list[list[int]]:
-        return index.starting_with(self._start)
-
-
-def _rule_of(pattern: Pattern) -> Rule:
-    return _Prefix(pattern.text)
+Spans = list[list[int]]  # for each segment, as in a `Group`
 
 
 def expand(term: Term, field: TextField) -> list[Group]:
     """The group of a field's words that may stand at each of a term's places."""
-    look_up = field.index.as_written if term.is_exact else field.index.family
-    return [look_up(word.text) if isinstance(word, Word) else _group_of(word, field) for word in term.words]
+    return [_group_of(word, field, term.is_exact) for word in term.words]
 
 
-def _group_of(pattern: Pattern, field: TextField) -> Group:
-    """A pattern is as rare as the records that hold any of its words."""
+def _group_of(word: Word | Pattern, field: TextField, is_exact: bool) -> Group:
     index = field.index
-    group = index.group(_rule_of(pattern).spans(index), 0)
-    segments = range(len(index.postings))
-    records = sum(field.records_with(segment, index.occurrences(segment, [group])) for segment in segments)
-    return index.group(group.spans, min(records, index.totals.documents))
+    look_up = index.as_written if is_exact else index.family
+    if isinstance(word, Word):
+        return look_up(word.text)
+    if isinstance(word, Typo):
+        return any_of([look_up(spelling) for spelling in (*word.spellings, word.text)], index)
+    spans = _spans_of_wildcards(word, index)
+    if word == GAP:
+        return index.group(spans, index.totals.documents)
+    # A pattern is as rare as the records that hold any of its words.
+    group = index.group(spans, 0)
+    records = sum(field.records_with(segment, index.occurrences(segment, [group])) for segment in range(len(spans)))
+    return index.group(spans, min(records, index.totals.documents))
 
 
-def spans_as_typed(word: Word | Pattern, index: WordIndex, endings: Sequence[str] = ()) -> list[list[int]]:
+def any_of(groups: Sequence[Group], index: WordIndex) -> Group:
+    """The words of several groups, which are as rare as the first group that has any."""
+    frequencies = [group.document_frequency for group in groups if group.idf]
+    return index.group(_united([group.spans for group in groups]), frequencies[0] if frequencies else 0)
+
+
+def _united(several: Sequence[Spans]) -> Spans:
+    """Each word's span comes once, and in order, so that the same words give the same spans."""
+    united = []
+    for of_segment in zip(*several, strict=True):
+        edges = list(chain.from_iterable(of_segment))
+        distinct = set(zip(edges[::2], edges[1::2], strict=True))
+        united.append(list(chain.from_iterable(sorted(distinct))))
+    return united
+
+
+def _is_prefix(pattern: Pattern) -> bool:
+    return pattern.typed == f"{pattern.text}*"
+
+
+def _spans_of_wildcards(pattern: Pattern, index: WordIndex) -> Spans:
+    if pattern == GAP:
+        return [ANY_WORD] * len(index.postings)
+    if _is_prefix(pattern):
+        return index.starting_with(pattern.text)
+    typed = pattern.typed
+    most_extra = limits.WORD_CHARACTERS if "*" in typed else typed.count("?")
+    sieve = Sieve(pattern.text, 0, most_extra, prefix=re.split(r"[*?]", typed)[0])
+    spans = []
+    distinct_words: set[str] = set()
+    for segment, postings in enumerate(index.postings):
+        numbers, words = index.sieved(segment, sieve)
+        fits = fitting(pattern, words, index.analyzer)
+        distinct_words.update(compress(words, fits))
+        if len(distinct_words) > limits.PATTERN_WORDS:
+            raise VsaError(f"{shown(typed)} fits more than the limit of {limits.PATTERN_WORDS:,} words; add a letter")
+        spans.append(postings.spans(compress(numbers.tolist(), fits)))
+    return spans
+
+
+def spans_as_typed(word: Word | Pattern, index: WordIndex, endings: Sequence[str] = ()) -> Spans:
     """For each segment, the postings of a pattern's words, or of a word in just this form or with one of `endings`."""
-    if isinstance(word, Pattern):
-        return _rule_of(word).spans(index)
-    by_form = [index.in_this_form(word.text + ending).spans for ending in ("", *endings)]
-    return [[edge for spans in of_segment for edge in spans] for of_segment in zip(*by_form, strict=True)]
+    if isinstance(word, Word):
+        forms = [word.text + ending for ending in ("", *endings)]
+    elif isinstance(word, Typo):
+        from vsatool.search.typos import likely_spellings  # which most queries need not wait for
+
+        forms = [word.text, *likely_spellings(word.text, [index])]
+    else:
+        return _spans_of_wildcards(word, index)
+    return _united([index.in_this_form(form).spans for form in forms])
 
 
 def fitting(wanted: Word | Pattern, words: list[str], analyzer: Analyzer, is_exact: bool = False) -> list[bool]:
     """Whether each of some words that have no index may stand for one that is wanted."""
-    if isinstance(wanted, Pattern):
-        return list(map(_rule_of(wanted).fits, words))
+    if not isinstance(wanted, Word | Typo):
+        fits = re.compile(translate(wanted.typed)).match  # which never backtracks far, however many stars it has
+        return list(map(bool, map(fits, words)))
+    spellings = [wanted.text, *wanted.spellings] if isinstance(wanted, Typo) else [wanted.text]
     if is_exact:
-        return [word == wanted.text for word in words]
-    wanted_term = analyzer.term(wanted.text)
-    return [term == wanted_term for term in analyzer.terms(words)]
+        return [word in spellings for word in words]
+    wanted_terms = set(analyzer.terms(spellings))
+    return [term in wanted_terms for term in analyzer.terms(words)]
 
 
 def why_absent(word: Word | Pattern, place: str) -> str:
     """The note on a word that a place, such as "the store", lacks."""
-    if isinstance(word, Pattern):
-        return f"no word in {place} {_rule_of(word).description}"
-    return f"the word {shown(word.text)} is not in {place}"
+    if isinstance(word, Word):
+        return f"the word {shown(word.text)} is not in {place}"
+    if isinstance(word, Typo):
+        return f"no word in {place} is spelt like {shown(word.text)}"
+    if _is_prefix(word):
+        return f"no word in {place} starts with {shown(word.text)}"
+    return f"no word in {place} fits {shown(word.typed)}"

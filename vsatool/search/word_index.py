@@ -24,7 +24,7 @@ from vsatool.core.arrays import ArrayOf, Element, Floats, Ints, ratio
 from vsatool.kernels import postings, ranking
 from vsatool.kernels.postings import Occurrences
 from vsatool.kernels.ranking import Impacts, Saturation, sublinear_tf
-from vsatool.store.dictionary import TermDictionaries, TermDictionary
+from vsatool.store.dictionary import Sieve, TermDictionaries, TermDictionary
 from vsatool.store.reader import BLOCK, Store
 from vsatool.store.sections import read_narrowed
 
@@ -175,6 +175,19 @@ class WordIndex:
         pairs = zip(self._dictionaries, self.postings, strict=True)
         return [segment.spans(dictionary.starting_with(prefix)) for dictionary, segment in pairs]
 
+    def sieved(self, segment: int, sieve: Sieve) -> tuple[Ints, list[str]]:
+        """The numbers of a segment's words that pass, and those words."""
+        return self._dictionaries[segment].sieved(sieve)
+
+    def words_near(self, sieve: Sieve) -> set[str]:
+        """The words that pass, in any segment."""
+        return {word for dictionary in self._dictionaries for word in dictionary.sieved(sieve)[1]}
+
+    def frequency_of(self, word: str) -> int:
+        """How many records hold the word's term, in the segments that have this form. It reads no postings."""
+        term_ids, _ = self._all_dictionaries.find([word], [])
+        return self._summed_frequency(term_ids)
+
     def is_in_vectors(self, word: str) -> bool:
         """Whether a word that the store holds was summed into its vectors."""
         return word not in self.analyzer.stop_words and self.analyzer.term(word) not in self._common_terms
@@ -219,11 +232,14 @@ class WordIndex:
         for stored, of_segment in zip(self.postings, spans, strict=True):
             if not stored.is_all_checked:
                 stored.check(of_segment)
+        return self.group(spans, self._summed_frequency(first_ids))
+
+    def _summed_frequency(self, term_ids: list[int]) -> int:
         document_frequency = 0
-        for frequencies, term_id in zip(self._frequencies, first_ids, strict=True):
+        for frequencies, term_id in zip(self._frequencies, term_ids, strict=True):
             if term_id >= 0:  # each form is stored with the frequency of its term
                 document_frequency += frequencies.item(term_id)
-        return self.group(spans, document_frequency)
+        return document_frequency
 
     # Reading postings
 

@@ -10,11 +10,14 @@ import numpy as np
 
 from vsatool.core.arrays import Bytes, Ints
 from vsatool.kernels.terms import (
+    LONGEST_KEY,
     count_before,
     count_terms,
     find_terms,
+    last_bytes,
     pack_terms,
     seek_term,
+    sieve_terms,
     terms_between,
     unpack_terms,
 )
@@ -27,6 +30,15 @@ _AFTER_ANY_TEXT = b"\xff"  # a byte that UTF-8 never uses
 class SortedTerms(NamedTuple):
     order: Ints  # for each term, its index among the words given
     data: Bytes  # what `TermDictionary` reads
+
+
+class Sieve(NamedTuple):
+    """Lets through the terms that start with `prefix` and have `letters` in their order, and perhaps a few more."""
+
+    letters: str
+    most_lacking: int  # of those letters
+    most_extra: int  # other characters
+    prefix: str = ""
 
 
 def sort_terms(words: list[str]) -> SortedTerms:
@@ -58,6 +70,16 @@ class TermDictionary:
         """The ids of the terms that start with `prefix`, itself among them."""
         key = prefix.encode("utf-8", _SURROGATES)
         return range(count_before(self._data, key), count_before(self._data, key + _AFTER_ANY_TEXT))
+
+    def sieved(self, sieve: Sieve) -> tuple[Ints, list[str]]:
+        """The ids of the terms that pass, and those terms."""
+        key = last_bytes(sieve.letters[:LONGEST_KEY])
+        most_extra = sieve.most_extra + len(sieve.letters) - len(key)
+        ids, terms = sieve_terms(self._data, key, self.starting_with(sieve.prefix), sieve.most_lacking, most_extra)
+        words = _decoded(terms)
+        if len(words) != len(ids):
+            raise IndexError("a term holds a NUL")
+        return ids, words
 
     def words(self, span: range) -> list[str]:
         """The terms of some consecutive ids."""

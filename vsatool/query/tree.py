@@ -127,6 +127,7 @@ class Extreme(Struct, frozen=True):
 class Query(Struct, frozen=True, kw_only=True):
     text: str = ""  # the words as they were typed
     words: Node | None = None
+    fuzzy: bool = False  # whether they may be misspelt
     where: tuple[Node, ...] = ()  # all must hold
     like: tuple[str, ...] = ()  # keys, or other ways to name a record
     vector: "Vectors | None" = None  # one row, in the store's space
@@ -155,6 +156,7 @@ class Request(Options, frozen=True, kw_only=True):
 
     text: str = ""
     plain: bool = False
+    fuzzy: bool = False
     like: Sequence[str] = ()
     vector: "Vectors | None" = None
     near: Mapping[str, object] | Sequence[str] = ()

@@ -4,19 +4,24 @@ That is all that scorers, snippets and concordances know of a term. Patterns hav
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fnmatch import translate
-from itertools import chain, compress
+from itertools import accumulate, chain, compress, pairwise
+from operator import mul
 
 from vsatool.analysis.terms import Analyzer
 from vsatool.core import limits
 from vsatool.core.errors import VsaError, shown
 from vsatool.kernels.postings import ANY_WORD
-from vsatool.query.tree import GAP, Pattern, Term, Typo, Word
+from vsatool.query.tree import GAP, Pattern, Phrase, Term, Typo, Word
 from vsatool.search.word_index import Group, TextField, WordIndex
 from vsatool.store.dictionary import Sieve
 
 Spans = list[list[int]]  # for each segment, as in a `Group`
+
+# What a spelling counts for, where the one before it counts 1. BM25 gives at most 2.5 for any number of matches, and
+# 0.5 for one match in a text of three times the mean length.
+_LESS_LIKELY = 0.2
 
 
 def expand(term: Term, field: TextField) -> list[Group]:
@@ -30,7 +35,7 @@ def _group_of(word: Word | Pattern, field: TextField, is_exact: bool) -> Group:
     if isinstance(word, Word):
         return look_up(word.text)
     if isinstance(word, Typo):
-        return any_of([look_up(spelling) for spelling in (*word.spellings, word.text)], index)
+        return _any_of([look_up(spelling) for spelling in (*word.spellings, word.text)], index)
     spans = _spans_of_wildcards(word, index)
     if word == GAP:
         return index.group(spans, index.totals.documents)
@@ -40,7 +45,27 @@ def _group_of(word: Word | Pattern, field: TextField, is_exact: bool) -> Group:
     return index.group(spans, min(records, index.totals.documents))
 
 
-def any_of(groups: Sequence[Group], index: WordIndex) -> Group:
+def tiers_of(typo: Typo, is_held: Callable[[Term], bool], other_form: float) -> list[tuple[Term, float]]:
+    """Ever wider readings of a word, among which its weight is shared, so that a record with a nearer one gets more.
+
+    They have one IDF, or a rare misspelling would count for more than the right word.
+    """
+    column = typo.column
+    first, *others = [word for word in dict.fromkeys((typo.text, *typo.spellings)) if is_held(Word(word, column))]
+    less_likely = min(other_form, _LESS_LIKELY)
+    steps: dict[Term, float] = {
+        Phrase((Word(first),), column): 1,
+        Word(first, column): other_form,
+        Typo(first, column, spellings=tuple(others[:1])): less_likely,
+        typo: less_likely,
+    }
+    tiers = list(filter(is_held, steps))
+    levels = accumulate([steps[tier] for tier in tiers[1:]], mul, initial=1.0)
+    shares = [level - next_level for level, next_level in pairwise([*levels, 0])]
+    return list(zip(tiers, shares, strict=True))
+
+
+def _any_of(groups: Sequence[Group], index: WordIndex) -> Group:
     """The words of several groups, which are as rare as the first group that has any."""
     frequencies = [group.document_frequency for group in groups if group.idf]
     return index.group(_united([group.spans for group in groups]), frequencies[0] if frequencies else 0)

@@ -52,6 +52,7 @@ def shown(node):
         ("*n't कि*ब **bold** x-r?y", "(*n't कि*ब *bold* x~r?y)"),
         ('recieve~ "sea levle~"', '(+"sea levle~" recieve~)'),
         ("why? wh*?? 2*3 a * b p?id=3 上*海", "(why wh* 2~3 a b p~id~3 上~海)"),
+        ("a -#b +@c", "(+c a -b)"),
         ("HEAD~1 ~5 ~~gone~~", "(head~1 5 gone)"),
         ("title:storm", "(Title:storm)"),
         ('-TITLE:"a b" title:(c OR d*)', '((Title:c | Title:d*) -Title:"a b")'),

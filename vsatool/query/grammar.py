@@ -64,7 +64,7 @@ _SIGNS = {"+": Kind.PLUS, "-": Kind.MINUS}
 
 _QUOTED = r'["“„”](?P<quoted>[^"“”„]*)["”“]'
 _COLUMN = r'(?:"(?P<quoted>[^"]+)"|(?P<bare>[^\s":()]+)):(?=[^\s)])'
-_SIGN = r'[-+](?=["“„(]|[*?]*\w)'
+_SIGN = r'[-+](?=["“„(]|[*?]*\w|[#@]\w)'
 # A curly opening quote ends a run of text, since some scripts put no space before it.
 _TEXT = r"\S[^\s()“„]*"
 _SPACED_CONDITION = rf'[\w.]+(?:\s+(?:{SIGN})\s*|(?:{SIGN})\s+)[^\s()"“„]+'

@@ -7,7 +7,8 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal, Self, cast
+from itertools import starmap
+from typing import TYPE_CHECKING, Any, Literal, Self, cast, overload
 
 from msgspec.structs import replace
 
@@ -23,7 +24,9 @@ if TYPE_CHECKING:
     from vsatool.core.arrays import Floats
     from vsatool.evaluation.accuracy import AnalogyAccuracy, SynonymAccuracy
     from vsatool.exchange.exporting import Exported
+    from vsatool.records.breakdown import Breakdown
     from vsatool.records.describing import ColumnSummary
+    from vsatool.records.locations import Locations
     from vsatool.records.model import RecordsModel
     from vsatool.records.recovery import Recovered
     from vsatool.search.hits import Comparison, Hit, Hits
@@ -167,7 +170,13 @@ class Index:
 
     # Asking
 
-    def query(
+    @overload
+    def query(self, words: str | None = "", *, by: str, **options: Any) -> Breakdown: ...
+
+    @overload
+    def query(self, words: str | None = "", *, by: None = None, **options: Any) -> Hits: ...
+
+    def query(  # type: ignore[misc]
         self,
         words: str | None = "",
         *,
@@ -186,10 +195,12 @@ class Index:
         measure: str | None = None,
         k: int | Literal["all", "auto"] = "auto",
         show: bool = True,
-    ) -> Hits:
+        by: str | None = None,
+    ) -> Hits | Breakdown:
         """The k best rows, documents or words: by default ten, but all where the query only selects records.
 
-        `show=False` leaves out cells and snippets, which saves time.
+        `show=False` leaves out cells and snippets, which saves time. With `by`, all the hits are counted under each
+        value of that field, and k limits the values.
         """
         request = Request(
             text=words or "",
@@ -210,6 +221,13 @@ class Index:
             show=show,
         )
         self._check(request)
+        if by is not None and vector is not None:
+            raise VsaError(f"every record is a hit for {setting('vector')}, so it does not go with {setting('by')}")
+        if by is not None:
+            tallies = self._records(setting("by")).count_by(request, by)
+            if isinstance(k, int):
+                tallies.keep_largest(k)
+            return tallies
         if vector is not None:
             return self._query_by_vector(request, vector, measure)
         if self.store.kind in _RECORDS:
@@ -265,6 +283,22 @@ class Index:
             raise self._unfit("concordance", "a corpus store, from index-corpus")
         records = self._records("concordance").records
         return Concordance(records, words, where=where, plain=plain, sort=sort, width=width)
+
+    def locate(self, found: Sequence[Hit] | Concordance) -> Locations:
+        """The path, line and text of each hit or occurrence, for an editor to jump to."""
+        from vsatool.records.locations import Locations, Match
+        from vsatool.records.origins import Origins
+
+        if self.store.kind != "corpus":
+            raise self._unfit("a match's file and line", "a corpus store, from index-corpus")
+        model = self._records("locate")
+        model.origins = model.origins or Origins(model.records, self._absolute_path)
+        matches = (
+            map(Match.of_hit, found)
+            if isinstance(found, Sequence)
+            else starmap(Match.of_occurrence, found.with_records())
+        )
+        return Locations(model.records, model.origins, matches)
 
     def vocabulary(
         self, against: Index | Path | None = None, *, k: int | None = 20

@@ -1,10 +1,10 @@
-"""What one build leaves for the next, in a file beside the store. Losing it costs only time."""
+"""What one build leaves for the next, in a file beside the store. Losing it costs time, and where the input lay."""
 
 import io
 import os
 import pickle
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 import numpy as np
@@ -12,6 +12,8 @@ import zstandard
 from msgspec import Struct
 
 from vsatool.store.publish import cache_path
+
+_View = TypeVar("_View")
 
 _DIGEST = "V16"
 _TRUSTED_MODULES = ("vsatool.columns.", "vsatool.readers.", "vsatool.records.building.")
@@ -48,6 +50,19 @@ class PieceOutline(Struct, frozen=True, array_like=True):
     position: bytes = b""
 
 
+class Origin(Struct, frozen=True, array_like=True):
+    """Where a corpus's input and its store lay, as absolute paths."""
+
+    store_folder: bytes
+    path: bytes  # of the only file, or of the folder from which the labels of files lead
+    is_file: bool
+
+
+class _CachedOrigin(Struct):
+    store_checksum: int = 0
+    origin: Origin | None = None
+
+
 class Cache(Struct):
     settings: str  # a digest of all but the input that decides a store's bytes
     stamps: bytes = b""  # of a folder's files, which are not named here
@@ -57,6 +72,7 @@ class Cache(Struct):
     extracts: list[SegmentExtracts] = []  # which point into that store too
     faults: dict[bytes, str] = {}  # why some large files cannot be read
     cuts: dict[bytes, list[PieceOutline]] = {}
+    origin: Origin | None = None
 
     def digests_by_stamp(self) -> dict[int, bytes]:
         stamps = np.frombuffer(self.stamps, "<u8").tolist()
@@ -69,13 +85,22 @@ class Cache(Struct):
 
 def read_cache(store_path: str, settings: str) -> Cache:
     """The cache of a store, or an empty one if the file is missing, damaged or of other settings."""
+    cache = _read(store_path, Cache)
+    return cache if cache and cache.settings == settings else Cache(settings)
+
+
+def read_origin(store_path: str, store_checksum: int) -> Origin | None:
+    cache = _read(store_path, _CachedOrigin)
+    return cache.origin if cache and cache.store_checksum == store_checksum else None
+
+
+def _read(store_path: str, type_: type[_View]) -> _View | None:
     try:
         with open(cache_path(store_path), "rb") as file:
             data = zstandard.ZstdDecompressor().decompress(file.read(), allow_extra_data=False)
-        cache = msgspec.msgpack.decode(data, type=Cache)
+        return msgspec.msgpack.decode(data, type=type_)
     except (OSError, MemoryError, zstandard.ZstdError, msgspec.DecodeError):
-        return Cache(settings)
-    return cache if cache.settings == settings else Cache(settings)
+        return None
 
 
 def write_cache(store_path: str, cache: Cache) -> None:

@@ -15,7 +15,7 @@ import msgspec
 from xxhash import xxh3_128_hexdigest
 
 from vsatool.build import safeguards
-from vsatool.build.cache import Cache, journal_path, read_cache, remove_cache, remove_journal, write_cache
+from vsatool.build.cache import Cache, Origin, journal_path, read_cache, remove_cache, remove_journal, write_cache
 from vsatool.build.cluster import cluster_workers
 from vsatool.build.cuts import Cuts
 from vsatool.build.job import Job
@@ -135,7 +135,12 @@ class _Session:
         remove_journal(self._path)
         with suppress(PermissionError):  # only its owner may set a file's time
             os.utime(self._path, ns=(self._started, self._started))
-        if has_new_digests:
+        origin = self._origin(inputs)
+        if has_new_digests or origin != self._cache.origin:
+            if self._cache.store_checksum != self._old_store.checksum:  # so nothing may point into the store
+                self._cache.segments, self._cache.extracts = {}, []
+            self._cache.store_checksum = self._old_store.checksum
+            self._cache.origin = origin
             write_cache(self._path, self._cache)
         return BuildReport(built=False, info=self._old_store.summary(), warnings=[])
 
@@ -235,13 +240,25 @@ class _Session:
 
     def _leave_cache(self, store: Store, segment_writer: SegmentWriter, job: Job, inputs: Inputs) -> None:
         """A store of one segment has nothing that a change could leave as it was, but for what was extracted."""
-        if inputs.folders or job.extracts or segment_writer.most_tasks > 1:
+        self._cache.origin = self._origin(inputs)
+        if self._cache.origin or inputs.folders or job.extracts or segment_writer.most_tasks > 1:
             self._cache.store_checksum = store.checksum
             self._cache.segments = segment_writer.remembered
             self._cache.extracts = job.extracts
             self._cache.cuts = job.cuts.outlines
             self._cache.faults = inputs.lasting_faults()
             write_cache(self._path, self._cache)
+
+    def _origin(self, inputs: Inputs) -> Origin | None:
+        """Where several paths are given, labels start with them, and so lead from the current folder."""
+        if self._recipe.kind != "corpus" or inputs.has_unknown_origin:
+            return None
+        first, *others = inputs.sources
+        path = os.curdir if others else first.path
+        if not path:
+            return None
+        store_folder = os.path.dirname(self._path)
+        return Origin(os.fsencode(store_folder), os.fsencode(os.path.realpath(path)), os.path.isfile(path))
 
     def _report(
         self, store: Store, file_notes: list[FileNote], standing_notes: list[StandingNote], other_notes: list[str]

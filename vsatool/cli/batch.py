@@ -10,12 +10,12 @@ import click
 
 from vsatool import Index
 from vsatool.cli.batch_lines import LineParser
-from vsatool.cli.options import Search, hit_rows
+from vsatool.cli.options import Search, hit_rows, location_rows
 from vsatool.cli.terminal import Remark, remarks_on, say
 from vsatool.core.errors import Damaged, NotFound, VsaError
 from vsatool.core.parallel import cores, ordered_map
 from vsatool.readers.files.shards import read_lines
-from vsatool.results.rows import Chunk, Output
+from vsatool.results.rows import Chunk, Output, Rows
 
 _LINES_PER_TASK = 32
 _LEAST_LINES_PER_PROCESS = 256  # which make a process worth its start
@@ -45,6 +45,7 @@ class _Answerer:
     parser: LineParser
     output: Output
     waits: bool  # whether the hits are held until the batch has ended
+    counts: bool  # whether each answer is a `Breakdown`
 
     def __call__(self, lines: Sequence[_Line]) -> _Reply:
         answers = []
@@ -61,8 +62,15 @@ class _Answerer:
             else:
                 answers.append((line.name, hits))
                 remarks += [(line.number, remark) for remark in remarks_on(hits)]
-        rows = hit_rows(answers, self.output, name_queries=True)
-        return _Reply(self.output.chunk(rows, self.waits), bool(rows.answers), remarks)
+        answers = [(name, found) for name, found in answers if found]
+        return _Reply(self.output.chunk(self._rows(answers), self.waits), bool(answers), remarks)
+
+    def _rows(self, answers: Sequence[tuple[str, Any]]) -> Rows:
+        if self.output.format == "grep":
+            return location_rows(self.index.locate([hit for _, hits in answers for hit in hits]))
+        if not self.counts:
+            return hit_rows(answers, self.output, name_queries=True)
+        return Rows.of_records([record for name, tallies in answers for record in tallies.rows(name).records()])
 
 
 def run_batch(
@@ -79,7 +87,10 @@ def run_batch(
     names_columns = index.store.kind == "table" and click.get_current_context().info_name == "proximity"
     columns_may_differ = names_columns or any(map(_may_change_columns, lines))
     waits = output.format == "table" or (columns_may_differ and output.format in ("tsv", "csv"))
-    answerer = _Answerer(search, index, LineParser(line_options, arguments, names_columns), output, waits)
+    parser = LineParser(line_options, arguments, names_columns)
+    answerer = _Answerer(search, index, parser, output, waits, counts="by" in arguments)
+    for note in index.locate([]).notes if output.format == "grep" else ():
+        say(note, "warning")
     any_found = False
     errors = Counter[str]()
 

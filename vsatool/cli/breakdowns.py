@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from vsatool.cli.terminal import say
+from vsatool.cli.terminal import remarks_on, say
 from vsatool.results.rows import Output
 
 if TYPE_CHECKING:
@@ -12,8 +12,8 @@ if TYPE_CHECKING:
 
 def write_breakdown(index: "Index", tallies: "Breakdown", title: str, plot: str | None, output: Output) -> bool:
     """Returns whether anything was counted."""
-    for note in tallies.notes:
-        say(note, "note" if tallies else "nothing found")
+    for remark in remarks_on(tallies):
+        say(remark.text, remark.label)
     if plot is not None and tallies:
         from vsatool.cli.plots import draw_bars  # slow to import
 

@@ -1,21 +1,27 @@
 """Options that several commands share."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import wraps
+from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from vsatool.cli.parsing import Assignment
-from vsatool.results.rows import Output
+from vsatool.cli.terminal import say
+from vsatool.results.rows import Output, Rows
 from vsatool.search.hits import HitRows, Hits
 
 if TYPE_CHECKING:
     from vsatool import Index
+    from vsatool.records.breakdown import Breakdown
+    from vsatool.records.locations import Location, Locations
 
 F = TypeVar("F", bound=Callable[..., Any])
-Search = Callable[["Index", Sequence[str], Mapping[str, Any]], Hits]  # takes the terms and the API's keywords
+Search = Callable[["Index", Sequence[str], Mapping[str, Any]], "Hits | Breakdown"]  # takes terms and keywords
+
+_LINES_AT_ONCE = 1000
 
 
 class FilePath(click.Path):
@@ -72,12 +78,13 @@ def together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
 
 
 def output_options(*more_formats: str) -> Callable[[F], F]:
-    """--format and -o, which reach the command as one `Output`. Every other path that it reads is a source."""
+    """--format, -o and --no-header, which reach the command as one `Output`. Every path that it reads is a source."""
     formats = one_of(["table", "tsv", "csv", "json", "jsonl", *more_formats])
     suffixes = ".csv, .tsv, .json, .jsonl, .parquet or .xlsx"
     return together(
         click.option("--format", "format_", type=formats, help="Default: table on a terminal, tsv in a pipe."),
         click.option("-o", "--output", type=PATH, metavar="FILE", help=f"Write a file: {suffixes}."),
+        click.option("--no-header", is_flag=True, help="Leave out the line that names the columns."),
         _given_an_output,
     )
 
@@ -87,7 +94,7 @@ _NO_SOURCES = ("plot", "previous")  # which are written, or may be replaced
 
 def _given_an_output(command: Callable[..., Any]) -> Callable[..., Any]:
     @wraps(command)
-    def call(format_: str | None, output: str | None, **given: Any) -> Any:
+    def call(format_: str | None, output: str | None, no_header: bool, **given: Any) -> Any:
         parameters = click.get_current_context().command.params
         inputs = [
             parameter.name for parameter in parameters if parameter.type is PATH and parameter.name not in _NO_SOURCES
@@ -97,7 +104,7 @@ def _given_an_output(command: Callable[..., Any]) -> Callable[..., Any]:
         }
         sources = [path for some in paths.values() for path in some]
         path = None if output == "-" else output
-        return command(output=Output(path, format_, sources, "; --format csv shows all"), **given)
+        return command(output=Output(path, format_, sources, "; --format csv shows all", not no_header), **given)
 
     return call
 
@@ -108,6 +115,21 @@ def hit_rows(answers: Sequence[tuple[str, Hits]], output: Output, name_queries: 
     from vsatool.cli.shown_hits import ShownHits  # which the other formats need not wait for
 
     return ShownHits(answers, name_queries)
+
+
+def write_locations(locations: "Locations", output: Output) -> bool:
+    """For --format grep. Returns whether there were any."""
+    for note in locations.notes:
+        say(note, "warning")
+    remaining = iter(locations)
+    runs = iter(lambda: list(islice(remaining, _LINES_AT_ONCE)), [])
+    first = next(runs, [])
+    output.write_chunks(output.chunk(location_rows(run)) for run in chain([first], runs))
+    return bool(first)
+
+
+def location_rows(locations: Iterable["Location"]) -> Rows:
+    return Rows.of_tuples(["path", "line", "text"], locations)
 
 
 store = click.argument("store", type=PATH)
@@ -159,6 +181,12 @@ where = click.option(
     help="Keep only rows or documents that pass: = != < <= > >=, or ~ for 'contains'. Join choices with OR.",
 )
 plain = click.option("--plain", is_flag=True, help="Read quotes, signs and operators as ordinary text.")
+by = click.option(
+    "--by",
+    metavar="FIELD",
+    help="Count all that is found by a column or field, by file or key, or by COL:year, COL:month or COL:day.",
+)
+plot = click.option("--plot", type=PATH, metavar="FILE", help="Draw the result, as .png, .svg or .pdf.")
 
 searching = together(
     where,
@@ -166,11 +194,6 @@ searching = together(
     k,
     click.option("--z-scores", is_flag=True, help="Give scores as standard deviations above the mean."),
     click.option("--batch", type=PATH, metavar="FILE", help="Run a query from each line, or from each id<TAB>query."),
-    click.option(
-        "--plot",
-        type=PATH,
-        metavar="FILE",
-        help="Draw the hits, as .png, .svg or .pdf.",
-    ),
-    output_options("trec"),
+    plot,
+    output_options("trec", "grep"),
 )

@@ -12,7 +12,7 @@ from vsatool.core.errors import VsaError, shown
 
 # In the order in which they are shown. An option has the same topic in every command.
 TOPICS = {
-    "What to find": "--like --near --high --low --where --within --plain --batch",
+    "What to find": "--like --near --high --low --where --within --plain --against --batch",
     "Word model": "--model --order --radius --equal-weights --storage-dim --prune --cfr-threshold",
     "Documents": "--unit --id-field --text-field --exclude",
     "Columns": "--key --on --ignore --type --role --weight --scale --same-scale",
@@ -20,7 +20,8 @@ TOPICS = {
     "Merging": "--merge --rule",
     "Cells": "--odd --fill",
     "Scoring": "--measure --expand --commonest --one-pole --z-scores",
-    "Output": "--output -k --all --count --sort --width --inner --unique --items --explain --format --plot --quiet",
+    "Output": "--output -k --all --count --by --sort --width --inner --unique --items --explain "
+    "--format --no-header --plot --quiet",
     "Words": "--stem --stop-words --min-count --max-count",
     "Meaning": "--meaning --encoder",
     "Reading files": "--encoding --delimiter --header-row --skip-bad-rows --all-rows --sheet --keys --answers",

@@ -1,7 +1,7 @@
 """query and proximity: one search or a batch of them, printed and perhaps drawn."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -13,6 +13,9 @@ from vsatool.cli.parsing import CommandWithWords
 from vsatool.cli.terminal import remarks_on, say
 from vsatool.core.errors import NotFound
 from vsatool.query.tree import USUAL_HITS
+
+if TYPE_CHECKING:
+    from vsatool.records.breakdown import Breakdown
 
 _WHOLE_RUN = ("store", "terms", "batch", "plot", "output")  # the other parameters are arguments of the API
 
@@ -39,6 +42,7 @@ _WHOLE_RUN = ("store", "terms", "batch", "plot", "output")  # the other paramete
     "TE stores: ppmi (default), preceding, succeeding, syntagmatic, paradigmatic, equation5, hal, logdice.",
 )
 @click.option("--one-pole", is_flag=True, help="With --high or --low on vectors: the paper's α alone, not α − ω.")
+@options.by
 @options.searching
 def query(**given: Any) -> bool:
     """Find the rows, documents or words that best fit a query.
@@ -60,13 +64,14 @@ def query(**given: Any) -> bool:
       vsatool query presidents.vsa --near Born=1800 --measure hamming
       vsatool query books.vsa sea voyage --near price=20 --where 'year>=1990'
       vsatool query books.vsa --where 'year<1900' -k all --format csv
+      vsatool query books.vsa whale --by author
       vsatool query words.vsa president --measure preceding
       vsatool query words.vsa king - man + woman
     """
     return _run_search(_query, given, _label(given))
 
 
-def _query(index: Index, terms: Sequence[str], arguments: Mapping[str, Any]) -> Hits:
+def _query(index: Index, terms: Sequence[str], arguments: Mapping[str, Any]) -> "Hits | Breakdown":
     return index.query(" ".join(terms), **arguments)
 
 
@@ -114,16 +119,18 @@ def _run_search(search: Search, given: dict[str, Any], label: str) -> bool:
     index = vsatool.open(store)
     arguments = _arguments(given)
     arguments["show"] = output.format != "trec"
+    if "by" in arguments and output.format in ("trec", "grep"):
+        raise click.UsageError(f"--by gives counts, which cannot be written as {output.format}")
     if batch is not None:
         if plot is not None or terms:
             raise click.UsageError("--batch takes its words from the file, and does not go with --plot")
         from vsatool.cli.batch import run_batch  # the readers are slow to import
 
         command = click.get_current_context().command
-        line_options = [parameter for parameter in command.params if parameter.name in given]
+        line_options = [parameter for parameter in command.params if parameter.name in given.keys() - {"by"}]
         return run_batch(batch, search, index, arguments, line_options, output)
 
-    is_a_preview = "k" not in arguments and output.on_terminal
+    is_a_preview = output.on_terminal and not arguments.keys() & {"k", "by"}
     if is_a_preview:
         arguments["k"] = USUAL_HITS
     try:
@@ -131,12 +138,18 @@ def _run_search(search: Search, given: dict[str, Any], label: str) -> bool:
     except NotFound:
         output.write(options.hit_rows([], output))
         raise
+    if not isinstance(hits, Hits):
+        from vsatool.cli.breakdowns import write_breakdown
+
+        return write_breakdown(index, hits, label, plot, output)
     for remark in remarks_on(hits):
         say(remark.text, remark.label)
     if plot is not None and hits:
         from vsatool.cli.plots import draw  # slow to import
 
         draw(index, hits, label, plot)
+    if output.format == "grep":
+        return options.write_locations(index.locate(hits), output)
     output.write(options.hit_rows([(label, hits)], output))
     if is_a_preview:
         _say_if_cut(hits, "rows" if index.store.kind == "table" else "documents")

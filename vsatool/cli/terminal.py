@@ -10,6 +10,7 @@ from vsatool.core.errors import Message, Setting
 
 if TYPE_CHECKING:
     from vsatool import Hits
+    from vsatool.records.breakdown import Breakdown
 
 _SHARD_BAR = {"unit": "shard"}
 _TOKEN_BAR = {"unit": " tokens", "unit_scale": True, "smoothing": 0.02}  # results come in bursts
@@ -60,7 +61,7 @@ class Remark(NamedTuple):
     label: str  # "error", "warning", "nothing found", or none
 
 
-def remarks_on(hits: "Hits") -> list[Remark]:
+def remarks_on(hits: "Hits | Breakdown") -> list[Remark]:
     label = "warning" if hits else "nothing found"
     remarks = [Remark(Message(note).marked, label) for note in hits.notes]
     if hits.added:

@@ -8,7 +8,14 @@ from datetime import date
 from vsatool.analysis.tokens import FOR_SEARCH, Tokenizer, name_key
 from vsatool.core import limits
 from vsatool.core.errors import VsaError, setting, shown
-from vsatool.query.conditions import ColumnNames, misplaced_condition_notes, parse_where, split_assignment, unquoted
+from vsatool.query.conditions import (
+    SIGN,
+    ColumnNames,
+    misplaced_condition_notes,
+    parse_where,
+    split_assignment,
+    unquoted,
+)
 from vsatool.query.tree import Clauses, Condition, Extreme, Near, Node, Query, Request, Value, bare_words, leaves
 
 WORDS = "words"  # the name of a query's words, among the columns that it weighs and explains
@@ -49,13 +56,29 @@ def parse_words(
         return (Clauses(optional=words) if words else None), ()
     from vsatool.query.grammar import Grammar  # which most queries need not wait for
 
-    grammar = Grammar(text, columns, tokenizer)
+    grammar = Grammar(_with_dates_joined(text, columns), columns, tokenizer)
     tree = grammar.tree()
     notes = grammar.notes
     has_conditions = tree is not None and any(isinstance(leaf, Condition) for leaf in leaves(tree))
     if not (notes or has_conditions):
         notes = misplaced_condition_notes(text, columns)  # whose column may have spaces in its name
     return tree, tuple(dict.fromkeys(notes))
+
+
+def _with_dates_joined(text: str, columns: ColumnNames) -> str:
+    """Makes one word of `modified>3 days ago`, with or without quotes round the date."""
+    if not re.search(r"(?i)\b(?:ago|in|last|past|this|next)\b", text):
+        return text
+    from vsatool.analysis.relative_dates import RELATIVE_DATE  # which few queries need
+
+    def joined(found: re.Match[str]) -> str:
+        column = columns.find(found["column"])
+        if column is None or column in columns.with_words:
+            return found[0]
+        return found["column"] + found["sign"] + "_".join(found["date"].split())
+
+    condition = rf"(?P<column>\w[\w.]*)(?P<sign>:?(?:{SIGN})|:)"
+    return re.sub(rf"""{condition}(?P<quote>["']?)(?P<date>{RELATIVE_DATE})(?P=quote)(?!\w)""", joined, text)
 
 
 def _is_one_assignment(text: str, columns: ColumnNames) -> bool:

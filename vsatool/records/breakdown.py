@@ -44,9 +44,11 @@ class Breakdown(list[Tally]):
     unit = "words"  # of `Tally.size`; or rows
     has_rates = True  # per million, and not percentages
     notes: tuple[str, ...] = ()
+    added: tuple[tuple[str, float], ...] = ()  # words that expansion added, with their weights
 
-    def rows(self) -> Rows:
-        return _TallyRows(self)
+    def rows(self, query: str | None = None) -> Rows:
+        """In a batch, each row names its `query`."""
+        return _TallyRows(self, query)
 
     def to_frame(self) -> pd.DataFrame:
         return self.rows().to_frame()
@@ -57,16 +59,18 @@ class Breakdown(list[Tally]):
 
 
 class _TallyRows(Rows):
-    def __init__(self, tallies: Breakdown) -> None:
+    def __init__(self, tallies: Breakdown, query: str | None) -> None:
         figures: dict[str, Sequence[object]] = {"count": [tally.total for tally in tallies]}
         if tallies.has_rates or tallies.unit == "words":
             figures[tallies.unit] = [tally.size for tally in tallies]
         figures["per_million" if tallies.has_rates else "percent"] = [tally.rate for tally in tallies]
-        super().__init__({unused_name(tallies.by, figures): [tally.value for tally in tallies], **figures})
+        queries = {} if query is None else {"query": [query] * len(tallies)}
+        self._by = unused_name(tallies.by, {**queries, **figures})
+        super().__init__({**queries, self._by: [tally.value for tally in tallies], **figures})
 
     def for_a_table(self, on_terminal: bool) -> Sequence[ShownColumn]:
-        values, *figures = super().for_a_table(on_terminal)
-        return [values._replace(values=[value or BLANK for value in values.values]), *figures]
+        columns = self.columns()
+        return Rows({**columns, self._by: [value or BLANK for value in columns[self._by]]}).for_a_table(on_terminal)
 
 
 def breakdown(
@@ -109,7 +113,7 @@ def breakdown(
     for group in _in_order(+totals, is_ordered):
         spelling = max(spellings[group], key=spellings[group].__getitem__)
         scale, whole = (100, all_records) if found is None else (_MILLION, sizes[group])
-        rate = round(scale * totals[group] / whole, 2) if whole else None
+        rate = scale * totals[group] / whole if whole else None
         tallies.append(Tally(spelling or None, totals[group], sizes[group], rate))
     return tallies
 
@@ -181,7 +185,11 @@ def _by_period(field: Field, period: str) -> _Grouping:
 def _by_file(records: Records) -> _Grouping:
     if records.path_field:
         return _by_cell(records.path_field, records.path_field.column.groups)
-    return _by_text(records, lambda record: records.key_of(record).rpartition(":")[0])
+    from vsatool.records.origins import label_of
+
+    if not label_of(records, 0):
+        raise VsaError(f"{setting('by')}: the store was built from a single file, and does not have its name")
+    return _by_text(records, lambda record: label_of(records, record))
 
 
 def _by_text(records: Records, text_of: Callable[[int], str]) -> _Grouping:

@@ -6,6 +6,9 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+import numpy as np
+from msgspec.structs import replace
+
 from vsatool.core.errors import Message, NotFound, VsaError, setting, shown
 from vsatool.query.parser import parse_request
 from vsatool.query.tree import Extreme, Options, Query, Request, plain_words
@@ -18,9 +21,11 @@ from vsatool.search.hits import Axis, Comparison, Hits
 if TYPE_CHECKING:
     from vsatool.columns.field import Field
     from vsatool.core.arrays import Floats, Vectors
+    from vsatool.records.breakdown import Breakdown
     from vsatool.records.by_meaning import MeaningSearch
     from vsatool.records.by_vectors import VectorSearch
     from vsatool.records.meanings import Meanings
+    from vsatool.records.origins import Origins
     from vsatool.records.proximity import WordProximity
     from vsatool.store.reader import Store
 
@@ -35,6 +40,7 @@ class RecordsModel:
         self.store = store
         self.records = Records(store)
         self.description = f"{store.kind} store"
+        self.origins: Origins | None = None  # once the files have been looked for
 
     def measures(self, command: str) -> tuple[str, ...]:
         settings = self.records.settings
@@ -66,6 +72,29 @@ class RecordsModel:
         if len(resolved.preferences) == 1 and not resolved.like and query.words is None:
             hits.axes = self._column_axes([resolved.preferences[0].field])
         return hits
+
+    def count_by(self, request: Request, by: str) -> Breakdown:
+        """Counts every hit; or where nothing is searched for, every record that passes the conditions."""
+        from vsatool.records.breakdown import breakdown
+
+        if request.explain or request.z_scores or request.measure in _PLANE_MEASURES:
+            unfit = setting("explain" if request.explain else "z_scores" if request.z_scores else "measure")
+            raise VsaError(f"{setting('by')} gives counts and no scores, so it does not go with {unfit}")
+        records, query = self.records, self._parse(request)
+        if not (query.text or query.like or query.preferences) and query.vector is None:
+            conditions = Conditions(records, query.where)
+            tallies = breakdown(records, by, None, conditions.filters)
+            tallies.notes = _messages(conditions.notes(found_any=bool(tallies)))
+            return tallies
+        resolved = ResolvedQuery(records, query)
+        search = self._search(resolved, request)
+        answer = search.answer(replace(request, k=max(len(records), 1), show=False))
+        items = answer.ranking.items
+        found = [(segment, np.array(members), 1) for segment, members in records.segments.grouped(items).items()]
+        tallies = breakdown(records, by, found, resolved.conditions.filters)
+        tallies.notes = _messages(self._notes(resolved, search, request, found_any=bool(items)))
+        tallies.added = answer.added
+        return tallies
 
     def word_proximity(self, request: Request, within: int | None) -> Hits:
         query = self._parse(request)

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from msgspec import Struct
 
-from vsatool.core.errors import VsaError, need
+from vsatool.core.errors import VsaError, need, setting
 from vsatool.results.cell_text import Columns, delimited_cells, printable, to_json
 
 if TYPE_CHECKING:
@@ -71,6 +71,7 @@ class Rows:
     def followed_by(self, others: Sequence[Any]) -> Rows:
         """These rows and those of later chunks of the same result, as one chunk."""
         chunks = [rows.columns() for rows in (self, *others)]
+        chunks = [chunk for chunk in chunks if chunk] or [{}]
         return Rows({name: [value for chunk in chunks for value in chunk[name]] for name in chunks[0]})
 
     def to_frame(self) -> pd.DataFrame:
@@ -140,11 +141,18 @@ def _trec_name(text: str) -> str:
     return printable("_".join(text.split())) or "_"
 
 
-def _table(rows: Rows, on_terminal: bool = False, remedy: str = "") -> Chunk:
+def _grep_lines(rows: Rows) -> Chunk:
+    """The columns are a path, a line's number and its text, whose tabs need no spelling out."""
+    lines = zip(*rows.columns().values(), strict=True)
+    return Chunk([printable(f"{path}:{line}:{text.expandtabs(1)}") for path, line, text in lines])
+
+
+def _table(rows: Rows, on_terminal: bool = False, remedy: str = "", has_header: bool = True) -> Chunk:
     """Each chunk has its own widths, and so its own header."""
     from vsatool.results.fitting import table_lines  # which the other formats need not wait for
 
-    return Chunk(table_lines(rows.for_a_table(on_terminal), on_terminal, remedy))
+    lines = table_lines(rows.for_a_table(on_terminal), on_terminal, remedy)
+    return Chunk(lines if has_header else lines[1:])
 
 
 def _parquet(rows: Rows) -> bytes:
@@ -175,6 +183,7 @@ FORMATS = {  # by name, which is also the suffix of a file
     "json": Format(_json_lines, is_array=True),
     "jsonl": Format(_json_lines),
     "trec": Format(_trec_run),
+    "grep": Format(_grep_lines),
     "parquet": Format(whole_file=_parquet, library=("pyarrow", "parquet")),
     "xlsx": Format(whole_file=_workbook, library=("xlsxwriter", "excel")),
 }
@@ -191,9 +200,15 @@ class Output:
     """
 
     def __init__(
-        self, path: str | None = None, format: str | None = None, sources: Sequence[str] = (), remedy: str = ""
+        self,
+        path: str | None = None,
+        format: str | None = None,
+        sources: Sequence[str] = (),
+        remedy: str = "",
+        has_header: bool = True,
     ) -> None:
         self.path = path
+        self._has_header = has_header
         self._sources = sources
         self.is_watched = path is None and sys.stdout.isatty()
         if path is None:
@@ -206,8 +221,10 @@ class Output:
         self.on_terminal = self.is_watched and self.format == "table"
         self.is_json = self.format in ("json", "jsonl")
         self._format = FORMATS[self.format]
-        if self.on_terminal:
-            self._format = Format(partial(_table, on_terminal=True, remedy=remedy))
+        if self.format == "table":
+            self._format = Format(partial(_table, on_terminal=self.on_terminal, remedy=remedy, has_header=has_header))
+        if self._format.whole_file and not has_header:
+            raise VsaError(f"{setting('no_header')} is for lines of text, and not for {self.format}")
         if self._format.library:
             need(*self._format.library, f"writing {self.format}")
 
@@ -218,7 +235,7 @@ class Output:
         return self._format.lines(rows)
 
     def write(self, rows: Rows) -> None:
-        if self.path is not None and self.format not in ("table", "trec"):
+        if self.path is not None and self.format not in ("table", "trec", "grep"):
             rows = rows.with_header()
         self.write_chunks([self.chunk(rows)])
 
@@ -245,7 +262,7 @@ class Output:
     def _texts(self, chunks: Iterable[Chunk]) -> Iterator[str]:
         has_started = False
         for chunk in self._without_waiting(chunks):
-            header = [] if has_started or chunk.header is None else [chunk.header]
+            header = [] if has_started or chunk.header is None or not self._has_header else [chunk.header]
             if not (header or chunk.lines):
                 continue
             if self._format.is_array:

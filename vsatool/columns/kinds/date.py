@@ -25,15 +25,19 @@ from vsatool.analysis.dates import (
     read_date,
     take_apart,
 )
-from vsatool.columns.column import Column
+from vsatool.columns.column import Column, comparison
 from vsatool.columns.graded import GradedColumn
 from vsatool.columns.profile import COMPACT_DATE, DATE, NEUTRAL, NUMBER, Hints, Profile
 from vsatool.core.arrays import Floats
 from vsatool.core.errors import VsaError, setting, shown
 
 if TYPE_CHECKING:
+    from vsatool.analysis.relative_dates import RelativePeriod
+    from vsatool.columns.column import CellTest, Nearness
+    from vsatool.columns.stored import StoredCells
+    from vsatool.core.arrays import Bools
     from vsatool.core.batch import Cells
-    from vsatool.query.tree import Value
+    from vsatool.query.tree import Sign, Value
 
 DAY_FIRST = "dmy"
 MONTH_FIRST = "mdy"
@@ -58,6 +62,8 @@ _SHORTEST_DATE = 6  # characters; anything shorter is more likely a number
 _SHORT_QUARTER = re.compile(r"[1-4]Q\d\d|Q[1-4]['’]\d\d")
 _LIKELIER_A_CODE = re.compile(r"(?i)[ths]\d[-/ ]\d\d|q\d[-/]\d\d|[ts]\d-?\d{4}|\d[ts]\d{4}")
 _UNSURE_ZONE = re.compile(r"\b(?:CST|IST|BST|AST)\b")
+_ZONE = r"\d:\d\d(?:[:.,]\d+)*(?i: ?[ap]m)? ?(?:[Zz]\b|[-+]\d|[A-Z]{3,4}\b)"
+_UNIX_TIME = r"^-?\d{9}"  # a spreadsheet's count of days is shorter
 _BUDDHIST_YEARS = range(2400, 2700)  # 1857 to 2156
 _IMPOSSIBLE_DATE = r"\d\d?[-/.]\d\d?[-/.]\d{4}|\d{4}-\d\d-\d\d"  # such as 31/02/2020 or 0000-00-00
 
@@ -239,6 +245,43 @@ class DateColumn(GradedColumn, frozen=True, kw_only=True):
             return Period(instant, instant)
         text = str(wanted)
         return self._read(text, self.order, self._year_in_query) or self._read(text, None, self._year_in_query)
+
+    def required_period(self, wanted: Value) -> Period:
+        relative = self._relative(wanted)
+        return super().required_period(wanted) if relative is None else relative.for_cells(have_zones=False)
+
+    def comparing(self, stored: StoredCells, sign: Sign, text: str) -> CellTest:
+        relative = self._relative(text)
+        if relative is None:
+            return super().comparing(stored, sign, text)
+        by_clock = comparison(stored, sign, relative.for_cells(have_zones=False))
+        by_instant = comparison(stored, sign, relative.for_cells(have_zones=True))
+
+        def passes(segment: int) -> Bools:
+            passed = by_clock(segment)
+            for code in np.flatnonzero(passed != by_instant(segment)).tolist():
+                passed[code] ^= self._has_zone(stored.distinct(segment)[code])
+            return passed
+
+        return passes
+
+    def nearness(self, stored: StoredCells, wanted: Value) -> Nearness:
+        relative = self._relative(wanted)
+        if relative is None:
+            return super().nearness(stored, wanted)
+        a_date = next((cell for cell in stored.all_distinct() if self.period(cell)), "")
+        return self.nearness_to_period(stored, relative.for_cells(self._has_zone(a_date)))
+
+    def _relative(self, wanted: Value) -> RelativePeriod | None:
+        if self.period(wanted) is not None:
+            return None
+        from vsatool.analysis.relative_dates import relative_period  # which few queries need
+
+        return relative_period(str(wanted))
+
+    def _has_zone(self, cell: str) -> bool:
+        """Whether a cell names an instant, wherever it is read, and not a time on the reader's own clock."""
+        return re.search(_UNIX_TIME if self.number_unit else _ZONE, cell) is not None
 
     def why_unreadable(self, text: str) -> str:
         fault = "could have its day or its month first" if any(read_date(text)) else "is not a date"

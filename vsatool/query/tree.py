@@ -53,6 +53,7 @@ class Typo(Pattern, frozen=True):
     """A word that may be misspelt, here or in the text. Only a store can tell what it may stand for."""
 
     spellings: tuple[str, ...] = ()  # that the store has, likeliest first
+    leading: tuple[str, ...] = ()  # those of them whose hits come before those of any word's other forms
 
 
 GAP = Pattern("*", typed="*")  # any one word of a phrase

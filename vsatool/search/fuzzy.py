@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable
 from functools import cache
+from itertools import takewhile
 
 from msgspec.structs import replace
 
@@ -10,7 +11,7 @@ from vsatool.core import limits
 from vsatool.core.errors import VsaError, setting
 from vsatool.query.tree import AnyOf, Clauses, Node, Pattern, Phrase, Typo, Word
 from vsatool.search.rewriting import Choice, Rewritten
-from vsatool.search.typos import likely_spellings
+from vsatool.search.typos import likely_spellings, rivals
 from vsatool.search.word_search import WordSearch
 
 
@@ -19,22 +20,22 @@ def with_spellings(rewritten: Rewritten, search: WordSearch, stop_words: frozens
     doubted = _doubted_words(rewritten.wanted, stop_words) if fuzzy else set()
 
     @cache
-    def likely(word: str, column: str | None) -> tuple[str, ...]:
+    def likely(word: str, column: str | None) -> dict[str, float]:
         fields = search.fields_for(Word(word, column))
-        return tuple(likely_spellings(word, [field.index for field in fields]))
+        return likely_spellings(word, [field.index for field in fields])
 
     def in_phrase(word: Word | Pattern, column: str | None) -> Word | Pattern:
-        return replace(word, spellings=likely(word.text, column)) if isinstance(word, Typo) else word
+        return replace(word, spellings=tuple(likely(word.text, column))) if isinstance(word, Typo) else word
 
     def spelt(node: Node, is_wanted: bool) -> Node:
         if isinstance(node, Phrase):
             return replace(node, words=tuple(in_phrase(word, node.column) for word in node.words))
         if isinstance(node, Typo):
-            return _typo(node, likely(node.text, node.column), stop_words)
+            return _typo(node, likely(node.text, node.column), search, stop_words)
         if isinstance(node, Word) and is_wanted and node in doubted:
-            spellings = likely(node.text, node.column)
-            if spellings and spellings[0] not in stop_words:  # which would have been left out if it were spelt right
-                return _typo(node, spellings, stop_words)
+            costs = likely(node.text, node.column)
+            if costs and next(iter(costs)) not in stop_words:  # which would have been left out if it were spelt right
+                return _typo(node, costs, search, stop_words)
         return node
 
     weights: dict = defaultdict(float)
@@ -53,10 +54,14 @@ def _doubted_words(wanted: list[Choice], stop_words: frozenset[str]) -> set[Word
     return doubted
 
 
-def _typo(word: Word | Typo, spellings: tuple[str, ...], stop_words: frozenset[str]) -> Typo:
+def _typo(word: Word | Typo, costs: dict[str, float], search: WordSearch, stop_words: frozenset[str]) -> Typo:
     """A stop word is in nearly every record, and so is tried only if it is the likeliest."""
-    others = [spelling for spelling in spellings[1:] if spelling not in stop_words]
-    return Typo(word.text, word.column, f"{word.text}~", (*spellings[:1], *others))
+    spellings = [spelling for rank, spelling in enumerate(costs) if rank == 0 or spelling not in stop_words]
+    leading = [word.text]
+    if not search.is_held(Phrase((Word(word.text),), word.column)):
+        likelier_than_its_forms = takewhile(word.text.__ne__, rivals(costs))
+        leading = [spelling for spelling in likelier_than_its_forms if spelling in spellings]
+    return Typo(word.text, word.column, f"{word.text}~", tuple(spellings), tuple(leading))
 
 
 def _with_leaves(node: Node, change: Callable[[Node, bool], Node], is_wanted: bool) -> Node:

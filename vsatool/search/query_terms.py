@@ -50,15 +50,18 @@ def tiers_of(typo: Typo, is_held: Callable[[Term], bool], other_form: float) -> 
 
     They have one IDF, or a rare misspelling would count for more than the right word.
     """
-    column = typo.column
-    first, *others = [word for word in dict.fromkeys((typo.text, *typo.spellings)) if is_held(Word(word, column))]
+    text, column, leading = typo.text, typo.column, typo.leading
     less_likely = min(other_form, _LESS_LIKELY)
-    steps: dict[Term, float] = {
-        Phrase((Word(first),), column): 1,
-        Word(first, column): other_form,
-        Typo(first, column, spellings=tuple(others[:1])): less_likely,
-        typo: less_likely,
-    }
+    # Each reading has what it counts for, where the one before it counts 1.
+    steps: dict[Term, float] = {}
+    for count in range(1, len(leading) + 1):
+        steps[Phrase((Typo(text, spellings=leading[:count]),), column)] = other_form
+    steps[Typo(text, column, spellings=leading)] = other_form
+    others = [spelling for spelling in typo.spellings if spelling not in (text, *leading)]
+    if others and text in leading:
+        is_a_slip = others[0] == typo.spellings[0]  # since the store has a far commoner word that is spelt like it
+        steps[Typo(text, column, spellings=(others[0],))] = other_form if is_a_slip else less_likely
+    steps[typo] = less_likely
     tiers = list(filter(is_held, steps))
     levels = accumulate([steps[tier] for tier in tiers[1:]], mul, initial=1.0)
     shares = [level - next_level for level, next_level in pairwise([*levels, 0])]
@@ -66,9 +69,9 @@ def tiers_of(typo: Typo, is_held: Callable[[Term], bool], other_form: float) -> 
 
 
 def _any_of(groups: Sequence[Group], index: WordIndex) -> Group:
-    """The words of several groups, which are as rare as the first group that has any."""
+    """A word's spellings are as rare as the commoner of the likeliest two, since the likeliest may be a slip too."""
     frequencies = [group.document_frequency for group in groups if group.idf]
-    return index.group(_united([group.spans for group in groups]), frequencies[0] if frequencies else 0)
+    return index.group(_united([group.spans for group in groups]), max(frequencies[:2], default=0))
 
 
 def _united(several: Sequence[Spans]) -> Spans:

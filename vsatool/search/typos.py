@@ -27,15 +27,30 @@ _MOST_TRIED = 16  # enough for a common word's misspellings, and few enough to c
 _OTHER_FIRST_LETTER = 0.5
 _OTHER_OUTLINE = 0.25
 _PER_LOG_FREQUENCY = 0.25
+_OTHER_FORM = 1.9  # of "walking" for walked: between what a dropped letter and a changed one come to
+_CLOSE = 0.75  # a spelling that costs at most so much more than the likeliest is its rival
+_MOST_RIVALS = 3
 
 
-def likely_spellings(word: str, indexes: Sequence[WordIndex]) -> list[str]:
-    """The words of the indexes that are spelt nearly so, likeliest first. The word itself may be among them."""
+def likely_spellings(word: str, indexes: Sequence[WordIndex]) -> dict[str, float]:
+    """The words of the indexes that are spelt nearly so and their costs, likeliest first.
+
+    The word itself is among them if an index has it in any form.
+    """
     costs = {}
     for spelling in _within_reach(word, indexes):
         frequency = sum(index.frequency_of(spelling) for index in indexes)
-        costs[spelling] = _cost_of_typing(word, spelling) - _PER_LOG_FREQUENCY * math.log1p(frequency)
-    return sorted(costs, key=lambda spelling: (costs[spelling], spelling))[:_MOST_TRIED]
+        costs[spelling] = _cost_of_typing(word, spelling) - _commonness(frequency)
+    if frequency := sum(index.family(word).document_frequency for index in indexes):
+        costs.setdefault(word, _OTHER_FORM - _commonness(frequency))
+    likeliest = sorted(costs, key=lambda spelling: (costs[spelling], spelling))[:_MOST_TRIED]
+    return {spelling: costs[spelling] for spelling in likeliest}
+
+
+def rivals(costs: dict[str, float]) -> list[str]:
+    """The likeliest of some spellings, and the few that are nearly as likely."""
+    least = min(costs.values(), default=0)
+    return [spelling for spelling, cost in costs.items() if cost <= least + _CLOSE][:_MOST_RIVALS]
 
 
 def suggestion(word: str, indexes: Sequence[WordIndex]) -> str:
@@ -54,6 +69,10 @@ def _within_reach(word: str, indexes: Sequence[WordIndex]) -> list[str]:
     near = process.extract(word, candidates, scorer=OSA.distance, score_cutoff=most_slips, limit=None)
     nearer = [match for match in near if match[1] <= _USUAL_SLIPS]
     return [spelling for spelling, _slips, _place in nearer or near]
+
+
+def _commonness(frequency: int) -> float:
+    return _PER_LOG_FREQUENCY * math.log1p(frequency)
 
 
 def _cost_of_typing(typed: str, meant: str) -> float:

@@ -13,6 +13,8 @@ from linkage import linkage  # noqa: F401
 from word_tools import word_tools  # noqa: F401
 
 import vsatool as library
+from vsatool.records.stored import Records
+from vsatool.search.typos import likely_spellings
 
 
 def by_query(found: list[dict]) -> dict[str, list[dict]]:
@@ -208,8 +210,28 @@ def matching(data: Path, work: Path) -> None:
     row("Misspellings", len(wrong), corrected / len(wrong))
 
 
+def typos(data: Path, work: Path) -> None:
+    """The ranking of spellings was chosen on the odd lines, so the even ones are its test."""
+    pairs = [line.split() for line in (data / "words/misspellings.tsv").read_text().splitlines()]
+    _header, *words = (data / "words/spelling-words.csv").read_text().splitlines()
+    (work / "spellings.txt").write_text("\n".join(words))
+    vsatool("index-corpus", work / "spellings.txt", "-o", work / "spellings.vsa", "--unit", "line")
+    index = library.open(work / "spellings.vsa")
+    word_index = Records(index.store).text_fields()[0].index
+    heading("Misspellings", "First tried", "In the first three tried", "In the first three hits")
+    for label, half in (("Odd lines", pairs[::2]), ("Even lines", pairs[1::2])):
+        (work / "wrong.txt").write_text("\n".join(f"{wrong}\t{wrong}" for wrong, _ in half))
+        hits = by_query(records("query", index.store.path, "--fuzzy", "--batch", work / "wrong.txt", "-k", 3))
+        outcomes = []
+        for wrong, right in half:
+            tried = [spelling for spelling in likely_spellings(wrong, [word_index]) if spelling != wrong]
+            found = [words[row_of(hit)] for hit in hits[wrong]]
+            outcomes.append([right in tried[:1], right in tried[:3], right in found])
+        row(label, *np.mean(outcomes, axis=0).tolist())
+
+
 if __name__ == "__main__":
     parts = ["presidents", "rows", "phrases", "retrieval", "meaning", "words", "word_tools", "matching", "linkage"]
-    given = arguments(__doc__, [*parts, "inference"])
+    given = arguments(__doc__, [*parts, "typos", "inference"])
     for part in given.only:
         globals()[part](given.data, given.work)

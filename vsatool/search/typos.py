@@ -27,8 +27,8 @@ _MOST_TRIED = 16  # enough for a common word's misspellings, and few enough to c
 _OTHER_FIRST_LETTER = 0.5
 _OTHER_OUTLINE = 0.25
 _PER_LOG_FREQUENCY = 0.25
-_OTHER_FORM = 1.9  # of "walking" for walked: between what a dropped letter and a changed one come to
-_CLOSE = 0.75  # a spelling that costs at most so much more than the likeliest is its rival
+_OTHER_FORM = 2.25  # the whole cost of "walking" for walked: more than a changed letter's, unless that is the first
+_CLOSE = 1.0  # a spelling that costs at most so much more than the likeliest is its rival
 _MOST_RIVALS = 3
 
 

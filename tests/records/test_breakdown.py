@@ -76,6 +76,10 @@ def test_numbers_rise_and_other_values_fall_by_count_with_blanks_last(index):
     assert list(index.query("kiln", by="author").to_frame())[::3] == ["author", "per_million"]
 
 
+def test_a_condition_among_words_counts_as_where_does(index):
+    assert index.query("kiln written>=1969", by="author") == index.query("kiln", where="written>=1969", by="author")
+
+
 def test_nothing_is_counted_where_nothing_is_found(index):
     tallies = index.query(by="author", where="year>3000")
     assert not tallies and "year>3000" in tallies.notes[0]

@@ -62,7 +62,9 @@ def draw_bars(index: Index, tallies: Breakdown, title: str, path: str) -> None:
         (all_axes,) = figure.subplots(1, len(panels), sharey=True, squeeze=False)
         places = range(len(tallies))
         for axes, (name, lengths) in zip(all_axes, panels.items(), strict=True):
-            axes.bar_label(axes.barh(places, lengths), fmt="{:,.10g}", padding=3, fontsize=9)
+            axes.bar_label(
+                axes.barh(places, lengths), [f"{round(length, 1):,.10g}" for length in lengths], padding=3, fontsize=9
+            )
             axes.set(xlabel=name, xticks=[], xmargin=0.25)
             axes.spines[["top", "right", "bottom"]].set_visible(False)
         all_axes[0].set_yticks(places, [_label(tally.value or BLANK, 40) for tally in tallies])

@@ -16,7 +16,19 @@ from vsatool.query.conditions import (
     split_assignment,
     unquoted,
 )
-from vsatool.query.tree import Clauses, Condition, Extreme, Near, Node, Query, Request, Value, bare_words, leaves
+from vsatool.query.tree import (
+    Clauses,
+    Condition,
+    Extreme,
+    Near,
+    Node,
+    Query,
+    Request,
+    Value,
+    bare_words,
+    leaves,
+    spelling,
+)
 
 WORDS = "words"  # the name of a query's words, among the columns that it weighs and explains
 MEANING = "meaning"  # and of what they mean
@@ -32,11 +44,14 @@ def parse_request(columns: ColumnNames, request: Request, tokenizer: Tokenizer =
         text = ""
     preferences += _parse_extremes(request.high, request.low, columns)
     words, notes = parse_words(text, columns, plain, tokenizer) if text else (None, ())
+    words, conditions = _without_conditions(words)
+    if words and conditions:
+        text = spelling(words)
     column_weights, other_weights = _parse_weights(request.weight or {}, columns)
     return Query(
         text=text,
         words=words,
-        where=tuple(parse_where(condition, columns) for condition in _listed(request.where)),
+        where=(*(parse_where(condition, columns) for condition in _listed(request.where)), *conditions),
         like=tuple(_listed(request.like)),
         vector=request.vector,
         preferences=tuple(dict.fromkeys(preferences)),
@@ -63,6 +78,15 @@ def parse_words(
     if not (notes or has_conditions):
         notes = misplaced_condition_notes(text, columns)  # whose column may have spaces in its name
     return tree, tuple(dict.fromkeys(notes))
+
+
+def _without_conditions(tree: Node | None) -> tuple[Node | None, tuple[Node, ...]]:
+    """Takes conditions from among bare words, which would otherwise only add to the rank of all that pass."""
+    if not (isinstance(tree, Clauses) and tree.optional):
+        return tree, ()
+    conditions = tuple(node for node in tree.required if all(isinstance(leaf, Condition) for leaf in leaves(node)))
+    others = tuple(node for node in tree.required if node not in conditions)
+    return Clauses(others, tree.optional, tree.excluded), conditions
 
 
 def _with_dates_joined(text: str, columns: ColumnNames) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
@@ -185,11 +186,12 @@ def _by_period(field: Field, period: str) -> _Grouping:
 def _by_file(records: Records) -> _Grouping:
     if records.path_field:
         return _by_cell(records.path_field, records.path_field.column.groups)
-    from vsatool.records.origins import label_of
+    from vsatool.records.origins import Origins, label_of
 
-    if not label_of(records, 0):
-        raise VsaError(f"{setting('by')}: the store was built from a single file, and does not have its name")
-    return _by_text(records, lambda record: label_of(records, record))
+    if label_of(records, 0):
+        return _by_text(records, lambda record: label_of(records, record))
+    only_file, _ = Origins(records, records.store.path).file_of("")
+    return _by_text(records, lambda record: os.path.basename(only_file))
 
 
 def _by_text(records: Records, text_of: Callable[[int], str]) -> _Grouping:

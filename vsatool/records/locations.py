@@ -25,7 +25,7 @@ _NOT_FOUND = "the store's files were not found, so paths are as in its keys; bui
 _LONGEST_LINE = 300  # characters; a longer one gives way to the match's context, lest the match be off the screen
 _HEAD_BYTES = 1024  # in which a file that is not text has a NUL
 _CONTEXTS = [(4, 4), (2, 2), (0, 3), (3, 0), (1, 1), (0, 1), (1, 0), (0, 0)]  # words before and after, surest first
-_BETWEEN_WORDS = rb"(?:<[^<>]*>|&#?\w+;|\\[nrt]|\W){0,80}?"  # markup, escapes and punctuation
+_BETWEEN_WORDS = rb"(?><[^<>]*>|&#?\w+;|\\[nrt]|\W){0,80}?"  # markup, escapes and punctuation
 _ONE_LINE_RECORDS = (".jsonl", ".ndjson")
 
 

@@ -17,6 +17,7 @@ _LEADING_COLUMNS = (  # a pattern for each kind of result
     "key (line )?(page )?left match",
     "occurrences documents",
     "word (count per_million|more_in)",
+    ".+ count (words |rows )?(per_million|percent)",
     "a b score",
     "sense words",
     "T CF word",

@@ -19,6 +19,7 @@ from vsatool.store.reader import Store
 
 if TYPE_CHECKING:
     from vsatool.algebra.vectors import Space, Vector
+    from vsatool.concordance.collocates import Collocate
     from vsatool.concordance.concordance import Concordance
     from vsatool.concordance.vocabulary import Frequency, Keyword, Words
     from vsatool.core.arrays import Floats
@@ -273,16 +274,48 @@ class Index:
             raise self._inapplicable("within")
         return model.value_proximity(terms, request)
 
-    def concordance(
-        self, words: str, *, where: Sequence[str] = (), plain: bool = False, sort: str | None = None, width: int = 40
-    ) -> Concordance:
-        """Every occurrence of a word, phrase or prefix, with `width` characters on each side."""
-        from vsatool.concordance.concordance import Concordance
+    @overload
+    def concordance(self, words: str, *, by: str, **options: Any) -> Breakdown: ...
 
+    @overload
+    def concordance(self, words: str, *, collocates: Literal[True], **options: Any) -> Words[Collocate]: ...
+
+    @overload
+    def concordance(self, words: str, **options: Any) -> Concordance: ...
+
+    def concordance(  # type: ignore[misc]
+        self,
+        words: str,
+        *,
+        where: Sequence[str] = (),
+        plain: bool = False,
+        case: bool = False,
+        sort: str | None = None,
+        width: int = 40,
+        by: str | None = None,
+        collocates: bool = False,
+        radius: int | None = None,
+        k: int | Literal["all"] | None = None,
+    ) -> Concordance | Breakdown | Words[Collocate]:
+        """Every occurrence of a word, phrase or pattern, with `width` characters on each side.
+
+        `by` gives their counts by a field instead, and `collocates` the k words that are most typical within `radius`.
+        """
+        from vsatool.concordance.concordance import Concordance, occurrences_by
+        from vsatool.concordance.matches import Finder
+
+        if collocates and by is not None:
+            raise VsaError(f"{setting('by')} does not go with {setting('collocates', True)}")
+        if not collocates and (radius, k) != (None, None):
+            raise VsaError(f"{setting('radius')} and {setting('k')} need {setting('collocates', True)}")
         if self.store.kind != "corpus":
             raise self._unfit("concordance", "a corpus store, from index-corpus")
-        records = self._records("concordance").records
-        return Concordance(records, words, where=where, plain=plain, sort=sort, width=width)
+        finder = Finder(self._records("concordance").records, words, where=where, plain=plain, case=case)
+        if collocates:
+            from vsatool.concordance.collocates import collocates_of
+
+            return collocates_of(finder, radius, k)
+        return Concordance(finder, sort, width) if by is None else occurrences_by(finder, by)
 
     def locate(self, found: Sequence[Hit] | Concordance) -> Locations:
         """The path, line and text of each hit or occurrence, for an editor to jump to."""

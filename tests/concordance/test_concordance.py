@@ -3,12 +3,14 @@
 import random
 import re
 import shutil
+from collections import Counter
+from pathlib import Path
 
 import pytest
 from rich.cells import cell_len as width_of
 
 import vsatool
-from vsatool.analysis.tokens import FOR_SEARCH
+from vsatool.analysis.tokens import FOR_SEARCH, without_accents
 
 from support import ROOT, SAMPLES, on_terminal, process, write
 
@@ -29,7 +31,7 @@ WORDS = [
     "かな",
     "x2",
 ]
-GAPS = [" ", " ", " ", ", ", "\n", " \t  \n\n", "? ", "—", "-", " (", "' ", " + ", " " * 60]
+GAPS = [" ", " ", " ", ", ", "\n", " \t  \n\n", "? ", "—", "-", " (", "' ", " + ", " " * 60, "\u00a0", " #", "@"]
 QUERIES = {
     "sea": [["sea"]],
     "THE": [["the"]],
@@ -41,6 +43,10 @@ QUERIES = {
     "sea-level": [["sea", "level"]],
     '"sea sea"': [["sea", "sea"]],
     '"the se*"': [["the", "se.*"]],
+    "*s": [[".*s"]],
+    "l?vel OR *as*": [["l.vel"], [".*as.*"]],
+    "sea * the": [["sea", ".*", "the"]],
+    '"* level *"': [[".*", "level", ".*"]],
     "été OR level": [["été"], ["level"]],
     'sea OR "sea level" OR level OR sea*': [["sea"], ["sea", "level"], ["level"], ["sea.*"]],
 }
@@ -79,7 +85,8 @@ def scanned(texts, patterns, width):
 
 @pytest.mark.parametrize(("seed", "width"), [(0, 40), (1, 7), (2, 0)])
 def test_every_occurrence_equals_a_scan(build, small_shards, monkeypatch, seed, width):
-    monkeypatch.setattr("vsatool.concordance.concordance._WORDS_AT_ONCE", 200)
+    monkeypatch.setattr("vsatool.concordance.excerpts._WORDS_AT_ONCE", 200)
+    monkeypatch.setattr("vsatool.concordance.concordance._LINES_AT_ONCE", 7)
     texts = messy_files(seed)
     index = build("corpus", "texts")
     for query, patterns in QUERIES.items():
@@ -118,6 +125,94 @@ def test_sorting_goes_outwards_by_words(build):
     assert orders == {"left": ["3", "2", "1"], "match": ["3", "2", "1"], "right": ["3", "1", "2"]}
 
 
+@pytest.mark.parametrize("side", ["left", "match", "right"])
+def test_sorting_equals_a_sort_of_each_lines_words(build, small_shards, side):
+    def plain_words(text):
+        return [without_accents(word) for word in FOR_SEARCH.words_of(re.sub("['+]", _without_signs, text))]
+
+    def key(line):
+        if side == "left":
+            return plain_words(line.left)[::-1]
+        return [*(plain_words(line.match) if side == "match" else []), "", *plain_words(line.right)]
+
+    messy_files(3)
+    index = build("corpus", "texts")
+    query = 'sea* OR "the level" OR the OR é'
+    lines = list(index.concordance(query))
+    assert len(lines) > 100
+    assert list(index.concordance(query, sort=side)) == sorted(lines, key=key)
+
+
+def _without_signs(sign):
+    return "" if sign[0] == "'" else " "
+
+
+AS_TYPED = [
+    ("Sea", True, "Sea"),
+    ("SEA OR level", True, "SEA|level"),
+    ("sea Sea", True, r"sea(?:'s)?[\W_]+Sea"),
+    ('"sea sea"', True, r"sea(?:'s)?[\W_]+sea"),
+    ("S*", True, r"S\w*"),
+    ("*ea", True, r"[sS]ea"),
+    ("Maße", True, "Maße"),
+    ("sea's", False, "(?i:sea's)"),
+    ("#sea", False, "#(?i:sea)"),
+    ("#Sea OR level", True, "#Sea|level"),
+    ("#*ea*", False, "#(?i:seas?)"),
+    ("the #sea", False, r"the[\W_]+#(?i:sea)"),
+]
+
+
+@pytest.mark.parametrize("seed", [4, 5])
+def test_what_was_typed_equals_a_regular_expression(build, small_shards, seed):
+    texts = messy_files(seed)
+    index = build("corpus", "texts")
+    total = 0
+    for query, case, pattern in AS_TYPED:
+        counts = {key: len(re.findall(rf"(?<!\w)(?:{pattern})(?!\w)", text)) for key, text in texts.items()}
+        expected = +Counter(counts)
+        assert Counter(line.key for line in index.concordance(query, case=case)) == expected, query
+        assert index.concordance(query, case=case).count() == (expected.total(), len(expected)), query
+        tallies = index.concordance(query, case=case, by="file")
+        assert {tally.value: tally.total for tally in tallies} == expected, query
+        total += expected.total()
+    assert total > 300
+
+
+@pytest.mark.parametrize(
+    ("query", "keys"),
+    [("@robin", ["1"]), ("#robin", ["4"]), ("robin", ["1", "2", "3", "4"]), ("bob@robin.org", ["3"]), ("@wren", [])],
+)
+def test_a_mark_counts_only_where_it_starts_a_word(build, query, keys):
+    index = build("corpus", ["@Robin came", "a robin and a wren", "bob@robin.org/x", "see (#robin)"])
+    assert [line.key for line in index.concordance(query)] == keys
+
+
+@pytest.mark.parametrize(
+    ("query", "keys"),
+    [("École", ["1", "2"]), ("We", ["4"]), ("King's", ["5"]), ("London", ["6"]), ("or OR We", ["4", "7"]), ("WE", [])],
+)
+def test_only_case_tells_spellings_apart(build, query, keys):
+    texts = ["École", "E\u0301cole", "école", "We're", "the King’s, the king's, the King", "Lon\u00addon", "or Or"]
+    assert [line.key for line in build("corpus", texts).concordance(query, case=True)] == keys
+
+
+def test_by_a_field_gives_rates_of_the_documents_that_were_searched(cli, refused):
+    write("a.csv", "author,year,text\nAnn,1,sea sea sand sky\nBo,1,sea air\nAnn,1,no water here now\nBo,2,sea\n")
+    cli("index-corpus a.csv --text-field text -o c.vsa")
+    assert cli("concordance c.vsa sea --by author --where year=1 --plot p.svg --format jsonl").records == [
+        {"author": "Ann", "count": 2, "words": 8, "per_million": 250_000},
+        {"author": "Bo", "count": 1, "words": 2, "per_million": 500_000},
+    ]
+    assert "Ann" in Path("p.svg").read_text()
+    refused("concordance c.vsa Sea --case --by author", "does not occur", status=1)
+    refused("concordance c.vsa sea --by autor", "author")
+    refused("concordance c.vsa sea --by author --count", "does not go with")
+    refused("concordance c.vsa sea --plot p.svg", "--by")
+    refused("concordance c.vsa sea --radius 2", "--collocates")
+    refused("concordance c.vsa sea~ --case", "--case")
+
+
 def test_where_and_pages(samples, cli):
     cli("index-corpus club -o c.vsa")
     everywhere = cli("concordance c.vsa the --format jsonl").records
@@ -128,7 +223,7 @@ def test_where_and_pages(samples, cli):
     }
 
 
-@pytest.mark.parametrize("query", ["a AND b", "a -b", "NOT a", "+a b", "a b OR c", "path:a", "*a", '"a * b"'])
+@pytest.mark.parametrize("query", ["a AND b", "a -b", "NOT a", "+a b", "a b OR c", "path:a", "a * b OR c"])
 def test_an_operator_that_cannot_be_honoured_is_refused(cli, refused, query):
     write("texts/a.txt", "a b c")
     cli("index-corpus texts -o c.vsa")

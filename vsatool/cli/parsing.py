@@ -12,8 +12,9 @@ from vsatool.core.errors import VsaError, shown
 
 # In the order in which they are shown. An option has the same topic in every command.
 TOPICS = {
-    "What to find": "--like --near --high --low --where --within --plain --against --batch",
-    "Word model": "--model --order --radius --equal-weights --storage-dim --prune --cfr-threshold",
+    "What to find": "--like --near --high --low --where --within --case --plain --against --batch",
+    "Window": "--collocates --radius --equal-weights",
+    "Word model": "--model --order --storage-dim --prune --cfr-threshold",
     "Documents": "--unit --id-field --text-field --exclude",
     "Columns": "--key --on --ignore --type --role --weight --scale --same-scale",
     "Links": "--must-match --threshold --one-to-one --review --ask --previous",

@@ -1,44 +1,35 @@
-"""Every occurrence of a word, phrase or prefix in a corpus, in its context."""
+"""Every occurrence of a query in a corpus, in its context. Lines may be millions, so they are made as columns."""
 
 from __future__ import annotations
 
-import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from vsatool.analysis.tokens import Tokenizer, without_accents
+from vsatool.analysis.tokens import FOR_SEARCH, without_accents
+from vsatool.concordance.excerpts import Excerpt, WhiteSpace, excerpts
+from vsatool.concordance.matches import Finder
 from vsatool.core import limits
-from vsatool.core.arrays import Bools, Ints, batches, offsets_of
-from vsatool.core.errors import Message, NotFound, VsaError, choose, closest, setting, shown
-from vsatool.kernels.postings import documents_of, in_one_document, phrase_starts, read_positions
-from vsatool.kernels.snippets import locate_words
-from vsatool.query.grammar import stray_mark
-from vsatool.query.parser import parse_request, parse_words
-from vsatool.query.tree import AnyOf, Clauses, Compound, Node, Pattern, Request, Term, Word
+from vsatool.core.arrays import ArrayOf
+from vsatool.core.errors import Message, choose
 from vsatool.records.answers import place_after, places_of, separator_of
-from vsatool.records.resolved import Conditions
-from vsatool.records.stored import Records
 from vsatool.results.rows import Rows
-from vsatool.search.query_terms import spans_as_typed, why_absent
-from vsatool.search.scorers import passing
-from vsatool.search.word_index import Postings
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from vsatool.records.breakdown import Breakdown
+
 SORTS = ("left", "match", "right")
-_WORDS_AT_ONCE = 1 << 16
-_SORTED_CHARACTERS = 80  # of context, however few are shown
-_FORMS_NAMED = 8
-_WHITE_SPACE = re.compile(r"\s+")
+USUAL_WIDTH = 40
+_LINES_AT_ONCE = 1000
+_SORTED_CHARACTERS = 40  # of context, however many are shown: about six words
+_SORTED_BYTES = 80  # which holds as many letters of Greek or Cyrillic
 
-Run: TypeAlias = tuple[Word | Pattern, ...]  # words in a row
-
-_CLITICS = ("'t", "'d", "'m", "'re", "'ve", "'ll")  # which stay on an indexed word
-_DROPPED_CLITICS = ("'s", "’s")
+Lines: TypeAlias = list[list[Any]]  # a column for each of `COLUMNS`
+_Arrays: TypeAlias = list[ArrayOf[Any]]  # lines before they are Python's strings: places, left, match and right
 
 
 class Occurrence(NamedTuple):
@@ -52,6 +43,9 @@ class Occurrence(NamedTuple):
     right: str
 
 
+COLUMNS = ("record", *Occurrence._fields)
+
+
 class OccurrenceCount(NamedTuple):
     occurrences: int
     documents: int
@@ -60,270 +54,138 @@ class OccurrenceCount(NamedTuple):
 class Concordance:
     """An iterable of `Occurrence`. Unless they are sorted, they are read from the store as they are asked for."""
 
-    def __init__(
-        self, records: Records, text: str, *, where: Sequence[str], plain: bool, sort: str | None, width: int
-    ) -> None:
-        assert records.body
-        records.need_source("concordance")
-        self._records = records
-        self._body = records.body
-        self._index = records.body.text.index
-        if self._index.caveat:
-            raise VsaError(f"{records.store.path}: this older store keeps only stems, and not words; build it again")
+    def __init__(self, finder: Finder, sort: str | None, width: int) -> None:
+        self._finder = finder
+        self._records = finder.records
         self._sort = None if sort is None else choose("sort", sort, SORTS)
-        self._shown_width = limits.check("width", width, 0, limits.CONTEXT_CHARACTERS)
-        self._width = max(width, _SORTED_CHARACTERS) if sort else width
-        self._runs, self._query_notes = _parse_runs(records, records.body.text.name, text, plain)
-        if re.search(r"_|\w\|\w", text) and not plain:
-            punctuation = "_ and | only part words, and are not looked for; put OR between alternatives"
-            self._query_notes += (punctuation,)
-        self._conditions = Conditions(records, parse_request(records.names, Request(where=where)).where)
-        self._spans = {word: spans_as_typed(word, self._index) for run in self._runs for word in run}
-        self._tokenizer = records.analyzer.tokenizer
-        self._typed_with_s = set(self._tokenizer.words_of(text)) - _words_without_s(text, self._tokenizer)
-        self._spans_if_last = {run[-1]: self._spans_with_clitics(run[-1]) for run in self._runs}
-        self.places = places_of(records)  # which of `line` and `page` the documents may have
+        self._width = limits.check("width", width, 0, limits.CONTEXT_CHARACTERS)
+        self.places = places_of(finder.records)  # which of `line` and `page` the documents may have
 
     def __iter__(self) -> Iterator[Occurrence]:
-        occurrences = (occurrence for _, occurrence in self._in_order_of_text())
-        if self._sort is None:
-            return occurrences
-        return map(self._narrowed, sorted(occurrences, key=self._sort_key))
+        return chain.from_iterable(map(Occurrence, *columns) for _, *columns in self.chunks())
+
+    def with_records(self) -> Iterator[tuple[int, Occurrence]]:
+        """Each occurrence after the number of its document, since keys may repeat."""
+        for records, *columns in self.chunks():
+            yield from zip(records, map(Occurrence, *columns), strict=True)
+
+    def chunks(self) -> Iterator[Lines]:
+        """The occurrences as columns, a thousand at a time."""
+        unsorted = (arrays for arrays, _ in self._in_order_of_text())
+        for places, *texts in self._sorted(self._sort) if self._sort else _in_even_chunks(unsorted):
+            yield [*places.T.tolist(), *(text.tolist() for text in texts)]
 
     def to_frame(self) -> pd.DataFrame:
         rows = Rows.of_tuples(Occurrence._fields, self)
         return rows.only(["key", *self.places, "left", "match", "right"]).to_frame()
 
     def count(self) -> OccurrenceCount:
-        """Counts without reading any text, unless a word was typed with 's."""
-        if self._typed_with_s:
-            records = Counter(record for record, _ in self._in_order_of_text())
-            return OccurrenceCount(records.total(), len(records))
         occurrences = documents = 0
         for segment in self._records.segments:
-            matches = self._matches(segment)
+            matches = self._finder.matches(segment)
             occurrences += len(matches.document)
-            documents += len(np.unique(matches.document))
+            documents += int(np.count_nonzero(np.bincount(matches.document)))
         return OccurrenceCount(occurrences, documents)
 
     def notes(self, found_any: bool = True) -> tuple[Message, ...]:
         """Notes on words that the text lacks, and on conditions that look like slips."""
-        notes = list(self._query_notes)
-        for word, spans in self._spans.items():
-            if not any(self._spans_if_last.get(word, spans)):
-                notes.append(self._why_absent(word))
-        notes += self._conditions.notes(found_any)
-        return tuple(map(Message, dict.fromkeys(notes)))
+        return self._finder.notes(found_any)
 
-    def _why_absent(self, word: Word | Pattern) -> str:
-        hint = ""
-        if isinstance(word, Word):
-            forms = self._index.other_forms(word.text)[:_FORMS_NAMED]
-            hint = f"; try {' OR '.join(forms)}" if forms else closest(word.text, self._index.words_like(word.text))
-        return why_absent(word, "the text") + hint
-
-    def _spans_with_clitics(self, word: Word | Pattern) -> list[list[int]]:
-        """As in grep, "we" is found at the start of "we're"."""
-        if word.text in self._typed_with_s or not isinstance(word, Word):
-            return self._spans[word]
-        return spans_as_typed(word, self._index, _CLITICS)
-
-    def _matches(self, segment: int) -> Matches:
-        runs = []
-        for *words, last in self._runs:
-            spans = [self._spans[word][segment] for word in words]
-            runs.append([*spans, self._spans_if_last[last][segment]])
-        matches = _find_matches(self._index.postings[segment], runs)
-        passed = passing(self._conditions.filters, segment) if len(matches.document) else None
-        return matches if passed is None else matches.select(passed[matches.document])
-
-    def _in_order_of_text(self) -> Iterator[tuple[int, Occurrence]]:
-        """Each occurrence after the number of its document, since keys may repeat."""
+    def _in_order_of_text(self) -> Iterator[tuple[_Arrays, Excerpt]]:
+        """Some lines, and the excerpt that has just their spans."""
         for segment in self._records.segments:
-            matches = self._matches(segment)
-            documents = np.unique(matches.document)
-            lengths = np.diff(self._index.postings[segment].starts)[documents]
-            match_offsets = np.append(np.searchsorted(matches.document, documents), len(matches.document))
-            for start, stop in batches(offsets_of(lengths), _WORDS_AT_ONCE):
-                batch = matches.select(slice(match_offsets[start], match_offsets[stop]))
-                yield from self._in_documents(segment, batch)
+            for excerpt in excerpts(self._records, segment, *self._finder.matches(segment)):
+                white_space = WhiteSpace(excerpt)
+                places = self._places(segment, excerpt, white_space)
+                squeezed = white_space.squeezed()
+                for start in range(0, len(places), _LINES_AT_ONCE):
+                    chosen = slice(start, start + _LINES_AT_ONCE)
+                    part = squeezed.part(chosen)
+                    matches = np.array(part.spellings(), object)
+                    yield [places[chosen], part.before(self._width), matches, part.after(self._width)], part
 
-    def _in_documents(self, segment: int, matches: Matches) -> Iterator[tuple[int, Occurrence]]:
-        """The documents' words are located together, since documents may be many and short."""
-        documents, owners, counts = np.unique(matches.document, return_inverse=True, return_counts=True)
-        records = (self._records.segments.offsets[segment] + documents).tolist()
-        raw_texts = [self._body.source.raw(record) for record in records]
-        texts = [text.decode() for text in raw_texts]
+    def _places(self, segment: int, excerpt: Excerpt, white_space: WhiteSpace) -> ArrayOf[np.object_]:
+        """The record, key, line and page of each span. They are worked out once for the spans that share them."""
+        assert self._records.body
+        records = (self._records.segments.offsets[segment] + excerpt.documents).tolist()
+        names = [(record, self._records.key_of(record)) for record in records]
+        first_lines = self._records.body.first_lines(segment, excerpt.documents.tolist())
 
-        word_starts = self._index.postings[segment].starts.astype(np.int64)
-        word_offsets = offsets_of(np.diff(word_starts)[documents])
-        shifts = (word_offsets[:-1] - word_starts[documents])[owners]
-        firsts_and_lasts = np.column_stack([matches.first + shifts, matches.last + shifts]).ravel().tolist()
-        located = locate_words(b"\n".join(raw_texts), firsts_and_lasts, self._tokenizer.find_words)
-        if located.words != word_offsets[-1]:
-            raise VsaError(f"{self._records.store.path}: was built with other rules for words; build it again")
+        separators = list(map(separator_of, first_lines))
+        passed = np.zeros(len(excerpt.owners), np.int64)
+        for separator in filter(None, set(separators)):
+            has_it = np.array([own == separator for own in separators])
+            passed += has_it[excerpt.owners] * white_space.count_before(separator)
 
-        text_starts = offsets_of([len(text) + 1 for text in texts])[owners]
-        spans = np.column_stack([located.spans[::2, 0] - text_starts, located.spans[1::2, 1] - text_starts])
-        for record, text, stop, count in zip(records, texts, counts.cumsum().tolist(), counts.tolist(), strict=True):
-            for occurrence in self._in_document(record, text, spans[stop - count : stop]):
-                if not (self._typed_with_s and self._lacks_s(occurrence.match)):
-                    yield record, occurrence
+        is_new = (np.diff(excerpt.owners, prepend=-1) != 0) | (np.diff(passed, prepend=-1) != 0)
+        distinct = zip(excerpt.owners[is_new].tolist(), passed[is_new].tolist(), strict=True)
+        places = [(*names[owner], *place_after(first_lines[owner], count)) for owner, count in distinct]
+        return np.array(places, object)[np.cumsum(is_new) - 1]
 
-    def _lacks_s(self, match: str) -> bool:
-        return not self._typed_with_s.isdisjoint(_words_without_s(match, self._tokenizer))
-
-    def _in_document(self, record: int, text: str, spans: Ints) -> Iterator[Occurrence]:
-        key = self._records.key_of(record)
-        first_line = self._body.first_line(record)
-        separator = separator_of(first_line)
-        line, page = place_after(first_line, 0)
-        separators = counted_to = 0
-        for start, stop in zip(*spans.T.tolist(), strict=True):
-            if separator and (passed := text.count(separator, counted_to, start)):
-                separators += passed
-                line, page = place_after(first_line, separators)
-            counted_to = start
-            left = _before(text, start, self._width)
-            right = _after(text, stop, self._width)
-            yield Occurrence(key, line, page, left, _squeezed(text[start:stop]), right)
-
-    def _sort_key(self, occurrence: Occurrence) -> tuple[str, str]:
-        """Words from the match outwards, whatever their case and the punctuation between them. Accents break ties."""
-        words_of = self._tokenizer.words_of
-        if self._sort == "left":
-            words = words_of(occurrence.left)[::-1]
-        elif self._sort == "right":
-            words = words_of(occurrence.right)
-        else:
-            words = [*words_of(occurrence.match), "", *words_of(occurrence.right)]
-        text = " ".join(words)
-        return without_accents(text), text
-
-    def _narrowed(self, occurrence: Occurrence) -> Occurrence:
-        left, width = occurrence.left, self._shown_width
-        return occurrence._replace(left=left[max(len(left) - width, 0) :], right=occurrence.right[:width])
+    def _sorted(self, side: str) -> Iterator[_Arrays]:
+        parts = [[*arrays, _sort_keys(excerpt, side)] for arrays, excerpt in self._in_order_of_text()]
+        if not parts:
+            return
+        *arrays, keys = _joined(parts)
+        parts.clear()
+        order = np.argsort(keys, kind="stable")
+        for start in range(0, len(order), _LINES_AT_ONCE):
+            yield [array.take(order[start : start + _LINES_AT_ONCE], axis=0) for array in arrays]
 
 
-def _squeezed(text: str) -> str:
-    if text.isprintable() and "  " not in text:
-        return text
-    return _WHITE_SPACE.sub(" ", text)
+def occurrences_by(finder: Finder, by: str) -> Breakdown:
+    from vsatool.records.breakdown import breakdown
+
+    found = ((segment, finder.matches(segment).document, 1) for segment in finder.records.segments)
+    tallies = breakdown(finder.records, by, found, finder.conditions.filters, counted="occurrences")
+    tallies.notes = finder.notes(found_any=bool(tallies))
+    return tallies
 
 
-def _before(text: str, stop: int, width: int) -> str:
-    reach = width
-    while reach < stop:
-        context = _squeezed(text[stop - reach : stop])
-        if len(context) >= width:
-            return context[len(context) - width :]
-        reach *= 2
-    return _squeezed(text[:stop])[-width:]
+def _joined(parts: list[_Arrays]) -> _Arrays:
+    return [np.concatenate(arrays) for arrays in zip(*parts, strict=True)]
 
 
-def _after(text: str, start: int, width: int) -> str:
-    reach = width
-    while True:
-        context = _squeezed(text[start : start + reach])
-        if len(context) >= width or start + reach >= len(text):
-            return context[:width]
-        reach *= 2
+def _in_even_chunks(parts: Iterable[_Arrays]) -> Iterator[_Arrays]:
+    """A table has a header and widths of its own for each chunk."""
+    waiting: _Arrays = []
+    for arrays in parts:
+        waiting = _joined([waiting, arrays]) if waiting else arrays
+        if len(waiting[0]) >= _LINES_AT_ONCE:
+            yield [array[:_LINES_AT_ONCE] for array in waiting]
+            waiting = [array[_LINES_AT_ONCE:] for array in waiting]
+    if waiting and len(waiting[0]):
+        yield waiting
 
 
-class _Unfit(Exception):
-    """The tree has an operator that picks out documents, and not places in them."""
+def _sort_keys(excerpt: Excerpt, side: str) -> ArrayOf[np.bytes_]:
+    """Words from the match outwards, whatever their case, their accents and the punctuation between them."""
+    if side == "left":
+        keys = [b" ".join(words.split()[::-1]) for words in _plain_words(excerpt.before(_SORTED_CHARACTERS).tolist())]
+    else:
+        keys = _plain_words(excerpt.after(_SORTED_CHARACTERS).tolist())
+    if side == "match":
+        keys = list(map(b"\t".join, zip(_plain_words(excerpt.spellings()), keys, strict=True)))
+    return np.array(keys, f"S{_SORTED_BYTES}")
 
 
-def _parse_runs(records: Records, column: str, text: str, plain: bool) -> tuple[list[Run], tuple[str, ...]]:
-    """The runs, and notes on what was not read as an operator. `column` is the name of the documents' text."""
-    if not text.strip():
-        raise VsaError("give a word, a phrase or a prefix")
-    as_text = f"give {setting('plain', True)} to read {shown(text)} as text"
-    if not plain and (rule := stray_mark(text)):
-        raise VsaError(f"{rule}; {as_text}")
-    tree, notes = parse_words(text, records.names, plain, records.analyzer.tokenizer)
-    if tree is None:
-        raise NotFound(f"{shown(text)} holds no words")
-    try:
-        return _runs(tree, column), notes
-    except _Unfit:
-        raise VsaError(
-            "a concordance takes a word, a phrase or a prefix in the documents' text, or several with OR between "
-            f"them and each phrase in quotes; choose documents with {setting('where')}, or {as_text}"
-        ) from None
+class _PlainLetters(dict[int, str]):
+    """For `str.translate`: a letter in lower case and without accents, and spaces wherever the tokenizer cuts."""
+
+    def __missing__(self, code: int) -> str:
+        between_digits = " ".join(FOR_SEARCH.words_of(f"0{chr(code)}0"))
+        self[code] = without_accents(between_digits)[1:-1]
+        return self[code]
 
 
-def _words_without_s(text: str, tokenizer: Tokenizer) -> set[str]:
-    """The words that stand in the text with no 's after them. The index does not tell "it" from "it's"."""
-    typed = (word.group() for word in tokenizer.find_words(text))
-    return {tokenizer.normalised(word) for word in typed if not word.lower().endswith(_DROPPED_CLITICS)}
+_PLAIN_LETTERS = _PlainLetters({0: "\0", ord("'"): "", ord("’"): ""})
+_PLAIN_BYTES = bytes(ord(_PLAIN_LETTERS[code] or " ") if code < 128 else code for code in range(256))
 
 
-def _runs(node: Node, column: str) -> list[Run]:
-    if isinstance(node, AnyOf) and not isinstance(node, Compound):
-        return [run for option in node.options for run in _runs(option, column)]
-    if not isinstance(node, Clauses):
-        return [_in_a_row(node, column)]
-    clauses = node.required + node.optional
-    if node.excluded:
-        raise _Unfit
-    if len(clauses) == 1:
-        return _runs(clauses[0], column)
-    if node.required:
-        raise _Unfit
-    # A shell takes the quotes off a phrase, so bare words side by side are one.
-    return [tuple(word for clause in clauses for word in _in_a_row(clause, column))]
-
-
-def _in_a_row(node: Node, column: str) -> Run:
-    if isinstance(node, Compound):
-        return node.options
-    if not isinstance(node, Term) or node.column not in (None, column):
-        raise _Unfit
-    return node.words
-
-
-class Matches(NamedTuple):
-    """Where some runs of words stand in a segment, in the order of the text."""
-
-    document: Ints  # within the segment
-    first: Ints  # the position of the first word, within the segment
-    last: Ints
-
-    def select(self, chosen: Bools | Ints | slice) -> Matches:
-        return Matches(self.document[chosen], self.first[chosen], self.last[chosen])
-
-
-def _find_matches(postings: Postings, runs: Sequence[Sequence[list[int]]]) -> Matches:
-    """Each run has the spans of the words that may stand at each of its places.
-
-    As in grep, matches do not overlap: the first to start wins, and of those the longest.
-    """
-    by_run = [_matches_of(postings, run) for run in runs]
-    matches = Matches(*map(np.concatenate, zip(*by_run, strict=True)))
-    if len(runs) > 1:
-        matches = matches.select(np.lexsort((-matches.last, matches.first)))
-    return _without_overlaps(matches)
-
-
-def _matches_of(postings: Postings, run: Sequence[list[int]]) -> Matches:
-    first = phrase_starts(_rising_positions(postings, spans) for spans in run)
-    first = in_one_document(first, len(run), postings.starts)
-    return Matches(documents_of(first, postings.starts), first, first + len(run) - 1)
-
-
-def _rising_positions(postings: Postings, spans: list[int]) -> Ints:
-    positions, _ = read_positions(postings.data, np.array(spans, np.int64))
-    return np.sort(positions)
-
-
-def _without_overlaps(matches: Matches) -> Matches:
-    if np.all(matches.first[1:] > matches.last[:-1]):
-        return matches
-    kept = []
-    taken_to = -1
-    for number, (first, last) in enumerate(zip(matches.first.tolist(), matches.last.tolist(), strict=True)):
-        if first > taken_to:
-            kept.append(number)
-            taken_to = last
-    return matches.select(np.array(kept))
+def _plain_words(texts: list[str]) -> list[bytes]:
+    """Each text as plain words with one space between them. Bytes are translated many times as fast as characters."""
+    texts = [text if text.isascii() else text.translate(_PLAIN_LETTERS) for text in texts]
+    codes = np.frombuffer("\0".join(texts).encode().translate(_PLAIN_BYTES, b"'"), np.uint8)
+    follows_a_letter = np.append(False, codes > ord(" "))[:-1]
+    squeezed = codes[follows_a_letter | (codes != ord(" "))].tobytes()
+    return list(map(bytes.rstrip, squeezed.split(b"\0")))

@@ -6,12 +6,12 @@ from typing import TypeAlias
 from vsatool.analysis.tokens import Tokenizer
 from vsatool.core.errors import NotFound, VsaError, setting, shown
 from vsatool.query.conditions import ColumnNames
-from vsatool.query.grammar import stray_mark
 from vsatool.query.parser import parse_words
 from vsatool.query.tree import AnyOf, Clauses, Compound, Node, Pattern, Term, Word
 
 Run: TypeAlias = tuple[Word | Pattern, ...]
 
+_QUOTED = '["“„”][^"“”„]*["”“]'
 _OPERATOR = r"""["“”„:]|\b(?:AND|OR|NOT)\b|(?<!\S)[-+]\w"""
 
 
@@ -29,10 +29,10 @@ def parse_runs(
     if not text.strip():
         raise VsaError("give a word, a phrase or a pattern")
     as_text = f"; give {setting('plain', True)} to read {shown(text)} as text" if column else ""
-    if not plain and (rule := stray_mark(text)):
+    if not plain and "*" in re.sub(_QUOTED, " ", text).split():
         if not re.search(_OPERATOR, text):  # a shell takes the quotes off a phrase
             return parse_runs(f'"{text}"', names, tokenizer, column)
-        raise VsaError(f"{rule}{as_text}")
+        raise VsaError(f"a * by itself stands for a word only within quotes{as_text}")
     tree, notes = parse_words(text, names, plain, tokenizer)
     if tree is None:
         raise NotFound(f"{shown(text)} holds no words")

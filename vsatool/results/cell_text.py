@@ -13,16 +13,16 @@ Columns = Mapping[str, Sequence[Any]]
 
 _UNSAFE = "\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069"  # controls that JSON would leave as they are
 _CONTROLS = f"[\0-\x1f{_UNSAFE}\ud800-\udfff]"
+_PLAIN_BYTES = bytes(range(ord(" "), ord("~") + 1))
 _format_float = "{:.9g}".format  # nine digits tell any two float32 apart
 
 _FORMULA_SIGNS = "-=+@－＝＋＠﹣﹦﹢﹫"  # also in full width and small, which Excel may take for the plain ones
-_SUSPECT_STARTS = frozenset(_FORMULA_SIGNS + '"')
 _NUMBER = r"[-+][\d.,]+[eE][-+]?\d+"  # whose exponent is neither a sum nor a reference
 _CALL_OR_LINK = r"[^\W\d][\d.]*\s*\(|\||![^\s!]|[\w']\s*!\s*[\w$']+\d|\[[^\[\]]*\]\S|://|\\\\"
 _OPERATION = r"""[\w)"%]\s*[+*^&=<>]+\s*[-\d($"]|\w[+*^&=<>]\w"""
 _REFERENCE = r"(?i)[-+@/*^&=<>:,(]\s{0,9}\$?[a-z]{1,3}(?:\$?\d+\b|:\$?[a-z]{1,3}\b)"
 _QUANTITY = r"[-+][\d.,]+ ?[^\W\d]"  # no formula starts so, and the s2 of m/s2 is no reference
-_SUSPECT_LINE = rf"\n *(?![-+][\d.]*\n)[{_FORMULA_SIGNS}]"  # starts with a sign, and is no plain number
+_SUSPECT_LINE = rf'\n[^\S\n]*+[{_FORMULA_SIGNS}"](?!(?<=[-+])[\d.]*\n)'  # starts with a quote, or a sign but no number
 
 
 def printable(text: str) -> str:
@@ -87,25 +87,23 @@ def delimited_cells(column: Sequence[Any], delimiter: str) -> Iterable[str]:
         return map(careful_cell, column)
     if NoneType in types:
         column = [cell or "" for cell in column]
-    text = "".join(column)
-    is_harmless = text.isprintable() and not re.search(_SUSPECT_LINE, "\n".join(["", *column, ""]))
-    if is_harmless and delimiter == ",":
-        return _quoted_for_csv(column) if _needs_quotes(text) else column
-    if is_harmless and '"' not in text:
-        return column
-    if delimiter == "\t":
-        return _tsv_cells(column)
-    written = {cell: careful_cell(cell) for cell in set(column)}
-    return map(written.__getitem__, column)
+    lines = "\n".join(["", *column, ""])
+    if _count_controls(lines) > len(column) + 1:
+        written = {cell: careful_cell(cell) for cell in set(column)}
+        return map(written.__getitem__, column)
+    cells = _quoted_for_csv(column) if delimiter == "," and _needs_quotes("".join(column)) else list(column)
+    number = counted_to = 0
+    for suspect in re.finditer(_SUSPECT_LINE, lines):
+        number += lines.count("\n", counted_to, suspect.start())
+        counted_to = suspect.start()
+        cells[number] = careful_cell(column[number])
+    return cells
 
 
-def _tsv_cells(cells: Iterable[str]) -> list[str]:
-    """Even where some cells need care, most do not, and are passed over without a call."""
-    written = []
-    for cell in cells:
-        is_plain = cell.isprintable() and cell.lstrip()[:1] not in _SUSPECT_STARTS
-        written.append(cell if is_plain else _tsv_cell(cell))
-    return written
+def _count_controls(text: str) -> int:
+    """Dropping plain bytes first is several times as fast as searching all the text, or as `isprintable`."""
+    rest = text.encode(errors="surrogatepass").translate(None, _PLAIN_BYTES).decode(errors="surrogatepass")
+    return rest.count("\n") + len(re.findall(_CONTROLS, rest.replace("\n", "")))
 
 
 def _tsv_cell(value: object) -> str:

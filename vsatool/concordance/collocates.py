@@ -1,0 +1,83 @@
+"""The words that stand near a query's matches more often than chance would have it.
+
+This is surface co-occurrence, as Evert counts it: the windows of all matches are one text, in which each word of the
+corpus stands at most once, and that is compared with the rest. The matches' own words are in neither.
+"""
+
+from itertools import compress
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from vsatool.concordance.matches import Finder, Matches
+from vsatool.concordance.vocabulary import Words, _as_written, log_likelihood
+from vsatool.core import limits
+from vsatool.core.arrays import Bools, Ints, Numbering, ragged
+from vsatool.core.errors import Message
+
+_USUAL_RADIUS = 5  # as for word models
+_USUAL_WORDS = 20  # as for a vocabulary
+
+
+class Collocate(NamedTuple):
+    word: str
+    count: int  # type: ignore[assignment]  # near a match; hides tuple.count
+    left: int
+    right: int
+    frequency: int  # anywhere outside the matches
+    expected: float  # the count, if words were strewn at random
+    g2: float
+
+
+def collocates_of(finder: Finder, radius: int | None, k: int | Literal["all"] | None) -> Words[Collocate]:
+    """The k words of the greatest log-likelihood. Ties are in alphabetical order."""
+    radius = _USUAL_RADIUS if radius is None else limits.check("radius", radius, 1, limits.RADIUS)
+    most = None if k == "all" else limits.check("k", _USUAL_WORDS if k is None else k, 1, limits.HITS)
+    numbering = Numbering()
+    found_any = False
+    counts = np.zeros((4, 0), np.int64)
+    for segment in finder.records.segments:
+        numbers = numbering.of(finder.index.words_in(segment))
+        counts = np.pad(counts, [(0, 0), (0, len(numbering) - counts.shape[1])])
+        stream = finder.index.postings[segment].word_numbers()
+        matches = finder.matches(segment)
+        found_any |= len(matches.first) > 0
+        for row, is_counted in zip(counts, _zones(finder, segment, matches, radius), strict=True):
+            row[numbers] += np.bincount(stream[is_counted], minlength=len(numbers))
+
+    near, left, right, frequency = counts
+    near_tokens, tokens = int(near.sum()), int(frequency.sum())
+    expected = frequency * (near_tokens / max(tokens, 1))
+    # In a few short documents the windows may hold every word, and then there is nothing to compare them with.
+    is_listed = near > (expected if near_tokens < tokens else 0)
+    near, left, right, frequency = counts[:, is_listed]
+    g2 = log_likelihood(near, near_tokens, frequency - near, tokens - near_tokens) if near_tokens else near
+
+    words = map(_as_written, compress(numbering, is_listed.tolist()))
+    figures = [column.tolist() for column in (near, left, right, frequency, expected[is_listed], g2)]
+    ranked = sorted(map(Collocate, words, *figures), key=lambda row: (-row.g2, -row.count, row.word))
+    rows = Words(ranked[:most])
+    rows.notes = finder.notes(found_any)
+    if found_any and not rows:
+        rows.notes += (Message("no word is commoner near the matches than elsewhere"),)
+    return rows
+
+
+def _zones(finder: Finder, segment: int, matches: Matches, radius: int) -> list[Bools]:
+    """Which of a segment's positions are near a match, on the left of one, on the right of one, and searched at all."""
+    starts = finder.index.postings[segment].starts.astype(np.int64)
+    document, first, last = matches
+    is_searched = np.repeat(finder.searched(segment), np.diff(starts))
+    is_searched[ragged(first, last + 1)[0]] = False
+    on_left = _covered(np.maximum(first - radius, starts[document]), first, is_searched)
+    on_right = _covered(last + 1, np.minimum(last + 1 + radius, starts[document + 1]), is_searched)
+    return [on_left | on_right, on_left, on_right, is_searched]
+
+
+def _covered(starts: Ints, stops: Ints, is_searched: Bools) -> Bools:
+    """Which searched positions lie in one of some rising ranges."""
+    ends_of_earlier = np.concatenate([[0], stops])[:-1]
+    positions, _ = ragged(np.maximum(starts, ends_of_earlier), stops)
+    is_covered = np.zeros(len(is_searched), bool)
+    is_covered[positions] = is_searched[positions]
+    return is_covered

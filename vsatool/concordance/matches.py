@@ -1,0 +1,208 @@
+"""Where a query's words stand in a corpus's text, in just the forms that were typed.
+
+The index finds the places. It knows nothing of letter case, of a final 's, or of the mark in #tag and @name, so a word
+that asks for one of those is then checked against the text.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+import numpy as np
+from msgspec import Struct
+
+from vsatool.analysis.tokens import Tokenizer
+from vsatool.concordance.excerpts import Excerpt, excerpts
+from vsatool.concordance.runs import Run, parse_runs
+from vsatool.core.arrays import Bools, Ints
+from vsatool.core.errors import Message, VsaError, setting, shown
+from vsatool.kernels.postings import ANY_WORD, documents_of, in_one_document, phrase_starts, read_positions
+from vsatool.query.parser import parse_request
+from vsatool.query.tree import Pattern, Request, Typo, Word
+from vsatool.records.resolved import Conditions
+from vsatool.records.stored import Records
+from vsatool.search.query_terms import spans_as_typed, why_absent
+from vsatool.search.scorers import passing
+from vsatool.search.word_index import Postings
+
+_FORMS_NAMED = 8
+_CLITICS = ("'t", "'d", "'m", "'re", "'ve", "'ll")  # which stay on an indexed word
+_DROPPED_CLITIC = ("'s", "'S", "’s", "’S")
+_WILDCARDS = "*?"
+_MARK = re.compile(r"(?<![^\W_])[#@]\Z")
+
+
+class Matches(NamedTuple):
+    """Where some runs of words stand in a segment, in the order of the text."""
+
+    document: Ints  # within the segment
+    first: Ints  # the position of the first word, within the segment
+    last: Ints
+
+    def select(self, chosen: Bools | Ints) -> "Matches":
+        return Matches(self.document[chosen], self.first[chosen], self.last[chosen])
+
+
+class Finder:
+    """Finds a query's matches in the documents that pass `where`."""
+
+    def __init__(
+        self, records: Records, text: str, *, where: Sequence[str] = (), plain: bool = False, case: bool = False
+    ) -> None:
+        assert records.body
+        records.need_source("concordance")
+        self.records = records
+        self.index = records.body.text.index
+        if self.index.caveat:
+            raise VsaError(f"{records.store.path}: this older store keeps only stems, and not words; build it again")
+        self._text = text
+        tokenizer = records.analyzer.tokenizer
+        self._runs, self._query_notes = parse_runs(text, records.names, tokenizer, records.body.text.name, plain)
+        self._demands = list(_demands_of(self._runs, text, tokenizer, case))
+        self.conditions = Conditions(records, parse_request(records.names, Request(where=where)).where)
+        self._spans = []
+        for *words, last in self._runs:
+            # As in grep, "we" is found at the start of "we're".
+            spans_of_last = spans_as_typed(last, self.index, _CLITICS)
+            self._spans.append([*(spans_as_typed(word, self.index) for word in words), spans_of_last])
+
+    def searched(self, segment: int) -> Bools:
+        """Which of a segment's documents pass the conditions."""
+        passed = passing(self.conditions.filters, segment)
+        return np.ones(self.records.segments.size(segment), bool) if passed is None else passed
+
+    def matches(self, segment: int) -> Matches:
+        """As in grep, matches do not overlap: the first to start wins, and of those the longest."""
+        by_run = [self._matches_of(run, segment) for run in range(len(self._runs))]
+        matches = Matches(*map(np.concatenate, zip(*by_run, strict=True)))
+        if len(by_run) > 1:
+            matches = matches.select(np.lexsort((-matches.last, matches.first)))
+        return _without_overlaps(matches)
+
+    def _matches_of(self, run: int, segment: int) -> Matches:
+        postings = self.index.postings[segment]
+        groups = [spans[segment] for spans in self._spans[run]]
+        first = _phrase_positions(postings, groups)
+        matches = Matches(documents_of(first, postings.starts), first, first + len(groups) - 1)
+        if len(first):
+            matches = matches.select(self.searched(segment)[matches.document])
+        for distance, demand in enumerate(self._demands[run]):
+            if demand != _NO_DEMAND and len(matches.first):
+                positions = matches.first + distance
+                in_text = excerpts(self.records, segment, matches.document, positions, positions)
+                matches = matches.select(np.concatenate([demand.is_met(excerpt) for excerpt in in_text]))
+        return matches
+
+    def notes(self, found_any: bool = True) -> tuple[Message, ...]:
+        """Notes on words that the text lacks, and on conditions that look like slips."""
+        notes = list(self._query_notes)
+        for run, spans_of_run in zip(self._runs, self._spans, strict=True):
+            notes += [self._why_absent(word) for word, spans in zip(run, spans_of_run, strict=True) if not any(spans)]
+        notes += self.conditions.notes(found_any)
+        if not found_any and not notes:
+            notes.append(f"{shown(self._text)} does not occur in the documents that were searched")
+        return tuple(map(Message, dict.fromkeys(notes)))
+
+    def _why_absent(self, word: Word | Pattern) -> str:
+        hint = ""
+        if isinstance(word, Word):
+            from vsatool.search.typos import suggestion  # which most queries need not wait for
+
+            forms = self.index.other_forms(word.text)[:_FORMS_NAMED]
+            hint = f"; try {' OR '.join(forms)}" if forms else suggestion(word.text, [self.index])
+        return why_absent(word, "the text") + hint
+
+
+def _phrase_positions(postings: Postings, groups: Sequence[list[int]]) -> Ints:
+    """As `phrase_positions`, but it reads a pattern's words in one go, since they may be thousands."""
+    first = None
+    for distance, spans in enumerate(groups):
+        if spans != ANY_WORD:
+            positions, _ = read_positions(postings.data, np.array(spans, np.int64))
+            first = phrase_starts([np.sort(positions) - distance], first)
+    assert first is not None
+    return in_one_document(first[first >= 0], len(groups), postings.starts)
+
+
+def _without_overlaps(matches: Matches) -> Matches:
+    if np.all(matches.first[1:] > matches.last[:-1]):
+        return matches
+    kept = []
+    taken_to = -1
+    for number, (first, last) in enumerate(zip(matches.first.tolist(), matches.last.tolist(), strict=True)):
+        if first > taken_to:
+            kept.append(number)
+            taken_to = last
+    return matches.select(np.array(kept))
+
+
+# What only the text can tell
+
+
+class _Demand(Struct, frozen=True):
+    mark: str = ""  # that must stand before the word
+    has_s: bool = False
+    letters: str = ""  # that it must have in just this case, perhaps with wildcards
+
+    def is_met(self, excerpt: Excerpt) -> Bools:
+        spellings = excerpt.spellings()
+        fitting = set(filter(self._fits, set(spellings)))
+        is_met = np.array([spelling in fitting for spelling in spellings])
+        if self.mark:
+            is_met &= [_mark_ending(before) == self.mark for before in excerpt.before(2).tolist()]
+        return is_met
+
+    def _fits(self, spelling: str) -> bool:
+        if self.has_s and not spelling.endswith(_DROPPED_CLITIC):
+            return False
+        word = _in_its_case(spelling)
+        without_clitic, _, _ = word.partition("'")
+        return not self.letters or fnmatchcase(word, self.letters) or fnmatchcase(without_clitic, self.letters)
+
+
+_NO_DEMAND = _Demand()
+
+
+def _in_its_case(word: str) -> str:
+    """One spelling for all that differ only in width, composition, invisible joiners or the apostrophe's shape."""
+    visible = [character for character in word if unicodedata.category(character) != "Cf"]
+    return unicodedata.normalize("NFKC", "".join(visible)).replace("’", "'")
+
+
+def _mark_ending(before: str) -> str:
+    """The # or @ that marks the word after this text. Those within page#top and bob@example.org mark none."""
+    found = _MARK.search(before)
+    return found[0] if found else ""
+
+
+def _demands_of(runs: Sequence[Run], text: str, tokenizer: Tokenizer, case: bool) -> Iterator[list[_Demand]]:
+    """A demand for each word of each run. The tree has folded its words, so they are found again in the query."""
+    typed = tokenizer.find_words(text)
+    for run in runs:
+        demands = []
+        for word in run:
+            if case and isinstance(word, Typo):
+                raise VsaError(f"{setting('case', True)} does not go with {shown(word.typed)}, which allows a typo")
+            pieces = tokenizer.words_of(word.typed) if isinstance(word, Pattern) else [word.text]
+            places = [_next_that_is(piece, typed, tokenizer) for piece in pieces]
+            demands.append(_demand_of(word, text, places, case) if places else _NO_DEMAND)
+        yield demands
+        next((found for found in typed if found[0] == "OR"), None)
+
+
+def _next_that_is(word: str, typed: Iterator[re.Match[str]], tokenizer: Tokenizer) -> tuple[int, int]:
+    return next((found.span() for found in typed if tokenizer.normalised(found[0]) == word), (0, 0))
+
+
+def _demand_of(word: Word | Pattern, text: str, places: Sequence[tuple[int, int]], case: bool) -> _Demand:
+    start, stop = places[0][0], places[-1][1]
+    letters = text[start:stop]
+    has_s = letters.endswith(_DROPPED_CLITIC)
+    if isinstance(word, Pattern):
+        leading = word.typed.removesuffix(word.typed.lstrip(_WILDCARDS))
+        trailing = word.typed.removeprefix(word.typed.rstrip(_WILDCARDS))
+        letters = leading + letters + trailing
+        start -= len(leading)
+    return _Demand(_mark_ending(text[:start]), has_s, _in_its_case(letters) if case else "")

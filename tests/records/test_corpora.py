@@ -40,22 +40,6 @@ def test_query_is_bm25(build, texts):
     assert [sum(hit.extra["explain"].values()) for hit in hits] == pytest.approx([hit.score for hit in hits])
 
 
-def test_like_is_capped_lnc_ltc(build, texts):
-    counts, idf = counts_and_idf(texts)
-    vectors = {
-        key: np.array([1 + math.log(own[w]) if own[w] else 0 for w in idf]) for key, own in counts.items() if own
-    }
-    units = {key: vector / np.linalg.norm(vector) for key, vector in vectors.items()}
-    key, unit = units.popitem()
-    query = unit * list(idf.values())
-    scored = {other: query @ np.minimum(vector, unit) / (query @ unit) for other, vector in units.items()}
-    expected = {other: score for other, score in scored.items() if score}
-    index = build("corpus", texts)
-    assert scores(index.query(like=key, k=99)) == pytest.approx(expected, abs=1e-6)
-    assert [index.compare(key, other).score for other in expected] == pytest.approx(list(expected.values()), abs=1e-6)
-    assert index.compare(key, key).score == 1
-
-
 @pytest.mark.parametrize("phrase", ["w1 w2", "the w0", "w0 w0", "w2 the w1"])
 def test_proximity_is_tightest_first_then_in_order(build, texts, phrase):
     expected = {}

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 from msgspec.structs import replace
 
-from vsatool.core.arrays import Bools
 from vsatool.core.errors import NotFound, VsaError, setting
 from vsatool.query.parser import MEANING, WORDS
 from vsatool.query.tree import Near, Options, Term, WholeCell, spelling
@@ -20,8 +19,8 @@ from vsatool.search.hits import largest_shares
 from vsatool.search.scorers import Filter, QueryPart, Scorer, Scores
 
 if TYPE_CHECKING:
-    from vsatool.records.stored import Body
     from vsatool.records.text_query import TextQuery
+    from vsatool.search.likeness import Likeness
     from vsatool.search.scorers import Address, Ranking
     from vsatool.search.word_search import Share
 
@@ -83,14 +82,17 @@ class ExactSearch:
             raise no_words_to_search(records, self._resolved.query.notes)
         return text_query
 
-    def _likenesses_of_documents(self) -> dict[int, DocumentLikeness]:
+    def _likenesses_of_documents(self) -> dict[int, Likeness]:
         body, like = self._records.body, self._resolved.like
         if body is None or not like:
             return {}
-        return {document: DocumentLikeness(body, document) for document in like}
+        from vsatool.search.likeness import Likeness  # word search is slow to load
+
+        return {document: Likeness(body.text, body.source.text(document), is_stored=True) for document in like}
 
     def _shares_a_word(self) -> Filter:
-        return scorers.any_of([likeness.shares_a_word for likeness in self._document_likenesses.values()])
+        likenesses = self._document_likenesses.values()
+        return lambda segment: np.any([likeness.scores(segment) > 0 for likeness in likenesses], axis=0)
 
     @property
     def _has_only_words(self) -> bool:
@@ -148,7 +150,8 @@ class ExactSearch:
         if likeness is None:
             return self._parts_like_row(record)
         weight = self._resolved.weights.get(likeness.field.name, 1)
-        return [QueryPart(self._records.label(LIKE), weight, likeness.scores)]
+        scorer = _where_positive(lambda segment: Scores(likeness.scores(segment)))
+        return [QueryPart(self._records.label(LIKE), weight, scorer)]
 
     def _parts_like_row(self, row: int) -> list[QueryPart]:
         """A column that the query names takes the place of that column of the row."""
@@ -256,33 +259,10 @@ def _by_term(shares: Sequence[Share]) -> dict[str, float]:
     return largest_shares(sums, most=len(sums))
 
 
-class DocumentLikeness:
-    """How like one document the others are, by their words."""
-
-    def __init__(self, body: Body, document: int) -> None:
-        self.field = body.text
-        self._likeness = body.text.likeness_of(body.source.text(document))
-
-    def scores(self, segment: int) -> Scores:
-        values = self.field.likeness_scores(segment, self._likeness)
-        return Scores(values, values > 0)
-
-    def shares_a_word(self, segment: int) -> Bools:
-        return self.scores(segment).values > 0
-
-    def shares(self, address: Address) -> dict[str, float]:
-        index = self.field.index
-        occurrences = index.occurrences(address.segment, self._likeness.groups)
-        shares = index.likeness_shares(address.segment, self._likeness, occurrences)
-        rows = np.flatnonzero(occurrences.document == address.record)
-        words = [self._likeness.words[group] for group in occurrences.group[rows].tolist()]
-        return dict(zip(words, shares[rows].tolist(), strict=True))
-
-
-def mean_shares(likenesses: Collection[DocumentLikeness], address: Address) -> dict[str, float]:
+def mean_shares(likenesses: Collection[Likeness], address: Address) -> dict[str, float]:
     """What each word adds to a document's mean likeness to some others."""
     means: dict[str, float] = defaultdict(float)
     for likeness in likenesses:
-        for word, share in likeness.shares(address).items():
+        for word, share in likeness.shares_by_word(*address).items():
             means[word] += share / len(likenesses)
     return largest_shares(means)

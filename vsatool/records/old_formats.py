@@ -1,14 +1,14 @@
-"""Adapts store formats 1 and 2. Such a store is read where it lies, and answers as it did when it was built.
+"""Adapts store formats 1 and 2. Such a store is read where it lies, and is queried as a new one is.
 
 Other code sees only what it lacks: the flags of its layout, a word index's `caveat`, and defaults in its columns.
 
 Word stores have not changed. In format 2, tables and corpora only lack some keys in their columns' entries.
 In format 1 they also differ in their word indexes, which have one vocabulary for all segments, hold stems and not
-words, count a text column's rows and not its distinct cells, and keep tf · idf norms.
+words, and count a text column's rows and not its distinct cells.
 """
 
 from bisect import bisect_left
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
@@ -18,9 +18,8 @@ from msgspec import Struct
 from vsatool.analysis.terms import STOP, Analyzer
 from vsatool.columns.column import Column
 from vsatool.columns.stored import StoredCells, words_section
-from vsatool.core.arrays import Floats, Ints, offsets_of, ratio
-from vsatool.kernels.postings import Occurrences
-from vsatool.search.word_index import Group, Likeness, Postings, TextField, Totals, WordIndex
+from vsatool.core.arrays import Ints, offsets_of
+from vsatool.search.word_index import Group, Postings, TextField, Totals, WordIndex
 from vsatool.store.dictionary import Sieve
 from vsatool.store.reader import Store
 from vsatool.store.sections import Strings, Vocabulary
@@ -92,8 +91,6 @@ class Format1Layout:
 
 
 class _WordIndex(WordIndex):
-    likeness_digits = 15
-
     def __init__(self, store: Store, name: str, analyzer: Analyzer, totals: Totals) -> None:
         super().__init__(store, name, analyzer)
         self.totals = totals
@@ -141,18 +138,6 @@ class _WordIndex(WordIndex):
 
     def words_like(self, word: str) -> Iterator[str]:
         return (term.removeprefix(STOP) for term in self._vocabulary.words)
-
-    def likeness(self, counts: Mapping[str, int]) -> Likeness:
-        """The cosine of tf · idf vectors."""
-        groups = [self.family(word) for word in counts]
-        idfs = np.array([group.idf for group in groups])
-        vector = np.array(list(counts.values())) * idfs
-        weights = ratio(vector * idfs, np.linalg.norm(vector))
-        return Likeness(list(counts), groups, weights, ceilings=np.full(len(groups), np.inf))
-
-    def likeness_shares(self, segment: int, likeness: Likeness, occurrences: Occurrences) -> Floats:
-        norms = self._norms(segment).take(occurrences.document)
-        return occurrences.count / norms * likeness.weights.take(occurrences.group)
 
     def _term_id(self, word: str) -> int | None:
         return self._vocabulary.id(self.analyzer.term(word))

@@ -61,8 +61,11 @@ def near(records: Records, field: Field, wanted: Value, weight: float) -> Vector
     space = space_of(records, column)
     key = column_key(space, column)
     if column.ENCODES_WORDS and style != "elemental":
-        words = field.cells.words.counted_words(str(wanted))
-        vector = space.bind(key, _bag_of_words(space, field.cells.words.index, words))
+        from vsatool.search.likeness import counted_terms  # word search is slow to load
+
+        index = field.cells.words.index
+        words = counted_terms(str(wanted), index.analyzer)
+        vector = space.bind(key, _bag_of_words(space, index, words))
     else:
         first, last = column.required_period(wanted)
         value = first if style == "elemental" else (first + last) / 2

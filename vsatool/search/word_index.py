@@ -7,9 +7,8 @@ Words are indexed as they are written. Nearly every form of a word starts as its
 sorted dictionary. Each segment lists the few that do not, such as "dying" for "die", as *aliases*.
 """
 
-import re
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from itertools import chain, filterfalse
 from threading import Lock
@@ -20,10 +19,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from vsatool.analysis.terms import STOP, Analyzer
-from vsatool.core.arrays import ArrayOf, Element, Floats, Ints, ratio
+from vsatool.core.arrays import ArrayOf, Element, Floats, Ints
 from vsatool.kernels import postings, ranking
 from vsatool.kernels.postings import Occurrences
-from vsatool.kernels.ranking import Impacts, Saturation, sublinear_tf
+from vsatool.kernels.ranking import Impacts, Saturation
 from vsatool.store.dictionary import Sieve, TermDictionaries, TermDictionary
 from vsatool.store.reader import BLOCK, Store
 from vsatool.store.sections import read_narrowed
@@ -35,9 +34,6 @@ B = 0.75  # how much a text's length counts against it
 _GROUPS_KEPT = 1 << 16
 _IMPACTS_KEPT = 1 << 22  # at 12 bytes each
 _COST_OF_AN_ENTRY = 64  # in impacts
-
-_PIECE_CHARACTERS = 1 << 18
-_GAP = re.compile(r"\s")
 
 _SHORT_TERM = 3
 
@@ -115,17 +111,7 @@ class Totals(Struct, frozen=True):
     ranked_tokens: int  # their words, but for stop words
 
 
-class Likeness(Struct, frozen=True):
-    """A text that others are compared with."""
-
-    words: list[str]  # one for each of its terms
-    groups: list[Group]
-    weights: Floats
-    ceilings: Floats  # a word counts for no more in another text than it does in this one
-
-
 class WordIndex:
-    likeness_digits = 6  # which the stored norms are good for
     caveat: str | None = None  # what to say when phrases and prefixes cannot be exact
 
     def __init__(self, store: Store, name: str, analyzer: Analyzer, common_terms: frozenset[str] = frozenset()) -> None:
@@ -269,32 +255,6 @@ class WordIndex:
         lengths = [stored.lengths for stored in self.postings]
         return ranking.impacts(data, group.spans, starts, lengths, saturation(self.mean_length))
 
-    # Comparing texts
-
-    def likeness(self, counts: Mapping[str, int]) -> Likeness:
-        """SMART's lnc.ltc, which leaves IDF on the query's side so that the stored norms are local.
-
-        It is scaled and capped so that an equal text scores 1, and none more. `counts` has one word for each term.
-        """
-        from vsatool.core.parallel import spread  # which a query of words need not load
-
-        words = list(counts)
-        groups = spread(self.family, words)
-        frequencies = sublinear_tf(np.array(list(counts.values()), np.int64))
-        ceilings = ratio(frequencies, np.linalg.norm(frequencies))
-        weights = frequencies * np.array([group.idf for group in groups])
-        return Likeness(words, groups, ratio(weights, weights @ ceilings), ceilings)
-
-    def likeness_shares(self, segment: int, likeness: Likeness, occurrences: Occurrences) -> Floats:
-        """What each occurrence of one of `likeness.groups` adds to its text's score."""
-        norms = self._norms(segment).take(occurrences.document)
-        weights_in_text = sublinear_tf(occurrences.count) / norms
-        capped = np.minimum(weights_in_text, likeness.ceilings.take(occurrences.group))
-        return capped * likeness.weights.take(occurrences.group)
-
-    def _norms(self, segment: int) -> Floats:
-        return self._store.array(f"{self._name}.norms", np.floating, segment)
-
     # The sections
 
     @cached_property
@@ -361,38 +321,6 @@ class TextField(Struct, frozen=True):
         if self.codes is None:
             return len(occurrences.document)
         return int(np.isin(self.codes(segment), occurrences.document).sum())
-
-    def counted_words(self, text: str) -> dict[str, int]:
-        """How often a text has each term but the stop words, under one of its spellings."""
-        analyzer = self.index.analyzer
-        word_counts: Counter[str] = Counter()
-        for piece in _in_pieces(text):
-            word_counts.update(analyzer.tokenizer.words_of(piece))
-        words = [word for word in word_counts if word not in analyzer.stop_words]
-        spellings: dict[str, str] = {}
-        counts: Counter[str] = Counter()
-        for word, term in zip(words, analyzer.terms(words), strict=True):
-            counts[spellings.setdefault(term, word)] += word_counts[word]
-        return counts
-
-    def likeness_of(self, text: str) -> Likeness:
-        return self.index.likeness(self.counted_words(text))
-
-    def likeness_scores(self, segment: int, likeness: Likeness) -> Floats:
-        occurrences = self.index.occurrences(segment, likeness.groups)
-        shares = self.index.likeness_shares(segment, likeness, occurrences)
-        # Stored norms are rounded, and an equal text must still score exactly 1.
-        return self.summed(segment, occurrences, shares).round(self.index.likeness_digits)
-
-
-def _in_pieces(text: str) -> Iterator[str]:
-    """Cut between words, since a list of all the words of a long text would take many times its memory."""
-    start = 0
-    while start < len(text):
-        gap = _GAP.search(text, start + _PIECE_CHARACTERS)
-        stop = gap.end() if gap else len(text)
-        yield text[start:stop]
-        start = stop
 
 
 def _family_prefix(term: str) -> str:

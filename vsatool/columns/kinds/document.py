@@ -32,12 +32,13 @@ class DocumentColumn(Column, frozen=True, kw_only=True):
         return words >= _LEAST_WORDS * cells > 0 and profile.repeats < OFTEN_REPEATED
 
     def nearness(self, stored: StoredCells, wanted: Value) -> Nearness:
-        field = stored.words
-        likeness = field.likeness_of(str(wanted))
+        from vsatool.search.likeness import Likeness
+
+        likeness = Likeness(stored.words, str(wanted))
 
         def scores(segment: int) -> Floats:
             by_cell = np.zeros(len(stored.values(segment)))
-            by_cell[stored.codes(segment)] = field.likeness_scores(segment, likeness)
+            by_cell[stored.codes(segment)] = likeness.scores(segment)
             return by_cell
 
         return Nearness(scores)

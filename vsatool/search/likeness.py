@@ -10,6 +10,7 @@ import numpy as np
 
 from vsatool.analysis.terms import Analyzer
 from vsatool.core.arrays import Floats, Ints, ratio
+from vsatool.core.parallel import spread
 from vsatool.kernels.postings import Occurrences
 from vsatool.search.word_index import TextField, WordIndex
 
@@ -32,7 +33,7 @@ class Likeness:
         counts = counted_terms(text, field.index.analyzer)
         self._length = max(counts.total(), _LEAST_LENGTH)
         self._words = _telling_words(counts, field.index, is_stored)
-        self._groups = [field.index.family(word) for word in self._words]
+        self._groups = spread(field.index.family, self._words)
         self._idfs = np.array([group.idf for group in self._groups])
         self._weights = _weights(np.array([counts[word] for word in self._words]), counts.total(), self._length)
         self._square = self._idfs @ self._weights**2

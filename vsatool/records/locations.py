@@ -26,7 +26,7 @@ _LONGEST_LINE = 300  # characters; a longer one gives way to the match's context
 _HEAD_BYTES = 1024  # in which a file that is not text has a NUL
 _CONTEXTS = [(4, 4), (2, 2), (0, 3), (3, 0), (1, 1), (0, 1), (1, 0), (0, 0)]  # words before and after, surest first
 _BETWEEN_WORDS = rb"(?><[^<>]*>|&#?\w+;|\\[nrt]|\W){0,80}?"  # markup, escapes and punctuation
-_ONE_LINE_RECORDS = (".jsonl", ".ndjson")
+_JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")  # in which a text has no line breaks, and a quote may be escaped
 
 
 class Location(NamedTuple):
@@ -101,6 +101,16 @@ class _File:
         return np.concatenate([[0], breaks + 1, [len(self.data)]])
 
     @cached_property
+    def row_lines(self) -> Ints:
+        """The lines that are neither empty nor within a quoted cell, and then the one past the last."""
+        data, starts = np.frombuffer(self.data, np.uint8), self.line_starts[:-1]
+        starts_row = ~np.isin(data[starts], list(b"\r\n"))
+        if not self.path.endswith(_JSON_SUFFIXES):
+            quotes_before = np.searchsorted(np.flatnonzero(data == ord('"')), starts)
+            starts_row &= quotes_before % 2 == 0
+        return np.append(np.flatnonzero(starts_row), len(starts)) + 1
+
+    @cached_property
     def message_starts(self) -> list[int]:
         return [0, *(found.start() + 1 for found in re.finditer(rb"\nFrom \S+ .*\d\d:\d\d", self.data))]
 
@@ -160,7 +170,7 @@ class _Document:
         key = records.key_of(self.record)
         line, _ = place_after(self._first_line, 0)
         if line:
-            return line, line if file.path.endswith(_ONE_LINE_RECORDS) else line + len(self._lines) - 1
+            return line, line if file.path.endswith(_JSON_SUFFIXES) else line + len(self._lines) - 1
         if self._body.unit == "line":  # of format 1, which has no places
             line = int(key.rpartition(":")[2])
             return line, line
@@ -170,9 +180,11 @@ class _Document:
         if number := re.search(r"#(\d+)$", key):
             starts = [*file.message_starts[int(number[1]) - 1 :][:2], len(file.data), len(file.data)]
             return file.line_at(starts[0]), file.line_at(starts[1] - 1)
-        if not label_of(records, self.record) and lines >= len(records):
-            return self.record + 1, self.record + 1 + lines - len(records)  # every other record takes a line at least
-        return 1, lines
+        if label_of(records, self.record) or len(file.row_lines) <= len(records):
+            return 1, lines
+        others = len(file.row_lines) - 1 - len(records)  # rows that are no record; a single one is the header
+        first, last = self.record + (others == 1), self.record + others
+        return file.row_lines.item(first), file.row_lines.item(last + 1) - 1
 
 
 def _patterns(match: Match) -> Iterator[re.Pattern[bytes]]:

@@ -108,9 +108,10 @@ def test_sparse_dots(chance):
 def test_strings(chance):
     pick = random.Random(int(chance.integers(1 << 30)))
     pieces = ["a", "Bc", "x" * 17, "x" * 70, "7", " ", " ", "  \n", "'", "'s", "'ll", "-", ". "]
-    data = "".join(pick.choices([*pieces, "é", "\0"], k=pick.randrange(900))).encode()
+    data = "".join(pick.choices([*pieces, "é", "Ü", "DE", "\0"], k=pick.randrange(900))).encode()
     agreed(lambda: strings.split_chunks(data))
     agreed(lambda: strings.split_chunks(data, keeps_case=True))
+    agreed(lambda: strings.humped_chunks(data))
 
     def numbered():
         index = strings.WordNumbers()

@@ -115,7 +115,8 @@ def test_stemming_and_stop_words(build):
 def test_a_family_is_found_where_its_forms_do_not_start_alike(build, small_shards):
     filler = ["nichts " * 60] * 3
     german = build("corpus", ["das Haus", *filler, "die Häuser", "der Hausmeister"], stem="german")
-    assert set(keys(german.query("haus"))) == set(keys(german.query("häuser"))) == {"1", "5"}
+    assert set(keys(german.query("haus"))) == set(keys(german.query("häuser"))) == {"1", "5", "6"}
+    assert keys(german.query("haus")) == ["1", "5", "6"]  # the word, another form, a compound
     assert keys(german.query('"häuser"')) == ["5"]
     english = build("corpus", ["dying stars", "they die", "a diet", "happy", "happiness"], stem="english")
     assert set(keys(english.query("dies"))) == {"1", "2"}

@@ -155,6 +155,7 @@ INLINE void keep_followed(Output *candidates, const u32 *other, i64 count, i64 d
     X(plain_numbers, "rw", 0)      \
     X(radix_sort, "w", 0)          \
     X(split_chunks, "ri", 3)       \
+    X(humped_chunks, "r", 1)       \
     X(number_words, "rwwwwwi", 0)  \
     X(split_cells, "riii", 3)      \
     X(best_windows, "rrrrrrri", 1) \

@@ -170,6 +170,39 @@ finish:
     return status;
 }
 
+INLINE int is_capital(u8 c) { return (u8)(c - 'A') < 26; }
+INLINE int is_small(u8 c) { return (u8)(c - 'a') < 26; }
+INLINE int is_in_word(u8 c) { return is_alnum(c) | (c >> 7); }
+
+/* Whether the second of four bytes starts a part of a name. It has no branch, so that many are tried at once. */
+INLINE u8 is_hump(const u8 *at) {
+    u8 is_latin_capital = (at[1] == 0xC3) & ((u8)(at[2] - 0x80) < 0x1F);
+    u8 ends_capitals = is_capital(at[0]) & is_small(at[2]) & is_small(at[3]);
+    u8 follows_other = is_in_word(at[0]) & !is_capital(at[0]);
+    return (is_capital(at[1]) & (follows_other | ends_capitals)) | (is_latin_capital & is_small(at[0]));
+}
+
+CLONES("avx2") KERNEL(humped_chunks) {
+    enum { BLOCK = 128 };
+    ARRAY(const u8, text, 0);
+    Output *chunks = &call->output[0];
+    i64 end = 0; /* of the last chunk */
+    for (i64 base = 0; base < text_count; base += BLOCK) {
+        u8 padded[BLOCK + 3], humps[BLOCK], any = 0;
+        const u8 *block = text + base;
+        if (text_count - base < BLOCK + 3) block = memcpy(memset(padded, 0, BLOCK + 3), block, text_count - base);
+        for (int i = 0; i < BLOCK; i++) any |= humps[i] = is_hump(block + i);
+        for (int i = 0; any && i < BLOCK; i++) {
+            if (!humps[i] || base + i < end) continue;
+            i64 start = end = base + i;
+            while (start && is_in_word(text[start - 1])) start--;
+            while (end < text_count && is_in_word(text[end])) end++;
+            if (!append(chunks, text + start, end - start) || !append(chunks, "", 1)) return NO_MEMORY;
+        }
+    }
+    return DONE;
+}
+
 /* A table that lives in the caller's arrays from call to call. They must have room for every string to be new. */
 KERNEL(number_words) {
     enum { AHEAD = 32 };

@@ -12,6 +12,7 @@ from vsatool import kernels
 from vsatool.core.arrays import Floats, Ints, Numbering
 
 _CHUNK = rb"[a-zA-Z0-9'\x80-\xff]+(?:\+\+|#(?![a-zA-Z0-9]))?"
+_HUMP = rb"[a-z0-9\x80-\xff][A-Z]|[A-Z]{2}[a-z]{2}|[a-z]\xc3[\x80-\x9e]"
 _WORDS_IN_A_SLOT = 4  # the size of strings.c's Slot, in 64-bit words
 
 _PLAIN_NUMBER = r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?"
@@ -35,6 +36,14 @@ def split_chunks(texts: bytes, keeps_case: bool = False) -> tuple[Ints, Ints, by
             ids.append(numbers.setdefault(chunk, len(numbers)))
         starts.append(len(ids))
     return np.array(ids, np.int32), np.array(starts, np.int64), b"\0".join([*numbers, b""])
+
+
+def humped_chunks(text: bytes) -> bytes:
+    """The runs of letters, digits and bytes beyond ASCII that may hold camelCase, each with a NUL after it."""
+    if kernels.native:
+        return kernels.native.humped_chunks(text)[0]
+    chunks = re.findall(rb"[a-zA-Z0-9\x80-\xff]+", text)
+    return b"\0".join([*filter(re.compile(_HUMP).search, chunks), b""])
 
 
 class WordNumbers:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
@@ -55,7 +55,7 @@ class TextQuery:
         self.fields = fields
         self.is_plain = plain_words(tree) is not None  # so any record with a score matches, and no filter is needed
         are_all = len(fields) == len(records.names.with_words)
-        self.search = WordSearch(fields, records.segments, are_all)
+        self.search = WordSearch(fields, records.segments, are_all, partial(_text_in, records))
         stop_words = records.analyzer.stop_words
         keeps_spellings = records.layout.keeps_spellings
         spellings = Spellings(self.search, stop_words)
@@ -65,7 +65,7 @@ class TextQuery:
             from vsatool.records.verbatim import CellTerms  # which a corpus's plain queries need not wait for
 
             as_verbatim = CellTerms(records, self.search, spellings).as_verbatim
-        respells = is_exact and keeps_spellings
+        respells = is_exact and keeps_spellings and records.has_source
         rewritten = rewrite(tree, stop_words, stands_alone, as_verbatim, spellings if respells else None)
         self.search.other_form = rewritten.other_form
         self.tree = rewritten.tree
@@ -202,7 +202,7 @@ class TextQuery:
             if isinstance(typed, Verbatim):
                 settled.add(typed)
                 yield from self._notes_on_verbatim(typed)
-            elif typed and (choice.is_respelt or self._files.name_in(typed)):
+            elif choice.is_respelt or (typed and self._files.name_in(typed)):
                 settled.update(choice.options)
             elif typed and (characters := _run_of_characters(typed)):
                 settled.update(choice.options)
@@ -255,6 +255,12 @@ class TextQuery:
             return by_words(segment) | self._files.passes(name, segment)
 
         return passes
+
+
+def _text_in(records: Records, field: TextField, segment: int, number: int) -> str:
+    if records.body and field.codes is None:
+        return records.body.source.text(records.segments.offsets[segment] + number)
+    return records.fields.cells[field.name].distinct(segment)[number]
 
 
 def _run_of_characters(typed: Term | Compound) -> Phrase | None:

@@ -1,7 +1,7 @@
 """Making one segment's word index and text vectors. They need nothing from any other segment."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import compress
 from typing import TYPE_CHECKING, NamedTuple
@@ -10,6 +10,7 @@ import numpy as np
 
 from vsatool.analysis.terms import Analyzer, is_stop
 from vsatool.analysis.tokens import Tokens
+from vsatool.analysis.word_parts import part_entries
 from vsatool.core.arrays import Bools, Floats, Ints, Numbering, Vectors, batches
 from vsatool.kernels.postings import invert
 from vsatool.kernels.strings import WordNumbers
@@ -70,6 +71,11 @@ def index_words(
         sections[f"{name}.lengths"] = tallied.lengths
         sections[f"{name}.norms"] = np.sqrt(tallied.squares).astype(np.float32)
     return IndexedWords(sections, terms)
+
+
+def index_parts(name: str, texts: Sequence[bytes]) -> Sections:
+    """Lists the parts of the words in camelCase, which only the texts show, as tokens have no capitals."""
+    return {f"{name}.parts": sort_terms(part_entries(texts)).data}
 
 
 def weighted_terms(tokens: Tokens, analyzer: Analyzer, multiplicity: Ints) -> WeightedTerms:

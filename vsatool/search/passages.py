@@ -23,9 +23,11 @@ from vsatool.kernels.snippets import (
 )
 from vsatool.query.tree import AnyOf, Clauses, Node, Term
 from vsatool.search.query_terms import fitting
+from vsatool.search.word_search import Relatives
 
 if TYPE_CHECKING:
     from vsatool.analysis.terms import Analyzer
+    from vsatool.core.arrays import Ints
     from vsatool.search.word_index import Group, WordIndex
     from vsatool.search.word_search import WordSearch
 
@@ -162,8 +164,14 @@ class CellHighlighter(Struct, frozen=True):
         spans = locate_words(cell.encode(), range(len(words)), tokenizer.find_words).spans.tolist()
         highlights = []
         for term in terms:
-            places = [np.flatnonzero(fitting(word, words, self.analyzer, term.is_exact)) for word in term.words]
+            places = self._places(term, words)
             for first in phrase_starts(places).tolist():
                 last = first + len(places) - 1
                 highlights.append((spans[first][0], spans[last][1]))
         return sorted(highlights)
+
+    def _places(self, term: Term, words: list[str]) -> list[Ints]:
+        """Where each of a term's words stands among a cell's."""
+        if isinstance(term, Relatives):
+            return [np.flatnonzero([word in term.forms for word in words])]
+        return [np.flatnonzero(fitting(word, words, self.analyzer, term.is_exact)) for word in term.words]

@@ -24,15 +24,18 @@ from vsatool.query.tree import (
     Verbatim,
     Word,
 )
-from vsatool.search.word_search import WordSearch
+from vsatool.search.word_search import Relatives, WordSearch, Written
 
 # What a near miss counts for, where the thing that was typed counts 1.
 OTHER_FORM = 0.7  # "storms" for `storm`
 APART = 0.7  # "ray" and "x" for `x-ray`
+UNMARKED = 0.2  # "urgent" for `#urgent`
 LETTERS_APART = 0.3  # in scripts without spaces
 LAST_RESORT = 0.01  # any of those, if nothing else was asked: such hits then follow all the others
 OTHER_SPELLING = 0.7  # "wifi" for `Wi-Fi`
 OTHER_SPELLING_ALONE = 0.1  # if nothing else was asked: after what was typed, and before its pieces apart
+RELATIVE = 0.5  # "parseInvoice" for `invoice`
+RELATIVE_ALONE = 0.002  # if nothing else was asked: after the word in all its forms
 
 _TYPED = Term | Compound  # the nodes that were typed as one thing
 
@@ -41,6 +44,9 @@ AsVerbatim = Callable[[Term | Compound], Node | None]
 
 _LONGEST_CUT = 30  # characters, of a word that is tried as two
 _LONGEST_INITIALS = 8
+_MOST_WORDS_READ = 1 << 20  # to tell May from may; some 10 ms
+_ALSO_NAMES = {"May", "Will", "US", "WHO"}  # stop words that count even where a sentence starts
+_LONGEST_NAME = 3  # in words; a longer query with no small word is a heading, whose capitals say nothing
 _VERSION = re.compile(r"v?(?P<number>[0-9]+)")
 
 
@@ -70,9 +76,13 @@ def rewrite(
     """`stands_alone` says that the query has no other part to rank by."""
     if as_verbatim:
         tree = _with_verbatim(tree, as_verbatim, stop_words)
+    if spellings:
+        tree = _with_names(tree, spellings)
     is_one_word = stands_alone and _count_wanted(tree, stop_words) == 1
     tree = _without_stop_words(tree, stop_words)
     tree = _spelt_out(tree, stop_words, spellings, is_one_word)
+    if spellings:
+        tree = _with_relatives(tree, spellings, is_one_word)
 
     wanted = choices_in(tree, with_excluded=False)
     weights: dict[Term, float] = defaultdict(float)
@@ -134,7 +144,23 @@ def _with_verbatim(node: Node, as_verbatim: AsVerbatim, stop_words: frozenset[st
     return replace(others, optional=tuple(optional))
 
 
-# Pass 2: stop words
+# Pass 2: what the text must have as it was typed
+
+
+def _with_names(node: Node, spellings: "Spellings") -> Node:
+    """Keeps the May of `invoice May` from being dropped, and makes `+#urgent` or `-#urgent` mean the tag alone."""
+    if not isinstance(node, Clauses):
+        return node
+
+    def marked(nodes: tuple[Node, ...]) -> tuple[Node, ...]:
+        return tuple(spellings.marked(child) or _with_names(child, spellings) for child in nodes)
+
+    optional = [_with_names(child, spellings) for child in node.optional]
+    optional += spellings.names_among(node.optional)
+    return Clauses(marked(node.required), tuple(optional), marked(node.excluded))
+
+
+# Pass 3: stop words
 
 
 def _without_stop_words(node: Node, stop_words: frozenset[str]) -> Node:
@@ -147,14 +173,19 @@ def _without_stop_words(node: Node, stop_words: frozenset[str]) -> Node:
     kept = [child for child in node.optional if not _is_stop_word(child, stop_words)]
     if len(kept) == len(node.optional):
         return node
-    if kept or node.required:
+    if node.required or not all(_is_a_name(child, stop_words) for child in kept):
         return replace(node, optional=(*kept, *_with_capitals(node.optional, stop_words)))
     words = [child for child in node.optional if isinstance(child, Word)]
     terms: list[Weighted] = [(words[0], 1)]
     if len(words) > 1:
         terms = [(word, LAST_RESORT) for word in words]
         terms.append((_together(words), 1 - LAST_RESORT))
-    return replace(node, optional=(_choice_of(terms),))
+    return replace(node, optional=(_choice_of(terms), *kept))
+
+
+def _is_a_name(node: Node, stop_words: frozenset[str]) -> bool:
+    """Whether the last pass made this of a stop word."""
+    return isinstance(node, Phrase) and not node.typed and node.words[0].text in stop_words
 
 
 def _with_capitals(nodes: Sequence[Node], stop_words: frozenset[str]) -> Iterator[Choice]:
@@ -166,7 +197,7 @@ def _with_capitals(nodes: Sequence[Node], stop_words: frozenset[str]) -> Iterato
                 yield _choice_of([(_together([first, second]), 1.0)])
 
 
-# Pass 3: the pieces of compounds, and other spellings
+# Pass 4: the pieces of compounds, and other spellings
 
 
 def _spelt_out(node: Node, stop_words: frozenset[str], spellings: "Spellings | None", is_one_word: bool) -> Node:
@@ -174,6 +205,10 @@ def _spelt_out(node: Node, stop_words: frozenset[str], spellings: "Spellings | N
     if not isinstance(node, _TYPED):
         return _with_children(node, _spelt_out, stop_words, spellings, is_one_word)
     terms = _compound_terms(node.options, stop_words, is_one_word) if isinstance(node, Compound) else [(node, 1.0)]
+    marked = spellings.marked(node) if spellings else None
+    if marked:
+        unmarked = LAST_RESORT if is_one_word else UNMARKED
+        terms = [(marked, 1), *((term, unmarked * weight) for term, weight in terms)]
     others = spellings.of(node) if spellings and not isinstance(node, Verbatim) else []
     for other in others:
         terms.append((other, OTHER_SPELLING_ALONE if is_one_word else OTHER_SPELLING))
@@ -210,9 +245,38 @@ def _as_searched(term: Term) -> Term:
     """The term without how it was typed, so that `IT`, `it` and `it,` count as one."""
     if isinstance(term, Word):
         return Word(term.text, term.column)
-    if isinstance(term, Pattern | Verbatim):
+    if isinstance(term, Pattern | Verbatim | Written):
         return term
     return Phrase(term.words, term.column, term.is_exact)
+
+
+# Pass 5: relatives
+
+
+def _with_relatives(node: Node, spellings: "Spellings", is_one_word: bool) -> Node:
+    """Lets each word that is wanted stand for its relatives too. `-java` does not exclude JavaScript."""
+    if isinstance(node, Clauses):
+        wanted = _with_children(replace(node, excluded=()), _with_relatives, spellings, is_one_word)
+        optional = (*wanted.optional, *_shared_relatives(wanted.optional))
+        return replace(wanted, optional=optional, excluded=node.excluded)
+    if not isinstance(node, Choice):
+        return _with_children(node, _with_relatives, spellings, is_one_word)
+    for term, weight in zip(node.options, node.weights, strict=True):
+        if relatives := spellings.relatives(term):
+            share = RELATIVE_ALONE if is_one_word and spellings.is_held(term) else RELATIVE
+            weights = (*node.weights, share * weight)
+            node = Choice((*node.options, relatives), weights, node.typed, is_respelt=True)
+    return node
+
+
+def _shared_relatives(nodes: Sequence[Node]) -> Iterator[Choice]:
+    """A word that holds two neighbours of the query, as parseInvoice does for `parse invoice`, is what was meant."""
+    last_options = [node.options[-1] for node in nodes if isinstance(node, Choice)]
+    for first, second in pairwise(last_options):
+        if isinstance(first, Relatives) and isinstance(second, Relatives) and first.text != second.text:
+            shared = tuple(sorted(set(first.forms) & set(second.forms)))
+            if shared:
+                yield Choice((replace(first, forms=shared),), (1.0,), is_respelt=True)
 
 
 class Spellings:
@@ -221,12 +285,73 @@ class Spellings:
     def __init__(self, search: WordSearch, stop_words: frozenset[str]) -> None:
         self._search = search
         self._stop_words = stop_words
+        self.is_held = search.is_held
 
     def of(self, typed: Term | Compound) -> list[Term]:
         """The other spellings that some record holds."""
         return list(filter(self._search.is_held, dict.fromkeys(self._candidates(typed))))
 
+    def relatives(self, term: Term) -> Relatives | None:
+        """A column that is named and has the word is not searched for them: `status:paid` is not NotPaid."""
+        if not isinstance(term, Word) or term.text in self._stop_words:
+            return None
+        forms: set[str] = set()
+        for field in self._search.fields_for(term):
+            if not (term.column and field.codes and self.is_held(term)):
+                forms |= field.index.relatives(term.text)
+        if not forms:
+            return None
+        relatives = Relatives(term.text, term.column, forms=tuple(sorted(forms)))
+        return relatives if self.is_held(relatives) else None
+
+    def marked(self, node: Node) -> Written | None:
+        """`#urgent` or `@robin`, if some record has it so."""
+        term = node.as_phrase() if isinstance(node, Compound) else node
+        if not isinstance(term, Word | Phrase) or isinstance(term, Verbatim | Written):
+            return None
+        if "#" not in term.typed and "@" not in term.typed:
+            return None
+        from vsatool.analysis.written import marked_pattern  # which most queries need not wait for
+
+        pattern = marked_pattern(term.typed)
+        if pattern is None:
+            return None
+        written = Written(tuple(map(_as_searched, term.words)), term.column, pattern=pattern)
+        return written if self.is_held(written) else None
+
+    def names_among(self, nodes: Sequence[Node]) -> Iterator[Term]:
+        """What some bare words hold that the later passes would miss: names such as May, and numbers such as 12 500."""
+        words = [node for node in nodes if isinstance(node, Word) and node.column is None]
+        is_a_heading = len(words) > _LONGEST_NAME and not any(_as_typed(word).islower() for word in words)
+        for before, word in pairwise([None, *nodes]):
+            if not isinstance(word, Word) or word.column:
+                continue
+            if isinstance(before, Word) and before.text.isdecimal():
+                yield from filter(self.is_held, _other_numbers(f"{_as_typed(before)} {_as_typed(word)}", None))
+            if word.typed and word.text in self._stop_words:
+                opens = not isinstance(before, _TYPED) or before.typed.endswith((".", "?", "!"))
+                name = self.marked(word) or self._as_name(word, may_be_chance=opens or is_a_heading)
+                yield from [name] if name else []
+
+    def _as_name(self, word: Word, may_be_chance: bool) -> Term | None:
+        """A stop word with capitals, if some record has it so. `may_be_chance` says that any word would have them."""
+        name = re.sub(r"^\W+|\W+$|['’]s$", "", word.typed)
+        is_known = name in _ALSO_NAMES
+        if not is_known and (may_be_chance or name.islower() or len(name) < 2 or not name.isalpha()):
+            return None
+        in_any_case = Phrase((Word(word.text),))
+        holders = self._search.in_fields(in_any_case)
+        to_read = sum(held.groups[0].document_frequency * held.field.index.mean_length for held in holders)
+        if to_read > _MOST_WORDS_READ:
+            return in_any_case if is_known else None
+        from vsatool.analysis.written import cased_pattern
+
+        written = Written(in_any_case.words, pattern=cased_pattern(name, is_known or name.isupper()))
+        return written if self.is_held(written) else None
+
     def _candidates(self, typed: Term | Compound) -> Iterator[Term]:
+        if isinstance(typed, Word | Compound):
+            yield from self._numbers_and_parts(typed)
         if isinstance(typed, Compound):
             yield from self._run_together(typed.options)
             yield from _other_versions(typed.as_phrase())
@@ -237,6 +362,19 @@ class Spellings:
             yield from self._as_initials(typed)
         elif isinstance(typed, Capitals):
             yield from self._as_initials(typed)
+
+    def _numbers_and_parts(self, typed: Word | Compound) -> Iterator[Term]:
+        """12,500 for `12500` and the reverse, and parse_invoice_total for `parseInvoiceTotal`."""
+        text = _as_typed(typed)
+        column = typed.column if isinstance(typed, Word) else None
+        if any(map(str.isdecimal, text)):
+            yield from _other_numbers(text, column)
+        if text.isalnum() and any(map(str.isupper, text[1:])) and not text.isupper():
+            from vsatool.analysis.word_parts import parts_of
+
+            parts = parts_of(text)
+            if len(parts) > 1 and not any(map(str.isdecimal, parts)):
+                yield Phrase(tuple(map(Word, parts)), column, is_exact=False)
 
     def _run_together(self, pieces: Sequence[Word | Pattern]) -> Iterator[Term]:
         """The pieces as one word; but 3.11 is not 311, and U.S. is not "us"."""
@@ -249,7 +387,7 @@ class Spellings:
         if joins_digits or joined in self._stop_words:
             return
         if isinstance(last, Pattern):
-            yield Pattern(joined, typed=joined.removesuffix(last.text) + last.typed)
+            yield replace(last, text=joined, typed=joined.removesuffix(last.text) + last.typed)
         else:
             yield Word(joined)
 
@@ -275,6 +413,18 @@ class Spellings:
         in_any_form = Word(tail, column)
         halves: tuple[Term, Term] = (as_written, in_any_form) if len(head) > len(tail) else (in_any_form, as_written)
         return all(map(self._search.in_fields, halves))
+
+
+def _as_typed(typed: Word | Compound) -> str:
+    return typed.typed if isinstance(typed, Compound) else typed.typed or typed.text
+
+
+def _other_numbers(typed: str, column: str | None) -> Iterator[Written]:
+    from vsatool.analysis.written import number_spellings
+
+    for words, pattern in number_spellings(typed):
+        if words != re.findall(r"\d+", typed):
+            yield Written(tuple(map(Word, words)), column, pattern=pattern)
 
 
 def _are_digits(first: str, second: str) -> bool:

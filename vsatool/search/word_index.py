@@ -5,12 +5,16 @@ decides, such as a word's IDF, is summed here when it is asked for.
 
 Words are indexed as they are written. Nearly every form of a word starts as its term does, and so lies near it in a
 sorted dictionary. Each segment lists the few that do not, such as "dying" for "die", as *aliases*.
+
+A word's *relatives* are no forms of it, but hold it as a part, as parseInvoice and Hausratversicherung do, or spell it
+otherwise, as Krüger does Krueger. Each stays one word at one position, so counts and phrases know nothing of this.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
-from itertools import chain, filterfalse
+from itertools import chain, filterfalse, product
 from threading import Lock
 
 import numpy as np
@@ -36,6 +40,12 @@ _IMPACTS_KEPT = 1 << 22  # at 12 bytes each
 _COST_OF_AN_ENTRY = 64  # in impacts
 
 _SHORT_TERM = 3
+
+_SPELT_OUT = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "å": "aa", "ø": "oe"})
+_DIGRAPHS = ("aa", "ae", "oe", "ue")
+_MOST_DIGRAPHS = 4  # that are tried both ways, in one word
+# The Snowball languages that write a compound as one word.
+_COMPOUNDING = {"danish", "dutch", "dutch_porter", "estonian", "finnish", "german", "hungarian", "norwegian", "swedish"}
 
 
 def idf(document_frequency: Ints | int, documents: int) -> Floats:
@@ -121,6 +131,7 @@ class WordIndex:
         self._name = name
         self._forms = lru_cache(_GROUPS_KEPT)(self._find_forms)
         self.family = lru_cache(_GROUPS_KEPT)(self._find_family)  # a word in all its forms
+        self.relatives = lru_cache(_GROUPS_KEPT)(self._find_relatives)
         self._some_of_family = lru_cache(_GROUPS_KEPT)(self._find_some_of_family)
         # A batch's common words come again and again. The bound is on size, since one may be in every document.
         recent: LRUCache = LRUCache(_IMPACTS_KEPT, lambda impacts: len(impacts.documents) + _COST_OF_AN_ENTRY)
@@ -169,6 +180,10 @@ class WordIndex:
         """The words that pass, in any segment."""
         return {word for dictionary in self._dictionaries for word in dictionary.sieved(sieve)[1]}
 
+    def spans_of(self, words: Sequence[str]) -> list[list[int]]:
+        """The spans of just these words. How many texts hold them is for the caller to count."""
+        return self._group_of(words).spans
+
     def frequency_of(self, word: str) -> int:
         """How many records hold the word's term, in the segments that have this form. It reads no postings."""
         term_ids, _ = self._all_dictionaries.find([word], [])
@@ -198,6 +213,36 @@ class WordIndex:
         if word in self.analyzer.stop_words:
             return [[word]]
         return family_of(word, self.analyzer, self._all_dictionaries, self._aliases)
+
+    def _find_relatives(self, word: str) -> frozenset[str]:
+        relatives = frozenset((*self._names_with(word), *self._respellings(word)))
+        if self.analyzer.stem in _COMPOUNDING:
+            from vsatool.search.compounds import compounds_with  # which other languages need not wait for
+
+            relatives = relatives.union(compounds_with(word, self))
+        return relatives.difference([word], *self._forms(word))
+
+    def _names_with(self, word: str) -> Iterator[str]:
+        """The words in camelCase that have some form of this one as a part."""
+        term_of = self.analyzer.term
+        for start in starts_of_forms(word, self.analyzer):
+            for entry in self._parts_of_names.words_starting_with(start):
+                part, _, name = entry.partition(" ")
+                if term_of(part) == term_of(word):
+                    yield name
+
+    def _respellings(self, word: str) -> Iterator[str]:
+        """The words that equal this one once ü is ue, å is aa and so on. So "poet" finds "pöt", but never "pot"."""
+        spelt_out = word.translate(_SPELT_OUT)
+        if not any(map(spelt_out.__contains__, _DIGRAPHS)):
+            return
+        term_of = self.analyzer.term
+        pieces = re.split(f"({'|'.join(_DIGRAPHS)})", spelt_out, maxsplit=_MOST_DIGRAPHS)
+        ways = [(piece, piece[0]) if piece in _DIGRAPHS else (piece,) for piece in pieces]
+        for spelling in map("".join, product(*ways)):
+            for form in chain.from_iterable(self._forms(spelling)):  # a family takes no notice of accents
+                if term_of(form.translate(_SPELT_OUT)) == term_of(spelt_out):
+                    yield form
 
     def _find_family(self, word: str) -> Group:
         """Where the forms have several terms, the family is as rare as the commonest."""
@@ -274,6 +319,11 @@ class WordIndex:
         return TermDictionaries(self._parts("aliases", np.uint8))
 
     @cached_property
+    def _parts_of_names(self) -> TermDictionaries:
+        """`part word` for the words in camelCase. An older store has none."""
+        return TermDictionaries(self._parts("parts", np.uint8))
+
+    @cached_property
     def _frequencies(self) -> list[Ints]:
         name = f"{self._name}.frequencies"
         sizes = [len(dictionary) for dictionary in self._dictionaries]
@@ -326,6 +376,12 @@ class TextField(Struct, frozen=True):
 def _family_prefix(term: str) -> str:
     """A stemmer often changes the last letter, as in "happi". A short stem keeps it, or it would fit too many words."""
     return term if len(term) <= _SHORT_TERM else term[:-1]
+
+
+def starts_of_forms(word: str, analyzer: Analyzer) -> list[str]:
+    """What the word and nearly all its forms start with."""
+    start = _family_prefix(analyzer.term(word))
+    return [start] if word.startswith(start) else [start, word]
 
 
 def _alias(term: str, word: str) -> str:

@@ -1,7 +1,8 @@
 """The terms of a query, as filters and as a scorer."""
 
+import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import chain
 
 import numpy as np
@@ -18,6 +19,32 @@ from vsatool.search.scorers import Filter, Ranking, Scorer, Scores, Segments
 from vsatool.search.word_index import K1, Group, TextField, WordIndex
 
 _MOST_IMPACTS = 1 << 22  # that one query may hold at once
+
+
+ReadText = Callable[[TextField, int, int], str]  # from a field, a segment and a text's number there
+
+
+class Written(Phrase, frozen=True):
+    """Holds where the text itself fits `pattern`, as for #urgent. The index says which texts are worth reading."""
+
+    pattern: str = ""
+
+
+class Relatives(Word, frozen=True):
+    """Stands for the relatives of the word `text`, and not for that word."""
+
+    forms: tuple[str, ...] = ()
+
+    def group_in(self, field: TextField) -> Group:
+        """They are as rare as the records that hold them or the word, and so never count for more than it does."""
+        index = field.index
+        group = index.group(index.spans_of(self.forms), 0)
+        segments = range(len(index.postings))
+        records = sum(field.records_with(segment, index.occurrences(segment, [group])) for segment in segments)
+        if not records:
+            return group
+        records += index.family(self.text).document_frequency
+        return index.group(group.spans, min(records, index.totals.documents))
 
 
 class FieldTerm(Struct, frozen=True):
@@ -37,6 +64,22 @@ class FieldTerm(Struct, frozen=True):
         if len(self.groups) == 1:
             return self.field.index.occurrences(segment, self.groups)
         return self.field.index.phrase_occurrences(segment, self.groups)
+
+    @property
+    def is_one_group(self) -> bool:
+        """Whether the postings of one group say all about the term."""
+        return len(self.groups) == 1
+
+
+class _WrittenTerm(FieldTerm, frozen=True):
+    by_segment: list[Occurrences]
+
+    def occurrences(self, segment: int) -> Occurrences:
+        return self.by_segment[segment]
+
+    @property
+    def is_one_group(self) -> bool:
+        return False
 
 
 class Share(Struct, frozen=True):
@@ -72,7 +115,7 @@ class _TermsInField(Struct, frozen=True):
     @property
     def are_words_of_records(self) -> bool:
         """Whether the index's own impacts serve: there is no phrase, and each record has a text of its own."""
-        return self.field.codes is None and len(self.members[0].groups) == 1
+        return self.field.codes is None and self.members[0].is_one_group
 
     def summed_impacts(self, segments: Segments) -> Impacts:
         """`scores`, for all segments and without the zeros."""
@@ -88,10 +131,13 @@ class _TermsInField(Struct, frozen=True):
 class WordSearch:
     """A term with no column is looked for in every field whose weight is above 0."""
 
-    def __init__(self, fields: Sequence[TextField], segments: Segments, are_all: bool = True) -> None:
-        """`are_all` says that the store has words in no other field."""
+    def __init__(
+        self, fields: Sequence[TextField], segments: Segments, are_all: bool = True, read: ReadText | None = None
+    ) -> None:
+        """`are_all` says that the store has words in no other field. Only a `Written` term needs `read`."""
         self.other_form = 1.0  # what a word's other forms count for
         self._are_all = are_all
+        self._read = read
         self._fields = fields
         self._segments = segments
         self._in_fields: dict[Term, list[FieldTerm]] = {}
@@ -105,9 +151,29 @@ class WordSearch:
     def in_fields(self, term: Term) -> list[FieldTerm]:
         """The term in each field that may hold it."""
         if term not in self._in_fields:
-            candidates = [FieldTerm(term, field, expand(term, field)) for field in self.fields_for(term)]
+            candidates = [self._in_field(term, field) for field in self.fields_for(term)]
             self._in_fields[term] = [candidate for candidate in candidates if candidate.idf]
         return self._in_fields[term]
+
+    def _in_field(self, term: Term, field: TextField) -> FieldTerm:
+        if isinstance(term, Relatives):
+            return FieldTerm(term, field, [term.group_in(field)])
+        by_words = FieldTerm(term, field, expand(term, field))
+        if not (isinstance(term, Written) and by_words.idf):
+            return by_words
+        by_segment = [self._as_written(by_words, term.pattern, segment) for segment in self._segments]
+        groups = by_words.groups
+        if len(groups) == 1:  # May is rarer than may
+            records = sum(field.records_with(segment, found) for segment, found in enumerate(by_segment))
+            groups = [field.index.group(groups[0].spans, records)]
+        return _WrittenTerm(term, field, groups, by_segment)
+
+    def _as_written(self, by_words: FieldTerm, pattern: str, segment: int) -> Occurrences:
+        assert self._read
+        candidates = by_words.occurrences(segment)
+        texts = (self._read(by_words.field, segment, text) for text in candidates.document.tolist())
+        counts = np.array([len(re.findall(pattern, text)) for text in texts], np.int32)
+        return Occurrences(*(column[counts > 0] for column in candidates._replace(count=counts)))
 
     def is_held(self, term: Term) -> bool:
         """Whether some record holds the term. For a phrase, it is not enough that the store has each of its words."""
@@ -240,7 +306,7 @@ class WordSearch:
         for term, times in terms.items():
             idf = self.idf(term)
             for sought in self.in_fields(term):
-                phrase = term if len(sought.groups) > 1 else None
+                phrase = None if sought.is_one_group else term
                 for member, share in self._by_form(sought):
                     weighted[sought.field.index, phrase].append((member, share * times * idf * sought.field.weight))
         batches = []
@@ -260,7 +326,7 @@ class WordSearch:
 
     def _by_form(self, sought: FieldTerm) -> list[tuple[FieldTerm, float]]:
         """A word's weight, shared between its whole family and the form that was typed."""
-        if not isinstance(sought.term, Word) or self.other_form == 1:
+        if not isinstance(sought.term, Word) or isinstance(sought.term, Relatives) or self.other_form == 1:
             return [(sought, 1)]
         typed = sought.field.index.in_this_form(sought.term.text)
         if typed.spans == sought.groups[0].spans:

@@ -26,6 +26,7 @@ from vsatool.words.measures import WordScores
 
 GAP = "_"
 _WRITTEN_GAP = re.compile(r"(?<!\w)_+(?!\w)")  # underscores that are part of no word
+_MARK_WITHIN = re.compile(r"(?<=\w)[-_./&](?=\w)")
 
 
 class LookedUp(Struct, frozen=True):
@@ -116,7 +117,7 @@ class WordModel(ABC):
         for text in texts:
             terms += [Term(text, 1)] if plain else self._terms(text)
         text = " ".join(texts)
-        notes = [] if plain else self._notes_on_underscores(terms)
+        notes = [] if plain else self._notes_on_pieces(terms)
         if any(term.sign < 0 for term in terms):
             return self._hits(self._signed_weights(text, terms), options, notes)
         words = [word for term in terms for word in self.lookup(term.text)]
@@ -172,14 +173,21 @@ class WordModel(ABC):
         hits.notes = tuple(map(Message, dict.fromkeys(notes)))
         return hits
 
-    def _notes_on_underscores(self, terms: Sequence[Term]) -> list[str]:
-        """`file_name` looks like one word, and is one only where the store has that very key."""
+    def _notes_on_pieces(self, terms: Sequence[Term]) -> list[str]:
+        """`file_name`, `e-mail` and `U.S.` look like one word, and are one only where the store has that very key."""
         pieces = [piece for term in terms if not self.is_key(term.text) for piece in term.text.split()]
         notes = []
         for piece in dict.fromkeys(pieces):
             words = [word.word for word in self.lookup(piece)]
-            if "_" in piece and len(words) > 1:
-                notes.append(f"_ only parts words, so {shown(piece)} was read as {shown(' '.join(words))}")
+            mark = _MARK_WITHIN.search(piece)
+            if mark and len(words) > 1:
+                from vsatool.analysis.stop_words import ENGLISH  # U.S. is not "us"
+
+                joined = "".join(words)
+                is_a_word = joined.isalpha() and joined not in ENGLISH and self.vocabulary.id(joined) is not None
+                hint = f"; try {joined}" if is_a_word else ""
+                reading = shown(" ".join(words))
+                notes.append(f"{mark[0]} only parts words, so {shown(piece)} was read as {reading}{hint}")
         return notes
 
     def _hits(self, priming: Mapping[int, int], options: Options, notes: list[str]) -> Hits:

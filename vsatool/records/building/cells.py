@@ -27,7 +27,7 @@ from vsatool.core.errors import VsaError, setting, shown
 from vsatool.query.conditions import ColumnNames
 from vsatool.readers.batching import ReadyPart
 from vsatool.records.building.file_fields import FieldsBatch, with_file_fields
-from vsatool.search.indexing import index_words
+from vsatool.search.indexing import index_parts, index_words
 from vsatool.store.sections import Sections
 
 _ODD_CELLS_NAMED = 3
@@ -169,6 +169,8 @@ def _store_cells(
                 encoded = [text.encode() for text in texts]
                 tokens = analyzer.tokenizer.tokenize(encoded, partial(place_of_cell, cells, batch.places))
                 sections |= index_words(name, tokens, analyzer, not vectors_only, counts).sections
+                if not vectors_only:
+                    sections |= index_parts(name, encoded)
         if column.kind == "path" and not vectors_only:
             sections[names_section(number)] = name_hashes(_nameable(cells.distinct, containers))
         findings.append(_findings(column, meant, packed.values, counts, batch))

@@ -45,7 +45,7 @@ from vsatool.records.building.hashes import count_changes, hashes_of, record_has
 from vsatool.records.building.schema import Schema, kept_names, profiled
 from vsatool.records.settings import CorpusSettings
 from vsatool.records.stored import HASHES, KEY_HASHES, KEYS, PLACES, SEGMENTS, SOURCE, TEXT, CorpusContents
-from vsatool.search.indexing import document_vectors, index_words, vector_batches
+from vsatool.search.indexing import document_vectors, index_parts, index_words, vector_batches
 from vsatool.store.sections import Block, compress, finish_strings, pack
 from vsatool.store.writer import PartRun
 
@@ -299,6 +299,7 @@ def _index_text(
     built = BuiltSegment([], _Text(len(tokens.ids), [block.size for block in blocks]))
     if blocks:
         built.sections.append((SOURCE, PartRun.of([block.data for block in blocks])))
+        word_index |= index_parts(TEXT, documents.texts)
     built.sections.extend(word_index.items())
     space = make_space(settings.field, settings.dim, settings.seed, base)
     for start, stop in vector_batches(space, tokens.starts):

@@ -1,0 +1,84 @@
+"""Marks, capitals and the separators of numbers, which only the text itself shows."""
+
+import pytest
+
+from vsatool import NotFound
+from vsatool.search import rewriting
+
+from support import keys, write
+
+PADDING = " filler" * 30
+
+
+@pytest.mark.parametrize(
+    ("query", "wanted", "near_miss"),
+    [
+        ("#urgent", "a leak #Urgent", "urgent urgent page#urgent"),
+        ("@robin", "ask (@robin)", "robin bob@robin.org #robin"),
+        ("#to-read", "a book #to-read", "to read"),
+        ("leak #urgent", "a leak #urgent", "leak urgent"),
+        ("invoice May", "invoice for May", "you may invoice"),
+        ("May invoice", "May: an invoice", "you may invoice"),
+        ("ask Will", "Will's turn to ask", "we will ask"),
+        ("tariffs US", "the US sets tariffs", "tariffs hurt us"),
+        ("The Who concert", "a concert by The Who", "Who likes the concert"),
+        ("The Who", "songs by The Who", "who is the one"),
+        ("12500", "paid 12500", "paid 12,500"),
+        ("12,500", "paid 12,500", "paid 12500"),
+    ],
+)
+def test_what_was_typed_comes_first(build, query, wanted, near_miss):
+    assert keys(build("corpus", [near_miss, "unrelated", wanted + PADDING, *["x" + PADDING] * 9]).query(query)) == [
+        "3",
+        "1",
+    ]
+
+
+def test_a_mark_in_quotes_is_required_if_any_record_has_it(build):
+    index = build("corpus", ["urgent leak", "#urgent gate"])
+    assert keys(index.query('"#urgent"')) == ["2"]
+    assert keys(index.query("leak gate NOT #urgent")) == ["1"]
+    assert keys(index.query("#leak")) == ["1"]
+
+
+def test_a_mark_in_a_cell(build):
+    index = build("table", write("t.csv", "note\nthe gate is urgent\nring the plumber about the leak #urgent\n"))
+    assert "#" in index.query("#urgent")[0].fields["note"]
+
+
+@pytest.mark.parametrize(
+    "query", ["The storm", "What is a storm", "storm. What now", "can I storm", "What Is The Storm"]
+)
+def test_capitals_by_chance_leave_a_stop_word_out(build, query):
+    assert keys(build("corpus", ["storm", "see The end, What Is it, said I"]).query(query)) == ["1"]
+
+
+def test_a_large_store_takes_a_name_in_any_case(build, monkeypatch):
+    monkeypatch.setattr(rewriting, "_MOST_WORDS_READ", 0)
+    assert keys(build("corpus", ["invoice June", "invoice May", "other"]).query("invoice May")) == ["2", "1"]
+
+
+@pytest.mark.parametrize(
+    "spellings",
+    [
+        ["12500", "12,500", "12.500", "12 500", "12\u202f500", "12'500"],
+        ["1234.5", "1.234,5", "1,234.5", "1234,5"],
+        ["1250000", "1,250,000", "12,50,000"],
+    ],
+)
+def test_each_spelling_of_a_number_finds_the_others(build, spellings):
+    index = build("corpus", [f"paid {spelling}, twice" for spelling in spellings])
+    for spelling in spellings:
+        assert len(index.query(spelling)) == len(spellings), spelling
+
+
+@pytest.mark.parametrize("text", ["12, 500", "12,500,000", "3,12,500", "12-500", "12. 500", "0.12 500"])
+def test_what_is_another_number(build, text):
+    with pytest.raises(NotFound, match="is not in the store"):
+        build("corpus", [text, "other"]).query("12500")
+
+
+def test_a_word_store_says_how_it_cut_a_word(build):
+    index = build("te", ["send an e-mail or an email to the U.S. today"] * 5)
+    assert index.query("e-mail").notes == ("- only parts words, so 'e-mail' was read as 'e mail'; try email",)
+    assert index.query("U.S.").notes == (". only parts words, so 'U.S.' was read as 'u s'",)

@@ -1,0 +1,50 @@
+"""Patterns for what a word index does not keep: a word's capitals, the # or @ before it, and a number's separators."""
+
+import re
+from collections.abc import Iterator
+
+_MARKED = r"[(\[]*(?P<word>[#@]\w+(?:[-/.]\w+)*)\W*"
+_WORD_START, _WORD_END = r"(?<![^\W_])", r"(?![^\W_])"
+_WITHIN_A_SENTENCE = r"[\w,]\s"
+
+_SEPARATOR = r"[,.'’ \u00a0\u2009\u202f]"  # of thousands
+_WHOLE_PARTS = (
+    r"[1-9]\d{3,14}",
+    rf"[1-9]\d?\d?(?P<separator>{_SEPARATOR})\d{{3}}(?:(?P=separator)\d{{3}})*",
+    r"[1-9]\d?(?:,\d\d)+,\d{3}",  # lakhs and crores
+)
+_NUMBER = rf"\W*(?P<whole>{'|'.join(_WHOLE_PARTS)})(?:(?!(?P=separator))[.,](?P<fraction>\d+))?\W*"
+
+
+def marked_pattern(typed: str) -> str | None:
+    """For `#urgent` or `@robin`, which bob@robin.org does not hold. None if the text has no such mark."""
+    marked = re.fullmatch(_MARKED, typed)
+    if marked is None:
+        return None
+    mark, word = marked["word"][0], marked["word"][1:]
+    return rf"{mark}(?<![^\W_].)(?i:{re.escape(word)}){_WORD_END}"
+
+
+def cased_pattern(word: str, may_open_a_sentence: bool) -> str:
+    """For a word with just these capitals. The word leads the pattern, which lets `re` skip to it."""
+    before = _WORD_START if may_open_a_sentence else _WITHIN_A_SENTENCE
+    return rf"{re.escape(word)}(?<={before}{re.escape(word)}){_WORD_END}"
+
+
+def number_spellings(typed: str) -> Iterator[tuple[list[str], str]]:
+    """The words and the pattern of each way to group a number's digits. Only a number of 1,000 or more has any."""
+    number = re.fullmatch(_NUMBER, typed)
+    if number is None:
+        return
+    digits = re.sub(r"\D", "", number["whole"])
+    fraction = [number["fraction"]] if number["fraction"] else []
+    lakhs = [*_in_groups(digits[:-3], 2), digits[-3:]]
+    for groups in ([digits], _in_groups(digits, 3), lakhs):
+        pattern = r"(?<!\d)(?<!\d[.,'’])" + _SEPARATOR.join(groups)
+        pattern += rf"[.,]{fraction[0]}(?!\d)" if fraction else rf"(?!\d|{_SEPARATOR}\d{{3}}(?!\d))"
+        yield groups + fraction, pattern
+
+
+def _in_groups(digits: str, size: int) -> list[str]:
+    stops = range(len(digits), 0, -size)
+    return [digits[max(stop - size, 0) : stop] for stop in reversed(stops)]

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from vsatool.algebra.vectors import Space, Vector
     from vsatool.concordance.collocates import Collocate
     from vsatool.concordance.concordance import Concordance
-    from vsatool.concordance.vocabulary import Frequency, Keyword, Words
+    from vsatool.concordance.vocabulary import Frequency, Keyword, RunFrequency, Words
     from vsatool.core.arrays import Floats
     from vsatool.evaluation.accuracy import AnalogyAccuracy, SynonymAccuracy
     from vsatool.exchange.exporting import Exported
@@ -334,19 +334,42 @@ class Index:
         return Locations(model.records, model.origins, matches)
 
     def vocabulary(
-        self, against: Index | Path | None = None, *, k: int | None = 20
-    ) -> Words[Frequency] | Words[Keyword]:
-        """The k commonest words; or with `against`, the k that most mark off each store. None gives all."""
-        from vsatool.concordance.vocabulary import commonest, keywords, word_counts
+        self,
+        against: Index | Path | None = None,
+        *,
+        words: str | None = None,
+        where: Sequence[str] = (),
+        against_rest: bool = False,
+        ngram: int | None = None,
+        unbroken: bool = False,
+        stop_words: Path = "none",
+        min_count: int = 1,
+        min_documents: int = 1,
+        sort: str | None = None,
+        k: int | Literal["all"] | None = 20,
+    ) -> Words[Frequency] | Words[RunFrequency] | Words[Keyword]:
+        """The k commonest words or runs of words; or in a comparison, the k that most mark off each text.
 
-        if k is not None:
-            k = limits.check("k", k, 1, limits.HITS)
-        if against is None:
-            return commonest(word_counts(self.store), k)
-        if isinstance(against, Index):
-            return keywords(word_counts(self.store), word_counts(against.store), k)
+        `words` looks up a word, a pattern or a phrase.
+        """
+        from vsatool.concordance.vocabulary import Listing, vocabulary
+
+        listing = Listing(
+            words=words,
+            where=where,
+            against_rest=against_rest,
+            ngram=ngram,
+            unbroken=unbroken,
+            stop_words=os.fspath(stop_words),
+            min_count=min_count,
+            min_documents=min_documents,
+            sort=sort,
+            k=None if k is None or k == "all" else self._most_hits(k),
+        )
+        if against is None or isinstance(against, Index):
+            return vocabulary(self.store, None if against is None else against.store, listing)
         with Index(against) as other:
-            return self.vocabulary(other, k=k)
+            return vocabulary(self.store, other.store, listing)
 
     def compare(self, a: str, b: str, *, measure: str | None = None, explain: bool = False) -> Comparison:
         """The score that b gets in a query for what is like a."""

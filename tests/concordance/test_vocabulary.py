@@ -75,7 +75,9 @@ def test_one_text_does_not_differ_from_itself(build):
 def test_the_command(cli, refused):
     write("a.txt", "sea sea sea land\n")
     cli("index-corpus a.txt -o c.vsa")
-    assert cli("vocabulary c.vsa --all").out == "word\tcount\tper_million\nsea\t3\t750000\nland\t1\t250000\n"
+    lines = ["word\tcount\tper_million\tdocuments\tdispersion", "sea\t3\t750000\t1\t0", "land\t1\t250000\t1\t0"]
+    assert cli("vocabulary c.vsa --all").out.splitlines() == lines
+    assert cli("vocabulary c.vsa -k all").out.splitlines() == lines
     refused("vocabulary c.vsa --against c.vsa", "differs", status=1)
     refused("vocabulary c.vsa -k 0", "-k")
     vsatool.import_vectors(write("v.txt", "sea 1 0\nland 0 1\n"), "v.vsa")

@@ -40,6 +40,8 @@ def test_old_stores_open_whole_and_answer_alike(cli, monkeypatch, either_kernels
             found = as_first_released(cli(f"{line.replace('-k 2', '-k 99')} --format jsonl").records)[: len(expected)]
         if line in RESCORED:
             expected = [hit | {"score": score} for hit, score in zip(expected, RESCORED[line], strict=True)]
+        if line.startswith("vocabulary"):  # which has gained columns
+            found = [{name: row[name] for name in expected[0]} for row in found]
         for hit, earlier in zip(found, expected, strict=True):
             if version == "1" and "snippet" in earlier:  # which was shorter, and could have gaps
                 assert all(piece.strip() in hit["snippet"] for piece in earlier["snippet"].split("…")), line

@@ -39,7 +39,7 @@ JOBS = {  # each command, and the module that holds it
         "senses": "word_study",
         "compare": "word_study",
         "concordance": "word_usage",
-        "vocabulary": "word_usage",
+        "vocabulary": "vocabulary",
         "toefl": "word_study",
     },
     "Stores": {"info": "info", "export": "exchanging", "import": "exchanging"},

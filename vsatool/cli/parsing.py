@@ -12,7 +12,7 @@ from vsatool.core.errors import VsaError, shown
 
 # In the order in which they are shown. An option has the same topic in every command.
 TOPICS = {
-    "What to find": "--like --near --high --low --where --within --case --plain --against --batch",
+    "What to find": "--like --near --high --low --where --within --case --plain --against --against-rest --batch",
     "Window": "--collocates --radius --equal-weights",
     "Word model": "--model --order --storage-dim --prune --cfr-threshold",
     "Documents": "--unit --id-field --text-field --exclude",
@@ -23,7 +23,7 @@ TOPICS = {
     "Scoring": "--measure --expand --commonest --one-pole --z-scores",
     "Output": "--output -k --all --count --by --sort --width --inner --unique --items --explain "
     "--format --no-header --plot --quiet",
-    "Words": "--stem --stop-words --min-count --max-count",
+    "Words": "--ngram --unbroken --stem --stop-words --min-count --min-documents --max-count",
     "Meaning": "--meaning --encoder",
     "Reading files": "--encoding --delimiter --header-row --skip-bad-rows --all-rows --sheet --keys --answers",
     "Numbers and dates": "--date-order --decimal --missing --latest-year",

@@ -1,4 +1,4 @@
-"""concordance and vocabulary: where and how often a store's text uses its words."""
+"""concordance: where a store's text uses a word or a phrase."""
 
 import operator
 import shutil
@@ -10,10 +10,10 @@ import click
 
 import vsatool
 from vsatool.cli import options
-from vsatool.cli.parsing import Command, CommandWithWords
+from vsatool.cli.parsing import CommandWithWords
 from vsatool.cli.terminal import say
 from vsatool.concordance.concordance import COLUMNS, SORTS, USUAL_WIDTH, Concordance, Lines
-from vsatool.core.errors import Message, NotFound
+from vsatool.core.errors import Message
 from vsatool.results.rows import Output, Record, Rows
 
 if TYPE_CHECKING:
@@ -64,7 +64,7 @@ def concordance(store: str, terms: Sequence[str], count: bool, plot: str | None,
         return write_breakdown(index, found, text, plot, output)
     if arguments["collocates"]:
         _say_notes(found.notes, found_any=bool(found))
-        output.write(Rows.of_records([row._asdict() for row in found]))
+        output.write(found.rows())
         return bool(found)
     if output.format == "grep":
         has_lines = options.write_locations(index.locate(found), output)
@@ -136,32 +136,3 @@ class _OccurrenceRows(Rows):
             ShownColumn("left ", columns["left"], clip=clipped_at_start, runs_on=True),
             ShownColumn("match right", from_the_match, highlights=highlights, clip=clipped),
         ]
-
-
-@click.command("vocabulary", cls=Command)
-@options.store
-@click.option("--against", type=options.PATH, metavar="STORE", help="Give the words that mark each off from the other.")
-@click.option("-k", type=int, metavar="N", help="How many words to give; with --against, for each store. Default: 20.")
-@click.option("--all", "every_word", is_flag=True, help="Give every word.")
-@options.output_options()
-def vocabulary(store: str, against: str | None, k: int | None, every_word: bool, output: Output) -> None:
-    """List a store's words with their counts, or compare two stores' words.
-
-    STORE is a corpus, a table, or a word store that was built from text. With --against, words come by log-likelihood
-    (g2), first those that are commoner in STORE. Each 1 of log_ratio is a doubling of the rate.
-
-    \b
-    Examples:
-      vsatool vocabulary notes.vsa -k 100
-      vsatool vocabulary letters.vsa --against news.vsa
-    """
-    if every_word and k is not None:
-        raise click.UsageError("--all does not go with -k")
-    index = vsatool.open(store)
-    arguments = {"k": None} if every_word else options.supplied({"k": k})
-    words = index.vocabulary(against, **arguments)
-    for note in words.notes:
-        say(note, "note")
-    output.write(Rows.of_records([word._asdict() for word in words]))
-    if not words:
-        raise NotFound("no word's rate differs" if against else "the store holds no words")

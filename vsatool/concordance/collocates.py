@@ -9,8 +9,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from vsatool.concordance.census import as_written
 from vsatool.concordance.matches import Finder, Matches
-from vsatool.concordance.vocabulary import Words, _as_written, log_likelihood
+from vsatool.concordance.vocabulary import Words, log_likelihood
 from vsatool.core import limits
 from vsatool.core.arrays import Bools, Ints, Numbering, ragged
 from vsatool.core.errors import Message
@@ -53,7 +54,7 @@ def collocates_of(finder: Finder, radius: int | None, k: int | Literal["all"] | 
     near, left, right, frequency = counts[:, is_listed]
     g2 = log_likelihood(near, near_tokens, frequency - near, tokens - near_tokens) if near_tokens else near
 
-    words = map(_as_written, compress(numbering, is_listed.tolist()))
+    words = map(as_written, compress(numbering, is_listed.tolist()))
     figures = [column.tolist() for column in (near, left, right, frequency, expected[is_listed], g2)]
     ranked = sorted(map(Collocate, words, *figures), key=lambda row: (-row.g2, -row.count, row.word))
     rows = Words(ranked[:most])

@@ -1,30 +1,32 @@
-"""A text's commonest words, and the words that mark one text off from another."""
+"""A text's commonest words or runs of words, and those that mark one text off from another."""
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from collections.abc import Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
-from msgspec import Struct
-from msgspec.structs import replace
 
-from vsatool.analysis.tokens import FOR_SEARCH, WHOLE_WORDS, WRITTEN_WORDS, Tokenizer, fold
-from vsatool.core.arrays import Floats, Ints, offsets_of, ratio, spans_of
-from vsatool.core.errors import Message, VsaError, setting
-from vsatool.kernels.postings import documents_of, read_positions
+from vsatool.concordance.census import Census, Listing, Tally, in_batches
+from vsatool.concordance.ngrams import MOST_WORDS
+from vsatool.concordance.running_text import RunningText
+from vsatool.concordance.word_counts import StoreCounts, of_text, of_word_store
+from vsatool.core import limits
+from vsatool.core.arrays import Floats, Ints, ratio
+from vsatool.core.errors import Message, VsaError, choose, setting
+from vsatool.query.parser import parse_request
+from vsatool.query.tree import Request
+from vsatool.records.resolved import Conditions
 from vsatool.records.stored import Records
 from vsatool.results.rows import Rows
-from vsatool.search.word_index import TextField
 from vsatool.store.reader import Store
-from vsatool.store.sections import Vocabulary
-from vsatool.words.header import WordStoreSettings
 
 if TYPE_CHECKING:
     import pandas as pd
 
-Row = TypeVar("Row", "Frequency", "Keyword")
+SORTS = ("count", "documents", "dispersion", "association")
+Row = TypeVar("Row", bound=NamedTuple)
 _MILLION = 1_000_000
 _IN_PLACE_OF_ZERO = 0.5  # in a log ratio
 
@@ -33,77 +35,185 @@ class Frequency(NamedTuple):
     word: str
     count: int  # type: ignore[assignment]  # hides tuple.count
     per_million: float
+    documents: int | None = None  # which a word store does not know
+    dispersion: float | None = None
+
+
+class RunFrequency(NamedTuple):
+    word: str  # the words of the run, with spaces between them
+    count: int  # type: ignore[assignment]
+    per_million: float
+    documents: int
+    dispersion: float
+    association: float
 
 
 class Keyword(NamedTuple):
     """A count and its rate are None where a word store dropped the word as rare."""
 
     word: str
-    more_in: str  # the store in which its rate is higher
+    more_in: str  # the text in which its rate is higher
     count: int | None  # type: ignore[assignment]
     per_million: float | None
     other_count: int | None
     other_per_million: float | None
     g2: float
     log_ratio: float
+    documents: int | None = None  # unless both stores know it
+    other_documents: int | None = None
 
 
 class Words(list[Row]):
     notes: tuple[Message, ...] = ()  # on what the stores do not know
+    columns: tuple[str, ...] = ()  # the first fields of a row, as far as the stores can fill them; by default, all
+
+    def rows(self) -> Rows:
+        fields = self[0]._fields if self else self.columns
+        return Rows.of_tuples(fields, self).only(self.columns or fields)
 
     def to_frame(self) -> pd.DataFrame:
-        return Rows.of_records([row._asdict() for row in self]).to_frame()
+        return self.rows().to_frame()
 
 
-def commonest(text: StoreCounts, k: int | None) -> Words[Frequency]:
-    """The k commonest words. Equally common words are in alphabetical order."""
-    words = sorted(sorted(text.counts), key=text.counts.__getitem__, reverse=True)
-    rows: Words[Frequency] = Words()
-    for word in words[:k]:
-        count = text.counts[word]
-        rows.append(Frequency(_as_written(word), count, _MILLION * count / text.tokens))
-    notes = _notes_on_stop_words(text)
-    if text.min_count > 1 and (k is None or k > len(words)):
-        notes.append(f"{text.name} keeps only words seen {text.min_count} times or more")
-    rows.notes = tuple(map(Message, notes))
+def vocabulary(store: Store, other: Store | None, listing: Listing) -> Words[Any]:
+    _check(listing, other is not None)
+    text, conditions = _counts_of(store, listing.where, listing.against_rest)
+    texts = [text]
+    if other is not None:
+        texts.append(_counts_of(other)[0])
+    elif listing.against_rest:
+        assert text.text
+        texts.append(of_text("the rest", text.text.rest()))
+    notes = conditions.notes(found_any=text.tokens > 0) if conditions else []
+    rows: Words[Any] = Words()
+    if text.tokens or not notes:
+        census = Census(texts, listing)
+        rows = _commonest(census, listing) if len(texts) == 1 else _keywords(census, listing)
+        notes += census.notes
+    rows.notes = tuple(map(Message, dict.fromkeys(notes)))
     return rows
 
 
-def keywords(text: StoreCounts, other: StoreCounts, k: int | None) -> Words[Keyword]:
-    """The k words that are most surely commoner in `text`, and then the k for `other`."""
-    for counted in (text, other):
-        if not counted.tokens:
-            raise VsaError(f"{counted.name}: holds no words to compare")
-    notes = [*_notes_on_stop_words(text), *_notes_on_stop_words(other)]
-    is_mixed = text.tokenizer != other.tokenizer
-    if is_mixed:
-        text, other = as_whole_words(text), as_whole_words(other)
-    words = sorted({*text.counts, *other.counts} - text.uncounted - other.uncounted)
-    if is_mixed and not all(map(is_cut_alike, words)):
-        words = list(filter(is_cut_alike, words))
-        notes.append("words in scripts such as kana and Thai are left out, as the two stores cut them differently")
+def _check(listing: Listing, has_other: bool) -> None:
+    if listing.against_rest and has_other:
+        raise VsaError(f"{setting('against_rest', True)} does not go with {setting('against')}")
+    if listing.against_rest and not listing.where:
+        raise VsaError(f"{setting('against_rest', True)} needs {setting('where')}, to choose what is compared")
+    if listing.sort is not None:
+        choose("sort", listing.sort, SORTS)
+        if has_other or listing.against_rest:
+            raise VsaError(f"{setting('sort')} does not apply to a comparison, which comes by g2")
+    if listing.ngram is not None:
+        limits.check("ngram", listing.ngram, 1, MOST_WORDS)
+    limits.check("min_count", listing.min_count, 1, np.iinfo(np.int32).max)
+    limits.check("min_documents", listing.min_documents, 1, np.iinfo(np.int32).max)
 
-    counts = _cautious_counts(words, text, other)
-    other_counts = _cautious_counts(words, other, text)
-    g2 = log_likelihood(counts, text.tokens, other_counts, other.tokens)
-    effects = log_ratio(counts, text.tokens, other_counts, other.tokens)
-    is_even = np.isclose(counts / text.tokens, other_counts / other.tokens, rtol=1e-12, atol=0)
-    is_commoner = counts / text.tokens > other_counts / other.tokens
 
-    rows: Words[Keyword] = Words()
-    order = np.argsort(-g2, kind="stable")
-    for name, is_marked in ((text.name, is_commoner & ~is_even), (other.name, ~is_commoner & ~is_even)):
-        for number in order[is_marked[order]][:k].tolist():
-            word = words[number]
-            figures = (*_count_and_rate(text, word), *_count_and_rate(other, word))
-            rows.append(Keyword(_as_written(word), name, *figures, g2.item(number), effects.item(number)))
+def _counts_of(store: Store, where: Sequence[str] = (), is_part: bool = False) -> tuple[StoreCounts, Conditions | None]:
+    """A part of a store goes by the conditions that choose it."""
+    if store.kind not in ("table", "corpus"):
+        if where:
+            raise VsaError(f"{store.path}: {setting('where')} needs a table or corpus store, and this is a word store")
+        return of_word_store(store), None
+    records = Records(store)
+    conditions = Conditions(records, parse_request(records.names, Request(where=where)).where)
+    name = " AND ".join([where] if isinstance(where, str) else where) if is_part else str(store.path)
+    return of_text(name, RunningText(records, conditions.filters)), conditions
+
+
+def _commonest(census: Census, listing: Listing) -> Words[Any]:
+    (tally,) = census.tallies
+    text = tally.of
+    items = census.wanted(tally)
+    if listing.sort == "association":
+        scores = in_batches(partial(_association, census), items)
+    elif listing.sort == "documents":
+        scores = tally.spread(items).documents
+    elif listing.sort == "dispersion":
+        scores = -tally.spread(items).dispersion
+    else:
+        scores = tally.counts[items]
+    items = items[_best(scores, listing.k)]
+
+    counts = tally.counts[items]
+    columns = [census.spelt(items), counts.tolist(), ratio(_MILLION * counts, text.tokens).tolist()]
+    if census.has_documents:
+        columns += [figures.tolist() for figures in tally.spread(items)]
+    if census.ngrams is not None:
+        columns.append(_association(census, items).tolist())
+    rows = _words_of(Frequency if census.ngrams is None else RunFrequency, columns)
+    is_all = listing.k is None or listing.k > len(rows)
+    if is_all and text.min_count > listing.min_count:
+        census.notes.append(f"{text.name} keeps only words seen {text.min_count} times or more")
+    return rows
+
+
+def _association(census: Census, runs: Ints) -> Floats:
+    """PMI.log-f: the mutual information of a run's two parts, cut where that is least, times ln(count + 1).
+
+    It finds more of OHSUMED's MeSH terms than G², Dice or MI³ do, and needs no stop list or least count.
+    """
+    assert census.ngrams is not None
+    (tally,) = census.tallies
+    counts = tally.counts[runs]
+    expected = [left * (right / tally.of.tokens) for left, right in census.ngrams.halves(runs)]
+    return np.log2(counts / np.max(expected, axis=0)) * np.log1p(counts)
+
+
+def _keywords(census: Census, listing: Listing) -> Words[Keyword]:
+    """The k items that are most surely commoner in the first text, and then the k for the second."""
+    for tally in census.tallies:
+        if not tally.of.tokens:
+            raise VsaError(f"{tally.of.name}: holds no words to compare")
+    first, second = census.tallies
+    of_first = _marking(first, second, census.wanted(first), listing.k)
+    of_second = _marking(second, first, census.wanted(second), listing.k)
+    items = np.concatenate([of_first, of_second])
+    more_in = [first.of.name] * len(of_first) + [second.of.name] * len(of_second)
+    table = _table(first, second, items)
+    columns = [census.spelt(items), more_in, *_counts_and_rates(first, items), *_counts_and_rates(second, items)]
+    columns += [log_likelihood(*table).tolist(), log_ratio(*table).tolist()]
+    if census.has_documents:
+        columns += [tally.spread(items).documents.tolist() for tally in census.tallies]
+    rows = _words_of(Keyword, columns)
     if any(row.count is None or row.other_count is None for row in rows):
-        notes.append(
+        census.notes.append(
             "a blank count is below the least that its store keeps, and the figures beside it take the count that "
             f"differs least; build with {setting('min_count', 1)} to know it"
         )
-    rows.notes = tuple(map(Message, dict.fromkeys(notes)))
     return rows
+
+
+def _marking(tally: Tally, other: Tally, items: Ints, k: int | None) -> Ints:
+    keyness = in_batches(partial(_keyness, tally, other), items)
+    is_commoner = keyness >= 0
+    return items[is_commoner][_best(keyness[is_commoner], k)]
+
+
+def _keyness(tally: Tally, other: Tally, items: Ints) -> Floats:
+    """G² for the items that are commoner in the first text, and -1 for the others."""
+    counts, tokens, other_counts, other_tokens = _table(tally, other, items)
+    rates, other_rates = counts / tokens, other_counts / other_tokens
+    is_commoner = (rates > other_rates) & ~np.isclose(rates, other_rates, rtol=1e-12, atol=0)
+    return np.where(is_commoner, log_likelihood(counts, tokens, other_counts, other_tokens), -1)
+
+
+def _table(tally: Tally, other: Tally, items: Ints) -> tuple[Floats, int, Floats, int]:
+    counts = _cautious_counts(tally, other, items)
+    other_counts = _cautious_counts(other, tally, items)
+    return counts, tally.of.tokens, other_counts, other.of.tokens
+
+
+def _cautious_counts(tally: Tally, other: Tally, items: Ints) -> Floats:
+    """For a word that was dropped as rare, the possible count that is nearest to the other text's rate."""
+    counts = tally.counts[items]
+    at_other_rate = other.counts[items] / other.of.tokens * tally.of.tokens
+    return np.where(counts > 0, counts, np.minimum(at_other_rate, tally.of.min_count - 1))
+
+
+def _counts_and_rates(tally: Tally, items: Ints) -> tuple[list[Any], list[Any]]:
+    counts = [count if count or tally.of.min_count == 1 else None for count in tally.counts[items].tolist()]
+    return counts, [None if count is None else _MILLION * count / tally.of.tokens for count in counts]
 
 
 def log_likelihood(counts: Floats, tokens: int, other_counts: Floats, other_tokens: int) -> Floats:
@@ -124,108 +234,16 @@ def log_ratio(counts: Floats, tokens: int, other_counts: Floats, other_tokens: i
     return np.log2(rates / other_rates)
 
 
-def _cautious_counts(words: list[str], text: StoreCounts, other: StoreCounts) -> Floats:
-    """For a word that was dropped as rare, the possible count that is nearest to the other text's rate."""
-    counts = np.array([text.counts.get(word, 0) for word in words], float)
-    other_counts = np.array([other.counts.get(word, 0) for word in words], float)
-    at_other_rate = other_counts * text.tokens / other.tokens
-    return np.where(counts > 0, counts, np.minimum(at_other_rate, text.min_count - 1))
+def _words_of(row: Any, columns: Sequence[Sequence[Any]]) -> Words[Any]:
+    rows: Words[Any] = Words(map(row, *columns))
+    rows.columns = row._fields[: len(columns)]
+    return rows
 
 
-def _count_and_rate(text: StoreCounts, word: str) -> tuple[int | None, float | None]:
-    count = text.counts.get(word, 0)
-    if not count and text.min_count > 1:
-        return None, None
-    return count, _MILLION * count / text.tokens
-
-
-def _notes_on_stop_words(text: StoreCounts) -> list[str]:
-    return [f"stop words are left out, as {text.name} did not count them"] if text.uncounted else []
-
-
-def _as_written(word: str) -> str:
-    """Folding gives Greek words a σ at the end."""
-    return word[:-1] + "ς" if len(word) > 1 and word.endswith("σ") else word
-
-
-class StoreCounts(Struct, frozen=True):
-    name: str  # of the store
-    counts: dict[str, int]
-    tokens: int  # all the words of the text, also those that were left out
-    tokenizer: Tokenizer
-    min_count: int = 1  # a word that `counts` lacks occurs less often than this,
-    uncounted: frozenset[str] = frozenset()  # unless it is one of these
-
-
-class _Text(Struct):
-    tokens: int
-
-
-def word_counts(store: Store) -> StoreCounts:
-    """A corpus's text without its fields; all the columns of words of a table; or what a word store was built from."""
-    return _of_records(Records(store)) if store.kind in ("table", "corpus") else _of_word_store(store)
-
-
-def as_whole_words(counted: StoreCounts) -> StoreCounts:
-    """The counts with words spelt as all stores can: ss for ß, c for c++, and o and clock for o'clock."""
-    if counted.tokenizer == WHOLE_WORDS:
-        return counted
-    counts: Counter[str] = Counter()
-    for word, count in counted.counts.items():
-        pieces = WHOLE_WORDS.words_of(word) if "'" in word else [fold(word).rstrip("+#")]
-        for piece in pieces:
-            counts[piece] += count
-    added_tokens = counts.total() - sum(counted.counts.values())
-    return replace(counted, counts=counts, tokens=counted.tokens + added_tokens, tokenizer=WHOLE_WORDS)
-
-
-def is_cut_alike(word: str) -> bool:
-    """False in scripts that only corpora cut into characters. The word is doubled, as it may be one letter."""
-    if word.isascii():
-        return True
-    return len(FOR_SEARCH.words_of(word * 2)) == len(WHOLE_WORDS.words_of(word * 2))
-
-
-def _of_word_store(store: Store) -> StoreCounts:
-    if not store.count("counts"):
-        raise VsaError(f"{store.path}: holds imported vectors, and no counts; ask a store that was built from text")
-    settings = store.settings_as(WordStoreSettings)
-    words = Vocabulary(store, "words").words
-    counts = dict(zip(words, store.array("counts", np.int64).tolist(), strict=True))
-    leaves_unbound = store.kind == "te" and settings.stop_words
-    uncounted = frozenset(settings.stop_list if leaves_unbound else ())
-    tokens = store.header_as(_Text).tokens
-    tokenizer = WRITTEN_WORDS if store.count("written") else WHOLE_WORDS
-    return StoreCounts(str(store.path), counts, tokens, tokenizer, settings.min_count, uncounted)
-
-
-def _of_records(records: Records) -> StoreCounts:
-    records.need_source("vocabulary")
-    path = str(records.store.path)
-    fields = [records.body.text] if records.body else records.text_fields()
-    counts: dict[str, int] = {}
-    for field in fields:
-        if field.index.caveat:
-            raise VsaError(f"{path}: this older store keeps only stems, and not words; build it again")
-        for word, count in _in_field(field):
-            counts[word] = counts.get(word, 0) + count
-    return StoreCounts(path, counts, sum(counts.values()), records.analyzer.tokenizer)
-
-
-def _in_field(field: TextField) -> Iterator[tuple[str, int]]:
-    """Each word and its count, once for each segment that has it."""
-    for segment in range(len(field.index.postings)):
-        yield from zip(field.index.words_in(segment), _counts_in(field, segment).tolist(), strict=True)
-
-
-def _counts_in(field: TextField, segment: int) -> Ints:
-    postings = field.index.postings[segment]
-    offsets = postings.all_offsets()
-    if field.codes is None:
-        ends_a_position = postings.data < 128
-        return np.diff(offsets_of(ends_a_position)[offsets])
-    # A cell that several rows share is indexed once.
-    positions, word_offsets = read_positions(postings.data, spans_of(offsets).ravel())
-    rows_with_cell = np.bincount(field.codes(segment), minlength=field.texts_in(segment))
-    cells = documents_of(positions, postings.starts)
-    return np.diff(offsets_of(rows_with_cell[cells])[word_offsets])
+def _best(scores: Floats | Ints, k: int | None) -> Ints:
+    """The places of the k highest scores. Equal ones stay in their order."""
+    places = np.arange(len(scores))
+    if k is not None and k < len(scores):
+        stretch_starts = np.arange(k) * (len(scores) // k)
+        places = places[scores >= np.maximum.reduceat(scores, stretch_starts).min()]  # which at least k reach
+    return places[np.argsort(-scores[places], kind="stable")[:k]]

@@ -1,0 +1,202 @@
+"""Counting the words or runs of one text or two, and choosing among them.
+
+An *item* is a word or a run. Items are numbered in alphabetical order, and alike in the texts that are compared.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
+
+from vsatool.analysis.terms import Analyzer
+from vsatool.analysis.tokens import WHOLE_WORDS, Tokenizer, fold
+from vsatool.concordance.ngrams import MOST_WORDS, Ngrams, number_runs
+from vsatool.concordance.running_text import Piece, Spread, counts_in, spread_in
+from vsatool.concordance.runs import Run, parse_runs
+from vsatool.concordance.word_counts import StoreCounts, as_whole_words, is_cut_alike
+from vsatool.core.arrays import ArrayOf, Bools, Ints, Numbering
+from vsatool.core.errors import VsaError, closest, setting, shown
+from vsatool.query.conditions import ColumnNames
+from vsatool.query.tree import Pattern, Typo, Word
+from vsatool.search.query_terms import fitting, why_absent
+
+_ITEMS_AT_ONCE = 1 << 18
+
+
+class Listing(Struct, frozen=True, kw_only=True):
+    """The keywords of `Index.vocabulary`."""
+
+    words: str | None
+    where: Sequence[str]
+    against_rest: bool
+    ngram: int | None
+    unbroken: bool
+    stop_words: str
+    min_count: int
+    min_documents: int
+    sort: str | None
+    k: int | None
+
+
+class Tally(Struct, frozen=True):
+    """How often one text has each item."""
+
+    of: StoreCounts
+    counts: Ints
+    pieces: Callable[[], Iterable[Piece]] | None  # None if the text was not kept
+
+    def spread(self, items: Ints) -> Spread:
+        assert self.pieces
+        return spread_in(self.pieces(), self.counts, self.of.tokens, items)
+
+
+class Census:
+    """The items of one text or two, with their counts in each."""
+
+    def __init__(self, texts: list[StoreCounts], listing: Listing) -> None:
+        self._listing = listing
+        self.notes = [f"stop words are left out, as {text.name} did not count them" for text in texts if text.uncounted]
+        is_mixed = texts[0].tokenizer != texts[-1].tokenizer
+        self._tokenizer = WHOLE_WORDS if is_mixed else texts[0].tokenizer
+        self._phrases: list[Run] = []
+        if listing.words is not None:
+            self._phrases, notes = parse_runs(listing.words, ColumnNames(), self._tokenizer)
+            self.notes += notes
+        size = _size_of_runs(listing, self._phrases)
+        _check_documents(texts, listing, size)
+
+        if is_mixed:
+            texts = list(map(as_whole_words, texts))
+        self.has_documents = all(text.text for text in texts)
+        self._words = sorted({**texts[0].counts, **texts[-1].counts})
+        self._spellings = texts[-1].spellings | texts[0].spellings
+        self._left_out = set(texts[0].uncounted | texts[-1].uncounted)
+        if is_mixed and (cut_otherwise := [word for word in self._words if not is_cut_alike(word)]):
+            self._left_out.update(cut_otherwise)
+            self.notes.append(
+                "words in scripts such as kana and Thai are left out, as the two stores cut them differently"
+            )
+        self.ngrams: Ngrams | None = None
+        numbering = Numbering()
+        numbering.of(self._words)
+        numbers = [numbering.of(list(text.counts)) for text in texts]
+        self.tallies = list(map(self._of_words, texts, numbers)) if size == 1 else self._of_runs(texts, numbers, size)
+
+    def wanted(self, tally: Tally) -> Ints:
+        """The items that a text has often enough, and that the query and the stop words let through."""
+        listing = self._listing
+        items = np.flatnonzero(tally.counts >= listing.min_count)
+        if self._phrases:
+            fits = [[self._fitting(word) for word in phrase] for phrase in self._phrases]
+            items = items[in_batches(partial(self._holds_a_phrase, fits), items)]
+        if left_out := self._left_out | _stop_words(listing.stop_words, self._tokenizer):
+            is_left_out = np.array([word in left_out for word in self._words], bool)
+            items = items[~in_batches(partial(self._starts_or_ends_with, is_left_out), items)]
+        if listing.min_documents > 1:
+            items = items[tally.counts[items] >= listing.min_documents]
+            items = items[tally.spread(items).documents >= listing.min_documents]
+        return items
+
+    def spelt(self, items: Ints) -> list[str]:
+        columns = [map(self._spelling, words.tolist()) for words in self._words_of(items)]
+        return list(map(" ".join, zip(*columns, strict=True)))
+
+    def _spelling(self, number: int) -> str:
+        word = self._words[number]
+        return self._spellings.get(word) or as_written(word)
+
+    def _of_words(self, text: StoreCounts, numbers: Ints) -> Tally:
+        counts = np.zeros(len(self._words), np.int64)
+        counts[numbers] = list(text.counts.values())
+        return Tally(text, counts, partial(text.text.pieces, numbers) if text.text else None)
+
+    def _of_runs(self, texts: list[StoreCounts], numbers: list[Ints], size: int) -> list[Tally]:
+        numbered = [(text.text, of_text) for text, of_text in zip(texts, numbers, strict=True) if text.text]
+        self.ngrams, by_text = number_runs(numbered, size, self._listing.unbroken)
+        pairs = zip(texts, by_text, strict=True)
+        return [Tally(text, counts_in(pieces, len(self.ngrams)), pieces.copy) for text, pieces in pairs]
+
+    def _words_of(self, items: Ints) -> list[Ints]:
+        return [items] if self.ngrams is None else self.ngrams.words_of(items)
+
+    def _starts_or_ends_with(self, is_chosen: Bools, items: Ints) -> Bools:
+        words = self._words_of(items)
+        return is_chosen[words[0]] | is_chosen[words[-1]]
+
+    def _holds_a_phrase(self, phrases: list[list[Bools]], items: Ints) -> Bools:
+        """A phrase says, for each of its places, which words may stand there."""
+        words = self._words_of(items)
+        holds = np.zeros(len(items), bool)
+        for phrase in phrases:
+            for start in range(len(words) - len(phrase) + 1):
+                holds |= np.all([fits[word] for fits, word in zip(phrase, words[start:], strict=False)], axis=0)
+        return holds
+
+    def _fitting(self, wanted: Word | Pattern) -> Bools:
+        if self._tokenizer.as_written:
+            wanted = replace(wanted, text=fold(wanted.text))
+        if isinstance(wanted, Typo):
+            from vsatool.search.typos import likely_spellings  # which most lists need not wait for
+
+            indexes = [field.index for tally in self.tallies if tally.of.text for field in tally.of.text.fields]
+            if not indexes:
+                raise VsaError(f"{shown(wanted.typed)} needs a table or corpus store; use * and ? in a word store")
+            wanted = replace(wanted, spellings=tuple(likely_spellings(wanted.text, indexes)))
+        fits = np.array(fitting(wanted, self._words, Analyzer(), is_exact=True), bool)
+        if not fits.any():
+            hint = closest(wanted.text, self._words) if isinstance(wanted, Word) else ""
+            self.notes.append(why_absent(wanted, "the text") + hint)
+        return fits
+
+
+def _size_of_runs(listing: Listing, phrases: list[Run]) -> int:
+    """Unless it is given, it is that of the query."""
+    lengths = {len(phrase) for phrase in phrases} or {1}
+    size = listing.ngram or max(lengths)
+    if max(lengths) > min(size, MOST_WORDS):
+        raise VsaError(f"the query has {max(lengths)} words in a row, and a run only {min(size, MOST_WORDS)}")
+    if listing.ngram is None and len(lengths) > 1:
+        raise VsaError(f"the query's choices differ in length; say how long a run is with {setting('ngram')}")
+    if size == 1 and (listing.sort == "association" or listing.unbroken):
+        asked = setting("unbroken", True) if listing.unbroken else setting("sort", listing.sort)
+        raise VsaError(f"{asked} is for runs of words; give {setting('ngram', 2)} or more")
+    return size
+
+
+def _check_documents(texts: list[StoreCounts], listing: Listing, size: int) -> None:
+    """Refuses what needs the text itself, unless all stores have it and cut it alike."""
+    if size > 1:
+        asked = "counting runs of words"
+    elif listing.min_documents > 1:
+        asked = setting("min_documents")
+    elif listing.sort in ("documents", "dispersion"):
+        asked = setting("sort", listing.sort)
+    else:
+        return
+    for text in texts:
+        if text.text is None:
+            raise VsaError(f"{text.name}: {asked} needs a table or corpus store, and this is a word store")
+        if text.tokenizer != texts[0].tokenizer:
+            raise VsaError(f"{asked} needs stores that cut words alike; build the older one again")
+
+
+def _stop_words(choice: str, tokenizer: Tokenizer) -> frozenset[str]:
+    if choice == "none":
+        return frozenset()
+    from vsatool.readers.gathering import read_stop_words  # which is slow to load
+
+    return read_stop_words(choice, tokenizer)
+
+
+def in_batches(function: Callable[[Ints], ArrayOf[Any]], items: Ints) -> ArrayOf[Any]:
+    """A text has nearly as many distinct runs as words, and the steps of a formula would each hold them all."""
+    batches = np.array_split(items, len(items) // _ITEMS_AT_ONCE + 1)
+    return np.concatenate(list(map(function, batches)))
+
+
+def as_written(word: str) -> str:
+    """Folding gives Greek words a σ at the end."""
+    return word[:-1] + "ς" if len(word) > 1 and word.endswith("σ") else word

@@ -1,0 +1,116 @@
+"""The words of a corpus or a table in their order, read back from its index, and how they spread over its records."""
+
+import copy
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from vsatool.core.arrays import Bools, Floats, Ints, Numbering, offsets_of, ragged
+from vsatool.core.errors import VsaError
+from vsatool.records.stored import Records
+from vsatool.search.scorers import Filter, passing
+from vsatool.search.word_index import Postings
+
+NOTHING = -1  # in place of a run's number, where the text ends too soon for one to start
+_DISPERSION_DIGITS = 12  # the rest is error from summing, which would part equal words
+
+
+class Piece(NamedTuple):
+    """Documents or cells, end to end. All the words of a record are in one piece."""
+
+    items: Ints  # the number of the word, or of the run of words, that starts at each position
+    starts: Ints  # the offsets of the texts
+    records: Ints  # that of each text, within its segment
+
+
+class Spread(NamedTuple):
+    documents: Ints
+    dispersion: Floats
+
+
+class RunningText:
+    """A corpus's text without its fields, or all the columns of words of a table, in the records that pass filters."""
+
+    def __init__(self, records: Records, filters: list[Filter]) -> None:
+        records.need_source("vocabulary")
+        self.records = records
+        self.fields = [records.body.text] if records.body else records.text_fields()
+        if any(field.index.caveat for field in self.fields):
+            raise VsaError(f"{records.store.path}: this older store keeps only stems, and not words; build it again")
+        self._is_chosen = [_chosen(records, filters, segment) for segment in records.segments]
+        numbering = Numbering()
+        self._word_numbers: list[list[Ints]] = [
+            [numbering.of(field.index.words_in(segment)) for field in self.fields] for segment in records.segments
+        ]
+        self.words = list(numbering)  # of all records, chosen or not
+
+    def rest(self) -> Self:
+        """The text of the other records."""
+        rest = copy.copy(self)
+        rest._is_chosen = [~is_chosen for is_chosen in self._is_chosen]
+        return rest
+
+    def members(self, segment: int) -> Ints:
+        return np.flatnonzero(self._is_chosen[segment])
+
+    def pieces(self, renumbering: Ints | None = None) -> Iterator[Piece]:
+        """A piece for each segment. A word's number is its place in `words`, or what `renumbering` has there."""
+        for segment in self.records.segments:
+            members = self.members(segment)
+            words: list[Ints] = [np.zeros(0, np.int32)]
+            lengths: list[Ints] = [np.zeros(0, np.int64)]
+            for field, numbers in zip(self.fields, self._word_numbers[segment], strict=True):
+                texts = members if field.codes is None else field.codes(segment)[members]
+                in_order, offsets = _words_of(texts, field.index.postings[segment])
+                if renumbering is not None:
+                    numbers = renumbering[numbers]
+                words.append(numbers.take(in_order))
+                lengths.append(np.diff(offsets))
+            records = np.tile(members, len(self.fields))
+            yield Piece(np.concatenate(words), offsets_of(np.concatenate(lengths)), records)
+
+
+def _words_of(texts: Ints, postings: Postings) -> tuple[Ints, Ints]:
+    """The words of some of a segment's texts, end to end, and the texts' offsets."""
+    words, starts = postings.word_numbers(), postings.starts.astype(np.int64)
+    if np.array_equal(texts, np.arange(len(starts) - 1)):
+        return words, starts
+    positions, offsets = ragged(starts[:-1][texts], starts[1:][texts])
+    return words.take(positions), offsets
+
+
+def _chosen(records: Records, filters: list[Filter], segment: int) -> Bools:
+    passed = passing(filters, segment)
+    return np.ones(records.segments.size(segment), bool) if passed is None else passed
+
+
+def counts_in(pieces: Iterable[Piece], items: int) -> Ints:
+    """How often each of so many items occurs."""
+    counts = np.zeros(items, np.int64)
+    for piece in pieces:
+        np.add.at(counts, piece.items[piece.items != NOTHING], 1)
+    return counts
+
+
+def spread_in(pieces: Iterable[Piece], counts: Ints, tokens: int, chosen: Ints) -> Spread:
+    """How many records hold each chosen item, and its deviation of proportions (Gries 2008).
+
+    DP = ½ Σ |v / f − s| = 1 − Σ min(v / f, s), where a record has v of the item's f occurrences and the share s of all
+    words. The second form needs only the records that hold the item.
+    """
+    place_of = np.full(len(counts) + 1, NOTHING, np.int32)  # the last is for NOTHING itself
+    place_of[chosen] = np.arange(len(chosen))
+    documents = np.zeros(len(chosen), np.int64)
+    overlap = np.zeros(len(chosen))
+    for piece in pieces:
+        sizes = np.bincount(piece.records, np.diff(piece.starts))
+        place_at = place_of.take(piece.items)
+        is_chosen = place_at != NOTHING
+        record_at = np.repeat(piece.records, np.diff(piece.starts))
+        pair_at = place_at[is_chosen].astype(np.int64) * len(sizes) + record_at[is_chosen]
+        pairs, occurrences = np.unique(pair_at, return_counts=True)
+        places, records = np.divmod(pairs, len(sizes))
+        np.add.at(documents, places, 1)
+        np.add.at(overlap, places, np.minimum(occurrences / counts[chosen[places]], sizes[records] / tokens))
+    return Spread(documents, np.maximum(1 - overlap, 0).round(_DISPERSION_DIGITS))

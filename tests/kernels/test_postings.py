@@ -66,6 +66,17 @@ def test_phrase_counts(chance, length):
     check_phrase(Segment(*random_texts(chance)), random_groups(chance, length, fewest=1))
 
 
+@pytest.mark.parametrize("gaps", [[0], [1], [3], [0, 1], [0, 3], [1, 2, 3]])
+def test_a_gap_is_filled_by_any_word(chance, gaps):
+    segment = Segment(*random_texts(chance))
+    term_groups = random_groups(chance, 4, fewest=2)
+    groups = [postings.ANY_WORD if place in gaps else segment.spans(terms) for place, terms in enumerate(term_groups)]
+    columns = agreed(lambda: postings.phrase_counts(segment.postings, groups, segment.starts))
+    filled = [range(WORDS) if place in gaps else terms for place, terms in enumerate(term_groups)]
+    assert list(zip(*columns, strict=True)) == segment.phrase_rows(filled)
+    assert both(lambda: postings.term_counts(segment.postings, groups, segment.starts)) == REFUSED
+
+
 def test_rare_and_huge_groups_among_many_short_documents(chance):
     starts = offsets_of(chance.integers(0, 12, 2000))
     segment = Segment(chance.integers(0, 3000, starts[-1]), starts, 3000)

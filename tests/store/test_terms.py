@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from vsatool import kernels
-from vsatool.store.dictionary import TermDictionary, sort_terms
+from vsatool.store.dictionary import Sieve, TermDictionary, sort_terms
 
 SEEDS = range(4 * int(os.environ.get("FUZZ_ROUNDS", 1)))
 PIECES = ["a", "b", "ab", " ", "\x01", "é", "\uffff", "\U0001f600", "z" * 7, "long" * 4, "q" * 130]
@@ -82,3 +82,6 @@ def test_damage_raises_index_error_or_gives_ids_in_range(seed):
             assert dictionary.find(word) in [None, *range(len(dictionary))]
             assert dictionary.starting_with(word[:1]).stop <= len(dictionary)
             assert len(dictionary.words(range(len(dictionary)))) == len(dictionary)
+        with suppress(IndexError):
+            dictionary = TermDictionary(damaged)
+            assert set(dictionary.sieved(Sieve(word, 2, 2))[0]) <= set(range(len(dictionary)))

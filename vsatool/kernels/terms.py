@@ -92,7 +92,8 @@ def sieve_terms(data: memoryview, key: bytes, ids: range, most_lacking: int, mos
     from rapidfuzz.distance import LCSseq
 
     kept = {}
-    for term_id, term in enumerate(unpack_terms(data, ids.start, ids.stop).split(b"\0")[:-1], ids.start):
+    unpacked = unpack_terms(data, ids.start, ids.stop).split(b"\0")
+    for term_id, term in zip(ids, unpacked, strict=False):
         characters = last_bytes(term.decode(errors="surrogateescape"))
         common = LCSseq.similarity(key, characters)
         if len(key) - common <= most_lacking and len(characters) - common <= most_extra:

@@ -37,6 +37,7 @@ if TYPE_CHECKING:
 Path = str | os.PathLike[str]
 _RECORDS = ("table", "corpus")
 _KINDS_THAT_TAKE = {  # each option of a query that some kinds of store have no use for
+    "fuzzy": _RECORDS,
     "near": _RECORDS,
     "high": _RECORDS,
     "low": _RECORDS,
@@ -189,6 +190,7 @@ class Index:
         where: Sequence[str] = (),
         weight: Mapping[str, float] | None = None,
         plain: bool = False,
+        fuzzy: bool = False,
         expand: bool = False,
         explain: bool = False,
         one_pole: bool = False,
@@ -212,6 +214,7 @@ class Index:
             where=where,
             weight=weight,
             plain=plain,
+            fuzzy=fuzzy,
             expand=expand,
             explain=explain,
             one_pole=one_pole,

@@ -103,6 +103,7 @@ def test_a_slip_is_reported_and_not_encoded(build, real_encoder):
     index = build("table", SAMPLES / "shop.csv", key="name", meaning=True)
     with pytest.raises(NotFound, match="closest is 'coffee'"):
         index.query("cofee")
+    assert "closest is 'trekking'" in index.query("tracking shoes").notes[0]
     (note,) = index.query("hiking footwear xq77z").notes
     assert "xq77z" in note
 

@@ -27,6 +27,7 @@ def test_a_corpus_shows_what_fits(build, either_kernels):
     assert highlighted(index, "Gr?y?") == {4: ["grey", "gray"]}
     assert highlighted(index, '"long *ness"') == {0: ["long illness"], 3: ["long kindness"]}
     assert highlighted(index, '"* long *"') == {0: ["a long illness"]}
+    assert [found.match for found in index.concordance("*ness")] == ["illness", "witness", "kindness", "darkness"]
     assert not index.query('"left *"')
     with pytest.raises(NotFound, match=r"no word in the store fits '\*ill'"):
         index.query("*ill")

@@ -12,7 +12,8 @@ from vsatool.core.errors import VsaError, shown
 
 # In the order in which they are shown. An option has the same topic in every command.
 TOPICS = {
-    "What to find": "--like --near --high --low --where --within --case --plain --against --against-rest --batch",
+    "What to find": "--like --near --high --low --where --within --case --plain --fuzzy "
+    "--against --against-rest --batch",
     "Window": "--collocates --radius --equal-weights",
     "Word model": "--model --order --storage-dim --prune --cfr-threshold",
     "Documents": "--unit --id-field --text-field --exclude",

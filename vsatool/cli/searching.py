@@ -33,6 +33,7 @@ _WHOLE_RUN = ("store", "terms", "batch", "plot", "output")  # the other paramete
 @click.option("--high", multiple=True, metavar="COL", help="Prefer high values.")
 @click.option("--low", multiple=True, metavar="COL", help="Prefer low values.")
 @options.weight("How much a column counts in this query.")
+@click.option("--fuzzy", is_flag=True, help="Find words despite a typo or two. Exact matches come first.")
 @click.option("--expand", is_flag=True, help="Corpora: add words drawn from the best hits, and search again.")
 @click.option("--explain", is_flag=True, help="Give each column's, word's or context's share of a score.")
 @click.option(
@@ -53,7 +54,8 @@ def query(**given: Any) -> bool:
       '"sea level"'    this phrase; the outer quotes are for the shell
       +cat -dog        must hold cat, and must not hold dog
       AND OR NOT ( )   operators, in capitals only; quote brackets for the shell
-      'index*'         any word that starts so
+      'index*' 'gr?y'  * is any letters, and ? is one
+      recieve~         this word, despite a typo or two
       title:storm      in that column or field
     On a word store, + adds a word, and - or NOT subtracts one.
 

@@ -356,11 +356,6 @@ class Grammar:
             )
 
 
-def stray_mark(text: str) -> str | None:
-    """The rule that the text breaks, in a concordance."""
-    return "a * counts only at the end of a word" if re.search(r"(?<![\w*])\*|\*\w", text) else None
-
-
 def _is_equality(node: Node) -> bool:
     return isinstance(node, Condition) and node.sign == "="
 

@@ -51,6 +51,7 @@ def parse_request(columns: ColumnNames, request: Request, tokenizer: Tokenizer =
     return Query(
         text=text,
         words=words,
+        fuzzy=request.fuzzy,
         where=(*(parse_where(condition, columns) for condition in _listed(request.where)), *conditions),
         like=tuple(_listed(request.like)),
         vector=request.vector,

@@ -77,7 +77,7 @@ class ExactSearch:
 
         fields = self._resolved.weighed(records.text_fields())
         stands_alone = self._has_only_words and not self._has_other_ranking
-        text_query = TextQuery(records, tree, fields, stands_alone, is_exact=True)
+        text_query = TextQuery(records, tree, fields, stands_alone, is_exact=True, fuzzy=self._resolved.query.fuzzy)
         if not all(map(text_query.search.fields_for, text_query.word_terms)):
             raise no_words_to_search(records, self._resolved.query.notes)
         return text_query

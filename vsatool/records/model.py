@@ -60,6 +60,8 @@ class RecordsModel:
 
     def query(self, request: Request) -> Hits:
         query = self._parse(request)
+        if request.fuzzy and (request.measure not in _MEASURES_WITH_PARTS or not self.records.has_source):
+            raise VsaError(f"{setting('fuzzy', True)} needs {setting('measure', 'exact')}, and so the source")
         if request.measure in _PLANE_MEASURES:
             has_weights = query.column_weights or query.words_weight is not None
             if query.like or query.preferences or has_weights or request.expand or request.explain:

@@ -8,7 +8,6 @@ words, and count a text column's rows and not its distinct cells.
 """
 
 from bisect import bisect_left
-from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
@@ -135,9 +134,6 @@ class _WordIndex(WordIndex):
     def words_in(self, segment: int) -> list[str]:
         term_ids = self._store.array(f"{self._name}.terms", np.integer, segment).tolist()
         return [self._vocabulary.words[term_id].removeprefix(STOP) for term_id in term_ids]
-
-    def words_like(self, word: str) -> Iterator[str]:
-        return (term.removeprefix(STOP) for term in self._vocabulary.words)
 
     def _term_id(self, word: str) -> int | None:
         return self._vocabulary.id(self.analyzer.term(word))

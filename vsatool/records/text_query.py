@@ -19,6 +19,7 @@ from vsatool.query.tree import (
     Node,
     Phrase,
     Term,
+    Typo,
     Verbatim,
     Word,
     leaves,
@@ -48,6 +49,7 @@ class TextQuery:
         fields: Sequence[TextField],
         stands_alone: bool = False,
         is_exact: bool = False,
+        fuzzy: bool = False,
     ) -> None:
         """`stands_alone` says that the query has no other part to rank by, and `is_exact` that no vector ranks it."""
         self._records = records
@@ -67,6 +69,10 @@ class TextQuery:
             as_verbatim = CellTerms(records, self.search, spellings).as_verbatim
         respells = is_exact and keeps_spellings and records.has_source
         rewritten = rewrite(tree, stop_words, stands_alone, as_verbatim, spellings if respells else None)
+        if fuzzy or (not self.is_plain and _has_typos(tree)):
+            from vsatool.search.fuzzy import with_spellings  # which brings a library with it
+
+            rewritten = with_spellings(rewritten, self.search, stop_words, fuzzy)
         self.search.other_form = rewritten.other_form
         self.tree = rewritten.tree
         self.terms: Mapping[Term, float] = rewritten.weights
@@ -172,7 +178,7 @@ class TextQuery:
         if self._whole_name:
             return []
         terms = dict.fromkeys(leaf for leaf in leaves(self.tree) if not isinstance(leaf, Condition))
-        doubtful = [term for term in terms if not _is_understood(term, understood)]
+        doubtful = [term for term in terms if not _is_understood(term, understood) or self.search.is_misspelt(term)]
         notes = list(self._notes_on(doubtful))
         if notes:
             notes += self._stemmer_notes()
@@ -261,6 +267,11 @@ def _text_in(records: Records, field: TextField, segment: int, number: int) -> s
     if records.body and field.codes is None:
         return records.body.source.text(records.segments.offsets[segment] + number)
     return records.fields.cells[field.name].distinct(segment)[number]
+
+
+def _has_typos(tree: Node) -> bool:
+    terms = [leaf for leaf in leaves(tree) if not isinstance(leaf, Condition)]
+    return any(isinstance(word, Typo) for term in terms for word in term.words)
 
 
 def _run_of_characters(typed: Term | Compound) -> Phrase | None:

@@ -38,16 +38,17 @@ def with_spellings(rewritten: Rewritten, search: WordSearch, stop_words: frozens
                 return _typo(node, costs, search, stop_words)
         return node
 
+    respelt = {term for choice in rewritten.wanted if choice.is_respelt for term in choice.options}
     weights: dict = defaultdict(float)
     for term, weight in rewritten.weights.items():
-        weights[spelt(term, is_wanted=True)] += weight
+        is_second_best = term in doubted and term in respelt and not search.is_held(term)  # "wife", beside Wi-Fi
+        weights[spelt(term, is_wanted=True)] += weight * rewritten.other_form if is_second_best else weight
     return replace(rewritten, tree=_with_leaves(rewritten.tree, spelt, is_wanted=True), weights=weights)
 
 
 def _doubted_words(wanted: list[Choice], stop_words: frozenset[str]) -> set[Word]:
-    """Numbers and codes are taken as typed, and so is what the store has in another spelling."""
+    """Numbers and codes are taken as typed."""
     words = {term for choice in wanted for term in choice.options if type(term) is Word}
-    words -= {term for choice in wanted if choice.is_respelt for term in choice.options}
     doubted = {word for word in words if word.text not in stop_words and not any(map(str.isdigit, word.text))}
     if len(doubted) > limits.QUERY_PATTERNS:
         raise VsaError(f"the query passes the limit of {limits.QUERY_PATTERNS} words for {setting('fuzzy', True)}")

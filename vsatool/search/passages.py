@@ -61,7 +61,9 @@ def sought_terms(search: WordSearch, field: str, terms: Mapping[Term, float], tr
     total = sum(weights)
     sought = []
     for found, weight in zip(in_field, weights, strict=True):
-        sought.append(Sought(found.groups, weight + total if found.term in required else weight))
+        if found.term in required:
+            weight += total
+        sought += [Sought(tier.groups, share * weight) for tier, share in search.tiers(found)]
     return sought
 
 

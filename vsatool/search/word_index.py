@@ -202,13 +202,6 @@ class WordIndex:
         dictionary = self._dictionaries[segment]
         return dictionary.words(range(len(dictionary)))
 
-    def words_like(self, word: str) -> Iterator[str]:
-        """Where to look for what a misspelt word meant. Segments mostly repeat each other, so one is read whole."""
-        first, *others = self._dictionaries
-        yield from first.words(range(len(first)))
-        for dictionary in others:
-            yield from dictionary.words(dictionary.starting_with(word[:2]))
-
     def _find_forms(self, word: str) -> list[list[str]]:
         if word in self.analyzer.stop_words:
             return [[word]]
@@ -403,7 +396,8 @@ def family_of(
 ) -> list[list[str]]:
     """The words that have this one's term, with their accents or without, in a list for each term of their own."""
     wanted = {analyzer.term(word), *analyzer.terms_if_unaccented([word])}
-    candidates = list({word, *_candidates(wanted, dictionaries, aliases)} - analyzer.stop_words)
+    nearby = _candidates(wanted, dictionaries, aliases, is_a_letter=len(word) == 1)
+    candidates = list({word, *nearby} - analyzer.stop_words)
     terms = dict(zip(candidates, analyzer.terms(candidates), strict=True))
     forms = {candidate for candidate, term in terms.items() if term in wanted}
 
@@ -418,8 +412,11 @@ def family_of(
     return list(forms_by_term.values())
 
 
-def _candidates(terms: Iterable[str], dictionaries: TermDictionaries, aliases: TermDictionaries) -> Iterator[str]:
+def _candidates(
+    terms: Iterable[str], dictionaries: TermDictionaries, aliases: TermDictionaries, is_a_letter: bool
+) -> Iterator[str]:
+    """A lone letter has no endings, and to look for them would be to stem every word that starts with it."""
     for term in terms:
-        yield from dictionaries.words_starting_with(_family_prefix(term))
+        yield from [term] if is_a_letter else dictionaries.words_starting_with(_family_prefix(term))
         alias_start = _alias(term, "")
         yield from (entry.removeprefix(alias_start) for entry in aliases.words_starting_with(alias_start))

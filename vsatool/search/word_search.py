@@ -10,11 +10,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from vsatool.core.arrays import Bools, Floats, Ints
-from vsatool.core.errors import closest
 from vsatool.kernels.postings import Occurrences
 from vsatool.kernels.ranking import Impacts, best_sums
-from vsatool.query.tree import Phrase, Term, Word, spelling
-from vsatool.search.query_terms import expand, why_absent
+from vsatool.query.tree import Phrase, Term, Typo, Word, spelling
+from vsatool.search.query_terms import expand, tiers_of, why_absent
 from vsatool.search.scorers import Filter, Ranking, Scorer, Scores, Segments
 from vsatool.search.word_index import K1, Group, TextField, WordIndex
 
@@ -214,9 +213,17 @@ class WordSearch:
         if suggests and holder:
             hint = f"; try {spelling(replace(word, column=holder))}"
         elif suggests and isinstance(word, Word):
-            known = chain.from_iterable(field.index.words_like(word.text) for field in self.fields_for(lacking))
-            hint = closest(word.text, known)
+            hint = self._suggestion(word.text, lacking)
         return why_absent(word, place) + hint
+
+    def is_misspelt(self, term: Term) -> bool:
+        """Whether the term is a word that no record holds, though some hold one that is spelt like it."""
+        return isinstance(term, Word) and not self.in_fields(term) and bool(self._suggestion(term.text, term))
+
+    def _suggestion(self, word: str, term: Term) -> str:
+        from vsatool.search.typos import suggestion  # which brings a library with it
+
+        return suggestion(word, [field.index for field in self.fields_for(term)])
 
     def _field_that_holds_if_named(self, term: Term) -> str | None:
         return next((field.name for field in self._fields if self.in_fields(replace(term, column=field.name))), None)
@@ -324,10 +331,17 @@ class WordSearch:
         by_word = zip(*(sought.groups for sought in in_fields), strict=True)
         return sum(fullest.idf(max(group.document_frequency for group in groups)) for groups in by_word)
 
+    def tiers(self, sought: FieldTerm) -> list[tuple[FieldTerm, float]]:
+        """A term's weight, shared among its spellings if it may be misspelt."""
+        if not isinstance(sought.term, Typo):
+            return [(sought, 1)]
+        tiers = tiers_of(sought.term, self.is_held, self.other_form)
+        return [(replace(sought, groups=expand(tier, sought.field)), share) for tier, share in tiers]
+
     def _by_form(self, sought: FieldTerm) -> list[tuple[FieldTerm, float]]:
         """A word's weight, shared between its whole family and the form that was typed."""
         if not isinstance(sought.term, Word) or isinstance(sought.term, Relatives) or self.other_form == 1:
-            return [(sought, 1)]
+            return self.tiers(sought)
         typed = sought.field.index.in_this_form(sought.term.text)
         if typed.spans == sought.groups[0].spans:
             return [(sought, 1)]

@@ -196,6 +196,14 @@ def test_a_word_store_looks_words_up_as_they_are_written(build, cli):
     assert cli("vocabulary te.vsa six").out == "word\tcount\tper_million\nsix\t2\t200000\n"
 
 
+def test_words_are_looked_up_as_in_a_concordance(build):
+    index = build("corpus", ["Maße Masse λογος", "C++ c don’t"])
+    for query, words in [("MASSE", ["masse", "maße"]), ("Maße", ["maße"]), ("ΛΟΓΟΣ OR C++", ["c++", "λογος"])]:
+        assert [row.word for row in index.vocabulary(words=query)] == words
+    assert index.vocabulary(words="don't")[0].count == 1
+    assert "put OR between" in index.vocabulary(words="c masse").notes[0]
+
+
 def test_released_stores_count_runs(build):
     old = vsatool.open(ROOT / "tests/concordance/fixtures/notes-format-1.vsa")
     new = vsatool.open(ROOT / "tests/store/golden/2/corpus.vsa")
@@ -218,6 +226,7 @@ def test_nothing_found_and_refusals(index, build, cli, refused):
     refused("vocabulary corpus.vsa --against te.vsa --sort documents", "--sort")
     refused("vocabulary corpus.vsa --sort association", "--ngram")
     refused("vocabulary corpus.vsa of the w1 --ngram 2", "3 words")
+    refused("vocabulary corpus.vsa @w1", "concordance")
     refused("vocabulary corpus.vsa --ngram 0", "--ngram")
     for asked in ("te.vsa --ngram 2", "corpus.vsa --against te.vsa --min-documents 2", "te.vsa --where a=b"):
         refused(f"vocabulary {asked}", "te.vsa", "word store")

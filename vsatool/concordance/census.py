@@ -3,6 +3,7 @@
 An *item* is a word or a run. Items are numbered in alphabetical order, and alike in the texts that are compared.
 """
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any
@@ -65,6 +66,8 @@ class Census:
         if listing.words is not None:
             self._phrases, notes = parse_runs(listing.words, ColumnNames(), self._tokenizer)
             self.notes += notes
+            if re.search(r"(?<!\w)[#@]\w", listing.words):
+                raise VsaError("a word list keeps no # or @; leave the mark out, or count it in a concordance")
         size = _size_of_runs(listing, self._phrases)
         _check_documents(texts, listing, size)
 
@@ -80,9 +83,9 @@ class Census:
                 "words in scripts such as kana and Thai are left out, as the two stores cut them differently"
             )
         self.ngrams: Ngrams | None = None
-        numbering = Numbering()
-        numbering.of(self._words)
-        numbers = [numbering.of(list(text.counts)) for text in texts]
+        self._numbering = Numbering()
+        self._numbering.of(self._words)
+        numbers = [self._numbering.of(list(text.counts)) for text in texts]
         self.tallies = list(map(self._of_words, texts, numbers)) if size == 1 else self._of_runs(texts, numbers, size)
 
     def wanted(self, tally: Tally) -> Ints:
@@ -136,20 +139,34 @@ class Census:
         return holds
 
     def _fitting(self, wanted: Word | Pattern) -> Bools:
-        if self._tokenizer.as_written:
-            wanted = replace(wanted, text=fold(wanted.text))
+        """Which of the words a word of the query stands for."""
         if isinstance(wanted, Typo):
-            from vsatool.search.typos import likely_spellings  # which most lists need not wait for
-
-            indexes = [field.index for tally in self.tallies if tally.of.text for field in tally.of.text.fields]
-            if not indexes:
-                raise VsaError(f"{shown(wanted.typed)} needs a table or corpus store; use * and ? in a word store")
-            wanted = replace(wanted, spellings=tuple(likely_spellings(wanted.text, indexes)))
-        fits = np.array(fitting(wanted, self._words, Analyzer(), is_exact=True), bool)
+            wanted = replace(wanted, spellings=self._likely_spellings(wanted))
+        if isinstance(wanted, Word):
+            fits = np.zeros(len(self._words), bool)
+            fits[self._numbers_of(wanted.text)] = True
+        else:
+            fits = np.array(fitting(wanted, self._words, Analyzer(), is_exact=True), bool)
         if not fits.any():
             hint = closest(wanted.text, self._words) if isinstance(wanted, Word) else ""
             self.notes.append(why_absent(wanted, "the text") + hint)
         return fits
+
+    def _numbers_of(self, typed: str) -> list[int]:
+        """As in a concordance, ss also stands for ß."""
+        word = fold(typed) if self._tokenizer.as_written else typed
+        forms = [word]
+        if "ss" in word:
+            forms += [form for form in self._words if "ß" in form and form.replace("ß", "ss") == word]
+        return [self._numbering[form] for form in forms if form in self._numbering]
+
+    def _likely_spellings(self, wanted: Typo) -> tuple[str, ...]:
+        from vsatool.search.typos import likely_spellings  # which most lists need not wait for
+
+        texts = [tally.of.text for tally in self.tallies if tally.of.text]
+        if not texts:
+            raise VsaError(f"{shown(wanted.typed)} needs a table or corpus store; use * and ? in a word store")
+        return tuple(likely_spellings(wanted.text, [field.index for text in texts for field in text.fields]))
 
 
 def _size_of_runs(listing: Listing, phrases: list[Run]) -> int:

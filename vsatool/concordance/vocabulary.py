@@ -90,6 +90,8 @@ def vocabulary(store: Store, other: Store | None, listing: Listing) -> Words[Any
         census = Census(texts, listing)
         rows = _commonest(census, listing) if len(texts) == 1 else _keywords(census, listing)
         notes += census.notes
+        if not (rows or notes) and census.ngrams is not None and listing.ngram is None:
+            notes.append("words side by side are a phrase; put OR between them to look up each")
     rows.notes = tuple(map(Message, dict.fromkeys(notes)))
     return rows
 

@@ -141,6 +141,11 @@ def test_sorting_equals_a_sort_of_each_lines_words(build, small_shards, side):
     lines = list(index.concordance(query))
     assert len(lines) > 100
     assert list(index.concordance(query, sort=side)) == sorted(lines, key=key)
+    for width in (0, 300):
+        in_order_of_text = dict(zip(lines, index.concordance(query, width=width), strict=True))
+        expected = [in_order_of_text[line] for line in sorted(lines, key=key)]
+        assert list(index.concordance(query, sort=side, width=width)) == expected
+    assert not list(index.concordance("calm", sort=side))
 
 
 def _without_signs(sign):

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 import numpy as np
 
 from vsatool.analysis.tokens import FOR_SEARCH, without_accents
-from vsatool.concordance.excerpts import Excerpt, WhiteSpace, excerpts
-from vsatool.concordance.matches import Finder
+from vsatool.concordance.excerpts import Excerpt, WhiteSpace, excerpts, string_type
+from vsatool.concordance.matches import Finder, Matches
 from vsatool.core import limits
 from vsatool.core.arrays import ArrayOf
 from vsatool.core.errors import Message, choose
@@ -44,6 +44,7 @@ class Occurrence(NamedTuple):
 
 
 COLUMNS = ("record", *Occurrence._fields)
+_PLACES = COLUMNS.index("left")
 
 
 class OccurrenceCount(NamedTuple):
@@ -71,7 +72,7 @@ class Concordance:
 
     def chunks(self) -> Iterator[Lines]:
         """The occurrences as columns, a thousand at a time."""
-        unsorted = (arrays for arrays, _ in self._in_order_of_text())
+        unsorted = (arrays for arrays, _ in self._in_order_of_text(self._matches()))
         for places, *texts in self._sorted(self._sort) if self._sort else _in_even_chunks(unsorted):
             yield [*places.T.tolist(), *(text.tolist() for text in texts)]
 
@@ -81,8 +82,7 @@ class Concordance:
 
     def count(self) -> OccurrenceCount:
         occurrences = documents = 0
-        for segment in self._records.segments:
-            matches = self._finder.matches(segment)
+        for matches in self._matches():
             occurrences += len(matches.document)
             documents += int(np.count_nonzero(np.bincount(matches.document)))
         return OccurrenceCount(occurrences, documents)
@@ -91,18 +91,21 @@ class Concordance:
         """Notes on words that the text lacks, and on conditions that look like slips."""
         return self._finder.notes(found_any)
 
-    def _in_order_of_text(self) -> Iterator[tuple[_Arrays, Excerpt]]:
+    def _matches(self) -> Iterator[Matches]:
+        return map(self._finder.matches, self._records.segments)
+
+    def _in_order_of_text(self, by_segment: Iterable[Matches]) -> Iterator[tuple[_Arrays, Excerpt]]:
         """Some lines, and the excerpt that has just their spans."""
-        for segment in self._records.segments:
-            for excerpt in excerpts(self._records, segment, *self._finder.matches(segment)):
+        for segment, matches in enumerate(by_segment):
+            for excerpt in excerpts(self._records, segment, *matches):
                 white_space = WhiteSpace(excerpt)
                 places = self._places(segment, excerpt, white_space)
                 squeezed = white_space.squeezed()
                 for start in range(0, len(places), _LINES_AT_ONCE):
                     chosen = slice(start, start + _LINES_AT_ONCE)
                     part = squeezed.part(chosen)
-                    matches = np.array(part.spellings(), object)
-                    yield [places[chosen], part.before(self._width), matches, part.after(self._width)], part
+                    spellings = np.array(part.spellings(), object)
+                    yield [places[chosen], part.before(self._width), spellings, part.after(self._width)], part
 
     def _places(self, segment: int, excerpt: Excerpt, white_space: WhiteSpace) -> ArrayOf[np.object_]:
         """The record, key, line and page of each span. They are worked out once for the spans that share them."""
@@ -123,11 +126,18 @@ class Concordance:
         return np.array(places, object)[np.cumsum(is_new) - 1]
 
     def _sorted(self, side: str) -> Iterator[_Arrays]:
-        parts = [[*arrays, _sort_keys(excerpt, side)] for arrays, excerpt in self._in_order_of_text()]
-        if not parts:
-            return
-        *arrays, keys = _joined(parts)
-        parts.clear()
+        matches = list(self._matches())
+        total = sum(len(of_segment.first) for of_segment in matches)
+        context = string_type(self._width)
+        arrays = [np.empty((total, _PLACES), object), *(np.empty(total, kind) for kind in (context, object, context))]
+        keys = np.empty(total, f"S{_SORTED_BYTES}")
+        filled = 0
+        for parts, excerpt in self._in_order_of_text(matches):
+            chosen = slice(filled, filled + len(excerpt.starts))
+            for array, part in zip(arrays, parts, strict=True):
+                array[chosen] = part
+            keys[chosen] = _sort_keys(excerpt, side)
+            filled = chosen.stop
         order = np.argsort(keys, kind="stable")
         for start in range(0, len(order), _LINES_AT_ONCE):
             yield [array.take(order[start : start + _LINES_AT_ONCE], axis=0) for array in arrays]
@@ -142,15 +152,11 @@ def occurrences_by(finder: Finder, by: str) -> Breakdown:
     return tallies
 
 
-def _joined(parts: list[_Arrays]) -> _Arrays:
-    return [np.concatenate(arrays) for arrays in zip(*parts, strict=True)]
-
-
 def _in_even_chunks(parts: Iterable[_Arrays]) -> Iterator[_Arrays]:
     """A table has a header and widths of its own for each chunk."""
     waiting: _Arrays = []
     for arrays in parts:
-        waiting = _joined([waiting, arrays]) if waiting else arrays
+        waiting = list(map(np.concatenate, zip(waiting, arrays, strict=True))) if waiting else arrays
         if len(waiting[0]) >= _LINES_AT_ONCE:
             yield [array[:_LINES_AT_ONCE] for array in waiting]
             waiting = [array[_LINES_AT_ONCE:] for array in waiting]
@@ -158,7 +164,7 @@ def _in_even_chunks(parts: Iterable[_Arrays]) -> Iterator[_Arrays]:
         yield waiting
 
 
-def _sort_keys(excerpt: Excerpt, side: str) -> ArrayOf[np.bytes_]:
+def _sort_keys(excerpt: Excerpt, side: str) -> list[bytes]:
     """Words from the match outwards, whatever their case, their accents and the punctuation between them."""
     if side == "left":
         keys = [b" ".join(words.split()[::-1]) for words in _plain_words(excerpt.before(_SORTED_CHARACTERS).tolist())]
@@ -166,7 +172,7 @@ def _sort_keys(excerpt: Excerpt, side: str) -> ArrayOf[np.bytes_]:
         keys = _plain_words(excerpt.after(_SORTED_CHARACTERS).tolist())
     if side == "match":
         keys = list(map(b"\t".join, zip(_plain_words(excerpt.spellings()), keys, strict=True)))
-    return np.array(keys, f"S{_SORTED_BYTES}")
+    return keys
 
 
 class _PlainLetters(dict[int, str]):

@@ -1,7 +1,7 @@
 """From words' positions to their places in the documents' text. Many documents are handled as one array."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -16,7 +16,7 @@ _CODE_POINTS = "utf-32-le"
 _SPACE = ord(" ")
 _WIDEST_FILLED = 100  # past this, strings of one width could take far more memory than their text
 
-Strings: TypeAlias = ArrayOf[Any]
+Strings: TypeAlias = ArrayOf[np.str_]
 
 
 class Excerpt(NamedTuple):
@@ -55,8 +55,12 @@ def _strings(codes: Ints, starts: Ints, lengths: Ints) -> Strings:
     short = np.flatnonzero(lengths < width)
     columns = np.arange(width)
     rows[short] = codes.take(starts[short, None] + columns, mode="clip") * (columns < lengths[short, None])
-    strings = rows.view(f"<U{width}").ravel()
-    return strings if width <= _WIDEST_FILLED else strings.astype(object)
+    return rows.view(f"<U{width}").ravel()
+
+
+def string_type(width: int) -> str:
+    """What to keep many strings of at most this width in."""
+    return f"<U{max(width, 1)}" if width <= _WIDEST_FILLED else "object"
 
 
 def excerpts(records: Records, segment: int, document_of: Ints, firsts: Ints, lasts: Ints) -> Iterator[Excerpt]:

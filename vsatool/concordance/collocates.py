@@ -33,7 +33,8 @@ class Collocate(NamedTuple):
 def collocates_of(finder: Finder, radius: int | None, k: int | Literal["all"] | None) -> Words[Collocate]:
     """The k words of the greatest log-likelihood. Ties are in alphabetical order."""
     radius = _USUAL_RADIUS if radius is None else limits.check("radius", radius, 1, limits.RADIUS)
-    most = None if k == "all" else limits.check("k", _USUAL_WORDS if k is None else k, 1, limits.HITS)
+    k = _USUAL_WORDS if k is None else k
+    most = None if k == "all" else limits.check("k", k, 1, limits.HITS)
     numbering = Numbering()
     found_any = False
     counts = np.zeros((4, 0), np.int64)
@@ -56,7 +57,8 @@ def collocates_of(finder: Finder, radius: int | None, k: int | Literal["all"] | 
 
     words = map(as_written, compress(numbering, is_listed.tolist()))
     figures = [column.tolist() for column in (near, left, right, frequency, expected[is_listed], g2)]
-    ranked = sorted(map(Collocate, words, *figures), key=lambda row: (-row.g2, -row.count, row.word))
+    unranked = map(Collocate, words, *figures)
+    ranked = sorted(unranked, key=lambda row: (-row.g2, -row.count, row.word))
     rows = Words(ranked[:most])
     rows.notes = finder.notes(found_any)
     if found_any and not rows:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -63,7 +62,8 @@ class Concordance:
         self.places = places_of(finder.records)  # which of `line` and `page` the documents may have
 
     def __iter__(self) -> Iterator[Occurrence]:
-        return chain.from_iterable(map(Occurrence, *columns) for _, *columns in self.chunks())
+        for _, *columns in self.chunks():
+            yield from map(Occurrence, *columns)
 
     def with_records(self) -> Iterator[tuple[int, Occurrence]]:
         """Each occurrence after the number of its document, since keys may repeat."""
@@ -122,7 +122,9 @@ class Concordance:
 
         is_new = (np.diff(excerpt.owners, prepend=-1) != 0) | (np.diff(passed, prepend=-1) != 0)
         distinct = zip(excerpt.owners[is_new].tolist(), passed[is_new].tolist(), strict=True)
-        places = [(*names[owner], *place_after(first_lines[owner], count)) for owner, count in distinct]
+        places = []
+        for owner, count in distinct:
+            places.append(names[owner] + place_after(first_lines[owner], count))
         return np.array(places, object)[np.cumsum(is_new) - 1]
 
     def _sorted(self, side: str) -> Iterator[_Arrays]:
@@ -167,7 +169,8 @@ def _in_even_chunks(parts: Iterable[_Arrays]) -> Iterator[_Arrays]:
 def _sort_keys(excerpt: Excerpt, side: str) -> list[bytes]:
     """Words from the match outwards, whatever their case, their accents and the punctuation between them."""
     if side == "left":
-        keys = [b" ".join(words.split()[::-1]) for words in _plain_words(excerpt.before(_SORTED_CHARACTERS).tolist())]
+        contexts = _plain_words(excerpt.before(_SORTED_CHARACTERS).tolist())
+        keys = [b" ".join(context.split()[::-1]) for context in contexts]
     else:
         keys = _plain_words(excerpt.after(_SORTED_CHARACTERS).tolist())
     if side == "match":
@@ -184,8 +187,9 @@ class _PlainLetters(dict[int, str]):
         return self[code]
 
 
+_ASCII = "".join(map(chr, range(128))).replace("'", "")
 _PLAIN_LETTERS = _PlainLetters({0: "\0", ord("'"): "", ord("’"): ""})
-_PLAIN_BYTES = bytes(ord(_PLAIN_LETTERS[code] or " ") if code < 128 else code for code in range(256))
+_PLAIN_BYTES = bytes.maketrans(_ASCII.encode(), _ASCII.translate(_PLAIN_LETTERS).encode())
 
 
 def _plain_words(texts: list[str]) -> list[bytes]:

@@ -193,7 +193,10 @@ def _demands_of(runs: Sequence[Run], text: str, tokenizer: Tokenizer, case: bool
 
 
 def _next_that_is(word: str, typed: Iterator[re.Match[str]], tokenizer: Tokenizer) -> tuple[int, int]:
-    return next((found.span() for found in typed if tokenizer.normalised(found[0]) == word), (0, 0))
+    for found in typed:
+        if tokenizer.normalised(found[0]) == word:
+            return found.span()
+    return 0, 0
 
 
 def _demand_of(word: Word | Pattern, text: str, places: Sequence[tuple[int, int]], case: bool) -> _Demand:

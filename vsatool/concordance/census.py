@@ -116,7 +116,7 @@ class Census:
         counts[numbers] = list(text.counts.values())
         return Tally(text, counts, partial(text.text.pieces, numbers) if text.text else None)
 
-    def _of_runs(self, texts: list[StoreCounts], numbers: list[Ints], size: int) -> list[Tally]:
+    def _of_runs(self, texts: list[StoreCounts], numbers: Sequence[Ints], size: int) -> list[Tally]:
         numbered = [(text.text, of_text) for text, of_text in zip(texts, numbers, strict=True) if text.text]
         self.ngrams, by_text = number_runs(numbered, size, self._listing.unbroken)
         pairs = zip(texts, by_text, strict=True)

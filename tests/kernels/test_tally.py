@@ -1,6 +1,5 @@
 """`tally`, in C and in Python, against counting by hand."""
 
-import math
 from collections import Counter
 from itertools import pairwise
 
@@ -14,8 +13,6 @@ from vsatool.kernels.texts import Tally, tally
 @pytest.mark.parametrize("repeated", [False, True])
 def test_tally(chance, repeated):
     ids, starts = random_texts(chance)
-    stretch = int(chance.choice([1, 40]))  # large counts take another path
-    ids, starts = ids.repeat(stretch), starts * stretch
     weights = chance.random(WORDS) * (chance.random(WORDS) < 0.7)
     multiplicity = chance.integers(0, 1 << 33, len(starts) - 1) if repeated else None
     result = Tally(*agreed(lambda: tally(ids, starts, weights, multiplicity)))
@@ -23,17 +20,8 @@ def test_tally(chance, repeated):
     counts, document_frequency = [0] * WORDS, [0] * WORDS
     for text, (start, stop) in enumerate(pairwise(starts)):
         records = int(multiplicity[text]) if repeated else 1
-        square = 0
         for term, count in Counter(ids[start:stop]).items():
             counts[term] += records * count
             document_frequency[term] += records
-            square += (weights[term] * (1 + math.log(count))) ** 2
-        assert result.squares[text] == pytest.approx(square, rel=1e-6)
         assert result.lengths[text] == np.count_nonzero(weights[ids[start:stop]])
     assert (result.counts, result.document_frequency) == (counts, document_frequency)
-
-
-def test_a_logarithm_that_is_a_little_off_rounds_to_the_same_float32():
-    logarithms = np.log(np.arange(1, 1 << 20))
-    error = 4 * np.spacing(logarithms)
-    assert np.array_equal((logarithms - error).astype(np.float32), (logarithms + error).astype(np.float32))

@@ -163,7 +163,7 @@ INLINE void keep_followed(Output *candidates, const u32 *other, i64 count, i64 d
     X(find_pieces, "rrr", 1)       \
     X(snippet, "rriiiiii", 2)      \
     X(expand, "rrrrw", 1)          \
-    X(tally, "rrrrwwww", 0)        \
+    X(tally, "rrrrwww", 0)         \
     X(place_words, "rrrrwwww", 0)  \
     X(invert, "rw", 1)             \
     X(uninvert, "rrw", 0)          \

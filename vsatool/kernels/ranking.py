@@ -27,12 +27,6 @@ class Saturation(NamedTuple):
     slope: float
 
 
-def sublinear_tf(counts: Ints) -> Floats:
-    """1 + ln count. Maths libraries differ in a logarithm's last bit, which rounding it to float32 takes away."""
-    logarithms = np.log(counts, dtype=np.float64).astype(np.float32)
-    return 1 + logarithms.astype(np.float64)
-
-
 def impacts(
     postings: Sequence[Bytes], spans: Groups, starts: Sequence[Ints], lengths: Sequence[Ints], saturation: Saturation
 ) -> Impacts:

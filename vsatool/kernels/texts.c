@@ -1,6 +1,4 @@
 /* Passes over texts that are runs of word ids. */
-#include <math.h>
-
 #include "kernels.h"
 
 static int all_below(const i32 *ids, i64 count, i64 limit) {
@@ -32,10 +30,6 @@ KERNEL(expand) {
     return DONE;
 }
 
-enum { TABLED_COUNTS = 64 };
-
-static double sublinear_tf(u32 count) { return 1 + (double)(float)log(count); }
-
 KERNEL(tally) {
     ARRAY(const i32, ids, 0);
     ARRAY(const i64, starts, 1);
@@ -44,38 +38,27 @@ KERNEL(tally) {
     ARRAY(i64, counts, 4);
     ARRAY(i64, document_frequency, 5);
     ARRAY(u32, lengths, 6);
-    ARRAY(double, squares, 7);
     i64 texts = starts_count - 1, term_count = weights_count;
     REQUIRE(rising(starts, starts_count, ids_count) && all_below(ids, ids_count, term_count));
     REQUIRE(counts_count == term_count && document_frequency_count == term_count);
-    REQUIRE(lengths_count == texts && squares_count == texts && (!multiplicity_count || multiplicity_count == texts));
-    struct Term { double weight; u64 count, document_frequency; u32 count_in_text; };
+    REQUIRE(lengths_count == texts && (!multiplicity_count || multiplicity_count == texts));
+    struct Term { double weight; u64 count, document_frequency; i64 texts_seen; };
     struct Term *terms = calloc(term_count + 1, sizeof *terms);
     if (!terms) return NO_MEMORY;
     for (i64 t = 0; t < term_count; t++) terms[t].weight = weights[t];
-    double tf_table[TABLED_COUNTS] = {0};
-    for (u32 count = 1; count < TABLED_COUNTS; count++) tf_table[count] = sublinear_tf(count);
 
     for (i64 text = 0; text < texts; text++) {
         const i32 *first = ids + starts[text], *end = ids + starts[text + 1];
         u64 records = multiplicity_count ? (u64)multiplicity[text] : 1;
-        for (const i32 *id = first; id < end; id++) terms[*id].count_in_text++;
         u32 length = 0;
-        double square = 0;
-        /* A term's first occurrence takes its whole count, and leaves the others to add 0 without a branch. */
         for (const i32 *id = first; id < end; id++) {
             struct Term *term = terms + *id;
-            u32 count = term->count_in_text;
-            double tf = LIKELY(count < TABLED_COUNTS) ? tf_table[count] : sublinear_tf(count);
-            double value = term->weight * tf;
-            square += value * value;
             length += term->weight > 0;
             term->count += records;
-            term->document_frequency += records * (count > 0);
-            term->count_in_text = 0;
+            term->document_frequency += records * (term->texts_seen <= text);
+            term->texts_seen = text + 1;
         }
         lengths[text] = length;
-        squares[text] = square;
     }
     for (i64 t = 0; t < term_count; t++) {
         counts[t] = (i64)terms[t].count;

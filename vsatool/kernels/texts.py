@@ -7,7 +7,6 @@ import numpy as np
 from vsatool import kernels
 from vsatool.core.arrays import Floats, Ints, group_of, positions_within, ragged
 from vsatool.kernels import packed
-from vsatool.kernels.ranking import sublinear_tf
 
 
 def expand(ids: Ints, starts: Ints, offsets: Ints, words: Ints) -> tuple[Ints, Ints]:
@@ -25,7 +24,6 @@ class Tally(NamedTuple):
     counts: Ints  # of each term
     document_frequency: Ints  # of each term
     lengths: Ints  # of each text, in words that weigh above 0
-    squares: Floats  # each text's sum over its terms of (weight · `sublinear_tf`)²
 
 
 def tally(ids: Ints, starts: Ints, weights: Floats, multiplicity: Ints | None = None) -> Tally:
@@ -40,24 +38,21 @@ def tally(ids: Ints, starts: Ints, weights: Floats, multiplicity: Ints | None = 
     counts = np.zeros(term_count, np.int64)
     document_frequency = np.zeros(term_count, np.int64)
     if kernels.native:
-        result = Tally(counts, document_frequency, np.empty(text_count, np.uint32), np.empty(text_count))
+        result = Tally(counts, document_frequency, np.empty(text_count, np.uint32))
         texts = packed(ids, np.int32), packed(starts, np.int64)
         records = b"" if multiplicity is None else packed(multiplicity, np.int64)
         kernels.native.tally(*texts, packed(weights, np.float64), records, *result)
         return result
 
     text_of = group_of(starts)
-    _, firsts, counts_in_text = np.unique(text_of * term_count + ids, return_index=True, return_counts=True)
+    _, firsts = np.unique(text_of * term_count + ids, return_index=True)
     if multiplicity is None:
         multiplicity = np.ones(text_count, np.int64)
     records_of = multiplicity[text_of].astype(np.int64)
     np.add.at(counts, ids, records_of)
     np.add.at(document_frequency, ids[firsts], records_of[firsts])
     lengths = np.bincount(text_of[weights[ids] > 0], minlength=text_count)
-    values = np.zeros(len(ids))
-    values[firsts] = weights[ids[firsts]] * sublinear_tf(counts_in_text)
-    squares = np.bincount(text_of, values * values, text_count)  # adds in order, as the kernel does
-    return Tally(counts, document_frequency, lengths.astype(np.uint32), squares.astype(np.float64))
+    return Tally(counts, document_frequency, lengths.astype(np.uint32))
 
 
 class Placed(NamedTuple):

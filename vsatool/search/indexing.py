@@ -69,7 +69,6 @@ def index_words(
     if with_postings:
         sections |= _postings(name, tokens, order)
         sections[f"{name}.lengths"] = tallied.lengths
-        sections[f"{name}.norms"] = np.sqrt(tallied.squares).astype(np.float32)
     return IndexedWords(sections, terms)
 
 

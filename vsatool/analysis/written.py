@@ -1,4 +1,7 @@
-"""Patterns for what a word index does not keep: a word's capitals, the # or @ before it, and a number's separators."""
+"""Patterns for what a word index does not keep: a word's capitals, the # or @ before it, and a number's separators.
+
+Each starts with plain text and then looks behind, since `re` skips quickly only to such a start.
+"""
 
 import re
 from collections.abc import Iterator
@@ -26,7 +29,7 @@ def marked_pattern(typed: str) -> str | None:
 
 
 def cased_pattern(word: str, may_open_a_sentence: bool) -> str:
-    """For a word with just these capitals. The word leads the pattern, which lets `re` skip to it."""
+    """For a word with just these capitals."""
     before = _WORD_START if may_open_a_sentence else _WITHIN_A_SENTENCE
     return rf"{re.escape(word)}(?<={before}{re.escape(word)}){_WORD_END}"
 
@@ -40,7 +43,8 @@ def number_spellings(typed: str) -> Iterator[tuple[list[str], str]]:
     fraction = [number["fraction"]] if number["fraction"] else []
     lakhs = [*_in_groups(digits[:-3], 2), digits[-3:]]
     for groups in ([digits], _in_groups(digits, 3), lakhs):
-        pattern = r"(?<!\d)(?<!\d[.,'’])" + _SEPARATOR.join(groups)
+        first, *others = groups
+        pattern = _SEPARATOR.join([rf"{first}(?<!\d{first})(?<!\d[.,'’]{first})", *others])
         pattern += rf"[.,]{fraction[0]}(?!\d)" if fraction else rf"(?!\d|{_SEPARATOR}\d{{3}}(?!\d))"
         yield groups + fraction, pattern
 

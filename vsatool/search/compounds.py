@@ -19,7 +19,7 @@ _FEW_WORDS = 20_000  # of running text; a store with fewer lacks most of the wor
 
 
 def compounds_with(word: str, index: WordIndex) -> Iterator[str]:
-    if len(word) < _SHORTEST_PART or not word.isalpha():
+    if len(word) < _SHORTEST_PART or not word.isalpha() or index.analyzer.term(word) in _AFFIXES:
         return
     for start in set(map(without_accents, starts_of_forms(word, index.analyzer))):
         sure_letters = re.sub("ss|[aeiou]", "", start)  # the rest may be written with accents, or as ß
@@ -34,7 +34,7 @@ def _is_a_part(word: str, before: str, onwards: str, index: WordIndex) -> bool:
     """Whether a compound, which is `before + onwards` without accents, has a form of the word where those two meet."""
     term = index.analyzer.term(word)
     part = without_accents(word)
-    if not onwards.startswith(part):
+    if not onwards.startswith(part) and len(term) >= _LIKELY_PART:
         part = term
     if index.analyzer.term(onwards) == term:
         after = ""
@@ -52,10 +52,10 @@ def _may_stand_beside(part: str, rests: list[str], index: WordIndex) -> bool:
     rest = rests[0]
     if len(rest) < _SHORTEST_PART or not _AFFIXES.isdisjoint(rests):
         return False
-    if part not in _AFFIXES:
-        if len(part) >= _SURE_PART:
-            return True
-        if min(len(part), len(rest)) >= _LIKELY_PART and index.totals.ranked_tokens < _FEW_WORDS:
-            return True
-    shortest = _SHORTEST_PART if len(part) >= _LIKELY_PART else _LIKELY_PART
-    return any(len(other) >= shortest and index.family(other).idf for other in dict.fromkeys(rests))
+    if len(part) >= _SURE_PART:
+        return True
+    if len(part) < _LIKELY_PART:
+        return any(len(other) >= _LIKELY_PART and index.frequency_of(other) for other in set(rests))
+    if len(rest) >= _LIKELY_PART and index.totals.ranked_tokens < _FEW_WORDS:
+        return True
+    return any(len(other) >= _SHORTEST_PART and index.family(other).idf for other in set(rests))

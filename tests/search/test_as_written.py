@@ -37,7 +37,7 @@ def test_what_was_typed_comes_first(build, query, wanted, near_miss):
 def test_a_mark_in_quotes_is_required_if_any_record_has_it(build):
     index = build("corpus", ["urgent leak", "#urgent gate"])
     assert keys(index.query('"#urgent"')) == ["2"]
-    assert keys(index.query("leak gate NOT #urgent")) == ["1"]
+    assert keys(index.query("leak gate -#urgent")) == ["1"]
     assert keys(index.query("#leak")) == ["1"]
 
 

@@ -14,6 +14,8 @@ from vsatool.core.arrays import Bools, Numbering
 
 STOP = " "  # starts a stop word's term, which keeps "will" apart from the stem of "willing"
 NO_STEMS = "none"
+# The Snowball languages that write a compound as one word.
+COMPOUNDING = {"danish", "dutch", "dutch_porter", "estonian", "finnish", "german", "hungarian", "norwegian", "swedish"}
 _DEFAULT_LANGUAGE = "english"
 _TERMS_KEPT = 1 << 14
 

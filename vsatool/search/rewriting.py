@@ -11,6 +11,7 @@ from itertools import pairwise
 from msgspec import Struct
 from msgspec.structs import replace
 
+from vsatool.analysis.terms import COMPOUNDING
 from vsatool.analysis.tokens import is_only_a_sound
 from vsatool.query.tree import (
     AnyOf,
@@ -24,6 +25,7 @@ from vsatool.query.tree import (
     Verbatim,
     Word,
 )
+from vsatool.search.word_index import WordIndex
 from vsatool.search.word_search import Relatives, WordSearch, Written
 
 # What a near miss counts for, where the thing that was typed counts 1.
@@ -156,7 +158,7 @@ def _with_names(node: Node, spellings: "Spellings") -> Node:
         return tuple(spellings.marked(child) or _with_names(child, spellings) for child in nodes)
 
     optional = [_with_names(child, spellings) for child in node.optional]
-    optional += spellings.names_among(node.optional)
+    optional += spellings.extras_among(node.optional)
     return Clauses(marked(node.required), tuple(optional), marked(node.excluded))
 
 
@@ -256,9 +258,9 @@ def _as_searched(term: Term) -> Term:
 def _with_relatives(node: Node, spellings: "Spellings", is_one_word: bool) -> Node:
     """Lets each word that is wanted stand for its relatives too. `-java` does not exclude JavaScript."""
     if isinstance(node, Clauses):
-        wanted = _with_children(replace(node, excluded=()), _with_relatives, spellings, is_one_word)
-        optional = (*wanted.optional, *_shared_relatives(wanted.optional))
-        return replace(wanted, optional=optional, excluded=node.excluded)
+        required = [_with_relatives(child, spellings, is_one_word) for child in node.required]
+        optional = [_with_relatives(child, spellings, is_one_word) for child in node.optional]
+        return Clauses(tuple(required), (*optional, *_shared_relatives(optional)), node.excluded)
     if not isinstance(node, Choice):
         return _with_children(node, _with_relatives, spellings, is_one_word)
     for term, weight in zip(node.options, node.weights, strict=True):
@@ -298,7 +300,7 @@ class Spellings:
         forms: set[str] = set()
         for field in self._search.fields_for(term):
             if not (term.column and field.codes and self.is_held(term)):
-                forms |= field.index.relatives(term.text)
+                forms |= _relatives_in(field.index, term.text)
         if not forms:
             return None
         relatives = Relatives(term.text, term.column, forms=tuple(sorted(forms)))
@@ -316,10 +318,10 @@ class Spellings:
         pattern = marked_pattern(term.typed)
         if pattern is None:
             return None
-        written = Written(tuple(map(_as_searched, term.words)), term.column, pattern=pattern)
+        written = Written(term.words if isinstance(term, Phrase) else (Word(term.text),), term.column, pattern=pattern)
         return written if self.is_held(written) else None
 
-    def names_among(self, nodes: Sequence[Node]) -> Iterator[Term]:
+    def extras_among(self, nodes: Sequence[Node]) -> Iterator[Term]:
         """What some bare words hold that the later passes would miss: names such as May, and numbers such as 12 500."""
         words = [node for node in nodes if isinstance(node, Word) and node.column is None]
         is_a_heading = len(words) > _LONGEST_NAME and not any(_as_typed(word).islower() for word in words)
@@ -413,6 +415,15 @@ class Spellings:
         in_any_form = Word(tail, column)
         halves: tuple[Term, Term] = (as_written, in_any_form) if len(head) > len(tail) else (in_any_form, as_written)
         return all(map(self._search.in_fields, halves))
+
+
+def _relatives_in(index: WordIndex, word: str) -> frozenset[str]:
+    if index.analyzer.stem not in COMPOUNDING:
+        return index.relatives(word)
+    from vsatool.search.compounds import compounds_with  # which other languages need not wait for
+
+    compounds = set(compounds_with(word, index)) - {word, *index.other_forms(word)}
+    return index.relatives(word) | compounds
 
 
 def _as_typed(typed: Word | Compound) -> str:

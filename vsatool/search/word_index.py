@@ -6,8 +6,8 @@ decides, such as a word's IDF, is summed here when it is asked for.
 Words are indexed as they are written. Nearly every form of a word starts as its term does, and so lies near it in a
 sorted dictionary. Each segment lists the few that do not, such as "dying" for "die", as *aliases*.
 
-A word's *relatives* are no forms of it, but hold it as a part, as parseInvoice and Hausratversicherung do, or spell it
-otherwise, as Krüger does Krueger. Each stays one word at one position, so counts and phrases know nothing of this.
+A word's *relatives* are no forms of it, but hold it as a part, as parseInvoice does, or spell it otherwise, as Krüger
+does Krueger. Each stays one word at one position, so counts and phrases know nothing of this.
 """
 
 import re
@@ -44,8 +44,6 @@ _SHORT_TERM = 3
 _SPELT_OUT = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "å": "aa", "ø": "oe"})
 _DIGRAPHS = ("aa", "ae", "oe", "ue")
 _MOST_DIGRAPHS = 4  # that are tried both ways, in one word
-# The Snowball languages that write a compound as one word.
-_COMPOUNDING = {"danish", "dutch", "dutch_porter", "estonian", "finnish", "german", "hungarian", "norwegian", "swedish"}
 
 
 def idf(document_frequency: Ints | int, documents: int) -> Floats:
@@ -209,10 +207,6 @@ class WordIndex:
 
     def _find_relatives(self, word: str) -> frozenset[str]:
         relatives = frozenset((*self._names_with(word), *self._respellings(word)))
-        if self.analyzer.stem in _COMPOUNDING:
-            from vsatool.search.compounds import compounds_with  # which other languages need not wait for
-
-            relatives = relatives.union(compounds_with(word, self))
         return relatives.difference([word], *self._forms(word))
 
     def _names_with(self, word: str) -> Iterator[str]:

@@ -61,6 +61,7 @@ def test_a_typo_goes_with_operators(index):
     assert [marked(hit) for hit in index.query('"an orhtogonal~ basis"')] == [["an orthogonal basis"]]
     assert items(index.query("parcels -maill~")) == [3]
     assert items(index.query("+parcles -maill", fuzzy=True)) == [3, 0]
+    assert items(index.query("teh", fuzzy=True)) == [1]
     assert items(index.query("teh orthagonal", fuzzy=True)) == [4]
 
 

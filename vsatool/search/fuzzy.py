@@ -34,7 +34,8 @@ def with_spellings(rewritten: Rewritten, search: WordSearch, stop_words: frozens
             return _typo(node, likely(node.text, node.column), search, stop_words)
         if isinstance(node, Word) and is_wanted and node in doubted:
             costs = likely(node.text, node.column)
-            if costs and next(iter(costs)) not in stop_words:  # which would have been left out if it were spelt right
+            # A stop word, were it spelt right, would count only if it were all that there is.
+            if costs and (next(iter(costs)) not in stop_words or len(rewritten.wanted) == 1):
                 return _typo(node, costs, search, stop_words)
         return node
 

@@ -53,6 +53,7 @@ def shown(node):
         ('recieve~ "sea levle~"', '(+"sea levle~" recieve~)'),
         ("why? wh*?? 2*3 a * b p?id=3 上*海", "(why wh* 2~3 a b p~id~3 上~海)"),
         ("a -#b +@c", "(+c a -b)"),
+        ("the ?no slip? rule ?at", "(the no slip rule ?at)"),
         ("HEAD~1 ~5 ~~gone~~", "(head~1 5 gone)"),
         ("title:storm", "(Title:storm)"),
         ('-TITLE:"a b" title:(c OR d*)', '((Title:c | Title:d*) -Title:"a b")'),

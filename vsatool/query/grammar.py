@@ -37,6 +37,7 @@ from vsatool.query.tree import (
 
 _STAR = r"(?<!\d)\*|\*(?!\d)"  # but 2*3 is a product
 _QUESTION_MARK = r"\?(?=\?*[\w*])(?!\w+=)"  # but not at a word's end, nor in page?id=3
+_LOST_OPENING_QUOTE = r"(?<!\S)\?(?=[\w\s,'-]+\?(?![\w*?]))"  # a change of encoding makes “slip” into ?slip?
 _TYPO_MARK = r"~(?![\w~])"
 _NAME_AND_COLON = r"(?P<name>[^\W\d][\w.]*):[^/:]"
 
@@ -219,7 +220,7 @@ class Clause(NamedTuple):
 class Grammar:
     def __init__(self, text: str, columns: ColumnNames, tokenizer: Tokenizer) -> None:
         self._tokenizer = tokenizer
-        self._waiting = _Lexer(text, columns).tokens()[::-1]
+        self._waiting = _Lexer(re.sub(_LOST_OPENING_QUOTE, "", text), columns).tokens()[::-1]
         self._columns = columns
         self._depth = 0
         self._patterns = 0

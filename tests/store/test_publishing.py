@@ -42,7 +42,7 @@ def versions(samples, cli, monkeypatch):
 
 
 def left_over():
-    return {path.name for path in Path().glob("*s.vsa*")} - {"s.vsa", "s.vsa.lock"}
+    return {path.name for path in Path().glob("*s.vsa*")} - {"s.vsa", "s.vsa.lock", "s.vsa.vsatool-cache"}
 
 
 def watch(monkeypatch, before):

@@ -82,3 +82,18 @@ def test_a_word_store_says_how_it_cut_a_word(build):
     index = build("te", ["send an e-mail or an email to the U.S. today"] * 5)
     assert index.query("e-mail").notes == ("- only parts words, so 'e-mail' was read as 'e mail'; try email",)
     assert index.query("U.S.").notes == (". only parts words, so 'U.S.' was read as 'u s'",)
+
+
+@pytest.mark.parametrize("tag", ["#urg*", "#*gent", "#urg?nt", "#urgnet~", "#urgnet~2", "@rob*", "#to-re*"])
+def test_a_mark_counts_before_a_pattern(build, tag):
+    index = build("corpus", ["leak urgent #work bob@robin.org to read", "leak #Urgent @robin #to-read" + PADDING])
+    assert keys(index.query(tag)) == ["2", "1"]
+    assert keys(index.query(f"+{tag}")) == ["2"]
+    assert keys(index.query(f"leak -{tag}")) == ["1"]
+
+
+def test_a_number_under_an_operator_has_other_spellings_unless_it_is_quoted(build):
+    index = build("corpus", ["paid 1,234.50", "paid 1234.50", "paid 50"])
+    assert keys(index.query("+1234.50")) == ["2", "1"]
+    assert keys(index.query("paid -1234.50")) == ["3"]
+    assert keys(index.query('"1234.50"')) == ["2"]

@@ -111,3 +111,20 @@ def test_every_word_within_reach_is_found_in_every_segment(build, small_shards, 
         except NotFound:
             found = set()
         assert found == expected, typed
+
+
+def test_a_count_of_slips_is_no_word_unless_the_text_has_it(build):
+    index = build("corpus", ["a license", "part 2 of 1", "git reset HEAD~1", "head on"])
+    assert items(index.query("licnese~2")) == items(index.query("+licnese~1")) == [0]
+    assert items(index.query("HEAD~1")) == items(index.query('"HEAD~1"')) == [2]
+
+
+def test_another_form_of_a_near_spelling_is_suggested(build):
+    with pytest.raises(NotFound, match="closest is 'dictionaries'"):
+        build("corpus", ["two dictionaries", "a list"]).query("dictonary")
+
+
+def test_a_typo_finds_the_relatives_of_what_was_meant(build):
+    index = build("corpus", ["Hausratversicherung", "eine Versicherung", "parseHTTPResponse", "respite"], stem="german")
+    assert items(index.query("versicherng~")) == items(index.query("versicherng", fuzzy=True)) == [1, 0]
+    assert items(index.query("respnse~"))[0] == items(index.query("respnse", fuzzy=True))[0] == 2

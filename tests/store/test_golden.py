@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+import vsatool
 from vsatool.readers.gathering import read_stop_words
 
 GOLDEN = Path(__file__).with_name("golden")
@@ -47,3 +48,9 @@ def test_old_stores_open_whole_and_answer_alike(cli, monkeypatch, either_kernels
                 assert all(piece.strip() in hit["snippet"] for piece in earlier["snippet"].split("…")), line
                 earlier["snippet"] = hit["snippet"]
         assert found == list(map(with_close_floats, expected)), line
+
+
+@pytest.mark.parametrize("version", ["1", "2"])
+def test_an_old_store_says_that_an_absent_word_may_need_a_rebuild(version):
+    with pytest.raises(vsatool.NotFound, match=r"finds no parts of words.*build it again"):
+        vsatool.open(GOLDEN / version / "corpus.vsa").query("invoice")

@@ -6,7 +6,8 @@ Each starts with plain text and then looks behind, since `re` skips quickly only
 import re
 from collections.abc import Iterator
 
-_MARKED = r"[(\[]*(?P<word>[#@]\w+(?:[-/.]\w+)*)\W*"
+_PIECE = r"[\w*?]*[\w*](?:~[12]?)?"
+_MARKED = rf"[(\[]*(?P<mark>[#@])(?P<word>{_PIECE}(?:[-/.]{_PIECE})*)\W*"
 _WORD_START, _WORD_END = r"(?<![^\W_])", r"(?![^\W_])"
 _WITHIN_A_SENTENCE = r"[\w,]\s"
 
@@ -20,12 +21,16 @@ _NUMBER = rf"\W*(?P<whole>{'|'.join(_WHOLE_PARTS)})(?:(?!(?P=separator))[.,](?P<
 
 
 def marked_pattern(typed: str) -> str | None:
-    """For `#urgent` or `@robin`, which bob@robin.org does not hold. None if the text has no such mark."""
+    """For `#urgent` or `@robin`, which bob@robin.org does not hold. None if the text has no such mark.
+
+    A group captures whatever word stands in the place of a wildcard or a typo.
+    """
     marked = re.fullmatch(_MARKED, typed)
     if marked is None:
         return None
-    mark, word = marked["word"][0], marked["word"][1:]
-    return rf"{mark}(?<![^\W_].)(?i:{re.escape(word)}){_WORD_END}"
+    pieces = re.split("([-/._])", marked["word"])
+    word = "".join(r"([^\W_]+)" if re.search("[*?~]", piece) else re.escape(piece) for piece in pieces)
+    return rf"{marked['mark']}(?<![^\W_].)(?i:{word}){_WORD_END}"
 
 
 def cased_pattern(word: str, may_open_a_sentence: bool) -> str:

@@ -39,6 +39,7 @@ _STAR = r"(?<!\d)\*|\*(?!\d)"  # but 2*3 is a product
 _QUESTION_MARK = r"\?(?=\?*[\w*])(?!\w+=)"  # but not at a word's end, nor in page?id=3
 _LOST_OPENING_QUOTE = r"(?<!\S)\?(?=[\w\s,'-]+\?(?![\w*?]))"  # a change of encoding makes “slip” into ?slip?
 _TYPO_MARK = r"~(?![\w~])"
+_TYPO_WITH_SLIPS = r"(?P<typo>[#@]?[^\W\d_]+~)(?P<slips>[12])"  # as Lucene writes it
 _NAME_AND_COLON = r"(?P<name>[^\W\d][\w.]*):[^/:]"
 
 
@@ -65,7 +66,7 @@ _SIGNS = {"+": Kind.PLUS, "-": Kind.MINUS}
 
 _QUOTED = r'["“„”](?P<quoted>[^"“”„]*)["”“]'
 _COLUMN = r'(?:"(?P<quoted>[^"]+)"|(?P<bare>[^\s":()]+)):(?=[^\s)])'
-_SIGN = r'[-+](?=["“„(]|[*?]*\w|[#@]\w)'
+_SIGN = r'[-+](?=["“„(]|[#@]?[*?]*\w)'
 # A curly opening quote ends a run of text, since some scripts put no space before it.
 _TEXT = r"\S[^\s()“„]*"
 _SPACED_CONDITION = rf'[\w.]+(?:\s+(?:{SIGN})\s*|(?:{SIGN})\s+)[^\s()"“„]+'
@@ -319,7 +320,10 @@ class Grammar:
         """Text such as `x-ray` is a phrase wherever an operator takes it for one thing, and otherwise a compound."""
         if token.kind is Kind.TEXT and column is None:
             self._note_slip(token.text)
-        words = words_and_patterns(token.text, self._tokenizer)
+        lucene = re.fullmatch(_TYPO_WITH_SLIPS, token.text) if token.kind is Kind.TEXT else None
+        words = words_and_patterns(lucene["typo"] if lucene else token.text, self._tokenizer)
+        if lucene and isinstance(words[0], Typo):
+            words = (replace(words[0], typed=words[0].typed + lucene["slips"]),)
         self._count_patterns(words)
         if not words:
             return Clause(Need.REQUIRED, Condition(column or "", "=", token.text))
@@ -328,7 +332,8 @@ class Grammar:
         run = as_one(words, token.text)
         if not isinstance(run, Compound):
             return Clause(Need.OPTIONAL, replace(run, column=column))
-        return Clause(Need.OPTIONAL, Phrase(words, column, typed=token.text), (run,) if column is None else ())
+        phrase = Phrase(words, column, typed=token.text, is_one_run=True)
+        return Clause(Need.OPTIONAL, phrase, (run,) if column is None else ())
 
     def _note_slip(self, text: str) -> None:
         """For text that was probably meant to name a column."""
@@ -385,12 +390,14 @@ def _pattern_at(text: str, start: int, stop: int, tokenizer: Tokenizer) -> Patte
     """The pattern that one word of a text is, if it has a mark that counts."""
     typed = re.sub(r"\*+", "*", tokenizer.normalised(text[start:stop]))
     letters = re.sub(r"[*?]", "", typed)
+    before = text[max(start - 1, 0) : start]
+    tag = before if before in ("#", "@") else ""
     if not letters:
-        touching = text[max(start - 1, 0) : start] + text[stop : stop + 1]
+        touching = before + text[stop : stop + 1]
         return GAP if typed == GAP.typed and not touching.strip() else None
     if letters != typed:
-        return Pattern(letters, typed=typed)
-    return Typo(letters, typed=f"{letters}~") if re.compile(_TYPO_MARK).match(text, stop) else None
+        return Pattern(letters, typed=typed, tag=tag)
+    return Typo(letters, typed=f"{letters}~", tag=tag) if re.compile(_TYPO_MARK).match(text, stop) else None
 
 
 def _condition(column: str, text: str) -> Condition:

@@ -42,6 +42,7 @@ class Pattern(Struct, frozen=True):
     text: str  # its letters alone, such as "index"; never empty
     column: str | None = None
     typed: str = ""  # with its marks, such as "index*"
+    tag: str = ""  # the # or @ before it
     is_exact: ClassVar[bool] = False
 
     @property
@@ -66,6 +67,7 @@ class Phrase(Struct, frozen=True):
     column: str | None = None
     is_exact: bool = True  # whether only the forms that were typed will do
     typed: str = ""
+    is_one_run: bool = False  # whether it was typed without quotes or spaces, as in +x-ray
 
 
 class Verbatim(Phrase, frozen=True):

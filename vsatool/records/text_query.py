@@ -32,6 +32,7 @@ from vsatool.search.rewriting import Spellings, choices_in, is_a_character, rewr
 from vsatool.search.scorers import Filter, Ranking, Scorer, Scores, tree_filter
 from vsatool.search.word_index import TextField
 from vsatool.search.word_search import Share, WordSearch
+from vsatool.store.reader import VERSION
 
 if TYPE_CHECKING:
     from vsatool.records.verbatim import VerbatimSearch
@@ -67,12 +68,13 @@ class TextQuery:
             from vsatool.records.verbatim import CellTerms  # which a corpus's plain queries need not wait for
 
             as_verbatim = CellTerms(records, self.search, spellings).as_verbatim
-        respells = is_exact and keeps_spellings and records.has_source
-        rewritten = rewrite(tree, stop_words, stands_alone, as_verbatim, spellings if respells else None)
+        other_spellings = spellings if is_exact and keeps_spellings and records.has_source else None
+        despite_typos = None
         if fuzzy or (not self.is_plain and _has_typos(tree)):
             from vsatool.search.fuzzy import with_spellings  # which brings a library with it
 
-            rewritten = with_spellings(rewritten, self.search, stop_words, fuzzy)
+            despite_typos = partial(with_spellings, search=self.search, stop_words=stop_words, fuzzy=fuzzy)
+        rewritten = rewrite(tree, stop_words, stands_alone, as_verbatim, other_spellings, despite_typos)
         self.search.other_form = rewritten.other_form
         self.tree = rewritten.tree
         self.terms: Mapping[Term, float] = rewritten.weights
@@ -182,11 +184,23 @@ class TextQuery:
         notes = list(self._notes_on(doubtful))
         if notes:
             notes += self._stemmer_notes()
+        notes += self._rebuild_notes(lacks_a_word=bool(notes))
         if notes or not found_any:
             notes = self._skipped_files_notes() + notes
         if not self.is_plain and not all(isinstance(term, Word) for term in terms):
             notes += [field.index.caveat for field in self.fields if field.index.caveat]
         return list(dict.fromkeys(notes))
+
+    def _rebuild_notes(self, lacks_a_word: bool) -> list[str]:
+        """What an older store would find if it were built again."""
+        records = self._records
+        if records.store.version == VERSION or not records.has_source:
+            return []
+        lacking, is_missed = "parts of words in camelCase", lacks_a_word
+        if not records.layout.keeps_spellings:
+            lacking = "parts of words, other spellings, #tags or @names"
+            is_missed |= any(term.typed.startswith(("#", "@")) for term in wanted_terms(self._typed_tree))
+        return [f"this older store finds no {lacking}; build it again"] if is_missed else []
 
     def matches_nothing(self) -> bool:
         """Whether no record holds any term, so that the notes on them say all there is to say."""

@@ -1,6 +1,5 @@
-"""Searching despite typos is the last pass over a query's tree."""
+"""Searching despite typos is a pass over a query's tree."""
 
-from collections import defaultdict
 from collections.abc import Callable
 from functools import cache
 from itertools import takewhile
@@ -9,42 +8,31 @@ from msgspec.structs import replace
 
 from vsatool.core import limits
 from vsatool.core.errors import VsaError, setting
-from vsatool.query.tree import AnyOf, Clauses, Node, Pattern, Phrase, Typo, Word
-from vsatool.search.rewriting import Choice, Rewritten
-from vsatool.search.typos import likely_spellings, rivals
+from vsatool.query.tree import AnyOf, Clauses, Node, Phrase, Term, Typo, Word
+from vsatool.search.rewriting import Choice, choices_in
+from vsatool.search.typos import rivals
 from vsatool.search.word_search import WordSearch
 
 
-def with_spellings(rewritten: Rewritten, search: WordSearch, stop_words: frozenset[str], fuzzy: bool) -> Rewritten:
+def with_spellings(tree: Node, search: WordSearch, stop_words: frozenset[str], fuzzy: bool) -> Node:
     """Gives each `word~` the spellings that the store has. With `fuzzy`, each word that is wanted counts as one."""
-    doubted = _doubted_words(rewritten.wanted, stop_words) if fuzzy else set()
+    wanted = choices_in(tree, with_excluded=False)
+    doubted = _doubted_words(wanted, stop_words) if fuzzy else set()
+    likely = cache(search.likely_spellings)
 
-    @cache
-    def likely(word: str, column: str | None) -> dict[str, float]:
-        fields = search.fields_for(Word(word, column))
-        return likely_spellings(word, [field.index for field in fields])
-
-    def in_phrase(word: Word | Pattern, column: str | None) -> Word | Pattern:
-        return replace(word, spellings=tuple(likely(word.text, column))) if isinstance(word, Typo) else word
-
-    def spelt(node: Node, is_wanted: bool) -> Node:
-        if isinstance(node, Phrase):
-            return replace(node, words=tuple(in_phrase(word, node.column) for word in node.words))
-        if isinstance(node, Typo):
-            return _typo(node, likely(node.text, node.column), search, stop_words)
-        if isinstance(node, Word) and is_wanted and node in doubted:
-            costs = likely(node.text, node.column)
+    def spelt(term: Term, is_wanted: bool) -> Term:
+        if isinstance(term, Phrase):
+            return search.with_spellings(term)
+        if isinstance(term, Typo):
+            return _typo(term, likely(term.text, term.column), search, stop_words)
+        if isinstance(term, Word) and is_wanted and term in doubted:
+            costs = likely(term.text, term.column)
             # A stop word, were it spelt right, would count only if it were all that there is.
-            if costs and (next(iter(costs)) not in stop_words or len(rewritten.wanted) == 1):
-                return _typo(node, costs, search, stop_words)
-        return node
+            if costs and (next(iter(costs)) not in stop_words or len(wanted) == 1):
+                return _typo(term, costs, search, stop_words)
+        return term
 
-    respelt = {term for choice in rewritten.wanted if choice.is_respelt for term in choice.options}
-    weights: dict = defaultdict(float)
-    for term, weight in rewritten.weights.items():
-        is_second_best = term in doubted and term in respelt and not search.is_held(term)  # "wife", beside Wi-Fi
-        weights[spelt(term, is_wanted=True)] += weight * rewritten.other_form if is_second_best else weight
-    return replace(rewritten, tree=_with_leaves(rewritten.tree, spelt, is_wanted=True), weights=weights)
+    return _with_terms(tree, spelt, is_wanted=True)
 
 
 def _doubted_words(wanted: list[Choice], stop_words: frozenset[str]) -> set[Word]:
@@ -63,15 +51,15 @@ def _typo(word: Word | Typo, costs: dict[str, float], search: WordSearch, stop_w
     if not search.is_held(Phrase((Word(word.text),), word.column)):
         likelier_than_its_forms = takewhile(word.text.__ne__, rivals(costs))
         leading = [spelling for spelling in likelier_than_its_forms if spelling in spellings]
-    return Typo(word.text, word.column, f"{word.text}~", tuple(spellings), tuple(leading))
+    return Typo(word.text, word.column, f"{word.text}~", spellings=tuple(spellings), leading=tuple(leading))
 
 
-def _with_leaves(node: Node, change: Callable[[Node, bool], Node], is_wanted: bool) -> Node:
+def _with_terms(node: Node, change: Callable[[Term, bool], Term], is_wanted: bool) -> Node:
     def changed(nodes: tuple[Node, ...], are_wanted: bool = is_wanted) -> tuple[Node, ...]:
-        return tuple(_with_leaves(child, change, are_wanted) for child in nodes)
+        return tuple(_with_terms(child, change, are_wanted) for child in nodes)
 
     if isinstance(node, Clauses):
         return Clauses(changed(node.required), changed(node.optional), changed(node.excluded, are_wanted=False))
     if isinstance(node, AnyOf):
         return replace(node, options=changed(node.options))
-    return change(node, is_wanted)
+    return change(node, is_wanted) if isinstance(node, Term) else node

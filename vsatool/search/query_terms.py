@@ -92,10 +92,13 @@ def _spans_of_wildcards(pattern: Pattern, index: WordIndex) -> Spans:
     if pattern == GAP:
         return [ANY_WORD] * len(index.postings)
     if _is_prefix(pattern):
-        return index.starting_with(pattern.text)
+        prefix, with_sharp_s = pattern.text, pattern.text.replace("ss", "ß")
+        spans = index.starting_with(prefix)
+        return spans if with_sharp_s == prefix else _united([spans, index.starting_with(with_sharp_s)])
     typed = pattern.typed
-    most_extra = limits.WORD_CHARACTERS if "*" in typed else typed.count("?")
-    sieve = Sieve(pattern.text, 0, most_extra, prefix=re.split(r"[*?]", typed)[0])
+    sure_letters = pattern.text.replace("ss", "")  # which also stands for ß
+    most_extra = limits.WORD_CHARACTERS if "*" in typed else len(typed) - len(sure_letters)
+    sieve = Sieve(sure_letters, 0, most_extra, prefix=re.split(r"[*?]|ss", typed)[0])
     spans = []
     distinct_words: set[str] = set()
     for segment, postings in enumerate(index.postings):
@@ -125,6 +128,8 @@ def fitting(wanted: Word | Pattern, words: list[str], analyzer: Analyzer, is_exa
     """Whether each of some words that have no index may stand for one that is wanted."""
     if not isinstance(wanted, Word | Typo):
         fits = re.compile(translate(wanted.typed)).match  # which never backtracks far, however many stars it has
+        if "ss" in wanted.typed:
+            return [bool(fits(word) or fits(word.replace("ß", "ss"))) for word in words]
         return list(map(bool, map(fits, words)))
     spellings = [wanted.text, *wanted.spellings] if isinstance(wanted, Typo) else [wanted.text]
     if is_exact:

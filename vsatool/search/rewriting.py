@@ -22,6 +22,7 @@ from vsatool.query.tree import (
     Pattern,
     Phrase,
     Term,
+    Typo,
     Verbatim,
     Word,
 )
@@ -74,6 +75,7 @@ def rewrite(
     stands_alone: bool,
     as_verbatim: AsVerbatim | None,
     spellings: "Spellings | None",
+    despite_typos: Callable[[Node], Node] | None = None,
 ) -> Rewritten:
     """`stands_alone` says that the query has no other part to rank by."""
     if as_verbatim:
@@ -83,6 +85,8 @@ def rewrite(
     is_one_word = stands_alone and _count_wanted(tree, stop_words) == 1
     tree = _without_stop_words(tree, stop_words)
     tree = _spelt_out(tree, stop_words, spellings, is_one_word)
+    if despite_typos:
+        tree = despite_typos(tree)
     if spellings:
         tree = _with_relatives(tree, spellings, is_one_word)
 
@@ -206,6 +210,7 @@ def _spelt_out(node: Node, stop_words: frozenset[str], spellings: "Spellings | N
     """Makes a choice of all that was typed as one thing."""
     if not isinstance(node, _TYPED):
         return _with_children(node, _spelt_out, stop_words, spellings, is_one_word)
+    node = spellings.literal(node) if spellings else node
     terms = _compound_terms(node.options, stop_words, is_one_word) if isinstance(node, Compound) else [(node, 1.0)]
     marked = spellings.marked(node) if spellings else None
     if marked:
@@ -252,7 +257,7 @@ def _as_searched(term: Term) -> Term:
     return Phrase(term.words, term.column, term.is_exact)
 
 
-# Pass 5: relatives
+# Pass 5 is in fuzzy.py. Pass 6: relatives
 
 
 def _with_relatives(node: Node, spellings: "Spellings", is_one_word: bool) -> Node:
@@ -263,12 +268,19 @@ def _with_relatives(node: Node, spellings: "Spellings", is_one_word: bool) -> No
         return Clauses(tuple(required), (*optional, *_shared_relatives(optional)), node.excluded)
     if not isinstance(node, Choice):
         return _with_children(node, _with_relatives, spellings, is_one_word)
+    has_humps = isinstance(node.typed, Word) and _has_humps(node.typed.typed)
+    own: list[Weighted] = []
+    related: list[Weighted] = []
     for term, weight in zip(node.options, node.weights, strict=True):
-        if relatives := spellings.relatives(term):
-            share = RELATIVE_ALONE if is_one_word and spellings.is_held(term) else RELATIVE
-            weights = (*node.weights, share * weight)
-            node = Choice((*node.options, relatives), weights, node.typed, is_respelt=True)
-    return node
+        word = spellings.meant_by(term, node.is_respelt) if isinstance(term, Typo) else term
+        if relatives := spellings.relatives(word, has_humps):
+            share = RELATIVE_ALONE if is_one_word and spellings.is_held(word) else RELATIVE
+            related.append((relatives, share * weight))
+        if isinstance(term, Typo) and not spellings.is_held(word):  # so "wife" comes after Wi-Fi
+            weight *= LAST_RESORT if is_one_word else RELATIVE * OTHER_FORM
+        own.append((term, weight))
+    terms, weights = zip(*own, *related, strict=True)
+    return Choice(terms, weights, node.typed, node.is_respelt or bool(related))
 
 
 def _shared_relatives(nodes: Sequence[Node]) -> Iterator[Choice]:
@@ -293,7 +305,7 @@ class Spellings:
         """The other spellings that some record holds."""
         return list(filter(self._search.is_held, dict.fromkeys(self._candidates(typed))))
 
-    def relatives(self, term: Term) -> Relatives | None:
+    def relatives(self, term: Term, has_humps: bool = False) -> Relatives | None:
         """A column that is named and has the word is not searched for them: `status:paid` is not NotPaid."""
         if not isinstance(term, Word) or term.text in self._stop_words:
             return None
@@ -301,24 +313,43 @@ class Spellings:
         for field in self._search.fields_for(term):
             if not (term.column and field.codes and self.is_held(term)):
                 forms |= _relatives_in(field.index, term.text)
+                if len(term.text) <= _LONGEST_CUT and (has_humps or not self.is_held(term)):
+                    forms |= field.index.names_with_run(term.text)
         if not forms:
             return None
         relatives = Relatives(term.text, term.column, forms=tuple(sorted(forms)))
         return relatives if self.is_held(relatives) else None
 
-    def marked(self, node: Node) -> Written | None:
-        """`#urgent` or `@robin`, if some record has it so."""
+    def meant_by(self, typo: Typo, is_respelt: bool) -> Word:
+        """The word as it was typed, if the store has it in any way; or else its likeliest spelling."""
+        word = Word(typo.text, typo.column)
+        if is_respelt or not typo.spellings or self.is_held(word) or self.relatives(word):
+            return word
+        return Word(typo.spellings[0], typo.column)
+
+    def literal(self, node: Term | Compound) -> Term | Compound:
+        """`HEAD~1` is no typo if some record has it so."""
+        if not (isinstance(node, Typo) and node.typed[-1].isdecimal()):
+            return node
+        phrase = Phrase((Word(node.text), Word(node.typed[-1])), node.column)
+        written = Written(phrase.words, node.column, pattern=f"(?i){re.escape(node.typed)}")
+        return phrase if self.is_held(written) else node
+
+    def marked(self, node: Node) -> Term | None:
+        """`#urgent`, `@rob*` or `#urgnet~`, if some record has it so."""
         term = node.as_phrase() if isinstance(node, Compound) else node
-        if not isinstance(term, Word | Phrase) or isinstance(term, Verbatim | Written):
+        if not isinstance(term, Term) or isinstance(term, Verbatim | Written):
             return None
-        if "#" not in term.typed and "@" not in term.typed:
+        typed = term.tag + term.typed if isinstance(term, Pattern) else term.typed
+        if "#" not in typed and "@" not in typed:
             return None
         from vsatool.analysis.written import marked_pattern  # which most queries need not wait for
 
-        pattern = marked_pattern(term.typed)
+        pattern = marked_pattern(typed)
         if pattern is None:
             return None
-        written = Written(term.words if isinstance(term, Phrase) else (Word(term.text),), term.column, pattern=pattern)
+        words = (Word(term.text),) if isinstance(term, Word) else term.words
+        written = self._search.with_spellings(Written(words, term.column, pattern=pattern))
         return written if self.is_held(written) else None
 
     def extras_among(self, nodes: Sequence[Node]) -> Iterator[Term]:
@@ -354,6 +385,8 @@ class Spellings:
     def _candidates(self, typed: Term | Compound) -> Iterator[Term]:
         if isinstance(typed, Word | Compound):
             yield from self._numbers_and_parts(typed)
+        elif isinstance(typed, Phrase) and typed.is_one_run:
+            yield from _other_numbers(typed.typed, typed.column)
         if isinstance(typed, Compound):
             yield from self._run_together(typed.options)
             yield from _other_versions(typed.as_phrase())
@@ -371,7 +404,7 @@ class Spellings:
         column = typed.column if isinstance(typed, Word) else None
         if any(map(str.isdecimal, text)):
             yield from _other_numbers(text, column)
-        if text.isalnum() and any(map(str.isupper, text[1:])) and not text.isupper():
+        if _has_humps(text):
             from vsatool.analysis.word_parts import parts_of
 
             parts = parts_of(text)
@@ -424,6 +457,10 @@ def _relatives_in(index: WordIndex, word: str) -> frozenset[str]:
 
     compounds = set(compounds_with(word, index)) - {word, *index.other_forms(word)}
     return index.relatives(word) | compounds
+
+
+def _has_humps(text: str) -> bool:
+    return text.isalnum() and any(map(str.isupper, text[1:])) and not text.isupper()
 
 
 def _as_typed(typed: Word | Compound) -> str:

@@ -21,6 +21,8 @@ from vsatool.store.dictionary import Sieve
 _LETTERS_PER_SLIP = 3  # as in Elasticsearch's AUTO, but with a third slip for long words
 _USUAL_SLIPS = 2
 _MOST_SLIPS = 3
+_SHORTEST_STEM = 6  # letters, among which one slip hardly makes another word
+_LONGEST_ENDING = 5  # as in -ation
 _MOST_TRIED = 16  # enough for a common word's misspellings, and few enough to cost less than the sieve does
 
 # These were chosen on the odd lines of the misspellings that scripts/quality.py reads. A slip costs 1.
@@ -32,13 +34,13 @@ _CLOSE = 1.0  # a spelling that costs at most so much more than the likeliest is
 _MOST_RIVALS = 3
 
 
-def likely_spellings(word: str, indexes: Sequence[WordIndex]) -> dict[str, float]:
+def likely_spellings(word: str, indexes: Sequence[WordIndex], with_parts: bool = False) -> dict[str, float]:
     """The words of the indexes that are spelt nearly so and their costs, likeliest first.
 
-    The word itself is among them if an index has it in any form.
+    The word itself is among them if an index has it in any form. `with_parts` adds the parts of words in camelCase.
     """
     costs = {}
-    for spelling in _within_reach(word, indexes):
+    for spelling in _within_reach(word, indexes, with_parts):
         frequency = sum(index.frequency_of(spelling) for index in indexes)
         costs[spelling] = _cost_of_typing(word, spelling) - _commonness(frequency)
     if frequency := sum(index.family(word).document_frequency for index in indexes):
@@ -59,16 +61,29 @@ def suggestion(word: str, indexes: Sequence[WordIndex]) -> str:
     return f"; the closest is {shown(others[0])}" if others else ""
 
 
-def _within_reach(word: str, indexes: Sequence[WordIndex]) -> list[str]:
-    """More than the usual slips are allowed only if no word is nearer."""
+def _within_reach(word: str, indexes: Sequence[WordIndex], with_parts: bool) -> list[str]:
+    """More than the usual slips, and then other endings, are allowed only if no word is nearer."""
     if len(word) > limits.PATTERN_CHARACTERS:
         return []
     most_slips = min(len(word) // _LETTERS_PER_SLIP, _MOST_SLIPS)
     sieve = Sieve(word, most_lacking=most_slips, most_extra=most_slips)
     candidates = list({candidate for index in indexes for candidate in index.words_near(sieve)})
+    if with_parts:
+        candidates += [part for index in indexes for part in index.parts_near(sieve)]
     near = process.extract(word, candidates, scorer=OSA.distance, score_cutoff=most_slips, limit=None)
     nearer = [match for match in near if match[1] <= _USUAL_SLIPS]
-    return [spelling for spelling, _slips, _place in nearer or near]
+    return [spelling for spelling, _slips, _place in nearer or near] or _with_a_near_stem(word, indexes)
+
+
+def _with_a_near_stem(word: str, indexes: Sequence[WordIndex]) -> list[str]:
+    """The words whose stem is one slip from this one's, as that of "dictionaries" is for dictonary."""
+    found = []
+    for index in indexes:
+        stem = index.analyzer.term(word)
+        if len(stem) >= _SHORTEST_STEM:
+            candidates = index.words_near(Sieve(stem[:-1], most_lacking=1, most_extra=2 + _LONGEST_ENDING))
+            found += [other for other in candidates if OSA.distance(stem, index.analyzer.term(other)) == 1]
+    return found
 
 
 def _commonness(frequency: int) -> float:

@@ -23,6 +23,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from vsatool.analysis.terms import STOP, Analyzer
+from vsatool.core import limits
 from vsatool.core.arrays import ArrayOf, Element, Floats, Ints
 from vsatool.kernels import postings, ranking
 from vsatool.kernels.postings import Occurrences
@@ -177,6 +178,24 @@ class WordIndex:
     def words_near(self, sieve: Sieve) -> set[str]:
         """The words that pass, in any segment."""
         return {word for dictionary in self._dictionaries for word in dictionary.sieved(sieve)[1]}
+
+    def parts_near(self, sieve: Sieve) -> set[str]:
+        """The parts of words in camelCase that pass, and perhaps more."""
+        loose = sieve._replace(most_extra=limits.WORD_CHARACTERS)
+        entries = (TermDictionary(part).sieved(loose)[1] for part in self._parts("parts", np.uint8))
+        return {entry.partition(" ")[0] for entry in chain.from_iterable(entries)}
+
+    def names_with_run(self, word: str) -> set[str]:
+        """The longer words in camelCase where parts in a row make this one, as XMLHttpRequest for httprequest."""
+
+        def names_with(parts: Iterable[str]) -> set[str]:
+            entries = (self._parts_of_names.words_starting_with(f"{part} ") for part in parts)
+            return {entry.partition(" ")[2] for entry in chain.from_iterable(entries)}
+
+        cuts = range(1, len(word))
+        ending = {name for name in names_with(word[cut:] for cut in cuts) if word in name and word != name}
+        starting = names_with(word[:cut] for cut in cuts) if ending else set()
+        return {name for name in ending if name in starting or name.startswith(word)}
 
     def spans_of(self, words: Sequence[str]) -> list[list[int]]:
         """The spans of just these words. How many texts hold them is for the caller to count."""

@@ -3,17 +3,18 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import chain
+from itertools import chain, compress
 
 import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
+from vsatool.analysis.terms import Analyzer
 from vsatool.core.arrays import Bools, Floats, Ints
 from vsatool.kernels.postings import Occurrences
 from vsatool.kernels.ranking import Impacts, best_sums
-from vsatool.query.tree import Phrase, Term, Typo, Word, spelling
-from vsatool.search.query_terms import expand, tiers_of, why_absent
+from vsatool.query.tree import Pattern, Phrase, Term, Typo, Word, spelling
+from vsatool.search.query_terms import expand, fitting, tiers_of, why_absent
 from vsatool.search.scorers import Filter, Ranking, Scorer, Scores, Segments
 from vsatool.search.word_index import K1, Group, TextField, WordIndex
 
@@ -26,7 +27,15 @@ ReadText = Callable[[TextField, int, int], str]  # from a field, a segment and a
 class Written(Phrase, frozen=True):
     """Holds where the text itself fits `pattern`, as for #urgent. The index says which texts are worth reading."""
 
-    pattern: str = ""
+    pattern: str = ""  # with a group for each of the words that is a `Pattern`
+
+    def count_in(self, text: str, analyzer: Analyzer) -> int:
+        matches = list(re.finditer(self.pattern, text))
+        patterns = [word for word in self.words if isinstance(word, Pattern)]
+        for group, wanted in enumerate(patterns[: re.compile(self.pattern).groups], 1):
+            words = [analyzer.tokenizer.normalised(match[group]) for match in matches]
+            matches = list(compress(matches, fitting(wanted, words, analyzer, is_exact=True)))
+        return len(matches)
 
 
 class Relatives(Word, frozen=True):
@@ -160,18 +169,18 @@ class WordSearch:
         by_words = FieldTerm(term, field, expand(term, field))
         if not (isinstance(term, Written) and by_words.idf):
             return by_words
-        by_segment = [self._as_written(by_words, term.pattern, segment) for segment in self._segments]
+        by_segment = [self._as_written(by_words, term, segment) for segment in self._segments]
         groups = by_words.groups
         if len(groups) == 1:  # May is rarer than may
             records = sum(field.records_with(segment, found) for segment, found in enumerate(by_segment))
             groups = [field.index.group(groups[0].spans, records)]
         return _WrittenTerm(term, field, groups, by_segment)
 
-    def _as_written(self, by_words: FieldTerm, pattern: str, segment: int) -> Occurrences:
+    def _as_written(self, by_words: FieldTerm, term: Written, segment: int) -> Occurrences:
         assert self._read
         candidates = by_words.occurrences(segment)
         texts = (self._read(by_words.field, segment, text) for text in candidates.document.tolist())
-        counts = np.array([len(re.findall(pattern, text)) for text in texts], np.int32)
+        counts = np.array([term.count_in(text, by_words.field.index.analyzer) for text in texts], np.int32)
         return Occurrences(*(column[counts > 0] for column in candidates._replace(count=counts)))
 
     def is_held(self, term: Term) -> bool:
@@ -219,6 +228,19 @@ class WordSearch:
     def is_misspelt(self, term: Term) -> bool:
         """Whether the term is a word that no record holds, though some hold one that is spelt like it."""
         return isinstance(term, Word) and not self.in_fields(term) and bool(self._suggestion(term.text, term))
+
+    def likely_spellings(self, word: str, column: str | None) -> dict[str, float]:
+        from vsatool.search.typos import likely_spellings  # which brings a library with it
+
+        return likely_spellings(word, [field.index for field in self.fields_for(Word(word, column))], with_parts=True)
+
+    def with_spellings(self, phrase: Phrase) -> Phrase:
+        """Gives each `word~` of a phrase the spellings that the store has."""
+        words = list(phrase.words)
+        for place, word in enumerate(words):
+            if isinstance(word, Typo) and not word.spellings:
+                words[place] = replace(word, spellings=tuple(self.likely_spellings(word.text, phrase.column)))
+        return replace(phrase, words=tuple(words))
 
     def _suggestion(self, word: str, term: Term) -> str:
         from vsatool.search.typos import suggestion  # which brings a library with it

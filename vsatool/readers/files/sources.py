@@ -4,6 +4,7 @@ import codecs
 import io
 import lzma
 import os
+import re
 import stat
 import sys
 import tempfile
@@ -33,6 +34,7 @@ _NOT_TEXT = (b"%PDF", b"\x89PNG", b"GIF87a", b"GIF89a", b"\xff\xd8\xff", b"PK\3\
 _TAR_MAGIC, _TAR_MAGIC_AT = (b"ustar\0", b"ustar  \0"), 257
 _COMPRESSED = tuple(magic for compression in COMPRESSIONS.values() for magic in compression.magic)
 
+_SUFFIX = re.compile(r"\.\d?[^\W\d].*")  # such as .7z, but not the end of a version, as in LGPL-2.1 or v1.10-rc
 PLAIN_TEXT = "text"  # the type of a file that has no suffix
 # The fields of a note whose kinds are fixed.
 NOTE_FIELDS = {
@@ -182,7 +184,7 @@ def suffix_of(path: str) -> str:
     stem, suffix = os.path.splitext(path.lower())
     if suffix in COMPRESSIONS:
         _, suffix = os.path.splitext(stem)
-    return suffix
+    return suffix if _SUFFIX.fullmatch(suffix) else ""
 
 
 def whole_seconds(nanoseconds: int) -> int:

@@ -163,6 +163,7 @@ AS_TYPED = [
     ("sea's", False, "(?i:sea's)"),
     ("#sea", False, "#(?i:sea)"),
     ("#Sea OR level", True, "#Sea|level"),
+    ("*'s", True, "sea's"),
     ("#*ea*", False, "#(?i:seas?)"),
     ("the #sea", False, r"the[\W_]+#(?i:sea)"),
 ]
@@ -216,6 +217,13 @@ def test_by_a_field_gives_rates_of_the_documents_that_were_searched(cli, refused
     refused("concordance c.vsa sea --plot p.svg", "--by")
     refused("concordance c.vsa sea --radius 2", "--collocates")
     refused("concordance c.vsa sea~ --case", "--case")
+
+
+def test_the_end_of_a_version_is_no_type(build):
+    for name in ("Apache-2.0", "LGPL-2.1", "notes-1.10-rc", "a.py", "b.f90", "c.4th"):
+        write(f"texts/{name}", f"sea in {name}")
+    tallies = build("corpus", "texts").concordance("sea", by="type")
+    assert {tally.value: tally.total for tally in tallies} == {"text": 3, "py": 1, "f90": 1, "4th": 1}
 
 
 def test_where_and_pages(samples, cli):

@@ -2,6 +2,7 @@
 
 import math
 import random
+import re
 from collections import Counter
 from fnmatch import fnmatch
 
@@ -131,7 +132,6 @@ def test_filters_and_orders(index, books, size):
         ("of the", None, ["of the"]),
         ("w2", 3, ["w2"]),
         ("*e OR ?3", 2, ["*e", "?3"]),
-        ("of * of", None, ["of * of"]),
         ("thhe~", None, ["the"]),
         ('"the w*" OR w4', 4, ["the w*", "w4"]),
     ],
@@ -198,10 +198,54 @@ def test_a_word_store_looks_words_up_as_they_are_written(build, cli):
 
 def test_words_are_looked_up_as_in_a_concordance(build):
     index = build("corpus", ["Maße Masse λογος", "C++ c don’t"])
-    for query, words in [("MASSE", ["masse", "maße"]), ("Maße", ["maße"]), ("ΛΟΓΟΣ OR C++", ["c++", "λογος"])]:
+    for query, words in [
+        ("MASSE", ["masse"]),
+        ("don", ["don't"]),
+        ("Maße", ["maße"]),
+        ("ΛΟΓΟΣ OR C++", ["c++", "λογος"]),
+    ]:
         assert [row.word for row in index.vocabulary(words=query)] == words
     assert index.vocabulary(words="don't")[0].count == 1
     assert "put OR between" in index.vocabulary(words="c masse").notes[0]
+
+
+@pytest.mark.parametrize(
+    ("query", "pattern"),
+    [
+        ("it's", "it's"),
+        ("it's a", "it's [#@]?a"),
+        ("*'s", r"\w+'s"),
+        ("a *'s", r"a [#@]?\w+'s"),
+        ("#a", "#a"),
+        ("#*", r"#\w+"),
+        ("@* a", r"@\w+ [#@]?a"),
+        ("#a OR #b", "#[ab]"),
+        ("a a", "a [#@]?a"),
+        ("a * a", r"a \S+ [#@]?a"),
+        ("we", "we(?:'re)?"),
+        ("masse", "masse"),
+    ],
+)
+def test_a_query_counts_what_a_concordance_and_a_regular_expression_find(build, small_shards, query, pattern):
+    chance = random.Random(0)
+    words = ["a", "a", "a", "it", "it's", "b's", "#a", "#b", "@b", "we", "we're", "masse", "maße"]
+    books = pd.DataFrame({"text": [" ".join(chance.choices(words, k=30)) for _ in range(40)], "n": range(40)})
+    index = build("corpus", write("books.jsonl", books.to_json(orient="records", lines=True)))
+    found = re.findall(rf"(?<![\w'])(?:{pattern})(?!\w)", "\n".join(books.text[7:]))
+    rows = index.vocabulary(words=query, where="n>=7", k="all")
+    assert (
+        sum(row.count for row in rows) == index.concordance(query, where="n>=7").count().occurrences == len(found) > 0
+    )
+    if " a" not in query and "a " not in query:
+        assert {row.word: row.count for row in rows} == Counter(found)
+
+
+@pytest.mark.parametrize("asked", ["--ngram 2", "--where author=Ann --against-rest"])
+def test_rows_are_the_same_in_parts(index, cli, monkeypatch, asked):
+    command = f"vocabulary corpus.vsa {asked} -k all"
+    whole, rows = cli(command).out, index.vocabulary(k="all")
+    monkeypatch.setattr("vsatool.concordance.vocabulary._ROWS_AT_ONCE", 2)
+    assert (cli(command).out, index.vocabulary(k="all")) == (whole, rows)
 
 
 def test_released_stores_count_runs(build):
@@ -226,7 +270,9 @@ def test_nothing_found_and_refusals(index, build, cli, refused):
     refused("vocabulary corpus.vsa --against te.vsa --sort documents", "--sort")
     refused("vocabulary corpus.vsa --sort association", "--ngram")
     refused("vocabulary corpus.vsa of the w1 --ngram 2", "3 words")
-    refused("vocabulary corpus.vsa @w1", "concordance")
+    refused("vocabulary corpus.vsa @w1 --ngram 2", "concordance")
+    refused("vocabulary corpus.vsa @w1 OR w2", "concordance")
+    refused('vocabulary te.vsa "Sea\'s"', "corpus store")
     refused("vocabulary corpus.vsa --ngram 0", "--ngram")
     for asked in ("te.vsa --ngram 2", "corpus.vsa --against te.vsa --min-documents 2", "te.vsa --where a=b"):
         refused(f"vocabulary {asked}", "te.vsa", "word store")

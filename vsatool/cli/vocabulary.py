@@ -1,6 +1,7 @@
 """vocabulary: how often a store's text uses its words, and runs of them."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 import click
@@ -9,7 +10,8 @@ import vsatool
 from vsatool.cli import options
 from vsatool.cli.parsing import CommandWithWords
 from vsatool.cli.terminal import say
-from vsatool.concordance.vocabulary import SORTS
+from vsatool.concordance.census import Listing
+from vsatool.concordance.vocabulary import SORTS, in_parts
 from vsatool.core.errors import NotFound
 from vsatool.results.rows import Output, Rows
 
@@ -53,11 +55,18 @@ def vocabulary(store: str, terms: Sequence[str], every_word: bool, output: Outpu
         if given["k"] is not None:
             raise click.UsageError("--all does not go with -k")
         given["k"] = "all"
-    words = vsatool.open(store).vocabulary(words=" ".join(terms) if terms else None, **options.supplied(given))
-    output.write(words.rows() if words or output.path else Rows({}))
+    keywords = options.supplied(given)
+    if given["k"] == "all":
+        keywords["k"] = None
+    against = keywords.pop("against", None)
+    listing = Listing(words=" ".join(terms) if terms else None, **keywords)
+    parts = in_parts(vsatool.open(store).store, vsatool.open(against).store if against else None, listing)
+    words = next(parts)
     if not words:
+        output.write(words.rows() if output.path else Rows({}))
         is_comparison = given["against"] or given["against_rest"]
         outcome = "no word's rate differs" if is_comparison else "no word to list"
         raise NotFound("; ".join([outcome, *(note.marked for note in words.notes)]))
+    output.write_chunks(output.chunk(part.rows()) for part in chain([words], parts))
     for note in words.notes:
         say(note, "note")

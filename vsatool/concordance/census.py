@@ -3,7 +3,6 @@
 An *item* is a word or a run. Items are numbered in alphabetical order, and alike in the texts that are compared.
 """
 
-import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any
@@ -14,9 +13,10 @@ from msgspec.structs import replace
 
 from vsatool.analysis.terms import Analyzer
 from vsatool.analysis.tokens import WHOLE_WORDS, Tokenizer, fold
+from vsatool.concordance.matches import CLITICS, NO_DEMAND, Demand, read_query
 from vsatool.concordance.ngrams import MOST_WORDS, Ngrams, number_runs
 from vsatool.concordance.running_text import Piece, Spread, counts_in, spread_in
-from vsatool.concordance.runs import Run, parse_runs
+from vsatool.concordance.runs import Run
 from vsatool.concordance.word_counts import StoreCounts, as_whole_words, is_cut_alike
 from vsatool.core.arrays import ArrayOf, Bools, Ints, Numbering
 from vsatool.core.errors import VsaError, closest, setting, shown
@@ -30,16 +30,16 @@ _ITEMS_AT_ONCE = 1 << 18
 class Listing(Struct, frozen=True, kw_only=True):
     """The keywords of `Index.vocabulary`."""
 
-    words: str | None
-    where: Sequence[str]
-    against_rest: bool
-    ngram: int | None
-    unbroken: bool
-    stop_words: str
-    min_count: int
-    min_documents: int
-    sort: str | None
-    k: int | None
+    words: str | None = None
+    where: Sequence[str] = ()
+    against_rest: bool = False
+    ngram: int | None = None
+    unbroken: bool = False
+    stop_words: str = "none"
+    min_count: int = 1
+    min_documents: int = 1
+    sort: str | None = None
+    k: int | None = 20
 
 
 class Tally(Struct, frozen=True):
@@ -63,12 +63,13 @@ class Census:
         is_mixed = texts[0].tokenizer != texts[-1].tokenizer
         self._tokenizer = WHOLE_WORDS if is_mixed else texts[0].tokenizer
         self._phrases: list[Run] = []
+        demands: list[list[Demand]] = []
         if listing.words is not None:
-            self._phrases, notes = parse_runs(listing.words, ColumnNames(), self._tokenizer)
+            self._phrases, demands, notes = read_query(listing.words, ColumnNames(), self._tokenizer, None)
             self.notes += notes
-            if re.search(r"(?<!\w)[#@]\w", listing.words):
-                raise VsaError("a word list keeps no # or @; leave the mark out, or count it in a concordance")
         size = _size_of_runs(listing, self._phrases)
+        in_corpora = all(text.text and text.text.records.body for text in texts) and not is_mixed
+        self._demands = _shared_demands(demands, size, in_corpora)
         _check_documents(texts, listing, size)
 
         if is_mixed:
@@ -87,13 +88,16 @@ class Census:
         self._numbering.of(self._words)
         numbers = [self._numbering.of(list(text.counts)) for text in texts]
         self.tallies = list(map(self._of_words, texts, numbers)) if size == 1 else self._of_runs(texts, numbers, size)
+        # Only the text tells which matches overlap, and which meet a demand.
+        if in_corpora and set(map(len, self._phrases)) == {size} and self._demands != [NO_DEMAND]:
+            self.tallies = list(map(self._of_matches, self.tallies))
 
     def wanted(self, tally: Tally) -> Ints:
         """The items that a text has often enough, and that the query and the stop words let through."""
         listing = self._listing
         items = np.flatnonzero(tally.counts >= listing.min_count)
         if self._phrases:
-            fits = [[self._fitting(word) for word in phrase] for phrase in self._phrases]
+            fits = [[*map(self._fitting, words), self._fitting(last, CLITICS)] for *words, last in self._phrases]
             items = items[in_batches(partial(self._holds_a_phrase, fits), items)]
         if left_out := self._left_out | _stop_words(listing.stop_words, self._tokenizer):
             is_left_out = np.array([word in left_out for word in self._words], bool)
@@ -104,7 +108,8 @@ class Census:
         return items
 
     def spelt(self, items: Ints) -> list[str]:
-        columns = [map(self._spelling, words.tolist()) for words in self._words_of(items)]
+        places = zip(self._demands, self._words_of(items), strict=True)
+        columns = [map(demand.spelt, map(self._spelling, words.tolist())) for demand, words in places]
         return list(map(" ".join, zip(*columns, strict=True)))
 
     def _spelling(self, number: int) -> str:
@@ -122,6 +127,11 @@ class Census:
         pairs = zip(texts, by_text, strict=True)
         return [Tally(text, counts_in(pieces, len(self.ngrams)), pieces.copy) for text, pieces in pairs]
 
+    def _of_matches(self, tally: Tally) -> Tally:
+        assert tally.of.text and tally.pieces and self._listing.words
+        pieces = list(tally.of.text.only_matches(tally.pieces(), self._listing.words))
+        return Tally(tally.of, counts_in(pieces, len(tally.counts)), pieces.copy)
+
     def _words_of(self, items: Ints) -> list[Ints]:
         return [items] if self.ngrams is None else self.ngrams.words_of(items)
 
@@ -138,27 +148,21 @@ class Census:
                 holds |= np.all([fits[word] for fits, word in zip(phrase, words[start:], strict=False)], axis=0)
         return holds
 
-    def _fitting(self, wanted: Word | Pattern) -> Bools:
+    def _fitting(self, wanted: Word | Pattern, endings: Sequence[str] = ()) -> Bools:
         """Which of the words a word of the query stands for."""
         if isinstance(wanted, Typo):
             wanted = replace(wanted, spellings=self._likely_spellings(wanted))
         if isinstance(wanted, Word):
+            word = fold(wanted.text) if self._tokenizer.as_written else wanted.text
+            forms = [word + ending for ending in ("", *endings)]
             fits = np.zeros(len(self._words), bool)
-            fits[self._numbers_of(wanted.text)] = True
+            fits[[self._numbering[form] for form in forms if form in self._numbering]] = True
         else:
             fits = np.array(fitting(wanted, self._words, Analyzer(), is_exact=True), bool)
         if not fits.any():
             hint = closest(wanted.text, self._words) if isinstance(wanted, Word) else ""
             self.notes.append(why_absent(wanted, "the text") + hint)
         return fits
-
-    def _numbers_of(self, typed: str) -> list[int]:
-        """As in a concordance, ss also stands for ß."""
-        word = fold(typed) if self._tokenizer.as_written else typed
-        forms = [word]
-        if "ss" in word:
-            forms += [form for form in self._words if "ß" in form and form.replace("ß", "ss") == word]
-        return [self._numbering[form] for form in forms if form in self._numbering]
 
     def _likely_spellings(self, wanted: Typo) -> tuple[str, ...]:
         from vsatool.search.typos import likely_spellings  # which most lists need not wait for
@@ -181,6 +185,20 @@ def _size_of_runs(listing: Listing, phrases: list[Run]) -> int:
         asked = setting("unbroken", True) if listing.unbroken else setting("sort", listing.sort)
         raise VsaError(f"{asked} is for runs of words; give {setting('ngram', 2)} or more")
     return size
+
+
+def _shared_demands(demands: list[list[Demand]], size: int, in_corpora: bool) -> list[Demand]:
+    """What the query demands of each word of a run. All rows are spelt by it, so its choices must agree."""
+    if all(demand == NO_DEMAND for of_phrase in demands for demand in of_phrase):
+        return [NO_DEMAND] * size
+    if not in_corpora:
+        raise VsaError("only a corpus store can count a word with its #, @ or 's; leave that out")
+    if any(of_phrase != demands[0] or len(of_phrase) != size for of_phrase in demands):
+        raise VsaError(
+            "#, @ and 's are counted only in runs as long as the query, and if all its choices have them alike; "
+            "ask for one at a time, or use a concordance"
+        )
+    return demands[0]
 
 
 def _check_documents(texts: list[StoreCounts], listing: Listing, size: int) -> None:

@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from vsatool.core.arrays import ArrayOf, Ints, batches, offsets_of, ragged
+from vsatool.core.arrays import ArrayOf, Bools, Ints, batches, offsets_of, ragged
 from vsatool.core.errors import VsaError
 from vsatool.kernels.snippets import locate_words
 from vsatool.records.stored import Records
@@ -44,7 +44,7 @@ class Excerpt(NamedTuple):
         ends = self.offsets[self.owners + 1] - 1
         return _strings(self.codes, self.stops, np.minimum(width, ends - self.stops))
 
-    def part(self, chosen: slice) -> "Excerpt":
+    def part(self, chosen: slice | Bools) -> "Excerpt":
         return self._replace(owners=self.owners[chosen], starts=self.starts[chosen], stops=self.stops[chosen])
 
 

@@ -15,20 +15,20 @@ from msgspec import Struct
 
 from vsatool.analysis.tokens import Tokenizer
 from vsatool.concordance.excerpts import Excerpt, excerpts
-from vsatool.concordance.runs import Run, parse_runs
+from vsatool.concordance.runs import STAND_IN, Run, parse_runs, with_stand_ins
 from vsatool.core.arrays import Bools, Ints
 from vsatool.core.errors import Message, VsaError, setting, shown
-from vsatool.kernels.postings import ANY_WORD, documents_of, in_one_document, phrase_starts, read_positions
+from vsatool.kernels.postings import ANY_WORD, documents_of, in_one_document, phrase_positions
+from vsatool.query.conditions import ColumnNames
 from vsatool.query.parser import parse_request
-from vsatool.query.tree import Pattern, Request, Typo, Word
+from vsatool.query.tree import GAP, Pattern, Request, Typo, Word
 from vsatool.records.resolved import Conditions
 from vsatool.records.stored import Records
 from vsatool.search.query_terms import spans_as_typed, why_absent
 from vsatool.search.scorers import passing
-from vsatool.search.word_index import Postings
 
 _FORMS_NAMED = 8
-_CLITICS = ("'t", "'d", "'m", "'re", "'ve", "'ll")  # which stay on an indexed word
+CLITICS = ("'t", "'d", "'m", "'re", "'ve", "'ll")  # which stay on an indexed word
 _DROPPED_CLITIC = ("'s", "'S", "’s", "’S")
 _WILDCARDS = "*?"
 _MARK = re.compile(r"(?<![^\W_])[#@]\Z")
@@ -59,13 +59,13 @@ class Finder:
             raise VsaError(f"{records.store.path}: this older store keeps only stems, and not words; build it again")
         self._text = text
         tokenizer = records.analyzer.tokenizer
-        self._runs, self._query_notes = parse_runs(text, records.names, tokenizer, records.body.text.name, plain)
-        self._demands = list(_demands_of(self._runs, text, tokenizer, case))
+        column = records.body.text.name
+        self._runs, self._demands, self._query_notes = read_query(text, records.names, tokenizer, column, plain, case)
         self.conditions = Conditions(records, parse_request(records.names, Request(where=where)).where)
         self._spans = []
         for *words, last in self._runs:
             # As in grep, "we" is found at the start of "we're".
-            spans_of_last = spans_as_typed(last, self.index, _CLITICS)
+            spans_of_last = spans_as_typed(last, self.index, CLITICS)
             self._spans.append([*(spans_as_typed(word, self.index) for word in words), spans_of_last])
 
     def searched(self, segment: int) -> Bools:
@@ -84,12 +84,15 @@ class Finder:
     def _matches_of(self, run: int, segment: int) -> Matches:
         postings = self.index.postings[segment]
         groups = [spans[segment] for spans in self._spans[run]]
-        first = _phrase_positions(postings, groups)
+        if all(spans == ANY_WORD for spans in groups):
+            first = in_one_document(np.arange(postings.starts[-1]), len(groups), postings.starts)
+        else:
+            first = phrase_positions(postings.data, groups, postings.starts)
         matches = Matches(documents_of(first, postings.starts), first, first + len(groups) - 1)
         if len(first):
             matches = matches.select(self.searched(segment)[matches.document])
         for distance, demand in enumerate(self._demands[run]):
-            if demand != _NO_DEMAND and len(matches.first):
+            if demand != NO_DEMAND and len(matches.first):
                 positions = matches.first + distance
                 in_text = excerpts(self.records, segment, matches.document, positions, positions)
                 matches = matches.select(np.concatenate([demand.is_met(excerpt) for excerpt in in_text]))
@@ -115,17 +118,6 @@ class Finder:
         return why_absent(word, "the text") + hint
 
 
-def _phrase_positions(postings: Postings, groups: Sequence[list[int]]) -> Ints:
-    """As `phrase_positions`, but it reads a pattern's words in one go, since they may be thousands."""
-    first = None
-    for distance, spans in enumerate(groups):
-        if spans != ANY_WORD:
-            positions, _ = read_positions(postings.data, np.array(spans, np.int64))
-            first = phrase_starts([np.sort(positions) - distance], first)
-    assert first is not None
-    return in_one_document(first[first >= 0], len(groups), postings.starts)
-
-
 def _without_overlaps(matches: Matches) -> Matches:
     if np.all(matches.first[1:] > matches.last[:-1]):
         return matches
@@ -141,18 +133,29 @@ def _without_overlaps(matches: Matches) -> Matches:
 # What only the text can tell
 
 
-class _Demand(Struct, frozen=True):
+class Demand(Struct, frozen=True):
     mark: str = ""  # that must stand before the word
     has_s: bool = False
     letters: str = ""  # that it must have in just this case, perhaps with wildcards
 
     def is_met(self, excerpt: Excerpt) -> Bools:
-        spellings = excerpt.spellings()
-        fitting = set(filter(self._fits, set(spellings)))
-        is_met = np.array([spelling in fitting for spelling in spellings])
+        is_met = np.ones(len(excerpt.starts), bool)
+        if self.has_s:
+            is_met &= np.isin(excerpt.codes[excerpt.stops - 2], list(map(ord, "'’")))
         if self.mark:
-            is_met &= [_mark_ending(before) == self.mark for before in excerpt.before(2).tolist()]
+            is_met &= excerpt.codes[excerpt.starts - 1] == ord(self.mark)
+        if is_met.any():
+            likely = excerpt.part(is_met)
+            spellings = likely.spellings()
+            fitting = set(filter(self._fits, set(spellings)))
+            fits = np.array([spelling in fitting for spelling in spellings])
+            if self.mark:
+                fits &= [_mark_ending(before) == self.mark for before in likely.before(2).tolist()]
+            is_met[is_met] = fits
         return is_met
+
+    def spelt(self, word: str) -> str:
+        return self.mark + word + ("'s" if self.has_s else "")
 
     def _fits(self, spelling: str) -> bool:
         if self.has_s and not spelling.endswith(_DROPPED_CLITIC):
@@ -162,7 +165,7 @@ class _Demand(Struct, frozen=True):
         return not self.letters or fnmatchcase(word, self.letters) or fnmatchcase(without_clitic, self.letters)
 
 
-_NO_DEMAND = _Demand()
+NO_DEMAND = Demand()
 
 
 def _in_its_case(word: str) -> str:
@@ -177,7 +180,16 @@ def _mark_ending(before: str) -> str:
     return found[0] if found else ""
 
 
-def _demands_of(runs: Sequence[Run], text: str, tokenizer: Tokenizer, case: bool) -> Iterator[list[_Demand]]:
+def read_query(
+    text: str, names: ColumnNames, tokenizer: Tokenizer, column: str | None, plain: bool = False, case: bool = False
+) -> tuple[list[Run], list[list[Demand]], tuple[str, ...]]:
+    """As `parse_runs`, with what each word demands of the text."""
+    runs, notes = parse_runs(text, names, tokenizer, column, plain)
+    demands = list(_demands_of(runs, with_stand_ins(text, plain), tokenizer, case))
+    return [tuple(GAP if word.text == STAND_IN else word for word in run) for run in runs], demands, notes
+
+
+def _demands_of(runs: Sequence[Run], text: str, tokenizer: Tokenizer, case: bool) -> Iterator[list[Demand]]:
     """A demand for each word of each run. The tree has folded its words, so they are found again in the query."""
     typed = tokenizer.find_words(text)
     for run in runs:
@@ -187,25 +199,25 @@ def _demands_of(runs: Sequence[Run], text: str, tokenizer: Tokenizer, case: bool
                 raise VsaError(f"{setting('case', True)} does not go with {shown(word.typed)}, which allows a typo")
             pieces = tokenizer.words_of(word.typed) if isinstance(word, Pattern) else [word.text]
             places = [_next_that_is(piece, typed, tokenizer) for piece in pieces]
-            demands.append(_demand_of(word, text, places, case) if places else _NO_DEMAND)
+            demands.append(_demand_of(word, text, places, case) if places else NO_DEMAND)
         yield demands
         next((found for found in typed if found[0] == "OR"), None)
 
 
 def _next_that_is(word: str, typed: Iterator[re.Match[str]], tokenizer: Tokenizer) -> tuple[int, int]:
     for found in typed:
-        if tokenizer.normalised(found[0]) == word:
+        if tokenizer.words_of(found[0]) == [word]:
             return found.span()
     return 0, 0
 
 
-def _demand_of(word: Word | Pattern, text: str, places: Sequence[tuple[int, int]], case: bool) -> _Demand:
+def _demand_of(word: Word | Pattern, text: str, places: Sequence[tuple[int, int]], case: bool) -> Demand:
     start, stop = places[0][0], places[-1][1]
-    letters = text[start:stop]
+    letters = text[start:stop].replace(STAND_IN, "*")
     has_s = letters.endswith(_DROPPED_CLITIC)
     if isinstance(word, Pattern):
         leading = word.typed.removesuffix(word.typed.lstrip(_WILDCARDS))
         trailing = word.typed.removeprefix(word.typed.rstrip(_WILDCARDS))
         letters = leading + letters + trailing
         start -= len(leading)
-    return _Demand(_mark_ending(text[:start]), has_s, _in_its_case(letters) if case else "")
+    return Demand(_mark_ending(text[:start]), has_s, _in_its_case(letters) if case else "")

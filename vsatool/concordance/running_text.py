@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from vsatool.concordance.matches import Finder
 from vsatool.core.arrays import Bools, Floats, Ints, Numbering, offsets_of, ragged
 from vsatool.core.errors import VsaError
 from vsatool.records.stored import Records
@@ -70,6 +71,16 @@ class RunningText:
             records = np.tile(members, len(self.fields))
             yield Piece(np.concatenate(words), offsets_of(np.concatenate(lengths)), records)
 
+    def only_matches(self, pieces: Iterable[Piece], query: str) -> Iterator[Piece]:
+        """A corpus's pieces with only the items at which a concordance's lines start."""
+        finder = Finder(self.records, query)
+        for segment, piece in enumerate(pieces):
+            starts = finder.index.postings[segment].starts
+            is_match = np.zeros(starts[-1], bool)
+            is_match[finder.matches(segment).first] = True
+            in_piece = np.repeat(self._is_chosen[segment], np.diff(starts))
+            yield piece._replace(items=np.where(is_match[in_piece], piece.items, NOTHING))
+
 
 def _words_of(texts: Ints, postings: Postings) -> tuple[Ints, Ints]:
     """The words of some of a segment's texts, end to end, and the texts' offsets."""
@@ -87,10 +98,10 @@ def _chosen(records: Records, filters: list[Filter], segment: int) -> Bools:
 
 def counts_in(pieces: Iterable[Piece], items: int) -> Ints:
     """How often each of so many items occurs."""
-    counts = np.zeros(items, np.int64)
+    counts = np.zeros(items + 1, np.int64)  # the last is for NOTHING
     for piece in pieces:
-        np.add.at(counts, piece.items[piece.items != NOTHING], 1)
-    return counts
+        np.add.at(counts, piece.items, 1)
+    return counts[:-1]
 
 
 def spread_in(pieces: Iterable[Piece], counts: Ints, tokens: int, chosen: Ints) -> Spread:
@@ -106,11 +117,19 @@ def spread_in(pieces: Iterable[Piece], counts: Ints, tokens: int, chosen: Ints) 
     for piece in pieces:
         sizes = np.bincount(piece.records, np.diff(piece.starts))
         place_at = place_of.take(piece.items)
-        is_chosen = place_at != NOTHING
-        record_at = np.repeat(piece.records, np.diff(piece.starts))
-        pair_at = place_at[is_chosen].astype(np.int64) * len(sizes) + record_at[is_chosen]
-        pairs, occurrences = np.unique(pair_at, return_counts=True)
+        positions = np.flatnonzero(place_at != NOTHING)
+        record_at = np.repeat(piece.records, np.diff(np.searchsorted(positions, piece.starts)))
+        pair_at = place_at.take(positions).astype(np.int64) * len(sizes) + record_at
+        pairs, occurrences = _distinct(pair_at, len(chosen) * len(sizes))
         places, records = np.divmod(pairs, len(sizes))
         np.add.at(documents, places, 1)
         np.add.at(overlap, places, np.minimum(occurrences / counts[chosen[places]], sizes[records] / tokens))
     return Spread(documents, np.maximum(1 - overlap, 0).round(_DISPERSION_DIGITS))
+
+
+def _distinct(numbers: Ints, limit: int) -> tuple[Ints, Ints]:
+    """The distinct numbers and their counts. Where few are possible, counting is quicker than sorting."""
+    if limit > len(numbers):
+        return np.unique(numbers, return_counts=True)
+    counts = np.bincount(numbers)
+    return np.flatnonzero(counts), counts[counts > 0]

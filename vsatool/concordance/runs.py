@@ -13,6 +13,12 @@ Run: TypeAlias = tuple[Word | Pattern, ...]
 
 _QUOTED = '["“„”][^"“”„]*["”“]'
 _OPERATOR = r"""["“”„:]|\b(?:AND|OR|NOT)\b|(?<!\S)[-+]\w"""
+_MARKED_STAR = r"(?<=[#@])(?<!\w.)\*+(?![*?]*\w)|(?<![\w*?])\*+(?=['’][sS]\b)"
+STAND_IN = "0any0word0"  # for the star of #* or *'s, which in a search is no word
+
+
+def with_stand_ins(text: str, plain: bool) -> str:
+    return text if plain else re.sub(_MARKED_STAR, STAND_IN, text)
 
 
 class _Unfit(Exception):
@@ -33,7 +39,7 @@ def parse_runs(
         if not re.search(_OPERATOR, text):  # a shell takes the quotes off a phrase
             return parse_runs(f'"{text}"', names, tokenizer, column)
         raise VsaError(f"a * by itself stands for a word only within quotes{as_text}")
-    tree, notes = parse_words(text, names, plain, tokenizer)
+    tree, notes = parse_words(with_stand_ins(text, plain), names, plain, tokenizer)
     if tree is None:
         raise NotFound(f"{shown(text)} holds no words")
     if re.search(r"_|\w\|\w", text) and not plain:

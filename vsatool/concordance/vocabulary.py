@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 SORTS = ("count", "documents", "dispersion", "association")
 Row = TypeVar("Row", bound=NamedTuple)
 _MILLION = 1_000_000
+_ROWS_AT_ONCE = 1 << 16
 _IN_PLACE_OF_ZERO = 0.5  # in a log ratio
 
 
@@ -76,6 +77,15 @@ class Words(list[Row]):
 
 
 def vocabulary(store: Store, other: Store | None, listing: Listing) -> Words[Any]:
+    parts = in_parts(store, other, listing)
+    rows = next(parts)
+    for part in parts:
+        rows.extend(part)
+    return rows
+
+
+def in_parts(store: Store, other: Store | None, listing: Listing) -> Iterator[Words[Any]]:
+    """The rows, which may be millions, as they are made. There is always a first part, and it has the notes."""
     _check(listing, other is not None)
     text, conditions = _counts_of(store, listing.where, listing.against_rest)
     texts = [text]
@@ -86,14 +96,17 @@ def vocabulary(store: Store, other: Store | None, listing: Listing) -> Words[Any
         texts.append(of_text("the rest", text.text.rest()))
     notes = conditions.notes(found_any=text.tokens > 0) if conditions else []
     rows: Words[Any] = Words()
+    parts: Iterator[Words[Any]] = iter(())
     if text.tokens or not notes:
         census = Census(texts, listing)
-        rows = _commonest(census, listing) if len(texts) == 1 else _keywords(census, listing)
+        parts = _commonest(census, listing) if len(texts) == 1 else _keywords(census, listing)
+        rows = next(parts)
         notes += census.notes
         if not (rows or notes) and census.ngrams is not None and listing.ngram is None:
             notes.append("words side by side are a phrase; put OR between them to look up each")
     rows.notes = tuple(map(Message, dict.fromkeys(notes)))
-    return rows
+    yield rows
+    yield from parts
 
 
 def _check(listing: Listing, has_other: bool) -> None:
@@ -105,6 +118,8 @@ def _check(listing: Listing, has_other: bool) -> None:
         choose("sort", listing.sort, SORTS)
         if has_other or listing.against_rest:
             raise VsaError(f"{setting('sort')} does not apply to a comparison, which comes by g2")
+    if listing.k is not None:
+        limits.check("k", listing.k, 1, limits.HITS)
     if listing.ngram is not None:
         limits.check("ngram", listing.ngram, 1, MOST_WORDS)
     limits.check("min_count", listing.min_count, 1, np.iinfo(np.int32).max)
@@ -123,7 +138,7 @@ def _counts_of(store: Store, where: Sequence[str] = (), is_part: bool = False) -
     return of_text(name, RunningText(records, conditions.filters)), conditions
 
 
-def _commonest(census: Census, listing: Listing) -> Words[Any]:
+def _commonest(census: Census, listing: Listing) -> Iterator[Words[Any]]:
     (tally,) = census.tallies
     text = tally.of
     items = census.wanted(tally)
@@ -137,17 +152,21 @@ def _commonest(census: Census, listing: Listing) -> Words[Any]:
         scores = tally.counts[items]
     items = items[_best(scores, listing.k)]
 
-    counts = tally.counts[items]
-    columns = [census.spelt(items), counts.tolist(), ratio(_MILLION * counts, text.tokens).tolist()]
-    if census.has_documents:
-        columns += [figures.tolist() for figures in tally.spread(items)]
-    if census.ngrams is not None:
-        columns.append(_association(census, items).tolist())
-    rows = _words_of(Frequency if census.ngrams is None else RunFrequency, columns)
-    is_all = listing.k is None or listing.k > len(rows)
+    is_all = listing.k is None or listing.k > len(items)
     if is_all and text.min_count > listing.min_count:
         census.notes.append(f"{text.name} keeps only words seen {text.min_count} times or more")
-    return rows
+    spread = tally.spread(items) if census.has_documents else ()
+    for part in _parts_of(items):
+        counts = tally.counts[items[part]]
+        columns = [census.spelt(items[part]), counts.tolist(), ratio(_MILLION * counts, text.tokens).tolist()]
+        columns += [figures[part].tolist() for figures in spread]
+        if census.ngrams is not None:
+            columns.append(_association(census, items[part]).tolist())
+        yield _words_of(Frequency if census.ngrams is None else RunFrequency, columns)
+
+
+def _parts_of(items: Ints) -> list[slice]:
+    return [slice(start, start + _ROWS_AT_ONCE) for start in range(0, max(len(items), 1), _ROWS_AT_ONCE)]
 
 
 def _association(census: Census, runs: Ints) -> Floats:
@@ -162,7 +181,7 @@ def _association(census: Census, runs: Ints) -> Floats:
     return np.log2(counts / np.max(expected, axis=0)) * np.log1p(counts)
 
 
-def _keywords(census: Census, listing: Listing) -> Words[Keyword]:
+def _keywords(census: Census, listing: Listing) -> Iterator[Words[Keyword]]:
     """The k items that are most surely commoner in the first text, and then the k for the second."""
     for tally in census.tallies:
         if not tally.of.tokens:
@@ -172,18 +191,18 @@ def _keywords(census: Census, listing: Listing) -> Words[Keyword]:
     of_second = _marking(second, first, census.wanted(second), listing.k)
     items = np.concatenate([of_first, of_second])
     more_in = [first.of.name] * len(of_first) + [second.of.name] * len(of_second)
-    table = _table(first, second, items)
-    columns = [census.spelt(items), more_in, *_counts_and_rates(first, items), *_counts_and_rates(second, items)]
-    columns += [log_likelihood(*table).tolist(), log_ratio(*table).tolist()]
-    if census.has_documents:
-        columns += [tally.spread(items).documents.tolist() for tally in census.tallies]
-    rows = _words_of(Keyword, columns)
-    if any(row.count is None or row.other_count is None for row in rows):
+    if any(tally.of.min_count > 1 and not tally.counts[items].all() for tally in census.tallies):
         census.notes.append(
             "a blank count is below the least that its store keeps, and the figures beside it take the count that "
             f"differs least; build with {setting('min_count', 1)} to know it"
         )
-    return rows
+    documents = [tally.spread(items).documents for tally in census.tallies if census.has_documents]
+    for part in _parts_of(items):
+        table = _table(first, second, items[part])
+        columns: list[Sequence[Any]] = [census.spelt(items[part]), more_in[part]]
+        columns += [*_counts_and_rates(first, items[part]), *_counts_and_rates(second, items[part])]
+        columns += [log_likelihood(*table).tolist(), log_ratio(*table).tolist()]
+        yield _words_of(Keyword, columns + [figures[part].tolist() for figures in documents])
 
 
 def _marking(tally: Tally, other: Tally, items: Ints, k: int | None) -> Ints:

@@ -197,15 +197,13 @@ def _size(spans: Sequence[int]) -> int:
 
 def read_group(postings: Bytes, spans: Sequence[int], starts: Ints) -> Ints:
     """The rising positions of a group's terms."""
-    term_positions: list[Ints] = [np.zeros(0, np.int64)]
-    for start, end in zip(spans[::2], spans[1::2], strict=True):
-        gaps = varints.decode(postings[start:end])
-        positions = np.cumsum(gaps)
-        always_rises = gaps[1:].all()
-        if np.any(positions >= starts[-1]) or not always_rises:
-            raise IndexError("a position is out of range")
-        term_positions.append(positions)
-    return np.unique(np.concatenate(term_positions))
+    positions, offsets = read_positions(postings, np.array(spans, np.int64))
+    rises = np.diff(positions, prepend=-1, append=starts[-1]) > 0
+    rises[offsets] = True
+    if not rises.all() or np.any((positions < 0) | (positions >= starts[-1])):
+        raise IndexError("a position is out of range")
+    positions.sort()
+    return positions[np.diff(positions, prepend=-1) > 0]
 
 
 def documents_of(positions: Ints, starts: Ints) -> Ints:

@@ -48,7 +48,7 @@ def vocabulary(store: str, terms: Sequence[str], every_word: bool, output: Outpu
     \b
     Examples:
       vsatool vocabulary notes.vsa '*ness' -k all
-      vsatool vocabulary novels.vsa --where author=Austen --against-rest --min-documents 3
+      vsatool vocabulary novels.vsa --where author=Austen --against-rest
       vsatool vocabulary papers.vsa --ngram 2 --sort association --stop-words english
     """
     if every_word:

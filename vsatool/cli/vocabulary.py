@@ -49,7 +49,7 @@ def vocabulary(store: str, terms: Sequence[str], every_word: bool, output: Outpu
     Examples:
       vsatool vocabulary notes.vsa '*ness' -k all
       vsatool vocabulary novels.vsa --where author=Austen --against-rest
-      vsatool vocabulary papers.vsa --ngram 2 --sort association --stop-words english
+      vsatool vocabulary papers.vsa --ngram 2 --sort association
     """
     if every_word:
         if given["k"] is not None:

@@ -11,7 +11,9 @@ from statistics import median
 
 import linkage
 import numpy as np
+import pandas as pd
 import scale
+import shapes
 import synthetic
 from common import Run, arguments, heading, row, run, timed, unpacked, vsatool
 from folder import compare_with_recoll
@@ -198,6 +200,34 @@ class Bench:
             our_f1 = linkage.f1(task, linkage.answer_in(our_run.stdout).partners)
             row("its F1", "Splink", our_f1, linkage.f1(task, their_partners), "", "", "")
 
+    def workbook(self) -> None:
+        book = self.work / "flights.xlsx"
+        if not book.exists():
+            pd.read_csv(self.builds["table"][1], nrows=50_000).to_excel(book, index=False)
+        ours = partial(vsatool, "index-table", book, "-o", self._store("book"), "--force")
+        race("index-table, 50,000 flights as xlsx", "pandas.read_excel", ours, partial(peer, "read_excel", book), 3)
+
+    def concordance(self) -> None:
+        text, store = self.builds["te"][1], self._store("wikipedia")
+        vsatool("index-corpus", text, "-o", store)
+        lines = partial(vsatool, "concordance", store)
+        race(
+            "concordance the, Wikipedia",
+            "grep -oiw",
+            partial(lines, "the"),
+            partial(run, "grep", "-oiw", "the", text),
+            3,
+        )
+        race(
+            "concordance of --sort right", "unsorted", partial(lines, "of", "--sort", "right"), partial(lines, "of"), 3
+        )
+        plain = partial(vsatool, "query", store, "receive")
+        for word in ("*link*", "recieve~"):
+            race(f"`query {word}`", "a plain word", partial(vsatool, "query", store, word), plain, 11)
+
+    def shapes(self) -> None:
+        shapes.time_shapes(self.work)
+
     def folder(self) -> None:
         compare_with_recoll(self.data, self.work)
 
@@ -212,8 +242,8 @@ class Bench:
 
 
 def main() -> None:
-    parts = ["corpus", "te", "table", "queries", "large", "batch", "hamming", "phrases", "match", "splink", "folder"]
-    given = arguments(__doc__, [*parts, "algebra"])
+    parts = ["corpus", "te", "table", "queries", "large", "batch", "hamming", "phrases", "match", "splink"]
+    given = arguments(__doc__, [*parts, "workbook", "concordance", "shapes", "folder", "algebra"])
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
     os.environ["OMP_WAIT_POLICY"] = "passive"  # or faiss's idle threads would spin through our turn

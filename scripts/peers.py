@@ -52,6 +52,12 @@ def read_csv(table: str) -> None:
     pd.read_csv(table)
 
 
+def read_excel(book: str) -> None:
+    import pandas as pd
+
+    pd.read_excel(book, engine="calamine")
+
+
 def fts5_index(documents: str, database: str) -> None:
     import sqlite3
 

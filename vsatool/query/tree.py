@@ -152,6 +152,7 @@ class Options(Struct, frozen=True, kw_only=True):
     one_pole: bool = False
     z_scores: bool = False
     show: bool = True
+    in_parts: bool = False  # whether only the first of many hits are made at once; see `Hits.later`
 
 
 class Request(Options, frozen=True, kw_only=True):

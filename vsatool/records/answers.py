@@ -6,19 +6,21 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
-from msgspec.structs import astuple
+from msgspec.structs import astuple, replace
 
 from vsatool.query.tree import WholeCell, leaves
 from vsatool.records.stored import PLACES
 from vsatool.search.hits import Hit, Hits
+from vsatool.search.scorers import Ranking
 
 if TYPE_CHECKING:
     from vsatool.query.tree import Options, Query
     from vsatool.records.stored import Body, Records
     from vsatool.records.text_query import TextQuery
     from vsatool.search.passages import CellHighlighter, Sought
-    from vsatool.search.scorers import Ranking
 
+_LEAST_HITS_AT_ONCE = 4096
+_MOST_PARTS = 64  # since each may have to unpack every segment
 _PAGES = -1  # see `Body.first_line`
 _UNITS_WITHOUT_PAGES = {"record", "line", "paragraph"}
 
@@ -87,6 +89,24 @@ def _named_columns(records: Records, query: Query) -> Iterator[str]:
 
 
 def make_hits(records: Records, answer: Answer, options: Options) -> Hits:
+    items, scores = answer.ranking
+    if not options.in_parts or len(items) <= _LEAST_HITS_AT_ONCE:
+        return _hits_of(records, answer, options)
+    size = max(_LEAST_HITS_AT_ONCE, len(items) // _MOST_PARTS)
+
+    def part(start: int) -> Hits:
+        chosen = slice(start, start + size)
+        some = replace(answer, ranking=Ranking(items[chosen], scores[chosen]), extras=answer.extras[chosen])
+        hits = _hits_of(records, some, options)
+        hits.first_rank = start + 1
+        return hits
+
+    first = part(0)
+    first.later = map(part, range(size, len(items), size))
+    return first
+
+
+def _hits_of(records: Records, answer: Answer, options: Options) -> Hits:
     items, scores = answer.ranking
     shows_source = options.show and records.has_source
     shows_cells = shows_source and bool(records.fields)

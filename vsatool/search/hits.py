@@ -1,6 +1,6 @@
 """The hits of a search, and their rows."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from vsatool.results.cell_text import Columns
@@ -56,6 +56,8 @@ class Hits(list[Hit]):
     places: tuple[str, ...] = ()  # which of `line` and `page` the store's documents may have
     named_columns: tuple[str, ...] = ()  # by the query
     has_file_fields = False  # such as `path`, `title` and `size`
+    first_rank = 1
+    later: Iterable["Hits"] = ()  # with `in_parts`, the hits that follow these, made as they are asked for
     marker: "CellHighlighter | None" = None
 
     @property
@@ -97,7 +99,7 @@ class HitRows(Rows):
         for query, found in self.answers:
             hits += found
             queries += [query] * len(found)
-            ranks += range(1, len(found) + 1)
+            ranks += range(found.first_rank, found.first_rank + len(found))
             query_fields += [found.query_fields] * len(found)
         leading: dict[str, Sequence[Any]] = {"query": queries} if self._name_queries else {}
         leading |= {"rank": ranks, "key": [hit.key for hit in hits], "score": [hit.score for hit in hits]}
@@ -127,7 +129,7 @@ class HitRows(Rows):
 
     def records(self) -> Iterator[Record]:
         for query, hits in self.answers:
-            for rank, hit in enumerate(hits, 1):
+            for rank, hit in enumerate(hits, hits.first_rank):
                 record: dict[str, object] = {"query": query, "rank": rank, "key": hit.key, "score": hit.score}
                 if hit.extra:
                     record.update(hit.extra)

@@ -33,3 +33,9 @@ def test_the_mark_of_the_numbers_is_blank_among_strings(build, mark, others):
 )
 def test_a_value_that_looks_like_a_mark_is_kept(build, cells, mark, settings):
     assert blank_keys(build, cells, mark, **settings)[0] == []
+
+
+def test_a_mark_passes_no_search_within_cells(build):
+    _, index = blank_keys(build, ["NA", "male", "other"])
+    assert {hit.key for hit in index.query(where="c~a")} == {"k1"}
+    assert {hit.key for hit in index.query(where="c!~male")} == {"k2", "z"}

@@ -150,7 +150,7 @@ def test_a_store_of_format_1_takes_the_new_language(build):
 def test_a_new_kind_is_one_new_file(build, monkeypatch, tmp_path):
     """The file is the example in the docs."""
     page = (ROOT / "docs/architecture.md").read_text(encoding="utf-8")
-    example = next(block for block in page.split("```") if "COLUMN = " in block).removeprefix("python")
+    example = next(block for block in page.split("```") if "class ColourColumn" in block).removeprefix("python")
     write("kinds/colour.py", example)
     monkeypatch.setattr(kinds, "__path__", [*kinds.__path__, str(tmp_path / "kinds")])
     for listing in (kinds.kind_names, kinds.kinds_by_precedence):

@@ -1,20 +1,29 @@
-"""The rarer ways to write a date: other languages, weeks and parts of a year.
+"""The rarer ways to write a date: other languages, weeks, parts of a year, and as one number.
 
 All text here is folded, with single spaces.
 """
 
 import re
-from datetime import date, timedelta
 from functools import cache
-from typing import NamedTuple
 
-from vsatool.analysis.periods import LIKELY_YEAR
+from vsatool.analysis.date_names import month_named, readings_by_language
+from vsatool.analysis.periods import DAY, FIRST_SECOND, INSTANT, LAST_SECOND, LIKELY_YEAR, Period
+
+# What a bare number may count.
+DAYS = "spreadsheet days"
+SECONDS = "Unix seconds"
+MILLISECONDS = "Unix milliseconds"
+BY_SIZE = "spreadsheet days or Unix time, by their size"
+
+_DAY_NUMBER_OF_1970 = 25_569
+_FIRST_SURE_DAY = 61  # spreadsheets disagree on the days before March 1900
+_LAST_DAY = 2_958_465  # of 9999
+_NUMBER = re.compile(r"-?[0-9]{1,15}(?:[.,][0-9]+)?(?:[eE]\+?[0-9]{1,2})?")
 
 _YEAR = rf"(?P<year>{LIKELY_YEAR})"
 _SHORT_YEAR = r"(?P<year>\d\d)"
 _WORD = r"(?P<word>[^\d\s.,/'’-]{3,})\.?"
 _TIME = r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)?"
-_MONTHS_IN = {"m": 1, "q": 3, "t": 3, "h": 6, "s": 6}  # t is for trimestre, and s for semester
 
 # Where an abbreviation has several meanings, the commonest in English text.
 _ZONES_BY_OFFSET = {
@@ -48,28 +57,12 @@ _DIRECTION_MARK = "[\u200e\u200f\u061c]"
 _ERA_STARTS = {"明治": 1868, "大正": 1912, "昭和": 1926, "平成": 1989, "令和": 2019}
 
 
-class Days(NamedTuple):
-    first: date
-    after_last: date
-
-
-@cache
-def _clock_respellings() -> list[tuple[re.Pattern[str], str]]:
-    return [(re.compile(pattern), replacement) for pattern, replacement in _CLOCK_RESPELLINGS]
-
-
 def with_plain_clock(text: str) -> str:
     """The text with its time of day last, and its zone as an offset."""
-    for pattern, replacement in _clock_respellings():
-        text = pattern.sub(replacement, text)
+    for pattern, replacement in _CLOCK_RESPELLINGS:
+        text = re.sub(pattern, replacement, text)
     *words, last_word = text.split() or [""]
     return " ".join([*words, _OFFSETS.get(last_word, last_word)])
-
-
-@cache
-def _outline() -> re.Pattern[str]:
-    """What every form has, to turn most other text away in one step."""
-    return re.compile(r"\d{4}|\d\D+\d\d|^\D{3,}\d\d$|^\d\d[- ]\D{3,}$|年")
 
 
 @cache
@@ -109,8 +102,6 @@ def _patterns() -> list[re.Pattern[str]]:
 
 def rare_parts(text: str, english_months: dict[str, int], language: str | None) -> dict[str, str] | None:
     """The named parts of a date that has no time of day. A month's name is given as its number too."""
-    if not _outline().search(text):
-        return None
     if not text.isascii():
         text = re.sub(_DIRECTION_MARK, "", text)
         text = re.sub(rf"^({'|'.join(_ERA_STARTS)}) ?(\d\d?|元)", _common_era_year, text)
@@ -124,22 +115,14 @@ def rare_parts(text: str, english_months: dict[str, int], language: str | None) 
             return parts | {"unit": "q", "part": parts["quarter"]}
         if "word" not in parts:
             return parts
-        month = english_months.get(parts["word"]) or _month_named(parts["word"])
+        month = english_months.get(parts["word"]) or month_named(parts["word"])
         if month:
             return parts | {"month": str(month)}
     return _worded_parts(text, language)
 
 
-def _month_named(word: str) -> int | None:
-    from vsatool.analysis.date_names import month_named
-
-    return month_named(word)
-
-
 def worded_readings(text: str) -> dict[str, dict[str, str]]:
     """The parts of a date that has its year in full, in each language in which it is one."""
-    from vsatool.analysis.date_names import readings_by_language
-
     return readings_by_language(text) or readings_by_language(re.sub(_FILLERS, "", text))
 
 
@@ -160,14 +143,38 @@ def _common_era_year(found: re.Match[str]) -> str:
     return str(_ERA_STARTS[era] + years_passed)
 
 
-def days_of(year: int, parts: dict[str, str]) -> Days:
-    """Those of an ISO week or of a numbered part of a year. Raises `ValueError` if the year has no such part."""
-    if "week" in parts:
-        first = date.fromisocalendar(year, int(parts["week"]), int(parts.get("weekday", 1)))
-        length = 1 if "weekday" in parts else 7
-        return Days(first, first + timedelta(days=length))
-    length = _MONTHS_IN[parts["unit"]]
-    months_to_end = length * int(parts["part"])
-    first = date(year, months_to_end - length + 1, 1)
-    years_on, months_on = divmod(months_to_end, 12)
-    return Days(first, date(year + years_on, months_on + 1, 1))
+def number_in(text: str) -> float | None:
+    return float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else None
+
+
+def unit_of(number: float) -> str | None:
+    """The unit in which a number of this size is a likely date."""
+    if 10_000 <= number < 110_000:  # 1927 to 2201
+        return DAYS
+    if 1e8 <= abs(number) < 1e10:  # up to 2286
+        return SECONDS
+    if 1e11 <= abs(number) < 1e13:
+        return MILLISECONDS
+    return None
+
+
+def numbered_period(text: str, unit: str | None) -> Period | None:
+    """A whole day number stands for all of its day. None for what looks like a year, which stays one."""
+    number = number_in(text)
+    if number is None or re.fullmatch(LIKELY_YEAR, text):
+        return None
+    if unit == BY_SIZE:
+        unit = unit_of(number)
+    if unit is None:
+        return None
+    if unit == DAYS:
+        return _day_period(number)
+    instant = number / 1000 if unit == MILLISECONDS else number
+    return Period(instant, instant) if FIRST_SECOND <= instant <= LAST_SECOND else None
+
+
+def _day_period(number: float) -> Period | None:
+    if not _FIRST_SURE_DAY <= number <= _LAST_DAY:
+        return None
+    instant = float(round((number - _DAY_NUMBER_OF_1970) * DAY))  # a saved fraction is seldom exact
+    return Period(instant, instant + DAY - INSTANT) if number.is_integer() else Period(instant, instant)

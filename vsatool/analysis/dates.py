@@ -6,24 +6,22 @@ it fits; a query also cannot wait for pandas to load.
 
 import re
 from collections.abc import Callable
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from functools import cache
 from typing import NamedTuple, TypeAlias
 
 from vsatool.analysis.currencies import SIGNS
-from vsatool.analysis.periods import Period
+from vsatool.analysis.periods import FIRST_SECOND, LAST_SECOND, Period, days_from, months_from, seconds_on_clock
 from vsatool.analysis.tokens import fold
 
 _MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
-_YEAR_1, _YEAR_10000 = -62_135_596_800, 253_402_300_800
-_DAY = 86_400
-_INSTANT = 1e-3  # a period ends this much before the next begins
+_MONTHS_IN = {"m": 1, "q": 3, "t": 3, "h": 6, "s": 6}  # t is for trimestre, and s for semester
 _LONGEST_DATE = 60
 _WESTMOST_ZONE = timedelta(hours=-12)
 EXPIRY = r"(?P<month>\d\d?)/(?P<year>\d\d)"  # as on a bank card; a date only where the column says so
 SHORT_NUMBERS = r"^(\d\d)([-/.])(\d\d)\2(\d\d)(?![\d/])"  # 21-03-15, with the year at either end
 SPAN = r"([ T])(\d\d?:\d\d)-(\d\d?:\d\d)$"  # of hours, or a time with an offset
-POSIX_LATEST_YEAR = 2068  # that two digits stand for in strptime
+_POSIX_LATEST_YEAR = 2068  # that two digits stand for in strptime
 
 # Gives the year that two digits stand for, or None if that is not known.
 YearOf: TypeAlias = Callable[[int], int | None]
@@ -60,18 +58,12 @@ class WrittenDate(NamedTuple):
         year = year_of(number) if len(self.year_digits) == 2 else number
         if year is None:
             return _NO_DATE
-        if "left" in parts:
-            left, right = int(parts["left"]), int(parts["right"])
-            day_first = _period(year, right, left, clock)
-            month_first = _period(year, left, right, clock)
-            return Readings(day_first, month_first)
-        if "unit" in parts or "week" in parts:
-            period = None if clock else _part_of_year(year, parts)
-        else:
-            month = int(parts["month"]) if "month" in parts else None
-            day = int(parts["day"]) if "day" in parts else None
-            period = _period(year, month, day, clock)
-        return Readings(period, period)
+        if "left" not in parts:
+            period = _period(year, parts, clock)
+            return Readings(period, period)
+        day_first = _period(year, {"day": parts["left"], "month": parts["right"]}, clock)
+        month_first = _period(year, {"month": parts["left"], "day": parts["right"]}, clock)
+        return Readings(day_first, month_first)
 
 
 @cache
@@ -112,7 +104,8 @@ def _date_patterns() -> list[re.Pattern[str]]:
 @cache
 def _rare_outline() -> re.Pattern[str]:
     """A year, a word or a quarter, and no sign of money. This keeps amounts and times of day from the slower forms."""
-    return re.compile(rf"(?!.*[{SIGNS}%])" + r".*?(?:\d{4}|[^\W\d]{3}|\d[qh]|[qths]\d|年)")
+    enough_digits = r"(?=.*?(?:\d{4}|\d\D+\d\d|年)|\D{3,}\d\d$|\d\d[- ]\D{3,}$)"
+    return re.compile(rf"(?!.*[{SIGNS}%]){enough_digits}" + r".*?(?:\d{4}|[^\W\d]{3}|\d[qh]|[qths]\d|年)")
 
 
 @cache
@@ -130,7 +123,7 @@ def take_apart(text: str, language: str | None = None) -> WrittenDate | None:
     if len(text) > _LONGEST_DATE:
         return None
     text = " ".join(fold(text).split())
-    date_text, clock = _split_at_clock(text)
+    date_text, clock = split_at_clock(text)
     parts = _common_parts(date_text)
     if parts and not (language and "month_name" in parts):
         return WrittenDate(parts, clock)
@@ -140,21 +133,14 @@ def take_apart(text: str, language: str | None = None) -> WrittenDate | None:
     from vsatool.analysis import date_forms  # which few queries need
 
     if ":" in text or text[:8].isdigit() or not text.isascii():
-        date_text, clock = _split_at_clock(date_forms.with_plain_clock(text))
+        date_text, clock = split_at_clock(date_forms.with_plain_clock(text))
         parts = _common_parts(date_text)
     if not parts or (language and "month_name" in parts):
         parts = date_forms.rare_parts(date_text, _english_months(), language) or parts
     return WrittenDate(parts, clock) if parts else None
 
 
-def without_clock(text: str) -> str:
-    from vsatool.analysis.date_forms import with_plain_clock
-
-    date_text, _ = _split_at_clock(with_plain_clock(fold(text)))
-    return date_text
-
-
-def _split_at_clock(text: str) -> tuple[str, re.Match[str] | None]:
+def split_at_clock(text: str) -> tuple[str, re.Match[str] | None]:
     clock = _clock_pattern().search(text)
     return (text[: clock.start()] if clock else text), clock
 
@@ -174,7 +160,7 @@ def _common_parts(text: str) -> dict[str, str] | None:
 
 def posix_year(short_year: int) -> int:
     """The year by the fixed rule of strptime, which is enough to tell whether a text is a date."""
-    return full_year(short_year, POSIX_LATEST_YEAR)
+    return full_year(short_year, _POSIX_LATEST_YEAR)
 
 
 def read_date(
@@ -203,7 +189,7 @@ def parse_date(
 
 
 def format_date(seconds: float) -> str:
-    whole_seconds = min(max(round(seconds), _YEAR_1), _YEAR_10000 - 1)
+    whole_seconds = min(max(round(seconds), FIRST_SECOND), LAST_SECOND)
     moment = datetime(1970, 1, 1) + timedelta(seconds=whole_seconds)
     return moment.isoformat(" ").removesuffix(" 00:00:00")
 
@@ -231,61 +217,30 @@ def full_year(short_year: int, latest_year: int) -> int:
     return latest_year - (latest_year - short_year) % 100
 
 
-def whole_days(start: float, next_start: float) -> Period:
-    return Period(start, next_start - _INSTANT)
-
-
-def _part_of_year(year: int, parts: dict[str, str]) -> Period | None:
-    from vsatool.analysis.date_forms import days_of
-
-    try:
-        first, after = days_of(year, parts)
-    except (ValueError, OverflowError):
-        return None
-    return whole_days(_midnight(first.year, first.month, first.day), _midnight(after.year, after.month, after.day))
-
-
-def _period(year: int, month: int | None, day: int | None, clock: re.Match[str] | None) -> Period | None:
+def _period(year: int, parts: dict[str, str], clock: re.Match[str] | None) -> Period | None:
     """None if there is no such day or time."""
     try:
-        if month is None or day is None:
-            return None if clock else _year_or_month(year, month)
-        midnight = _midnight(year, month, day)
+        if "day" not in parts:
+            return None if clock else _part_of_year(year, parts)
+        day = days_from(date(year, int(parts["month"]), int(parts["day"])))
         if not clock:
-            return whole_days(midnight, midnight + _DAY)
-        instant = midnight + _seconds_after_midnight(clock)
+            return day
+        seconds = seconds_on_clock(*clock.group("hour", "minute", "second", "half"))
+        instant = day.first + seconds - 60 * _minutes_ahead_of_utc(clock)
     except ValueError:
         return None
     return Period(instant, instant)
 
 
-def _year_or_month(year: int, month: int | None) -> Period:
-    start = _midnight(year, 1 if month is None else month, 1)
-    next_year, next_month = year + 1, 1
-    if month is not None and month < 12:
-        next_year, next_month = year, month + 1
-    return whole_days(start, _midnight(next_year, next_month, 1))
-
-
-def _midnight(year: int, month: int, day: int) -> float:
-    return datetime(year, month, day, tzinfo=UTC).timestamp()
-
-
-def _seconds_after_midnight(clock: re.Match[str]) -> float:
-    """In UTC, so the result may be negative, or more than a day."""
-    hour = int(clock["hour"])
-    minute = int(clock["minute"])
-    second_text = clock["second"] or "0"
-    second = float(second_text.replace(",", "."))
-    last_hour = 12 if clock["half"] else 24
-    if hour > last_hour or minute > 59 or second >= 61:  # the 61st may be a leap second
-        raise ValueError("no such time")
-    if clock["half"]:
-        hour %= 12
-    if clock["half"] == "p":
-        hour += 12
-    minutes = 60 * hour + minute - _minutes_ahead_of_utc(clock)
-    return 60 * minutes + second
+def _part_of_year(year: int, parts: dict[str, str]) -> Period:
+    """An ISO week, a numbered part of the year, a month, or else the whole year."""
+    if "week" in parts:
+        first = date.fromisocalendar(year, int(parts["week"]), int(parts.get("weekday", 1)))
+        return days_from(first, 1 if "weekday" in parts else 7)
+    if "unit" in parts:
+        length = _MONTHS_IN[parts["unit"]]
+        return months_from(year, length * (int(parts["part"]) - 1) + 1, length)
+    return months_from(year, int(parts["month"]), 1) if "month" in parts else months_from(year, 1, 12)
 
 
 def _minutes_ahead_of_utc(clock: re.Match[str]) -> int:

@@ -1,9 +1,11 @@
 """What a column's header and values say that it holds. All the words and patterns are in `roles.toml`."""
 
+import math
 import re
 import tomllib
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache, cached_property, lru_cache
+from itertools import filterfalse, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -247,7 +249,9 @@ def _has_kind(role: Role, values: Values) -> bool:
 
 def _match(pattern: str, cells: Collection[str], least_share: float) -> bool:
     compiled = re.compile(pattern.replace(r"\p{Sc}", f"[{SIGNS}]"), re.IGNORECASE | re.DOTALL)
-    return sum(compiled.fullmatch(cell) is not None for cell in cells) >= least_share * len(cells)
+    spare_cells = len(cells) - math.ceil(least_share * len(cells))
+    misfits = filterfalse(compiled.fullmatch, cells)
+    return len(list(islice(misfits, spare_cells + 1))) <= spare_cells
 
 
 def _role_beside(role: str, values: Values, all_names: Iterable[str]) -> str:

@@ -71,6 +71,7 @@ class Column(msgspec.Struct, frozen=True, kw_only=True):
     ENCODES_WORDS: ClassVar[bool] = False  # whether its vectors are made of those words
     ENCODES_TEXT: ClassVar[bool] = False  # whether they are made of its cells as typed, and not of their values
     IS_SPELT: ClassVar[bool] = False  # whether a cell can be near a string that it does not equal
+    NEEDS: ClassVar[str] = "a value"  # what a query must give, as an error words it
 
     name: str
     kind: str
@@ -135,14 +136,20 @@ class Column(msgspec.Struct, frozen=True, kw_only=True):
 
     # Parsing
 
+    def read(self, text: str) -> float:
+        """The value of a cell, or of what a query gives; NaN for what cannot be read."""
+        return code_of(text)
+
     def values(self, cells: Cells) -> Floats:
-        """One for each distinct cell; NaN for what cannot be read."""
-        return codes_of(cells.distinct)
+        """One for each distinct cell."""
+        if self.reads == "string":
+            return codes_of(cells.distinct)
+        return np.array(list(map(self.read, cells.distinct)), float)
 
     def period(self, wanted: Value) -> Period | None:
         """The values that a query stands for: usually one, but for a date all that lie in its year, month or day."""
-        code = code_of(str(wanted))
-        return None if math.isnan(code) else Period(code, code)
+        value = self.read(str(wanted))
+        return Period(value, value) if math.isfinite(value) else None
 
     def period_as_cell(self, text: str) -> Period | None:
         """Holds the value of a cell that has this text; None if such a cell has no value."""
@@ -155,7 +162,7 @@ class Column(msgspec.Struct, frozen=True, kw_only=True):
         return period
 
     def why_unreadable(self, text: str) -> str:
-        return f"the column {self.name!r} needs a value, not {shown(text)}"
+        return f"the column {self.name!r} needs {self.NEEDS}, not {shown(text)}"
 
     def why_unknown(self, stored: StoredCells, text: str, exactly: bool) -> str | None:
         """What no record has, if the column holds strings and this is none of them. Accents count only if `exactly`."""
@@ -176,7 +183,7 @@ class Column(msgspec.Struct, frozen=True, kw_only=True):
 
     def test(self, stored: StoredCells, sign: Sign, text: str) -> CellTest:
         if sign in ("~", "!~"):
-            return _contains(stored, text, negated=sign == "!~")
+            return _contains(stored, text, () if self.is_key else self.blanks, negated=sign == "!~")
         if sign in ("=", "!=") and not text:
             wants_blanks = sign == "="
             return lambda segment: np.isnan(stored.values(segment)) == wants_blanks
@@ -188,9 +195,13 @@ class Column(msgspec.Struct, frozen=True, kw_only=True):
         unread = self.unread_cells(stored, text) if sign in ("=", "!=") else None
         if unread is None:
             return self.comparing(stored, sign, text)
-        period = self.period(text)
-        is_equal = unread if period is None else _either(unread, comparison(stored, "=", period))
-        return is_equal if sign == "=" else _filled_but(stored, is_equal)
+        from vsatool.analysis.placeholders import is_missing  # which a table of strings need not wait for
+
+        is_equal = comparison(stored, "=", self.period(text) or Period(math.nan, math.nan))
+        if sign == "=":
+            return lambda segment: unread(segment) | is_equal(segment)
+        is_blank = stored.each(is_missing)
+        return lambda segment: ~(unread(segment) | is_equal(segment) | is_blank(segment))
 
     def unread_cells(self, stored: StoredCells, text: str) -> CellTest | None:
         """The cells that have this text and no value, as the flat 12B has among numbers; None if there are none."""
@@ -258,10 +269,6 @@ def passes_any(stored: StoredCells, test: CellTest) -> bool:
     return any(test(segment).any() for segment in stored.segments)
 
 
-def _either(first: CellTest, second: CellTest) -> CellTest:
-    return lambda segment: first(segment) | second(segment)
-
-
 def _without_value(stored: StoredCells) -> CellTest:
     return lambda segment: np.isnan(stored.values(segment))
 
@@ -275,16 +282,6 @@ def _with_text(stored: StoredCells, text: str, candidates: CellTest) -> CellTest
         for code in np.flatnonzero(passed).tolist():
             passed[code] = label_of(stored.distinct(segment)[code]) == label
         return passed
-
-    return passes
-
-
-def _filled_but(stored: StoredCells, is_left_out: CellTest) -> CellTest:
-    from vsatool.analysis.placeholders import is_missing  # which a table of strings need not wait for
-
-    def passes(segment: int) -> Bools:
-        is_filled = np.array([not is_missing(cell) for cell in stored.distinct(segment)])
-        return is_filled & ~is_left_out(segment)
 
     return passes
 
@@ -304,7 +301,7 @@ def _reprs(values: Floats) -> list[str]:
     return reprs
 
 
-def _contains(stored: StoredCells, text: str, negated: bool) -> CellTest:
+def _contains(stored: StoredCells, text: str, blanks: tuple[str, ...], negated: bool) -> CellTest:
     """A blank passes neither way, as with the other signs."""
     if not text:
         raise VsaError(f"{setting('where')}: ~ needs some text to look for")
@@ -312,9 +309,9 @@ def _contains(stored: StoredCells, text: str, negated: bool) -> CellTest:
 
     def passes(cell: str) -> bool:
         holds_it = wanted in _searchable(cell)
-        return bool(cell) and holds_it != negated
+        return cell not in ("", *blanks) and holds_it != negated
 
-    return lambda segment: np.array(list(map(passes, stored.distinct(segment))))
+    return stored.each(passes)
 
 
 def _searchable(text: str) -> str:
@@ -323,7 +320,9 @@ def _searchable(text: str) -> str:
 
 def label_of(cell: str) -> str:
     """What strings are compared by: case, width, spacing and a final full stop make no difference."""
-    label = " ".join(fold(cell).split())
+    label = fold(cell).strip()
+    if "  " in label or not label.isprintable():  # splitting a long text costs more than this test
+        label = " ".join(label.split())
     return label.removesuffix(".") or label
 
 

@@ -4,10 +4,9 @@ import re
 import time
 from collections import Counter
 from collections.abc import Collection
-from statistics import median_low
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from vsatool.analysis import date_numbers
+from vsatool.analysis import date_forms
 from vsatool.analysis.centuries import added_year, choose_centuries, present_year, rules_out_future
 from vsatool.analysis.dates import (
     EXPIRY,
@@ -15,15 +14,21 @@ from vsatool.analysis.dates import (
     SPAN,
     WrittenDate,
     full_year,
+    iso_time_stamp,
     parse_date,
+    posix_year,
+    split_at_clock,
     take_apart,
-    without_clock,
 )
+from vsatool.analysis.periods import DAY
 from vsatool.analysis.roles import Header
-from vsatool.columns.profile import DATE, NUMBER, EarlierYears, Profile
+from vsatool.analysis.tokens import fold
+from vsatool.columns.profile import COMPACT_DATE, DATE, NEUTRAL, NUMBER, EarlierYears, Hints, Profile
 from vsatool.core.errors import VsaError, setting
 
 # Tags. Those with a number have one for each number seen.
+DAY_FIRST, MONTH_FIRST, YEAR_FIRST = "dmy", "mdy", "ymd"  # which are the values of `date_order` too
+EITHER_ORDER = "either order"
 SHORT_YEAR = "short year"
 YEAR_OR_DAY = "year or day"  # the 14 of Oct-14
 LONE_MONTH = "lone month"  # a word that names a month, with no day, and so perhaps a code such as SET-2020
@@ -32,27 +37,174 @@ YET_TO_COME = "yet to come"  # later this year; with the order of day and month,
 
 _LONGEST_MONTH, _SHORTEST_MONTH = 31, 28
 _LARGEST_SAMPLE = 500
-_SECONDS_IN_A_DAY = 86_400
 _WIDER_SPREAD = 10  # by which last numbers must outspread first ones, to overturn the habit of 15/03/21
 _USUAL_AGE = 57  # years; a reading that goes back further is reported
+_SHORTEST_DATE = 6  # characters; anything shorter is more likely a number
+_SHORT_QUARTER = re.compile(r"[1-4]Q\d\d|Q[1-4]['’]\d\d")
+_LIKELIER_A_CODE = re.compile(r"(?i)[ths]\d[-/ ]\d\d|q\d[-/]\d\d|[ts]\d-?\d{4}|\d[ts]\d{4}")
+_UNSURE_ZONE = re.compile(r"\b(?:CST|IST|BST|AST)\b")
+_BUDDHIST_YEARS = range(2400, 2700)  # 1857 to 2156
+_IMPOSSIBLE_DATE = r"\d\d?[-/.]\d\d?[-/.]\d{4}|\d{4}-\d\d-\d\d"  # such as 31/02/2020 or 0000-00-00
+
+# What to report of each form that `paired_form` tells.
+_PAIRED_READINGS = {
+    "season": "2003-04 as a season, which counts as its first year",
+    "week": "2020-01 as an ISO week",
+    "expiry": "03/27 as a month and a year",
+    "span": "09:00-12:00 as a span of hours, which counts as its start",
+    "year first": "21-03-15 with the year first",
+}
+
+
+def date_tags(cell: str) -> tuple[str, ...]:
+    if len(cell) < _SHORTEST_DATE and not _SHORT_QUARTER.fullmatch(cell):
+        return ()
+    if cell.isdigit() or not any(map(str.isdigit, cell)):
+        return ()
+    if iso_time_stamp(cell):
+        return (DATE,)
+    written = take_apart(cell)
+    if written is None or ("unit" in written.parts and _LIKELIER_A_CODE.fullmatch(cell)):
+        return ()
+    day_first, month_first = written.readings(posix_year)
+    if not (day_first or month_first):
+        return (NEUTRAL,) if re.fullmatch(_IMPOSSIBLE_DATE, cell) else ()
+    tags = [DATE, *_evidence_tags(cell, written)]
+    if month_first is None:
+        tags.append(DAY_FIRST)
+    elif day_first is None:
+        tags.append(MONTH_FIRST)
+    elif day_first != month_first:
+        tags.append(EITHER_ORDER)
+    return tuple(tags)
+
+
+def _evidence_tags(cell: str, written: WrittenDate) -> list[str]:
+    """The tags for what only the whole column can settle."""
+    parts = written.parts
+    tags = [UNSURE_ZONE] if written.clock and _UNSURE_ZONE.search(cell) else []
+    year = int(written.year_digits)
+    if len(written.year_digits) == 2:
+        tags += [SHORT_YEAR, f"{SHORT_YEAR} {year}", *_tags_if_yet_to_come(written)]
+    if written.may_lack_year:
+        tags += [YEAR_OR_DAY, f"{YEAR_OR_DAY} {year}"]
+    if "word" in parts and "day" not in parts:
+        tags += [LONE_MONTH, f"{LONE_MONTH} {parts['month']}"]
+    return tags
+
+
+def are_dates(profile: Profile) -> bool:
+    dates, numbers = profile.rows[DATE], profile.rows[NUMBER]
+    with_bare_years = dates >= numbers / 4 and profile.is_nearly_all(dates + numbers)
+    are_compact = profile.rows[COMPACT_DATE] >= 0.95 * profile.judged > 0
+    are_enough = profile.is_nearly_all(dates) or with_bare_years or are_compact
+    may_be_dates = bool(paired_form(profile)) or (are_enough and not _may_be_no_dates(profile))
+    return may_be_dates and not _has_buddhist_years(profile)
+
+
+def date_fields(name: str, profile: Profile, hints: Hints) -> dict[str, Any]:
+    """The fields of a `DateColumn` that say how its cells are written. Raises `VsaError` if that cannot be told."""
+    form = paired_form(profile)
+    is_year_first = _is_year_first(name, profile, hints.date_order)
+    if is_year_first:
+        form = "year first"
+    if form:
+        example = _PAIRED_READINGS[form]
+        hints.notes.append(f"column {name!r}: read cells like {example}; {setting('type')} overrides the kind")
+    if _has_buddhist_years(profile):
+        hints.notes.append(f"column {name!r}: its years look Buddhist, but were read as Gregorian; subtract 543")
+    was_asked_for = not are_dates(profile)
+    short_months = False
+    if profile.rows[YEAR_OR_DAY]:
+        short_months = was_asked_for or _shows_short_years(profile)
+    if short_months:
+        hints.notes.append(
+            f"{profile.examples[YEAR_OR_DAY]} in column {name!r} was read as a month and a year; "
+            f"if the number is a day, give {setting('type', {name: 'category'})}"
+        )
+    if profile.rows[UNSURE_ZONE]:
+        hints.notes.append(
+            f"{profile.examples[UNSURE_ZONE]} in column {name!r} names a zone that has namesakes; "
+            "CST and AST were read as American, BST as British and IST as Indian. Write an offset for another"
+        )
+    has_plain_dates = profile.rows[COMPACT_DATE] >= 0.95 * profile.rows[NUMBER]
+    number_unit = None if has_plain_dates else _number_unit(profile)
+    if number_unit:
+        hints.notes.append(
+            f"the numbers in column {name!r} were read as {number_unit}; "
+            f"{setting('type', {name: 'number'})} keeps them as numbers"
+        )
+    given_order = None if hints.date_order == YEAR_FIRST else hints.date_order
+    order = DAY_FIRST if is_year_first else _order(name, profile, given_order)
+    short_years = _short_years(profile, form)
+    is_expiry = form == "expiry"
+    latest_year = None if is_expiry else hints.latest_year
+    if latest_year is None:
+        reading = _year_reading(name, short_years, profile, is_expiry, order or DAY_FIRST, hints.notes)
+    else:
+        reading = YearReading([full_year(year, latest_year) for year in short_years], [])
+    return {
+        "order": order,
+        "latest_year": latest_year,
+        "full_years": tuple(sorted(reading.full_years)),
+        "century_old_days": tuple(sorted(set(reading.century_old_days))),
+        "has_short_years": bool(short_years),
+        "short_months": short_months,
+        "number_unit": number_unit,
+        "paired_form": form,
+        "language": _language_of(profile),
+    }
+
+
+def _has_buddhist_years(profile: Profile) -> bool:
+    years = [int(year[0]) for cell in profile.first_cells if (year := re.search(r"(?<!\d)\d{4}(?!\d)", cell))]
+    return sum(year in _BUDDHIST_YEARS for year in years) > len(years) / 2
+
+
+def _is_year_first(name: str, profile: Profile, given: str | None) -> bool:
+    if not _fits_year_first(profile):
+        return False
+    if given is None and _suggests_year_first(profile):
+        raise VsaError(
+            f"{profile.examples.get(DATE, 'a date')} in column {name!r} could have its year first or last; "
+            f"give {setting('date_order', YEAR_FIRST)} or {setting('date_order', DAY_FIRST)}"
+        )
+    return given == YEAR_FIRST
+
+
+def _order(name: str, profile: Profile, given: str | None) -> str | None:
+    """A column whose cells mostly show their order keeps it even against `given`, so one table may hold both."""
+    rows, examples = profile.rows, profile.examples
+    commoner, rarer = sorted((DAY_FIRST, MONTH_FIRST), key=lambda order: -rows[order])
+    cells_agree = rows[commoner] > 10 * rows[rarer]
+    mostly_shown = rows[commoner] > rows[EITHER_ORDER]
+    if cells_agree and (mostly_shown or not given):
+        return commoner
+    if given or not (rows[commoner] or rows[EITHER_ORDER]):
+        return given
+    if rows[rarer]:
+        fault = f"{examples[rarer]} in column {name!r} has another day-month order than {examples[commoner]}"
+    else:
+        fault = f"{examples[EITHER_ORDER]} in column {name!r} could have its day or its month first"
+    raise VsaError(f"{fault}; give {setting('date_order', DAY_FIRST)} or {setting('date_order', MONTH_FIRST)}")
 
 
 def _numbers_seen(profile: Profile, tag: str) -> list[int]:
     return [number for number in range(100) if profile.rows[f"{tag} {number}"]]
 
 
-def may_be_no_dates(profile: Profile) -> bool:
+def _may_be_no_dates(profile: Profile) -> bool:
     """Whether most of what reads as dates may as well be codes, or days with no year."""
     if 2 * profile.rows[LONE_MONTH] <= profile.rows[DATE]:
         return False
     if len(_numbers_seen(profile, LONE_MONTH)) == 1:
         return not profile.header.says("monthly")
-    return bool(profile.rows[YEAR_OR_DAY]) and not shows_short_years(profile)
+    return bool(profile.rows[YEAR_OR_DAY]) and not _shows_short_years(profile)
 
 
 def undecided_notes(name: str, profile: Profile) -> list[str]:
     """Why a column of cells like Oct-14 holds strings."""
-    if not profile.is_nearly_all(profile.rows[YEAR_OR_DAY]) or not may_be_no_dates(profile):
+    if not profile.is_nearly_all(profile.rows[YEAR_OR_DAY]) or not _may_be_no_dates(profile):
         return []
     return [
         f"{profile.examples[YEAR_OR_DAY]} in column {name!r} could hold a day or a year, so the cells stay strings; "
@@ -60,7 +212,7 @@ def undecided_notes(name: str, profile: Profile) -> list[str]:
     ]
 
 
-def shows_short_years(profile: Profile) -> bool:
+def _shows_short_years(profile: Profile) -> bool:
     """Whether the numbers in cells like Oct-14 are years. Years come in a run; days scatter, or fill a month."""
     numbers = _numbers_seen(profile, YEAR_OR_DAY)
     lowest, highest = min(numbers), max(numbers)
@@ -74,7 +226,7 @@ def shows_short_years(profile: Profile) -> bool:
     return is_run and len(_numbers_seen(profile, LONE_MONTH)) >= 3
 
 
-def short_years(profile: Profile, paired_form: str | None) -> set[int]:
+def _short_years(profile: Profile, paired_form: str | None) -> set[int]:
     """The column's two-digit years. Those of 03/27 and Q4-19 have no tag, as such cells are seldom dates."""
     if paired_form == "year first":
         return {year for year, _, _ in _short_numbers(profile)}
@@ -96,7 +248,7 @@ def _short_numbers(profile: Profile) -> list[tuple[int, int, int]]:
     return [(int(match[1]), int(match[3]), int(match[4])) for match in matches]
 
 
-def fits_year_first(profile: Profile) -> bool:
+def _fits_year_first(profile: Profile) -> bool:
     """Whether the cells are like 21-03-15, and nearly all are dates with the year first."""
     cells = profile.written_cells
     if not cells or _count(SHORT_NUMBERS + ".*", cells) < 0.9 * len(cells):
@@ -105,7 +257,7 @@ def fits_year_first(profile: Profile) -> bool:
     return dates.count(None) <= len(dates) / 100
 
 
-def suggests_year_first(profile: Profile) -> bool:
+def _suggests_year_first(profile: Profile) -> bool:
     """Whether the first numbers keep together as years do, while the last scatter as days do."""
     firsts, months, lasts = zip(*_short_numbers(profile), strict=True)
     if max(firsts) > _LONGEST_MONTH:
@@ -118,34 +270,34 @@ def suggests_year_first(profile: Profile) -> bool:
     return lead >= _WIDER_SPREAD and len(set(months)) > 1
 
 
-def language_of(profile: Profile) -> str | None:
+def _language_of(profile: Profile) -> str | None:
     """The language in which most cells are dates, since listopad is October in Croatian and November in Polish."""
     dates = filter(None, map(take_apart, profile.sample))
     if not any("language" in date.parts for date in dates):
         return None
-    from vsatool.analysis.date_forms import worded_readings
-
-    votes = Counter(language for cell in profile.sample for language in worded_readings(without_clock(cell)))
+    votes: Counter[str] = Counter()
+    for cell in profile.sample:
+        date_text, _ = split_at_clock(date_forms.with_plain_clock(fold(cell)))
+        votes.update(date_forms.worded_readings(date_text).keys())
     return max(votes, key=votes.__getitem__, default=None)
 
 
-def tags_if_yet_to_come(written: WrittenDate) -> list[str]:
+def _tags_if_yet_to_come(written: WrittenDate) -> list[str]:
     """For a date whose two-digit year is the present one's, and which has not come round yet."""
     present = present_year()
     if int(written.year_digits) != present % 100:
         return []
-    readings = zip(
-        ("dmy", "mdy"), written.readings(lambda _: present), written.readings(lambda _: present - 100), strict=True
-    )
-    tomorrow = time.time() + _SECONDS_IN_A_DAY  # which it already is in some time zones
+    recent_readings, old_readings = written.readings(lambda _: present), written.readings(lambda _: present - 100)
+    readings = zip((DAY_FIRST, MONTH_FIRST), recent_readings, old_readings, strict=True)
+    tomorrow = time.time() + DAY  # which it already is in some time zones
     return [
-        f"{YET_TO_COME} {order} {int(old.first // _SECONDS_IN_A_DAY)}"
+        f"{YET_TO_COME} {order} {int(old.first // DAY)}"
         for order, recent, old in readings
         if recent and old and recent.first > tomorrow
     ]
 
 
-def days_that_cannot_be_recent(profile: Profile, order: str) -> list[int]:
+def _days_that_cannot_be_recent(profile: Profile, order: str) -> list[int]:
     """Someone born on a day that is still to come this year was born a century ago. Days count from 1970."""
     if not rules_out_future(profile.header):
         return []
@@ -158,7 +310,7 @@ class YearReading(NamedTuple):
     century_old_days: list[int]
 
 
-def year_reading(
+def _year_reading(
     name: str, short_years: Collection[int], profile: Profile, is_expiry: bool, order: str, notes: list[str]
 ) -> YearReading:
     """What the two-digit years stand for. The last store's dates stay as they were, whatever the clock says."""
@@ -172,7 +324,7 @@ def year_reading(
     else:
         reading = YearReading(_chosen_years(name, header, short_years, profile), [])
     years = reading.full_years
-    cannot_be_recent = days_that_cannot_be_recent(profile, order)
+    cannot_be_recent = _days_that_cannot_be_recent(profile, order)
     reading.century_old_days.extend(cannot_be_recent)
     if cannot_be_recent:
         years = [*years, present_year() - 100]
@@ -236,19 +388,19 @@ def _example(profile: Profile, year: int) -> str:
     return profile.examples.get(f"{SHORT_YEAR} {year % 100}", f"the year {year % 100:02}")
 
 
-def number_unit(profile: Profile) -> str | None:
+def _number_unit(profile: Profile) -> str | None:
     """What the column's bare numbers count, unless they are years, or dates such as 20201231."""
     if 20 * profile.rows[NUMBER] < profile.judged:  # strays among written dates
         return None
     if profile.distinct is None:
-        return date_numbers.BY_SIZE
-    cells = sorted(cell for cell in profile.distinct if date_numbers.number_in(cell) is not None)
+        return date_forms.BY_SIZE
+    cells = sorted(cell for cell in profile.distinct if date_forms.number_in(cell) is not None)
     sample = cells[:: len(cells) // _LARGEST_SAMPLE + 1]
     unread = [cell for cell in sample if parse_date(cell, None) is None]
     if 4 * len(unread) <= len(sample):
         return None
-    typical = median_low(date_numbers.number_in(cell) or 0 for cell in unread)
-    return date_numbers.unit_of(typical)
+    numbers = sorted(date_forms.number_in(cell) or 0 for cell in unread)
+    return date_forms.unit_of(numbers[(len(numbers) - 1) // 2])
 
 
 def paired_form(profile: Profile) -> str | None:

@@ -6,10 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from vsatool.analysis.coordinates import Place, read_place
-from vsatool.columns import globe
 from vsatool.columns.field import Field
-from vsatool.columns.globe import Coordinates
-from vsatool.columns.kinds.longitude import LongitudeColumn
+from vsatool.columns.kinds.place import Coordinates, LongitudeColumn, nearness_to_place, span_of, within_area
 from vsatool.core.errors import VsaError, shown
 from vsatool.query.tree import Condition, Value
 from vsatool.search.scorers import Filter, Scorer, Scores
@@ -30,8 +28,7 @@ class PlacePair(NamedTuple):
         return place
 
     def where(self, condition: Condition) -> Filter:
-        area = globe.required_area(self.name, condition.sign, condition.value)
-        return lambda segment: self._places(segment).passing(condition.sign, area)
+        return within_area(self.name, self._places, condition.sign, condition.value)
 
     def near(self, latitude: Value, longitude: Value) -> Scorer:
         north = self.latitude.column.required_period(latitude).first
@@ -48,12 +45,13 @@ class PlacePair(NamedTuple):
     def _scorer(self, place: Place) -> Scorer:
         longitude = self.longitude.column
         assert isinstance(longitude, LongitudeColumn)
-        span = globe.span_of(self.latitude.graded(self.name).scale.ends(), longitude.farthest_apart)
+        span = span_of(self.latitude.graded(self.name).scale.ends(), longitude.farthest_apart)
+        nearness = nearness_to_place(place, self._places, span)
 
         def score(segment: int) -> Scores:
-            closeness = self._places(segment).closeness(place, span)
+            closeness = nearness.scores(segment)
             is_blank = np.isnan(closeness)
-            return Scores(np.where(is_blank, globe.lowest_closeness(span), closeness), ~is_blank)
+            return Scores(np.where(is_blank, nearness.blank, closeness), ~is_blank)
 
         return score
 

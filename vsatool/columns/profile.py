@@ -61,7 +61,6 @@ class Profile:
     def __init__(self) -> None:
         self.rows: Counter[str] = Counter()  # by tag
         self.examples: dict[str, str] = {}  # the first cell with each tag, and its place
-        self.tag_widths: dict[str, set[int]] = {}  # the lengths of the cells with each tag
         self.widths: Counter[int] = Counter()  # how many rows have a cell of each length
         self.words = 0  # in all rows
         self.others: set[str] = set()  # a few of the cells that no kind has claimed
@@ -80,8 +79,6 @@ class Profile:
         self.add_to_sample(later.sample)
         self.first_cells = list(dict.fromkeys(self.first_cells + later.first_cells))[:ROLE_CELLS]
         self.examples = later.examples | self.examples
-        for tag, widths in later.tag_widths.items():
-            self.tag_widths.setdefault(tag, set()).update(widths)
         self.widths.update(later.widths)
         self.words += later.words
         self.add_others(later.others)

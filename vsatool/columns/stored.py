@@ -106,6 +106,10 @@ class StoredCells:
             self._codes[segment] = read_narrowed(self._store, name, segment, self.segments.size(segment))
         return self._codes[segment]
 
+    def each(self, function: Callable[[str], Any]) -> Callable[[int], Any]:
+        """A function from a segment to an array, of what `function` gives for each of its distinct cells."""
+        return lambda segment: np.array(list(map(function, self.distinct(segment))))
+
     def cell(self, record: int) -> str:
         return self.cell_in(*self.segments.address(record))
 

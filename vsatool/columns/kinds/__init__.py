@@ -1,4 +1,4 @@
-"""A module for each kind of column, named after it. Its `COLUMN` is a subclass of `columns.column.Column`.
+"""A module for each kind of column: `date.py` has `DateColumn`, a subclass of `columns.column.Column`.
 
 Nothing lists the modules, so a new one is found without any other change. A query imports only those that it needs.
 """
@@ -8,16 +8,20 @@ from functools import cache
 
 from vsatool.columns.column import Column
 
+_VARIANTS = {"label": "category", "path": "text", "latitude": "place", "longitude": "place"}  # and their modules
+
 
 @cache
 def kind_names() -> tuple[str, ...]:
     import pkgutil
 
-    return tuple(sorted(module.name for module in pkgutil.iter_modules(__path__)))
+    modules = [module.name for module in pkgutil.iter_modules(__path__)]
+    return tuple(sorted([*modules, *_VARIANTS]))
 
 
 def column_class(kind: str) -> type[Column]:
-    return importlib.import_module(f"{__name__}.{kind}").COLUMN
+    module = importlib.import_module(f"{__name__}.{_VARIANTS.get(kind, kind)}")
+    return getattr(module, f"{kind.capitalize()}Column")
 
 
 @cache

@@ -4,14 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, ClassVar
 
-import numpy as np
-
 from vsatool.columns.column import Column, Nearness, plain_label_of
 
 if TYPE_CHECKING:
     from vsatool.columns.profile import Profile
     from vsatool.columns.stored import StoredCells
-    from vsatool.core.arrays import Floats
     from vsatool.query.tree import Value
 
 _FEW_DISTINCT = 60
@@ -36,12 +33,15 @@ class CategoryColumn(Column, frozen=True, kw_only=True):
         """Equality, whatever the accents."""
         self.required_period(wanted)
         label = plain_label_of(str(wanted))
-
-        def scores(segment: int) -> Floats:
-            labels = map(plain_label_of, stored.distinct(segment))
-            return np.array([cell_label == label for cell_label in labels], float)
-
-        return Nearness(scores)
+        return Nearness(stored.each(lambda cell: float(plain_label_of(cell) == label)))
 
 
-COLUMN = CategoryColumn
+class LabelColumn(CategoryColumn, frozen=True, kw_only=True):
+    """A category in which a query's words are not looked for, such as the type of a file."""
+
+    PRECEDENCE: ClassVar[int] = 120
+    HAS_WORDS: ClassVar[bool] = False
+
+    @staticmethod
+    def recognises(name: str, profile: Profile) -> bool:
+        return False

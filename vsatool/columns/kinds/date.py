@@ -10,68 +10,36 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
-from vsatool.analysis.dates import (
-    EXPIRY,
-    SHORT_NUMBERS,
-    SPAN,
-    Period,
-    WrittenDate,
-    YearOf,
-    format_date,
-    full_year,
-    iso_time_stamp,
-    parse_date,
-    posix_year,
-    read_date,
-    take_apart,
-)
+from vsatool.analysis.dates import EXPIRY, SHORT_NUMBERS, SPAN, YearOf, format_date, full_year, parse_date, read_date
+from vsatool.analysis.periods import DAY, Period
 from vsatool.columns.column import Column, comparison
 from vsatool.columns.graded import GradedColumn
-from vsatool.columns.profile import COMPACT_DATE, DATE, NEUTRAL, NUMBER, Hints, Profile
-from vsatool.core.arrays import Floats
-from vsatool.core.errors import VsaError, setting, shown
+from vsatool.core.arrays import Bools, Floats
+from vsatool.core.errors import shown
 
 if TYPE_CHECKING:
     from vsatool.analysis.relative_dates import RelativePeriod
     from vsatool.columns.column import CellTest, Nearness
+    from vsatool.columns.profile import Hints, Profile
     from vsatool.columns.stored import StoredCells
-    from vsatool.core.arrays import Bools
     from vsatool.core.batch import Cells
     from vsatool.query.tree import Sign, Value
 
-DAY_FIRST = "dmy"
-MONTH_FIRST = "mdy"
-YEAR_FIRST = "ymd"
-EITHER_ORDER = "either order"
-
-# For the forms that `paired_form` tells: what to report, and how such a date is usually spelt.
-_PAIRED_READINGS = {
-    "season": "2003-04 as a season, which counts as its first year",
-    "week": "2020-01 as an ISO week",
-    "expiry": "03/27 as a month and a year",
-    "span": "09:00-12:00 as a span of hours, which counts as its start",
-    "year first": "21-03-15 with the year first",
-}
+# How a date is usually spelt, for each form that `date_evidence.paired_form` tells.
 _RESPELLINGS = {
     "season": (r"^(\d{4})[-/–]\d\d$", r"\1"),
     "week": (r"^(\d{4})[-/](\d\d)$", r"\1-W\2"),
     "span": (SPAN, r"\1\2"),
     "year first": (SHORT_NUMBERS, r"\4\2\3\2\1"),
 }
-_SHORTEST_DATE = 6  # characters; anything shorter is more likely a number
-_SHORT_QUARTER = re.compile(r"[1-4]Q\d\d|Q[1-4]['’]\d\d")
-_LIKELIER_A_CODE = re.compile(r"(?i)[ths]\d[-/ ]\d\d|q\d[-/]\d\d|[ts]\d-?\d{4}|\d[ts]\d{4}")
-_UNSURE_ZONE = re.compile(r"\b(?:CST|IST|BST|AST)\b")
 _ZONE = r"\d:\d\d(?:[:.,]\d+)*(?i: ?[ap]m)? ?(?:[Zz]\b|[-+]\d|[A-Z]{3,4}\b)"
 _UNIX_TIME = r"^-?\d{9}"  # a spreadsheet's count of days is shorter
-_BUDDHIST_YEARS = range(2400, 2700)  # 1857 to 2156
-_IMPOSSIBLE_DATE = r"\d\d?[-/.]\d\d?[-/.]\d{4}|\d{4}-\d\d-\d\d"  # such as 31/02/2020 or 0000-00-00
 
 
 class DateColumn(GradedColumn, frozen=True, kw_only=True):
     PRECEDENCE: ClassVar[int] = 20
     GAP_NAME: ClassVar[str] = "gap_days"
-    GAP_UNIT: ClassVar[float] = 86_400
+    GAP_UNIT: ClassVar[float] = DAY
 
     reads: str = "date"
     order: str | None = None  # dmy or mdy, where the cells show it
@@ -86,98 +54,21 @@ class DateColumn(GradedColumn, frozen=True, kw_only=True):
 
     @staticmethod
     def tags(cell: str) -> tuple[str, ...]:
-        if len(cell) < _SHORTEST_DATE and not _SHORT_QUARTER.fullmatch(cell):
-            return ()
-        if cell.isdigit() or not any(map(str.isdigit, cell)):
-            return ()
-        if iso_time_stamp(cell):
-            return (DATE,)
-        written = take_apart(cell)
-        if written is None or ("unit" in written.parts and _LIKELIER_A_CODE.fullmatch(cell)):
-            return ()
-        day_first, month_first = written.readings(posix_year)
-        if not (day_first or month_first):
-            return (NEUTRAL,) if re.fullmatch(_IMPOSSIBLE_DATE, cell) else ()
-        tags = [DATE, *_evidence_tags(cell, written)]
-        if month_first is None:
-            tags.append(DAY_FIRST)
-        elif day_first is None:
-            tags.append(MONTH_FIRST)
-        elif day_first != month_first:
-            tags.append(EITHER_ORDER)
-        return tuple(tags)
+        from vsatool.columns.date_evidence import date_tags  # which only a build needs
+
+        return date_tags(cell)
 
     @staticmethod
     def recognises(name: str, profile: Profile) -> bool:
-        from vsatool.columns.date_evidence import may_be_no_dates, paired_form
+        from vsatool.columns.date_evidence import are_dates
 
-        if _has_buddhist_years(profile):
-            return False
-        if paired_form(profile):
-            return True
-        dates, numbers = profile.rows[DATE], profile.rows[NUMBER]
-        with_bare_years = dates >= numbers / 4 and profile.is_nearly_all(dates + numbers)
-        are_compact = profile.rows[COMPACT_DATE] >= 0.95 * profile.judged > 0
-        if not (profile.is_nearly_all(dates) or with_bare_years or are_compact):
-            return False
-        return not may_be_no_dates(profile)
+        return are_dates(profile)
 
     @classmethod
     def settled(cls, name: str, kind: str, profile: Profile, hints: Hints) -> Column:
-        from vsatool.columns import date_evidence as evidence
+        from vsatool.columns.date_evidence import date_fields
 
-        form = evidence.paired_form(profile)
-        is_year_first = _is_year_first(name, profile, hints.date_order)
-        if is_year_first:
-            form = "year first"
-        if form:
-            example = _PAIRED_READINGS[form]
-            hints.notes.append(f"column {name!r}: read cells like {example}; {setting('type')} overrides the kind")
-        if _has_buddhist_years(profile):
-            hints.notes.append(f"column {name!r}: its years look Buddhist, but were read as Gregorian; subtract 543")
-        was_asked_for = not cls.recognises(name, profile)
-        short_months = False
-        if profile.rows[evidence.YEAR_OR_DAY]:
-            short_months = was_asked_for or evidence.shows_short_years(profile)
-        if short_months:
-            hints.notes.append(
-                f"{profile.examples[evidence.YEAR_OR_DAY]} in column {name!r} was read as a month and a year; "
-                f"if the number is a day, give {setting('type', {name: 'category'})}"
-            )
-        if profile.rows[evidence.UNSURE_ZONE]:
-            hints.notes.append(
-                f"{profile.examples[evidence.UNSURE_ZONE]} in column {name!r} names a zone that has namesakes; "
-                "CST and AST were read as American, BST as British and IST as Indian. Write an offset for another"
-            )
-        has_plain_dates = profile.rows[COMPACT_DATE] >= 0.95 * profile.rows[NUMBER]
-        number_unit = None if has_plain_dates else evidence.number_unit(profile)
-        if number_unit:
-            hints.notes.append(
-                f"the numbers in column {name!r} were read as {number_unit}; "
-                f"{setting('type', {name: 'number'})} keeps them as numbers"
-            )
-        given_order = None if hints.date_order == YEAR_FIRST else hints.date_order
-        order = DAY_FIRST if is_year_first else _order(name, profile, given_order)
-        short_years = evidence.short_years(profile, form)
-        is_expiry = form == "expiry"
-        latest_year = None if is_expiry else hints.latest_year
-        if latest_year is None:
-            reading = evidence.year_reading(name, short_years, profile, is_expiry, order or DAY_FIRST, hints.notes)
-        else:
-            reading = evidence.YearReading([full_year(year, latest_year) for year in short_years], [])
-        return cls(
-            name=name,
-            kind=kind,
-            order=order,
-            latest_year=latest_year,
-            full_years=tuple(sorted(reading.full_years)),
-            century_old_days=tuple(sorted(set(reading.century_old_days))),
-            has_short_years=bool(short_years),
-            short_months=short_months,
-            number_unit=number_unit,
-            paired_form=form,
-            language=evidence.language_of(profile),
-        )
+        return cls(name=name, kind=kind, **date_fields(name, profile, hints))
 
     def spelt(self, value: float) -> str:
         return format_date(value)
@@ -187,7 +78,7 @@ class DateColumn(GradedColumn, frozen=True, kw_only=True):
         if self.paired_form == "year first":
             details.append("year first")
         elif self.order:
-            details.append("day first" if self.order == DAY_FIRST else "month first")
+            details.append("day first" if self.order == "dmy" else "month first")
         if self.has_short_years:
             details.append(f"two-digit years up to {self.latest_year or max(self.full_years)}")
         return details
@@ -232,7 +123,7 @@ class DateColumn(GradedColumn, frozen=True, kw_only=True):
             pattern, usual_spelling = _RESPELLINGS[self.paired_form]
             text = re.sub(pattern, usual_spelling, text)
         if self.number_unit:
-            from vsatool.analysis.date_numbers import numbered_period
+            from vsatool.analysis.date_forms import numbered_period
 
             period = numbered_period(text, self.number_unit)
             if period:
@@ -291,63 +182,3 @@ class DateColumn(GradedColumn, frozen=True, kw_only=True):
 @lru_cache
 def _by_last_digits(years: tuple[int, ...]) -> dict[int, int]:
     return {year % 100: year for year in years}
-
-
-def _evidence_tags(cell: str, written: WrittenDate) -> list[str]:
-    """The tags for what only the whole column can settle."""
-    parts = written.parts
-    is_short = len(written.year_digits) == 2
-    is_lone_month = "word" in parts and "day" not in parts
-    has_unsure_zone = written.clock and _UNSURE_ZONE.search(cell)
-    if not (is_short or is_lone_month or has_unsure_zone):
-        return []
-
-    from vsatool.columns.date_evidence import LONE_MONTH, SHORT_YEAR, UNSURE_ZONE, YEAR_OR_DAY, tags_if_yet_to_come
-
-    tags = [UNSURE_ZONE] if has_unsure_zone else []
-    year = int(written.year_digits)
-    if is_short:
-        tags += [SHORT_YEAR, f"{SHORT_YEAR} {year}", *tags_if_yet_to_come(written)]
-    if written.may_lack_year:
-        tags += [YEAR_OR_DAY, f"{YEAR_OR_DAY} {year}"]
-    if is_lone_month:
-        tags += [LONE_MONTH, f"{LONE_MONTH} {parts['month']}"]
-    return tags
-
-
-def _has_buddhist_years(profile: Profile) -> bool:
-    years = [int(year[0]) for cell in profile.first_cells if (year := re.search(r"(?<!\d)\d{4}(?!\d)", cell))]
-    return sum(year in _BUDDHIST_YEARS for year in years) > len(years) / 2
-
-
-def _is_year_first(name: str, profile: Profile, given: str | None) -> bool:
-    from vsatool.columns.date_evidence import fits_year_first, suggests_year_first
-
-    if not fits_year_first(profile):
-        return False
-    if given is None and suggests_year_first(profile):
-        raise VsaError(
-            f"{profile.examples.get(DATE, 'a date')} in column {name!r} could have its year first or last; "
-            f"give {setting('date_order', YEAR_FIRST)} or {setting('date_order', DAY_FIRST)}"
-        )
-    return given == YEAR_FIRST
-
-
-def _order(name: str, profile: Profile, given: str | None) -> str | None:
-    """A column whose cells mostly show their order keeps it even against `given`, so one table may hold both."""
-    rows, examples = profile.rows, profile.examples
-    commoner, rarer = sorted((DAY_FIRST, MONTH_FIRST), key=lambda order: -rows[order])
-    cells_agree = rows[commoner] > 10 * rows[rarer]
-    mostly_shown = rows[commoner] > rows[EITHER_ORDER]
-    if cells_agree and (mostly_shown or not given):
-        return commoner
-    if given or not (rows[commoner] or rows[EITHER_ORDER]):
-        return given
-    if rows[rarer]:
-        fault = f"{examples[rarer]} in column {name!r} has another day-month order than {examples[commoner]}"
-    else:
-        fault = f"{examples[EITHER_ORDER]} in column {name!r} could have its day or its month first"
-    raise VsaError(f"{fault}; give {setting('date_order', DAY_FIRST)} or {setting('date_order', MONTH_FIRST)}")
-
-
-COLUMN = DateColumn

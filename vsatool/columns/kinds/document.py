@@ -51,6 +51,3 @@ class DocumentColumn(Column, frozen=True, kw_only=True):
         places, starts = ragged(tokens.starts[chosen], tokens.starts[chosen + 1])
         chosen_tokens = Tokens(tokens.words, tokens.ids[places], starts)
         return document_vectors(space, source.terms._replace(tokens=chosen_tokens), positional=False)
-
-
-COLUMN = DocumentColumn

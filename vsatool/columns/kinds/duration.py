@@ -110,6 +110,3 @@ def _has_months(profile: Profile) -> bool:
 
 def _with_months(text: str) -> str:
     return re.sub(r"(?i)(?<=\d) ?m(?![a-z])", "mo", text)
-
-
-COLUMN = DurationColumn

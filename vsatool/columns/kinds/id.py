@@ -46,6 +46,3 @@ def as_id(column: NumberColumn) -> NumberedIdColumn:
     if column.role == "none":
         entry["role"] = "id"
     return NumberedIdColumn(**entry)
-
-
-COLUMN = IdColumn

@@ -412,12 +412,12 @@ def _are_versions(profile: Profile) -> bool:
 
 
 def _are_codes(profile: Profile) -> bool:
-    addresses = [cell for cell in profile.first_cells if re.fullmatch(_IPV4, cell)]
+    addresses = [cell for cell in profile.first_cells if cell.count(".") == 3 and re.fullmatch(_IPV4, cell)]
     if 2 * len(addresses) > len(profile.first_cells):  # few billions with points between their digits look so
         return True
     if profile.has_fractions:
         return _are_versions(profile)
-    code_widths = profile.tag_widths.get(CODE, ())
+    code_widths = {len(cell) for cell in profile.sample if re.fullmatch(_CODE_DIGITS, cell)}
     rows_as_wide = sum(profile.widths[width] for width in code_widths)
     have_the_width_of_codes = rows_as_wide >= 0.8 * profile.widths.total()
     are_often_codes = profile.rows[CODE] > profile.rows[NUMBER] / 4
@@ -450,6 +450,3 @@ def _trusted_mark(rows: Counter[str], expects_comma: bool) -> str | None:
     rows_needed = max(min(at_stake, 2), at_stake / 20, 1)
     is_trusted = commoner == expected or rows[commoner] >= rows_needed
     return commoner if is_trusted else None
-
-
-COLUMN = NumberColumn

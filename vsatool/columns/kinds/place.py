@@ -1,33 +1,39 @@
-"""A latitude and a longitude in one cell, compared by distance on the globe."""
+"""Places, compared by distance on the globe: in one cell, or as a latitude and a longitude in a column each."""
 
 from __future__ import annotations
 
 import math
 import re
-from typing import TYPE_CHECKING, ClassVar, Self
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self
 
+import msgspec
 import numpy as np
 from msgspec.structs import replace
 
-from vsatool.analysis.coordinates import Place, read_place
+from vsatool.analysis.coordinates import Place, read_angle, read_area, read_place
 from vsatool.analysis.periods import Period
-from vsatool.columns import globe
 from vsatool.columns.column import Column, Nearness
-from vsatool.columns.globe import Coordinates
-from vsatool.columns.graded import Scale, fit_scale
-from vsatool.columns.profile import NUMBER
-from vsatool.core.errors import shown
+from vsatool.columns.graded import CircularColumn, GradedColumn, Scale, fit_scale
+from vsatool.columns.profile import NUMBER, Profile
+from vsatool.core.arrays import Floats, Ints, Vectors
+from vsatool.core.errors import VsaError, shown
+from vsatool.kernels.strings import plain_numbers
 
 if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+
     from vsatool.algebra import ArraySpace
     from vsatool.columns.column import AllValues, CellTest, Encodable
-    from vsatool.columns.profile import Profile
     from vsatool.columns.stored import StoredCells
-    from vsatool.core.arrays import Floats, Ints, Vectors
     from vsatool.core.batch import Cells
     from vsatool.query.tree import Sign, Value
 
 PLACE = "place"
+
+_EARTH_RADIUS = 6371.0088  # km, the mean
+_SAME_PLACE = 0.001  # km
+_FARTHEST = np.pi * _EARTH_RADIUS
+_LONGITUDE_CLUES = ("longitude", "longitude-or-length")  # the second counts only beside a latitude
 
 # A value packs both angles into the 53 bits that a float64 holds exactly, each to about 30 cm.
 _STEPS_PER_DEGREE = 360_000
@@ -36,8 +42,58 @@ _AXES = ("x", "y", "z")
 _PRECISE_ANGLE = r"\.\d{3}|°"  # or 1.5, 2.5 could be any pair of numbers
 
 
+class Coordinates(NamedTuple):
+    """Some places, in degrees. NaN is a blank."""
+
+    latitudes: Floats
+    longitudes: Floats
+
+    def unit_vectors(self) -> Floats:
+        """From the centre of the earth: (places, 3)."""
+        latitudes, longitudes = np.radians(self.latitudes), np.radians(self.longitudes)
+        from_the_axis = np.cos(latitudes)
+        x, y = from_the_axis * np.cos(longitudes), from_the_axis * np.sin(longitudes)
+        return np.column_stack([x, y, np.sin(latitudes)])
+
+    def kilometres_from(self, place: Place) -> Floats:
+        """Along the great circle, by the haversine formula."""
+        latitudes, latitude = np.radians(self.latitudes), np.radians(place.latitude)
+        north_south = np.sin((latitudes - latitude) / 2) ** 2
+        east_west = np.sin(np.radians(self.longitudes - place.longitude) / 2) ** 2
+        haversine = north_south + np.cos(latitudes) * np.cos(latitude) * east_west
+        return 2 * _EARTH_RADIUS * np.arcsin(np.sqrt(haversine.clip(0, 1)))
+
+
+def within_area(name: str, places_in: Callable[[int], Coordinates], sign: Sign, text: str) -> CellTest:
+    """The test of each segment's places against a place, or against a circle round one."""
+    area = read_area(text)
+    if area is None or sign not in ("=", "!="):
+        raise VsaError(
+            f"{name!r} holds places, and takes = or != with one like 48.85,2.35 or 48.85,2.35 within 10 km, "
+            f"not {shown(sign + text)}"
+        )
+    compare = np.less_equal if sign == "=" else np.greater
+    return lambda segment: compare(places_in(segment).kilometres_from(area.centre), area.kilometres + _SAME_PLACE)
+
+
+def nearness_to_place(place: Place, places_in: Callable[[int], Coordinates], span: float) -> Nearness:
+    """1 − distance / span. A blank must not beat any place."""
+    farthest = 1 - _FARTHEST / span
+    return Nearness(lambda segment: 1 - places_in(segment).kilometres_from(place) / span, blank=min(0, farthest))
+
+
+def span_of(latitude_ends: list[float], longitude_degrees: float) -> float:
+    """The kilometres across a region, which play the part of a column's range."""
+    south, north = latitude_ends
+    nearest_the_equator = min(max(0, south), north)
+    width = longitude_degrees * np.cos(np.radians(nearest_the_equator))
+    diagonal = float(np.radians(np.hypot(north - south, width))) * _EARTH_RADIUS
+    return round(min(diagonal, _FARTHEST), 6) or _FARTHEST
+
+
 class PlaceColumn(Column, frozen=True, kw_only=True):
     PRECEDENCE: ClassVar[int] = 15
+    NEEDS: ClassVar[str] = "a latitude and a longitude, like 48.85,2.35"
 
     reads: str = "place"
     axis_scales: tuple[Scale, ...] = ()  # of x, y and z on the unit sphere
@@ -67,33 +123,27 @@ class PlaceColumn(Column, frozen=True, kw_only=True):
         points = _unpacked(values).unit_vectors().round(12)
         scales = tuple(fit_scale("linear", coordinates, counts) for coordinates in points.T)
         chord = math.hypot(*(scale.high - scale.low for scale in scales))
-        span = 2 * globe.EARTH_RADIUS * math.asin(min(chord / 2, 1))
+        span = 2 * _EARTH_RADIUS * math.asin(min(chord / 2, 1))
         return replace(self, axis_scales=scales, span=round(span, 6) or 1)
 
     def details(self) -> list[str]:
         return [f"graded over {self.span:,.0f} km"]
 
-    def values(self, cells: Cells) -> Floats:
-        return np.array([_packed(read_place(cell)) for cell in cells.distinct])
-
-    def period(self, wanted: Value) -> Period | None:
-        value = _packed(read_place(str(wanted)))
-        return None if math.isnan(value) else Period(value, value)
-
-    def why_unreadable(self, text: str) -> str:
-        return f"the column {self.name!r} needs a latitude and a longitude, like 48.85,2.35, not {shown(text)}"
+    def read(self, text: str) -> float:
+        place = read_place(text)
+        if place is None:
+            return math.nan
+        northings = round((place.latitude + 90) * _STEPS_PER_DEGREE)
+        eastings = round(place.longitude * _STEPS_PER_DEGREE) % _LONGITUDE_STEPS
+        return float(northings * _LONGITUDE_STEPS + eastings)
 
     def comparing(self, stored: StoredCells, sign: Sign, text: str) -> CellTest:
-        area = globe.required_area(self.name, sign, text)
-        return lambda segment: _unpacked(stored.values(segment)).passing(sign, area)
+        return within_area(self.name, lambda segment: _unpacked(stored.values(segment)), sign, text)
 
     def nearness_to_period(self, stored: StoredCells, period: Period) -> Nearness:
         latitudes, longitudes = _unpacked(np.array([period.first]))
         place = Place(latitudes.item(), longitudes.item())
-        return Nearness(
-            lambda segment: _unpacked(stored.values(segment)).closeness(place, self.span),
-            blank=globe.lowest_closeness(self.span),
-        )
+        return nearness_to_place(place, lambda segment: _unpacked(stored.values(segment)), self.span)
 
     def cell_vectors(self, space: ArraySpace, source: Encodable, chosen: Ints, style: str) -> Vectors:
         """The bundle of x, y and z, each graded over the same length, so that no direction counts for more."""
@@ -106,17 +156,104 @@ class PlaceColumn(Column, frozen=True, kw_only=True):
         return space.bundle(space.elemental("axis", _AXES), ids, np.ones(len(ids)), offsets, positions)
 
 
-def _packed(place: Place | None) -> float:
-    if place is None:
-        return math.nan
-    northings = round((place.latitude + 90) * _STEPS_PER_DEGREE)
-    eastings = round(place.longitude * _STEPS_PER_DEGREE) % _LONGITUDE_STEPS
-    return float(northings * _LONGITUDE_STEPS + eastings)
-
-
 def _unpacked(values: Floats) -> Coordinates:
     northings, eastings = np.divmod(values, _LONGITUDE_STEPS)
     return Coordinates(northings / _STEPS_PER_DEGREE - 90, eastings / _STEPS_PER_DEGREE)
 
 
-COLUMN = PlaceColumn
+class AngleColumn(GradedColumn, frozen=True, kw_only=True):
+    """Degrees, as plain numbers or written as 73°58'48"W. Plain ones are told by `LongitudeColumn.revised`."""
+
+    NEEDS: ClassVar[str] = "degrees, like -73.98 or 73.98 W"
+    CLUES: ClassVar[tuple[str, ...]]  # one of which is in its header
+    HEMISPHERES: ClassVar[str]
+
+    reads: str = "number"
+
+    @classmethod
+    def recognises(cls, name: str, profile: Profile) -> bool:
+        """Whether a column so named has degree signs or letters for the hemisphere, which are no units here."""
+        if profile.header.without(*cls.CLUES) is None:
+            return False
+        cells = [cell.lower() for cell in profile.written_cells]
+        with_signs = [cell for cell in cells if re.search(f"[°{cls.HEMISPHERES}]", cell)]
+        marked = [cell for cell in with_signs if not math.isnan(read_angle(cell))]
+        says_degrees = re.search("[°.,]", "".join(marked)) is not None
+        return says_degrees and len(marked) >= 0.9 * len(cells)
+
+    def read(self, text: str) -> float:
+        return read_angle(text)
+
+    def values(self, cells: Cells) -> Floats:
+        values = plain_numbers(cells.distinct)
+        unread = np.flatnonzero(np.isnan(values)).tolist()
+        values[unread] = [self.read(cells.distinct[place]) for place in unread]
+        return values
+
+    def period(self, wanted: Value) -> Period | None:
+        if isinstance(wanted, float) and math.isfinite(wanted):  # which may be spelt with an exponent
+            return Period(wanted, wanted)
+        return super().period(wanted)
+
+
+class LatitudeColumn(AngleColumn, frozen=True, kw_only=True):
+    PRECEDENCE: ClassVar[int] = 18
+    CLUES: ClassVar[tuple[str, ...]] = ("latitude",)
+    HEMISPHERES: ClassVar[str] = "ns"
+
+
+class LongitudeColumn(AngleColumn, CircularColumn, frozen=True, kw_only=True):
+    PRECEDENCE: ClassVar[int] = 19
+    TURN: ClassVar[float] = 360
+    CLUES: ClassVar[tuple[str, ...]] = _LONGITUDE_CLUES
+    HEMISPHERES: ClassVar[str] = "ew"
+
+    latitude: str | None = None  # the name of the column that goes with it
+
+    @staticmethod
+    def revised(columns: Sequence[Column]) -> list[Column]:
+        """Plain numbers are angles if their names say so and their values allow it."""
+        revised = {column.name: column for column in columns}
+        latitudes = [column for column in columns if _may_be(column, "latitude", ["latitude"], -90, 90)]
+        longitudes = [column for column in columns if _may_be(column, "longitude", _LONGITUDE_CLUES, -180, 360)]
+        for column in longitudes:
+            partner = _partner(column, latitudes, are_the_only_two=len(latitudes) == len(longitudes) == 1)
+            if partner is not None:
+                revised[partner.name] = _converted(partner, LatitudeColumn, kind="latitude")
+                revised[column.name] = _converted(column, LongitudeColumn, kind="longitude", latitude=partner.name)
+            elif column.header.says("longitude"):
+                revised[column.name] = _converted(column, LongitudeColumn, kind="longitude")
+        return list(revised.values())
+
+    def details(self) -> list[str]:
+        details = super().details()
+        if self.latitude is not None:
+            details.append(f"on the globe with {self.latitude}")
+        return details
+
+
+def _may_be(column: Column, kind: str, clues: Sequence[str], least: float, most: float) -> bool:
+    if column.kind == kind:
+        return True
+    is_inferred_number = column.kind == "number" and column.inferred
+    if not (is_inferred_number and isinstance(column, GradedColumn) and column.extent):
+        return False
+    low, high = column.extent
+    return column.header.without(*clues) is not None and least <= low and high <= most
+
+
+def _partner(longitude: Column, latitudes: Sequence[Column], are_the_only_two: bool) -> Column | None:
+    """pickup_lon goes with pickup_lat."""
+    rest = longitude.header.without(*_LONGITUDE_CLUES)
+    for column in latitudes:
+        if rest is not None and column.header.without("latitude") == rest:
+            return column
+    were_both_named = are_the_only_two and not longitude.inferred and not latitudes[0].inferred
+    return latitudes[0] if were_both_named else None
+
+
+def _converted(column: Column, target: type[Column], **changes: str) -> Column:
+    entry = msgspec.to_builtins(column) | changes
+    if column.role == "none":
+        entry["role"] = "place"
+    return msgspec.convert(entry, target)

@@ -20,8 +20,7 @@ if TYPE_CHECKING:
     from vsatool.columns.column import CellTest, Encodable
     from vsatool.columns.profile import Hints, Profile
     from vsatool.columns.stored import StoredCells
-    from vsatool.core.arrays import Floats, Ints, Vectors
-    from vsatool.core.batch import Cells
+    from vsatool.core.arrays import Ints, Vectors
     from vsatool.query.tree import Sign, Value
 
 _SEPARATORS = "|;,"  # in order of preference, since a tag may itself hold a later one
@@ -55,16 +54,15 @@ class TagsColumn(Column, frozen=True, kw_only=True):
     def details(self) -> list[str]:
         return [f"split at {self.separator}"]
 
-    def values(self, cells: Cells) -> Floats:
-        return np.array([_value(self._set_of(cell)) for cell in cells.distinct])
+    def read(self, text: str) -> float:
+        return code_of("|".join(sorted(self._set_of(text))))
 
     def period(self, wanted: Value) -> Period | None:
-        value = _value(self._wanted_set(wanted))
-        return None if math.isnan(value) else Period(value, value)
+        return super().period(self._with_own_separator(wanted))
 
     def why_unknown(self, stored: StoredCells, text: str, exactly: bool) -> str | None:
         known = {tag for cell in stored.all_distinct() for tag in self._set_of(cell)}
-        for tag in sorted(self._wanted_set(text) - known):
+        for tag in sorted(self._set_of(self._with_own_separator(text)) - known):
             return f"the tag {shown(tag)} in the column {self.name!r}{closest(tag, sorted(known))}"
         return None
 
@@ -72,13 +70,13 @@ class TagsColumn(Column, frozen=True, kw_only=True):
         """= passes the lists that hold all the tags asked for, and != those that lack one."""
         if sign not in ("=", "!="):
             return super().comparing(stored, sign, text)
-        wanted = self._wanted_set(text)
+        wanted = self._set_of(self._with_own_separator(text))
 
         def passes(cell: str) -> bool:
             tags = self._set_of(cell)
             return bool(tags) and (wanted <= tags) == (sign == "=")
 
-        return lambda segment: np.array(list(map(passes, stored.distinct(segment))))
+        return stored.each(passes)
 
     def groups(self, cell: str, value: float) -> Iterable[tuple[Hashable, str]]:
         if math.isnan(value):
@@ -87,7 +85,7 @@ class TagsColumn(Column, frozen=True, kw_only=True):
 
     def nearness(self, stored: StoredCells, wanted: Value) -> Nearness:
         self.required_period(wanted)
-        return self._jaccard(stored, self._wanted_set(wanted))
+        return self._jaccard(stored, self._set_of(self._with_own_separator(wanted)))
 
     def likeness(self, stored: StoredCells, record: int) -> Nearness:
         return self._jaccard(stored, self._set_of(stored.cell(record)))
@@ -108,21 +106,18 @@ class TagsColumn(Column, frozen=True, kw_only=True):
             tags = self._set_of(cell)
             return len(tags & wanted) / len(tags | wanted)
 
-        def scores(segment: int) -> Floats:
-            return np.array([similarity(cell) for cell in stored.distinct(segment)])
-
-        return Nearness(scores)
+        return Nearness(stored.each(similarity))
 
     def _set_of(self, cell: str) -> set[str]:
         return set() if cell in self.blanks else set(_split(cell, self.separator))
 
-    def _wanted_set(self, wanted: Value) -> set[str]:
+    def _with_own_separator(self, wanted: Value) -> str:
         """A query may have bars between its tags, whatever the column has."""
-        return self._set_of(str(wanted).replace("|", self.separator))
+        return str(wanted).replace("|", self.separator)
 
 
 def _as_written(cell: str, separator: str) -> list[str]:
-    """Also for a list as Python, JSON or PostgreSQL prints it."""
+    """The tags of a cell, which may be a list as Python, JSON or PostgreSQL prints it."""
     if cell[:1] + cell[-1:] in _BRACKETS:
         cell = cell[1:-1]
     tags = [piece.strip().strip("'\"").strip() for piece in cell.split(separator)]
@@ -131,10 +126,6 @@ def _as_written(cell: str, separator: str) -> list[str]:
 
 def _split(cell: str, separator: str) -> list[str]:
     return list(map(plain_label_of, _as_written(cell, separator)))
-
-
-def _value(tags: set[str]) -> float:
-    return code_of("|".join(sorted(tags)))
 
 
 def _separator(cells: Sequence[str]) -> str | None:
@@ -168,6 +159,3 @@ def _are_lists_of_tags(lists: Sequence[list[str]], separator: str) -> bool:
         return True
     are_of_one_length = len(lengths - {0, 1}) == 1
     return in_both_places >= counts.total() * (0.6 if are_of_one_length else 0.3)
-
-
-COLUMN = TagsColumn

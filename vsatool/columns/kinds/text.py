@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
@@ -9,6 +10,8 @@ import numpy as np
 from vsatool.columns.column import Column, Encodable, Nearness, label_of, plain_label_of
 
 if TYPE_CHECKING:
+    from collections.abc import Hashable, Iterable
+
     from vsatool.algebra import ArraySpace
     from vsatool.columns.profile import Profile
     from vsatool.columns.stored import StoredCells
@@ -16,6 +19,7 @@ if TYPE_CHECKING:
     from vsatool.query.tree import Value
 
 _SHARE_OF_ANOTHER_STRING = 0.5
+_SUFFIX = r"(?<=.)(?:\.[0-9]?[A-Za-z][A-Za-z0-9]{0,7})?(?i:\.(?:gz|xz|bz2|zst))?\Z"
 
 
 class TextColumn(Column, frozen=True, kw_only=True):
@@ -59,4 +63,23 @@ class TextColumn(Column, frozen=True, kw_only=True):
         return label_of(cell) if self.by_spelling_alone else plain_label_of(cell)
 
 
-COLUMN = TextColumn
+class PathColumn(TextColumn, frozen=True, kw_only=True):
+    """The paths of files. Bare words are looked for in the file's own name, and not in its folders or its suffix."""
+
+    PRECEDENCE: ClassVar[int] = 110
+
+    @staticmethod
+    def recognises(name: str, profile: Profile) -> bool:
+        return False
+
+    def groups(self, cell: str, value: float) -> Iterable[tuple[Hashable, str]]:
+        """Paths that differ in letter case are two files."""
+        return [(cell or None, cell)]
+
+    def searched_texts(self, cells: list[str]) -> list[str]:
+        """What follows the last dot of `minutes.2024` or `Dr. Who` is no suffix."""
+        from vsatool.analysis.file_names import with_words_apart
+
+        suffix = re.compile(_SUFFIX)
+        stems = [suffix.sub("", cell.rpartition("/")[2], count=1) for cell in cells]
+        return with_words_apart(stems)

@@ -6,17 +6,13 @@ import math
 import re
 from typing import TYPE_CHECKING, ClassVar
 
-import numpy as np
-
-from vsatool.analysis.periods import Period
+from vsatool.analysis.periods import DAY, INSTANT, Period, seconds_on_clock
 from vsatool.analysis.tokens import fold
 from vsatool.columns.graded import CircularColumn
 from vsatool.core.errors import shown
 
 if TYPE_CHECKING:
     from vsatool.columns.profile import Profile
-    from vsatool.core.arrays import Floats
-    from vsatool.core.batch import Cells
     from vsatool.query.tree import Value
 
 TIME = "time of day"
@@ -27,13 +23,11 @@ _CLOCK = (
 )
 _MILITARY = r"(?P<hour>\d\d?)(?P<minute>\d\d)"
 _NAMED_TIMES = {"noon": "12:00", "midday": "12:00", "midnight": "0:00"}
-_INSTANT = 1e-3  # a period ends this much before the next begins
-_HOUR = 3600
 
 
 class TimeColumn(CircularColumn, frozen=True, kw_only=True):
     PRECEDENCE: ClassVar[int] = 22
-    TURN: ClassVar[float] = 24 * _HOUR
+    TURN: ClassVar[float] = DAY
     GAP_NAME: ClassVar[str] = "gap_minutes"
     GAP_UNIT: ClassVar[float] = 60
 
@@ -57,9 +51,9 @@ class TimeColumn(CircularColumn, frozen=True, kw_only=True):
         hour, minute = divmod(minutes, 60)
         return f"{hour:02}:{minute:02}:{second:02}".removesuffix(":00")
 
-    def values(self, cells: Cells) -> Floats:
-        periods = map(read_time, cells.distinct)
-        return np.array([math.nan if period is None else period.first for period in periods])
+    def read(self, text: str) -> float:
+        period = read_time(text)
+        return math.nan if period is None else period.first
 
     def period(self, wanted: Value) -> Period | None:
         return read_time(str(wanted))
@@ -76,26 +70,13 @@ def read_time(text: str) -> Period | None:
     if clock is None:
         return None
     parts = clock.groupdict()
-    hour = _hour_of_day(int(parts["hour"]), parts.get("half"))
-    minute = int(parts["minute"] or 0)
-    second = float((parts.get("second") or "0").replace(",", "."))
-    if hour is None or minute > 59 or second >= 61:
+    try:
+        start = seconds_on_clock(parts["hour"], parts["minute"], parts.get("second"), parts.get("half"))
+    except ValueError:
         return None
-    start = hour * _HOUR + minute * 60 + second
-    if start > TimeColumn.TURN:
+    if start > DAY:
         return None
     if parts.get("second"):
         return Period(start, start)
-    length = 60 if parts["minute"] else _HOUR
-    return Period(start, start + length - _INSTANT)
-
-
-def _hour_of_day(hour: int, half: str | None) -> int | None:
-    if half is None:
-        return hour
-    if hour > 12:
-        return None
-    return hour % 12 + (12 if half == "p" else 0)
-
-
-COLUMN = TimeColumn
+    length = 60 if parts["minute"] else 3600
+    return Period(start, start + length - INSTANT)

@@ -105,22 +105,39 @@ def _ascii_pattern(for_search: bool, as_written: bool = False) -> re.Pattern[str
     return re.compile(f"{_LANGUAGE_NAME}|{word}" if for_search else word)
 
 
-@cache
-def _unicode_pattern(for_search: bool, as_written: bool = False) -> "regex.Pattern[str]":
-    import regex  # for Unicode properties: the standard \w cuts words at combining marks
-
+def _character_classes(for_search: bool) -> dict[str, str]:
+    """Patterns for the characters that are a word alone, start one, stand inside one, or only join its parts."""
+    alone = r"\p{Ideographic}"
     if for_search:
         # Korean has spaces, but joins particles to its words. PDF files often have radicals for ideographs.
         scripts = "".join(rf"\p{{scx={script}}}" for script in (*_SCRIPTS_WITHOUT_SPACES, "Hangul"))
         alone = rf"[\p{{Ideographic}}\p{{Radical}}[\p{{L}}&&[{scripts}]--\p{{scx=Latin}}]]"
-        character = rf"{_LANGUAGE_NAME}|(?={alone})\X"
-    else:
-        alone = character = r"\p{Ideographic}"
-    start = rf"[[\p{{L}}\p{{N}}]--{alone}]"
+    starts = rf"[[\p{{L}}\p{{N}}]--{alone}]"
     inside = rf"[[\p{{L}}\p{{M}}\p{{N}}]--{alone}]"
+    return {"alone": alone, "starts": starts, "inside": inside, "joins": f"[{_JOINERS}]"}
+
+
+@cache
+def _patterns_by_kind(for_search: bool) -> dict[str, "regex.Pattern[str]"]:
+    import regex
+
+    classes = _character_classes(for_search) | {"space": r"[\s\x1c-\x1f]", "wide": r"\p{East_Asian_Width=W}"}
+    if for_search:  # as \X has it: what clings to any character, and what does so only beside certain others
+        classes["extends"] = r"[\p{GCB=Extend}\p{GCB=ZWJ}\p{GCB=SpacingMark}]"
+        classes["unsure"] = r"[\p{GCB=L}\p{GCB=V}\p{GCB=T}\p{ccc=Virama}]"
+    return {kind: regex.compile(f"{members}+", regex.V1) for kind, members in classes.items()}
+
+
+@cache
+def _unicode_pattern(for_search: bool, as_written: bool = False) -> "regex.Pattern[str]":
+    """`next_word` in kernels/snippets.c cuts text alike."""
+    import regex  # for Unicode properties: the standard \w cuts words at combining marks
+
+    alone, start, inside, joiner = _character_classes(for_search).values()
+    character = rf"{_LANGUAGE_NAME}|(?={alone})\X" if for_search else alone
     prefix, endings = _around_apostrophes(as_written)
     clitic = rf"['’](?:{endings})(?!{inside})"
-    return regex.compile(rf"{character}|{prefix}{start}(?:[{_JOINERS}]*+{inside}++)*+(?:{clitic})?", regex.V1)
+    return regex.compile(rf"{character}|{prefix}{start}(?:{joiner}*+{inside}++)*+(?:{clitic})?", regex.V1)
 
 
 def fold(text: str) -> str:
@@ -164,6 +181,19 @@ class Tokenizer(Struct, frozen=True):
         if self.for_search and all(map(is_ordinary, set(text))):  # loading `regex` adds a sixth to a single query
             return re.finditer(_ORDINARY_WORD, text)
         return _unicode_pattern(self.for_search, self.as_written).finditer(text, concurrent=False)
+
+    def ordinary_kinds(self, character: str) -> tuple[str, ...] | None:
+        """What a character may do in a text, if that can be told without loading `regex`."""
+        if not is_ordinary(character):
+            return None
+        if character.isalnum():
+            return ("starts", "inside")
+        return ("space",) if character.isspace() else ()
+
+    def runs_by_kind(self, characters: str) -> dict[str, list[tuple[int, int]]]:
+        """For each thing that a character may do in a text, the runs of these that may."""
+        patterns = _patterns_by_kind(self.for_search)
+        return {kind: [run.span() for run in pattern.finditer(characters)] for kind, pattern in patterns.items()}
 
     def tokenize(self, texts: Sequence[bytes], place_of: Callable[[int], str]) -> Tokens:
         """`words_of` for many UTF-8 texts with no NUL. `place_of` names a text, by its number, for an error.

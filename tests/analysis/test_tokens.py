@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import pytest
 
-from vsatool.analysis.tokens import FOR_SEARCH, WHOLE_WORDS
+from vsatool.analysis.tokens import FOR_SEARCH, WHOLE_WORDS, WRITTEN_WORDS
 
 
 @pytest.mark.parametrize(
@@ -42,10 +42,10 @@ def test_words_for_search(text, words):
 
 
 @pytest.mark.parametrize("seed", range(10 * int(os.environ.get("FUZZ_ROUNDS", 1))))
-@pytest.mark.parametrize("tokenizer", [FOR_SEARCH, WHOLE_WORDS])
+@pytest.mark.parametrize("tokenizer", [FOR_SEARCH, WHOLE_WORDS, WRITTEN_WORDS])
 def test_documents_and_queries_are_cut_alike(either_kernels, tokenizer, seed):
     chance = random.Random(seed)
-    pieces = [*"abZ9 \n'’-_.é\u0301東ßİ\u00ad\u200d—😀+#ねー서ข้\ufe0f", "++", "'s", "'LL", "word" * 5, "  "]
+    pieces = [*"abZ9 \n'’-_.é\u0301東京䷀，ßİ\u00ad\u200d—😀+#ねー서ข้\ufe0f", "++", "'s", "'LL", "word" * 5, "  "]
     pieces += [chr(chance.choice([chance.randrange(1, 0xD800), chance.randrange(0xE000, 0x20000)])) for _ in range(9)]
     texts = ["".join(chance.choices(pieces, k=chance.randrange(400))) for _ in range(20)] + ["", "plain ASCII's"]
     tokens = tokenizer.tokenize([text.encode() for text in texts], str)

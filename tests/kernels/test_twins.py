@@ -108,7 +108,8 @@ def test_sparse_dots(chance):
 def test_strings(chance):
     pick = random.Random(int(chance.integers(1 << 30)))
     pieces = ["a", "Bc", "x" * 17, "x" * 70, "7", " ", " ", "  \n", "'", "'s", "'ll", "-", ". "]
-    data = "".join(pick.choices([*pieces, "é", "Ü", "DE", "\0"], k=pick.randrange(900))).encode()
+    pieces += ["é", "Ü", "DE", "東", "東京", "。", "++", "\0"]
+    data = "".join(pick.choices(pieces, k=pick.randrange(900))).encode()
     agreed(lambda: strings.split_chunks(data))
     agreed(lambda: strings.split_chunks(data, keeps_case=True))
     agreed(lambda: strings.humped_chunks(data))

@@ -196,7 +196,7 @@ class Tokenizer(Struct, frozen=True):
         return {kind: [run.span() for run in pattern.finditer(characters)] for kind, pattern in patterns.items()}
 
     def tokenize(self, texts: Sequence[bytes], place_of: Callable[[int], str]) -> Tokens:
-        """`words_of` for many UTF-8 texts with no NUL. `place_of` names a text, by its number, for an error.
+        """`words_of` for many UTF-8 texts, of which a NUL parts two. `place_of` names one, by its number, for an error.
 
         The kernel cuts the texts roughly, and only the distinct chunks that are not plain ASCII are cut again.
         """

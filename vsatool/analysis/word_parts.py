@@ -10,6 +10,7 @@ from vsatool.analysis.tokens import FOR_SEARCH
 # A part starts at a capital after a small letter or a digit, and at the last capital of the HTTP in HTTPServer.
 _HUMP = r"(?<=[^A-ZÀ-Þ])(?=[A-ZÀ-Þ])|(?<=[A-ZÀ-Þ])(?=[A-Z][a-z]{2})"
 _SURNAME = r"(?:Ma?c|D[eiu]|L[ae]|Fitz)[A-Z][^A-Z]+"
+_UNSPACED = "[\u3041-\u30ff\u4000-\u9fff\uac00-\ud7a3]+"  # the common characters that are each a word
 _LONGEST_NAME = 80  # a longer run is encoded data
 _NAMES_KEPT = 1 << 16
 
@@ -27,14 +28,14 @@ def part_entries(texts: Sequence[bytes]) -> list[str]:
     """`part word` for each part of each word in camelCase that some texts hold."""
     from vsatool.kernels.strings import humped_chunks  # which serves builds, and a query need not wait for it
 
-    chunks = humped_chunks(b"\0".join(texts)).split(b"\0")
-    return list(set(chain.from_iterable(map(_entries_in, set(chunks)))))
+    chunks = humped_chunks(b"\0".join(texts)).decode()
+    pieces = re.sub(_UNSPACED, "\0", chunks).split("\0")
+    return list(set(chain.from_iterable(map(_entries_in, set(pieces)))))
 
 
 @lru_cache(_NAMES_KEPT)
-def _entries_in(chunk: bytes) -> list[str]:
-    text = chunk.decode()
-    if chunk.isalnum():
+def _entries_in(text: str) -> list[str]:
+    if text.isascii():
         return _entries_of(text, text.lower())
     entries = []
     for name in FOR_SEARCH.find_words(text):

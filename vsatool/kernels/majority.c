@@ -3,7 +3,7 @@
 
 /* Votes are counted bit-sliced: plane p holds bit p of all 1,024 counts of a tile. An item joins the plane of each
  * bit that is set in its weight, and a plane takes in its items two at a time, with a full adder. */
-enum { TILE_WORDS = 16, CHUNK = 96, PLANES = 64 };
+enum { TILE_WORDS = 16, CHUNK = 64, PLANES = 64 };
 typedef struct { Bits256 part[4]; } Tile;
 #define EACH_PART _Pragma("GCC unroll 4") for (int q = 0; q < 4; q++)
 
@@ -24,20 +24,13 @@ INLINE const Tile *tile_at(const u64 *words, i64 count, Tile *spare) {
     return spare;
 }
 
-/* Adds `count` tiles to a plane, and returns how many carries it wrote. `inputs` has room for one more. */
-INLINE int add_to_plane(Tile *plane, const Tile **inputs, int count, Tile *carries) {
-    static const Tile zero;
-    Bits256 sum[4];
-    inputs[count] = &zero;
-    EACH_PART sum[q] = plane->part[q];
-    for (int i = 0; i < count; i += 2)
-        EACH_PART {
-            Bits256 a = inputs[i]->part[q], b = inputs[i + 1]->part[q], differ = a ^ b;
-            carries[i / 2].part[q] = (a & b) | (differ & sum[q]);
-            sum[q] ^= differ;
-        }
-    EACH_PART plane->part[q] = sum[q];
-    return (count + 1) / 2;
+/* Adds two tiles to a plane. `carry` may be one of them. */
+INLINE void full_add(Bits256 *plane, const Tile *first, const Tile *second, Tile *carry) {
+    EACH_PART {
+        Bits256 a = first->part[q], b = second->part[q], differ = a ^ b;
+        carry->part[q] = (a & b) | (differ & plane[q]);
+        plane[q] ^= differ;
+    }
 }
 
 /* Which bits of the tile at `word` a position's demarcator takes from omega. */
@@ -56,20 +49,28 @@ INLINE void prefetch_tile(const u64 *words) {
     __builtin_prefetch(words + TILE_WORDS - 1);
 }
 
-/* Adds a chunk of voters to the counts. `weight_bits` has every bit that is set in any weight. */
-INLINE void add_voters(Tile *planes, int height, const Tile **voters, const u16 *weights, int count, u64 weight_bits) {
-    Tile carries[2][CHUNK + 1]; /* into this plane and out of it, by turns */
-    const Tile *inputs[2 * CHUNK + 2];
+/* Adds a chunk of voters to the counts. `weights` is padded with zeros, and `weight_bits` is all of them ORed. */
+INLINE void add_voters(Tile *planes, int height, const Tile **voters, const u16 *weights, u64 weight_bits) {
+    static const Tile zero;
+    _Alignas(64) Tile carries[CHUNK + 2]; /* those out of a plane take the place of those into it */
     int carried = 0;
     for (int p = 0; p < height; p++) {
-        int size = 0;
-        for (; size < carried; size++) inputs[size] = carries[p % 2] + size;
+        u64 joining = 0; /* a bit for each voter */
         if (weight_bits >> p)
-            for (int v = 0; v < count; v++) { /* a voter without this bit is written over by the next */
-                inputs[size] = voters[v];
-                size += weights[v] >> p & 1;
-            }
-        carried = add_to_plane(planes + p, inputs, size, carries[1 - p % 2]);
+            for (u64 v = 0; v < CHUNK; v++) joining |= ((u64)weights[v] >> p & 1) << v;
+        Bits256 plane[4];
+        EACH_PART plane[q] = planes[p].part[q];
+        int count = 0;
+        for (int i = 0; i < carried; i += 2)
+            full_add(plane, carries + i, i + 1 < carried ? carries + i + 1 : &zero, carries + count++);
+        while (joining) {
+            const Tile *first = voters[__builtin_ctzll(joining)];
+            joining &= joining - 1;
+            full_add(plane, first, joining ? voters[__builtin_ctzll(joining)] : &zero, carries + count++);
+            joining &= joining - 1;
+        }
+        EACH_PART planes[p].part[q] = plane[q];
+        carried = count;
     }
 }
 
@@ -88,7 +89,7 @@ INLINE void decide(const Tile *planes, int height, u64 total, const Tile *tie_br
 
 /* Writes the tile that starts at `word` of the bundle of items `from` up to `to`. */
 INLINE void count_tile(const Ballot *ballot, i64 from, i64 to, i64 word, u64 *out) {
-    Tile planes[PLANES], items[CHUNK], spare[3];
+    _Alignas(64) Tile planes[PLANES], items[CHUNK], spare[3];
     i64 width = ballot->width, words_left = width - word;
     const u64 *vectors = ballot->vectors + word;
     const Tile *alpha = tile_at(ballot->fixed + word, words_left, spare);
@@ -106,7 +107,7 @@ INLINE void count_tile(const Ballot *ballot, i64 from, i64 to, i64 word, u64 *ou
 
     for (i64 i = from; i < to;) {
         const Tile *voters[CHUNK];
-        u16 weights[CHUNK];
+        u16 weights[CHUNK] = {0};
         int count = 0;
         for (; i < to && count < CHUNK; i++) {
             weights[count] = ballot->weights[i] >> shift;
@@ -123,7 +124,7 @@ INLINE void count_tile(const Ballot *ballot, i64 from, i64 to, i64 word, u64 *ou
             }
             voters[count++] = vector;
         }
-        add_voters(planes, height, voters, weights, count, weight_bits >> shift);
+        add_voters(planes, height, voters, weights, weight_bits >> shift);
     }
 
     Tile won;

@@ -9,19 +9,22 @@
 typedef struct { u64 head[2], hash; u32 size, id; } Slot; /* head: the first 16 bytes; id: from 1, and 0 where empty */
 typedef struct { Slot *slots; u64 mask, count, seed; Output text, starts; } Table;
 
-/* The first 8 of `size` bytes, with zeros after them. */
-INLINE u64 load(const u8 *at, i64 size, const u8 *end) {
-    static const u8 ones[16] = {255, 255, 255, 255, 255, 255, 255, 255};
-    u64 word = 0, mask;
-    if (LIKELY(end - at >= 8)) memcpy(&word, at, 8);
-    else if (size > 0) memcpy(&word, at, MIN(size, 8));
-    size = MAX(size, 0);
-    memcpy(&mask, ones + 8 - MIN(size, 8), 8);
-    return word & mask;
+static const u64 ODD = 0x9E3779B97F4A7C15ull; /* 2^64 over the golden ratio */
+
+/* The first 16 of `size` bytes, with zeros after them. */
+INLINE void load(const u8 *at, i64 size, const u8 *end, u64 *words) {
+    static const u64 ones[4] = {~0ull, ~0ull};
+    u64 bytes[2] = {0}, mask[2];
+    size = MIN(size, 16);
+    if (LIKELY(end - at >= 16)) memcpy(bytes, at, 16);
+    else memcpy(bytes, at, size);
+    memcpy(mask, (const u8 *)ones + 16 - size, 16);
+    words[0] = bytes[0] & mask[0];
+    words[1] = bytes[1] & mask[1];
 }
 
-INLINE u64 mix(u64 value) {
-    __uint128_t product = (__uint128_t)value * 0x9E3779B97F4A7C15ull;
+INLINE u64 mix(u64 left, u64 right) {
+    __uint128_t product = (__uint128_t)left * right;
     return (u64)product ^ (u64)(product >> 64);
 }
 
@@ -30,7 +33,7 @@ static int grow(Table *table) {
     Slot *slots = calloc(mask + 1, sizeof(Slot));
     if (!slots) return 0;
     /* A seed that input cannot foresee keeps crafted collisions away. Ids do not depend on it. */
-    if (!table->mask) table->seed = mix((u64)(uintptr_t)slots ^ (u64)clock());
+    if (!table->mask) table->seed = mix((u64)(uintptr_t)slots ^ (u64)clock(), ODD);
     for (u64 i = 0; table->slots && i <= table->mask; i++) {
         if (!table->slots[i].id) continue;
         u64 index = table->slots[i].hash & mask;
@@ -45,9 +48,15 @@ static int grow(Table *table) {
 
 /* What to look for. Asking for several keys before interning them hides the wait for memory. */
 INLINE Slot key_of(const Table *table, const u8 *at, i64 size, const u8 *end) {
-    Slot key = {{load(at, size, end), load(at + 8, size - 8, end)}, 0, (u32)size, 0};
-    key.hash = mix(mix(key.head[0] ^ table->seed) ^ key.head[1]);
-    for (i64 i = 16; i < size; i += 8) key.hash = mix(key.hash ^ load(at + i, size - i, end));
+    Slot key = {{0}, 0, (u32)size, 0};
+    load(at, size, end, key.head);
+    key.hash = mix(key.head[0] ^ table->seed, key.head[1] ^ table->seed ^ ODD);
+    for (i64 i = 16; i < size; i += 16) {
+        u64 more[2];
+        load(at + i, size - i, end, more);
+        key.hash = mix(more[0] ^ key.hash, more[1] ^ table->seed ^ ODD);
+    }
+    key.hash = mix(key.hash, ODD);
     __builtin_prefetch(table->slots + (key.hash & table->mask));
     return key;
 }
@@ -90,21 +99,40 @@ static void release(Table *table) {
 
 INLINE int is_alnum(u8 c) { return (u8)((c | 32) - 'a') < 26 || (u8)(c - '0') < 10; }
 
-/* Adds `case_bit` to the capitals among 64 bytes, and returns a bit for each byte that belongs to a chunk. */
-INLINE u64 classify(u8 *block, u8 case_bit) {
-    u8 flags[64];
-    for (int i = 0; i < 64; i++) {
-        u8 c = block[i];
-        block[i] = c | ((u8)(c - 'A') < 26 ? case_bit : 0);
-        flags[i] = ((u8)((c | 32) - 'a') < 26) | ((u8)(c - '0') < 10) | (c == '\'') | (c >> 7);
-    }
+/* A bit for each of 64 flags. */
+INLINE u64 as_bits(const u8 *flags) {
     u64 bits = 0;
     for (int i = 0; i < 8; i++) {
-        u64 eight_flags = load(flags + 8 * i, 8, flags + 64);
+        u64 eight_flags;
+        memcpy(&eight_flags, flags + 8 * i, 8);
         u64 eight_bits = eight_flags * 0x0102040810204080ull >> 56; /* the product gathers them in its top byte */
         bits |= eight_bits << 8 * i;
     }
     return bits;
+}
+
+typedef struct { u64 in_chunk, starts_ideograph; } Classes;
+
+/* Classifies 64 bytes, and adds `case_bit` to the capitals among them. */
+INLINE Classes classify(u8 *block, u8 case_bit) {
+    u8 in_chunk[64], starts_ideograph[64], any_ideograph = 0;
+    for (int i = 0; i < 64; i++) {
+        u8 c = block[i];
+        block[i] = c | ((u8)(c - 'A') < 26 ? case_bit : 0);
+        in_chunk[i] = ((u8)((c | 32) - 'a') < 26) | ((u8)(c - '0') < 10) | (c == '\'') | (c >> 7);
+        any_ideograph |= starts_ideograph[i] = (u8)(c - 0xE4) < 6;
+    }
+    return (Classes){as_bits(in_chunk), any_ideograph ? as_bits(starts_ideograph) : 0};
+}
+
+/* Writes the place of each set bit, and returns how many there were. It may write 16 more, to save a branch on each. */
+INLINE i64 list_bits(u64 bits, i32 base, i32 *places) {
+    int count = __builtin_popcountll(bits);
+    do {
+        _Pragma("GCC unroll 16") for (int i = 0; i < 16; i++, bits &= bits - 1)
+            *places++ = base + __builtin_ctzll(bits | 1ull << 63);
+    } while (bits);
+    return count;
 }
 
 /* How many of the bytes after a chunk may belong to it, as in C++ and C#. */
@@ -123,7 +151,7 @@ INLINE int close_texts(const u8 *text, i64 *text_end, i64 limit, i64 chunks, Out
 }
 
 /* Works a stride at a time: finds its chunks' edges, hashes them all, and only then looks them up. */
-KERNEL(split_chunks) {
+CLONES("avx2") KERNEL(split_chunks) {
     enum { STRIDE = 512 };
     ARRAY(const u8, source, 0);
     const u8 case_bit = call->number[0] ? 0 : 'a' - 'A';
@@ -131,7 +159,8 @@ KERNEL(split_chunks) {
     Output *ids = &call->output[0], *starts = &call->output[1];
     Table table = {0};
     Status status = DONE;
-    i64 padded = (source_count / STRIDE + 1) * STRIDE, count = 0, edge_count = 0, edges[STRIDE + 1];
+    i64 padded = (source_count / STRIDE + 1) * STRIDE, count = 0, opened = 0;
+    i32 firsts[STRIDE + 17], ends[STRIDE + 17]; /* of the chunks of a stride */
     u8 *text = malloc(padded + 16);
     if (!text || !grow(&table) || !append(starts, &count, 8)) FAIL(NO_MEMORY);
     memcpy(text, source, source_count);
@@ -139,27 +168,30 @@ KERNEL(split_chunks) {
     i64 text_end = (i64)strlen((char *)text);
     u64 inside = 0; /* whether the byte before the block belongs to a chunk */
     for (i64 base = 0; base < padded;) {
-        for (i64 stop = base + STRIDE; base < stop; base += 64) { /* where chunks start and end, in turn */
-            u64 bits = classify(text + base, case_bit);
-            for (u64 flips = bits ^ (bits << 1 | inside); flips; flips &= flips - 1)
-                edges[edge_count++] = base + __builtin_ctzll(flips);
-            inside = bits >> 63;
+        i64 closed = 0;
+        for (i64 stop = base + STRIDE; base < stop; base += 64) {
+            Classes classes = classify(text + base, case_bit);
+            u64 follows_chunk = classes.in_chunk << 1 | inside;
+            u64 goes_on = classes.in_chunk & follows_chunk & ~classes.starts_ideograph;
+            opened += list_bits(classes.in_chunk & ~goes_on, base, firsts + opened);
+            closed += list_bits(follows_chunk & ~goes_on, base, ends + closed);
+            inside = classes.in_chunk >> 63;
         }
-        Slot keys[STRIDE / 2 + 1];
-        if (!reserve(ids, 2 * edge_count + 4)) FAIL(NO_MEMORY);
-        for (i64 i = 0; i + 1 < edge_count; i += 2) {
-            i64 size = edges[i + 1] - edges[i] + trailing_signs(text + edges[i + 1]);
-            keys[i / 2] = key_of(&table, text + edges[i], size, text + padded + 16);
+        Slot keys[STRIDE];
+        if (!reserve(ids, 4 * closed + 4)) FAIL(NO_MEMORY);
+        for (i64 i = 0; i < closed; i++) {
+            i64 size = ends[i] - firsts[i] + trailing_signs(text + ends[i]);
+            keys[i] = key_of(&table, text + firsts[i], size, text + padded + 16);
         }
-        for (i64 i = 0; i + 1 < edge_count; i += 2) {
-            if (!close_texts(text, &text_end, edges[i], count, starts)) FAIL(NO_MEMORY);
-            i32 id = intern(&table, keys[i / 2], text + edges[i]);
+        for (i64 i = 0; i < closed; i++) {
+            if (!close_texts(text, &text_end, firsts[i], count, starts)) FAIL(NO_MEMORY);
+            i32 id = intern(&table, keys[i], text + firsts[i]);
             if (id < 0) FAIL(NO_MEMORY);
             ((i32 *)ids->data)[count++] = id;
         }
         ids->size = 4 * count;
-        if (edge_count % 2) edges[0] = edges[edge_count - 1]; /* a chunk that runs on into the next stride */
-        edge_count %= 2;
+        opened -= closed;
+        if (opened) firsts[0] = firsts[closed]; /* a chunk that runs on into the next stride */
     }
     if (!close_texts(text, &text_end, source_count + 1, count, starts)) FAIL(NO_MEMORY);
     call->output[2] = table.text;

@@ -11,7 +11,7 @@ import numpy as np
 from vsatool import kernels
 from vsatool.core.arrays import Floats, Ints, Numbering
 
-_CHUNK = rb"[a-zA-Z0-9'\x80-\xff]+(?:\+\+|#(?![a-zA-Z0-9]))?"
+_CHUNK = rb"[a-zA-Z0-9'\x80-\xff][a-zA-Z0-9'\x80-\xe3\xea-\xff]*(?:\+\+|#(?![a-zA-Z0-9]))?"
 _HUMP = rb"[a-z0-9\x80-\xff][A-Z]|[A-Z]{2}[a-z]{2}|[a-z]\xc3[\x80-\x9e]"
 _WORDS_IN_A_SLOT = 4  # the size of strings.c's Slot, in 64-bit words
 
@@ -21,6 +21,7 @@ _PLAIN_NUMBER = r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?"
 def split_chunks(texts: bytes, keeps_case: bool = False) -> tuple[Ints, Ints, bytes]:
     """Cuts UTF-8 texts, joined by NUL, at every ASCII character that can be no part of a word, as C++ is.
 
+    It also cuts before U+4000 to U+9FFF, the common ideographs, or nearly every chunk of Chinese would be distinct.
     Returns each chunk's number, each text's offsets among them, and the distinct chunks, each with a NUL after it
     and with ASCII in lower case, unless `keeps_case` is set.
     """

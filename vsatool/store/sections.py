@@ -9,7 +9,6 @@ import threading
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache, partial
-from itertools import accumulate
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -26,6 +25,7 @@ Sections: TypeAlias = dict[str, ArrayOf[np.generic] | bytes]  # one part for eac
 _BLOCK_BYTES = 1 << 13  # each hit unpacks a block; four times this would save a twelfth of the room
 _VOCABULARY_BLOCK_BYTES = 1 << 15
 _ZSTD_LEVEL = 1
+_SHORTEST_MATCH = 6  # bytes; on abstracts this takes 7% less time than 5 does, and 1% more room
 _CACHED_BYTES = 1 << 26
 _BYTES_OF_AN_OBJECT = 40
 _CACHED_TEXTS = 1 << 15
@@ -79,16 +79,19 @@ def decompress(store: Store, name: str, index: int) -> bytes:
         raise store.damage(f"its section {name} cannot be unpacked") from None
 
 
-def pack(strings: Sequence[bytes], block_bytes: int = _BLOCK_BYTES) -> Blocks:
-    """Compresses strings into blocks, each of as many whole strings as fit, or of one that is too long."""
-    joined = memoryview(b"\0".join(strings))
-    offsets = [0, *accumulate(len(string) + 1 for string in strings)]
+def pack(strings: Sequence[bytes], block_bytes: int = _BLOCK_BYTES, joined: bytes | None = None) -> Blocks:
+    """Compresses strings into blocks, each of as many whole strings as fit, or of one that is too long.
+
+    A caller that has already joined them by NUL saves a copy by giving that too.
+    """
+    view = memoryview(joined or b"\0".join(strings))
+    offsets = offsets_of(np.fromiter(map(len, strings), np.int64, len(strings)) + 1).tolist()
     sizes, pieces = [], []
     start = 0
     while start < len(strings):
         stop = bisect_right(offsets, offsets[start] + block_bytes, start + 2) - 1
         sizes.append(stop - start)
-        pieces.append(joined[offsets[start] : offsets[stop] - 1])
+        pieces.append(view[offsets[start] : offsets[stop] - 1])
         start = stop
     return list(map(Block, sizes, _compress_each(pieces)))
 
@@ -101,7 +104,8 @@ def _compress_each(pieces: list[memoryview]) -> list[bytes]:
     """Compresses pieces in one call, which waits for the GIL once and not after every piece."""
     if not any(pieces):  # which the call below refuses
         return [compress(b"") for _ in pieces]
-    compressor: Any = zstandard.ZstdCompressor(_ZSTD_LEVEL)  # its stubs take no list of bytes
+    parameters = zstandard.ZstdCompressionParameters(compression_level=_ZSTD_LEVEL, min_match=_SHORTEST_MATCH)
+    compressor: Any = zstandard.ZstdCompressor(compression_params=parameters)  # its stubs take no list of bytes
     buffers = compressor.multi_compress_to_buffer(pieces)
     return [buffers[index].tobytes() for index in range(len(pieces))]
 

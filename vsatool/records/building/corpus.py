@@ -291,15 +291,16 @@ def _index_text(
     if not documents.keys:
         return BuiltSegment([], _Text(0, []))
     keeps_source = not settings.vectors_only
-    tokens = analyzer.tokenizer.tokenize(documents.texts, documents.place_of)
+    joined = b"\0".join(documents.texts)
+    tokens = analyzer.tokenizer.tokenize([joined], documents.place_of)
     word_index, terms = index_words(TEXT, tokens, analyzer, with_postings=keeps_source)
     if common_terms:
         terms.weights[[term in common_terms for term in terms.tokens.words]] = 0
-    blocks = pack(documents.texts) if keeps_source else []
+    blocks = pack(documents.texts, joined=joined) if keeps_source else []
     built = BuiltSegment([], _Text(len(tokens.ids), [block.size for block in blocks]))
     if blocks:
         built.sections.append((SOURCE, PartRun.of([block.data for block in blocks])))
-        word_index |= index_parts(TEXT, documents.texts)
+        word_index |= index_parts(TEXT, [joined])
     built.sections.extend(word_index.items())
     space = make_space(settings.field, settings.dim, settings.seed, base)
     for start, stop in vector_batches(space, tokens.starts):

@@ -17,7 +17,7 @@ import vsatool
 from vsatool.core import limits
 from vsatool.readers.extraction import Request, _extract
 from vsatool.readers.files.library_process import LibraryProcess, ReaderLost
-from vsatool.readers.formats import workbook_text
+from vsatool.readers.formats import workbook
 from vsatool.readers.settings import ReadingSettings
 from vsatool.readers.tables import read_table
 
@@ -157,6 +157,6 @@ def test_a_workbook_whose_reader_is_lost_is_tried_again(monkeypatch):
         raise ReaderLost(": its reader was killed by signal 9")
 
     monkeypatch.setattr(LibraryProcess, "call", lost)
-    outcome = _extract(Request(workbook_text.EXTRACTOR, xlsx({"A1": "ship"}), None))
+    outcome = _extract(Request(workbook.EXTRACTOR, xlsx({"A1": "ship"}), None))
     assert outcome.fault == "its reader was killed by signal 9"
     assert outcome.may_pass

@@ -158,7 +158,7 @@ def narrow(codes: Ints, distinct_count: int) -> Ints:
     return np.array(codes, np.min_scalar_type(largest_code))
 
 
-def _numbered(items: Sequence[Item]) -> tuple[list[Item], Ints]:
+def numbered(items: Sequence[Item]) -> tuple[list[Item], Ints]:
     """The distinct items, and each item's number among them."""
     index: dict[Item, int] = defaultdict(count().__next__)
     codes = np.fromiter(map(index.__getitem__, items), np.int32, len(items))
@@ -173,7 +173,7 @@ def text_cells(texts: list[str], codes: Ints) -> Cells:
 def _merged(values: Sequence[object], texts: list[str], codes: Ints) -> Cells:
     """A column of the `texts` that distinct `values` were tidied into, which may have made some of them equal."""
     if texts != values:
-        texts, new_codes = _numbered(texts)
+        texts, new_codes = numbered(texts)
         codes = new_codes[codes]
     return Cells(texts, narrow(codes, len(texts)))
 
@@ -182,10 +182,10 @@ def typed_cells(values: Sequence[object], convert: Callable[[object], Cell] = ce
     """A column from each record's value."""
     types = set(map(type, values)) - {str, NoneType}
     if not types:
-        texts, codes = _numbered(values)
+        texts, codes = numbered(values)
         return _string_cells(texts, codes)
     if len(types) == 1 and types <= _PLAIN_TYPES:
-        distinct, codes = _numbered(values)
+        distinct, codes = numbered(values)
     else:  # 1, 1.0 and True are equal but look different, and lists cannot be hashed
         distinct, codes = list(values), np.arange(len(values))
     return packed([convert(value) for value in distinct], codes)
@@ -199,7 +199,7 @@ def _string_cells(values: list[object], codes: Ints) -> Cells:
 
 def packed(cells: Sequence[Cell], codes: Ints) -> Cells:
     """The column in which record i holds `cells[codes[i]]`. Cells may repeat, or be held by no record."""
-    distinct, new_codes = _numbered(cells)
+    distinct, new_codes = numbered(cells)
     texts = [cell.text for cell in distinct]
     numbers = _floats([cell.number for cell in distinct])
     dates = _floats([cell.date for cell in distinct])

@@ -1,5 +1,6 @@
 """Merged cells, currencies in number formats, and several sheets."""
 
+import re
 from zipfile import ZipFile
 
 import openpyxl
@@ -140,6 +141,34 @@ def test_parts_are_found_by_their_relationships(part):
             name.replace(part, "x.xml"): book.read(name).decode().replace(part, "x.xml") for name in book.namelist()
         }
     assert read(write("r.xlsx", zipped(parts)))[0]["price"] == ["15%", "2024-01-01", "2024-01-02"]
+
+
+RESPELLINGS = {
+    "prefixes": lambda xml: re.sub(r"<(/?)(?=\w)", r"<\1x:", xml).replace("xmlns=", "xmlns:x="),
+    "no references": lambda xml: re.sub(r' r="\w+"', "", xml),
+    "references last": lambda xml: re.sub(r'<c( r="\w+")([^/>]*)', r"<c\2\1", xml),
+    "single quotes": lambda xml: xml.replace('"', "'"),
+    "indented": lambda xml: re.sub(r"<(?=c |f>|v>|row )", "\n  <", xml),
+    "a far cell that is empty": lambda xml: xml.replace(
+        "</sheetData>", '<row r="1048576"><c r="XFD1048576" s="1"></c></row></sheetData>'
+    ),
+}
+
+
+@pytest.mark.parametrize("block_bytes", [50, 1 << 20])
+@pytest.mark.parametrize("respell", RESPELLINGS.values(), ids=RESPELLINGS)
+def test_a_sheets_xml_may_be_spelt_in_any_way(monkeypatch, respell, block_bytes):
+    monkeypatch.setattr("vsatool.readers.workbooks.xlsx._READ_BYTES", block_bytes)
+    rows = prices((1, "0%"), 1, True, (1, "000"), "=1+1", (1, "0%"))
+    rows[0].append("shelf")
+    rows[5].append("top")
+    with ZipFile(workbook(rows, ["C6:C7"])) as book:
+        parts = {name: book.read(name).decode() for name in book.namelist()}
+    parts["xl/worksheets/sheet1.xml"] = respell(parts["xl/worksheets/sheet1.xml"])
+    columns, notes = read(write("r.xlsx", zipped(parts)), header_row=1)
+    assert columns["price"] == ["100%", "1", "True", "001", "", "100%"]
+    assert columns["shelf"][-3:] == ["", "top", "top"]
+    assert "(1, from row 6, column 2)" in notes
 
 
 def test_styles_of_columns_and_rows_in_spreadsheet_ml():

@@ -97,11 +97,10 @@ class Package:
         self.depth: int = outer.depth + 1 if outer else 0
         self._outermost: Package = outer._outermost if outer else self
         try:
-            self._archive = ZipFile(io.BytesIO(data))
+            self.archive = ZipFile(io.BytesIO(data))
         except _ZIP_FAULTS:
             raise self.damaged() from None
-        self.names = self._archive.namelist()
-        self._entries = {_name_key(entry.filename): entry for entry in self._archive.infolist()}
+        self._entries = {_name_key(entry.filename): entry for entry in self.archive.infolist()}
         self._unpacked_bytes = 0
 
     def __contains__(self, name: str) -> bool:
@@ -122,13 +121,13 @@ class Package:
         entry = self._entries[_name_key(name)]
         self._outermost._unpacked_bytes += entry.file_size
         try:
-            return _read(self._archive, entry.filename, entry.file_size)
+            return _read(self.archive, entry.filename, entry.file_size)
         except _ZIP_FAULTS:
             raise self.damaged() from None
 
     def open(self, name: str) -> IO[bytes]:
         """A stream of a part, for a caller that has limits of its own."""
-        return self._archive.open(self._entries[_name_key(name)])
+        return self.archive.open(self._entries[_name_key(name)])
 
     def links(self, part: str) -> list[Link]:
         """The links from a part to others. Those of the part with no name are the package's own."""

@@ -1,33 +1,44 @@
-"""Excel and OpenDocument workbooks, and tables in HTML. One sheet is read, with its formulas by their saved values."""
+"""Excel and OpenDocument workbooks, and tables in HTML, with formulas by their saved values.
+
+One sheet is read as a table. Among a folder's files or attached to a message, a workbook is one document.
+"""
 
 import pickle
 import re
-from collections.abc import Iterator, Sequence
-from itertools import zip_longest
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
+from xml.parsers.expat import ExpatError
+from zipfile import BadZipFile
 
 import numpy as np
 
 from vsatool.core import limits
-from vsatool.core.batch import Batch, Cells
+from vsatool.core.batch import Batch
 from vsatool.core.errors import VsaError, setting, shown
+from vsatool.readers.assembly import document_format
 from vsatool.readers.batching import HEADER, Skipped, places_in, ready_parts, skipped_notes
+from vsatool.readers.extractors import office
+from vsatool.readers.extractors.packages import WORKBOOK, is_package
+from vsatool.readers.extracts import Extract, Extractor, Unreadable
 from vsatool.readers.files.archives import COMPOUND_FILE_MAGIC, ZIP_MAGIC
-from vsatool.readers.files.library_process import LibraryProcess
+from vsatool.readers.files.library_process import LibraryProcess, ReaderLost
 from vsatool.readers.files.sources import Source
 from vsatool.readers.layout.body import habits_of, refusing_second_table, skipped_below
 from vsatool.readers.layout.headers import TableHeader, find_header, sample
 from vsatool.readers.layout.rows import Row, any_of
 from vsatool.readers.layout.totals import without_totals
 from vsatool.readers.reader import RECORD_SETTINGS, Format, Probe, Rank, RowReader, TablePart, explaining_faults
-from vsatool.readers.typed_cells import BLANK, Cell, packed
-from vsatool.readers.workbooks.markup import filled_down, merged_records, with_labels_as
+from vsatool.readers.typed_cells import Cell
+from vsatool.readers.workbooks.number_formats import Labelled
+from vsatool.readers.workbooks.sheets import Sheet
+from vsatool.readers.workbooks.values import DamagedWorkbook
 
 if TYPE_CHECKING:
-    from vsatool.readers.workbooks.sheets import Sheet, Workbook
+    from vsatool.readers.workbooks.binary_books import Workbook
     from vsatool.readers.workbooks.text_books import TextBook
 
 SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_LIBRARY_PROCESS = LibraryProcess()  # which serves every workbook of an extractor's process, and ends with that
 _MOST_COVER_ROWS = 30
 _TAIL_ROWS = 1000  # in which notes below the table are sought
 _SENTENCE_WORDS = 6
@@ -64,21 +75,22 @@ class WorkbookReader(RowReader):
             sheet = _first_table(book, source) if wanted is None else _named(book, source, wanted)
         self._which_sheet = f", sheet {shown(sheet.name)}" if len(settings.sheets) > 1 else ""
         self._label = source.label + self._which_sheet
-        plain = with_labels_as(sheet.rows, _bare_number)  # which show the layout, and add up to any totals
-        first_rows = sample(_as_text(plain), settings.header_row)
+        plain = _with_labels_as(sheet, _bare_number)  # which show the layout, and add up to any totals
+        first_rows = sample(plain.rows(), settings.header_row)
         header = find_header(source.name + self._which_sheet, "row", first_rows, settings.header_row)
         super().__init__(source, header.names)
         self.notes = _notes_on(book, sheet, self._label, was_named=wanted is not None) + header.notes(self._label)
-        body = {number: row for number, row in plain.items() if number >= header.data_line}
+        body = plain.of_rows(plain.numbers >= header.data_line)
         if settings.all_rows:
             batch = self._batch_of(body)
         else:  # before merged cells are filled, since a total counts each of them once
-            batch = self._without_totals(self._batch_of(self._only_records(body, header, first_rows)))
-        if plain is not sheet.rows:
-            records = {number: sheet.rows[number] for number in batch.places.numbers.tolist()}
-            batch = self._batch_of(with_labels_as(records, lambda cell: Cell(cell.text)))
+            batch, notes = without_totals(self._batch_of(self._only_records(body, header, first_rows)), earlier=[])
+            self.notes = [*self.notes, *notes]
+        if plain is not sheet or sheet.merges:
+            records = sheet.of_rows(np.isin(sheet.numbers, batch.places.numbers)).with_merges_filled(header.names)
+            batch = self._batch_of(_with_labels_as(records, lambda cell: Cell(cell.text)))
         self._spool = probe.scratch()
-        pickle.dump(self._with_merges_filled(batch, sheet, header), self._spool)
+        pickle.dump(batch, self._spool)
 
     @property
     def name(self) -> str:
@@ -87,68 +99,52 @@ class WorkbookReader(RowReader):
     def may_end_in_totals(self, last: TablePart) -> bool:
         return False  # they are gone by now
 
-    def _without_totals(self, batch: Batch) -> Batch:
-        data, notes = without_totals(batch, earlier=[])
-        for note in notes:
-            self.add_note(note)
-        return data
-
-    def _with_merges_filled(self, batch: Batch, sheet: "Sheet", header: TableHeader) -> Batch:
-        columns = dict(batch.columns)
-        for column, runs in merged_records(sheet.merges, batch.places.numbers.tolist(), header.names).items():
-            name = self.names[column]
-            columns[name] = filled_down(columns[name], runs)
-        return Batch(columns, batch.places)
-
-    def _only_records(
-        self, rows: dict[int, list[Cell]], header: TableHeader, first_rows: list[Row]
-    ) -> dict[int, list[Cell]]:
+    def _only_records(self, sheet: Sheet, header: TableHeader, first_rows: list[Row]) -> Sheet:
         """The rows without the notes below them, and without repeats of the header."""
         below_header = [row for row in first_rows if row.first_line >= header.data_line]
         body = habits_of(header, below_header, may_stop_short=False)
-        tail = {number: rows[number] for number in list(rows)[-_TAIL_ROWS:]}
-        if notes := body.notes_below(list(_as_text(tail)), ends_in_newline=True):
+        tail = sheet.of_rows(slice(-_TAIL_ROWS, None))
+        if notes := body.notes_below(list(tail.rows()), ends_in_newline=True):
             self.add_note(f"{self._label}: {skipped_below(notes, 'row')}")
-            rows = {number: cells for number, cells in rows.items() if number < notes[0].first_line}
-        checked = refusing_second_table(_as_text(rows), body, f"{self.name}, row")
-        repeats = [row.first_line for row in checked if body.is_header(row.cells)]
-        for number in repeats:
-            del rows[number]
+            sheet = sheet.of_rows(sheet.numbers < notes[0].first_line)
+        repeats = []
+        for stretch in _around_possible_headers(sheet, header):
+            checked = refusing_second_table(stretch.rows(), body, f"{self.name}, row")
+            repeats += [row.first_line for row in checked if body.is_header(row.cells)]
         if repeats:
             self.notes = [*self.notes, *skipped_notes([Skipped(self._label, HEADER, repeats)])]
-        return rows
+        return sheet.of_rows(~np.isin(sheet.numbers, repeats))
 
-    def _batch_of(self, rows: dict[int, list[Cell]]) -> Batch:
-        columns = {}
-        cells_of_columns = zip_longest(*rows.values(), fillvalue=BLANK)
-        for name in self.names:
-            cells = next(cells_of_columns, None) or [BLANK] * len(rows)  # only the header may reach the last columns
-            columns[name] = _column_of(cells)
+    def _batch_of(self, sheet: Sheet) -> Batch:
+        columns = {name: sheet.column(index) for index, name in enumerate(self.names)}
         noun = f"{self._which_sheet}, row".removeprefix(", ")
-        return Batch(columns, places_in(self.source.label, noun, list(rows)))
+        return Batch(columns, places_in(self.source.label, noun, sheet.numbers))
 
     def table_parts(self, part_bytes: int) -> Iterator[TablePart]:
         self._spool.seek(0)
         return ready_parts(pickle.load(self._spool), part_bytes)
 
 
+def _around_possible_headers(sheet: Sheet, header: TableHeader) -> list[Sheet]:
+    """The rows in and beside which a header may be: one that starts as the first does, or follows a gap or a title."""
+    is_filled = np.array([bool(cell.text) for cell in sheet.cells])
+    is_corner = np.array([(cell.text,) == header.typed[:1] for cell in sheet.cells])
+    may_be_header = is_corner[sheet.codes[:, 0]]
+    may_be_header[1:] |= (np.diff(sheet.numbers) > 1) | (is_filled[sheet.codes[:-1]].sum(axis=1) == 1)
+    rows = np.unique(np.flatnonzero(may_be_header)[:, None] + [-1, 0, 1])
+    rows = rows[(rows >= 0) & (rows < len(sheet.numbers))]
+    return list(map(sheet.of_rows, np.split(rows, np.flatnonzero(np.diff(rows) > 1) + 1)))
+
+
 def _bare_number(cell: Cell) -> Cell:
     return Cell(f"{cell.number:.15g}", cell.number)
 
 
-def _column_of(cells: Sequence[Cell]) -> Cells:
-    if cells.count(BLANK) == len(cells):  # as thousands are, between a table and a stray cell
-        return packed([BLANK], np.zeros(len(cells), np.int32))
-    return packed(cells, np.arange(len(cells)))
-
-
-def _as_text(rows: dict[int, list[Cell]]) -> Iterator[Row]:
-    """The rows as CSV would have them: all of one width."""
-    width = max(map(len, rows.values()), default=0)
-    for number, cells in rows.items():
-        texts = [cell.text for cell in cells]
-        padding = [""] * (width - len(cells))
-        yield Row(number, number, texts + padding)
+def _with_labels_as(sheet: Sheet, convert: Callable[[Cell], Cell]) -> Sheet:
+    """The sheet with each labelled cell converted; the very same sheet if it has none."""
+    if Labelled not in map(type, sheet.cells):
+        return sheet
+    return sheet._replace(cells=[convert(cell) if isinstance(cell, Labelled) else cell for cell in sheet.cells])
 
 
 def _open_workbook(source: Source, process: LibraryProcess) -> "Workbook | TextBook":
@@ -161,17 +157,17 @@ def _open_workbook(source: Source, process: LibraryProcess) -> "Workbook | TextB
 
         return TextBook(source.name, data, source.encoding)
     process.start()
-    from vsatool.readers.workbooks.sheets import Workbook
+    from vsatool.readers.workbooks.binary_books import Workbook
 
     return Workbook(source.name, data, process)
 
 
-def _first_table(book: "Workbook | TextBook", source: Source) -> "Sheet":
+def _first_table(book: "Workbook | TextBook", source: Source) -> Sheet:
     """The first visible sheet that is no cover note; failing that, the first that holds anything."""
     visible = [name for name in book.names if name not in book.hidden]
     fallback = None
     for sheet in map(book.sheet, visible):
-        if not sheet.rows:
+        if not len(sheet.numbers):
             continue
         if not _is_cover(sheet):
             return sheet
@@ -184,24 +180,24 @@ def _first_table(book: "Workbook | TextBook", source: Source) -> "Sheet":
     raise VsaError(f"{source.name}: the file is empty")
 
 
-def _is_cover(sheet: "Sheet") -> bool:
+def _is_cover(sheet: Sheet) -> bool:
     """A cover is short, and is either named as one, or is labels, scattered lines, or a title above sentences."""
-    if len(sheet.rows) > _MOST_COVER_ROWS:
+    if len(sheet.numbers) > _MOST_COVER_ROWS:
         return False
-    if len(sheet.rows) == 1 or _COVER_NAME.fullmatch(sheet.name.strip()):
+    if len(sheet.numbers) == 1 or _COVER_NAME.fullmatch(sheet.name.strip()):
         return True
-    rows = [[cell.text for cell in cells if cell.text] for cells in sheet.rows.values()]
+    rows = [list(filter(None, row.cells)) for row in sheet.rows()]
     wide_rows = [texts for texts in rows if len(texts) > 1]
     if len(wide_rows) > 1:
         return all(label.endswith(":") for label, *_ in wide_rows)
-    has_gaps = max(sheet.rows) - min(sheet.rows) >= len(rows)
+    has_gaps = sheet.numbers[-1] - sheet.numbers[0] >= len(rows)
     [heading, *_], *_ = rows
     has_sentence = any(len(text.split()) >= _SENTENCE_WORDS for texts in rows for text in texts)
     is_title = " " in heading and (has_sentence or len(rows) == 2)
     return has_gaps or is_title
 
 
-def _named(book: "Workbook | TextBook", source: Source, wanted: str) -> "Sheet":
+def _named(book: "Workbook | TextBook", source: Source, wanted: str) -> Sheet:
     for name in book.names:
         if name.casefold() == wanted.casefold():
             return book.sheet(name)
@@ -209,18 +205,68 @@ def _named(book: "Workbook | TextBook", source: Source, wanted: str) -> "Sheet":
     raise VsaError(f"{source.label}: has no sheet {shown(wanted)}; {setting('sheet')} takes {listed}")
 
 
-def _notes_on(book: "Workbook | TextBook", sheet: "Sheet", label: str, was_named: bool) -> list[str]:
+def _notes_on(book: "Workbook | TextBook", sheet: Sheet, label: str, was_named: bool) -> list[str]:
     notes = []
     count = len(book.names)
     if count > 1 and not was_named:
         notes.append(f"{label}: read only the sheet {shown(sheet.name)} of {count}; {setting('sheet')} picks another")
     if sheet.unsaved_formulas:
-        first = sheet.unsaved_formulas[0]
+        row, column = sheet.unsaved_formulas[0]
         notes.append(
             f"{label}: formulas with no saved value were read as blank ({len(sheet.unsaved_formulas):,}, from row "
-            f"{first.row}, column {first.column}); open the workbook in a spreadsheet and save it"
+            f"{row}, column {column}); open the workbook in a spreadsheet and save it"
         )
     return notes
 
 
+def is_document(probe: Probe) -> bool:
+    """Many a file that is named .xls holds HTML or CSV."""
+    if not (probe.source.in_folder or probe.among_text):
+        return False
+    if probe.source.magic.startswith(ZIP_MAGIC):
+        return is_package(probe, WORKBOOK, SUFFIXES)
+    return office.is_old_binary(probe, SUFFIXES)
+
+
+def extract(data: bytes, encoding: str | None) -> Extract:
+    try:
+        return _visible_sheets(data)
+    except ReaderLost:
+        raise
+    except VsaError as error:
+        raise Unreadable(_cause_in(error)) from None
+    except (BadZipFile, DamagedWorkbook, ExpatError):
+        raise Unreadable("damaged, or not a workbook") from None
+
+
+def _visible_sheets(data: bytes) -> Extract:
+    from vsatool.readers.workbooks.binary_books import Workbook
+
+    office.check_not_locked(data)
+    book = Workbook("", data, _LIBRARY_PROCESS)
+    lines = []
+    notes = []
+    for name in book.names:
+        if name in book.hidden:
+            notes.append(f"left out the hidden sheet {shown(name)}")
+            continue
+        try:
+            rows = ["\t".join(filter(None, row.cells)) for row in book.sheet(name).rows()]
+        except ReaderLost:
+            raise
+        except VsaError as error:
+            notes.append(f"left out a sheet: {_cause_in(error)}")
+            continue
+        if rows:
+            lines += [name, *rows]
+    return Extract("\n".join(lines), notes=tuple(notes))
+
+
+def _cause_in(error: VsaError) -> str:
+    """The workbook was given no name, but its errors still start with the place for one."""
+    return error.message.marked.removeprefix(": ").removeprefix("is ")
+
+
+EXTRACTOR = Extractor("workbook", extract)
+DOCUMENT_FORMAT = document_format(Rank.CERTAIN, is_document, EXTRACTOR)
 FORMAT = Format(Rank.MAGIC, recognises, WorkbookReader, SUFFIXES)

@@ -2,13 +2,14 @@
 
 import re
 from itertools import product
+from typing import IO
 from xml.parsers import expat
-from zipfile import ZipFile
 
 from vsatool.analysis.numbers import parse_number
 from vsatool.analysis.quantities import NUMERAL
-from vsatool.readers.workbooks.labels import label_in, side_in
-from vsatool.readers.workbooks.markup import Markup, Merge, NumberFormat, Position
+from vsatool.core.errors import VsaError
+from vsatool.readers.workbooks.number_formats import NumberFormat, label_in, side_in
+from vsatool.readers.workbooks.sheets import Markup, Merge
 
 CONTENT_PART = "content.xml"
 _CELL_TAGS = ("table:table-cell", "table:covered-table-cell")
@@ -17,29 +18,25 @@ _LONGEST_NUMBER = 60  # characters, with its label; a cell's comment may be far 
 _PERCENTAGE = NumberFormat(is_percentage=True)
 
 
-class TooManyCells(Exception):
-    """The runs of equal rows and cells unfold to more values than are allowed."""
-
-
-def read_markup(archive: ZipFile, most_cells: int) -> dict[str, Markup]:
+def read_markup(name: str, content: IO[bytes], most_cells: int) -> dict[str, Markup]:
     """The markup of every sheet, by its name."""
-    scanner = _Scanner(most_cells)
+    scanner = _Scanner(name, most_cells)
     parser = expat.ParserCreate()
     parser.buffer_text = True
     parser.StartElementHandler = scanner.start
     parser.CharacterDataHandler = scanner.text
-    with archive.open(CONTENT_PART) as file:
-        parser.ParseFile(file)
+    parser.ParseFile(content)
     return scanner.sheets
 
 
 class _Scanner:
     """Follows the elements of the sheets. An element may stand for a run of equal rows or cells."""
 
-    def __init__(self, most_cells: int) -> None:
+    def __init__(self, name: str, most_cells: int) -> None:
         self.sheets: dict[str, Markup] = {}
         self.markup = Markup()  # of the sheet that is being read
-        self._cells_left = most_cells
+        self._name = name
+        self._most_cells = self._cells_left = most_cells
         self._rows = range(1, 1)
         self._columns = range(1, 1)
         self._value_type: str | None = None
@@ -84,7 +81,7 @@ class _Scanner:
             self.markup.last_row = self._rows.stop - 1
             self.markup.last_column = max(self.markup.last_column, self._columns.stop - 1)
         elif "table:formula" in attributes:
-            self.markup.formulas.append(Position(self._rows.start, self._columns.start))
+            self.markup.formulas.append((self._rows.start, self._columns.start))
         if self._value_type == "percentage":
             self._set_format(_PERCENTAGE)
         self._cell, self._shown = attributes, ""
@@ -96,18 +93,23 @@ class _Scanner:
     def _count_cells(self) -> None:
         self._cells_left -= len(self._rows) * len(self._columns)
         if self._cells_left < 0:
-            raise TooManyCells
+            raise VsaError(
+                f"{self._name}: its repeated cells pass the limit of {self._most_cells:,} for a file of its size; "
+                "if it is genuine, save it as CSV"
+            )
 
     def _note_merge(self, attributes: dict[str, str]) -> None:
         top = self._rows[-1]
         bottom = top + int(attributes["table:number-rows-spanned"]) - 1
         width = int(attributes.get("table:number-columns-spanned", 1))
         for left in self._columns:
-            self.markup.merges.append(Merge(Position(top, left), Position(bottom, left + width - 1)))
+            self.markup.merges.append(Merge(top, left, bottom, left + width - 1))
 
     def _set_format(self, number_format: NumberFormat) -> None:
-        if self._value_type:
-            self.markup.formats.update(dict.fromkeys(product(self._rows, self._columns), number_format))
+        for row, column in product(self._rows, self._columns) if self._value_type else ():
+            self.markup.formats.append(number_format)
+            self.markup.formatted_rows.append(row)
+            self.markup.formatted_columns.append(column)
 
 
 def _divisor(numeral: str, value: float) -> int:

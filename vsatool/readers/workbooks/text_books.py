@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any, NamedTuple
 
+import numpy as np
 from lxml import etree
 
 from vsatool.core import limits
@@ -14,9 +15,8 @@ from vsatool.readers.batching import check_width, distinct_names
 from vsatool.readers.extractors.web_pages import declared_charset
 from vsatool.readers.files.decoding import decoded
 from vsatool.readers.typed_cells import BLANK, Cell, cell_of
-from vsatool.readers.workbooks.markup import Merge, NumberFormat, Position
-from vsatool.readers.workbooks.sheets import Sheet
-from vsatool.readers.workbooks.xlsx import EPOCH_1900, EPOCH_1904, format_of
+from vsatool.readers.workbooks.number_formats import EPOCH_1900, EPOCH_1904, NumberFormat, format_of
+from vsatool.readers.workbooks.sheets import Merge, Sheet
 
 Element = Any  # lxml has no types
 
@@ -83,9 +83,18 @@ class _Grid:
             self._area = area
 
     def _cover(self, column: int, box: _Box) -> None:
-        last = Position(self.last_row + box.height - 1, column + box.width - 1)
-        self.merges.append(Merge(Position(self.last_row, column), last))
-        self._covered_to |= dict.fromkeys(range(column, last.column + 1), last.row)
+        merge = Merge(self.last_row, column, self.last_row + box.height - 1, column + box.width - 1)
+        self.merges.append(merge)
+        self._covered_to |= dict.fromkeys(range(column, merge.right + 1), merge.bottom)
+
+    def sheet(self, name: str) -> Sheet:
+        cells = [BLANK]
+        codes = np.zeros((len(self.rows), self._width), np.int32)
+        numbers = sorted(self.rows)
+        for row_codes, row in zip(codes, map(self.rows.__getitem__, numbers), strict=True):
+            row_codes[: len(row)] = range(len(cells), len(cells) + len(row))
+            cells += row
+        return Sheet(name, np.array(numbers, np.int64), codes, cells, self.merges)
 
 
 class TextBook:
@@ -109,8 +118,7 @@ class TextBook:
         self._grids = dict(zip(self.names, grids, strict=True))
 
     def sheet(self, name: str) -> Sheet:
-        grid = self._grids[name]
-        return Sheet(name, grid.rows, [], grid.merges)
+        return self._grids[name].sheet(name)
 
     def count_cells(self, count: int) -> None:
         self._cells += count

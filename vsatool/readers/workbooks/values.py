@@ -1,16 +1,17 @@
 """The calls to calamine, which reads the values of every kind of workbook. They run in a `LibraryProcess`."""
 
 import io
+from array import array
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import count
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from vsatool.core.errors import VsaError
 
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet, CalamineWorkbook
-
-Corner = tuple[int, int]  # a row and a column, from 0
 
 _book: "CalamineWorkbook | None" = None  # the one that this process has open
 
@@ -20,8 +21,11 @@ class DamagedWorkbook(Exception):
 
 
 class SheetValues(NamedTuple):
-    rows: dict[int, list[object]]  # those that hold a value, by number, from the first column to their last value
-    merges: list[tuple[Corner, Corner]]
+    distinct: list[object]  # the first is the blank
+    numbers: list[int]  # of the rows that hold a value, from 1
+    codes: "array[int]"  # for those rows, end to end, each cell's index among the distinct values
+    width: int
+    merges: list[tuple[tuple[int, int], tuple[int, int]]]  # the row and column of two corners, from 0
 
 
 @contextmanager
@@ -54,29 +58,30 @@ def read_sheet(name: str, with_merges: bool) -> SheetValues:
     assert _book is not None
     with _plain_faults():
         sheet = _book.get_sheet_by_name(name, load_merged_cells=with_merges)
-        return SheetValues(_filled_rows(sheet), sheet.merged_cell_ranges if with_merges else [])
+        return _numbered(sheet)._replace(merges=sheet.merged_cell_ranges if with_merges else [])
 
 
-def _filled_rows(sheet: "CalamineSheet") -> dict[int, list[object]]:
+def _numbered(sheet: "CalamineSheet") -> SheetValues:
     from python_calamine import CellError
 
     if sheet.start is None:
-        return {}
+        return SheetValues([""], [], array("i"), 0, [])
     _, first_column = sheet.start
-    margin: list[object] = [""] * first_column  # which calamine leaves out, though it gives the rows above
-    texts: dict[str, str] = {}  # so that a text is held and sent once, however many cells share it
+    margin = [0] * first_column  # which calamine leaves out, though it gives the rows above
+    index: dict[object, int] = defaultdict(count(1).__next__, {"": 0})
+    types_as_text = {bool, CellError}  # True would be taken for 1
+    numbers = []
+    codes = array("i")
     grid: Iterator[list[Any]] = sheet.iter_rows(preserve_errors=True)
-    rows = {}
     for number, values in enumerate(grid, 1):
-        if values.count("") == len(values):
+        if values[0] == "" and values.count("") == len(values):
             continue
-        while values[-1] == "":
-            values.pop()
-        row = margin.copy()
-        for value in values:
-            if type(value) is str:
-                row.append(texts.setdefault(value, value))
-            else:
-                row.append(value.value if type(value) is CellError else value)
-        rows[number] = row
-    return rows
+        if not types_as_text.isdisjoint(map(type, values)):
+            values = [_as_text(value) if type(value) in types_as_text else value for value in values]
+        numbers.append(number)
+        codes.fromlist([*margin, *map(index.__getitem__, values)])
+    return SheetValues(list(index), numbers, codes, first_column + sheet.width, [])
+
+
+def _as_text(value: Any) -> str:
+    return str(value) if isinstance(value, bool) else value.value

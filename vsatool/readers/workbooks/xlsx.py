@@ -1,33 +1,35 @@
 """What calamine does not tell of an .xlsx sheet: how its numbers are shown, and which cells hold formulas.
 
-Merged cells are noted on the way, since calamine would parse the sheet once more for them.
+Merged cells are noted too, since calamine would parse the sheet once more for them. The sheet is searched, not parsed:
+a parser's call for each element takes four times as long as calamine's whole reading.
 """
 
 import re
+from collections.abc import Iterator
 from datetime import datetime
 from functools import cache
-from string import digits
+from typing import IO
 from xml.etree import ElementTree
-from xml.parsers import expat
 
 from vsatool.readers.extractors.packages import Package
-from vsatool.readers.workbooks.labels import label_in, side_in
-from vsatool.readers.workbooks.markup import Markup, Merge, NumberFormat, Position
+from vsatool.readers.workbooks.number_formats import EPOCH_1900, EPOCH_1904, NumberFormat, format_of
+from vsatool.readers.workbooks.sheets import Markup, Merge
 
-_LITERAL = re.compile(r'"[^"]*"|[\\_*].|\[[^\]]*\]')  # quoted, escaped, padding, filling, or a colour or locale
-_DIGIT_MASK = re.compile(r"0+(?:[- ]0+)*")  # as for a postcode: 00000, or 00000-0000
-_SECTION = re.compile(r'(?:"[^"]*"|\\.|[^;])+')  # for positive numbers, negative ones, zero and text
-_SHOWN = re.compile(  # [$€-407] is a sign with a locale
-    r'"(?P<quoted>[^"]*)"|\\(?P<escaped>.)|\[\$(?P<sign>[^\]-]*)[^\]]*\]|[_*].|\[[^\]]*\]|(?P<digits>[0#?][0#?.,]*|General)'
-)
-_SCALING = re.compile(r"(?<=[0#?]),+(?![0#?,])")  # each comma after the digits divides by a thousand
-_MOMENT = re.compile(r"(?i)\W*[ymdhs](?:[ymdhs\W0]|AM/PM)*")
-_RANGE = re.compile(r"([A-Za-z]{1,3})([0-9]{1,9}):([A-Za-z]{1,3})([0-9]{1,9})")
+_READ_BYTES = 1 << 20
+_PREFIX = re.compile(rb"(?<=<)[\w.-]++:|(?<=</)[\w.-]++:")
+_UNUSUAL_CELL = re.compile(rb'<c(?! r="[A-Z])[\s/>]')
+_ROW_OR_CELL = re.compile(rb"<(row|c)(?=[\s/>])([^<>]*+)")
+_REFERENCE = re.compile(rb"""\sr\s*=\s*["']([A-Za-z]*)(\d+)""")
+# These take a cell's reference to be its first attribute, as `_with_references` sees to.
+_CELL = rb'<c r="([A-Z]++)(\d++)"'
+_NOT_EMPTY = rb"[^<>]*+(?<!/)>(?!\s*+</c)"
+_LAST_FILLED_CELL = re.compile(rb"(?s).*" + _CELL + _NOT_EMPTY)
+_FORMULA = re.compile(_CELL + rb"""(?![^<>]*\st=["']str)[^<>]*+>\s*+<f[\s/>]""")
+_MERGE = re.compile(rb"""<mergeCell\s[^<>]*?ref=["']([A-Za-z]{1,3})(\d{1,9}):([A-Za-z]{1,3})(\d{1,9})["']""")
 _BUILT_IN_PERCENTAGES = {9, 10}
 _BUILT_IN_DOLLARS = {5, 6, 7, 8, 42, 44}
 _BUILT_IN_DATES = {*range(14, 18), 22, *range(27, 32), 36, *range(50, 59)}
 _BUILT_IN_TIMES = {*range(18, 22), *range(32, 36), 45, 46, 47}
-EPOCH_1900, EPOCH_1904 = datetime(1899, 12, 30), datetime(1904, 1, 1)
 
 
 class Book:
@@ -44,12 +46,28 @@ class Book:
     def markup(self, sheet_name: str) -> Markup:
         [link_id] = [value for key, value in self._sheets[sheet_name].items() if key.endswith("}id")]
         parts = {link.id: link.part for link in self._links}
-        scanner = _Scanner(self._formats)
-        parser = expat.ParserCreate()
-        parser.StartElementHandler = scanner.start
+        markup = Markup()
         with self._package.open(parts[link_id]) as file:
-            parser.ParseFile(file)
-        return scanner.markup
+            for xml in _with_references(_whole_rows(file)):
+                _note_extent(markup, xml)
+                self._note_formats(markup, xml)
+                if b"<f" in xml:
+                    markup.formulas += [(int(row), _column_number(letters)) for letters, row in _FORMULA.findall(xml)]
+                for left, top, right, bottom in _MERGE.findall(xml):
+                    markup.merges.append(Merge(int(top), _column_number(left), int(bottom), _column_number(right)))
+        return markup
+
+    def _note_formats(self, markup: Markup, xml: bytes) -> None:
+        """Only the cells whose style matters are looked for. One that names no style has the first."""
+        if b"0" in self._formats:
+            style = rb"""(?:[^<>]*?\ss=["'](\d+))?"""
+        else:
+            style = rb"""[^<>]*?\ss=["'](%s)["']""" % b"|".join(self._formats)
+        if self._formats and (cells := re.findall(_CELL + style + _NOT_EMPTY, xml)):
+            letters, rows, styles = zip(*cells, strict=True)
+            markup.formatted_rows += map(int, rows)
+            markup.formatted_columns += map(_column_number, letters)
+            markup.formats += [self._formats.get(style or b"0") for style in styles]
 
 
 def _epoch_of(workbook: ElementTree.Element) -> datetime:
@@ -57,7 +75,7 @@ def _epoch_of(workbook: ElementTree.Element) -> datetime:
     return EPOCH_1904 if flags & {"1", "true"} else EPOCH_1900
 
 
-def _formats_by_style(part: bytes, epoch: datetime) -> dict[str, NumberFormat]:
+def _formats_by_style(part: bytes, epoch: datetime) -> dict[bytes, NumberFormat]:
     """The number formats that change what is read, by the index of their style."""
     styles = ElementTree.fromstring(part)
     codes = {entry.get("numFmtId"): entry.get("formatCode") for entry in styles.iterfind("{*}numFmts/{*}numFmt")}
@@ -67,7 +85,7 @@ def _formats_by_style(part: bytes, epoch: datetime) -> dict[str, NumberFormat]:
         code = codes.get(format_id)
         number_format = format_of(code, epoch) if code else _built_in_format(int(format_id), epoch)
         if number_format != NumberFormat():
-            formats[str(index)] = number_format
+            formats[b"%d" % index] = number_format
     return formats
 
 
@@ -79,88 +97,52 @@ def _built_in_format(format_id: int, epoch: datetime) -> NumberFormat:
     return NumberFormat(is_percentage=format_id in _BUILT_IN_PERCENTAGES)
 
 
-def format_of(code: str, epoch: datetime) -> NumberFormat:
-    """What a format code, such as 0.0" kg", says of its numbers."""
-    pattern = _LITERAL.sub("", code.replace("\\-", "-"))
-    for_positives, _, _ = pattern.partition(";")
-    if "%" in for_positives:
-        return NumberFormat(is_percentage=True)
-    if _MOMENT.fullmatch(for_positives):
-        return NumberFormat(epoch=epoch, is_time=not re.search("(?i)[yd]|mmm", for_positives))
-    positive, negative, *_ = 2 * [_literal_text(section) for section in _SECTION.findall(code) or [""]]
-    commas = "".join(_SCALING.findall(for_positives))
-    label, factor = label_in(positive, 1000 ** len(commas))
-    sides = side_in(positive), side_in(negative)
-    if label or any(sides):
-        return NumberFormat(label=label, factor=factor, sides=sides)
-    if len(for_positives) > 1 and _DIGIT_MASK.fullmatch(for_positives):
-        return NumberFormat(digit_mask=for_positives)
-    return NumberFormat()
-
-
-def _literal_text(section: str) -> str:
-    """What a section of a format shows besides the number, with a space in the number's place."""
-
-    def shown(token: re.Match[str]) -> str:
-        return " " if token["digits"] else token["quoted"] or token["escaped"] or token["sign"] or ""
-
-    return _SHOWN.sub(shown, section)
-
-
 @cache
-def _column_number(letters: str) -> int:
+def _column_number(letters: bytes) -> int:
     number = 0
     for letter in letters.upper():
-        number = 26 * number + ord(letter) - ord("A") + 1
+        number = 26 * number + letter - ord("A") + 1
     return number
 
 
-class _Scanner:
-    """Follows the elements of a sheet. A row or cell that does not give its place comes after the last."""
+def _whole_rows(file: IO[bytes]) -> Iterator[bytes]:
+    """A sheet's XML in blocks that end with a row, and with no prefixes on its tags."""
+    rest = b""
+    while more := file.read(max(_READ_BYTES, len(rest))):
+        rows, tag_end, rest = (rest + more).rpartition(b"row>")
+        yield _PREFIX.sub(b"", rows + tag_end) if rows.endswith(b":") else rows + tag_end
+    yield _PREFIX.sub(b"", rest)
 
-    def __init__(self, formats: dict[str, NumberFormat]) -> None:
-        self.markup = Markup()
-        self._formats = formats
-        self._row = 0
-        self._column = 0
-        self._cell: dict[str, str] = {}
 
-    def start(self, tag: str, attributes: dict[str, str]) -> None:
-        if ":" in tag:
-            _, _, tag = tag.partition(":")
-        if tag == "c":
-            self._start_cell(attributes)
-        elif tag in ("v", "is"):
-            self._note_value()
-        elif tag == "row":
-            self._row = int(attributes.get("r", self._row + 1))
-            self._column = 0
-        elif tag == "f" and self._cell and self._cell.get("t") != "str":
-            self.markup.formulas.append(Position(self._row, self._column))
-        elif tag == "mergeCell":
-            self._note_merge(attributes.get("ref", ""))
-        elif tag == "extLst":  # whose formulas belong to no cell
-            self._cell = {}
+def _with_references(blocks: Iterator[bytes]) -> Iterator[bytes]:
+    """Puts each cell's reference first. A row or cell that does not give its place comes after the last."""
+    row = column = 0
 
-    def _start_cell(self, attributes: dict[str, str]) -> None:
-        self._cell = {"s": "0", **attributes}
-        if reference := attributes.get("r"):
-            letters = reference.rstrip(digits)
-            self._column = _column_number(letters)
-            self._row = int(reference.removeprefix(letters))
+    def placed(tag: re.Match[bytes]) -> bytes:
+        nonlocal row, column
+        name, attributes = tag.groups()
+        reference = _REFERENCE.search(attributes)
+        if name == b"row":
+            row, column = int(reference[2]) if reference else row + 1, 0
+            return tag[0]
+        row, column = (int(reference[2]), _column_number(reference[1])) if reference else (row, column + 1)
+        return b'<c r="%s%d"%s' % (_column_letters(column), row, attributes)
+
+    for xml in blocks:
+        last = _LAST_FILLED_CELL.match(xml)
+        if last and not _UNUSUAL_CELL.search(xml):
+            row = int(last[2])
         else:
-            self._column += 1
+            xml = _ROW_OR_CELL.sub(placed, xml)
+        yield xml
 
-    def _note_merge(self, reference: str) -> None:
-        if corners := _RANGE.fullmatch(reference):
-            left, top, right, bottom = corners.groups()
-            first = Position(int(top), _column_number(left))
-            last = Position(int(bottom), _column_number(right))
-            self.markup.merges.append(Merge(first, last))
 
-    def _note_value(self) -> None:
-        markup = self.markup
-        markup.last_row = max(markup.last_row, self._row)
-        markup.last_column = max(markup.last_column, self._column)
-        if number_format := self._formats.get(self._cell.get("s", "")):
-            markup.formats[self._row, self._column] = number_format
+def _column_letters(number: int) -> bytes:
+    before, last = divmod(number - 1, 26)
+    return _column_letters(before) + bytes([ord("A") + last]) if number > 0 else b""
+
+
+def _note_extent(markup: Markup, xml: bytes) -> None:
+    last_cells = [cell.groups() for cell in map(_LAST_FILLED_CELL.match, xml.split(b"</row>")) if cell]
+    markup.last_row = max([markup.last_row, *(int(row) for _, row in last_cells)])
+    markup.last_column = max([markup.last_column, *(_column_number(letters) for letters, _ in last_cells)])

@@ -15,18 +15,20 @@ from judge import public
 from judge.tasks import Task
 from vsatool.cleaning.linker import Linker
 from vsatool.core.parallel import cores
-from vsatool.linkage import judge, reweighting
+from vsatool.linkage import judge, weighing
 from vsatool.linkage.linking import LinkSettings
 from vsatool.linkage.sources import read_tables
 
 WITHOUT: dict[str, AbstractContextManager] = {
     "Nothing": nullcontext(),
     "The judge": patch("vsatool.cleaning.linker.judged", lambda _rows, weighed, _: weighed.probabilities),
-    "Its second forest": patch.object(judge, "second_look", lambda _graph, first_look, _: first_look.log_odds),
+    "Its second forest": patch.object(
+        judge, "second_look", lambda _graph, looks, _: np.concatenate([look.log_odds for look in looks])
+    ),
     "The own model's vote": patch.object(judge, "with_vote", lambda _rows, log_odds, _: log_odds),
     "Contradictions": patch.object(judge, "ceilings", lambda *_: 1),
     "Thinning": patch("vsatool.linkage.decisions.reunited", lambda _rows, clusters, *_: clusters),
-    "The join's reweighting": patch.object(reweighting, "ROUNDS", 0),
+    "The join's reweighting": patch.object(weighing, "ROUNDS", 0),
 }
 
 

@@ -155,8 +155,8 @@ def trained(examples: Sequence[Example]) -> Judge:
     def sample(example: Example, look: FirstLook) -> Sample:
         answers, log_odds = example.are_the_same[look.hopeful], look.log_odds[look.hopeful]
         drawn, weights = drawn_pairs(example, 0.2 + np.abs(answers - expit(log_odds)), chance)
-        context = context_features(example.graph, look)[drawn].astype(np.float16)
-        return Sample(np.hstack([look.features[drawn], context]), answers[drawn], weights, log_odds[drawn])
+        features = np.vstack([look.features(), *context_features(example.graph, [look])])
+        return Sample(features.T[drawn].astype(np.float16), answers[drawn], weights, log_odds[drawn])
 
     forests = list(map(first_forest, halves))
     seconds = []

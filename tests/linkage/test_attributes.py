@@ -4,9 +4,8 @@ import pytest
 
 from vsatool.linkage.attributes import BLANK, attribute_of
 from vsatool.linkage.comparisons import EQUAL, comparison_of
-from vsatool.linkage.lexicon import lexicon
 from vsatool.linkage.pairing import pair_columns
-from vsatool.linkage.spelling import spelt_texts
+from vsatool.linkage.spelling import lexicon, spelt_texts
 from vsatool.linkage.tables import table_in_file
 from vsatool.readers.settings import ReadingSettings
 

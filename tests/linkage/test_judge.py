@@ -20,7 +20,9 @@ def test_the_judge_is_small_and_fits_the_features():
     first, second = load_judge(PATH)
     features = PairFeatures(rows, model).of(slice(None))
     assert features.shape[1] - 24 <= first.features.max() < features.shape[1]
-    context = context_features(PairGraph.of(rows, model), FirstLook.of(features, first.log_odds(features)))
+    context = np.transpose(
+        context_features(PairGraph.of(rows, model), [FirstLook.of(features, first.log_odds(features))])
+    )
     assert features.shape[1] <= second.features.max() < features.shape[1] + context.shape[1]
 
 

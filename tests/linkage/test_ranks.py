@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from vsatool.linkage.ranks import NOBODY, Ranking
+from vsatool.linkage.pairs import NOBODY, Ranking
 
 SIZE = 15
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from vsatool.core.arrays import Ints
 from vsatool.core.errors import first_few, setting
-from vsatool.linkage.attributes import BLANK
+from vsatool.linkage.pairs import differ
 
 Pair = tuple[int, int]  # rows from 0. In a join, the first is of TABLE and the second of OTHER
 
@@ -53,10 +53,11 @@ def consistent(answers: Sequence[Answer], blocks: Ints, left_size: int | None, o
         else:
             rows = frozenset([left, left_size + right])
             rivals = list(_rivals_in_a_join(answer, kept, noes, one_to_one))
+        codes = blocks[:, list(rows)]
         if rivals:
             lines = first_few([str(rival.line) for rival in rivals], 8)
             notes.append(f"the yes on line {answer.line} contradicts line {lines}, and was not followed")
-        elif _differ(blocks[:, list(rows)]):
+        elif differ(codes, codes.max(axis=1, keepdims=True)).any():
             notes.append(f"the yes on line {answer.line} contradicts {setting('must_match')}, and was not followed")
         else:
             kept.append(answer)
@@ -79,7 +80,3 @@ def _rivals_in_a_join(
         shares_a_row = yes.pair[1] == right or (one_to_one and yes.pair[0] == left)
         if shares_a_row and yes.pair != answer.pair:
             yield yes
-
-
-def _differ(blocks: Ints) -> bool:
-    return any(len(set(codes) - {BLANK}) > 1 for codes in blocks.tolist())

@@ -11,10 +11,10 @@ from vsatool.build.options import Progress
 from vsatool.cleaning.jobs import Job, Keeping, deduped, joined
 from vsatool.cleaning.linked_rows import MergedRows, TableCells, flat_names
 from vsatool.cleaning.merging import Merged
-from vsatool.cleaning.results import Deduped, Result
+from vsatool.cleaning.results import Result
 from vsatool.core.arrays import Ints
 from vsatool.linkage.linking import LinkSettings
-from vsatool.linkage.ranks import NOBODY
+from vsatool.linkage.pairs import NOBODY
 from vsatool.linkage.tables import Table
 from vsatool.readers.formats.frame import FrameSource, is_frame
 from vsatool.results.typed_frames import to_frame
@@ -130,16 +130,16 @@ def _stacked_frames(sources: Sequence[Any], table: Table) -> pd.DataFrame | None
     return pd.concat(parts)
 
 
-def _merged_frame(result: Deduped, merged: Merged, source: Any) -> pd.DataFrame:
+def _merged_frame(result: Result, merged: Merged, source: Any) -> pd.DataFrame:
     """A chosen cell is the frame's own value. The index is that of each cluster's first row."""
     rows = MergedRows(result, merged)
     (table,) = result.tables
-    cells = to_frame(rows.cells, {name: column.sure_kind for name, column in table.columns.items()})
+    cells = to_frame(rows.cells, table.kinds)
     units = cells.attrs["units"]
     if is_frame(source):
-        names = _names_in_table(source, table)
-        columns = [_merged_series(source.iloc[:, place], name, merged, cells) for place, name in enumerate(names)]
-        labels = dict(zip(names, source.columns, strict=True))
+        own = table.series_in(source)
+        columns = [_merged_series(series, name, merged, cells) for name, series in own.items()]
+        labels = dict(zip(own, source.columns, strict=True))
         rows.trailing["conflicts"] = [
             [labels[name] for name in some if name in labels] for some in rows.trailing["conflicts"]
         ]
@@ -156,12 +156,6 @@ def _merged_frame(result: Deduped, merged: Merged, source: Any) -> pd.DataFrame:
     return frame
 
 
-def _names_in_table(frame: pd.DataFrame, table: Table) -> list[str]:
-    """What the table calls each column of the frame. A named index stands before them."""
-    names = list(table.columns)
-    return list(frame.columns) if table.origins else names[len(names) - frame.shape[1] :]
-
-
 def _merged_series(series: pd.Series, name: str, merged: Merged, cells: pd.DataFrame) -> pd.Series:
     if name in merged.sources:
         return series.take(merged.sources[name]).reset_index(drop=True)
@@ -172,7 +166,7 @@ def _merged_series(series: pd.Series, name: str, merged: Merged, cells: pd.DataF
 
 def _summary(result: Result) -> dict[str, Any]:
     summary = result.summary()
-    guesses = [note for table in result.tables for column in table.columns.values() for note in column.notes]
+    guesses = [note for table in result.tables for note in table.guesses]
     notes = [*map(str, summary.notes), *dict.fromkeys(guesses)]  # pandas saves `attrs` as JSON
     return {
         name: value
@@ -184,7 +178,8 @@ def _summary(result: Result) -> dict[str, Any]:
 def _as_frame(result: Result, sources: Sequence[Any]) -> pd.DataFrame:
     """`sources` are in the order of the result's tables."""
     verdicts = result.verdicts(result.rows)
-    parts = [pd.DataFrame({name: _verdict_series(name, values) for name, values in verdicts.items()})]
+    series = {name: pd.Series(values, dtype=_VERDICT_TYPES.get(name, str)) for name, values in verdicts.items()}
+    parts = [pd.DataFrame(series)]
     for source, table, rows in zip(sources, result.tables, result.rows_in_tables(result.rows), strict=True):
         parts.append(_rows_of_frame(source, rows) if is_frame(source) else _typed_rows(table, rows))
     names = flat_names(verdicts, [list(part.columns) for part in parts[1:]])
@@ -197,10 +192,6 @@ def _as_frame(result: Result, sources: Sequence[Any]) -> pd.DataFrame:
         units |= {name: signs[own] for own, name in zip(part.columns, flat, strict=True) if own in signs}
     frame.attrs = {"summary": _summary(result), "units": units}
     return frame
-
-
-def _verdict_series(name: str, values: list[Any]) -> pd.Series:
-    return pd.Series(values, dtype=_VERDICT_TYPES.get(name, str))
 
 
 def _rows_of_frame(frame: pd.DataFrame, rows: Ints) -> pd.DataFrame:
@@ -221,4 +212,4 @@ def _nullable(frame: pd.DataFrame) -> pd.DataFrame:
 
 def _typed_rows(table: Table, rows: Ints) -> pd.DataFrame:
     columns = dict(zip(table.columns, TableCells(table).columns(rows), strict=True))
-    return to_frame(columns, {name: column.sure_kind for name, column in table.columns.items()})
+    return to_frame(columns, table.kinds)

@@ -11,7 +11,7 @@ from vsatool.cleaning.answers import Answer
 from vsatool.cleaning.linker import Linker
 from vsatool.cleaning.merging import Merged, checked_rules
 from vsatool.cleaning.previous import Updater, read_previous
-from vsatool.cleaning.results import Deduped, Joined
+from vsatool.cleaning.results import Result
 from vsatool.cleaning.review import Review
 from vsatool.cleaning.stacking import stacked
 from vsatool.core import limits
@@ -53,13 +53,13 @@ class Keeping:
     rule: Any = field(default_factory=dict)  # by column
 
 
-def joined(job: Job, inner: bool) -> Joined:
+def joined(job: Job, inner: bool) -> Result:
     tables = read_tables(job.sources, job.reading, job.progress)
     linkage = _reviewed(job, tables, partial(Linker, tables, job.settings, progress=job.progress))
-    return Joined(tables, linkage, job.explain, inner)
+    return Result(tables, linkage, job.explain, inner)
 
 
-def deduped(job: Job, previous: Any, keeping: Keeping) -> tuple[Deduped, Merged | None]:
+def deduped(job: Job, previous: Any, keeping: Keeping) -> tuple[Result, Merged | None]:
     if keeping.merge and (keeping.unique or job.explain):
         other = setting("unique" if keeping.unique else "explain")
         raise VsaError(f"{setting('merge')} makes a new row for each cluster, and so cannot go with {other}")
@@ -73,7 +73,7 @@ def deduped(job: Job, previous: Any, keeping: Keeping) -> tuple[Deduped, Merged 
         earlier = read_previous(previous, table)
         linkage = _reviewed(job, [table], partial(Updater, table, earlier, job.settings, progress=job.progress))
     merged = Merged(table, linkage.decisions.partners, rules) if keeping.merge else None
-    return Deduped([table], linkage, job.explain, keeping.unique), merged
+    return Result([table], linkage, job.explain, keeping.unique), merged
 
 
 def _reviewed(job: Job, tables: Sequence[Table], linker_for: Callable[[Sequence[Answer]], Linker | Updater]) -> Linkage:

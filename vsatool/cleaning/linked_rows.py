@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 
 from vsatool.cleaning.merging import Merged
-from vsatool.cleaning.results import Deduped, Explanation, Result
+from vsatool.cleaning.results import Explanation, Result
 from vsatool.columns.column import Column
 from vsatool.core.arrays import Ints
-from vsatool.linkage.ranks import NOBODY
+from vsatool.linkage.pairs import NOBODY
 from vsatool.linkage.tables import Table
 from vsatool.results.rows import Record, Rows, as_records
 
@@ -100,7 +100,7 @@ class LinkedRows(Rows):
 
     def kinds(self) -> Mapping[str, Column]:
         names = chain.from_iterable(self._flat_names)
-        kinds = [column.sure_kind for table in self._result.tables for column in table.columns.values()]
+        kinds = [kind for table in self._result.tables for kind in table.kinds.values()]
         return dict(zip(names, kinds, strict=True))
 
     def records(self) -> Iterator[Record]:
@@ -149,7 +149,7 @@ def _explanation_text(explanation: Explanation) -> str:
 class MergedRows(Rows):
     """One row for each cluster."""
 
-    def __init__(self, result: Deduped, merged: Merged) -> None:
+    def __init__(self, result: Result, merged: Merged) -> None:
         (self._table,) = result.tables
         self.leading = {"cluster": result.cluster_ids(merged.first_rows)}
         self.trailing: dict[str, list[Any]] = {"rows": merged.sizes.tolist(), "conflicts": merged.conflicts()}
@@ -163,8 +163,7 @@ class MergedRows(Rows):
         return self.leading | dict(zip(self._flat_names, self.cells.values(), strict=True)) | self.trailing
 
     def kinds(self) -> Mapping[str, Column]:
-        kinds = [column.sure_kind for column in self._table.columns.values()]
-        return dict(zip(self._flat_names, kinds, strict=True))
+        return dict(zip(self._flat_names, self._table.kinds.values(), strict=True))
 
     def records(self) -> Iterator[Record]:
         return as_records(self.leading | self.trailing | {"fields": list(as_records(self.cells))})

@@ -9,7 +9,7 @@ from vsatool.cleaning.answers import Answer, Consistent, Pair, Question, consist
 from vsatool.cleaning.learning import taught, worth_asking
 from vsatool.core.arrays import Floats, Ints
 from vsatool.core.parallel import Progress
-from vsatool.linkage.binding import Bonds
+from vsatool.linkage.clusters import Bonds
 from vsatool.linkage.judge import judged
 from vsatool.linkage.linking import (
     Candidates,

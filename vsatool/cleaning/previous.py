@@ -16,14 +16,14 @@ from vsatool.core.arrays import Floats, Ints, first_of_each
 from vsatool.core.batch import Cells
 from vsatool.core.errors import VsaError, setting, shown
 from vsatool.core.parallel import Progress
-from vsatool.linkage.binding import are_mixed
 from vsatool.linkage.candidates import RowVectors
+from vsatool.linkage.clusters import are_mixed
 from vsatool.linkage.column_selection import are_row_numbers, attribute_for
 from vsatool.linkage.decisions import Decisions
 from vsatool.linkage.grams import combined, hashes_of
 from vsatool.linkage.linking import ColumnPair, Linkage, LinkSettings, blocks_in
 from vsatool.linkage.pairing import pair_columns
-from vsatool.linkage.ranks import NOBODY
+from vsatool.linkage.pairs import NOBODY
 from vsatool.linkage.tables import Table, name_of
 from vsatool.readers.formats.frame import is_frame
 from vsatool.readers.settings import ReadingSettings

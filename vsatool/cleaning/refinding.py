@@ -11,7 +11,7 @@ from vsatool.columns.kinds.date import DateColumn
 from vsatool.core.arrays import Ints
 from vsatool.core.batch import Cells
 from vsatool.linkage.grams import Hashes, combined, hashes_of
-from vsatool.linkage.ranks import NOBODY
+from vsatool.linkage.pairs import NOBODY
 from vsatool.linkage.tables import Table, TableColumn
 
 _WHOLE_NUMBER = re.compile(r"0*(\d+)(?:\.0+)?")

@@ -1,17 +1,16 @@
 """What `join` and `dedupe` give back: some rows of the input, what was decided about each, and a summary."""
 
 import math
-from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from vsatool.core.arrays import ArrayOf, Bools, Ints
+from vsatool.core.arrays import ArrayOf, Ints
 from vsatool.core.errors import Message
 from vsatool.linkage.linking import Linkage
-from vsatool.linkage.ranks import NOBODY
+from vsatool.linkage.pairs import NOBODY
 from vsatool.linkage.tables import Table
 
 _DOUBTFUL_FROM, _DOUBTFUL_TO = 0.1, 0.9
@@ -39,36 +38,39 @@ class Summary(NamedTuple):
     previous: dict[str, int] | None  # how many rows are `kept`, `new` and `gone`
 
 
-class Result(ABC):
+class Result:
     """It is asked for a few rows at a time, so that the output need never be held whole."""
 
-    def __init__(self, tables: Sequence[Table], linkage: Linkage, explain: bool) -> None:
+    def __init__(self, tables: Sequence[Table], linkage: Linkage, explain: bool, is_narrowed: bool) -> None:
+        """`is_narrowed` gives back only a join's matched rows, or each cluster's fullest."""
         self.tables = tables[::-1]  # first the one whose rows are given back, and then any that stands beside it
         self.linkage = linkage
         self._decisions = linkage.decisions
+        self._partners = partners = linkage.decisions.partners
         self._explain = explain
+        self._is_join = len(tables) == 2
+        self._is_matched = partners != NOBODY if self._is_join else np.bincount(partners)[partners] > 1
         self.rows: Ints = np.arange(self.tables[0].size)  # those that are given back
+        if is_narrowed:
+            self.rows = np.flatnonzero(self._is_matched) if self._is_join else _fullest_rows(tables[0], partners)
 
-    @abstractmethod
     def rows_in_tables(self, rows: Ints) -> list[Ints]:
         """For each of `tables`, its rows that go with these, or `NOBODY`."""
+        return [rows, self._partners[rows]] if self._is_join else [rows]
 
-    @abstractmethod
-    def _labels(self, rows: Ints) -> dict[str, list[Any]]: ...
-
-    @abstractmethod
-    def _is_matched(self) -> Bools: ...
-
-    @property
-    @abstractmethod
-    def _compared_with(self) -> Ints: ...
-
-    def _cluster_count(self) -> int | None:
-        return None
+    def cluster_ids(self, rows: Ints) -> list[str]:
+        if self.linkage.cluster_ids is not None:
+            return [self.linkage.cluster_ids[row] for row in rows.tolist()]
+        return list(self._partner_keys[self._partners[rows]])
 
     def verdicts(self, rows: Ints) -> dict[str, list[Any]]:
         """The columns that are added to the tables' own."""
-        columns = self._labels(rows)
+        columns: dict[str, list[Any]]
+        if self._is_join:
+            numbers = list(map(str, (rows + 1).tolist()))
+            columns = {"query": numbers, "key": self._partner_keys[self._partners[rows]].tolist()}
+        else:
+            columns = {"key": self._keys[rows].tolist(), "cluster": self.cluster_ids(rows)}
         columns["score"] = self._decisions.scores[rows].tolist()
         if origins := self.tables[0].origins:
             columns["file"] = [origins.names[number] for number in origins.of_rows[rows].tolist()]
@@ -79,14 +81,14 @@ class Result(ABC):
 
     def summary(self) -> Summary:
         scores = self._decisions.scores
-        matched = int(np.count_nonzero(self._is_matched()))
+        matched = int(np.count_nonzero(self._is_matched))
         readers_notes = [note for table in reversed(self.tables) for note in table.notes]
         return Summary(
             rows=len(scores),
             matched=matched,
             unmatched=len(scores) - matched,
             doubtful=int(np.count_nonzero((scores > _DOUBTFUL_FROM) & (scores < _DOUBTFUL_TO))),
-            clusters=self._cluster_count(),
+            clusters=None if self._is_join else len(np.unique(self._partners[self._is_matched])),
             compared=self.linkage.compared,
             left_out=self.linkage.left_out,
             roles={name: role for table in reversed(self.tables) for name, role in table.roles.items()},
@@ -101,7 +103,29 @@ class Result(ABC):
         """For each row that the user has matched, its partner in that answer."""
         pairs = self.linkage.confirmed
         partners = {right: left for left, right in pairs}
-        return partners if len(self.tables) == 2 else partners | dict(pairs)
+        return partners if self._is_join else partners | dict(pairs)
+
+    @cached_property
+    def _compared_with(self) -> Ints:
+        """The model weighs only the first of equal rows, and a one-to-one join may hand out another.
+
+        In a cluster of equal rows, the first is compared with the last, and the others with the first.
+        """
+        weighed_with, partners = self._decisions.compared_with, self._partners
+        if self._is_join:
+            return np.where(self._is_matched, partners, weighed_with)
+        rows = np.arange(len(partners))
+        last_rows = np.zeros(len(rows), int)
+        np.maximum.at(last_rows, partners, rows)
+        copies = np.where(rows == partners, last_rows, partners)
+        compared_with = np.where(self._is_matched & (weighed_with == NOBODY), copies, weighed_with)
+        compared_with[list(self._confirmed)] = list(self._confirmed.values())
+        return compared_with
+
+    @cached_property
+    def _partner_keys(self) -> Labels:
+        """In a join, a blank key would read as no match. In one table, no two clusters may have one name."""
+        return self._told_apart(np.flatnonzero(self._keys == "") if self._is_join else np.unique(self._partners))
 
     @cached_property
     def _keys(self) -> Labels:
@@ -150,75 +174,6 @@ class Result(ABC):
             if rows[place] not in self._confirmed:
                 explanations[place][_JUDGE] = float(overruling[place])
         return explanations
-
-
-class Joined(Result):
-    def __init__(self, tables: Sequence[Table], linkage: Linkage, explain: bool, inner: bool) -> None:
-        super().__init__(tables, linkage, explain)
-        if inner:
-            self.rows = np.flatnonzero(self._is_matched())
-
-    def rows_in_tables(self, rows: Ints) -> list[Ints]:
-        return [rows, self._decisions.partners[rows]]
-
-    def _labels(self, rows: Ints) -> dict[str, list[Any]]:
-        numbers = list(map(str, (rows + 1).tolist()))
-        return {"query": numbers, "key": self._filled_keys[self._decisions.partners[rows]].tolist()}
-
-    @cached_property
-    def _filled_keys(self) -> Labels:
-        """A blank key would read as no match."""
-        return self._told_apart(np.flatnonzero(self._keys == ""))
-
-    def _is_matched(self) -> Bools:
-        return self._decisions.partners != NOBODY
-
-    @cached_property
-    def _compared_with(self) -> Ints:
-        """The model weighs only the first of equal rows, and a one-to-one join may hand out another."""
-        return np.where(self._is_matched(), self._decisions.partners, self._decisions.compared_with)
-
-
-class Deduped(Result):
-    def __init__(self, tables: Sequence[Table], linkage: Linkage, explain: bool, unique: bool) -> None:
-        super().__init__(tables, linkage, explain)
-        self._clusters = self._decisions.partners
-        self._sizes = np.bincount(self._clusters)
-        if unique:
-            self.rows = _fullest_rows(self.tables[0], self._clusters)
-
-    def rows_in_tables(self, rows: Ints) -> list[Ints]:
-        return [rows]
-
-    def _labels(self, rows: Ints) -> dict[str, list[Any]]:
-        return {"key": self._keys[rows].tolist(), "cluster": self.cluster_ids(rows)}
-
-    def cluster_ids(self, rows: Ints) -> list[str]:
-        if self.linkage.cluster_ids is not None:
-            return [self.linkage.cluster_ids[row] for row in rows.tolist()]
-        return list(self._cluster_names[self._clusters[rows]])
-
-    @cached_property
-    def _cluster_names(self) -> Labels:
-        return self._told_apart(np.flatnonzero(self._sizes))
-
-    def _is_matched(self) -> Bools:
-        return self._sizes[self._clusters] > 1
-
-    def _cluster_count(self) -> int:
-        return int(np.count_nonzero(self._sizes > 1))
-
-    @cached_property
-    def _compared_with(self) -> Ints:
-        """In a cluster of equal rows, the first is compared with the last, and the others with the first."""
-        rows = np.arange(len(self._clusters))
-        last_rows = np.zeros(len(rows), int)
-        np.maximum.at(last_rows, self._clusters, rows)
-        copies = np.where(rows == self._clusters, last_rows, self._clusters)
-        is_copy = self._is_matched() & (self._decisions.compared_with == NOBODY)
-        compared_with = np.where(is_copy, copies, self._decisions.compared_with)
-        compared_with[list(self._confirmed)] = list(self._confirmed.values())
-        return compared_with
 
 
 def _fullest_rows(table: Table, clusters: Ints) -> Ints:

@@ -16,7 +16,7 @@ from vsatool.core.batch import Cells
 from vsatool.core.errors import VsaError, counted, first_few, shown
 from vsatool.linkage.grams import Hashes
 from vsatool.linkage.linking import ColumnPair
-from vsatool.linkage.ranks import NOBODY
+from vsatool.linkage.pairs import NOBODY
 from vsatool.linkage.tables import Table
 from vsatool.readers.extracts import Unreadable
 from vsatool.readers.files.decoding import decoded

@@ -42,8 +42,7 @@ def infer(
         frame = _filled_frame(inference, table)
     else:
         frame = FilledTable(inference).rows().to_frame()
-    guesses = [note for column in inference.table.columns.values() for note in column.notes]
-    notes = [str(Message(note)) for note in (*inference.table.notes, *guesses)]
+    notes = [str(Message(note)) for note in (*inference.table.notes, *inference.table.guesses)]
     frame.attrs["summary"] = {"left_out": inference.left_out, "notes": notes}
     return frame
 
@@ -52,7 +51,7 @@ def _listed(inference: Inference, source: Any) -> pd.DataFrame:
     """Its index is that of each cell's row."""
     columns = inference.table.columns
     cells = inference.cells
-    own = _own_series(inference, source) if is_frame(source) else {}
+    own = inference.table.series_in(source) if is_frame(source) else {}
     types = {"key": str, "column": str, "error": float, "probability": float}
     frame = pd.DataFrame(listed_rows(inference).columns()).astype(types)
     values, answers = [], []
@@ -80,15 +79,9 @@ def _typed(column: TableColumn, quantity: float, text: str | None) -> Any:
     return quantity if column.kind.reads == "number" else text
 
 
-def _own_series(inference: Inference, frame: pd.DataFrame) -> dict[str, pd.Series]:
-    """The frame's columns under the table's names for them. A named index stands before them in the table."""
-    names = list(inference.table.columns)[-frame.shape[1] :]
-    return {name: frame.iloc[:, place] for place, name in enumerate(names)}
-
-
 def _filled_frame(inference: Inference, frame: pd.DataFrame) -> pd.DataFrame:
     """A copy, with the frame's own index and types. An index is never filled."""
-    own = _own_series(inference, frame)
+    own = inference.table.series_in(frame)
     inference.cells = [cell for cell in inference.cells if cell.is_fit_to_fill and cell.column in own]
     by_column = defaultdict(list)
     for cell in inference.cells:

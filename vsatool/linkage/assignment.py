@@ -26,9 +26,8 @@ def competing(pairs: Pairs, log_odds: Floats, matched: float, reuse: Floats | fl
     availability: Floats | float = 1.0
     right, left = pairs.right.astype(np.intp), pairs.left.astype(np.intp)  # or NumPy would convert them at every use
     for _ in range(ROUNDS if np.any(reuse < 1) else 0):
-        claims = odds / (1 + _sum_of_others(right, odds * availability))
-        rival_claims = _sum_of_others(left, claims)
-        availability = (1 + reuse * rival_claims) / (1 + rival_claims)
+        claims = odds / _one_plus_others(right, odds * availability)
+        availability = reuse + (1 - reuse) / _one_plus_others(left, claims)
     odds *= availability
     return odds / (1 + np.bincount(right, odds).take(right))
 
@@ -42,9 +41,12 @@ def _softly_capped(log_odds: Floats) -> Floats:
     return capped
 
 
-def _sum_of_others(groups: Ints, values: Floats) -> Floats:
+def _one_plus_others(groups: Ints, values: Floats) -> Floats:
+    """For each value, 1 and the sum of the others in its group."""
     sums = np.bincount(groups, values).take(groups)
-    return sums - values
+    sums -= values
+    sums += 1
+    return sums
 
 
 def share_of_links_that_share_a_row(pairs: Pairs, probabilities: Floats) -> float:

@@ -1,23 +1,26 @@
 """What is compared: a column of each table, or several joined, with the rows of all the tables end to end."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
+from vsatool.analysis.placeholders import is_placeholder
 from vsatool.analysis.roles import NO_ROLE
 from vsatool.columns.column import Column
 from vsatool.core.arrays import Floats, Ints, Numbering
 from vsatool.linkage.date_parts import dates_in_parts, whole_date
 from vsatool.linkage.grams import Hashes, Incidence, hashes_of, spelling_grams, word_grams, wording_hashes
-from vsatool.linkage.phones import are_phones, trailing_digits
 from vsatool.linkage.spelling import spelt_value
-from vsatool.linkage.tables import FEW_ROWS, TableColumn
+from vsatool.linkage.tables import CELLS_SAMPLED, FEW_ROWS, NEARLY_ALL, TableColumn
 from vsatool.search.word_index import idf
 
 BLANK = 0  # the code of a cell that is no evidence
 IMAGINED_ROWS = FEW_ROWS
+NAME_ROLES = ("name", "title", "surname", "given-name")  # in the order in which they say what a row is
+ROLES = (*NAME_ROLES, "id", "birth", "time", "address", "place", "phone", "email", "amount", "variant", "note")
 OWN_NAME_ROLES = frozenset(["name", "given-name"])  # not a surname, which relatives share and marriage changes
 IDENTITY_ROLES = OWN_NAME_ROLES | {"title", "variant"}  # which tell a thing from its relatives or variants
 # Where columns differ in their roles, the earliest of these is the attribute's. A street with its town is an address.
@@ -27,6 +30,10 @@ _ROLES_BY_TELLING = (
 )
 
 Group = Sequence[TableColumn]  # the columns of one table
+_FEWEST_DIGITS, _MOST_DIGITS = 7, 10  # of a number within its country
+_PHONE = re.compile(r"[-+(). /\d]{7,}(?:(?:x|ext)\.? ?\d+)?", re.IGNORECASE)
+_TAIL = re.compile(r"\.0$|(?:x|ext)\.? ?\d+$", re.IGNORECASE)  # a float's, or an extension
+_NOT_DIGITS = re.compile(r"\D+")
 
 
 @dataclass(frozen=True)
@@ -57,6 +64,15 @@ class Attribute:
         return next((role for role in _ROLES_BY_TELLING if role in roles), NO_ROLE)
 
     @property
+    def group(self) -> str:
+        """What the judge knows it as."""
+        if self.role in ROLES:
+            return self.role
+        if self.holds_ids:
+            return "id"
+        return "other text" if self.values is None else "other number"
+
+    @property
     def is_date(self) -> bool:
         return self.values is not None and all(kind.reads == "date" for kind in self.kinds)
 
@@ -68,6 +84,13 @@ class Attribute:
     def counts(self) -> Ints:
         """How many rows have each text."""
         return np.bincount(self.codes, minlength=len(self.texts))
+
+    @cached_property
+    def entropy(self) -> np.float32:
+        """Of the filled cells, and a little more, so that it can serve as a weight."""
+        counts = self.counts[BLANK + 1 :]
+        shares = counts[counts > 0] / max(counts.sum(), 1)
+        return np.float32(-(shares @ np.log(shares)) + 0.1)
 
     @cached_property
     def mean_length(self) -> float:
@@ -108,11 +131,8 @@ def attribute_of(groups: Sequence[Group]) -> Attribute:
     columns = [column for group in groups for column in group]
     kinds = tuple(column.kind for column in columns)
     are_single = len(columns) == len(groups)
-    if are_single and are_phones(columns):
-        codes = _codes_of_phones(columns, numbering)
-        return Attribute(names, list(numbering), np.concatenate(codes), kinds=kinds)
-    if are_single and (length := _length_of_letter_codes(columns)):
-        codes = [numbering.of(_with_codes_kept(column, length)).take(column.cells.codes) for column in columns]
+    if are_single and (respelt := _as_codes(columns)):
+        codes = [numbering.of(texts).take(column.cells.codes) for texts, column in zip(respelt, columns, strict=True)]
         return Attribute(names, list(numbering), np.concatenate(codes), kinds=kinds)
     graded = _on_one_scale(columns) if are_single else None
     if graded is None:
@@ -133,20 +153,18 @@ def _with_date_joined(group: Group) -> Group:
     return [whole_date(dates[0])] if is_one_date else group
 
 
-def _length_of_letter_codes(columns: Sequence[TableColumn]) -> int | None:
-    """The length of the codes, if the columns hold such as those of countries or airports."""
-    return next(filter(None, (column.letter_code_length for column in columns)), None)
+def _as_codes(columns: Sequence[TableColumn]) -> list[list[str]]:
+    """Each column's texts, if they are phone numbers, or codes such as those of countries or airports."""
+    if are_phones(columns):
+        return trailing_digits(columns)
+    length = next(filter(None, (column.letter_code_length for column in columns)), None)
+    return [_with_codes_kept(column, length) for column in columns] if length else []
 
 
 def _with_codes_kept(column: TableColumn, length: int) -> list[str]:
     """Its texts, in which a code is no placeholder and no abbreviation: among `DE` and `FR`, `NA` is Namibia."""
     pairs = zip(column.cells.distinct, column.texts, strict=True)
     return [cell.lower() if len(cell) == length and cell.isalpha() else text for cell, text in pairs]
-
-
-def _codes_of_phones(columns: Sequence[TableColumn], numbering: Numbering) -> list[Ints]:
-    sides = zip(trailing_digits(columns), columns, strict=True)
-    return [numbering.of(digits).take(column.cells.codes) for digits, column in sides]
 
 
 def _codes_of_texts(group: Group, numbering: Numbering) -> Ints:
@@ -210,8 +228,36 @@ def _as_years(columns: Sequence[TableColumn]) -> list[tuple[list[str], Floats]] 
 
 
 def _respelt(numbers: Floats) -> tuple[list[str], Floats]:
-    return list(map(_spelt_number, numbers.tolist())), numbers
+    return ["" if np.isnan(number) else spelt_value(number, "number") for number in numbers.tolist()], numbers
 
 
-def _spelt_number(number: float) -> str:
-    return "" if np.isnan(number) else spelt_value(number, "number")
+def are_phones(columns: Sequence[TableColumn]) -> bool:
+    """Whether one has the role of a phone number, and most of each one's cells are written as such."""
+    if not any(column.role == "phone" for column in columns):
+        return False
+    return all(_are_numbers(column.cells.distinct[:CELLS_SAMPLED]) for column in columns)
+
+
+def _are_numbers(cells: Sequence[str]) -> bool:
+    with_digits = [cell for cell in cells if any(map(str.isdigit, cell))]
+    numbers = list(filter(_PHONE.fullmatch, with_digits))
+    return len(numbers) > len(with_digits) - len(numbers)
+
+
+def trailing_digits(columns: Sequence[TableColumn]) -> list[list[str]]:
+    """For each column's distinct cells, as many last digits as nearly all have: a country's code or a 0 may lead."""
+    numbers = [list(map(_digits, column.cells.distinct)) for column in columns]
+    kept = min(map(_short_length, numbers))
+    return [[number[-kept:] for number in of_column] for of_column in numbers]
+
+
+def _digits(cell: str) -> str:
+    digits = _NOT_DIGITS.sub("", _TAIL.sub("", cell)).lstrip("0")
+    return "" if is_placeholder(digits) else digits
+
+
+def _short_length(numbers: Sequence[str]) -> int:
+    lengths = [length for length in map(len, numbers) if length >= _FEWEST_DIGITS]
+    if not lengths:
+        return _MOST_DIGITS
+    return min(int(np.quantile(lengths, 1 - NEARLY_ALL, method="lower")), _MOST_DIGITS)

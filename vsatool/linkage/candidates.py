@@ -36,7 +36,6 @@ class RowVectors:
     def __init__(self, attributes: Sequence[Attribute]) -> None:
         self._attributes = attributes
         self._size = len(attributes[0].codes)
-        self._last_index: tuple[range, SparseRows] | None = None
         features = spread(partial(_cell_features, is_alone=len(attributes) == 1), attributes)
         used, places = grams.compact_numbers(np.concatenate([of_cells.grams for of_cells in features]))
         frequencies = np.bincount(places, np.concatenate([of_cells.frequencies for of_cells in features]), len(used))
@@ -98,18 +97,11 @@ class RowVectors:
         blocked = copy(self)
         blocked._rows = SparseRows(self._rows.offsets, entries)
         blocked._weights = self._weights.take(distinct // block_count)
-        blocked._last_index = None
         return blocked
 
     def index(self, among: range) -> SparseRows:
         """For each feature, the rows that have it."""
-        if self._last_index is None or self._last_index[0] != among:
-            self.free_index()  # before the next is made
-            self._last_index = among, transposed(self._rows, among, len(self._weights))
-        return self._last_index[1]
-
-    def free_index(self) -> None:
-        self._last_index = None
+        return transposed(self._rows, among, len(self._weights))
 
 
 class _CellFeatures(NamedTuple):

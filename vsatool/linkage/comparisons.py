@@ -64,7 +64,9 @@ class AttributeComparison:
         return similarities
 
     def _levels_of_distinct(self, firsts: Ints, seconds: Ints) -> Ints:
-        """Pairs of texts recur, and each is compared once."""
+        """Where texts recur, so do their pairs, and each is compared once."""
+        if 3 * len(self.attribute.texts) > len(self.attribute.codes):  # finding them would cost more than it saves
+            return self._levels_of_unequal(firsts, seconds)
         distinct_firsts, distinct_seconds, places = distinct_pairs(firsts, seconds)
         return self._levels_of_unequal(distinct_firsts, distinct_seconds).take(places)
 

@@ -4,13 +4,11 @@ People who replace a whole value also mistype and shorten it. So the slips among
 many of its contradictions can be in true ones, and the rest are relatives or variants.
 """
 
-from collections.abc import Mapping
-
 import numpy as np
 
 from vsatool.core.arrays import Bools, Floats
 from vsatool.linkage.comparisons import EQUAL, NO_EVIDENCE
-from vsatool.linkage.leftovers import FEATURES, MOST_WORDS, Leftovers
+from vsatool.linkage.leftovers import FEATURES, MOST_WORDS
 from vsatool.linkage.pairs import Pairs
 from vsatool.linkage.rows import DistinctRows
 
@@ -20,9 +18,10 @@ _CLEARING_SECONDS = 3 * 86_400  # for which one payment may bear two dates
 _SLIPS = [FEATURES.index(name) for name in ("count_max", "typo", "short_form", "nickname")]
 
 
-def ceilings(rows: DistinctRows, pairs: Pairs, is_likely: Bools, aligned: Mapping[int, Leftovers]) -> Floats:
-    """The greatest probability that each pair may have. `aligned` is by the attributes' numbers."""
+def ceilings(rows: DistinctRows, pairs: Pairs, is_likely: Bools) -> Floats:
+    """The greatest probability that each pair may have."""
     likely = pairs.only(is_likely)
+    aligned, _ = rows.aligned
     of_likely = _series_ceilings(rows, likely)
     for number, (attribute, levels) in enumerate(zip(rows.attributes, likely.levels, strict=True)):
         names_the_row = attribute.role == "given-name" or (number == rows.main and attribute.role != "surname")

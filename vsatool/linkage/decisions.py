@@ -1,18 +1,23 @@
 """From the probabilities of pairs to a decision for each row of the input."""
 
 from collections import defaultdict, deque
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from vsatool.core.arrays import Floats, Ints, group_of
-from vsatool.linkage.binding import Bonds, bound_clusters
+from vsatool.core.arrays import Floats, Ints, Numbering, group_of
+from vsatool.linkage.attributes import BLANK, NAME_ROLES
+from vsatool.linkage.clusters import Bonds, bound_clusters
 from vsatool.linkage.numerics import logit
-from vsatool.linkage.ranks import NOBODY
+from vsatool.linkage.pairs import NOBODY
 from vsatool.linkage.rows import DistinctRows
+from vsatool.linkage.tables import Table, earlier_verdicts
 from vsatool.linkage.thinning import reunited
 from vsatool.linkage.weighing import Weighed
+
+_TELLING_ROLES = (*NAME_ROLES, "birth", "address", "place", "phone", "email", "variant")
 
 
 class Decisions(NamedTuple):
@@ -165,3 +170,24 @@ def _taken(values: np.ndarray, places: Ints, otherwise: int) -> np.ndarray:
     taken = np.full((len(places), *values.shape[1:]), otherwise, values.dtype)
     taken[places != NOBODY] = values[places[places != NOBODY]]
     return taken
+
+
+def things_among_copies(table: Table, rows: DistinctRows, other_names: Collection[str]) -> Ints:
+    """For each distinct row of TABLE, the most different cells that its copies have in one telling column.
+
+    The clusters of an earlier `dedupe` have settled that already.
+    """
+    things = np.ones(len(rows.left), int)
+    of_row = rows.of_row[: table.size]
+    copies = np.flatnonzero(rows.copies.take(of_row) > 1)
+    clusters = [name for name in earlier_verdicts(table) if name == "cluster"]
+    telling = [name for name in other_names if table.columns[name].role in _TELLING_ROLES]
+    for name in (clusters or telling) if len(copies) else ():
+        column = table.columns[name]
+        numbering = Numbering()
+        numbering.of([""])
+        codes = numbering.of(column.texts).take(column.cells.codes[copies])
+        filled = codes != BLANK
+        owners, _ = np.unique([of_row[copies[filled]], codes[filled]], axis=1)
+        things = np.maximum(things, np.bincount(owners, minlength=len(things)))
+    return things

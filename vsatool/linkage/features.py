@@ -9,18 +9,15 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from vsatool.core.arrays import ArrayOf, Floats, Ints, ratio
-from vsatool.core.parallel import spread, thread_pool
-from vsatool.linkage.attributes import BLANK, Attribute
+from vsatool.core.parallel import spread
+from vsatool.linkage.attributes import BLANK, ROLES, Attribute
 from vsatool.linkage.comparisons import EQUAL, NO_EVIDENCE, Levels
-from vsatool.linkage.leftovers import FEATURES, Leftovers
-from vsatool.linkage.ranks import NOBODY, Ranking
-from vsatool.linkage.rows import NAME_ROLES, DistinctRows
+from vsatool.linkage.leftovers import FEATURES
+from vsatool.linkage.pairs import NOBODY, Ranking
+from vsatool.linkage.rows import DistinctRows
 from vsatool.linkage.weighing import Weighed
 
-ROLES = (*NAME_ROLES, "id", "birth", "time", "address", "place", "phone", "email", "amount", "variant", "note")
 GROUPS = (*ROLES, "other text", "other number")
-_DETAIL_ROLES = ("address", "variant", "other text")  # whose words are aligned too
-_MOST_ALIGNED = 3  # columns of names, and as many of details
 _LARGEST_TRAINED_ON = 10_000  # rows
 _MOST_COPIES, _MOST_RECURRENCES = 100, 1000  # of a row and of a cell. Far more would be outside the trained range
 _RIVAL_RANKS = (3, 9)
@@ -34,25 +31,9 @@ _SIMILARITY = np.append(np.arange(EQUAL + 1) / EQUAL, 0).astype(np.float32)  # b
 Feature: TypeAlias = ArrayOf[Any] | np.number[Any] | float
 
 
-def group_of_attribute(attribute: Attribute) -> str:
-    if attribute.role in ROLES:
-        return attribute.role
-    if attribute.holds_ids:
-        return "id"
-    return "other text" if attribute.values is None else "other number"
-
-
 def squashed(values: Feature) -> Floats:
     """Brings counts and log-odds of any size to about ±1."""
     return np.arcsinh(values, dtype=np.float32) / 4
-
-
-def as_matrix(features: Sequence[Feature], pair_count: int) -> Floats:
-    """(pairs, features). A feature of the whole table is one number."""
-    matrix = np.empty((len(features), pair_count), np.float32)
-    for row, feature in zip(matrix, features, strict=True):
-        row[:] = feature
-    return matrix.T
 
 
 class _Column:
@@ -60,11 +41,9 @@ class _Column:
 
     def __init__(self, attribute: Attribute) -> None:
         self.attribute = attribute
-        self.group = group_of_attribute(attribute)
+        self.group, self.entropy = attribute.group, attribute.entropy
         counts = attribute.counts[BLANK + 1 :]
-        shares = counts[counts > 0] / max(counts.sum(), 1)
-        self.entropy = np.float32(-(shares @ np.log(shares)) + 0.1)
-        self.distinctness = np.float32(len(shares) / max(counts.sum(), 1))
+        self.distinctness = np.float32(np.count_nonzero(counts) / max(counts.sum(), 1))
         recurrences = np.minimum(attribute.counts, _MOST_RECURRENCES)
         self.recurrence = squashed(recurrences).take(attribute.codes)  # for each row, of its cell
         self.is_blank = attribute.codes == BLANK
@@ -84,28 +63,13 @@ class PairFeatures:
         self._weighed = weighed
         self._pairs = pairs = weighed.pairs
         self._columns = [_Column(attribute) for attribute in rows.attributes]
-        # Splitting words holds the GIL and ranking does not, so they run side by side.
-        with thread_pool(1) as pool:
-            aligning = pool.submit(self._aligned_columns)
-            self._measures = [pairs.cosines, self._mean_similarities(), squashed(weighed.evidence.sum(axis=0))]
-            self._rankings = spread(lambda values: Ranking(pairs.right, pairs.left, values, rows.size), self._measures)
-            self._leftovers = aligning.result()
+        self._measures = [pairs.cosines, self._mean_similarities(), squashed(weighed.evidence.sum(axis=0))]
+        self._rankings = spread(lambda values: Ranking(pairs.right, pairs.left, values, rows.size), self._measures)
         self._best_cosines = np.sort(self._rankings[0].value_at(np.arange(rows.right.start, rows.size), 0))
         self._of_the_table = list(self._table_features())
         self._patterns = _agreement_patterns(pairs.levels)
         self._pattern_shares = self._shares_of_patterns()
         self._log_ratios = self._usual_log_ratios()
-
-    def _aligned_columns(self) -> list[dict[int, Leftovers]]:
-        main = self._columns[self._rows.main]
-        names = [column for column in self._columns if column is main or column.group in NAME_ROLES]
-        details = [column for column in self._columns if column is not main and column.group in _DETAIL_ROLES]
-        return [self._leftovers_of(names), self._leftovers_of(details)]
-
-    @property
-    def aligned(self) -> dict[int, Leftovers]:
-        """The columns of names whose words are aligned, by their numbers."""
-        return self._leftovers[0]
 
     def of(self, some: slice | Ints) -> Floats:
         """(pairs, features)."""
@@ -123,7 +87,10 @@ class PairFeatures:
             *self._aside_features(right, left),
             *self._word_features(levels, right, left),
         ]
-        return as_matrix(features, len(right))
+        matrix = np.empty((len(features), len(right)), np.float32)
+        for row, feature in zip(matrix, features, strict=True):
+            row[:] = feature  # which is one number, if it is of the whole table
+        return matrix.T
 
     def _ends(self, some: slice | Ints) -> tuple[Ints, Ints]:
         """The pairs' rows, in the type that NumPy would otherwise convert them to at every look-up."""
@@ -281,18 +248,12 @@ class PairFeatures:
         seconds = np.where(right == left, self._rows.other_copies.take(left), self._rows.first_copies.take(left))
         differences = np.zeros((2, len(right)), bool)
         for attribute in self._rows.aside:
-            is_id = group_of_attribute(attribute) == "id"
+            is_id = attribute.group == "id"
             differences[int(is_id)] |= attribute.codes.take(firsts) != attribute.codes.take(seconds)
         yield from differences
 
-    def _leftovers_of(self, columns: Sequence[_Column]) -> dict[int, Leftovers]:
-        """Of the most varied columns of text among these, by their numbers."""
-        texts = [column for column in columns if column.attribute.values is None]
-        most_varied = sorted(texts, key=lambda column: -column.entropy)[:_MOST_ALIGNED]
-        return {self._columns.index(column): Leftovers(column.attribute) for column in most_varied}
-
     def _word_features(self, levels: Levels, right: Ints, left: Ints) -> Iterator[Feature]:
-        for group in self._leftovers:
+        for group in self._rows.aligned:
             greatest = np.zeros((len(FEATURES), len(right)), np.float32)
             for number, leftovers in group.items():
                 features = leftovers.of_pairs(right, left).T

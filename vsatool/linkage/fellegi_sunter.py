@@ -5,18 +5,18 @@ to itself, EM takes look-alikes for the matches, so m has a prior that is as str
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from functools import reduce
+from operator import iadd
 from typing import NamedTuple
 
 import numpy as np
 
 from vsatool.core.arrays import Bools, Floats, Ints
-from vsatool.core.parallel import spread
 from vsatool.linkage.assignment import ROUNDS, competing, matched_share
 from vsatool.linkage.attributes import BLANK, Attribute
 from vsatool.linkage.comparisons import EQUAL, LEVELS, NO_EVIDENCE, Levels
 from vsatool.linkage.numerics import LONGEST_EDITED, expit, isotonic_ratios
-from vsatool.linkage.pairs import Pairs
+from vsatool.linkage.pairs import Pairs, count_levels
 from vsatool.linkage.rows import DistinctRows
 
 _HOPELESS = (-22, -6)  # log-odds, after the first round and after the last
@@ -33,12 +33,12 @@ _PRIOR_U_OF_VALUES = 2.0 ** -np.arange(1, EQUAL + 2)
 _FIRST_PRIOR_U_PAIRS = 300
 
 
-@dataclass(frozen=True)
-class Fit:
+class Fit(NamedTuple):
     pairs: Pairs  # but for the hopeless
     evidence: Floats  # (attributes, pairs), in nats
     prior: float  # the log-odds that any pair matches
     probabilities: Floats
+    hopeless: Ints  # (2, pairs) of rows
 
 
 def match_shares(attribute: Attribute, u: Floats, matches: Floats, prior_pairs: float) -> Floats:
@@ -62,77 +62,30 @@ def level_shares(attribute: Attribute, counts: Floats, pair_count: int, prior_pa
     return smoothed / smoothed.sum()
 
 
-def _rarity_evidence(attribute: Attribute) -> Floats:
-    """What it adds that two rows share just this text, beyond sharing some text."""
+def _rarity_evidence(attribute: Attribute, levels: Levels, right: Ints) -> Floats:
+    """What it adds that two rows share just this text, beyond sharing some text. It is the same in every round."""
     counts = attribute.counts[BLANK + 1 :].astype(float)
     equal_pairs = (counts * (counts - 1)).sum()
     mean_rarity = np.maximum(counts - 1, 0).sum() / equal_pairs if equal_pairs else 1
-    return (-_RARITY_POWER * np.log(np.maximum(attribute.counts, 1) * mean_rarity)).astype(np.float32)
+    of_texts = -_RARITY_POWER * np.log(np.maximum(attribute.counts, 1) * mean_rarity)
+    of_rows = of_texts.astype(np.float32).take(attribute.codes)
+    return of_rows.take(right) * (levels == EQUAL)
 
 
-def _evidence_of_pairs(attribute: Attribute, by_level: Floats, levels: Levels, right: Ints) -> Floats:
-    evidence = by_level.take(levels)
-    equal = np.flatnonzero(levels == EQUAL)
-    evidence[equal] += _rarity_evidence(attribute).take(attribute.codes.take(right[equal]))
-    return evidence
+def _rarities(rows: DistinctRows, pairs: Pairs) -> Iterator[Floats]:
+    for attribute, levels in zip(rows.attributes, pairs.levels, strict=True):
+        yield _rarity_evidence(attribute, levels, pairs.right)
 
 
-class _Parameters(NamedTuple):
-    m: list[Floats]  # for each attribute, and so is the next
-    evidence: list[Floats]  # by level
-    match_count: float
-
-
-def _maximisation(rows: DistinctRows, pairs: Pairs, probabilities: Floats, is_first: bool) -> _Parameters:
+def _maximisation(rows: DistinctRows, pairs: Pairs, probabilities: Floats, is_first: bool) -> Iterator[Floats]:
+    """Each attribute's evidence, by level."""
     has_several = len(rows.attributes) > 1  # one attribute alone cannot tell EM that it is wrong
     prior_m_pairs = _LEAST_PRIOR_PAIRS + len(rows.right) * has_several
     prior_u_pairs = _FIRST_PRIOR_U_PAIRS if is_first else _LEAST_PRIOR_PAIRS
-    all_m, evidence = [], []
-    weights = probabilities.astype(float, copy=False)
-    expected = spread(lambda levels: np.bincount(levels, weights, LEVELS), pairs.levels)
-    for attribute, counts, of_matches in zip(rows.attributes, pairs.level_counts, expected, strict=True):
-        matches = of_matches[:NO_EVIDENCE].astype(float)
+    expected = count_levels(pairs.levels, probabilities.astype(float, copy=False))[:, :NO_EVIDENCE]
+    for attribute, counts, matches in zip(rows.attributes, pairs.level_counts, expected, strict=True):
         u = level_shares(attribute, counts[:NO_EVIDENCE] - matches, rows.pair_count, prior_u_pairs)
-        all_m.append(match_shares(attribute, u, matches, prior_m_pairs))
-        evidence.append(level_evidence(all_m[-1], u))
-    starts_a_join = is_first and rows.has_other
-    match_count = len(rows.right) / 2 if starts_a_join else float(probabilities.sum())
-    return _Parameters(all_m, evidence, match_count + 0.5)  # Jeffreys's prior, as no match may be seen
-
-
-def _evidence(rows: DistinctRows, pairs: Pairs, parameters: _Parameters) -> Iterator[Floats]:
-    for attribute, by_level, levels in zip(rows.attributes, parameters.evidence, pairs.levels, strict=True):
-        yield _evidence_of_pairs(attribute, by_level, levels, pairs.right)
-
-
-def _prior(rows: DistinctRows, parameters: _Parameters) -> float:
-    return float(np.log(min(parameters.match_count / rows.pair_count, 1)))
-
-
-def _rarities(rows: DistinctRows, pairs: Pairs) -> Floats:
-    """The part of each pair's evidence that is the same in every round."""
-    rarities = np.zeros(len(pairs), np.float32)
-    for attribute, levels in zip(rows.attributes, pairs.levels, strict=True):
-        of_rows = _rarity_evidence(attribute).take(attribute.codes)
-        rarities += of_rows.take(pairs.right) * (levels == EQUAL)
-    return rarities
-
-
-def _log_odds(rows: DistinctRows, pairs: Pairs, parameters: _Parameters, rarities: Floats) -> Floats:
-    log_odds = rarities + np.float32(_prior(rows, parameters))
-    for by_level, levels in zip(parameters.evidence, pairs.levels, strict=True):
-        log_odds += by_level.take(levels)
-    return log_odds
-
-
-def fit_join(rows: DistinctRows, pairs: Pairs) -> Fit:
-    probabilities: Floats = np.zeros(len(pairs))
-    rarities = _rarities(rows, pairs)
-    for round_ in range(ROUNDS):
-        parameters = _maximisation(rows, pairs, probabilities, is_first=round_ == 0)
-        matched = matched_share(parameters.match_count, rows)
-        probabilities = competing(pairs, _log_odds(rows, pairs, parameters, rarities), matched)
-    return Fit(pairs, np.array([*_evidence(rows, pairs, parameters)]), _prior(rows, parameters), probabilities)
+        yield level_evidence(match_shares(attribute, u, matches, prior_m_pairs), u)
 
 
 def _may_be_judged_alike(rows: DistinctRows, pairs: Pairs) -> Bools:
@@ -145,15 +98,22 @@ def _may_be_judged_alike(rows: DistinctRows, pairs: Pairs) -> Bools:
     )
 
 
-def fit_dedupe(rows: DistinctRows, pairs: Pairs) -> Fit:
-    probabilities = (pairs.cosines >= _SEED_COSINE).astype(np.float32)
-    rarities = _rarities(rows, pairs)
+def fitted(rows: DistinctRows, pairs: Pairs) -> Fit:
+    """In a join, each row's candidates compete. In one table they do not, and the hopeless are dropped."""
+    probabilities: Floats = ((pairs.cosines >= _SEED_COSINE) & (not rows.has_other)).astype(np.float32)
+    rarities = reduce(np.add, _rarities(rows, pairs))
+    hopeless = np.zeros((2, 0), np.int32)
     for round_ in range(ROUNDS):
-        parameters = _maximisation(rows, pairs, probabilities, is_first=round_ == 0)
-        log_odds = _log_odds(rows, pairs, parameters, rarities)
-        if round_ in (0, ROUNDS - 1):
+        by_level = list(_maximisation(rows, pairs, probabilities, is_first=round_ == 0))
+        match_count = len(rows.right) / 2 if rows.has_other and round_ == 0 else float(probabilities.sum())
+        match_count += 0.5  # Jeffreys's prior, as no match may be seen
+        prior = float(np.log(min(match_count / rows.pair_count, 1)))
+        log_odds = reduce(iadd, map(np.take, by_level, pairs.levels), rarities + np.float32(prior))
+        if not rows.has_other and round_ in (0, ROUNDS - 1):
             has_hope = (log_odds > _HOPELESS[round_ > 0]) | _may_be_judged_alike(rows, pairs)
+            hopeless = np.hstack([hopeless, (pairs.right[~has_hope], pairs.left[~has_hope])])
             pairs, log_odds, rarities = pairs.only(has_hope), log_odds[has_hope], rarities[has_hope]
-        probabilities = expit(log_odds)
-    evidence = np.array([*_evidence(rows, pairs, parameters)])
-    return Fit(pairs, evidence, _prior(rows, parameters), probabilities)
+        matched = matched_share(match_count, rows)
+        probabilities = competing(pairs, log_odds, matched) if rows.has_other else expit(log_odds)
+    evidence = list(map(np.add, map(np.take, by_level, pairs.levels), _rarities(rows, pairs)))
+    return Fit(pairs, np.array(evidence), prior, probabilities, hopeless)

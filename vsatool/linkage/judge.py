@@ -4,7 +4,7 @@ One table cannot say whether its closest pairs are duplicates or look-alikes, bu
 sees each pair's features. The second also sees what the first found in the rest of this table.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import chain
 from pathlib import Path
@@ -13,17 +13,18 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from vsatool.core.arrays import ArrayOf, Floats, Ints, ratio
-from vsatool.core.parallel import Progress, spread, threaded_map, tracked
+from vsatool.core.arrays import ArrayOf, Floats, Ints, offsets_of, ratio
+from vsatool.core.parallel import Progress, spread, spread_with_progress
 from vsatool.kernels.forest import forest_sums
 from vsatool.kernels.halves import halved, widened
 from vsatool.kernels.sparse import sparse_dots
+from vsatool.linkage.attributes import NAME_ROLES
 from vsatool.linkage.comparisons import EQUAL, LEVELS, NO_EVIDENCE, Levels
 from vsatool.linkage.contradictions import ceilings
-from vsatool.linkage.features import NAME_WORDS, Feature, PairFeatures, as_matrix, group_of_attribute, squashed
+from vsatool.linkage.features import NAME_WORDS, Feature, PairFeatures, squashed
 from vsatool.linkage.numerics import expit, logit
-from vsatool.linkage.ranks import Ranking
-from vsatool.linkage.rows import NAME_ROLES, DistinctRows
+from vsatool.linkage.pairs import Ranking
+from vsatool.linkage.rows import DistinctRows
 from vsatool.linkage.tables import FEW_ROWS
 from vsatool.linkage.weighing import Weighed
 
@@ -80,7 +81,7 @@ class PairGraph(NamedTuple):
     @classmethod
     def of(cls, rows: DistinctRows, weighed: Weighed) -> "PairGraph":
         pairs = weighed.pairs
-        groups = list(map(group_of_attribute, rows.attributes))
+        groups = [attribute.group for attribute in rows.attributes]
         return cls(pairs.right, pairs.left, pairs.levels, groups, rows.size, rows.has_other)
 
     def only(self, kept: Ints) -> "PairGraph":
@@ -88,27 +89,37 @@ class PairGraph(NamedTuple):
 
 
 class FirstLook(NamedTuple):
+    """What the first forest found in a run of pairs."""
+
     log_odds: Floats
-    hopeful: Ints  # the pairs that get a second look
-    features: ArrayOf[Any]  # of those, in half precision
+    hopeful: Ints  # the places in the run of the pairs that get a second look
+    halves: ArrayOf[np.float16]  # their features, with a single row for all those that are 0 throughout
+    row_of_feature: Ints
 
     @classmethod
-    def of(cls, features: Floats, log_odds: Floats, start: int = 0) -> "FirstLook":
+    def of(cls, features: Floats, log_odds: Floats) -> "FirstLook":
         own_log_odds = features[:, 0]
         hopeful = np.flatnonzero((log_odds > WORTH_A_SECOND_LOOK) | (own_log_odds > 0))
-        return cls(log_odds, start + hopeful, halved(features.T).take(hopeful, axis=1).T)
+        halves = halved(features.T)
+        is_present = halves.view(np.uint16).max(axis=1, initial=0) > 0
+        sources = np.where(is_present, np.arange(len(halves)), is_present.argmin())
+        kept, row_of_feature = np.unique(sources, return_inverse=True)
+        return cls(log_odds, hopeful, halves[kept].take(hopeful, axis=1), row_of_feature)
+
+    def features(self, numbers: slice | list[int] = slice(None)) -> Floats:
+        """(features, hopeful pairs)."""
+        return widened(self.halves[self.row_of_feature[numbers]])
 
 
 def judged(rows: DistinctRows, weighed: Weighed, progress: Progress | None) -> Floats:
     """The probability that each pair is one thing."""
     judge = load_judge(PATH)
     features = PairFeatures(rows, weighed)
-    first_look = _first_look(features, len(weighed.pairs), judge.first, progress)
-    aligned = features.aligned
+    looks = _first_looks(features, len(weighed.pairs), judge.first, progress)
     del features  # before the second look takes its own memory
-    log_odds = second_look(PairGraph.of(rows, weighed), first_look, judge.second)
+    log_odds = second_look(PairGraph.of(rows, weighed), looks, judge.second)
     probabilities = expit(with_vote(rows, log_odds, weighed.probabilities))
-    return np.minimum(probabilities, ceilings(rows, weighed.pairs, probabilities >= 0.5, aligned))
+    return np.minimum(probabilities, ceilings(rows, weighed.pairs, probabilities >= 0.5))
 
 
 def with_vote(rows: DistinctRows, log_odds: Floats, own_probabilities: Floats) -> Floats:
@@ -126,69 +137,49 @@ def with_vote(rows: DistinctRows, log_odds: Floats, own_probabilities: Floats) -
     return (1 - share) * log_odds + share * own_log_odds
 
 
-def _first_look(features: PairFeatures, pair_count: int, forest: Forest, progress: Progress | None) -> FirstLook:
+def _first_looks(features: PairFeatures, pair_count: int, forest: Forest, progress: Progress | None) -> list[FirstLook]:
     def look_at(start: int) -> FirstLook:
         some = features.of(slice(start, start + _PAIRS_AT_ONCE))
-        return FirstLook.of(some, forest.log_odds(some), start)
+        return FirstLook.of(some, forest.log_odds(some))
 
-    starts = range(0, max(pair_count, 1), _PAIRS_AT_ONCE)
-    return _joined(tracked("judging", threaded_map(look_at, starts), len(starts), progress), pair_count)
-
-
-def _joined(looks: Iterator[FirstLook], pair_count: int) -> FirstLook:
-    """Zeros take no memory until they are written, so features that this table lacks are not written."""
-    first = next(looks)
-    by_feature = np.zeros((first.features.shape[1], pair_count), np.float16)
-    log_odds, hopeful, stop = [], [], 0
-    for look in chain([first], looks):
-        start, stop = stop, stop + len(look.hopeful)
-        present = np.flatnonzero(look.features.view(np.uint16).max(axis=0, initial=0))
-        by_feature[present, start:stop] = look.features.T[present]
-        log_odds.append(look.log_odds)
-        hopeful.append(look.hopeful)
-    return FirstLook(np.concatenate(log_odds), np.concatenate(hopeful), by_feature[:, :stop].T)
+    return spread_with_progress("judging", look_at, range(0, max(pair_count, 1), _PAIRS_AT_ONCE), progress)
 
 
-def second_look(graph: PairGraph, first_look: FirstLook, forest: Forest) -> Floats:
+def second_look(graph: PairGraph, looks: Sequence[FirstLook], forest: Forest) -> Floats:
     """The final log-odds of every pair."""
-    log_odds = first_look.log_odds.copy()
-    context = _context(graph, first_look)
+    context = context_features(graph, looks)
+    starts = offsets_of([len(look.hopeful) for look in looks])
 
-    def look_at(start: int) -> None:
-        some = slice(start, start + _PAIRS_AT_ONCE)
-        by_feature = np.vstack([widened(first_look.features[some].T), *(feature[some] for feature in context)])
-        log_odds[first_look.hopeful[some]] += forest.log_odds(by_feature.T)
+    def look_again(number: int) -> Floats:
+        look, some = looks[number], slice(starts[number], starts[number + 1])
+        by_feature = np.vstack([look.features(), *(feature[some] for feature in context)])
+        log_odds = look.log_odds.copy()
+        log_odds[look.hopeful] += forest.log_odds(by_feature.T)
+        return log_odds
 
-    spread(look_at, range(0, len(first_look.hopeful), _PAIRS_AT_ONCE))
-    return log_odds
-
-
-def context_features(graph: PairGraph, first_look: FirstLook) -> Floats:
-    """(hopeful pairs, features): what the first forest's findings elsewhere in the table say of each."""
-    return as_matrix(_context(graph, first_look), len(first_look.hopeful))
+    return np.concatenate(spread(look_again, range(len(looks))))
 
 
-def _context(graph: PairGraph, first_look: FirstLook) -> list[Floats]:
-    """A feature of the whole table is broadcast, and so takes no memory."""
-    graph = graph.only(first_look.hopeful)
-    log_odds = np.maximum(first_look.log_odds[first_look.hopeful], WORTH_A_SECOND_LOOK)
+def context_features(graph: PairGraph, looks: Sequence[FirstLook]) -> list[Floats]:
+    """What the first forest's findings elsewhere in the table say of each hopeful pair."""
+    starts = offsets_of([len(look.log_odds) for look in looks])
+    graph = graph.only(np.concatenate([start + look.hopeful for start, look in zip(starts, looks, strict=False)]))
+    log_odds = np.maximum(np.concatenate([look.log_odds[look.hopeful] for look in looks]), WORTH_A_SECOND_LOOK)
     probabilities = expit(log_odds)
-    generators = [
+    generators: list[Iterator[Feature]] = [
+        iter([log_odds / 4, graph.is_join]),
         _rival_features(graph, log_odds, probabilities),
         _shared_neighbour_features(graph, probabilities),
         _usual_disagreement_features(graph, probabilities),
-        _consensus_features(first_look.features, probabilities),
-        _usual_wording_features(first_look.features, probabilities),
+        _consensus_features(looks, probabilities),
+        _usual_wording_features(looks, probabilities),
         _refitted_features(graph, probabilities),
     ]
-    features: list[Feature] = [log_odds / 4, graph.is_join]
-    for some in spread(_in_single_precision, generators):
-        features += some
-    return [np.broadcast_to(np.asarray(feature, np.float32), len(log_odds)) for feature in features]
 
+    def for_each_pair(features: Iterator[Feature]) -> list[Floats]:
+        return [np.broadcast_to(np.asarray(feature, np.float32), len(log_odds)) for feature in features]
 
-def _in_single_precision(features: Iterator[Feature]) -> list[Floats]:
-    return [np.asarray(feature, np.float32) for feature in features]
+    return list(chain.from_iterable(spread(for_each_pair, generators)))
 
 
 def _rival_features(graph: PairGraph, log_odds: Floats, probabilities: Floats) -> Iterator[Feature]:
@@ -236,9 +227,9 @@ def _usual_disagreement_features(graph: PairGraph, probabilities: Floats) -> Ite
         yield surprises[np.isin(graph.groups, groups)].max(axis=0, initial=0) / 3
 
 
-def _consensus_features(features: Floats, probabilities: Floats) -> Iterator[Feature]:
+def _consensus_features(looks: Sequence[FirstLook], probabilities: Floats) -> Iterator[Feature]:
     """How far the first forest bears out the tables' own model, in all and among the pairs that it rates alike."""
-    own_log_odds, own_probabilities = features[:, :2].T.astype(np.float32)
+    own_log_odds, own_probabilities = np.hstack([look.features([0, 1]) for look in looks])
     both = own_probabilities @ probabilities
     yield (both + 0.5) / (own_probabilities.sum() + 1)
     yield (both + 0.5) / (probabilities.sum() + 1)
@@ -246,12 +237,12 @@ def _consensus_features(features: Floats, probabilities: Floats) -> Iterator[Fea
     yield (np.bincount(bands, probabilities).take(bands) - probabilities + 0.5) / np.bincount(bands).take(bands)
 
 
-def _usual_wording_features(features: Floats, probabilities: Floats) -> Iterator[Feature]:
+def _usual_wording_features(looks: Sequence[FirstLook], probabilities: Floats) -> Iterator[Feature]:
     """How the names of the other likely matches differ. Whoever replaces a word of a name also mistypes some."""
     weights = (probabilities**2).astype(np.float32)
     others = np.maximum(weights.sum() - weights, 0) + 0.5
-    for name in _WORDINGS:
-        has_it = features[:, NAME_WORDS[name]] > 0
+    numbers = [NAME_WORDS[name] for name in _WORDINGS]
+    for has_it in np.hstack([look.features(numbers) > 0 for look in looks]):
         yield (weights @ has_it - weights * has_it) / others
 
 

@@ -11,8 +11,8 @@ from scipy import sparse
 
 from vsatool.core.arrays import ArrayOf, Bools, Floats, Ints, group_of, offsets_of, ragged, ratio
 from vsatool.linkage.attributes import BLANK, Attribute
-from vsatool.linkage.lexicon import lexicon
 from vsatool.linkage.numerics import distinct_pairs
+from vsatool.linkage.spelling import lexicon
 from vsatool.linkage.words import Relation, Words
 
 # `_min` and `_max` are the lesser and the greater of the two cells' figures.

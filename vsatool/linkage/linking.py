@@ -9,18 +9,15 @@ import numpy as np
 from vsatool.core.arrays import Floats, Ints
 from vsatool.core.errors import VsaError, setting
 from vsatool.core.parallel import Progress
-from vsatool.linkage.binding import NO_BONDS, Bonds
+from vsatool.linkage.clusters import NO_BONDS, Bonds
 from vsatool.linkage.column_selection import UNRELATED, are_row_numbers, attribute_for, select_columns
-from vsatool.linkage.decisions import Decisions, dedupe_decisions, join_decisions
+from vsatool.linkage.decisions import Decisions, dedupe_decisions, join_decisions, things_among_copies
 from vsatool.linkage.grams import combined
 from vsatool.linkage.numerics import ALL_BUT_CERTAIN
 from vsatool.linkage.pairing import Pairing, check_names, pair_columns, usable_columns
-from vsatool.linkage.pairs import candidate_pairs
-from vsatool.linkage.ranks import NOBODY
+from vsatool.linkage.pairs import NOBODY, candidate_pairs
 from vsatool.linkage.rows import DistinctRows, blocks_of, row_hashes
-from vsatool.linkage.tables import Table
-from vsatool.linkage.ties import things_among_copies
-from vsatool.linkage.verdicts import earlier_verdicts
+from vsatool.linkage.tables import Table, earlier_verdicts
 from vsatool.linkage.weighing import Weighed, weighed
 from vsatool.query.conditions import ColumnNames
 
@@ -89,10 +86,11 @@ def find_candidates(
     if not pairings or (len(tables) == 2 and has_only_row_numbers):
         raise _nothing_to_compare(tables)
     rows, left_out = select_columns(tables, pairings, required=required, labels=labels)
-    pairs = candidate_pairs(rows, progress)
     loose = _loose_columns(tables, pairings, settings.ignore)
     things = things_among_copies(tables[0], rows, loose[0] if rows.has_other else ())
-    return Candidates(rows, weighed(rows, pairs, settings.one_to_one), loose, left_out, things)
+    return Candidates(
+        rows, weighed(rows, candidate_pairs(rows, progress), settings.one_to_one), loose, left_out, things
+    )
 
 
 def decide(candidates: Candidates, probabilities: Floats, settings: LinkSettings, bonds: Bonds = NO_BONDS) -> Decisions:

@@ -1,17 +1,21 @@
 """match: which rows are the same thing, retyped. That is another question than likeness, and has its own score."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
+import numpy as np
+
+from vsatool.analysis.tokens import without_accents
 from vsatool.core.errors import Message, VsaError, setting, shown
 from vsatool.linkage.column_selection import select_columns
-from vsatool.linkage.match_columns import keep_lone_words, paired_by_name
 from vsatool.linkage.match_search import BestRows, MatchSearch
 from vsatool.linkage.pairing import Pairing
 from vsatool.linkage.rows import DistinctRows
-from vsatool.linkage.tables import Table, table_in_file, table_in_store
+from vsatool.linkage.tables import Table, TableColumn, table_in_file, table_in_store
+from vsatool.query.conditions import ColumnNames
 from vsatool.query.tree import USUAL_HITS
 from vsatool.readers.settings import ReadingSettings
 from vsatool.records.stored import Records
@@ -32,10 +36,10 @@ def match(
         tables.append(table_in_file(other, ReadingSettings(**reading)))
         if not tables[1].size:
             raise VsaError(f"the table has a header but no rows; give {setting('header_row', 0)} if that line is a row")
-    pairings = paired_by_name(tables)
+    pairings = _paired_by_name(tables)
     if len(pairings) == 1:
         for table, (name,) in zip(tables, pairings[0].groups, strict=True):
-            keep_lone_words(table.columns[name])
+            _keep_lone_words(table.columns[name])
     rows, left_out = select_columns(tables, pairings, imagined_rows=0)
     notes = [*tables[-1].notes, *_notes_on_columns(records, tables[-1], pairings, left_out)]
     queries = rows.of_row[-tables[-1].size :]
@@ -76,7 +80,7 @@ class _Answers:
         keys = self._stored.keys()
         right_rows = _rows_of(self._right, list(self._right.columns))
         kinds = {name: column.kind for name, column in self._stored.columns.items()}
-        query_kinds = {name: column.sure_kind for name, column in self._right.columns.items()}
+        query_kinds = self._right.kinds
         for number, (cells, ranking) in enumerate(zip(right_rows, rankings, strict=True)):
             hits = Hits()
             hits.kinds, hits.query_kinds = kinds, query_kinds
@@ -111,3 +115,42 @@ class _Answers:
 
 def _rows_of(table: Table, names: list[str]) -> Iterator[Row]:
     return zip(*(table.columns[name].cells.expanded() for name in names), strict=True)
+
+
+def _paired_by_name(tables: list[Table]) -> list[Pairing]:
+    """The first table is the store's. Two tables of one column pair up whatever the names."""
+    columns = tables[0].columns
+    other_names = ColumnNames(tables[-1].columns)
+    namesakes = {name: other_names.find(name) for name in columns}
+    shared = {name: namesake for name, namesake in namesakes.items() if namesake is not None}
+    telling = [name for name, column in columns.items() if column.kind.is_compared or _is_telling_key(column)]
+    candidates = telling or list(columns)
+    if not shared and len(candidates) == len(other_names.names) == 1:
+        return [Pairing(((candidates[0],), (other_names.names[0],)))]
+    chosen = [name for name in shared if name in telling]
+    if not chosen:
+        chosen = [name for name in shared if columns[name].kind.kind != "id"]
+    if not chosen:
+        raise VsaError(f"the tables share no column to compare; the store has {ColumnNames(columns).listed()}")
+    return [Pairing(((name,), (shared[name],))[: len(tables)]) for name in chosen]
+
+
+def _is_telling_key(column: TableColumn) -> bool:
+    """Whether it is evidence as well as a label: a name is, and so is a date that repeats, but `rec-12-org` is not."""
+    if not column.kind.weight or column.kind.kind == "id" or column.role == "id":
+        return False
+    cells = column.cells
+    if len(set(cells.distinct)) < len(cells.codes):
+        return True
+    are_names = np.array(list(map(_may_be_a_name, cells.distinct)))
+    return column.kind.reads == "string" and bool(are_names.take(cells.codes).mean() > 0.5)
+
+
+def _may_be_a_name(cell: str) -> bool:
+    return " " in cell or not re.search(r"\d", cell)
+
+
+def _keep_lone_words(column: TableColumn) -> None:
+    """In a list of words, `missing` is no placeholder, and `company` is not to be shortened."""
+    pairs = zip(column.cells.distinct, column.texts, strict=True)
+    column.texts = [without_accents(cell.casefold()) if cell.isalpha() else text for cell, text in pairs]

@@ -6,6 +6,7 @@ import numpy as np
 from rapidfuzz import distance, process
 
 from vsatool.core.arrays import Bools, Floats, Ints, group_of, offsets_of
+from vsatool.kernels.groups import sort_keys
 
 ALL_BUT_CERTAIN = 0.999
 LONGEST_EDITED = 100  # characters. A longer text is prose, which is reworded and not mistyped
@@ -30,7 +31,8 @@ def _rising_order(keys: Ints) -> Ints:
     key_bits = int(keys.max(initial=0)).bit_length()
     if key_bits + place_bits > 63:
         return np.argsort(keys)
-    with_places = np.sort(keys << place_bits | np.arange(len(keys)))
+    with_places = keys << place_bits | np.arange(len(keys))
+    sort_keys(with_places)
     return with_places & ((1 << place_bits) - 1)
 
 

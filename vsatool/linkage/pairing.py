@@ -12,12 +12,10 @@ from rapidfuzz.distance import Indel
 from vsatool.analysis.tokens import name_key
 from vsatool.core.arrays import Floats, Ints
 from vsatool.core.errors import VsaError, setting
-from vsatool.linkage.attributes import OWN_NAME_ROLES, have_opposite_signs
+from vsatool.linkage.attributes import OWN_NAME_ROLES, are_phones, have_opposite_signs, trailing_digits
 from vsatool.linkage.date_parts import dates_in_parts, whole_date
 from vsatool.linkage.grams import word_grams
-from vsatool.linkage.phones import are_phones, trailing_digits
-from vsatool.linkage.tables import FEW_ROWS, Table, TableColumn
-from vsatool.linkage.verdicts import earlier_verdicts
+from vsatool.linkage.tables import FEW_ROWS, Table, TableColumn, earlier_verdicts
 from vsatool.query.conditions import ColumnNames
 
 _LEAST_OVERLAP = 0.3

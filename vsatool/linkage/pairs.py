@@ -2,20 +2,22 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 
-from vsatool.core.arrays import Bools, Floats, Ints
+from vsatool.core.arrays import Bools, Floats, Ints, offsets_of
 from vsatool.core.parallel import Progress, spread, thread_pool
+from vsatool.kernels.groups import order_in_groups
 from vsatool.linkage.attributes import BLANK
 from vsatool.linkage.comparisons import LEVELS, Levels
-from vsatool.linkage.ranks import NOBODY
 from vsatool.linkage.rows import DistinctRows
 
 NEIGHBOURS = {"right": 20, "left": 5, "one table": 40}  # that a row gets as candidates
 _RANDOM_PAIRS = 200_000
+_COUNTED_AT_ONCE = 4  # attributes, whose joint levels fit in 16 bits
+NOBODY = -1
 
 
 @dataclass(frozen=True)
@@ -43,14 +45,6 @@ class Pairs:
         return replace(self, right=self.right[kept], left=self.left[kept], cosines=self.cosines[kept], levels=levels)
 
 
-class _Links(NamedTuple):
-    """Pairs of rows in either order, with their cosines."""
-
-    firsts: Ints
-    seconds: Ints
-    cosines: Floats
-
-
 def candidate_pairs(rows: DistinctRows, progress: Progress | None) -> Pairs:
     # Preparing the comparisons holds the GIL and the search does not, so they run side by side.
     with thread_pool(1) as pool:
@@ -71,20 +65,29 @@ def _candidates(rows: DistinctRows, progress: Progress | None) -> tuple[sparse.c
     cosines = sparse.csr_array((rows.size, rows.size), dtype=np.float32)
     for queries, nearest, their_cosines in _nearest_rows(rows, blocks, progress):
         crowding[queries] = their_cosines[:, 1:3].mean(axis=1)
-        links = _Links(np.repeat(queries, nearest.shape[1]), nearest.ravel(), their_cosines.ravel())
-        cosines = _with_links(cosines, links, blocks)
+        firsts = np.repeat(queries, nearest.shape[1])
+        cosines = _with_pairs(cosines, firsts, nearest.ravel(), their_cosines.ravel(), blocks)
     if not rows.has_other:
-        cosines = _with_links(cosines, _links_to_own_copies(rows), blocks)
+        repeated = np.flatnonzero((rows.other_copies != rows.first_copies) & ~rows.is_blank)
+        cosines = _with_pairs(cosines, repeated, repeated, np.ones(len(repeated), np.float32), blocks)
     return cosines, crowding
 
 
-def count_levels(levels: Levels) -> Floats:
-    return np.array([np.bincount(of_attribute, minlength=LEVELS) for of_attribute in levels], float)
+def count_levels(levels: Levels, weights: Floats | None = None) -> Floats:
+    """(attributes, levels). One pass counts the joint levels of several attributes, which costs no more."""
+    counts = []
+    for start in range(0, len(levels), _COUNTED_AT_ONCE):
+        some = levels[start : start + _COUNTED_AT_ONCE]
+        joint = np.zeros(levels.shape[1], np.uint16)
+        for its_levels in some:
+            joint = LEVELS * joint + its_levels
+        table = np.bincount(joint, weights, LEVELS ** len(some))
+        counts += [table.reshape(LEVELS**place, LEVELS, -1).sum(axis=(0, 2)) for place in range(len(some))]
+    return np.array(counts, float)
 
 
-def differ(blocks: Ints, firsts: Ints, seconds: Ints) -> Bools:
-    """Whether two rows, or clusters, have different values in some column that must match."""
-    ones, others = blocks[:, firsts], blocks[:, seconds]
+def differ(ones: Ints, others: Ints) -> Bools:
+    """Whether rows, or clusters, have different values in some column that must match. Both are (columns, rows)."""
     return np.any((ones != others) & (ones != BLANK) & (others != BLANK), axis=0)
 
 
@@ -100,24 +103,18 @@ def _nearest_rows(rows: DistinctRows, blocks: Ints, progress: Progress | None) -
     for searched, among, k in searches:
         for is_in_space, vectors in spaces:
             queries = searched.start + np.flatnonzero(is_in_space[searched.start : searched.stop]).astype(np.int32)
-            neighbours = vectors.nearest(queries, among, k, progress)
-            vectors.free_index()
-            yield queries, *neighbours
+            yield queries, *vectors.nearest(queries, among, k, progress)
 
 
-def _links_to_own_copies(rows: DistinctRows) -> _Links:
-    repeated = np.flatnonzero((rows.other_copies != rows.first_copies) & ~rows.is_blank)
-    return _Links(repeated, repeated, np.ones(len(repeated), np.float32))
-
-
-def _with_links(cosines: sparse.csr_array, links: _Links, blocks: Ints) -> sparse.csr_array:
+def _with_pairs(
+    cosines: sparse.csr_array, firsts: Ints, seconds: Ints, added: Floats, blocks: Ints
+) -> sparse.csr_array:
     """The matrix has each pair once, on or below the diagonal."""
-    firsts, seconds, new_cosines = links
-    is_allowed = (seconds >= 0) & ~differ(blocks, firsts, seconds)
+    is_allowed = (seconds >= 0) & ~differ(blocks[:, firsts], blocks[:, seconds])
     later, earlier = np.maximum(firsts, seconds, dtype=np.int32), np.minimum(firsts, seconds, dtype=np.int32)
 
     def matrix_of(kept: Bools) -> sparse.csr_array:
-        return sparse.csr_array((new_cosines[kept], (later[kept], earlier[kept])), cosines.shape)
+        return sparse.csr_array((added[kept], (later[kept], earlier[kept])), cosines.shape)
 
     # A pair that is listed both ways round would be summed, were it in one matrix twice.
     backwards, forwards = spread(matrix_of, [is_allowed & (firsts >= seconds), is_allowed & (firsts < seconds)])
@@ -130,3 +127,34 @@ def _counts_among_the_rest(rows: DistinctRows, candidates: sparse.csr_array) -> 
     is_other = candidates[right, left] == 0 if len(right) else np.zeros(0, bool)
     counts = count_levels(rows.comparison.levels(right[is_other], left[is_other]))
     return counts * max(rows.pair_count - candidates.nnz, 0) / max(np.count_nonzero(is_other), 1)
+
+
+class Ranking:
+    """The pairs of every row, from the greatest value down. An *end* is a pair as one of its rows sees it."""
+
+    def __init__(self, right: Ints, left: Ints, values: Floats, size: int) -> None:
+        self._other_rows = left, right
+        self._order = order = order_in_groups(np.concatenate([right, left]), np.tile(-values.astype(float), 2), size)
+        counts = np.bincount(right, minlength=size) + np.bincount(left, minlength=size)
+        self._starts = offsets_of(counts)
+        self._values = np.append(values.astype(np.float32).take(order, mode="wrap"), np.float32(0))
+        ranks = np.empty(len(order), np.int32)
+        row_starts = np.repeat(self._starts[:-1].astype(np.int32), counts)
+        ranks[order] = np.arange(len(order), dtype=np.int32) - row_starts
+        self.ranks = ranks.reshape(2, -1)  # from 0, as the right row and as the left row see each pair
+
+    def value_at(self, rows: Ints, rank: Ints | int) -> Floats:
+        """Each row's value at that rank, or 0 if it has fewer pairs."""
+        return self._values.take(self._places(rows, rank))
+
+    def partner_at(self, rows: Ints, rank: Ints | int) -> Ints:
+        """The other row of each row's pair at that rank, or `NOBODY`."""
+        return self._partners.take(self._places(rows, rank))
+
+    @cached_property
+    def _partners(self) -> Ints:
+        return np.append(np.concatenate(self._other_rows).take(self._order), np.int32(NOBODY))
+
+    def _places(self, rows: Ints, rank: Ints | int) -> Ints:
+        places = self._starts.take(rows) + rank
+        return np.where(places < self._starts.take(rows + 1), places, -1)

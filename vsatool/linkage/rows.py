@@ -6,12 +6,14 @@ from functools import cached_property
 import numpy as np
 
 from vsatool.core.arrays import Bools, Ints, first_of_each
-from vsatool.linkage.attributes import BLANK, Attribute
+from vsatool.linkage.attributes import BLANK, NAME_ROLES, Attribute
 from vsatool.linkage.candidates import RowVectors
 from vsatool.linkage.comparisons import RowComparison
 from vsatool.linkage.grams import Hashes, combined
+from vsatool.linkage.leftovers import Leftovers
 
-NAME_ROLES = ("name", "title", "surname", "given-name")  # in the order in which they say what a row is
+_DETAIL_GROUPS = ("address", "variant", "other text")  # whose words are aligned, as those of names are
+_MOST_ALIGNED = 3  # columns of names, and as many of details
 
 
 def row_hashes(attributes: Sequence[Attribute], size: int) -> Hashes:
@@ -137,6 +139,20 @@ class DistinctRows:
     @cached_property
     def comparison(self) -> RowComparison:
         return RowComparison(self.attributes)
+
+    @cached_property
+    def aligned(self) -> tuple[dict[int, Leftovers], dict[int, Leftovers]]:
+        """The most varied columns of names, and those of details, ready for aligning words. Keys are their numbers."""
+        texts = [number for number, attribute in enumerate(self.attributes) if attribute.values is None]
+        texts.sort(key=lambda number: -self.attributes[number].entropy)
+        names = [number for number in texts if number == self.main or self.attributes[number].group in NAME_ROLES]
+        details = [
+            number for number in texts if number not in names and self.attributes[number].group in _DETAIL_GROUPS
+        ]
+        return self._leftovers(names), self._leftovers(details)
+
+    def _leftovers(self, numbers: Sequence[int]) -> dict[int, Leftovers]:
+        return {number: Leftovers(self.attributes[number]) for number in numbers[:_MOST_ALIGNED]}
 
     def random_pairs(self, count: int) -> tuple[Ints, Ints]:
         """A right row and an earlier left one. They are all the pairs, if there are no more than `count`."""

@@ -2,18 +2,20 @@
 
 import html
 import re
+import tomllib
 from collections.abc import Sequence
 from functools import cache
 from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
 
 from vsatool.analysis.dates import format_date
 from vsatool.analysis.placeholders import is_missing, is_placeholder
 from vsatool.analysis.tokens import WHOLE_WORDS, without_accents
-from vsatool.linkage.lexicon import lexicon
 
 _CHARACTERS_COMPARED = 500
 _TRAILING_SIGN = re.compile(r"(?<=[\w+])[+#](?!\w)")
-_SPACE_BEFORE_UNIT = re.compile(r"(?<=\d) (?=[a-z]{1,2}\b)")
+_SPACE_BEFORE_UNIT = re.compile(r" (?<=\d )(?=[a-z]{1,2}\b)")
 _SIGN_NAMES = {"+": " plus", "#": " sharp"}
 
 
@@ -51,7 +53,7 @@ def _with_ending_apart(word: str) -> str:
 def _legal_phrases() -> re.Pattern[str]:
     """What may be a legal form after a name: a listed phrase, or all of a run of lone letters, as dots leave them."""
     phrases = [form for form in lexicon().legal_forms if " " in form]
-    return re.compile(rf"(?<=\w\w) ({'|'.join(phrases)}|\w(?: \w)+)\b")
+    return re.compile(rf" (?<=\w\w )({'|'.join(phrases)}|\w(?: \w)+)\b")
 
 
 def _as_one_word(phrase: re.Match[str]) -> str:
@@ -88,3 +90,25 @@ def spelt_value(value: float, reads: str) -> str:
     if reads == "date":
         return format_date(value).replace("-", "").replace(" ", "t")
     return f"{value:.15g}"
+
+
+class Lexicon(NamedTuple):
+    """Each list of `spelling.toml`, as the usual spelling of each of its words."""
+
+    abbreviations: dict[str, str]
+    endings: dict[str, str]
+    legal_forms: dict[str, str]
+    courtesies: dict[str, str]
+    joining_words: dict[str, str]
+    marks: dict[str, str]
+
+
+@cache
+def lexicon() -> Lexicon:
+    lists = tomllib.loads(Path(__file__).with_name("spelling.toml").read_text(encoding="utf-8"))
+    return Lexicon(**{name: _usual_spellings(entries) for name, entries in lists.items()})
+
+
+def _usual_spellings(entries: str) -> dict[str, str]:
+    words = [entry.replace("_", " ").split("=") for entry in entries.split()]
+    return {spelling: spellings[0] for spellings in words for spelling in spellings}

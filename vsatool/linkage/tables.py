@@ -35,6 +35,9 @@ NEARLY_ALL = 0.9  # of a column's cells
 _CODE = r"[^\s\d@]*\d[^\s@]*"
 _LETTER_CODE = re.compile("[A-Z]{2,3}")  # as ISO and IATA have them
 _NOWHERE = re.compile(r"(?i)(point)?\W*0[0\W]*")  # what a failed geocoder writes
+_VERDICTS = (["key", "cluster", "score"], ["query", "key", "score"])
+_EXPLANATION = ["compared_with", "explain"]
+_RENAMING = re.compile(r"^match_|_+$")  # by `flat_names`, in a later run
 
 
 @dataclass
@@ -170,6 +173,20 @@ class Table:
         """The role of each column that has one."""
         return {name: column.role for name, column in self.columns.items() if column.role != NO_ROLE}
 
+    @property
+    def kinds(self) -> dict[str, Column]:
+        """Those in which its cells are given back."""
+        return {name: column.sure_kind for name, column in self.columns.items()}
+
+    @property
+    def guesses(self) -> list[str]:
+        return [note for column in self.columns.values() for note in column.notes]
+
+    def series_in(self, frame: Any) -> dict[str, Any]:
+        """The columns of the data frame that it was read from, by its own names. A named index stands before them."""
+        names = list(frame.columns) if self.origins else list(self.columns)[len(self.columns) - frame.shape[1] :]
+        return {name: frame.iloc[:, place] for place, name in enumerate(names)}
+
     def keys(self) -> list[str]:
         """A store's keys, or else the rows' numbers."""
         return self.stored_keys or list(map(str, range(1, self.size + 1)))
@@ -246,3 +263,27 @@ def _sample_of(name: str, batch: Batch) -> Batch:
     chosen, codes = np.unique(cells.codes[rows], return_inverse=True)
     places = batch.places._replace(sources=batch.places.sources[rows], numbers=batch.places.numbers[rows])
     return Batch({name: cells.chosen(chosen.tolist())._replace(codes=codes)}, places)
+
+
+def earlier_verdicts(table: Table) -> list[str]:
+    """The columns that an earlier `join` or `dedupe` added. They stand together, unlike a table's own `score`."""
+    names = list(table.columns)
+    written = [_RENAMING.sub("", name) for name in names]
+    found = []
+    for start in range(len(names)):
+        stop = start + len(_VERDICTS[0])
+        is_named_so = written[start:stop] in _VERDICTS
+        if not is_named_so or not _holds_probabilities(table.columns[names[stop - 1]]):
+            continue
+        if written[stop : stop + len(_EXPLANATION)] == _EXPLANATION:
+            stop += len(_EXPLANATION)
+        found += names[start:stop]
+    return found if len(found) < len(names) else []
+
+
+def _holds_probabilities(column: TableColumn) -> bool:
+    try:
+        scores = np.array([float(cell.replace(",", ".")) for cell in column.cells.distinct if cell])
+    except ValueError:
+        return False
+    return bool(np.all((scores >= 0) & (scores <= 1)))

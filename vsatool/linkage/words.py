@@ -11,8 +11,8 @@ from nicknames import NickNamer
 from scipy import sparse
 
 from vsatool.core.arrays import Bools, Ints, Numbering, group_of, offsets_of
-from vsatool.linkage.lexicon import lexicon
 from vsatool.linkage.numerics import EditedTexts, distinct_pairs
+from vsatool.linkage.spelling import lexicon
 
 _LETTERS_FOR_TYPOS = (3, 6)  # that the longer word needs for one typo, and for two
 _DIGIT = re.compile(r"\d")

@@ -72,7 +72,7 @@ def test_new_rows_get_the_mean_of_a_gaussian_process(evidence):
 
 def test_the_cost_is_the_likelihood_and_has_its_gradient(evidence):
     targets = np.random.default_rng(3).normal(size=(40, 1))
-    distances = np.array([one.distances(ROWS, ROWS) * (1 - np.eye(40)) for one in evidence], np.float32)
+    distances = np.array([one.distances(ROWS, ROWS)[np.triu_indices(40, 1)] for one in evidence], np.float32)
     given = (distances, np.column_stack([one.trend(ROWS) for one in evidence]), targets)
     gaps = []
     for noise in (0.1, 2.0):

@@ -196,5 +196,5 @@ def _sum(column: TableColumn, codes: Sequence[int]) -> str:
     signs = [sign for sign in ("%", *kind.currencies) if any(sign in cell for cell in typed)]
     sign = signs[0] if signs else kind.unit * (not kind.currencies)
     if sign and any(cell.lstrip("-(").startswith(sign) for cell in typed):
-        return f"{sign}{number}"
+        return f"-{sign}{number[1:]}" if total < 0 else f"{sign}{number}"
     return f"{number} {sign}".rstrip()

@@ -12,9 +12,8 @@ from vsatool.core.errors import VsaError, setting
 from vsatool.core.parallel import Progress, tracked
 from vsatool.inference.cells import Variable
 from vsatool.inference.evidence import evidence_in
-from vsatool.inference.model import FEWEST_KNOWN, EvidenceByColumn, estimates
-from vsatool.inference.novelty import is_unprecedented
-from vsatool.inference.targets import Category, Estimates, Quantity, TimeOfDay
+from vsatool.inference.model import FEWEST_KNOWN, EvidenceByColumn, estimates, is_unprecedented
+from vsatool.inference.targets import Category, Estimates, Quantity, Target, TimeOfDay
 from vsatool.linkage.sources import read_tables
 from vsatool.linkage.tables import Table
 from vsatool.query.conditions import ColumnNames
@@ -52,7 +51,7 @@ class _Estimated(NamedTuple):
     variable: Variable
     rows: Ints
     estimates: Estimates
-    target: Quantity | Category | None = None
+    target: Target | None = None
 
 
 def inferred(

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import cholesky, lapack
+from scipy.linalg import blas, cholesky, lapack
 from scipy.optimize import minimize
 
-from vsatool.core.arrays import Floats, Ints
+from vsatool.core.arrays import Bools, Floats, Ints
 from vsatool.inference.evidence import Distances, Evidence
 
 # `scripts/quality.py --only inference` measures the effect of these.
-_MOST_EVIDENCE = 48  # each takes 2 MB while the weights are learnt
+_MOST_EVIDENCE = 48  # each takes 1 MB while the weights are learnt
 _STEPS = 18
 _STARTS = (  # the total of the weights, the total of the slopes, and the noise
     (0.5, 0.02, 0.1),  # a loose relation
@@ -48,10 +48,11 @@ class Kernel:
             np.exp(total, out=similarities[start : start + _ROWS_AT_ONCE], dtype=float)
         return similarities
 
-    def variances(self, rows: Ints) -> Floats:
+    def variances(self, rows: Ints) -> dict[Evidence, float]:
         """How much these rows differ under the kernel by each piece of evidence alone."""
         distances = np.array([one.distances(rows, rows).mean() for one in self.evidence])
-        return 1 - np.exp(-self.weights * distances) + self.trends(rows).var(axis=0)
+        variances = 1 - np.exp(-self.weights * distances) + self.trends(rows).var(axis=0)
+        return dict(zip(self.evidence, variances.tolist(), strict=True))
 
     def trends(self, rows: Ints) -> Floats:
         return np.nan_to_num(_trends(self.evidence, rows)) * np.sqrt(self.slopes)
@@ -74,10 +75,8 @@ def learn_kernel(evidence: Sequence[Evidence], rows: Ints, targets: Floats) -> K
     starts = [_starting_logs(count, *totals) for totals in _STARTS]
     logs = starts[0]
     if targets.any():
-        distances = np.empty((count, len(rows), len(rows)), np.float32)
-        for matrix, one in zip(distances, evidence, strict=True):
-            matrix[:] = one.distances(rows, rows)
-            np.fill_diagonal(matrix, 0)
+        is_above = _above_diagonal(len(rows))
+        distances = np.array([one.distances(rows, rows)[is_above] for one in evidence])
         given = (distances, _trends(evidence, rows), targets)
         start = min(starts, key=lambda start: cost(start, start, *given)[0])
         bounds = [_LOG_BOUNDS] * (2 * count) + [(np.log(_LEAST_NOISE), _LOG_BOUNDS[1])]
@@ -105,30 +104,33 @@ def _alignment(distances: Distances, targets: Floats) -> float:
 def cost(logs: Floats, prior: Floats, distances: Distances, trends: Floats, targets: Floats) -> tuple[float, Floats]:
     """A Gaussian process's negative log marginal likelihood at its best amplitude, with a prior; and the gradient.
 
-    `logs` holds the logarithms of the weights, the slopes and the noise.
+    `logs` holds the logarithms of the weights, the slopes and the noise. `distances` has a row for each piece of
+    evidence, with its matrix's entries above the diagonal. Only that half of any symmetric matrix is kept up.
     """
-    count, size, _ = distances.shape
+    size, count = trends.shape
     parameters = np.exp(logs)
     weights, slopes, noise = parameters[:count], parameters[count:-1], parameters[-1]
-    flat = distances.reshape(count, -1)
-    similarities = np.exp(-weights.astype(np.float32) @ flat, dtype=float).reshape(size, size)
+    is_above = _above_diagonal(size)
+    similarities = np.exp(-weights.astype(np.float32) @ distances, dtype=float)
     is_blank, trends = np.isnan(trends), np.nan_to_num(trends)
-    covariance = (trends * slopes) @ trends.T
-    covariance += similarities
-    covariance[np.diag_indices(size)] += noise + is_blank @ slopes
-    factor = cholesky(covariance.T, lower=True, overwrite_a=True, check_finite=False)
+    upper = np.diag(1 + noise + is_blank @ slopes)
+    upper[is_above] = similarities
+    covariance = blas.dsyrk(1, trends * np.sqrt(slopes), 1, upper.T, lower=True, overwrite_c=True)
+    factor = cholesky(covariance, lower=True, overwrite_a=True, check_finite=False)
     half_log_determinant = np.log(factor.diagonal()).sum()
-    triangle, _ = lapack.dpotri(factor, lower=True, overwrite_c=True)
-    inverse = triangle + triangle.T
-    inverse[np.diag_indices(size)] /= 2
-    duals = inverse @ targets
+    inverse, _ = lapack.dpotri(factor, lower=True, overwrite_c=True)
+    duals = blas.dsymm(1, inverse, targets, lower=True)
     misfit = np.sum(duals * targets)
     strays = (logs - prior) / _PRIOR_SPREAD
     value = size / 2 * np.log(misfit) + half_log_determinant + strays @ strays / 2
 
-    by_covariance = inverse  # twice the gradient, by each entry
-    by_covariance -= (duals * (size / misfit)) @ duals.T
-    by_weights = -(flat @ (by_covariance * similarities).astype(np.float32).ravel())
-    by_slopes = np.sum(trends * (by_covariance @ trends), axis=0) + by_covariance.diagonal() @ is_blank
+    by_covariance = blas.dsyrk(-size / misfit, duals, 1, inverse, lower=True, overwrite_c=True)  # twice the gradient
+    by_weights = -2 * (distances @ (by_covariance.T[is_above] * similarities).astype(np.float32))
+    along_trends = blas.dsymm(1, by_covariance, trends, lower=True)
+    by_slopes = np.sum(trends * along_trends, axis=0) + by_covariance.diagonal() @ is_blank
     by_parameters = np.concatenate([by_weights, by_slopes, [by_covariance.trace()]]) / 2
     return float(value), by_parameters * parameters + strays / _PRIOR_SPREAD
+
+
+def _above_diagonal(size: int) -> Bools:
+    return ~np.tri(size, dtype=bool)

@@ -23,13 +23,14 @@ _SUMMED_FOR_EACH = 4  # rows that the sums learn from, for each that the kernel 
 _LANDMARKS = 800
 _MOST_EXACT = 2600  # rows that are all landmarks
 _FEW_ROWS = 400  # up to which weights that were learnt from a row flatter the guess for it
-_FOLDS = 5
+_FOLDS = 3
 _ROWS_AT_ONCE = 16_384
 
 _SUSPECT_SHARE = 0.005  # too few to narrow the errors much
 _USUAL_BLANKS = 30  # rows, from which the cost of a blank in some column can be learnt
 _MOST_MODELS, _MOST_SMALL_MODELS = 4, 12
-_LEAST_GAIN = 0.05  # of the loss of ignoring the other columns
+_NEEDED_SHARE = 0.2  # of a usual guess's variance. A blank that adds less widens an error by under a tenth
+_LEAST_GAIN = 0.05  # of the loss of ignoring the other columns, or of the kernel's variance
 _LEAST_STANDARD_ERRORS = 2.5  # of that gain; chance passes this under once in a hundred times
 
 
@@ -50,19 +51,26 @@ def estimates(target: Target, evidence: EvidenceByColumn, rows: Ints) -> Estimat
 
 
 def _estimates_from(known: Ints, target: Target, evidence: EvidenceByColumn, rows: Ints) -> Estimates:
-    """Rows that lack a column which the known rows nearly all have get a model without it, and so its errors."""
+    """Rows that lack a column which the known rows nearly all have get a model without it, and so its errors.
+
+    In a small table any blank is unusual, so the whole model comes first, and serves all that lack nothing it needs.
+    """
     sources = list(evidence)
     found = Estimates.unknown(len(rows))
     if not sources:
         return found
-    is_unusual = _blanks(sources, known[:_MOST_ROWS]).sum(axis=0) < _USUAL_BLANKS
-    most_models = _MOST_SMALL_MODELS if len(known) <= _FEW_ROWS else _MOST_MODELS
-    for is_lacking, places in _groups(_blanks(sources, rows) & is_unusual, most_models):
+    lacks = _blanks(sources, rows) & (_blanks(sources, known[:_MOST_ROWS]).sum(axis=0) < _USUAL_BLANKS)
+    waiting, most_models = np.arange(len(rows)), _MOST_MODELS
+    if len(known) <= _FEW_ROWS:
+        found, is_needed = _estimates_by_one_model(target, evidence, known, _MOST_ROWS, rows)
+        waiting, most_models = np.flatnonzero(lacks[:, is_needed].any(axis=1)), _MOST_SMALL_MODELS
+    for is_lacking, group in _groups(lacks[waiting], most_models):
+        places = waiting[group]
         usable = {source: evidence[source] for source, lacks in zip(sources, is_lacking, strict=True) if not lacks}
         share = len(places) / len(rows) if is_lacking.any() else 1  # a model for a few rows gets less time
         count = max(int(share * _MOST_ROWS), _FEWEST_ROWS)
         if usable:
-            found.put(places, _estimates_by_one_model(target, usable, known, count, rows[places]))
+            found.put(places, _estimates_by_one_model(target, usable, known, count, rows[places])[0])
     return found
 
 
@@ -85,8 +93,10 @@ def _groups(lacks: Bools, most: int) -> list[tuple[Bools, Ints]]:
     return groups
 
 
-def _estimates_by_one_model(target: Target, usable: EvidenceByColumn, known: Ints, count: int, rows: Ints) -> Estimates:
-    """The kernel is fitted to the first `count` of the known rows."""
+def _estimates_by_one_model(
+    target: Target, usable: EvidenceByColumn, known: Ints, count: int, rows: Ints
+) -> tuple[Estimates, Bools]:
+    """The kernel is fitted to the first `count` of the known rows. Also gives whether it needs each column."""
     sources, size = list(usable), len(target.variable.is_known)
     evidence = [one for some in usable.values() for one in some]
     fitted, summed = known[:count], known[: _SUMMED_FOR_EACH * count]
@@ -94,14 +104,21 @@ def _estimates_by_one_model(target: Target, usable: EvidenceByColumn, known: Int
         evidence += list(summed_evidence(evidence, summed, target.encoded(summed, MOST_TARGETS), rows, size))
     targets = target.encoded(fitted)
     weighed = max(_ROWS_FOR_WEIGHTS * count // _MOST_ROWS, _FEW_ROWS)
+    folds = np.arange(len(fitted)) % _FOLDS == np.arange(_FOLDS)[:, None]
+    if _FEW_ROWS / 2 < len(fitted) <= _FEW_ROWS and count < _MOST_ROWS / 2:  # half the rows teach a lesser model
+        weighed = len(fitted) // 2
+        folds = np.arange(len(fitted))[None] < weighed
     kernel = learn_kernel(evidence, fitted[:weighed], targets[:weighed])
     readout = Readout(kernel, fitted, targets, len(fitted) if len(known) <= _MOST_EXACT else _LANDMARKS)
     left_out = readout.left_out
-    if len(fitted) <= _FEW_ROWS:
-        left_out = left_out._replace(scores=_cross_validated(evidence, fitted, targets))
+    blanks = _blanks(sources, fitted).astype(float)
+    is_a_gain = _is_a_gain(*target.calibrate(fitted, left_out, blanks))
+    if is_a_gain and len(fitted) <= _FEW_ROWS:
+        left_out = left_out._replace(scores=_cross_validated(evidence, fitted, targets, folds, left_out.scores))
+        is_a_gain = _is_a_gain(*target.calibrate(fitted, left_out, blanks))
     found = Estimates.unknown(len(rows))
-    if not _is_a_gain(*target.calibrate(fitted, left_out, _blanks(sources, fitted).astype(float))):
-        return found
+    if not is_a_gain:
+        return found, np.zeros(len(sources), bool)
 
     place_in_fitted = np.full(size, -1)
     place_in_fitted[fitted] = np.arange(len(fitted))
@@ -110,7 +127,9 @@ def _estimates_by_one_model(target: Target, usable: EvidenceByColumn, known: Int
         places = have_evidence[start : start + _ROWS_AT_ONCE]
         guesses = _guesses(readout, left_out, rows[places], place_in_fitted[rows[places]])
         found.put(places, target.estimates(rows[places], guesses, _blanks(sources, rows[places]).astype(float)))
-    return found
+    variances = kernel.variances(fitted[:_FEW_ROWS])
+    of_columns = np.array([sum(variances.get(one, 0) for one in some) for some in usable.values()])
+    return found, of_columns > _NEEDED_SHARE * np.exp(np.median(left_out.novelty))
 
 
 def _guesses(readout: Readout, left_out: Guesses, rows: Ints, places_in_fitted: Ints) -> Guesses:
@@ -120,12 +139,10 @@ def _guesses(readout: Readout, left_out: Guesses, rows: Ints, places_in_fitted: 
     return Guesses(scores, novelty)
 
 
-def _cross_validated(evidence: Sequence[Evidence], rows: Ints, targets: Floats) -> Floats:
-    """Leave-one-out scores, each under weights that were learnt without that row."""
-    scores = np.empty_like(targets)
-    folds = np.arange(len(rows)) % _FOLDS
-    for fold in range(_FOLDS):
-        is_held = folds == fold
+def _cross_validated(evidence: Sequence[Evidence], rows: Ints, targets: Floats, folds: Bools, scores: Floats) -> Floats:
+    """The leave-one-out scores, with those of each fold's rows made again under weights learnt without them."""
+    scores = scores.copy()
+    for is_held in folds:
         kernel = learn_kernel(evidence, rows[~is_held], targets[~is_held])
         scores[is_held] = Readout(kernel, rows, targets, len(rows)).left_out.scores[is_held]
     return scores
@@ -136,3 +153,24 @@ def _is_a_gain(losses: Floats, blind_losses: Floats) -> bool:
     gains = blind_losses - losses
     standard_error = gains.std(ddof=1) / np.sqrt(len(gains))
     return bool(gains.mean() > max(_LEAST_GAIN * blind_losses.mean(), _LEAST_STANDARD_ERRORS * standard_error))
+
+
+def is_unprecedented(target: Target, evidence: EvidenceByColumn, rows: Ints) -> Bools:
+    """Whether a row is novel in evidence that the kernel relies on, and in which no known row is novel."""
+    known = np.flatnonzero(target.variable.is_known)
+    pieces = [one for some in evidence.values() for one in some]
+    novel_rows = {}
+    for one in pieces:
+        is_novel = one.is_novel(known)
+        if is_novel[rows].any() and not is_novel[known].any():
+            novel_rows[one] = is_novel[rows]
+    found = np.zeros(len(rows), bool)
+    if not novel_rows:
+        return found
+    sample = np.random.default_rng(0).permutation(known)[:_FEW_ROWS]
+    kernel = learn_kernel(pieces, sample, target.encoded(sample))  # without the sums, which hide their columns
+    variances = kernel.variances(sample)
+    for one, is_novel in novel_rows.items():
+        if variances.get(one, 0) >= _LEAST_GAIN * sum(variances.values()):
+            found |= is_novel
+    return found

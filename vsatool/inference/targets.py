@@ -1,7 +1,6 @@
 """The column to be inferred: its cells as numbers to regress on, and guesses as values with honest errors."""
 
 import math
-from abc import ABC, abstractmethod
 from dataclasses import dataclass, fields
 from itertools import pairwise
 from typing import Self
@@ -18,15 +17,7 @@ from vsatool.inference.readout import Guesses
 COVERAGE = 0.9  # of the true values lie within the stated error
 _TAIL_DEGREES = 4  # of the Student's t that ranks odd quantities among odd categories; the usual robust choice
 _MOST_CLASSES = 255  # rarer categories are pooled, and never inferred
-_KNOTS = (
-    0,
-    0.05,
-    0.2,
-    0.5,
-    0.8,
-    0.95,
-    1,
-)  # the quantiles at which the error's dependence on the inferred value may bend
+_KNOTS = (0, 0.05, 0.2, 0.5, 0.8, 0.95, 1)  # quantiles of the inferred value, at which the error's slope may change
 _SPREAD_RIDGE = 3.0  # in rows
 
 
@@ -48,30 +39,11 @@ class Estimates:
             getattr(self, field.name)[places] = getattr(others, field.name)
 
 
-class Target(ABC):
-    """`calibrate` comes before `estimates`."""
+class Quantity:
+    """`calibrate` comes before `estimates`. Their `blanks` has a 1 for each row and other column that is blank."""
 
     def __init__(self, variable: Variable) -> None:
         self.variable = variable
-
-    @abstractmethod
-    def encoded(self, rows: Ints, most: int | None = None) -> Floats:
-        """A matrix with a row for each of these known rows, and at `most` so many columns."""
-
-    @abstractmethod
-    def calibrate(self, rows: Ints, guesses: Guesses, blanks: Floats) -> tuple[Floats, Floats]:
-        """Learns how far guesses miss. Returns each row's loss, and its loss if the other columns are ignored.
-
-        `blanks` has a 1 for each row and column of evidence that is blank.
-        """
-
-    @abstractmethod
-    def estimates(self, rows: Ints, guesses: Guesses, blanks: Floats) -> Estimates: ...
-
-
-class Quantity(Target):
-    def __init__(self, variable: Variable) -> None:
-        super().__init__(variable)
         self.form = form_of(variable.column)
         values = variable.values.clip(*fences(variable.values))
         known = values[variable.is_known]
@@ -81,6 +53,7 @@ class Quantity(Target):
         self._bounds = _bounds(known)
 
     def encoded(self, rows: Ints, most: int | None = None) -> Floats:
+        """A matrix with a row for each of these known rows, and at `most` so many columns."""
         return self._standard[rows, None]
 
     def _values(self, guesses: Guesses) -> Floats:
@@ -93,7 +66,10 @@ class Quantity(Target):
         return truths.mean(keepdims=True)
 
     def calibrate(self, rows: Ints, guesses: Guesses, blanks: Floats) -> tuple[Floats, Floats]:
-        """A regression says which rows miss by more than others, and a conformal quantile sets the level."""
+        """Learns how far guesses miss. Returns each row's loss, and its loss if the other columns are ignored.
+
+        A regression says which rows miss by more than others, and a conformal quantile sets the level.
+        """
         truths = self._centre + self._unit * self._standard[rows]
         misses = self._misses(truths, self._values(guesses))
         self._knots = np.unique(np.quantile(guesses.scores, _KNOTS))
@@ -161,11 +137,11 @@ def _surprises(tails: Floats) -> Floats:
     return -np.log(tails.clip(np.finfo(float).tiny))
 
 
-class Category(Target):
+class Category:
     """The last class is the pool of rare categories."""
 
     def __init__(self, variable: Variable) -> None:
-        super().__init__(variable)
+        self.variable = variable
         counts = np.bincount(variable.labels[variable.is_known])
         commonest = np.argsort(-counts, kind="stable")[:_MOST_CLASSES]
         labels = commonest[counts[commonest] > 1]
@@ -215,3 +191,6 @@ class Category(Target):
         tails = np.maximum(tails, own / probabilities.max(axis=1))  # where all are unlikely, the last is not odd
         examples = self._examples[named.argmax(axis=1)]
         return Estimates(examples, np.full(len(rows), np.nan), named.max(axis=1), _surprises(tails))
+
+
+Target = Quantity | Category

@@ -43,7 +43,7 @@ def _softly_capped(log_odds: Floats) -> Floats:
 
 def _one_plus_others(groups: Ints, values: Floats) -> Floats:
     """For each value, 1 and the sum of the others in its group."""
-    sums = np.bincount(groups, values).take(groups)
+    sums = np.bincount(groups, values).astype(float, copy=False).take(groups)
     sums -= values
     sums += 1
     return sums

@@ -48,6 +48,11 @@ def test_rules(cli, rule, expected):
     assert merged(cli, f"--rule {rule}")[0].items() >= expected.items()
 
 
+def test_a_negative_sum_has_its_minus_before_the_currency(cli):
+    Path("t.csv").write_text("name,paid\nAda Quill,-$5.00\nAda Quill,-$5.00\nOmar Reyes,$2.00\n")
+    assert "-$10.00" in cli("dedupe t.csv --on name --merge --rule paid=sum --format jsonl").out
+
+
 @pytest.mark.parametrize("options", ["--rule town=sum", "--rule town=newest", "--rule twn=all", "--unique"])
 def test_bad_rules_are_refused(cli, options):
     Path("t.csv").write_text(CRM)

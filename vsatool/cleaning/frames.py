@@ -50,15 +50,7 @@ def join(
         other = other.rename(table.name) if other.name is None else other
         table = table.rename(other.name) if table.name is None else table
     table, other = _as_table(table), _as_table(other)
-    job = Job(
-        sources=[table, other],
-        reading={**reading, "role": role},
-        settings=settings,
-        explain=explain,
-        review=review,
-        ask=ask,
-        progress=progress,
-    )
+    job = Job([table, other], {**reading, "role": role}, settings, explain, review, ask, progress=progress)
     result = joined(job, inner)
     beside = FrameSource(table).frame if is_frame(table) else table  # in which a named index is a column
     return _as_frame(result, [other, beside])
@@ -89,15 +81,7 @@ def dedupe(
     settings = LinkSettings(on=on, ignore=ignore, must_match=must_match, threshold=threshold)
     leading = table if isinstance(table, list | tuple) and table else [table]
     sources = [_as_table(source) for source in (*leading, *more)]
-    job = Job(
-        sources=sources,
-        reading={**reading, "role": role},
-        settings=settings,
-        explain=explain,
-        review=review,
-        ask=ask,
-        progress=progress,
-    )
+    job = Job(sources, {**reading, "role": role}, settings, explain, review, ask, progress=progress)
     if isinstance(previous, pd.DataFrame):
         previous = previous if any(previous.index.names) else previous.reset_index(drop=True)
     result, merged = deduped(job, previous, Keeping(unique=unique, merge=merge, rule=rule))

@@ -25,7 +25,7 @@ from vsatool.readers.settings import by_column
 Interview = Callable[[Review, Linker | Updater, int], None]  # puts up to so many questions to the user
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Job:
     sources: Sequence[Any]
     reading: Mapping[str, Any]

@@ -21,7 +21,7 @@ from vsatool.evaluation.questions import (
     read_analogies,
     read_questions,
 )
-from vsatool.words.arithmetic import closeness
+from vsatool.words.measures import closeness
 from vsatool.words.model import WordModel
 
 _Z = 1.959964  # 95% of a normal distribution lies within this many standard deviations

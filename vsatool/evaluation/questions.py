@@ -11,12 +11,10 @@ from typing import NamedTuple
 from vsatool.analysis.numbers import parse_number
 from vsatool.analysis.placeholders import is_missing
 from vsatool.analysis.tokens import fold, name_key
-from vsatool.core.batch import Batch
 from vsatool.core.errors import VsaError, setting, shown
 from vsatool.readers.files.shards import read_lines
-from vsatool.readers.files.sources import opened, temporary_files
 from vsatool.readers.settings import ReadingSettings
-from vsatool.readers.tables import TableInput
+from vsatool.readers.tables import read_table
 
 Path = str | os.PathLike[str]
 
@@ -79,7 +77,7 @@ def read_questions(path: Path, answers: Path | None = None, lines: list[Line] | 
     has_bars = any("|" in line.text for line in lines)
     if has_bars and not has_header:
         return [_barred_question(path, line) for line in lines]
-    questions = _table_questions(path)
+    questions = list(_table_questions(path))
     if not questions:
         raise VsaError(f"{path}: holds no questions")
     return questions
@@ -108,24 +106,13 @@ def _barred_question(path: Path, line: Line) -> Question:
     return Question(word, choices, answer=0)
 
 
-def _table_questions(path: Path) -> list[Question]:
-    """Questions in a table. It is read by parts, because `read_table` drops the line numbers that a message needs."""
-    with opened(path) as source, temporary_files() as scratch:
-        table = TableInput([source], ReadingSettings(), scratch)
-        batches = [part.read() for part in table.parts()]
-    if not _NEEDED_COLUMNS.issubset(map(name_key, table.names)):
-        raise VsaError(f"{path}: expected columns called question and answer, lines with bars, or lettered questions")
-    questions = []
-    for batch in batches:
-        for line_number, row in _numbered_rows(batch):
-            questions.append(_row_question(path, line_number, row))
-    return questions
-
-
-def _numbered_rows(batch: Batch) -> Iterator[tuple[int, dict[str, str]]]:
+def _table_questions(path: Path) -> Iterator[Question]:
+    batch = read_table(path, ReadingSettings()).batch
     columns = {name_key(name): cells.expanded() for name, cells in batch.columns.items()}
+    if not _NEEDED_COLUMNS.issubset(columns):
+        raise VsaError(f"{path}: expected columns called question and answer, lines with bars, or lettered questions")
     for position, line_number in enumerate(batch.places.numbers.tolist()):
-        yield line_number, {name: cells[position] for name, cells in columns.items()}
+        yield _row_question(path, line_number, {name: cells[position] for name, cells in columns.items()})
 
 
 def _row_question(path: Path, line_number: int, row: dict[str, str]) -> Question:

@@ -76,20 +76,25 @@ def export(
     A TE store gives its sparse matrix F as `npz`, and otherwise `dim` dense dimensions, by SVD of its PPMI matrix.
     """
     path = os.fspath(path)
-    format = choose("format", format or _format_by_suffix(path), FORMATS)
+    _, suffix = os.path.splitext(path)
+    format = choose("format", format or _BY_SUFFIX.get(suffix.lower(), "word2vec"), FORMATS)
     files = [path]
     if format in _WITH_KEYS_FILE:
         if path == "-":
             remedy = f"give {_OUTPUT} FILE"
             raise VsaError(f"{format} comes with a file of keys, so it cannot go to standard output; {remedy}")
         files.append(npy.keys_path(path))
-    _check_not_stores(files)
+    for file in files:
+        if os.path.isfile(file) and os.path.getsize(file) and looks_like_store(file):
+            raise VsaError(f"{file}: is a vsatool store; give {_OUTPUT} another name")
     _check_replaceable(path)
 
     if model.store.header.kind == "te":
         keys, blocks = _encode_te(model.store, format, dim)
-    else:
+    elif isinstance(model, VectorModel):
         keys, blocks = _encode_vectors(model, format, dim)
+    else:
+        raise VsaError(f"{model.store.path}: this {model.description} has no vectors to export")
     contents = {path: blocks}
     if format in _WITH_KEYS_FILE:
         contents[npy.keys_path(path)] = (f"{key}\n".encode() for key in keys)
@@ -98,17 +103,6 @@ def export(
     else:
         _write(contents, publish.Access(audience_of_path(model.store.path, path), is_public=public))
     return Exported(len(keys), files)
-
-
-def _format_by_suffix(path: str) -> str:
-    _, suffix = os.path.splitext(path)
-    return _BY_SUFFIX.get(suffix.lower(), "word2vec")
-
-
-def _check_not_stores(files: list[str]) -> None:
-    for file in files:
-        if os.path.isfile(file) and os.path.getsize(file) and looks_like_store(file):
-            raise VsaError(f"{file}: is a vsatool store; give {_OUTPUT} another name")
 
 
 def _check_replaceable(path: str) -> None:
@@ -122,14 +116,12 @@ def _check_replaceable(path: str) -> None:
         raise VsaError(f"{path}: exists and is not a file of vectors; give {_OUTPUT} another name, or remove it first")
 
 
-def _encode_vectors(model: Model, format: str, dim: int | None) -> tuple[list[str], Iterable[bytes]]:
+def _encode_vectors(model: VectorModel, format: str, dim: int | None) -> tuple[list[str], Iterable[bytes]]:
     """The keys and the file's bytes, for a model that holds a vector for each item."""
     if format == "npz" or dim is not None:
         raise VsaError(
             f"npz and {_DIM} are for TE stores: npz gives the sparse matrix, {_DIM} the size of dense vectors"
         )
-    if not isinstance(model, VectorModel):
-        raise VsaError(f"{model.store.path}: this {model.description} has no vectors to export")
     keys, parts = model.keyed_vectors()
     _check_keys(keys, format)
     return keys, _ENCODERS[format](keys, parts)

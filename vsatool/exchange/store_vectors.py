@@ -13,10 +13,9 @@ from vsatool.query.tree import Request
 from vsatool.records.model import RecordsModel
 from vsatool.records.resolved import record_named
 from vsatool.search.hits import Hit, Hits
-from vsatool.search.scorers import Collector
 from vsatool.store.sections import StoredVectors
 from vsatool.words.header import SpaceContents
-from vsatool.words.model import WordModel
+from vsatool.words.model import WordModel, ranked
 
 
 def space_of(model: Model) -> Space:
@@ -61,10 +60,8 @@ def nearest_words(model: WordModel, request: Request) -> Hits:
         cosines.append(ratio(algebra.similarity(part, request.vector)[:, 0], algebra.lengths(part)))
     is_ranked = np.ones(len(model.vocabulary), bool)
     is_ranked[model.store.array("hidden", np.integer)] = False
-    collector = Collector(request.k, z_scores=request.z_scores)
-    collector.add(0, np.concatenate(cosines), is_ranked)
     hits = Hits()
-    for word, score in zip(*collector.ranking(), strict=True):
+    for word, score in ranked(np.concatenate(cosines), is_ranked, request):
         hits.append(Hit(model.vocabulary[word], score, word))
     hits.measure = request.measure
     return hits

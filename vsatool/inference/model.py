@@ -23,7 +23,7 @@ _SUMMED_FOR_EACH = 4  # rows that the sums learn from, for each that the kernel 
 _LANDMARKS = 800
 _MOST_EXACT = 2600  # rows that are all landmarks
 _FEW_ROWS = 400  # up to which weights that were learnt from a row flatter the guess for it
-_FOLDS = 3
+_FOLDS = 4
 _ROWS_AT_ONCE = 16_384
 
 _SUSPECT_SHARE = 0.005  # too few to narrow the errors much

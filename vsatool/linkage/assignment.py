@@ -23,13 +23,15 @@ def competing(pairs: Pairs, log_odds: Floats, matched: float, reuse: Floats | fl
     are settled in turn, by belief propagation.
     """
     odds = np.exp(_softly_capped(log_odds)) / (1 - matched)
-    availability: Floats | float = 1.0
-    right, left = pairs.right.astype(np.intp), pairs.left.astype(np.intp)  # or NumPy would convert them at every use
-    for _ in range(ROUNDS if np.any(reuse < 1) else 0):
-        claims = odds / _one_plus_others(right, odds * availability)
-        availability = reuse + (1 - reuse) / _one_plus_others(left, claims)
-    odds *= availability
-    return odds / (1 + np.bincount(right, odds).take(right))
+    right = pairs.right.astype(np.intp)  # or NumPy would convert them at every use
+    if np.any(reuse < 1):
+        left, weighted_odds = pairs.left.astype(np.intp), odds
+        reused_odds, sole_odds = reuse * odds, (1 - reuse) * odds
+        for _ in range(ROUNDS):
+            claims = odds / _one_plus_others(right, weighted_odds)
+            weighted_odds = reused_odds + sole_odds / _one_plus_others(left, claims)
+        odds = weighted_odds
+    return odds / (1 + np.bincount(right, odds)).take(right)
 
 
 def _softly_capped(log_odds: Floats) -> Floats:

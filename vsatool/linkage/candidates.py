@@ -69,20 +69,15 @@ class RowVectors:
 
     def nearest(self, queries: Ints, among: range, k: int, progress: Progress | None = None) -> Neighbours:
         index = self.index(among)
-        neighbours = Neighbours(np.empty((len(queries), k), np.int32), np.empty((len(queries), k), np.float32))
-
-        def search(start: int) -> None:
-            some = slice(start, start + ROWS_AT_ONCE)
-            neighbours.rows[some], neighbours.cosines[some] = self.nearest_in(index, queries[some], k)
-
-        spread_with_progress("searching", search, range(0, len(queries), ROWS_AT_ONCE), progress)
-        return neighbours
+        runs = np.array_split(queries, len(queries) // ROWS_AT_ONCE + 1)
+        found = spread_with_progress("searching", partial(self.nearest_in, index, k=k), runs, progress)
+        return Neighbours(*map(np.concatenate, zip(*found, strict=True)))
 
     def nearest_in(self, index: SparseRows, queries: Ints, k: int) -> Neighbours:
         """On the caller's thread."""
         budget = min(max(POSTINGS, _POSTINGS_FOR_A_NEIGHBOUR * k), _MOST_POSTINGS)
         best = nearest_rows(self._rows, index, queries, 2 * k, budget)[:, :k]
-        return Neighbours(best["id"], best["weight"])
+        return Neighbours(best["id"].copy(), best["weight"].copy())
 
     def cosines(self, firsts: Ints, seconds: Ints) -> Floats:
         """Of pairs of different rows."""

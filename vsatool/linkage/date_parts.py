@@ -1,6 +1,5 @@
 """A date whose year, month and day each have a column, as one column."""
 
-import math
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -31,7 +30,10 @@ def dates_in_parts(columns: Sequence[TableColumn]) -> list[list[TableColumn]]:
 
 
 def whole_date(parts: Sequence[TableColumn]) -> TableColumn:
-    """A date that lacks its day or month lies at the start of what is known. One that lacks its year is blank."""
+    """A date that lacks its day or month lies at the start of what is known. One that lacks its year is blank.
+
+    An impossible month or day runs on into the next year or month.
+    """
     years, months, days = map(_numbers, parts)
     yyyymmdd = (years * 100 + months % 100) * 100 + days % 100
     digits, codes = np.unique(np.where(years, yyyymmdd, 0), return_inverse=True)
@@ -41,19 +43,10 @@ def whole_date(parts: Sequence[TableColumn]) -> TableColumn:
     kind = DateColumn(name="+".join(part.name for part in parts), kind="date", role=role)
     column = TableColumn(Cells(texts, codes), kind)
     column.texts = texts
-    column.values = np.array(list(map(_seconds, texts)))
+    since_1970 = 12 * (digits // 10_000 - 1970) + np.maximum(digits // 100 % 100, 1) - 1  # months
+    dates = since_1970.astype("datetime64[M]").astype("datetime64[D]") + np.maximum(digits % 100, 1) - 1
+    column.values = np.where(digits, dates.astype("datetime64[s]").astype(float), np.nan)
     return column
-
-
-def _seconds(digits: str) -> float:
-    """Since 1970. An impossible month or day runs on into the next year or month."""
-    if not digits:
-        return math.nan
-    year = int(digits[:-4])
-    month = max(int(digits[-4:-2]), 1)
-    day = max(int(digits[-2:]), 1)
-    first_of_month = np.datetime64(12 * (year - 1970) + month - 1, "M")
-    return float((first_of_month + np.timedelta64(day - 1, "D")).astype("datetime64[s]").astype(int))
 
 
 def _fits(column: TableColumn, allowed: range) -> bool:

@@ -67,14 +67,8 @@ def _sheet_of_each(given: Any, table_count: int) -> Sequence[str | None]:
     if len(given) == table_count:
         return given
     if len(given) > 1:
-        tables = (
-            "there is one table"
-            if table_count == 1
-            else "there are two tables"
-            if table_count == 2
-            else f"there are {table_count}"
-        )
-        raise VsaError(f"{setting('sheet')} names {len(given)} sheets, but {tables}")
+        tables = {1: "is one table", 2: "are two tables"}.get(table_count, f"are {table_count}")
+        raise VsaError(f"{setting('sheet')} names {len(given)} sheets, but there {tables}")
     return [given[0] if given else None] * table_count
 
 

@@ -86,7 +86,7 @@ def _build(settings: TeSettings, analyzer: Analyzer, job: Job) -> TextContents:
 def _write_stems(job: Job, counts: Cooccurrences, capacity: int | None) -> None:
     logs = pmi_logs(counts.totals)
     logs = PmiLogs(logs.word + STEM_SHIFT, logs.context)
-    squares = _write_matrices(job, "stems.", _strongest_bands(counts, logs, capacity), logs)
+    squares = _write_matrices(job, "stems.", counts.merged(_band, logs, capacity), logs)
     job.writer.add("stems.squares.ppmi", squares["squares.ppmi"])
 
 
@@ -106,24 +106,15 @@ def _bands(settings: TeSettings, text: Text, counts: Cooccurrences, logs: PmiLog
     """The memory matrices, pruned as the settings ask."""
     capacity = settings.capacity
     if capacity is None or settings.prune == "top":
-        return _strongest_bands(counts, logs, capacity)
+        return counts.merged(_band, logs, capacity)
     threshold = 1 / capacity if settings.cfr_threshold is None else settings.cfr_threshold
     vectors = pruning.cfr_cut_off(text.tracked_shards("evicting"), text.frequency, settings.radius, capacity, threshold)
-    return (_band(logs, pruning.rows_of(vectors, words), words) for words in counts.bands)
+    return (_band(logs, None, pruning.rows_of(vectors, words), words) for words in counts.bands)
 
 
-def _strongest_bands(counts: Cooccurrences, logs: PmiLogs, capacity: int | None) -> Iterator[Band]:
-    if capacity is None:
-        return counts.merged(_band, logs)
-    return counts.merged(_strongest_band, logs, capacity)
-
-
-def _strongest_band(logs: PmiLogs, capacity: int, rows: pairs.Rows, words: range) -> Band:
-    strongest = pruning.keep_strongest(rows, len(logs.word), capacity)
-    return _band(logs, strongest, words)
-
-
-def _band(logs: PmiLogs, rows: pairs.Rows, words: range) -> Band:
+def _band(logs: PmiLogs, capacity: int | None, rows: pairs.Rows, words: range) -> Band:
+    if capacity is not None:
+        rows = pruning.keep_strongest(rows, len(logs.word), capacity)
     offsets = rows.all_bounds(words.start, words.stop)
     word_logs = logs.word[words.start : words.stop]
     squares = pairs.row_norms(rows.data, spans_of(offsets), word_logs, logs.context, words.start)

@@ -126,8 +126,8 @@ class Memory:
 
         if targets is None:
             products = spread(lambda band: dots_with(self._band(band)), self._bands())
-        elif isinstance(targets, range) and len(targets) >= _MANY_ROWS:
-            return self.dots(query, None, ppmi)[targets]
+        elif len(targets) >= _MANY_ROWS:
+            return self.dots(query, None, ppmi).take(targets)
         else:
             products = [dots_with(self._row(word)) for word in targets]
         return np.concatenate(products) if products else np.zeros(0)
@@ -167,9 +167,7 @@ class Memory:
             return counts_on(entries, side)
         selector = np.zeros((self.words, 2))
         selector[word, opposite(side)] = 1
-        if len(entries.ids) < _MANY_ROWS:
-            return self.dots(selector, entries.ids.tolist())
-        return self.dots(selector, None)[entries.ids]
+        return self.dots(selector, entries.ids.tolist())
 
     @cached_property
     def sums_by_frequency(self) -> Floats:

@@ -3,7 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -20,9 +20,8 @@ from vsatool.search.hits import Comparison, Hit, Hits, largest_shares
 from vsatool.search.scorers import Collector
 from vsatool.store.reader import Store
 from vsatool.store.sections import Strings, Vocabulary
-from vsatool.words.arithmetic import Epsilon, signed_scores
 from vsatool.words.header import WordStoreSettings
-from vsatool.words.measures import WordScores
+from vsatool.words.measures import Epsilon, WordScores, signed_scores
 
 GAP = "_"
 _WRITTEN_GAP = re.compile(r"(?<!\w)_+(?!\w)")  # underscores that are part of no word
@@ -119,13 +118,13 @@ class WordModel(ABC):
         text = " ".join(texts)
         notes = [] if plain else self._notes_on_pieces(terms)
         if any(term.sign < 0 for term in terms):
-            return self._hits(self._signed_weights(text, terms), options, notes)
+            return self._neighbours(self._signed_weights(text, terms), options, notes)
         words = [word for term in terms for word in self.lookup(term.text)]
         priming = Counter(word.id for word in words if word.id is not None)
         notes += [self.why_unknown(word.word) for word in dict.fromkeys(words) if word.id is None]
         if not priming:
             raise NotFound("; ".join(notes) or f"{shown(text)} holds no words")
-        return self._hits(priming, options, notes)
+        return self._neighbours(priming, options, notes)
 
     def _pieces(self, texts: Sequence[str]) -> list[str]:
         """Keys and what stands between spaces, with each gap as `GAP`. Underscores are a gap even if they are a key."""
@@ -162,16 +161,9 @@ class WordModel(ABC):
             else:
                 raise NotFound(self.why_unknown(word.word))
         values = self.gap_scores(phrase)
-        collector = Collector(options.k, z_scores=options.z_scores)
-        collector.add(0, values, values > 0)
         hits = Hits()
-        for word_id, score in zip(*collector.ranking(), strict=True):
-            hits.append(Hit(self.written(word_id), score, word_id))
-        if not hits:
-            notes.append("no word was seen in such a place")
-        hits.measure = options.measure
-        hits.notes = tuple(map(Message, dict.fromkeys(notes)))
-        return hits
+        hits += [Hit(self.written(word), score, word) for word, score in ranked(values, values > 0, options)]
+        return _with_notes(hits, options, notes, "no word was seen in such a place")
 
     def _notes_on_pieces(self, terms: Sequence[Term]) -> list[str]:
         """`file_name`, `e-mail` and `U.S.` look like one word, and are one only where the store has that very key."""
@@ -189,14 +181,6 @@ class WordModel(ABC):
                 reading = shown(" ".join(words))
                 notes.append(f"{mark[0]} only parts words, so {shown(piece)} was read as {reading}{hint}")
         return notes
-
-    def _hits(self, priming: Mapping[int, int], options: Options, notes: list[str]) -> Hits:
-        hits = self._neighbours(priming, options)
-        if not hits:
-            notes.append(f"no other word that is ranked scores above 0 by {options.measure}")
-        hits.measure = options.measure
-        hits.notes = tuple(map(Message, notes))
-        return hits
 
     def compare(self, first: str, second: str, options: Options) -> Comparison:
         """A second item of several words gets the mean of their scores."""
@@ -267,7 +251,7 @@ class WordModel(ABC):
 
         return signed_scores(cosines, weights, targets, self.epsilon(measure))
 
-    def _neighbours(self, priming: Mapping[int, int], options: Options) -> Hits:
+    def _neighbours(self, priming: Mapping[int, int], options: Options, notes: list[str]) -> Hits:
         scores = self._signed_scores(priming, None, options.measure)
         eligible = scores.values > 0 if self.zero_is_unrelated else np.ones(len(self.vocabulary), bool)
         eligible[list(priming)] = False
@@ -275,10 +259,8 @@ class WordModel(ABC):
             eligible[self.store.array("hidden", np.integer)] = False
         if scores.families is not None:
             eligible &= _is_best_of_family(scores.values * eligible, scores.families)
-        collector = Collector(options.k, z_scores=options.z_scores)
-        collector.add(0, scores.values, eligible)
         hits = Hits()
-        for word_id, score in zip(*collector.ranking(), strict=True):
+        for word_id, score in ranked(scores.values, eligible, options):
             extra: dict[str, Any] = {}
             if scores.counts is not None:
                 name = "weighted_count" if scores.counts_are_weighted else "count"
@@ -286,7 +268,7 @@ class WordModel(ABC):
             if options.explain:
                 extra["explain"] = self._shares(scores, word_id, score)
             hits.append(Hit(self.written(word_id), score, word_id, extra=extra or None))
-        return hits
+        return _with_notes(hits, options, notes, f"no other word that is ranked scores above 0 by {options.measure}")
 
     def _shares(self, scores: WordScores, word_id: int, score: float) -> dict[str, float]:
         ids, parts = scores.shares(word_id)
@@ -294,6 +276,19 @@ class WordModel(ABC):
         words = [self.name_of_share(context) for context in ids[counted].tolist()]
         shares = parts[counted] * (score / parts.sum() if parts.sum() else 1)
         return largest_shares(dict(zip(words, shares.tolist(), strict=True)))
+
+
+def ranked(values: Floats, eligible: Bools, options: Options) -> Iterator[tuple[int, float]]:
+    """The best words' ids and scores."""
+    collector = Collector(options.k, z_scores=options.z_scores)
+    collector.add(0, values, eligible)
+    return zip(*collector.ranking(), strict=True)
+
+
+def _with_notes(hits: Hits, options: Options, notes: list[str], if_empty: str) -> Hits:
+    hits.measure = options.measure
+    hits.notes = tuple(map(Message, dict.fromkeys(notes if hits else [*notes, if_empty])))
+    return hits
 
 
 def _is_best_of_family(values: Floats, families: Ints) -> Bools:

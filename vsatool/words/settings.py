@@ -54,8 +54,9 @@ class TeSettings(WordSettings):
         limits.check("order", self.order, 2, 3)
         if self.stem is not None:
             object.__setattr__(self, "stem", choose("stem", self.stem, [NO_STEMS, *Stemmer.algorithms()]))
-        if self.storage_dim is not None:
-            _check_storage_dim(self.storage_dim)
+        if (dim := self.storage_dim) is not None:
+            if limits.check("storage_dim", dim, 2, limits.STORAGE_DIM) % 2:
+                raise VsaError(f"{setting('storage_dim')} must be even, as a pair takes two places; try {dim + 1}")
             object.__setattr__(self, "prune", choose("prune", self.prune or "top", PRUNINGS))
         elif self.prune:
             raise VsaError(f"{setting('prune')} needs {setting('storage_dim')}, which says how many pairs to keep")
@@ -64,24 +65,14 @@ class TeSettings(WordSettings):
                 f"{setting('equal_weights')} gives true counts, which {setting('prune', 'cfr')} would spoil; "
                 f"use {setting('prune', 'top')}"
             )
-        if self.cfr_threshold is not None:
-            _check_cfr_threshold(self.cfr_threshold, self.prune)
+        if self.cfr_threshold is not None and (self.prune != "cfr" or not 0 <= self.cfr_threshold < math.inf):
+            needed = setting("prune", "cfr")
+            raise VsaError(f"{setting('cfr_threshold')} needs {needed}, and must be a number from 0 up")
 
     @property
     def capacity(self) -> int | None:
         """How many (T CF) pairs a word keeps, as each takes two dimensions. None is all."""
         return None if self.storage_dim is None else self.storage_dim // 2
-
-
-def _check_storage_dim(dim: int) -> None:
-    limits.check("storage_dim", dim, 2, limits.STORAGE_DIM)
-    if dim % 2:
-        raise VsaError(f"{setting('storage_dim')} must be even, as a pair takes two places; try {dim + 1}")
-
-
-def _check_cfr_threshold(threshold: float, prune: str | None) -> None:
-    if prune != "cfr" or not 0 <= threshold < math.inf:
-        raise VsaError(f"{setting('cfr_threshold')} needs {setting('prune', 'cfr')}, and must be a number from 0 up")
 
 
 @dataclass(frozen=True, kw_only=True)

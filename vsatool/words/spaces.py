@@ -12,9 +12,8 @@ from vsatool.core.parallel import spread
 from vsatool.kernels import bits
 from vsatool.store.reader import Store
 from vsatool.store.sections import StoredVectors
-from vsatool.words.arithmetic import EPSILON_FOR_VECTORS, Epsilon
 from vsatool.words.header import SpaceContents
-from vsatool.words.measures import Shares, WordScores, leading_words
+from vsatool.words.measures import EPSILON_FOR_VECTORS, Epsilon, Shares, WordScores, leading_words
 from vsatool.words.model import LookedUp, WordModel
 
 

@@ -1,16 +1,26 @@
 """Queries on a TE store."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
 
-from vsatool.core.arrays import Floats
+from vsatool.core.arrays import Floats, Ints, ratio
 from vsatool.core.errors import NotFound, VsaError, setting, shown
 from vsatool.store.reader import Store
-from vsatool.words.arithmetic import EPSILON_FOR_COUNTS, Epsilon
-from vsatool.words.blend import FROM_TRIPLES, Blend
-from vsatool.words.measures import MEASURES, WordScores
+from vsatool.words.measures import (
+    EPSILON_FOR_COUNTS,
+    MEASURES,
+    Epsilon,
+    Priming,
+    Shares,
+    Targets,
+    WordScores,
+    leading_words,
+    ppmi,
+    select,
+)
 from vsatool.words.memory import Memory
 from vsatool.words.model import WordModel
 from vsatool.words.triples import Triples
@@ -18,6 +28,9 @@ from vsatool.words.triples import Triples
 BLEND = "blend"
 _MEASURES_THAT_SUBTRACT = ("ppmi", "hal")  # the cosines of two words' contexts
 _LEAST_CONTEXTS = 100  # for senses: among few words, hardly any pair of stems is twice as common as by chance
+# Chosen on the odd lines of the tests in docs/quality.md. Stems tell what is related, and triples what is synonymous.
+STEMS, WORDS, TRIPLES = 0.75, 0.25, 1.25
+FROM_TRIPLES = -1  # stands among the ids of `Shares` for all frames together
 
 
 class TensorModel(WordModel):
@@ -32,10 +45,6 @@ class TensorModel(WordModel):
     def triples(self) -> Triples | None:
         return Triples(self.store) if self.store.count("triples.squares") else None
 
-    @cached_property
-    def blend(self) -> Blend:
-        return Blend(self.store, self.memory, self.triples)
-
     def measures(self, command: str) -> tuple[str, ...]:
         """Stores of formats 1 and 2 have no stems to blend."""
         return (BLEND, *MEASURES) if self.pools_forms else tuple(MEASURES)
@@ -44,15 +53,73 @@ class TensorModel(WordModel):
     def pools_forms(self) -> bool:
         return self.store.count("stems.of") > 0
 
-    def relatedness(self, word: int, commonest: int) -> Floats:
-        if self.pools_forms:
-            return self.blend.relatedness(word, commonest)
-        return super().relatedness(word, commonest)
-
     def scores(self, priming: Mapping[int, int], targets: Sequence[int] | None, measure: str) -> WordScores:
         if measure == BLEND:
-            return self.blend.scores(priming, targets)
+            return self._blended(priming, targets)
         return MEASURES[measure](self.memory, priming, targets)
+
+    @cached_property
+    def stems(self) -> Memory:
+        return Memory(self.store, "stems.")
+
+    @cached_property
+    def stem_of(self) -> Ints:
+        return self.store.array("stems.of", np.int32)
+
+    @cached_property
+    def commonest_forms(self) -> Ints:
+        """For each stem, the commonest word that has it."""
+        return np.unique(self.stem_of, return_index=True)[1]
+
+    def _blended(self, priming: Priming, targets: Targets) -> WordScores:
+        """The default measure: a weighted mean of cosines of positive PMI, over stems, over words and over triples.
+
+        Stems cannot tell a priming word's own forms apart, so for those the words' cosine takes their weight.
+        """
+        priming_stems = Counter[int]()
+        for word, times in priming.items():
+            priming_stems[self.stem_of.item(word)] += times
+        target_stems = select(self.stem_of, targets)
+        by_words = ppmi(self.memory, priming, targets)
+        by_stems = self._by_stems(priming_stems, target_stems, targets)
+        is_own_form = np.isin(target_stems, list(priming_stems), kind="table")
+
+        word_parts = np.where(is_own_form, WORDS + STEMS, WORDS) * by_words.values
+        stem_parts = np.where(is_own_form, 0, STEMS) * by_stems.values
+        values = word_parts + stem_parts
+        triple_parts: Floats = np.zeros(len(values))
+        if self.triples is not None:
+            triple_parts = TRIPLES * select(_triple_cosines(self.triples, priming), targets)
+            values = (values + triple_parts) / (STEMS + WORDS + TRIPLES)
+
+        def shares(target: int) -> Shares:
+            position = target if targets is None else list(targets).index(target)
+            of_words = by_words.shares(target)
+            of_stems = by_stems.shares(self.stem_of.item(target))
+            parts = np.zeros(self.memory.words + 1)
+            parts[of_words.ids] += _scaled(of_words.parts, word_parts[position])
+            parts[self.commonest_forms[of_stems.ids]] += _scaled(of_stems.parts, stem_parts[position])
+            parts[FROM_TRIPLES] = triple_parts[position]
+            return Shares(np.append(np.arange(self.memory.words), FROM_TRIPLES), parts)
+
+        return WordScores(values, shares, families=self.stem_of)
+
+    def relatedness(self, word: int, commonest: int) -> Floats:
+        """The cosines by stem alone, for the commonest form of each other stem. All other words get 0."""
+        if not self.pools_forms:
+            return super().relatedness(word, commonest)
+        stem = self.stem_of.item(word)
+        forms = self.commonest_forms[self.commonest_forms < commonest]
+        values = np.zeros(commonest)
+        values[forms] = ppmi(self.stems, {stem: 1}, range(len(forms))).values
+        values[self.stem_of[:commonest] == stem] = 0
+        return values
+
+    def _by_stems(self, priming_stems: Priming, target_stems: Ints, targets: Targets) -> WordScores:
+        if targets is not None and not leading_words(targets):
+            return ppmi(self.stems, priming_stems, target_stems.tolist())
+        scores = ppmi(self.stems, priming_stems, range(int(target_stems.max()) + 1))
+        return scores._replace(values=scores.values[target_stems])
 
     def measure_of_forms(self, measure: str) -> str:
         return "ppmi" if measure == BLEND else measure
@@ -86,9 +153,8 @@ class TensorModel(WordModel):
             return ppmi_cosines(self.memory, words)
         if not self.pools_forms:
             return ppmi_cosines(self.memory, words, self.memory.contexts(seen_from))
-        stems, stem_of = self.blend.stems, self.blend.stem_of
-        contexts = stems.contexts(stem_of.item(seen_from), _LEAST_CONTEXTS)
-        return ppmi_cosines(stems, stem_of[list(words)].tolist(), contexts)
+        contexts = self.stems.contexts(self.stem_of.item(seen_from), _LEAST_CONTEXTS)
+        return ppmi_cosines(self.stems, self.stem_of[list(words)].tolist(), contexts)
 
     def why_unknown(self, word: str) -> str:
         if self.is_unbound(word):
@@ -106,3 +172,13 @@ class TensorModel(WordModel):
         order = np.argsort(-pairs.counts.astype(np.int64), kind="stable")
         strongest_first = zip(pairs.terms[order].tolist(), pairs.counts[order].tolist(), strict=True)
         return [(term, count, self.written(abs(term) - 1)) for term, count in strongest_first]
+
+
+def _triple_cosines(triples: Triples, priming: Priming) -> Floats:
+    products = triples.products(priming)
+    priming_square = sum(times * products[word] for word, times in priming.items())
+    return ratio(products, np.sqrt(priming_square * triples.squares))
+
+
+def _scaled(parts: Floats, total: float) -> Floats:
+    return total * ratio(parts, parts.sum())

@@ -16,14 +16,25 @@ from vsatool.core import limits
 from support import BIN, ROOT, keys, on_terminal, process, write
 
 PAGES = {path.name: path for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
+LAST_RELEASE = "c776256"  # the commit of 0.2.0
+# Its guide builds this store with --exclude and then without, for which the changelog's upgrade step is --force.
+UPGRADE_STEPS = {"vsatool index-corpus club -o club.vsa --quiet": " --force"}
 
 
 def page(name):
     return PAGES[name].read_text(encoding="utf-8")
 
 
+def blocks_in(text, language):
+    return re.findall(rf"(?ms)^```{language}\n(.*?)^```", text)
+
+
 def blocks(name, language):
-    return re.findall(rf"(?ms)^```{language}\n(.*?)^```", page(name))
+    return blocks_in(page(name), language)
+
+
+def commands_and_outputs(examples):
+    return re.findall(r"(?m)^\$ (.*)\n((?:(?!\$ ).*\n)*)", "".join(examples))
 
 
 def with_sides_for_probabilities(text):
@@ -33,7 +44,7 @@ def with_sides_for_probabilities(text):
 
 
 def check_shell_examples(examples):
-    for line, shown in re.findall(r"(?m)^\$ (.*)\n((?:(?!\$ ).*\n)*)", "".join(examples)):
+    for line, shown in commands_and_outputs(examples):
         result = on_terminal(line)
         printed = result.err + result.out
         if line.startswith(("vsatool join ", "vsatool dedupe ")):
@@ -57,14 +68,62 @@ def test_python_examples(samples, name):
     assert tried and not failed
 
 
+def released_page(path):
+    if not shutil.which("git"):
+        pytest.skip("git is not installed")
+    shown = process("git", "-C", str(ROOT), "show", f"{LAST_RELEASE}:{path}")
+    if shown.status:
+        pytest.skip("the last release is not in this copy's history")
+    return shown.out
+
+
+def run_released_examples(path, language):
+    """Scores and layouts change between releases, so these need only succeed."""
+    examples = commands_and_outputs(blocks_in(released_page(path), language))
+    assert examples
+    for line, shown in examples:
+        result = on_terminal(line + UPGRADE_STEPS.get(line, ""))
+        assert result.status == 0, (line, result.err)
+        assert bool(result.err + result.out) == bool(shown), line
+
+
+@pytest.mark.parametrize("path", ["README.md", "docs/guide.md", "docs/papers.md", "docs/queries.md"])
+def test_the_last_releases_shell_examples_still_run(samples, path):
+    run_released_examples(path, "console")
+
+
+@pytest.mark.parametrize("path", ["README.md", "docs/queries.md"])
+def test_the_last_releases_examples_with_the_model_still_run(samples, real_encoder, path):
+    run_released_examples(path, "console meaning")
+
+
+def test_the_last_releases_python_examples_still_run(samples):
+    examples = doctest.DocTestParser().get_examples(released_page("docs/python.md"))
+    assert examples
+    exec("".join(example.source for example in examples), {})
+
+
 @pytest.mark.parametrize("name", COMMANDS)
-def test_every_command_and_option_is_documented(name):
-    command, reference = cli.get_command(click.Context(cli), name), page("commands.md")
-    assert f"### {name}\n" in reference
+def test_every_command_is_listed_and_its_help_is_complete(name):
+    command = cli.get_command(click.Context(cli), name)
+    assert f"`{name}`" in page("commands.md")
     assert f"vsatool {name} " in command.help
-    for option in command.params:
-        if isinstance(option, click.Option):
-            assert option.help and re.search(rf"`{option.opts[-1]}[ `]", reference), option.opts
+    options = [option for option in command.params if isinstance(option, click.Option)]
+    assert [option.opts for option in options if not option.help] == []
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_the_options_that_a_page_names_exist(name):
+    commands = [cli, *(cli.get_command(click.Context(cli), command) for command in COMMANDS)]
+    known = {flag for command in commands for option in command.params for flag in option.opts + option.secondary_opts}
+    assert set(re.findall(r"`(--[a-z-]+)", page(name))) - known <= {"--help"}
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_the_source_files_that_a_page_names_exist(name):
+    files = [path.as_posix() for folder in ("vsatool", "scripts") for path in (ROOT / folder).rglob("*.*")]
+    named = set(re.findall(r"`([\w/]+\.(?:py|toml))`", page(name))) - {"colour.py"}  # an example
+    assert [path for path in named if not any(file.endswith(f"/{path}") for file in files)] == []
 
 
 def test_the_api_and_the_limits_are_documented():
@@ -74,12 +133,17 @@ def test_the_api_and_the_limits_are_documented():
             assert f" {limit:,}" in page("input.md") or f" {limit >> 20} MiB" in page("input.md"), name
 
 
-@pytest.mark.parametrize("name", PAGES)
-def test_links_lead_somewhere(name):
-    for target, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page(name)):
-        path = PAGES[name].parent / (target or name)
+def anchors_of(path):
+    headings = re.findall(r"(?m)^#+ (.*)", path.read_text(encoding="utf-8").lower())
+    return [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
+
+
+@pytest.mark.parametrize("source", [*PAGES.values(), ROOT / "CHANGELOG.md"], ids=lambda path: path.name)
+def test_links_lead_somewhere(source):
+    for target, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", source.read_text(encoding="utf-8")):
+        path = source.parent / (target or source.name)
         assert path.exists(), target
-        assert not anchor or f"# {anchor.replace('-', ' ')}\n" in path.read_text(encoding="utf-8").lower(), anchor
+        assert not anchor or anchor in anchors_of(path), anchor
 
 
 def test_the_makefile_with_real_make(samples):

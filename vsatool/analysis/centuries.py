@@ -18,9 +18,7 @@ _NEIGHBOURING = 2  # years apart
 _CLEAR_LEAD = 10
 _CENTURY = 100
 _RECENT = 10  # years
-_YEARS_LOOKED_BACK = (
-    80  # from a column's last year; short of a century, so that the years after it are not taken for old
-)
+_YEARS_LOOKED_BACK = 80  # from a column's last year; short of a century, so that later years are not taken for old
 
 
 class Years(NamedTuple):

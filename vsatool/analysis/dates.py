@@ -7,7 +7,7 @@ it fits; a query also cannot wait for pandas to load.
 import re
 from collections.abc import Callable
 from datetime import UTC, date, datetime, timedelta
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple, TypeAlias
 
 from vsatool.analysis.currencies import SIGNS
@@ -41,7 +41,7 @@ class WrittenDate(NamedTuple):
     """A text that has the form of a date, taken apart."""
 
     parts: dict[str, str]
-    clock: re.Match[str] | None
+    clock: str  # its time of day and zone, if it has any
 
     @property
     def may_lack_year(self) -> bool:
@@ -53,17 +53,19 @@ class WrittenDate(NamedTuple):
         return self.parts.get("year") or self.parts["year_or_day"]
 
     def readings(self, year_of: YearOf) -> Readings:
-        parts, clock = self
-        number = int(self.year_digits)
-        year = year_of(number) if len(self.year_digits) == 2 else number
+        digits = self.year_digits
+        year = year_of(int(digits)) if len(digits) == 2 else int(digits)
         if year is None:
             return _NO_DATE
-        if "left" not in parts:
-            period = _period(year, parts, clock)
-            return Readings(period, period)
-        day_first = _period(year, {"day": parts["left"], "month": parts["right"]}, clock)
-        month_first = _period(year, {"month": parts["left"], "day": parts["right"]}, clock)
-        return Readings(day_first, month_first)
+        parts, clock = self
+        if "left" in parts:
+            left, right = parts["left"], parts["right"]
+            return Readings(_on_day(year, right, left, clock), _on_day(year, left, right, clock))
+        if "day" in parts:
+            period = _on_day(year, parts["month"], parts["day"], clock)
+        else:
+            period = None if clock else _part_of_year(year, parts)
+        return Readings(period, period)
 
 
 @cache
@@ -140,11 +142,12 @@ def take_apart(text: str, language: str | None = None) -> WrittenDate | None:
     return WrittenDate(parts, clock) if parts else None
 
 
-def split_at_clock(text: str) -> tuple[str, re.Match[str] | None]:
+def split_at_clock(text: str) -> tuple[str, str]:
     clock = _clock_pattern().search(text)
-    return (text[: clock.start()] if clock else text), clock
+    return (text[: clock.start()], clock[0]) if clock else (text, "")
 
 
+@lru_cache(1 << 14)  # the days of 45 years, each of which a column may have at many times of day
 def _common_parts(text: str) -> dict[str, str] | None:
     for pattern in _date_patterns():
         found = pattern.fullmatch(text)
@@ -217,35 +220,39 @@ def full_year(short_year: int, latest_year: int) -> int:
     return latest_year - (latest_year - short_year) % 100
 
 
-def _period(year: int, parts: dict[str, str], clock: re.Match[str] | None) -> Period | None:
+def _on_day(year: int, month: str, day: str, clock: str) -> Period | None:
     """None if there is no such day or time."""
     try:
-        if "day" not in parts:
-            return None if clock else _part_of_year(year, parts)
-        day = days_from(date(year, int(parts["month"]), int(parts["day"])))
+        whole_day = days_from(date(year, int(month), int(day)))
         if not clock:
-            return day
-        seconds = seconds_on_clock(*clock.group("hour", "minute", "second", "half"))
-        instant = day.first + seconds - 60 * _minutes_ahead_of_utc(clock)
+            return whole_day
+        instant = whole_day.first + _seconds_after_midnight(clock)
     except ValueError:
         return None
     return Period(instant, instant)
 
 
-def _part_of_year(year: int, parts: dict[str, str]) -> Period:
-    """An ISO week, a numbered part of the year, a month, or else the whole year."""
-    if "week" in parts:
-        first = date.fromisocalendar(year, int(parts["week"]), int(parts.get("weekday", 1)))
-        return days_from(first, 1 if "weekday" in parts else 7)
-    if "unit" in parts:
-        length = _MONTHS_IN[parts["unit"]]
-        return months_from(year, length * (int(parts["part"]) - 1) + 1, length)
-    return months_from(year, int(parts["month"]), 1) if "month" in parts else months_from(year, 1, 12)
+def _part_of_year(year: int, parts: dict[str, str]) -> Period | None:
+    """An ISO week, a numbered part of the year, a month, or else the whole year. None if the year has no such part."""
+    try:
+        if "week" in parts:
+            first = date.fromisocalendar(year, int(parts["week"]), int(parts.get("weekday", 1)))
+            return days_from(first, 1 if "weekday" in parts else 7)
+        if "unit" in parts:
+            length = _MONTHS_IN[parts["unit"]]
+            return months_from(year, length * (int(parts["part"]) - 1) + 1, length)
+        return months_from(year, int(parts["month"]), 1) if "month" in parts else months_from(year, 1, 12)
+    except ValueError:
+        return None
 
 
-def _minutes_ahead_of_utc(clock: re.Match[str]) -> int:
-    hours = int(clock["offset_hours"] or 0)
-    minutes = 60 * hours + int(clock["offset_minutes"] or 0)
-    if clock["sign"] == "-" and timedelta(minutes=-minutes) < _WESTMOST_ZONE:
+@lru_cache(1 << 11)  # the minutes of a day
+def _seconds_after_midnight(text: str) -> float:
+    """In UTC, so the result may be negative, or more than a day."""
+    clock = _clock_pattern().match(text)
+    assert clock
+    offset = 3600 * int(clock["offset_hours"] or 0) + 60 * int(clock["offset_minutes"] or 0)
+    ahead_of_utc = -offset if clock["sign"] == "-" else offset
+    if ahead_of_utc < _WESTMOST_ZONE.total_seconds():
         raise ValueError("no such zone")
-    return -minutes if clock["sign"] == "-" else minutes
+    return seconds_on_clock(*clock.group("hour", "minute", "second", "half")) - ahead_of_utc

@@ -2,16 +2,26 @@
 
 import math
 import re
+from collections import defaultdict
+from collections.abc import Callable
 from functools import cache
+
+import numpy as np
 
 from vsatool.analysis.currencies import COMMON_CODE, DOLLAR_PREFIX, SIGNS
 from vsatool.analysis.tokens import fold
+from vsatool.core.arrays import Bools, Floats, Ints
 
 LARGEST = 1e300  # differences of anything larger could overflow
 _CURRENCY = rf"(?:(?:{DOLLAR_PREFIX})?[{SIGNS}]|{COMMON_CODE})".lower()
 _NO_MONEY = rf"{_CURRENCY} *-|- *{_CURRENCY}"  # as accountants write zero
 _FOOTNOTES = r"(?: ?(?:[*†‡§]+|\[\w{1,3}\]|\[note \d+\]|\([a-zA-Z]\))|(?<=[0-9%])[⁰¹²³⁴-⁹]+[)⁾]?)+$"
 BOUNDS = ("<", ">", "≤", "≥", "~", "≈")
+
+_NO_DIGITS = bytes(set(range(1, 256)) - set(b"0123456789"))  # NUL is not among them
+_ONE_NUMERAL = r"[^\d⁰¹²³⁴-⁹]*+(?:[0-9][.,'’ \u00a0\u202f]?){1,13}+[^\d⁰¹²³⁴-⁹]*"  # conversions keep 13 digits
+_EXACT_POWERS = {float(f"1e{power}") for power in range(-15, 16)}
+_FEWEST_ALIKE = 10  # cells, below which a template saves no time
 
 
 def without_marks(text: str) -> str:
@@ -78,3 +88,51 @@ def parse_number(text: str, mark: str) -> float:
     if value is None:
         value = read_number(text, _other_mark(mark))
     return math.nan if value is None else value
+
+
+def by_template(cells: list[str]) -> dict[str, list[int]]:
+    """The places of the cells under their templates, such as $1,111.11 for $4,250.00. No cell may hold a NUL.
+
+    A template keeps the digits that may tell: a 0 that starts a number, and the 2 of m2.
+    """
+    text = np.frombuffer("\0".join(["", *cells]).encode(errors="replace"), np.uint8).copy()
+    before, own = text[:-1], text[1:]
+    may_be_a_power = (before >= ord("A")) & (before <= ord("z"))  # which takes in ^
+    is_untelling = _are_digits(before) | ((own != ord("0")) & ~may_be_a_power)
+    own[_are_digits(own) & is_untelling] = ord("1")
+    _, *templates = text.tobytes().decode().split("\0")
+    places = defaultdict(list)
+    for place, template in enumerate(templates):
+        places[template].append(place)
+    return places
+
+
+def _are_digits(text: Ints) -> Bools:
+    return (text >= ord("0")) & (text <= ord("9"))
+
+
+def read_all(cells: list[str], read: Callable[[str], float]) -> Floats:
+    """`read` of each cell. Where it makes a template its digits times a power of ten, so it does all like cells."""
+    values = np.empty(len(cells))
+    for template, places in by_template(cells).items():
+        alike = [cells[place] for place in places]
+        is_worth_it = len(alike) >= _FEWEST_ALIKE and re.fullmatch(_ONE_NUMERAL, template)
+        factor = _power_of_ten(read(template), _digits_of([template]).item()) if is_worth_it else None
+        values[places] = list(map(read, alike)) if factor is None else _scaled(_digits_of(alike), factor)
+    return values
+
+
+def _digits_of(cells: list[str]) -> Floats:
+    digits = "\0".join(cells).encode(errors="replace").translate(None, _NO_DIGITS)
+    return np.array(list(map(float, digits.split(b"\0"))))
+
+
+def _power_of_ten(value: float, digits: float) -> float | None:
+    """The power of ten, perhaps negated, that turns the digits into just this value."""
+    factor = float(f"{value / digits:.0e}") if digits else math.nan
+    return factor if abs(factor) in _EXACT_POWERS and _scaled(np.array(digits), factor) == value else None
+
+
+def _scaled(digits: Floats, factor: float) -> Floats:
+    """A tenth is no exact float, and so this divides by ten. Adding 0 turns -0.0 into 0.0."""
+    return (digits * factor if abs(factor) >= 1 else digits / round(1 / factor)) + 0.0

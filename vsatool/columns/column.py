@@ -288,17 +288,7 @@ def _with_text(stored: StoredCells, text: str, candidates: CellTest) -> CellTest
 
 def value_vectors(space: ArraySpace, values: Floats) -> Vectors:
     """An elemental vector for each value, so that unequal values are unrelated."""
-    return space.elemental("value", _reprs(values))
-
-
-def _reprs(values: Floats) -> list[str]:
-    """`repr` of each value. Most are the codes of strings, and whole numbers are spelt much sooner as integers."""
-    is_whole = (values > 0) & (values < 2**53) & (values == np.floor(values))
-    integers = np.where(is_whole, values, 0).astype(np.int64)
-    reprs = [f"{integer}.0" for integer in integers.tolist()]
-    for place in np.flatnonzero(~is_whole).tolist():
-        reprs[place] = repr(values.item(place))
-    return reprs
+    return space.elemental("value", list(map(repr, values.tolist())))
 
 
 def _contains(stored: StoredCells, text: str, blanks: tuple[str, ...], negated: bool) -> CellTest:

@@ -4,7 +4,7 @@ import re
 import time
 from collections import Counter
 from collections.abc import Collection
-from typing import Any, NamedTuple
+from typing import Any
 
 from vsatool.analysis import date_forms
 from vsatool.analysis.centuries import added_year, choose_centuries, present_year, rules_out_future
@@ -139,15 +139,15 @@ def date_fields(name: str, profile: Profile, hints: Hints) -> dict[str, Any]:
     short_years = _short_years(profile, form)
     is_expiry = form == "expiry"
     latest_year = None if is_expiry else hints.latest_year
-    if latest_year is None:
-        reading = _year_reading(name, short_years, profile, is_expiry, order or DAY_FIRST, hints.notes)
-    else:
-        reading = YearReading([full_year(year, latest_year) for year in short_years], [])
+    years: dict[str, tuple[int, ...]] = {}
+    if latest_year is not None:
+        years = {"full_years": tuple(sorted(full_year(year, latest_year) for year in short_years))}
+    elif short_years:
+        years = _year_fields(name, short_years, profile, is_expiry, order or DAY_FIRST, hints.notes)
     return {
+        **years,
         "order": order,
         "latest_year": latest_year,
-        "full_years": tuple(sorted(reading.full_years)),
-        "century_old_days": tuple(sorted(set(reading.century_old_days))),
         "has_short_years": bool(short_years),
         "short_months": short_months,
         "number_unit": number_unit,
@@ -162,7 +162,11 @@ def _has_buddhist_years(profile: Profile) -> bool:
 
 
 def _is_year_first(name: str, profile: Profile, given: str | None) -> bool:
-    if not _fits_year_first(profile):
+    cells = profile.written_cells
+    if not cells or _count(SHORT_NUMBERS + ".*", cells) < 0.9 * len(cells):
+        return False
+    dates = [parse_date(f"20{year:02}-{month}-{day}", None) for year, month, day in _short_numbers(profile)]
+    if dates.count(None) > len(dates) / 100:
         return False
     if given is None and _suggests_year_first(profile):
         raise VsaError(
@@ -233,7 +237,7 @@ def _short_years(profile: Profile, paired_form: str | None) -> set[int]:
     years = set(_numbers_seen(profile, SHORT_YEAR))
     if not (paired_form or profile.judged > profile.rows[DATE]):
         return years
-    for cell in {*profile.sample, *(profile.distinct or ())}:
+    for cell in profile.labels:
         written = take_apart(cell)
         if written and len(written.year_digits) == 2:
             years.add(int(written.year_digits))
@@ -243,18 +247,8 @@ def _short_years(profile: Profile, paired_form: str | None) -> set[int]:
 
 
 def _short_numbers(profile: Profile) -> list[tuple[int, int, int]]:
-    cells = {*profile.sample, *(profile.distinct or ())}
-    matches = filter(None, (re.match(SHORT_NUMBERS, cell) for cell in cells))
+    matches = filter(None, (re.match(SHORT_NUMBERS, cell) for cell in profile.labels))
     return [(int(match[1]), int(match[3]), int(match[4])) for match in matches]
-
-
-def _fits_year_first(profile: Profile) -> bool:
-    """Whether the cells are like 21-03-15, and nearly all are dates with the year first."""
-    cells = profile.written_cells
-    if not cells or _count(SHORT_NUMBERS + ".*", cells) < 0.9 * len(cells):
-        return False
-    dates = [parse_date(f"20{year:02}-{month}-{day}", None) for year, month, day in _short_numbers(profile)]
-    return dates.count(None) <= len(dates) / 100
 
 
 def _suggests_year_first(profile: Profile) -> bool:
@@ -297,50 +291,38 @@ def _tags_if_yet_to_come(written: WrittenDate) -> list[str]:
     ]
 
 
-def _days_that_cannot_be_recent(profile: Profile, order: str) -> list[int]:
-    """Someone born on a day that is still to come this year was born a century ago. Days count from 1970."""
-    if not rules_out_future(profile.header):
-        return []
-    start = f"{YET_TO_COME} {order} "
-    return [int(tag.removeprefix(start)) for tag in profile.rows if tag.startswith(start)]
-
-
-class YearReading(NamedTuple):
-    full_years: list[int]
-    century_old_days: list[int]
-
-
-def _year_reading(
+def _year_fields(
     name: str, short_years: Collection[int], profile: Profile, is_expiry: bool, order: str, notes: list[str]
-) -> YearReading:
+) -> dict[str, tuple[int, ...]]:
     """What the two-digit years stand for. The last store's dates stay as they were, whatever the clock says."""
-    if not short_years:
-        return YearReading([], [])
     header = Header("expiry") if is_expiry else profile.header
+    old_days: list[int] = []
     if any(year % 100 in short_years for year in profile.earlier.full_years):
-        reading = _continued_reading(header, short_years, profile.earlier)
+        years, old_days = _continued_reading(header, short_years, profile.earlier)
     elif written_years := _prevailing_written_years(profile):
-        reading = YearReading([_among(written_years, year, header) for year in short_years], [])
+        years = [_among(written_years, year, header) for year in short_years]
     else:
-        reading = YearReading(_chosen_years(name, header, short_years, profile), [])
-    years = reading.full_years
-    cannot_be_recent = _days_that_cannot_be_recent(profile, order)
-    reading.century_old_days.extend(cannot_be_recent)
-    if cannot_be_recent:
-        years = [*years, present_year() - 100]
+        years = _chosen_years(name, header, short_years, profile)
     present = present_year()
-    is_usual = present - _USUAL_AGE <= min(years) and max(years) <= present
+    first, last = min(years), max(years)
+    start = f"{YET_TO_COME} {order} "
+    days_to_come = [int(tag.removeprefix(start)) for tag in profile.rows if tag.startswith(start)]
+    if days_to_come and rules_out_future(profile.header):  # nobody is born later this year
+        old_days += days_to_come
+        first = min(first, present - 100)
+    is_usual = present - _USUAL_AGE <= first and last <= present
     if not is_usual and not is_expiry:
         notes.append(
-            f"{_example(profile, max(years))} in column {name!r} has no century; "
-            f"such years were read as {min(years)} to {max(years)}, "
-            f"which {setting('latest_year')} overrides"
+            f"{_example(profile, last)} in column {name!r} has no century; "
+            f"such years were read as {first} to {last}, which {setting('latest_year')} overrides"
         )
-    return reading
+    return {"full_years": tuple(sorted(years)), "century_old_days": tuple(sorted(set(old_days)))}
 
 
-def _continued_reading(header: Header, short_years: Collection[int], earlier: EarlierYears) -> YearReading:
-    """Where two digits have come round again, the days that the store had stay old, and any others are recent."""
+def _continued_reading(
+    header: Header, short_years: Collection[int], earlier: EarlierYears
+) -> tuple[list[int], list[int]]:
+    """The full years and the century-old days. Where two digits have come round again, the store's days stay old."""
     kept = {year % 100: year for year in earlier.full_years}
     old_days = list(earlier.century_old_days)
     first, last = choose_centuries(header, short_years).years
@@ -351,7 +333,7 @@ def _continued_reading(header: Header, short_years: Collection[int], earlier: Ea
     years_since = range(max(first, max(earlier.full_years) + 1), min(last, present_year()) + 1)
     settled = {year % 100: year for year in years_since} | kept
     years = [settled.get(year) or added_year(header, year, earlier.full_years) for year in short_years]
-    return YearReading(years, old_days)
+    return years, old_days
 
 
 def _prevailing_written_years(profile: Profile) -> range | None:
@@ -394,7 +376,8 @@ def _number_unit(profile: Profile) -> str | None:
         return None
     if profile.distinct is None:
         return date_forms.BY_SIZE
-    cells = sorted(cell for cell in profile.distinct if date_forms.number_in(cell) is not None)
+    spellings = (cell if isinstance(cell, str) else f"{cell:.15g}" for cell in profile.distinct)
+    cells = sorted(cell for cell in spellings if date_forms.number_in(cell) is not None)
     sample = cells[:: len(cells) // _LARGEST_SAMPLE + 1]
     unread = [cell for cell in sample if parse_date(cell, None) is None]
     if 4 * len(unread) <= len(sample):
@@ -437,8 +420,5 @@ def _are_spans(cells: list[str]) -> bool:
 
 
 def _is_season(cell: str) -> bool:
-    found = re.fullmatch(r"((?:1[89]|2[01])\d\d)[-/–](\d\d)", cell)
-    if found is None:
-        return False
-    first, second = map(int, found.groups())
-    return (first + 1) % 100 == second
+    years = re.fullmatch(r"((?:1[89]|2[01])\d\d)[-/–](\d\d)", cell)
+    return years is not None and (int(years[1]) + 1) % 100 == int(years[2])

@@ -188,9 +188,8 @@ class Notation:
         are_sizes = self._header.says("size") and letters <= set("abcdt")
         if are_sizes or self._header.says("lettered-code"):
             return True
-        labels = self._profile.distinct
-        if labels and letters == {"k"} and not self._header.says("amount", "count"):
-            return {label for label in labels if label.endswith("k")} <= _SCREENS
+        if letters == {"k"} and not self._header.says("amount", "count"):
+            return {label for label in map(str.lower, self._profile.labels) if label.endswith("k")} <= _SCREENS
         is_temperature = self._header.says("temperature")
         has_seat_letters = not letters.isdisjoint("acdefhjp")
         return len(letters) > 1 and has_seat_letters and not is_temperature

@@ -65,7 +65,7 @@ class Profile:
         self.words = 0  # in all rows
         self.others: set[str] = set()  # a few of the cells that no kind has claimed
         self.marks: set[str] = set()  # those of `PROGRAMS_MARKS` that it holds
-        self.distinct: set[str] | None = set()  # the cells' labels; None once there are too many
+        self.distinct: set[str | float] | None = set()  # bare numbers, and other cells' labels; None if too many
         self.shapes: Counter[str] = Counter()  # rows by cell, with 1 for each number; empty if there are too many
         self.number_shapes: set[str] = set()  # those that are numbers in any column, such as $1
         self._has_too_many_shapes = False
@@ -118,6 +118,11 @@ class Profile:
     def written_cells(self) -> list[str]:
         """The sample without its placeholders."""
         return [cell for cell in self.sample if not is_missing(cell)]
+
+    @property
+    def labels(self) -> set[str]:
+        """Every distinct cell that is no bare number, or the sample of them where there are too many."""
+        return {label for label in self.distinct or self.sample if isinstance(label, str)}
 
     @property
     def judged(self) -> int:

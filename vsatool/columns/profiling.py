@@ -2,12 +2,12 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from functools import cache
 from itertools import compress, islice
 
 import numpy as np
 
-from vsatool.analysis.numbers import parse_number
+from vsatool.analysis.numbers import by_template, parse_number, read_all
 from vsatool.analysis.placeholders import PROGRAMS_MARKS, is_missing
 from vsatool.analysis.quantities import NUMERAL, shape_of
 from vsatool.columns import profile as tags
@@ -20,13 +20,21 @@ from vsatool.core.batch import Cells, Places
 from vsatool.core.errors import shown
 from vsatool.kernels.strings import plain_numbers
 
+Tags = tuple[str, ...]
+
 _SAMPLE = 100
+_PROBES = 20  # cells of one template, which must agree to speak for the rest
 _LONGEST_TAGGED = 60  # characters; a longer cell is a string, whatever it holds
 _LONGEST_LABEL = 100
 _LONGEST_COUNTED = 1000  # characters, which hold far more words than it takes to be a document
 _NEUTRAL = re.compile(r"(?i)[-+]?(?:inf(?:inity)?|∞|\d+(?:_\d+)+|\d+e\d+)|#[a-z/0]+[!?]?")
 _UNSPACED_SCRIPT = "[\u3040-\u9fff]"  # slow to compile, and seldom needed
 _COMPACT_DATE = re.compile(r"(?:1[89]|2[01])\d\d(?:0[1-9]|1[0-2])[0-3]\d")
+_PLAIN_CLOCK = (  # respellings that keep a time of day as valid as it was
+    (r":(?!00)[0-5][0-9]", ":01"),
+    (r"(?<![0-9:])(?:0[2-9]|1[0-2]):", "01:"),
+    (r"(?<![0-9:])(?:1[4-9]|2[0-3]):", "13:"),
+)
 _POWERS_OF_TEN = 10.0 ** np.arange(1, 16)
 
 
@@ -48,7 +56,8 @@ class _Profiler:
     def profile(self, thorough: bool) -> Profile:
         profile, distinct = self._profile, self._cells.distinct
         is_filled = self._widths > 0
-        is_text = is_filled & ~self._count_typed_cells()
+        is_typed = self._count_typed_cells()
+        is_text = is_filled & ~is_typed
         values = np.where(is_text, plain_numbers(distinct), np.nan)
         self._count_bare_numbers(values)
         is_other = is_text & np.isnan(values)
@@ -66,9 +75,12 @@ class _Profiler:
         if np.count_nonzero(is_filled) > MOST_DISTINCT:
             profile.distinct = None
         else:
-            exact = compress(distinct, (is_filled & ~is_other).tolist())
-            profile.distinct = {*exact, *labels_of([cell[:_LONGEST_LABEL] for cell in others])}
-        self._tag_each(codes.tolist(), _tags_of if thorough or not _are_strings(others) else _tags_of_string)
+            labels = labels_of([cell[:_LONGEST_LABEL] for cell in others])
+            profile.distinct = {*labels, *values[is_text & ~is_other].tolist(), *compress(distinct, is_typed.tolist())}
+        if thorough or not _are_strings(others):
+            self._count_tags(codes.tolist(), _tags_of_all(others))
+        else:
+            self._count_tags(codes.tolist(), [(tags.MISSING if is_missing(cell) else tags.OTHER,) for cell in others])
         return profile
 
     def _count(self, tag: str, chosen: Bools | Ints) -> None:
@@ -113,10 +125,10 @@ class _Profiler:
         are_dates = [bool(_COMPACT_DATE.fullmatch(self._cells.distinct[code])) for code in long_codes.tolist()]
         self._count(tags.COMPACT_DATE, long_codes[np.array(are_dates, bool)])
 
-    def _tag_each(self, codes: list[int], tags_of: Callable[[str], tuple[str, ...]]) -> None:
+    def _count_tags(self, codes: list[int], all_tags: list[Tags]) -> None:
         codes_by_tags = defaultdict(list)
-        for code in codes:
-            codes_by_tags[tags_of(self._cells.distinct[code])].append(code)
+        for code, cell_tags in zip(codes, all_tags, strict=True):
+            codes_by_tags[cell_tags].append(code)
         for cell_tags, alike in codes_by_tags.items():
             for tag in cell_tags:
                 self._count_with_example(tag, np.array(alike))
@@ -126,15 +138,17 @@ class _Profiler:
                 self._count_shapes(alike, are_numbers=tags.NUMBER in cell_tags)
 
     def _count_shapes(self, codes: list[int], are_numbers: bool) -> None:
+        cells, counts = [self._cells.distinct[code] for code in codes], self._counts[codes]
         shapes: Counter[str] = Counter()
-        values = np.full(len(codes), np.nan)
-        for place, code in enumerate(codes):
-            cell = self._cells.distinct[code]
-            if shape := shape_of(cell):
-                shapes[shape] += self._counts.item(code)
-                values[place] = parse_number(cell if are_numbers else _first_number(cell), ".")
+        for template, places in by_template(cells).items():
+            if shape := shape_of(template):
+                shapes[shape] += int(counts[places].sum())
         self._profile.add_shapes(shapes, set(shapes) if are_numbers else set())
-        self._profile.spread.count(values, self._counts[codes])
+
+        def number_in(cell: str) -> float:
+            return parse_number(cell if are_numbers else _first_number(cell), ".") if shape_of(cell) else np.nan
+
+        self._profile.spread.count(read_all(cells, number_in), counts)
 
 
 def _are_strings(cells: list[str]) -> bool:
@@ -145,11 +159,22 @@ def _are_strings(cells: list[str]) -> bool:
     return sum(_tags_of(cell) != (tags.OTHER,) for cell in sample) < len(sample) / 10
 
 
-def _tags_of_string(cell: str) -> tuple[str, ...]:
-    return (tags.MISSING,) if is_missing(cell) else (tags.OTHER,)
+def _tags_of_all(cells: list[str]) -> list[Tags]:
+    """Numbers and quantities are tagged by a few with their template, and dates once for all hours of a half day."""
+    joined = "\0".join(cell[: _LONGEST_TAGGED + 1] for cell in cells)
+    for pattern, replacement in _PLAIN_CLOCK:
+        joined = re.sub(pattern, replacement, joined) if ":" in joined else joined
+    texts = joined.split("\0") if cells else []
+    tags_of = cache(_tags_of)
+    alike_tags: dict[int, Tags] = {}
+    for places in by_template(texts).values():
+        shared, *rivals = {tags_of(texts[place]) for place in places[:: len(places) // _PROBES + 1]}
+        if not rivals and shared[0] in (tags.NUMBER, tags.SHAPED):
+            alike_tags |= dict.fromkeys(places, shared)
+    return [alike_tags.get(place) or tags_of(text) for place, text in enumerate(texts)]
 
 
-def _tags_of(cell: str) -> tuple[str, ...]:
+def _tags_of(cell: str) -> Tags:
     if is_missing(cell):
         return (tags.MISSING,)
     if len(cell) <= _LONGEST_TAGGED:

@@ -17,7 +17,7 @@ from msgspec import field
 from msgspec.structs import replace
 
 from vsatool.analysis.currencies import SIGNS, possible_codes, signs_in
-from vsatool.analysis.numbers import BOUNDS, LARGEST, parse_number, read_number
+from vsatool.analysis.numbers import BOUNDS, LARGEST, parse_number, read_all, read_number
 from vsatool.analysis.periods import Period
 from vsatool.analysis.placeholders import is_missing
 from vsatool.analysis.tokens import fold
@@ -161,26 +161,15 @@ class NumberColumn(GradedColumn, frozen=True, kw_only=True):
         return details
 
     def values(self, cells: Cells) -> Floats:
-        values = self._numbers(cells)
-        if self.missing:
-            values[np.isin(values, self.missing)] = np.nan
-        return values
-
-    def _numbers(self, cells: Cells) -> Floats:
-        if cells.numbers is None:
-            return self._parsed(cells.distinct)
-        values = cells.numbers.copy()
-        untyped = np.flatnonzero(np.isnan(values))
-        values[untyped] = self._parsed([cells.distinct[code] for code in untyped.tolist()])
-        return values
-
-    def _parsed(self, cells: list[str]) -> Floats:
         """Most cells are plain digits, which the kernel reads many times sooner than the parser does."""
         from vsatool.kernels.strings import plain_numbers
 
-        values = plain_numbers(cells) if self.mark == "." else np.full(len(cells), np.nan)
+        values = plain_numbers(cells.distinct) if self.mark == "." else np.full(len(cells.distinct), np.nan)
+        if cells.numbers is not None:
+            values = np.where(np.isnan(cells.numbers), values, cells.numbers)
         unread = np.flatnonzero(np.isnan(values)).tolist()
-        values[unread] = [self._parse(cells[place]) for place in unread]
+        values[unread] = read_all([cells.distinct[code] for code in unread], self._parse)
+        values[np.isin(values, self.missing)] = np.nan
         return values
 
     def _parse(self, cell: str) -> float:
@@ -400,7 +389,7 @@ def _are_versions(profile: Profile) -> bool:
         return False
     if profile.header.says("version"):
         return True
-    cells = profile.distinct or set()
+    cells = set(profile.first_cells)
     tenths = [cell for cell in cells if cell.endswith(".10")]
     has_twins = any(cell.removesuffix("0") in cells for cell in tenths)
     if not has_twins or profile.header.says("amount"):

@@ -10,11 +10,12 @@ from collections.abc import Sequence
 from functools import cached_property
 from itertools import pairwise
 
+import numpy as np
+
 from vsatool.analysis.currencies import COMMON_CODE, SIGNS
 from vsatool.analysis.numbers import parse_number
 from vsatool.readers.layout.rows import (
     BLANK,
-    NUMBER,
     QUANTITIES,
     TEXT,
     YEAR,
@@ -98,12 +99,9 @@ class Body:
         return counts[type_of(cell)] >= max(1, values / 2)
 
     def is_of_like_size(self, number: str, column: int) -> bool:
-        sizes = [abs(parse_number(cell, ".")) for cell in self.cells(column)]
+        sizes = np.abs([parse_number(cell, ".") for cell in self.cells(column)])
         size = abs(parse_number(number, "."))
-        known = [other for other in sizes if not math.isnan(other)]
-        if not known:
-            return False
-        return min(known) / 4 <= size <= max(known) * 4
+        return bool((sizes / 4 <= size).any() and (size <= sizes * 4).any())
 
 
 def blanks_cost(names: list[str], body: Body) -> float:
@@ -129,7 +127,7 @@ def values_cost(names: list[str], body: Body) -> float:
     if not alike or is_cross_table:
         return 0
     full_cost = VALUE_AS_NAME + len(alike) - 1
-    if not all(map(_is_whole_number, alike.values())):
+    if not all(name.isdecimal() and is_quantity(name) for name in alike.values()):
         return full_cost
     steps = {following - number for number, following in pairwise(map(int, alike.values()))}
     has_words = any(type_of(name) == TEXT for name in names)
@@ -144,10 +142,6 @@ def values_cost(names: list[str], body: Body) -> float:
         like_size = sum(body.is_of_like_size(name, column) for column, name in alike.items())
         return NO_HEADER * (like_size > len(alike) / 2)
     return full_cost
-
-
-def _is_whole_number(cell: str) -> bool:
-    return type_of(cell) == NUMBER and cell.isdecimal()
 
 
 def recurrence_cost(names: list[str], body: Body) -> float:

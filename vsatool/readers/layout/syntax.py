@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator
+from itertools import zip_longest
 from typing import NamedTuple
 
 from vsatool.core import limits
@@ -197,14 +198,11 @@ def find_gutters(lines: list[str]) -> tuple[Gutter, ...]:
         return ()
     header, *body = lines
     under_header, under_body = _inked([header]), _inked(body)
-    inked = under_header | under_body
-    positions = range(max(inked) + 1)
-    outline = "".join("x" if position in inked else " " for position in positions)
     gutters = []
-    for gap in re.finditer(r"(?<=x)( +)(x+)", outline):
+    for gap in re.finditer(r"(?<=x)( +)(x+)", _inked(lines)):
         gutter = Gutter(*gap.span(1))
-        following = range(*gap.span(2))
-        is_second_word = under_header.isdisjoint(following) or under_body.isdisjoint(following)
+        following = slice(*gap.span(2))
+        is_second_word = "x" not in under_header[following] or "x" not in under_body[following]
         if gutter.stop - gutter.start > 1 or not is_second_word:
             gutters.append(gutter)
     if not any(gutter.stop - gutter.start > 1 for gutter in gutters):
@@ -216,12 +214,9 @@ def find_gutters(lines: list[str]) -> tuple[Gutter, ...]:
     return () if spans_columns else tuple(gutters)
 
 
-def _inked(lines: list[str]) -> set[int]:
-    positions: set[int] = set()
-    for line in lines:
-        for word in re.finditer(r"\S+", line):
-            positions.update(range(*word.span()))
-    return positions
+def _inked(lines: list[str]) -> str:
+    """An x at each position where some line is not blank, and a space at any other."""
+    return "".join(" " if "".join(marks).isspace() else "x" for marks in zip_longest(*lines, fillvalue=" "))
 
 
 def _cut_at(line: str, gutters: tuple[Gutter, ...]) -> list[str] | None:

@@ -3,11 +3,12 @@
 import math
 import re
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from vsatool.analysis.numbers import parse_number
+from vsatool.analysis.numbers import parse_number, read_all
 from vsatool.analysis.placeholders import is_missing
 from vsatool.analysis.tokens import fold
 from vsatool.core.arrays import Floats
@@ -32,9 +33,6 @@ _LEAST_SUM_ON_ITS_OWN = 100
 class _Reading(NamedTuple):
     column: str
     decimal_mark: str
-
-
-Sums = dict[_Reading, Floats]  # each is a sum, and the count of its terms that are not zero
 
 
 class _Summary(NamedTuple):
@@ -88,11 +86,11 @@ def without_totals(last: Batch, earlier: Iterable[Batch]) -> tuple[Batch, list[s
         return last, []
     summaries = _summaries_at(last, {*_labelled_records(last), records[-1]})
     totals = [row for row in summaries if row.is_total]
-    readings = {_Reading(column, mark) for row in totals for column in row.numbers for mark in ".,"}
-    before: Sums = {reading: np.zeros(2) for reading in readings}
-    for batch in earlier:
-        before = {reading: sums + _terms(batch, reading).sum(axis=0) for reading, sums in before.items()}
-    skipped = _proven(summaries, last, before) or _proven_from_below(summaries[0], last, before)
+    readings = sorted({_Reading(column, mark) for row in totals for column in row.numbers for mark in ".,"})
+    before = sum((_sums_above(batch, readings, [batch.size])[0] for batch in earlier), np.zeros((len(readings), 2)))
+    skipped = _proven(summaries, last, readings, before)
+    if not skipped and not before.any():
+        skipped = _proven_from_below(summaries[0], last, readings)
     gone = {row.record for row in skipped}
     kept = [row for row in totals if row.record not in gone and row.is_called_total and not row.has_other_words]
     notes = [_note_on_kept(last, row) for row in kept[-_MOST_QUOTED:]]
@@ -146,28 +144,25 @@ def _without_unit(cell: str) -> str:
     return cell.partition(" ")[0] if " " in cell and type_of(cell) == "measure" else cell
 
 
-def _terms(batch: Batch, reading: _Reading) -> Floats:
-    """For each record, its number and whether that is other than zero."""
-    cells = batch.columns.get(reading.column)
-    if cells is None:
-        return np.zeros((batch.size, 2))
-    distinct = np.array(
-        [parse_number(_without_unit(cell.strip()), reading.decimal_mark) for cell in cells.distinct], float
-    )
-    values = np.nan_to_num(distinct)[cells.codes]
-    return np.column_stack([values, values != 0])
+def _sums_above(batch: Batch, readings: list[_Reading], records: list[int]) -> Floats:
+    """For each record and reading, the sum of the numbers above it and the count of those that are not zero."""
+    sums = np.zeros((len(records), len(readings), 2))
+    for number, (column, mark) in enumerate(readings):
+        if cells := batch.columns.get(column):
+            distinct = read_all(
+                [_without_unit(cell.strip()) for cell in cells.distinct], partial(parse_number, mark=mark)
+            )
+            values = np.append(0, np.nan_to_num(distinct)[cells.codes])
+            sums[:, number] = np.column_stack([values, values != 0]).cumsum(axis=0)[records]
+    return sums
 
 
-def _proven(rows: list[_Summary], batch: Batch, before: Sums) -> list[_Summary]:
+def _proven(rows: list[_Summary], batch: Batch, readings: list[_Reading], before: Floats) -> list[_Summary]:
     """The totals that add up the rows of data since the start or since an earlier total, and the statistics beside."""
-    records = np.array([row.record for row in rows])
-    own, above = {}, {}  # for each of the rows; what is skipped is then taken off the latter
-    for reading, sums in before.items():
-        terms = _terms(batch, reading)
-        own[reading] = terms[records]
-        above[reading] = sums + terms.cumsum(axis=0)[records] - own[reading]
-    dropped: Sums = {reading: np.zeros(2) for reading in before}
-    starts = [dict(dropped)]  # the sums of the data above each group
+    sums = _sums_above(batch, readings, [row.record + step for row in rows for step in (0, 1)])
+    above, own = before + sums[::2], sums[1::2] - sums[::2]
+    dropped = np.zeros_like(before)
+    starts = [dropped]  # the sums of the data above each group
     skipped: list[int] = []
     proofs = []
     for number, row in enumerate(rows):
@@ -175,24 +170,24 @@ def _proven(rows: list[_Summary], batch: Batch, before: Sums) -> list[_Summary]:
         is_in_last_run = batch.size - row.record == len(rows) - number
         run = [number] if follows_skipped and is_in_last_run and not row.is_total else []
         for first in _firsts_of_run(rows, number) if row.is_total else ():
-            data = {reading: above[reading][first] - dropped[reading] for reading in before}
-            if proof := _proof(row, data, [starts[0], *reversed(starts[1:][-_MOST_GROUPS:])]):
+            data = above[first] - dropped
+            groups = data - np.array([starts[0], *reversed(starts[1:][-_MOST_GROUPS:])])
+            if proof := _proof(row, readings, groups):
                 run = list(range(first, number + 1))
                 starts.append(data)
                 proofs.append(proof)
                 break
         skipped += run
-        dropped = {reading: sums + own[reading][run].sum(axis=0) for reading, sums in dropped.items()}
+        dropped = dropped + own[run].sum(axis=0)
     return [rows[number] for number in skipped] if sum(proofs) >= 1 else []
 
 
-def _proven_from_below(row: _Summary, batch: Batch, before: Sums) -> list[_Summary]:
+def _proven_from_below(row: _Summary, batch: Batch, readings: list[_Reading]) -> list[_Summary]:
     """The row, if it is the table's first, and adds up all the others."""
-    is_first = row.record == 0 and not any(sums.any() for sums in before.values())
-    if not (is_first and row.is_total) or row.has_other_words:
+    if row.record or not row.is_total or row.has_other_words:
         return []
-    below = {reading: _terms(batch, reading)[1:].sum(axis=0) for reading in before}
-    return [row] if _proof(row, below, [before]) == 1 else []
+    below = np.diff(_sums_above(batch, readings, [1, batch.size]), axis=0)
+    return [row] if _proof(row, readings, below) == 1 else []
 
 
 def _firsts_of_run(rows: list[_Summary], number: int) -> Iterator[int]:
@@ -203,18 +198,17 @@ def _firsts_of_run(rows: list[_Summary], number: int) -> Iterator[int]:
         yield number
 
 
-def _proof(row: _Summary, data: Sums, starts: list[Sums]) -> float:
+def _proof(row: _Summary, readings: list[_Reading], groups: Floats) -> float:
     """1 if the row agrees with a group's sums better than a firm named Total would by chance; half if it agrees."""
     if _GRAND_TOTAL.fullmatch(row.label) and not row.has_other_words:
         return 1
-    stated = {reading: parse_number(row.numbers.get(reading.column, ""), reading.decimal_mark) for reading in data}
+    stated = [parse_number(row.numbers.get(column, ""), mark) for column, mark in readings]
     tolerance = 1e-3 if row.is_bare else 1e-6
-    for start in starts:
+    for sums in groups.tolist():
         agreeing = {}
-        for reading, number in stated.items():
-            total, terms = data[reading] - start[reading]
+        for (column, _), number, (total, terms) in zip(readings, stated, sums, strict=True):
             if math.isclose(number, total, rel_tol=tolerance, abs_tol=1e-9):
-                agreeing[reading.column] = abs(total), terms
+                agreeing[column] = abs(total), terms
         if proof := _weight_of(row, list(agreeing.values())):
             return proof
     return 0

@@ -5,16 +5,19 @@ from array import array
 from functools import partial
 
 import numpy as np
+import pytest
 from kernels.twins import WORDS, agreed, random_texts
 
-from vsatool.analysis.tokens import FOR_SEARCH
+from vsatool.analysis.tokens import FOR_SEARCH, WHOLE_WORDS
 from vsatool.kernels import postings
-from vsatool.kernels.snippets import Terms, Window, best_windows, locate_words, pass_words, snippet
+from vsatool.kernels.snippets import Terms, best_windows, count_cells, locate_words, snippets
 
 find_words = FOR_SEARCH.find_words
 
 ASCII = ["a", "Bc", "x" * 17, "x" * 70, "7", " ", " ", " ", "  \n", "'", "'s", "'ll", "-", ". ", " (", "\x1c", "c++"]
 OTHERS = ["é", "’s", "—", "海", "\u00a0", "ねこ", "\u0301", "слово "]
+OTHERS += ["\u3000", "\u00ad", "’", "#", "น้ำ", "ｶﾞ", "한글", "𠮷", "。", "上海" * 20, "กา" * 30]
+CLUSTERED = ["ខ្មែរ", "\u1112\u1161\u11ab", "မင်္ဂလာ", "हिन्दी"]  # what clings to what depends on both
 
 
 def best_by_trying_all(words, terms, weights, width, breaks):
@@ -42,17 +45,17 @@ def test_windows(chance):
     spans = [[offset for word in group for offset in offsets[word : word + 2].tolist()] for group in groups]
     terms = [chance.choice(5, chance.choice([1, 1, 2, 3])).tolist() for _ in range(chance.integers(0, 6))]
     weights = chance.integers(1, 4, len(terms)).tolist()
-    wanted = [(document, int(chance.integers(1, 9))) for document in range(len(starts) - 1) if chance.random() < 0.7]
+    wanted = [(0, document, int(chance.integers(1, 9))) for document in range(len(starts) - 1) if chance.random() < 0.7]
     breaks = np.flatnonzero(chance.random(len(ids)) < 0.1).tolist()
 
     windows = agreed(
-        lambda: best_windows(data, spans, starts.astype(np.uint32), Terms(terms, weights), wanted, 4, breaks)
+        lambda: best_windows([data], spans, [starts.astype(np.uint32)], Terms(terms, weights), wanted, 4, breaks)
     )
-    for (document, width), window in zip(wanted, windows, strict=True):
+    for (_, document, width), window in zip(wanted, windows, strict=True):
         first, stop = starts[document : document + 2]
         as_words = [[groups[group] for group in term] for term in terms]
         its_breaks = [position - first for position in breaks]
-        assert (window.start, window.stop) == best_by_trying_all(ids[first:stop], as_words, weights, width, its_breaks)
+        assert tuple(window[:2]) == best_by_trying_all(ids[first:stop], as_words, weights, width, its_breaks)
 
 
 def test_located_words(chance):
@@ -61,9 +64,30 @@ def test_located_words(chance):
         text = "".join(pick.choices(ASCII + OTHERS, [1] * len(ASCII) + [others] * len(OTHERS), k=900))
         spans = [word.span() for word in find_words(text)]
         positions = sorted(pick.choices(range(len(spans)), k=pick.choice([0, 3, 500])))
-        located = agreed(partial(locate_words, text.encode(), positions, find_words))
+        located = agreed(partial(locate_words, text.encode(), positions, FOR_SEARCH))
         assert list(located) == [[list(spans[position]) for position in positions], len(spans)]
-        assert not len(locate_words(text.encode(), [len(spans)], find_words).spans)
+        assert not len(locate_words(text.encode(), [len(spans)], FOR_SEARCH).spans)
+        agreed(partial(count_cells, text.encode(), FOR_SEARCH))
+
+
+@pytest.mark.parametrize("tokenizer", [FOR_SEARCH, WHOLE_WORDS])
+def test_any_character_is_cut_as_the_tokenizer_cuts_it(chance, tokenizer):
+    pick = random.Random(int(chance.integers(1 << 30)))
+    for _ in range(60):
+        first = pick.choice([pick.randrange(0x3400), pick.randrange(0xE000, 0x20000)])
+        neighbours = [chr(first + pick.randrange(128)) for _ in range(20)]
+        text = "".join(pick.choices([*neighbours, *ASCII, *OTHERS, pick.choice(CLUSTERED)], k=30))
+        spans = [list(word.span()) for word in tokenizer.find_words(text)]
+        located = locate_words(text.encode(), range(len(spans)), tokenizer)
+        assert (located.spans.tolist(), located.words) == (spans, len(spans))
+
+
+def test_a_text_that_the_kernel_declines_leaves_the_others_as_they_are():
+    texts = ["one two", CLUSTERED[1] + " three", "?!", "海の four"]
+    windows = [array("i", numbers) for numbers in ([1, 2, 1, 2], [1, 2, 1, 2], [0, 0], [2, 3, 2, 3])]
+    cuts = agreed(lambda: snippets([text.encode() for text in texts], windows, [""] * 4, 7, FOR_SEARCH))
+    assert [cut.text for cut in cuts] == texts
+    assert [cut.text[start:stop] for cut in cuts for start, stop in cut.highlights] == ["two", "three", "four"]
 
 
 def test_snippets(chance):
@@ -80,9 +104,8 @@ def check_snippet(text, separator, pick):
     words = list(find_words(text))
     start = pick.randrange(len(words))
     stop = min(start + pick.randint(1, 3), len(words))
-    window = Window(start, stop, array("i", [start, start + 1, start, stop]))
-    agreed(lambda: pass_words(text.encode(), 0, start, find_words))
-    cut = agreed(lambda: snippet(text.encode(), window, 7, separator, find_words))
+    window = array("i", [start, stop, start, start + 1, start, stop])
+    (cut,) = agreed(lambda: snippets([text.encode()], [window], [separator], 7, FOR_SEARCH))
 
     ((first, last),) = cut.highlights
     assert cut.text[first:last] == " ".join(text[words[start].start() : words[stop - 1].end()].split())

@@ -8,7 +8,7 @@ import re
 import pytest
 from rich.cells import cell_len
 
-from vsatool.records.stored import Body
+from vsatool.records import stored
 
 from support import random_texts, write
 
@@ -136,8 +136,8 @@ def test_lines(build, either_kernels, filler):
 @pytest.mark.parametrize("accent", ["", "é"])
 def test_pages(build, either_kernels, monkeypatch, accent):
     pages = ["", f"one{accent} ship", "storm two sea", f"level three{accent}", "four ship a b c storm", "five"]
+    monkeypatch.setattr(stored, "_places_in", lambda store, segments, segment: [-1] * segments.size(segment))
     index = build("corpus", ["\f".join(pages), "other"])
-    monkeypatch.setattr(Body, "first_lines", lambda self, segment, members: [-1] * len(members))
 
     def passage(query):
         (hit,) = index.query(query)

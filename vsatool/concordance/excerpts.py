@@ -90,7 +90,7 @@ def _located(records: Records, text: bytes, edges: Ints, words: int) -> tuple[In
     """`edges` has the first and the last word of each span, and `words` is how many the index has for the text."""
     if np.array_equal(edges[:, 0], edges[:, 1]):
         edges = edges[:, :1]
-    located = locate_words(text, edges.ravel().tolist(), records.analyzer.tokenizer.find_words)
+    located = locate_words(text, edges.ravel().tolist(), records.analyzer.tokenizer)
     if located.words != words:
         raise VsaError(f"{records.store.path}: was built with other rules for words; build it again")
     spans = located.spans.reshape(len(edges), -1)

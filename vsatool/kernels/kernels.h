@@ -20,7 +20,7 @@ typedef u64 Bits256 __attribute__((vector_size(32), aligned(1), may_alias));
 typedef enum { SIGNED, UNSIGNED, FLOATING, RECORD, UNUSABLE } ElementKind;
 typedef struct { void *data; i64 size, element_size; ElementKind kind; } Buffer;
 typedef struct { u8 *data; i64 size, capacity; } Output; /* grows, and reaches Python as bytes */
-typedef struct { Buffer buffer[10]; i64 number[6]; Output output[3]; } Call;
+typedef struct { Buffer buffer[10]; i64 number[6]; Output output[4]; } Call;
 /* In Python: the outputs, IndexError, MemoryError, None and TypeError. */
 typedef enum { DONE, BAD_DATA, NO_MEMORY, DECLINED, WRONG_TYPE } Status;
 
@@ -158,10 +158,10 @@ INLINE void keep_followed(Output *candidates, const u32 *other, i64 count, i64 d
     X(humped_chunks, "r", 1)       \
     X(number_words, "rwwwwwi", 0)  \
     X(split_cells, "riii", 3)      \
-    X(best_windows, "rrrrrrri", 1) \
-    X(pass_words, "rii", 2)        \
-    X(find_pieces, "rrr", 1)       \
-    X(snippet, "rriiiiii", 2)      \
+    X(best_windows, "mrmrrrrii", 1) \
+    X(count_cells, "rri", 2)       \
+    X(locate_words, "rrri", 2)     \
+    X(snippets, "rmmrii", 4)       \
     X(expand, "rrrrw", 1)          \
     X(tally, "rrrrwww", 0)         \
     X(place_words, "rrrrwwww", 0)  \

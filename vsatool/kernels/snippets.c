@@ -1,9 +1,9 @@
-/* Choosing a window, and cutting its text. snippets.py states the rules, and knows the words that are not ASCII. */
+/* Choosing a window, and cutting its text. snippets.py states the rules. */
 #include "kernels.h"
 
 /* ---- Choosing a window ---- */
 
-typedef struct { i32 document, width; } Wanted;
+typedef struct { i32 segment, document, width; } Wanted;
 typedef struct { i32 start, stop, term; } Match; /* in words, from the segment's first */
 typedef struct { const u8 *postings; i64 size; const u32 *starts; const Wanted *wanted; i64 wanted_count; } Segment;
 typedef struct { i64 weight, looseness, matches; i32 start, stop; } Window;
@@ -46,12 +46,15 @@ static Status read_any_word(const Segment *segment, Output *out) {
     return DONE;
 }
 
-/* Appends each group's rising positions to `positions`. `offsets` gets where they start, and then where all end. */
-static Status read_groups(const Segment *segment, const i64 *at, const i64 *end, Output *positions, Output *offsets) {
-    for (;;) {
+/* Appends the rising positions of so many groups, and moves `groups` past them.
+ * `offsets` gets where each one's start, and then where all end. */
+static Status read_groups(const Segment *segment, const i64 **groups, const i64 *end, i64 count, Output *positions,
+                          Output *offsets) {
+    for (const i64 *at = *groups;; *groups = at) {
         i64 first = positions->size / 4;
         if (!append(offsets, &first, sizeof first)) return NO_MEMORY;
-        if (at == end) return DONE;
+        if (!count--) return DONE;
+        REQUIRE(at < end);
         i64 length = *at++;
         REQUIRE(length % 2 == 0 && within(0, length, end - at));
         for (const i64 *stop = at + length; at < stop; at += 2) {
@@ -109,7 +112,7 @@ INLINE Window window_from(const Match *first, const Match *end, i64 width, Sweep
     return window;
 }
 
-/* Appends one document's record: the window's start and stop, how many numbers follow, and the matches near it. */
+/* Appends one document's record: how many numbers follow, the window's start and stop, and the matches near it. */
 static Status choose(const Match *first, const Match *end, i32 base, i64 width, i64 reach, Sweep *sweep, Output *out) {
     Window best = {-1, 0, 0, base, base};
     for (const Match *match = first; match < end; match++) {
@@ -124,9 +127,9 @@ static Status choose(const Match *first, const Match *end, i32 base, i64 width, 
         *next++ = match->start - base;
         *next++ = match->stop - base;
     }
-    record[0] = best.start - base;
-    record[1] = best.stop - base;
-    record[2] = (i32)(next - record - 3);
+    record[0] = (i32)(next - record - 1);
+    record[1] = best.start - base;
+    record[2] = best.stop - base;
     out->size = (u8 *)next - out->data;
     return DONE;
 }
@@ -143,30 +146,25 @@ static int are_in_order(const Wanted *wanted, i64 count, const u32 *starts, i64 
     return 1;
 }
 
-KERNEL(best_windows) {
-    ARRAY(const u8, postings, 0);
-    ARRAY(const i64, groups, 1);
-    ARRAY(const u32, starts, 2);
+/* Moves `groups` past those of this segment. */
+static Status windows_in(Call *call, const Segment *segment, const i64 **groups, const i64 *groups_end) {
     ARRAY(const i64, terms, 3);
     ARRAY(const i64, weights, 4);
-    ARRAY(const Wanted, wanted, 5);
     ARRAY(const i32, breaks, 6);
-    i64 reach = call->number[0];
-    REQUIRE(within(0, reach, INT32_MAX) && are_in_order(wanted, wanted_count, starts, starts_count - 1));
-    if (!wanted_count) return DONE;
-    Segment segment = {postings, postings_count, starts, wanted, wanted_count};
+    i64 reach = call->number[0], group_count = call->number[1];
+    REQUIRE(within(0, reach, INT32_MAX) && group_count >= 0);
     Output positions = {0}, offsets = {0}, matches = {0};
     Sweep sweep = {weights, malloc(4 * weights_count + 4), breaks, breaks + breaks_count};
     Status status = DONE;
     if (!sweep.seen_from || !reserve(&positions, 1) || !reserve(&matches, 1)) FAIL(NO_MEMORY);
-    TRY(read_groups(&segment, groups, groups + groups_count, &positions, &offsets));
+    TRY(read_groups(segment, groups, groups_end, group_count, &positions, &offsets));
 
     const i64 *term = terms, *terms_end = terms + terms_count;
     for (i32 number = 0; number < weights_count; number++) {
         i64 length = term < terms_end ? *term++ : 0;
         if (!within(1, length, terms_end - term) || !within(0, weights[number], 1ll << 40)) FAIL(BAD_DATA);
         for (i64 word = 0; word < length; word++)
-            if (!within(0, term[word], offsets.size / 8 - 2)) FAIL(BAD_DATA);
+            if (!within(0, term[word], group_count - 1)) FAIL(BAD_DATA);
         TRY(match_term((u32 *)positions.data, (i64 *)offsets.data, term, length, number, &matches));
         sweep.seen_from[number] = -1;
         term += length;
@@ -174,12 +172,12 @@ KERNEL(best_windows) {
 
     Match *next = (Match *)matches.data, *matches_end = next + matches.size / sizeof(Match);
     qsort(next, matches_end - next, sizeof(Match), by_place);
-    for (i64 i = 0; i < wanted_count; i++) {
-        i32 base = (i32)starts[wanted[i].document], limit = (i32)starts[wanted[i].document + 1];
+    for (const Wanted *wanted = segment->wanted; wanted < segment->wanted + segment->wanted_count; wanted++) {
+        i32 base = (i32)segment->starts[wanted->document], limit = (i32)segment->starts[wanted->document + 1];
         Match *first = next, *kept = next;
         for (; next < matches_end && next->start < limit; next++)
             if (next->stop <= limit) *kept++ = *next; /* no phrase runs on into the next document */
-        TRY(choose(first, kept, base, wanted[i].width, reach, &sweep, &call->output[0]));
+        TRY(choose(first, kept, base, wanted->width, reach, &sweep, &call->output[0]));
     }
 finish:
     free(sweep.seen_from);
@@ -189,61 +187,121 @@ finish:
     return status;
 }
 
-/* ---- Words and pieces ---- */
+KERNEL(best_windows) {
+    ARRAYS(u8, postings, 0);
+    ARRAY(const i64, groups, 1);
+    ARRAYS(u32, starts, 2);
+    ARRAY(const Wanted, wanted, 5);
+    const i64 *groups_end = groups + groups_count;
+    REQUIRE(postings_count == starts_count);
+    for (i64 number = 0, first = 0, stop = 0; first < wanted_count; number++, first = stop) {
+        while (stop < wanted_count && wanted[stop].segment == wanted[first].segment) stop++;
+        REQUIRE(number < postings_count);
+        Segment segment = {postings[number].data, postings[number].size, starts[number].data, wanted + first, stop - first};
+        REQUIRE(are_in_order(segment.wanted, segment.wanted_count, segment.starts, starts[number].size / 4 - 1));
+        Status status = windows_in(call, &segment, &groups, groups_end);
+        if (status != DONE) return status;
+    }
+    return DONE;
+}
 
-#define ELLIPSIS "\xE2\x80\xA6"
+/* ---- Words ---- */
+
+/* What a character may do; a table has these for each code point. */
+enum { KNOWN = 1, SPACE = 2, STARTS = 4, INSIDE = 8, JOINS = 16, ALONE = 32, EXTENDS = 64, UNSURE = 128, WIDE = 256 };
+enum { CODE_POINTS = 0x110000, WORD_CELLS = 6, BLOCK = 64 };
+
+/* `unknown` gets each character that the table lacks. `status` is set once the words cannot be trusted. */
+typedef struct { const u8 *start, *end; const u16 *kinds; int has_signs; Output *unknown; Status status; } Text;
+typedef struct { const u8 *start, *stop; } Word;
+typedef struct { int kind, size; } Character;
+
+/* The table is the first buffer, `has_signs` the first number, and the unknown characters the first output. */
+#define TEXT(name, buffer)                                          \
+    REQUIRE(kinds_count == CODE_POINTS && (buffer).size < INT32_MAX); \
+    Text name = {(buffer).data, (u8 *)(buffer).data + (buffer).size, kinds, !!call->number[0], &call->output[0], DONE}
 
 INLINE u8 is_word_byte(u8 c) { return ((u8)((c | 32) - 'a') < 26) | ((u8)(c - '0') < 10); }
 INLINE u8 is_space(u8 c) { return ((u8)(c - '\t') < 5) | ((u8)(c - 28) < 5); } /* as Python's str.split */
 
-/* The length of the clitic ('s, 't, 'd, 'm, 're, 've, 'll) that ends a word at `at`, or 0. */
-INLINE i64 clitic(const u8 *at, const u8 *end) {
-    if (at == end || *at != '\'') return 0;
-    i64 size = 1;
-    while (at + size < end && size < 4 && is_word_byte(at[size])) size++;
-    if (size != 2 && size != 3) return 0;
-    int first = at[1] | 32, last = at[size - 1] | 32;
-    int is_clitic;
-    if (size == 2) is_clitic = first == 's' || first == 't' || first == 'd' || first == 'm';
-    else if (last == 'e') is_clitic = first == 'r' || first == 'v';
-    else is_clitic = first == 'l' && last == 'l';
-    return is_clitic ? size : 0;
+/* At the end of the text, it is of no kind. */
+INLINE Character character_at(Text *text, const u8 *at) {
+    if (at >= text->end) return (Character){0, 1};
+    if (LIKELY(*at < 128)) return (Character){text->kinds[*at], 1};
+    int size = 2 + (*at >= 0xE0) + (*at >= 0xF0);
+    u32 code = CODE_POINTS;
+    if (LIKELY(*at >> 4 == 14 && text->end - at >= 3)) { /* a branch that is foreseen lets the next be read at once */
+        size = 3;
+        code = (at[0] & 15) << 12 | (at[1] & 63) << 6 | (at[2] & 63);
+    } else if (size <= text->end - at) {
+        code = *at & (127 >> size);
+        for (int i = 1; i < size; i++) code = code << 6 | (at[i] & 63);
+    }
+    if (code >= CODE_POINTS) {
+        text->status = DECLINED;
+        return (Character){0, 1};
+    }
+    if (!text->kinds[code] && !append(text->unknown, &code, sizeof code)) text->status = NO_MEMORY;
+    return (Character){text->kinds[code], size};
 }
 
-typedef struct { const u8 *start, *stop; } Word;
-
-/* Where there is none, it is empty and at the end. */
-INLINE Word next_word(const u8 *at, const u8 *end) {
-    while (at < end && !is_word_byte(*at)) at++;
-    const u8 *start = at;
-    while (at < end && is_word_byte(*at)) at++;
-    return (Word){start, at + clitic(at, end)};
-}
-
-INLINE int is_ascii(const u8 *at, const u8 *end) {
-    u8 bits = 0;
-    for (; at < end; at++) bits |= *at;
-    return bits < 128;
-}
-
-INLINE const u8 *end_of_piece(const u8 *at, const u8 *end) {
-    while (at < end && !is_space(*at)) at++;
+INLINE const u8 *skip(Text *text, const u8 *at, int kind) {
+    for (Character next; (next = character_at(text, at)).kind & kind;) at += next.size;
     return at;
 }
 
-INLINE i64 count_words(const u8 *start, const u8 *stop) {
-    i64 count = 0;
-    for (Word word = next_word(start, stop); word.start < stop; word = next_word(word.stop, stop)) count++;
-    return count;
+/* The end of the clitic ('s, 't, 'd, 'm, 're, 've, 'll) that follows a word at `at`, or else `at`. */
+INLINE const u8 *after_clitic(Text *text, const u8 *at) {
+    i64 left = text->end - at;
+    int apostrophe = left > 1 && *at == '\'' ? 1 : left > 3 && !memcmp(at, "\xE2\x80\x99", 3) ? 3 : 0;
+    if (LIKELY(!apostrophe)) return at;
+    const u8 *start = at + apostrophe, *stop = skip(text, start, INSIDE);
+    if (stop - start != 1 && stop - start != 2) return at;
+    int first = *start | 32, last = stop[-1] | 32;
+    if (stop - start == 1) return first == 's' || first == 't' || first == 'd' || first == 'm' ? stop : at;
+    if (last == 'e') return first == 'r' || first == 'v' ? stop : at;
+    return first == 'l' && last == 'l' ? stop : at;
 }
 
-/* ---- Passing over words ---- */
+/* The end of C++ or F# if that stands at `at`, or else NULL. */
+INLINE const u8 *after_signs(const Text *text, const u8 *at) {
+    i64 left = text->end - at;
+    if (left < 2 || LIKELY(at[1] != '+' && at[1] != '#') || !text->has_signs || (u8)((*at | 32) - 'a') >= 26) return NULL;
+    if (at[1] == '+') return left > 2 && at[2] == '+' ? at + 3 : NULL;
+    return left > 2 && is_word_byte(at[2]) ? NULL : at + 2;
+}
 
-enum { BLOCK = 64 };
-typedef struct { const u8 *at; i64 words, spare; } Walk; /* `at` is outside any piece; `spare` more words may be passed */
+/* The end of a character that is a word by itself, with its marks. */
+INLINE const u8 *after_marks(Text *text, const u8 *at, Character next) {
+    int kinds = next.kind;
+    do {
+        at += next.size;
+        next = character_at(text, at);
+        kinds |= next.kind;
+    } while (next.kind & EXTENDS);
+    if (kinds & UNSURE) text->status = DECLINED;
+    return at;
+}
 
-/* Passes the whole pieces of one block after another, while they are ASCII with no apostrophe. */
-CLONES("avx2") static void pass_blocks(Walk *walk, const u8 *end) {
+/* As the pattern in analysis/tokens.py. Where there is no word, it is empty and at the end. */
+INLINE Word next_word(Text *text, const u8 *at) {
+    Character first = {0, 0};
+    while (at < text->end && !((first = character_at(text, at)).kind & (STARTS | ALONE))) at += first.size;
+    if (at == text->end) return (Word){at, at};
+    if (first.kind & ALONE) return (Word){at, after_marks(text, at, first)};
+    const u8 *stop = after_signs(text, at);
+    if (stop) return (Word){at, stop};
+    for (const u8 *joined = at + first.size;;) {
+        stop = skip(text, joined, INSIDE);
+        joined = skip(text, stop, JOINS);
+        if (joined == stop || !(character_at(text, joined).kind & INSIDE)) return (Word){at, after_clitic(text, stop)};
+    }
+}
+
+typedef struct { const u8 *at; i64 words; } Walk; /* `at` is inside no word, and so many lie before it */
+
+/* Passes one block after another up to its last space, while they are ASCII with no apostrophe. */
+CLONES("avx2") static void pass_blocks(Walk *walk, const u8 *end, i64 position) {
     while (end - walk->at > BLOCK) {
         const u8 *at = walk->at;
         u8 words = is_word_byte(at[0]), needs_care = 0;
@@ -251,116 +309,39 @@ CLONES("avx2") static void pass_blocks(Walk *walk, const u8 *end) {
             words += is_word_byte(at[i + 1]) & (is_word_byte(at[i]) ^ 1);
             needs_care |= (at[i] >> 7) | (at[i] == '\'');
         }
+        if (needs_care) return;
         int step = BLOCK;
         for (; step && !is_space(at[step - 1]); step--) words -= is_word_byte(at[step]) & !is_word_byte(at[step - 1]);
         words -= step && is_word_byte(at[step]);
-        if (needs_care || !step || words > walk->spare) return;
-        *walk = (Walk){at + step, walk->words + words, walk->spare - words};
+        if (!step || walk->words + words > position) return;
+        *walk = (Walk){at + step, walk->words + words};
     }
 }
 
-/* As `pass_words` in snippets.py. Without `foreign`, it stops at a piece that is not ASCII. */
-static Status pass_pieces(Walk *walk, const u8 *end, Output *foreign) {
-    for (const u8 *careful_until = walk->at;;) {
+/* Walks on until the next word is the one at `position`, or the text ends. */
+static void pass_words(Text *text, Walk *walk, i64 position) {
+    for (const u8 *careful_until = walk->at; walk->words < position;) {
         if (walk->at >= careful_until) {
-            pass_blocks(walk, end);
-            careful_until = walk->at + MIN(BLOCK, end - walk->at);
+            pass_blocks(walk, text->end, position);
+            careful_until = walk->at + MIN(BLOCK, text->end - walk->at);
+            if (walk->words == position) return;
         }
-        while (walk->at < end && is_space(*walk->at)) walk->at++;
-        if (walk->at == end) return DONE;
-        const u8 *start = walk->at, *stop = end_of_piece(start, end);
-        i64 count = 0;
-        if (is_ascii(start, stop)) {
-            count = count_words(start, stop);
-            if (count > walk->spare) return DONE;
-            walk->words += count;
-        } else {
-            for (const u8 *at = start; at < stop; at++) count += *at >> 6 != 2; /* characters */
-            if (count > walk->spare || !foreign) return DONE;
-            if (!append(foreign, start, stop - start) || !append(foreign, " ", 1)) return NO_MEMORY;
-        }
-        walk->spare -= count;
-        walk->at = stop;
+        Word word = next_word(text, walk->at);
+        if (word.start == text->end) return;
+        *walk = (Walk){word.stop, walk->words + 1};
     }
 }
 
-KERNEL(pass_words) {
-    ARRAY(const u8, text, 0);
-    REQUIRE(within(0, call->number[0], text_count));
-    Walk walk = {text + call->number[0], 0, call->number[1]};
-    Status status = pass_pieces(&walk, text + text_count, &call->output[1]);
-    i64 numbers[] = {walk.at - text, walk.words};
-    return append(&call->output[0], numbers, sizeof numbers) ? status : NO_MEMORY;
+CLONES("avx2") static int is_ascii(const u8 *at, const u8 *end) {
+    u8 bits = 0;
+    for (; at < end; at++) bits |= *at;
+    return bits < 128;
 }
 
-/* Whether a piece's words are quickly told without the tokenizer, which alone knows the signs of C++ and C#. */
-INLINE int is_plain(const u8 *start, const u8 *stop) {
-    i64 size = stop - start;
-    return size <= BLOCK && is_ascii(start, stop) && !memchr(start, '+', size) && !memchr(start, '#', size);
-}
-
-/* A row for each position, as `locate_words` in snippets.py says.
- * `counts` has the number of words in each piece that is not ASCII. */
-KERNEL(find_pieces) {
-    ARRAY(const u8, text, 0);
-    ARRAY(const i64, positions, 1);
-    ARRAY(const i64, counts, 2);
-    const u8 *end = text + text_count, *stop = text;
-    Walk walk = {text, 0, 0}; /* at the piece that ends at `stop` and holds so many `words` */
-    i64 words = 0, counts_used = 0, extra_bytes = 0;
-    for (const i64 *position = positions; position < positions + positions_count; position++) {
-        REQUIRE(within(walk.words, *position, INT32_MAX));
-        while (*position >= walk.words + words) {
-            for (; walk.at < stop; walk.at++) extra_bytes += *walk.at >> 6 == 2;
-            walk.words += words;
-            walk.spare = *position - walk.words;
-            pass_pieces(&walk, end, NULL);
-            REQUIRE(walk.at < end);
-            stop = end_of_piece(walk.at, end);
-            if (is_ascii(walk.at, stop)) {
-                words = count_words(walk.at, stop);
-            } else {
-                REQUIRE(counts_used < counts_count && within(0, counts[counts_used], INT32_MAX));
-                words = counts[counts_used++];
-            }
-        }
-        i64 index = *position - walk.words;
-        Word word = {walk.at, walk.at};
-        if (is_plain(walk.at, stop))
-            for (i64 passed = 0; passed <= index; passed++) word = next_word(word.stop, stop);
-        i64 row[] = {word.start - text - extra_bytes, word.stop - text - extra_bytes, walk.at - text, stop - text, index};
-        if (!append(&call->output[0], row, sizeof row)) return NO_MEMORY;
-    }
-    return DONE;
-}
-
-/* ---- Cutting a snippet ---- */
-
-/* The words from `first` up to `stop`, which include one more on each side than could be shown. */
-typedef struct { Word *words; i64 first, stop; int is_paged; } Excerpt;
-
-INLINE Word word_at(const Excerpt *excerpt, i64 position) { return excerpt->words[position - excerpt->first]; }
-
-/* Whether a word has another before it, on the same page. */
-INLINE int follows_on(const Excerpt *excerpt, i64 position) {
-    if (position <= excerpt->first || position >= excerpt->stop) return 0;
-    const u8 *gap = word_at(excerpt, position - 1).stop;
-    return !excerpt->is_paged || !memchr(gap, '\f', word_at(excerpt, position).start - gap);
-}
-
-/* Only the tokenizer knows whether such a sign is part of the word, as in C++. */
-INLINE int has_sign(Word word, const u8 *end) { return word.stop < end && (*word.stop == '+' || *word.stop == '#'); }
-
-/* Appends text in which white space shrinks to one space, and to none at the start. `out` must have room. */
-INLINE void append_squeezed(Output *out, const u8 *from, const u8 *to) {
-    u8 *next = out->data + out->size;
-    for (int after_space = !out->size; from < to; from++) {
-        int space = is_space(*from);
-        *next = space ? ' ' : *from;
-        next += !(space & after_space);
-        after_space = space;
-    }
-    out->size = next - out->data;
+CLONES("avx2") static i32 count_characters(const u8 *at, const u8 *end) {
+    i32 count = 0;
+    for (; at < end; at++) count += *at >> 6 != 2;
+    return count;
 }
 
 CLONES("avx2") static i32 count_byte(const u8 *at, const u8 *end, u8 wanted) {
@@ -369,85 +350,209 @@ CLONES("avx2") static i32 count_byte(const u8 *at, const u8 *end, u8 wanted) {
     return count;
 }
 
-/* Appends the line, and the numbers: separators before the first mark, and then the edges of each highlight. */
-static Status write_snippet(Call *call, const Excerpt *excerpt, i64 start, i64 stop, u8 separator) {
-    ARRAY(const u8, text, 0);
-    ARRAY(const i32, marks, 1);
-    Output *line = &call->output[0], *numbers = &call->output[1];
-    const u8 *end = text + text_count, *from = text, *to = end;
-    if (start) { /* with the punctuation that clings to the first word, and then to the last */
-        const u8 *gap = word_at(excerpt, start - 1).stop;
-        for (from = word_at(excerpt, start).start; from > gap && !is_space(from[-1]);) from--;
-        if (from == gap) from = word_at(excerpt, start).start;
+/* As `_cells_of_words` in snippets.py. */
+INLINE i64 cells_of(Text *text, Word before, Word word, Word after) {
+    if (before.stop != word.start && word.stop != after.start) return WORD_CELLS;
+    i64 letters = 0;
+    int is_plain = 1;
+    Character next;
+    for (const u8 *at = word.start; at < word.stop; at += next.size) {
+        next = character_at(text, at);
+        letters += !!(next.kind & (STARTS | ALONE));
+        is_plain &= next.size == 1;
     }
-    if (stop < excerpt->stop) {
-        to = end_of_piece(word_at(excerpt, stop - 1).stop, word_at(excerpt, stop).start);
-        if (to == word_at(excerpt, stop).start) to = word_at(excerpt, stop - 1).stop;
-    }
-    if (has_sign(word_at(excerpt, stop - 1), end)) return DECLINED;
-    if (!reserve(line, to - from + 16) || !reserve(numbers, 4 * marks_count + 4)) return NO_MEMORY;
-    if (start) append(line, ELLIPSIS " ", 4);
-    i64 extra_bytes = start ? 2 : 0; /* highlights count characters */
-
-    i32 *first_number = (i32 *)numbers->data, *edges = first_number + 1, *edge = edges;
-    const u8 *first_mark = word_at(excerpt, start).start;
-    for (i64 i = 0, marked_until = 0; i + 1 < marks_count; i += 2) {
-        if (marks[i] < start || marks[i + 1] > stop || marks[i + 1] <= MAX(marked_until, marks[i])) continue;
-        Word first = word_at(excerpt, marks[i]), last = word_at(excerpt, marks[i + 1] - 1);
-        if (has_sign(last, end)) return DECLINED;
-        if (edge == edges) first_mark = first.start;
-        if (marks[i] < marked_until) {
-            edge--; /* the last highlight grows */
-        } else {
-            append_squeezed(line, from, first.start);
-            from = first.start;
-            *edge++ = (i32)(line->size - extra_bytes);
-        }
-        append_squeezed(line, from, last.stop);
-        from = last.stop;
-        *edge++ = (i32)(line->size - extra_bytes);
-        marked_until = marks[i + 1];
-    }
-    append_squeezed(line, from, to);
-    line->size -= line->data[line->size - 1] == ' ';
-    if (stop < excerpt->stop) append(line, " " ELLIPSIS, 4);
-    *first_number = separator ? count_byte(text, first_mark, separator) : 0;
-    numbers->size = (u8 *)edge - numbers->data;
-    return DONE;
+    if (is_plain) return WORD_CELLS;
+    return character_at(text, word.start).kind & WIDE ? 2 * letters : letters;
 }
 
-KERNEL(snippet) {
-    ARRAY(const u8, text, 0);
-    i64 offset = call->number[0], position = call->number[1], start = call->number[2], stop = call->number[3];
-    i64 shown = call->number[4], separator = call->number[5];
-    REQUIRE(within(0, offset, text_count) && within(start, stop, INT32_MAX) && within(1, shown, 1 << 16));
-    REQUIRE(start >= 0 && text_count < INT32_MAX && within(0, separator, 127));
-    stop = MAX(stop, start + 1);
-    Excerpt excerpt = {NULL, MAX(start - shown, 0), 0, separator == '\f'};
-    REQUIRE(within(0, position, excerpt.first));
-    if (stop > text_count) return DECLINED;
-    const u8 *end = text + text_count;
-    Walk walk = {text + offset, position, excerpt.first - position};
-    pass_pieces(&walk, end, NULL);
-
-    Status status = DONE;
-    excerpt.words = malloc((stop + shown - excerpt.first) * sizeof(Word));
-    if (!excerpt.words) return NO_MEMORY;
-    Word word = {walk.at, walk.at};
-    for (excerpt.stop = walk.words; excerpt.stop < stop + shown; excerpt.stop++) {
-        word = next_word(word.stop, end);
-        if (word.start == end) break;
-        if (excerpt.stop >= excerpt.first) excerpt.words[excerpt.stop - excerpt.first] = word;
+KERNEL(count_cells) {
+    ARRAY(const u16, kinds, 0);
+    EXPECT(u8, 1);
+    TEXT(text, call->buffer[1]);
+    i64 counts[] = {0, 0}; /* words and cells */
+    Word none = {NULL, NULL}, before = none, word = next_word(&text, text.start);
+    for (; word.start < text.end; counts[0]++) {
+        Word after = next_word(&text, word.stop);
+        counts[1] += cells_of(&text, before, word, after.start < text.end ? after : none);
+        before = word;
+        word = after;
     }
-    if (excerpt.stop < stop || !is_ascii(walk.at, end_of_piece(word.stop, end))) FAIL(DECLINED);
-    for (i64 inner = start + 1; inner < stop; inner++)
-        if (!follows_on(&excerpt, inner)) FAIL(DECLINED);
+    return append(&call->output[1], counts, sizeof counts) ? text.status : NO_MEMORY;
+}
 
-    for (i64 half = (shown - (stop - start)) / 2; half > 0 && follows_on(&excerpt, start); half--) start--;
-    while (stop - start < shown && follows_on(&excerpt, stop)) stop++;
-    while (stop - start < shown && follows_on(&excerpt, start)) start--;
-    status = write_snippet(call, &excerpt, start, stop, (u8)separator);
+/* Gives the span of the word at each position, and then the number of words. */
+KERNEL(locate_words) {
+    ARRAY(const u16, kinds, 0);
+    EXPECT(u8, 1);
+    ARRAY(const i64, positions, 2);
+    TEXT(text, call->buffer[1]);
+    Walk walk = {text.start, 0};
+    const u8 *counted_to = text.start;
+    for (i64 i = 0, characters = 0; i < positions_count; i++) {
+        REQUIRE(positions[i] >= walk.words);
+        pass_words(&text, &walk, positions[i]);
+        Word word = next_word(&text, walk.at);
+        characters += count_characters(counted_to, word.start);
+        counted_to = word.start;
+        i64 span[] = {characters, characters + count_characters(word.start, word.stop)};
+        if (!append(&call->output[1], span, sizeof span)) return NO_MEMORY;
+    }
+    pass_words(&text, &walk, INT64_MAX);
+    return append(&call->output[1], &walk.words, sizeof walk.words) ? text.status : NO_MEMORY;
+}
+
+/* ---- Cutting a snippet ---- */
+
+#define ELLIPSIS "\xE2\x80\xA6"
+
+/* The words from `first` up to `stop`, which include more on each side than could be shown. */
+typedef struct { Text *text; Word *words; i64 first, stop; u8 separator; } Excerpt;
+typedef struct { Output *bytes; i32 characters; } Line;
+
+INLINE Word word_at(const Excerpt *excerpt, i64 position) {
+    if (position < excerpt->first || position >= excerpt->stop) return (Word){NULL, NULL};
+    return excerpt->words[position - excerpt->first];
+}
+
+INLINE i64 cells_at(const Excerpt *excerpt, i64 at) {
+    return cells_of(excerpt->text, word_at(excerpt, at - 1), word_at(excerpt, at), word_at(excerpt, at + 1));
+}
+
+/* Whether a word has another before it, on the same page. */
+INLINE int follows_on(const Excerpt *excerpt, i64 position) {
+    if (position <= excerpt->first || position >= excerpt->stop) return 0;
+    const u8 *gap = word_at(excerpt, position - 1).stop;
+    return excerpt->separator != '\f' || !memchr(gap, '\f', word_at(excerpt, position).start - gap);
+}
+
+static void widen(const Excerpt *excerpt, i64 *start, i64 *stop, i64 spare) {
+    for (i64 at = *start; at < *stop; at++) spare -= cells_at(excerpt, at);
+    i64 kept_for_after = spare - spare / 2, cells;
+    for (; follows_on(excerpt, *start) && spare - (cells = cells_at(excerpt, *start - 1)) >= kept_for_after; --*start)
+        spare -= cells;
+    for (; follows_on(excerpt, *stop) && (cells = cells_at(excerpt, *stop)) <= spare; ++*stop) spare -= cells;
+    for (; follows_on(excerpt, *start) && (cells = cells_at(excerpt, *start - 1)) <= spare; --*start) spare -= cells;
+}
+
+/* From the start of the first space before a word to the end of the last. If there is none, the whole gap. */
+static Word spaces_before(const Excerpt *excerpt, i64 position) {
+    Word gap = {word_at(excerpt, position - 1).stop, word_at(excerpt, position).start}, spaces = gap;
+    int has_space = 0;
+    Character next;
+    for (const u8 *at = gap.start; at < gap.stop; at += next.size) {
+        next = character_at(excerpt->text, at);
+        if (!(next.kind & SPACE)) continue;
+        spaces = (Word){has_space ? spaces.start : at, at + next.size};
+        has_space = 1;
+    }
+    return spaces;
+}
+
+/* Appends text in which white space shrinks to one space, and to none at the start. The line must have room. */
+static void append_squeezed(Line *line, Text *text, const u8 *from, const u8 *to) {
+    u8 *out = line->bytes->data + line->bytes->size;
+    i32 characters = line->characters;
+    for (int after_space = !characters; from < to;) {
+        Character next = character_at(text, from);
+        int space = !!(next.kind & SPACE), is_kept = !(space & after_space);
+        *out = space ? ' ' : *from;
+        out += is_kept;
+        characters += is_kept;
+        for (int i = 1; i < next.size && !space; i++) *out++ = from[i];
+        from += next.size;
+        after_space = space;
+    }
+    line->bytes->size = out - line->bytes->data;
+    line->characters = characters;
+}
+
+/* Appends the line and a NUL, the edges of each highlight, and the facts that snippets.py unpacks. */
+static Status write_snippet(const Excerpt *excerpt, const i32 *window, i64 count, i64 start, i64 stop, Output *outputs) {
+    Text *text = excerpt->text;
+    int crosses_page = 0;
+    for (i64 inner = window[0] + 1; inner < window[1]; inner++) crosses_page |= !follows_on(excerpt, inner);
+    const u8 *from = start ? spaces_before(excerpt, start).stop : text->start;
+    const u8 *to = stop < excerpt->stop ? spaces_before(excerpt, stop).start : text->end;
+
+    Line line = {&outputs[1], start ? 2 : 0};
+    Output *highlights = &outputs[2];
+    if (!reserve(line.bytes, to - from + 16) || !reserve(highlights, 4 * count)) return NO_MEMORY;
+    if (start) append(line.bytes, ELLIPSIS " ", 4);
+    i32 *edges = (i32 *)(highlights->data + highlights->size), *edge = edges;
+    const u8 *first_mark = word_at(excerpt, start).start;
+    for (i64 i = 2, marked_until = 0; i + 1 < count; i += 2) {
+        if (window[i] < start || window[i + 1] > stop || window[i + 1] <= MAX(marked_until, window[i])) continue;
+        Word first = word_at(excerpt, window[i]), last = word_at(excerpt, window[i + 1] - 1);
+        if (edge == edges) first_mark = first.start;
+        if (window[i] < marked_until) {
+            edge--; /* the last highlight grows */
+        } else {
+            append_squeezed(&line, text, from, first.start);
+            from = first.start;
+            *edge++ = line.characters;
+        }
+        append_squeezed(&line, text, from, last.stop);
+        from = last.stop;
+        *edge++ = line.characters;
+        marked_until = window[i + 1];
+    }
+    append_squeezed(&line, text, from, to);
+    line.bytes->size -= line.characters && line.bytes->data[line.bytes->size - 1] == ' ';
+    if (stop < excerpt->stop) append(line.bytes, " " ELLIPSIS, 4);
+    append(line.bytes, "", 1);
+    highlights->size = (u8 *)edge - highlights->data;
+    i32 separators = excerpt->separator ? count_byte(text->start, first_mark, excerpt->separator) : 0;
+    i32 facts[] = {(i32)(highlights->size / 8), separators, crosses_page};
+    return append(&outputs[3], facts, sizeof facts) ? text->status : NO_MEMORY;
+}
+
+static int read_excerpt(Excerpt *excerpt, i64 first, i64 stop) {
+    Walk walk = {excerpt->text->start, 0};
+    pass_words(excerpt->text, &walk, first);
+    free(excerpt->words);
+    excerpt->words = malloc((stop - first) * sizeof(Word));
+    excerpt->first = excerpt->stop = first;
+    for (Word word = {walk.at, walk.at}; excerpt->words && excerpt->stop < stop; excerpt->stop++) {
+        word = next_word(excerpt->text, word.stop);
+        if (word.start == excerpt->text->end) break;
+        excerpt->words[excerpt->stop - first] = word;
+    }
+    return excerpt->words != NULL;
+}
+
+/* The excerpt grows until it has words to spare on both sides of what is shown. */
+static Status cut_snippet(Text *text, const i32 *window, i64 count, u8 separator, i64 shown, Output *outputs) {
+    REQUIRE(count >= 2 && within(window[0], window[1], INT32_MAX));
+    i64 window_stop = MAX(window[1], window[0] + 1ll);
+    if (window_stop > text->end - text->start) return DECLINED;
+    Excerpt excerpt = {text, NULL, 0, 0, separator};
+    Status status;
+    for (i64 reach = is_ascii(text->start, text->end) ? shown + 2 : 2 * shown;; reach *= 2) {
+        i64 start = window[0], stop = window_stop;
+        if (!read_excerpt(&excerpt, MAX(start - reach, 0), stop + reach)) FAIL(NO_MEMORY);
+        if (excerpt.stop < stop) FAIL(DECLINED);
+        widen(&excerpt, &start, &stop, shown * WORD_CELLS);
+        if (window[0] - start + 2 > reach || stop - window_stop + 2 > reach) continue;
+        status = write_snippet(&excerpt, window, count, start, stop, outputs);
+        break;
+    }
 finish:
     free(excerpt.words);
     return status;
+}
+
+KERNEL(snippets) {
+    ARRAY(const u16, kinds, 0);
+    ARRAYS(u8, texts, 1);
+    ARRAYS(i32, windows, 2);
+    ARRAY(const u8, separators, 3);
+    i64 shown = call->number[1];
+    REQUIRE(windows_count == texts_count && separators_count == texts_count && within(1, shown, 1 << 16));
+    for (i64 i = 0; i < texts_count; i++) {
+        TEXT(text, texts[i]);
+        Status status = cut_snippet(&text, windows[i].data, windows[i].size / 4, separators[i], shown, call->output);
+        if (status == DECLINED && !call->output[0].size) return DECLINED;
+        if (status != DONE && status != DECLINED) return status;
+    }
+    return DONE;
 }

@@ -4,8 +4,8 @@ A window opens where a match starts. It holds the matches that start there, and 
 end within its width. The best has the greatest weight of distinct terms; then needs the fewest words to show one match
 of each; then has the most matches; then comes first. `postings.py` says what groups and starts are.
 
-A *piece* is what stands between ASCII white space, and no word runs from one piece into the next. The kernels know what
-a word is in ASCII only, so the words of other pieces come from the store's own `find_words`.
+The kernels cut text into words by a table of what each character may do, which is filled from the tokenizer as
+characters are met. They decline a text whose words no such table can tell, as in Korean that is spelt in jamo.
 """
 
 import re
@@ -13,10 +13,11 @@ import struct
 import unicodedata
 from array import array
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache
-from itertools import chain
-from typing import NamedTuple, TypeAlias
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from itertools import chain, groupby, islice
+from operator import itemgetter
+from typing import NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 from msgspec import Struct
@@ -25,25 +26,29 @@ from vsatool import kernels
 from vsatool.core.arrays import Bytes, Ints
 from vsatool.kernels.postings import ANY_WORD, Groups, check_spans, flattened, phrase_starts, read_group
 
-FindWords: TypeAlias = Callable[[str], Iterator[re.Match[str]]]
 Span: TypeAlias = tuple[int, int]
+# Its start and stop, in words from the document's first, and then those of each match in or near it, in order.
+Window: TypeAlias = "array[int]"
 
 WORD_CELLS = 6  # what a word and its space count for, in a terminal's columns
 FORM_FEED = "\f"
+OPENING = array("i", [0, 0])  # the window of a document without a match
 
-_PIECE = rb"[^\t-\r\x1c- ]+"
-_REST_OF_PIECE = rb"[^\t-\r\x1c- ]*"
-_NUMBER, _SPAN = struct.Struct("i"), struct.Struct("ii")  # as the kernel gives them
-_FIRST_MARGIN = 256  # bytes
-_LONGEST_REMEMBERED = 64  # bytes
+# The bits of a character's entry in the table, as snippets.c has them.
+_KINDS = ("known", "space", "starts", "inside", "joins", "alone", "extends", "unsure", "wide")
+_BITS = {kind: 1 << place for place, kind in enumerate(_KINDS)}
+_CODE_POINTS = 0x110000
+_PAGE = 256  # code points that are looked up together
 
 
-class Window(Struct, frozen=True):
-    """In words, from the document's first. Without a match, it is empty and at the start."""
+class Tokenizer(Protocol):
+    """What the kernels need of the class in analysis/tokens.py."""
 
-    start: int
-    stop: int
-    marks: "array[int]"  # the start and stop, in turn, of each match in or near it, in order
+    @property
+    def for_search(self) -> bool: ...
+    def find_words(self, text: str) -> Iterator[re.Match[str]]: ...
+    def ordinary_kinds(self, character: str) -> Sequence[str] | None: ...
+    def runs_by_kind(self, characters: str) -> Mapping[str, Sequence[Span]]: ...
 
 
 class Terms:
@@ -72,52 +77,54 @@ class _Candidate(Struct, frozen=True, order=True):
 
 
 def best_windows(
-    postings: Bytes,
+    postings: Sequence[Bytes],
     groups: Groups,
-    starts: Ints,
+    starts: Sequence[Ints],
     terms: Terms,
-    wanted: Sequence[tuple[int, int]],
+    wanted: Sequence[tuple[int, int, int]],
     reach: int,
     breaks: Sequence[int] = (),
 ) -> list[Window]:
-    """A window for each of `wanted`, which are rising documents, each with its window's width.
+    """A window for each of `wanted`, which rise, and are a segment, a document there and its window's width.
 
-    Matches within `reach` of a window are marked too. `breaks` are the rising positions at which a page starts.
+    `postings`, `groups` and `starts` have those of each wanted segment in turn. Matches within `reach` of a window are
+    marked too. `breaks` are the rising positions at which a page starts.
     """
+    count = len(groups) // max(len(postings), 1)
     if kernels.native:
-        documents_and_widths = array("i", chain.from_iterable(wanted))
+        rows = array("i", chain.from_iterable(wanted))
         (records,) = kernels.native.best_windows(
-            postings,
-            flattened(groups),
-            starts,
-            terms.flattened,
-            terms.weights,
-            documents_and_widths,
-            array("i", breaks),
-            reach,
+            postings, flattened(groups), starts, terms.flattened, terms.weights, rows, array("i", breaks), reach, count
         )
         return _windows(array("i", records))
-    check_spans(postings, [spans for spans in groups if spans != ANY_WORD])
-    everywhere = np.arange(starts[-1] if ANY_WORD in groups else 0)
-    group_positions = [everywhere if spans == ANY_WORD else read_group(postings, spans, starts) for spans in groups]
     windows = []
-    for document, width in wanted:
-        first, stop = starts[document : document + 2].tolist()
-        matches = sorted(_matches_between(first, stop, group_positions, terms))
-        its_breaks = [position - first for position in breaks]
-        windows.append(_best_window(matches, terms.weights, width, reach, its_breaks))
+    for place, (_, of_segment) in enumerate(groupby(wanted, itemgetter(0))):
+        its_groups = groups[place * count : (place + 1) * count]
+        group_positions = [_positions(postings[place], spans, starts[place]) for spans in its_groups]
+        for _, document, width in of_segment:
+            first, stop = starts[place][document : document + 2].tolist()
+            matches = sorted(_matches_between(first, stop, group_positions, terms))
+            its_breaks = [position - first for position in breaks]
+            windows.append(_best_window(matches, terms.weights, width, reach, its_breaks))
     return windows
 
 
 def _windows(numbers: "array[int]") -> list[Window]:
-    """Each is its start, its stop, how many numbers its marks take, and those."""
+    """Each comes after its length."""
     windows = []
     at = 0
     while at < len(numbers):
-        end = at + 3 + numbers[at + 2]
-        windows.append(Window(numbers[at], numbers[at + 1], numbers[at + 3 : end]))
+        end = at + 1 + numbers[at]
+        windows.append(numbers[at + 1 : end])
         at = end
     return windows
+
+
+def _positions(postings: Bytes, spans: Sequence[int], starts: Ints) -> Ints:
+    if spans == ANY_WORD:
+        return np.arange(starts[-1])
+    check_spans(postings, [spans])
+    return read_group(postings, spans, starts)
 
 
 def _matches_between(first: int, stop: int, group_positions: Sequence[Ints], terms: Terms) -> Iterator[_Match]:
@@ -132,13 +139,13 @@ def _matches_between(first: int, stop: int, group_positions: Sequence[Ints], ter
 
 def _best_window(matches: list[_Match], weights: Sequence[int], width: int, reach: int, breaks: list[int]) -> Window:
     if not matches:
-        return Window(0, 0, array("i"))
+        return OPENING
     best = min(_window_from(match.start, matches, weights, width, breaks) for match in matches)
-    marks = array("i")
+    window = array("i", [best.start, best.stop])
     for start, stop, _ in matches:
         if best.start - reach <= start and stop <= best.stop + reach:
-            marks.extend((start, stop))
-    return Window(best.start, best.stop, marks)
+            window.extend((start, stop))
+    return window
 
 
 def _window_from(
@@ -161,13 +168,7 @@ class Snippet(Struct, frozen=True):
     text: str
     highlights: tuple[Span, ...]  # in its characters
     separators: int  # how many of them come before the first highlight, or else before the first word
-    breaks: tuple[int, ...] = ()  # the words inside the window that start a page
-
-
-class Stride(NamedTuple):
-    offset: int  # of the first piece that was not passed
-    ascii_words: int
-    other_pieces: bytes  # each with a space after it
+    crosses_page: bool = False  # whether the window does
 
 
 class Located(NamedTuple):
@@ -175,99 +176,97 @@ class Located(NamedTuple):
     words: int  # in the whole text
 
 
-class _Anchor(NamedTuple):
-    """A place between pieces."""
+def snippets(
+    texts: Sequence[bytes], windows: Sequence[Window], separators: Sequence[str], words: int, tokenizer: Tokenizer
+) -> list[Snippet]:
+    """Each window, with enough on both sides to be as long as so many words, and an ellipsis where text is left out.
 
-    offset: int
-    position: int  # of the next word
-
-
-_START = _Anchor(0, 0)
-
-
-def snippet(text: bytes, window: Window, words: int, separator: str, find_words: FindWords) -> Snippet:
-    """The window with enough on both sides to be as long as so many words, and an ellipsis where text is left out.
-
-    `separator` is what ends a line or a page, or nothing. What is added on the sides stays on the window's page.
+    A separator is what ends a line or a page, or nothing. What is added on the sides stays on the window's page.
     """
-    anchor = _START
-    if not (kernels.native and text.isascii()):
-        anchor = _anchor_before(text, max(window.start - words, 0), find_words)
-    if kernels.native:
-        byte = ord(separator) if separator else 0
-        offset, position = anchor
-        outputs = kernels.native.snippet(text, window.marks, offset, position, window.start, window.stop, words, byte)
-        if outputs is not None:
-            line, numbers = outputs
-            (separators,) = _NUMBER.unpack_from(numbers)
-            highlights = tuple(_SPAN.iter_unpack(numbers[_NUMBER.size :]))
-            return Snippet(line.decode(), highlights, separators)
-    anchor = _anchor_before(text, window.start, find_words, anchor)
-    margin = _FIRST_MARGIN
-    while True:
-        cut = _Excerpt(text, anchor, margin, separator, find_words).snippet(window, words * WORD_CELLS)
-        if cut is not None:
-            return cut
-        margin *= 2
+    separator_bytes = "".join([separator or "\0" for separator in separators]).encode()
+    if outputs := _by_table("snippets", tokenizer, texts, windows, separator_bytes, numbers=(words,)):
+        return _unpacked_snippets(*outputs)
+    if len(texts) == 1:
+        return [_Excerpt(texts[0].decode(), windows[0], separators[0], words * WORD_CELLS, tokenizer).snippet()]
+    each = zip(texts, windows, separators, strict=True)
+    return [snippets([text], [window], [separator], words, tokenizer)[0] for text, window, separator in each]
 
 
-def locate_words(text: bytes, positions: Sequence[int], find_words: FindWords) -> Located:
+def _unpacked_snippets(lines: bytes, edges: bytes, facts: bytes) -> list[Snippet]:
+    """A snippet's facts are where its highlights stop among all, its separators, and whether it crosses a page."""
+    highlights = tuple(struct.iter_unpack("ii", edges))
+    texts = lines.decode().split("\0")
+    cuts = []
+    start = 0
+    for text, (stop, separators, crosses_page) in zip(texts, struct.iter_unpack("iii", facts), strict=False):
+        cuts.append(Snippet(text, highlights[start:stop], separators, crosses_page > 0))
+        start = stop
+    return cuts
+
+
+def locate_words(text: bytes, positions: Sequence[int], tokenizer: Tokenizer) -> Located:
     """Where some words of a text start and stop. Their positions count from 0, and never fall."""
-    if not kernels.native:
-        every_span = [match.span() for match in find_words(text.decode())]
-        has_all = not positions or positions[-1] < len(every_span)
-        wanted = [every_span[position] for position in positions] if has_all else []
-        return Located(np.array(wanted, np.int64).reshape(-1, 2), len(every_span))
-    _, ascii_words, other_pieces = pass_words(text, 0, len(text), find_words)
-    counts = array("q", [len(_spans_in(piece, find_words)) for piece in other_pieces.split()])
-    words = ascii_words + sum(counts)
-    if not positions or positions[-1] >= words:
-        return Located(np.zeros((0, 2), np.int64), words)
-    # A row has the word's span, the bytes of its piece, and its index there. Where the kernel cannot tell the span,
-    # that is empty and at the start of the piece.
-    (found,) = kernels.native.find_pieces(text, array("q", positions), counts)
-    rows = np.frombuffer(found, np.int64).reshape(-1, 5)
-    spans = rows[:, :2].copy()
-    untold = np.flatnonzero(spans[:, 0] == spans[:, 1])
-    within_pieces = []
-    last_start = None
-    for start, stop, index in rows[untold, 2:].tolist():
-        if start != last_start:
-            in_piece = _spans_in(text[start:stop], find_words)
-            last_start = start
-        within_pieces.append(in_piece[index])
-    spans[untold] += np.array(within_pieces, np.int64).reshape(-1, 2)
-    return Located(spans, words)
+    if outputs := _by_table("locate_words", tokenizer, text, array("q", positions)):
+        numbers = np.frombuffer(outputs[0], np.int64)
+        spans, words = numbers[:-1], numbers.item(-1)
+    else:
+        every_span = [match.span() for match in tokenizer.find_words(text.decode())]
+        words = len(every_span)
+        spans = np.array([every_span[position] for position in positions if position < words], np.int64)
+    has_all = not positions or positions[-1] < words
+    return Located((spans if has_all else spans[:0]).reshape(-1, 2), words)
 
 
-def pass_words(text: bytes, offset: int, most: int, find_words: FindWords) -> Stride:
-    """Passes pieces for as long as they cannot hold more than `most` words. One that is not ASCII could hold a word
-    for each character.
-    """
-    if kernels.native:
-        numbers, other_pieces = kernels.native.pass_words(text, offset, most)
-        offset, ascii_words = array("q", numbers)
-        return Stride(offset, ascii_words, other_pieces)
-    ascii_words = 0
-    others: list[bytes] = []
-    for match in re.compile(_PIECE).finditer(text, offset):
-        piece = match.group()
-        count = len(_spans_in(piece, find_words)) if piece.isascii() else len(piece.decode())
-        if count > most:
-            return Stride(match.start(), ascii_words, b"".join(others))
-        most -= count
-        if piece.isascii():
-            ascii_words += count
-        else:
-            others.append(piece + b" ")
-    return Stride(len(text), ascii_words, b"".join(others))
+def count_cells(text: bytes, tokenizer: Tokenizer) -> tuple[int, int]:
+    """How many words a text has, and how long they are to the eye."""
+    if outputs := _by_table("count_cells", tokenizer, text):
+        return struct.unpack("qq", outputs[0])
+    decoded = text.decode()
+    cells = _cells_of_words(decoded, [match.span() for match in tokenizer.find_words(decoded)])
+    return len(cells), sum(cells)
 
 
-def cells_of_words(text: str, spans: Sequence[Span]) -> list[int]:
+def _by_table(kernel: str, tokenizer: Tokenizer, *buffers: object, numbers: Sequence[int] = ()) -> list[bytes] | None:
+    """A kernel's outputs, once the table has every character that it meets. None if it declines, or is not there."""
+    while kernels.native:
+        table = _table_of(tokenizer)
+        outputs = getattr(kernels.native, kernel)(table, *buffers, tokenizer.for_search, *numbers)
+        if outputs is None:
+            break
+        unknown, *others = outputs
+        if not unknown:
+            return others
+        for code in set(array("I", unknown)):
+            if not table[code]:
+                _look_up(code, table, tokenizer)
+    return None
+
+
+@cache
+def _table_of(tokenizer: Tokenizer) -> memoryview:
+    table = np.zeros(_CODE_POINTS, np.uint16).data
+    for code in range(128):
+        _look_up(code, table, tokenizer)
+    return table
+
+
+def _look_up(code: int, table: memoryview, tokenizer: Tokenizer) -> None:
+    """Another thread may be reading the table, so each entry is written once, whole."""
+    kinds = tokenizer.ordinary_kinds(chr(code))
+    if kinds is not None:
+        table[code] = _BITS["known"] + sum(map(_BITS.__getitem__, kinds))
+        return
+    first = code - code % _PAGE
+    page = np.full(_PAGE, _BITS["known"], np.uint16)
+    for kind, runs in tokenizer.runs_by_kind("".join(map(chr, range(first, first + _PAGE)))).items():
+        for start, stop in runs:
+            page[start:stop] |= _BITS[kind]
+    table[first : first + _PAGE] = page.data
+
+
+def _cells_of_words(text: str, spans: Sequence[Span]) -> list[int]:
     """How long each word is to the eye. Words touch only where a script is cut into its characters."""
     cells = [WORD_CELLS] * len(spans)
-    if text.isascii():
-        return cells
     for index in range(1, len(spans)):
         if spans[index - 1][1] == spans[index][0]:
             cells[index - 1] = _cells_of_touching(text, *spans[index - 1])
@@ -283,31 +282,6 @@ def _cells_of_touching(text: str, start: int, stop: int) -> int:
     return 2 * letters if unicodedata.east_asian_width(word[0]) == "W" else letters
 
 
-def _anchor_before(text: bytes, position: int, find_words: FindWords, known: _Anchor = _START) -> _Anchor:
-    """An anchor that is close before the word at a position."""
-    offset, passed = known
-    while True:
-        offset, ascii_words, other_pieces = pass_words(text, offset, position - passed, find_words)
-        passed += ascii_words
-        if not other_pieces:
-            return _Anchor(offset, passed)
-        for piece in other_pieces.split():
-            passed += len(_spans_in(piece, find_words))
-
-
-def _spans_in(piece: bytes, find_words: FindWords) -> list[Span]:
-    """The characters of each of a piece's words. Short pieces recur, and are remembered."""
-    find_spans = _find_spans if len(piece) > _LONGEST_REMEMBERED else _find_spans_once
-    return find_spans(piece, find_words)
-
-
-def _find_spans(piece: bytes, find_words: FindWords) -> list[Span]:
-    return [match.span() for match in find_words(piece.decode())]
-
-
-_find_spans_once = lru_cache(1 << 16)(_find_spans)
-
-
 def _paired(edges: Sequence[int]) -> tuple[Span, ...]:
     return tuple(zip(edges[::2], edges[1::2], strict=True))
 
@@ -317,44 +291,30 @@ def _squeezed(text: str) -> str:
 
 
 class _Excerpt:
-    """The whole pieces within some bytes of an anchor. Its words go by their index within it."""
+    """A window's words, and more on each side than could be shown. They go by their index among these."""
 
-    def __init__(self, text: bytes, anchor: _Anchor, margin: int, separator: str, find_words: FindWords) -> None:
-        start = max(anchor.offset - margin, 0)
-        if start:
-            start = _end_of_piece(text, start - 1)
-        stop = _end_of_piece(text, min(anchor.offset + 2 * margin, len(text)))
-        self._opens_text = start == 0
-        self._ends_text = stop == len(text)
+    def __init__(self, text: str, window: Window, separator: str, cells: int, tokenizer: Tokenizer) -> None:
+        first = max(window[0] - cells - 2, 0)
+        self._text = text
         self._separator = separator
-        self._earlier_separators = text.count(separator.encode(), 0, start) if separator else 0
-        self._text = text[start:stop].decode()
-        self._spans = [match.span() for match in find_words(self._text)]
-        anchor_character = len(text[start : anchor.offset].decode())
-        words_before_anchor = sum(1 for word_start, _ in self._spans if word_start < anchor_character)
-        self._first_position = anchor.position - words_before_anchor
+        self._cells = cells
+        self._window = [position - first for position in window]
+        self._spans = [match.span() for match in islice(tokenizer.find_words(text), first, window[1] + cells + 3)]
 
-    def snippet(self, window: Window, cells: int) -> Snippet | None:
-        """The snippet, or None if it needs more of the text."""
-        start = window.start - self._first_position
-        stop = max(window.stop - self._first_position, start + 1)
+    def snippet(self) -> Snippet:
+        start, stop, *matches = self._window
+        stop = max(stop, start + 1)
         if stop > len(self._spans):
-            if not self._ends_text:
-                return None
-            if window.marks:
+            if matches:
                 raise IndexError("a position is out of range")
             return Snippet(_squeezed(self._text).strip(), (), 0)  # of a text with no words
-        breaks = [self._first_position + index for index in range(start + 1, stop) if not self._follows_on(index)]
-        start, stop = self._widened(start, stop, cells)
-        lacks_before = start == 0 and not self._opens_text
-        lacks_after = stop == len(self._spans) and not self._ends_text
-        if lacks_before or lacks_after:
-            return None
-        marks = self._marked_characters(window, start, stop)
+        crosses_page = not all(map(self._follows_on, range(start + 1, stop)))
+        start, stop = self._widened(start, stop)
+        marks = self._marked_characters(matches, start, stop)
         line, highlights = self._line(start, stop, marks)
         place = marks[0][0] if marks else self._spans[start][0]
-        separators = self._earlier_separators + self._text.count(self._separator, 0, place) if self._separator else 0
-        return Snippet(line, highlights, separators, tuple(breaks))
+        separators = self._text.count(self._separator, 0, place) if self._separator else 0
+        return Snippet(line, highlights, separators, crosses_page)
 
     def _gap_before(self, index: int) -> str:
         return self._text[self._spans[index - 1][1] : self._spans[index][0]]
@@ -365,10 +325,10 @@ class _Excerpt:
             return False
         return self._separator != FORM_FEED or FORM_FEED not in self._gap_before(index)
 
-    def _widened(self, start: int, stop: int, most_cells: int) -> Span:
+    def _widened(self, start: int, stop: int) -> Span:
         """Half of the spare room goes before. What either side cannot use goes to the other."""
-        cells = cells_of_words(self._text, self._spans)
-        spare = most_cells - sum(cells[start:stop])
+        cells = _cells_of_words(self._text, self._spans)
+        spare = self._cells - sum(cells[start:stop])
         kept_for_after = spare - spare // 2
         while self._follows_on(start) and spare - cells[start - 1] >= kept_for_after:
             start -= 1
@@ -381,10 +341,10 @@ class _Excerpt:
             spare -= cells[start]
         return start, stop
 
-    def _marked_characters(self, window: Window, start: int, stop: int) -> list[Span]:
+    def _marked_characters(self, matches: Sequence[int], start: int, stop: int) -> list[Span]:
         """The characters of the matches that are shown whole. Those that overlap are joined."""
         marks: list[Span] = []
-        for first, after in _paired([position - self._first_position for position in window.marks]):
+        for first, after in _paired(matches):
             if first < start or after > stop:
                 continue
             mark = (self._spans[first][0], self._spans[after - 1][1])
@@ -420,9 +380,3 @@ def _clinging(gap: str) -> int:
     """How many characters come before the first space of a gap between words; 0 if it has none."""
     space = re.search(r"\s", gap)
     return space.start() if space else 0
-
-
-def _end_of_piece(text: bytes, offset: int) -> int:
-    rest = re.compile(_REST_OF_PIECE).match(text, offset)
-    assert rest
-    return rest.end()

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
+from itertools import zip_longest
 from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
-from msgspec.structs import astuple, replace
+from msgspec.structs import replace
 
 from vsatool.query.tree import WholeCell, leaves
 from vsatool.records.stored import PLACES
@@ -24,6 +26,9 @@ _MOST_PARTS = 64  # since each may have to unpack every segment
 _PAGES = -1  # see `Body.first_line`
 _UNITS_WITHOUT_PAGES = {"record", "line", "paragraph"}
 
+_Passage = tuple[str | None, int | None, int | None, tuple[tuple[int, int], ...]]  # text, line, page and highlights
+_NO_PASSAGE: _Passage = (None, None, None, ())
+
 
 class Emphasis(Struct, frozen=True):
     """What a query asked about, and its hits should therefore show."""
@@ -40,16 +45,6 @@ class Answer(Struct, frozen=True):
     emphasis: Emphasis = Emphasis()
     added: tuple[tuple[str, float], ...] = ()  # by expansion
     matches: int | None = None  # see `Hits`
-
-
-class _Passage(Struct, frozen=True):
-    text: str | None
-    line: int | None
-    page: int | None
-    highlights: tuple[tuple[int, int], ...]
-
-
-_NO_PASSAGE = _Passage(None, None, None, ())
 
 
 def explained(shares: Sequence[dict[str, float]]) -> list[dict[str, Any]]:
@@ -109,18 +104,16 @@ def make_hits(records: Records, answer: Answer, options: Options) -> Hits:
 def _hits_of(records: Records, answer: Answer, options: Options) -> Hits:
     items, scores = answer.ranking
     shows_source = options.show and records.has_source
-    shows_cells = shows_source and bool(records.fields)
-    extras = dict(zip(items, answer.extras, strict=False))
     body = records.body if shows_source else None
-    passages = dict(_passages(records, body, answer.emphasis, items)) if body else {}
-    by_record = {}
-    # In the order of the store, so that each segment's cells are unpacked once.
-    for record, score in sorted(zip(items, scores, strict=True)):
-        cells = records.cells_of(record) if shows_cells else None
-        text, line, page, highlights = astuple(passages.get(record, _NO_PASSAGE))
-        key = records.key_of(record)
-        by_record[record] = Hit(key, score, record, cells, text, extras.get(record), line, page, highlights)
-    hits = Hits(map(by_record.__getitem__, items))
+    in_order = sorted(items)  # so that each segment's cells are unpacked once
+    cells = dict(zip(in_order, map(records.cells_of, in_order), strict=True)) if shows_source and records.fields else {}
+    passages = _passages(records, body, answer.emphasis, in_order) if body else {}
+    key_of = records.body.keys.text if records.body else records.key_of
+    keys = dict(zip(in_order, map(key_of, in_order), strict=True))
+    hits = Hits()
+    for record, score, extra in zip_longest(items, scores, answer.extras):
+        text, line, page, highlights = passages.get(record, _NO_PASSAGE)
+        hits.append(Hit(keys[record], score, record, cells.get(record), text, extra, line, page, highlights))
     hits.measure = options.measure
     hits.kinds = records.fields.columns
     hits.added = answer.added
@@ -145,34 +138,34 @@ def places_of(records: Records) -> tuple[str, ...]:
     return ("line",) if _UNITS_WITHOUT_PAGES.issuperset(unit.split(" or ")) else ("line", "page")
 
 
-def _passages(records: Records, body: Body, emphasis: Emphasis, items: Sequence[int]) -> Iterator[tuple[int, _Passage]]:
+def _passages(records: Records, body: Body, emphasis: Emphasis, items: Sequence[int]) -> dict[int, _Passage]:
     from vsatool.search.passages import Document, Passages
 
-    passages = Passages(body.text.index, emphasis.sought, records.analyzer.tokenizer.find_words)
-    for segment, members in records.segments.grouped(sorted(items)).items():
-        base = records.segments.offsets[segment]
-        first_lines = body.first_lines(segment, members)
-        documents = []
-        for member, first_line in zip(members, first_lines, strict=True):
-            documents.append(Document(member, body.source.raw(base + member), separator_of(first_line)))
-        for document, first_line, cut in zip(documents, first_lines, passages.of(segment, documents), strict=True):
-            member = document.number
-            if emphasis.start_without_words and not cut.highlights:
-                cut = passages.from_byte(document, emphasis.start_without_words(base + member))
-            line, page = place_after(first_line, cut.separators)
-            yield base + member, _Passage(cut.text, line, page, cut.highlights)
+    offsets, raw, places = records.segments.offsets, body.source.raw, body.places
+    first_lines, documents = [], []
+    for record in items:
+        segment = bisect_right(offsets, record) - 1
+        member = record - offsets[segment]
+        first_line = places(segment)[member]
+        first_lines.append(first_line)
+        documents.append(Document(segment, member, raw(record), separator_of(first_line)))
+    passages = Passages(body.text.index, emphasis.sought)
+    shown = {}
+    for record, document, first_line, cut in zip(items, documents, first_lines, passages.of(documents), strict=True):
+        if emphasis.start_without_words and not cut.highlights:
+            cut = passages.from_byte(document, emphasis.start_without_words(record))
+        line, page = place_after(first_line, cut.separators)
+        shown[record] = cut.text, line, page, cut.highlights
+    return shown
 
 
 def place_after(first_line: int, separators: int) -> tuple[int | None, int | None]:
     """The line and the page that follow so many of a document's separators."""
-    page = 1 + separators if first_line == _PAGES else None
-    return _line(first_line, separators), page
-
-
-def _line(first_line: int, line_breaks: int) -> int | None:
+    if first_line == _PAGES:
+        return None, 1 + separators
     if first_line < _PAGES:
-        return _PAGES - first_line
-    return first_line + line_breaks if first_line > 0 else None
+        return _PAGES - first_line, None
+    return first_line + separators if first_line else None, None
 
 
 def separator_of(first_line: int) -> str:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from vsatool.core.errors import VsaError
-from vsatool.records.answers import place_after, separator_of
+from vsatool.records.answers import place_after
 from vsatool.records.origins import Origins, label_of
 
 if TYPE_CHECKING:
@@ -135,7 +135,7 @@ class _Document:
         text = (match.left + match.right).strip()
         if match.page:
             line = match.page
-        elif match.line and separator_of(self._first_line):
+        elif match.line and self._first_line > 0:
             line = match.line
             whole_line = self._lines[line - self._first_line].strip()
             text = whole_line if 0 < len(whole_line) <= _LONGEST_LINE else text

@@ -6,7 +6,7 @@ A corpus is a table with a body: a key and a text for each record.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -27,7 +27,6 @@ if TYPE_CHECKING:
     from vsatool.columns.field import Field
     from vsatool.columns.pair import PlacePair
     from vsatool.columns.stored import StoredCells
-    from vsatool.core.arrays import Ints
     from vsatool.query.tree import Condition
     from vsatool.records.old_formats import Format1Layout
     from vsatool.search.scorers import Filter
@@ -136,8 +135,8 @@ class Body:
     def __init__(self, layout: Layout | Format1Layout, name: str, segments: Segments) -> None:
         self._layout = layout
         self._segments = segments
-        self._first_lines: dict[int, Ints] = {}  # by segment
         self._store = layout.store
+        self.places = cache(partial(_places_in, self._store, segments))  # each `first_line` of a segment
         contents = self._store.header_as(CorpusContents)
         self.unit = contents.unit
         self.keys = Strings(self._store, KEYS)
@@ -157,21 +156,18 @@ class Body:
         For a record, whose text does not follow the lines of its file, it is -1 minus the record's line.
         """
         segment, member = self._segments.address(record)
-        return self.first_lines(segment, [member])[0]
+        return self.places(segment)[member]
 
     def first_lines(self, segment: int, members: list[int]) -> list[int]:
-        """The `first_line` of some documents of one segment."""
-        if not self._store.count(PLACES):
-            return [0] * len(members)
-        if segment not in self._first_lines:
-            self._first_lines[segment] = self._unpacked_places(segment)
-        return list(map(self._first_lines[segment].item, members))
+        return list(map(self.places(segment).__getitem__, members))
 
-    def _unpacked_places(self, segment: int) -> Ints:
-        differences = decompress(self._store, PLACES, segment)
-        if len(differences) != 8 * self._segments.size(segment):
-            raise self._store.damage(f"its section {PLACES} has the wrong length")
-        return np.frombuffer(differences, "<i8").cumsum()
+
+def _places_in(store: Store, segments: Segments, segment: int) -> memoryview:
+    size = 8 * segments.size(segment)
+    differences = decompress(store, PLACES, segment) if store.count(PLACES) else bytes(size)
+    if len(differences) != size:
+        raise store.damage(f"its section {PLACES} has the wrong length")
+    return np.frombuffer(differences, "<i8").cumsum().data
 
 
 class StoredColumns(Mapping[str, "Column"]):

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from array import array
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import accumulate
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,15 +11,16 @@ from msgspec import Struct
 
 from vsatool.kernels.postings import phrase_starts
 from vsatool.kernels.snippets import (
+    FORM_FEED,
+    OPENING,
     WORD_CELLS,
-    FindWords,
     Snippet,
     Terms,
     Window,
     best_windows,
-    cells_of_words,
+    count_cells,
     locate_words,
-    snippet,
+    snippets,
 )
 from vsatool.query.tree import AnyOf, Clauses, Node, Term
 from vsatool.search.query_terms import fitting
@@ -37,7 +38,7 @@ SHOWN_WORDS = 28
 _REACH = SHOWN_WORDS * WORD_CELLS  # the most words that can be shown, where each is one narrow letter
 _ALL_WEIGHT = 1 << 32
 _LEAST_BYTES_IN_A_WORD = 5  # on average; a text with fewer may be indexed by character
-_SAMPLE_BYTES = 600
+_SAMPLE_BYTES = 300
 
 
 class Sought(Struct, frozen=True):
@@ -48,6 +49,7 @@ class Sought(Struct, frozen=True):
 
 
 class Document(Struct, frozen=True):
+    segment: int
     number: int  # within its segment
     text: bytes
     separator: str  # what ends a line or a page of it, if it has such
@@ -87,9 +89,9 @@ def _required_phrases(node: Node) -> Iterator[Term]:
 class Passages:
     """Cuts the snippets for one query. A document that holds none of its terms shows its opening."""
 
-    def __init__(self, index: WordIndex, sought: Sequence[Sought], find_words: FindWords) -> None:
+    def __init__(self, index: WordIndex, sought: Sequence[Sought]) -> None:
         self._index = index
-        self._find_words = find_words
+        self._tokenizer = index.analyzer.tokenizer
         self._groups = list(dict.fromkeys(group for term in sought for group in term.groups))  # each is read once
         numbers = {group: number for number, group in enumerate(self._groups)}
         total = sum(term.weight for term in sought) or 1
@@ -98,55 +100,57 @@ class Passages:
             [1 + int(_ALL_WEIGHT * term.weight / total) for term in sought],
         )
 
-    def of(self, segment: int, documents: Sequence[Document]) -> list[Snippet]:
-        """The snippet of each of a segment's documents, which come in rising order."""
-        snippets = []
-        for document, window in zip(documents, self._windows(segment, documents), strict=True):
-            cut = snippet(document.text, window, SHOWN_WORDS, document.separator, self._find_words)
-            snippets.append(self._within_a_page(segment, document, cut) if cut.breaks else cut)
-        return snippets
+    def of(self, documents: Sequence[Document]) -> list[Snippet]:
+        """The snippet of each of some documents, which come in rising order."""
+        cuts = self._cut(documents, self._windows(documents))
+        for place, cut in enumerate(cuts):
+            if cut.crosses_page:
+                cuts[place] = self._within_a_page(documents[place])
+        return cuts
 
     def from_byte(self, document: Document, start: int) -> Snippet:
         """The opening of what follows a place between two words."""
-        cut = snippet(
-            document.text[start:], Window(0, 0, array("i")), SHOWN_WORDS, document.separator, self._find_words
-        )
+        (cut,) = snippets([document.text[start:]], [OPENING], [document.separator], SHOWN_WORDS, self._tokenizer)
         if not start:
             return cut
         separators = document.text.count(document.separator.encode(), 0, start) if document.separator else 0
         return Snippet(f"… {cut.text}", (), separators + cut.separators)
 
-    def _windows(self, segment: int, documents: Sequence[Document], breaks: Sequence[int] = ()) -> list[Window]:
-        stored = self._index.postings[segment]
-        spans = [group.spans[segment] for group in self._groups]
-        wanted = [(document.number, self._width(segment, document)) for document in documents]
-        return best_windows(stored.data, spans, stored.starts, self._terms, wanted, _REACH, breaks)
+    def _cut(self, documents: Sequence[Document], windows: Sequence[Window]) -> list[Snippet]:
+        texts = [document.text for document in documents]
+        separators = [document.separator for document in documents]
+        return snippets(texts, windows, separators, SHOWN_WORDS, self._tokenizer)
 
-    def _within_a_page(self, segment: int, document: Document, cut: Snippet) -> Snippet:
-        """Page breaks are not indexed, and few windows meet one. So the choice is made again for each that is met."""
-        first_position = self._index.postings[segment].starts.item(document.number)
-        known: set[int] = set()
-        while not known.issuperset(cut.breaks):
-            known.update(cut.breaks)
-            (window,) = self._windows(segment, [document], [first_position + word for word in sorted(known)])
-            cut = snippet(document.text, window, SHOWN_WORDS, document.separator, self._find_words)
-        return cut
+    def _windows(self, documents: Sequence[Document], breaks: Sequence[int] = ()) -> list[Window]:
+        wanted = []
+        for document in documents:
+            width = WINDOW_WORDS if document.text.isascii() else self._width(document)
+            wanted.append((document.segment, document.number, width))
+        segments = dict.fromkeys([document.segment for document in documents])
+        stored = self._index.postings
+        data = [stored[segment].data for segment in segments]
+        starts = [stored[segment].starts for segment in segments]
+        spans = [group.spans[segment] for segment in segments for group in self._groups]
+        return best_windows(data, spans, starts, self._terms, wanted, _REACH, breaks)
 
-    def _width(self, segment: int, document: Document) -> int:
+    def _within_a_page(self, document: Document) -> Snippet:
+        """Page breaks are not indexed, and few windows meet one. So only then are they found, to choose again."""
+        first_position = self._index.postings[document.segment].starts.item(document.number)
+        lengths = [locate_words(page, (), self._tokenizer).words for page in document.text.split(FORM_FEED.encode())]
+        windows = self._windows([document], list(accumulate(lengths, initial=first_position)))
+        return self._cut([document], windows)[0]
+
+    def _width(self, document: Document) -> int:
         """How many of a document's words are as long to the eye as a window of English."""
         text = document.text
-        if text.isascii():
-            return WINDOW_WORDS
-        starts = self._index.postings[segment].starts
-        words = starts.item(document.number + 1) - starts.item(document.number)
-        if len(text) >= _LEAST_BYTES_IN_A_WORD * words:
+        starts = self._index.postings[document.segment].starts
+        length = starts.item(document.number + 1) - starts.item(document.number)
+        if len(text) >= _LEAST_BYTES_IN_A_WORD * length:
             return WINDOW_WORDS
         middle = max(len(text) - _SAMPLE_BYTES, 0) // 2
         sample = text[middle : middle + _SAMPLE_BYTES].decode(errors="ignore")  # its ends may cut a character
-        cells = cells_of_words(sample, [match.span() for match in self._find_words(sample)])
-        if not cells:
-            return WINDOW_WORDS
-        return max(WINDOW_WORDS * WORD_CELLS * len(cells) // sum(cells), WINDOW_WORDS)
+        words, cells = count_cells(sample.encode(), self._tokenizer)
+        return max(WINDOW_WORDS * WORD_CELLS * words // max(cells, 1), WINDOW_WORDS)
 
 
 class CellHighlighter(Struct, frozen=True):
@@ -163,7 +167,7 @@ class CellHighlighter(Struct, frozen=True):
             return []
         tokenizer = self.analyzer.tokenizer
         words = tokenizer.words_of(cell)
-        spans = locate_words(cell.encode(), range(len(words)), tokenizer.find_words).spans.tolist()
+        spans = locate_words(cell.encode(), range(len(words)), tokenizer).spans.tolist()
         highlights = []
         for term in terms:
             places = self._places(term, words)

@@ -1,6 +1,6 @@
 """What is asked, as a frozen tree. Columns go by the names that the store has for them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date
 from typing import TYPE_CHECKING, ClassVar, Literal, TypeAlias
 
@@ -115,6 +115,7 @@ class Clauses(Struct, frozen=True):
 
 Term: TypeAlias = Word | Pattern | Phrase  # each has `words`, `column`, `is_exact` and `typed`
 Node: TypeAlias = Term | Condition | AnyOf | Clauses
+_OPERATORS = AnyOf | Clauses
 
 
 class Near(Struct, frozen=True):
@@ -181,26 +182,25 @@ def plain_words(node: Node) -> list[str] | None:
     return words if len(words) == len(pieces) else None
 
 
-def leaves(node: Node, with_excluded: bool = True) -> Iterator[Term | Condition]:
-    if isinstance(node, AnyOf):
-        children = node.options
-    elif isinstance(node, Clauses):
-        children = node.required + node.optional + (node.excluded if with_excluded else ())
-    else:
-        yield node
-        return
-    for child in children:
-        yield from leaves(child, with_excluded)
+def children(node: Node, with_excluded: bool = True) -> tuple[Node, ...]:
+    if isinstance(node, Clauses):
+        return node.required + node.optional + (node.excluded if with_excluded else ())
+    return node.options if isinstance(node, AnyOf) else ()
+
+
+def leaves(node: Node, with_excluded: bool = True) -> list[Term | Condition]:
+    if not isinstance(node, _OPERATORS):
+        return [node]
+    return [leaf for child in children(node, with_excluded) for leaf in leaves(child, with_excluded)]
+
+
+def all_terms(node: Node) -> list[Term]:
+    return [leaf for leaf in leaves(node) if not isinstance(leaf, Condition)]
 
 
 def wanted_terms(node: Node) -> list[Term]:
     """The terms that are not excluded."""
     return [leaf for leaf in leaves(node, with_excluded=False) if not isinstance(leaf, Condition)]
-
-
-def has_a_vector(term: Term) -> bool:
-    """Vectors hold single words, and do not tell columns apart."""
-    return term.column is None and not isinstance(term, Pattern)
 
 
 def spelling(node: Node) -> str:

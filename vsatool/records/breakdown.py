@@ -12,7 +12,7 @@ import numpy as np
 from vsatool.core.errors import VsaError, setting
 from vsatool.results.rows import Rows
 from vsatool.search.hits import unused_name
-from vsatool.search.scorers import Filter, passing
+from vsatool.search.scorers import Filter, mask_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -93,8 +93,7 @@ def breakdown(
     spellings: dict[Hashable, Counter[str]] = defaultdict(Counter)
     all_records = 0
     for segment in records.segments:
-        passed = passing(filters, segment, np.ones(records.segments.size(segment), bool))
-        assert passed is not None
+        passed = mask_of(filters, records.segments, segment)
         codes, groups_of = grouping(segment)
         members = np.bincount(codes, passed)
         total = members if found is None else np.bincount(codes, counts.get(segment, passed * 0))

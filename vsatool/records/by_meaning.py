@@ -117,14 +117,9 @@ class BlendedSearch(ExactSearch):
         meaning = QueryPart(label(MEANING), meaning_weight, self._to_words.scorer())
         if not words_count:
             return [meaning]
-        return [QueryPart(label(WORDS), words_weight, self._standardised(text_query.scorer(), filters)), meaning]
-
-    def _standardised(self, scorer: Scorer, filters: Sequence[Filter]) -> Scorer:
-        """Scores as shares of the best. Most records score 0, so the mean need not be taken off."""
-        of_segments = [scorer(segment).values.astype(np.float32) for segment in self._segments]
-        return scorers.share_of_best(
-            lambda segment: Scores(of_segments[segment].astype(float)), filters, self._segments
-        )
+        # Most records score 0 by their words, so the mean need not be taken off.
+        words = scorers.share_of_best(text_query.scorer(), filters, self._segments)
+        return [QueryPart(label(WORDS), words_weight, words), meaning]
 
     def _parts_like(self, record: int) -> list[QueryPart]:
         parts = []
@@ -175,9 +170,8 @@ class MeaningSearch:
     def answer(self, options: Options) -> Answer:
         resolved, segments = self._resolved, self._records.segments
         filters = resolved.filters()
-        parts = [
-            self._by_vectors(preference_probe(self._records, wish, options.one_pole)) for wish in resolved.preferences
-        ]
+        wished = [preference_probe(self._records, wish, options.one_pole) for wish in resolved.preferences]
+        parts = [probes.as_part(self._records, probe) for probe in wished]
         nearness = nearness_to_words(resolved, self._meanings, filters)
         parts += self._likeness_parts()
         if options.expand:
@@ -208,11 +202,6 @@ class MeaningSearch:
             raise VsaError(f"{setting('expand')} needs words to look for")
         return nearness.with_feedback(nearness.best_records())
 
-    def _by_vectors(self, probe: probes.VectorProbe) -> QueryPart:
-        space, unweighted = self._records.space, probe._replace(weight=1)
-        scorer = probes.vector_scorer(self._records, lambda vectors: probes.shares(space, [unweighted], vectors)[:, 0])
-        return QueryPart(probe.name, probe.weight, scorer)
-
     def _likeness_parts(self) -> list[QueryPart]:
         return scorers.averaged([self._parts_like(record) for record in self._resolved.like])
 
@@ -224,7 +213,7 @@ class MeaningSearch:
         nearnesses = [nearness for nearness in found if nearness is not None]
         parts = [QueryPart(records.label(MEANING), 1 / len(nearnesses), nearness.likeness) for nearness in nearnesses]
         if records.body is None or not parts:
-            parts.append(self._by_vectors(probes.like(records, record)))
+            parts.append(probes.as_part(records, probes.like(records, record)))
         return parts
 
 

@@ -11,7 +11,7 @@ from vsatool.query.tree import (
     Near,
     Node,
     Options,
-    has_a_vector,
+    Pattern,
     plain_words,
     spelling,
     wanted_terms,
@@ -19,11 +19,11 @@ from vsatool.query.tree import (
 from vsatool.records import probes
 from vsatool.records.answers import Answer, emphasis_of, explained
 from vsatool.records.probes import VectorProbe
-from vsatool.records.resolved import Preference, ResolvedQuery, check_some_weight, no_words_to_search
+from vsatool.records.resolved import Preference, ResolvedQuery, check_some_weight, needs_exact, no_words_to_search
 from vsatool.records.stored import Records
 from vsatool.records.text_query import TextQuery
 from vsatool.search import scorers
-from vsatool.search.scorers import Ranking
+from vsatool.search.scorers import QueryPart, Ranking
 from vsatool.search.word_index import TextField
 
 
@@ -39,12 +39,13 @@ class VectorSearch:
     def answer(self, options: Options) -> Answer:
         records = self._records
         if options.expand or (options.explain and records.body):
-            needy = setting("expand" if options.expand else "explain")
-            raise VsaError(f"{needy} needs {setting('measure', 'exact')}, and so the source")
-        parts = self._probes(options.one_pole)
-        ranking = self._rank(parts, options)
-        extras = explained(self._shares(parts, ranking.items)) if options.explain and ranking.items else []
-        return Answer(ranking, extras, emphasis_of(records, self._resolved.query, self.text_query, options))
+            raise needs_exact(setting("expand" if options.expand else "explain"))
+        wanted = self._probes(options.one_pole)
+        parts = [probes.as_part(records, probe) for probe in wanted]
+        check_some_weight(parts)
+        ranking = self._rank(wanted, parts, options)
+        shares = scorers.shares_of_mean(parts, ranking.items, records.segments) if options.explain else []
+        return Answer(ranking, explained(shares), emphasis_of(records, self._resolved.query, self.text_query, options))
 
     def _word_fields(self) -> list[Field]:
         fields = self._records.fields.values()
@@ -60,7 +61,7 @@ class VectorSearch:
         if tree is None:
             return None
         for term in wanted_terms(tree):
-            if not has_a_vector(term):
+            if term.column is not None or isinstance(term, Pattern):  # vectors hold single words, and no columns
                 raise VsaError(f"{shown(spelling(term))} has no vector of its own; use {setting('measure', 'exact')}")
         check_operators_have_source(records, tree)
         if records.body is None and not self._word_fields():
@@ -80,7 +81,6 @@ class VectorSearch:
         resolved.check_weights_count([], ranks_words)
         if not parts:
             raise VsaError(f"a filter alone gives the vectors nothing to rank by; use {setting('measure', 'exact')}")
-        check_some_weight(parts)
         return parts
 
     def _words_probe(self, text_query: TextQuery) -> VectorProbe:
@@ -97,31 +97,17 @@ class VectorSearch:
             return VectorProbe(name, weight, vector)
         return probes.words_in_columns(records, self._word_fields(), words, name, weight)
 
-    def _rank(self, parts: Sequence[VectorProbe], options: Options) -> Ranking:
+    def _rank(self, wanted: Sequence[VectorProbe], parts: Sequence[QueryPart], options: Options) -> Ranking:
         resolved, records = self._resolved, self._records
         filters = resolved.filters()
         has_operators = self.text_query is not None and not self.text_query.is_plain
         if self.text_query and has_operators:
             filters.append(self.text_query.filter())
-        has_one_vector = len(parts) == 1 and _is_one_whole_vector(parts[0])
+        has_one_vector = len(wanted) == len(wanted[0].vectors) == 1 and wanted[0].mask is None
         needs_every_score = resolved.has_filters or has_operators or options.z_scores
         if has_one_vector and records.settings.field == "binary" and not needs_every_score:
-            return _nearest_by_hamming(records, parts[0].vectors, options.k, skipped=resolved.like)
-        scorer = probes.vector_scorer(records, lambda vectors: probes.shares(self._space, parts, vectors).sum(axis=1))
-        return scorers.rank(scorer, filters, records.segments, options)
-
-    def _shares(self, parts: Sequence[VectorProbe], items: Sequence[int]) -> list[dict[str, float]]:
-        explanations = []
-        for shares in probes.shares(self._space, parts, self._records.vectors.take(items)).tolist():
-            by_name = dict.fromkeys((part.name for part in parts), 0.0)
-            for part, share in zip(parts, shares, strict=True):
-                by_name[part.name] += share
-            explanations.append(by_name)
-        return explanations
-
-
-def _is_one_whole_vector(probe: VectorProbe) -> bool:
-    return len(probe.vectors) == 1 and probe.mask is None
+            return _nearest_by_hamming(records, wanted[0].vectors, options.k, skipped=resolved.like)
+        return scorers.rank(scorers.weighted_mean(parts), filters, records.segments, options)
 
 
 def _nearest_by_hamming(records: Records, probe: Vectors, k: int, skipped: Sequence[int]) -> Ranking:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,9 +12,9 @@ from msgspec.structs import replace
 
 from vsatool.core.errors import NotFound, VsaError, setting
 from vsatool.query.parser import MEANING, WORDS
-from vsatool.query.tree import Near, Options, Term, WholeCell, spelling
+from vsatool.query.tree import Near, Options, Term, WholeCell
 from vsatool.records.answers import Answer, emphasis_of, explained
-from vsatool.records.resolved import CountingFilter, Preference, ResolvedQuery, check_some_weight, no_words_to_search
+from vsatool.records.resolved import Preference, ResolvedQuery, check_some_weight, no_words_to_search
 from vsatool.search import scorers
 from vsatool.search.hits import largest_shares
 from vsatool.search.scorers import Filter, QueryPart, Scorer, Scores
@@ -21,8 +22,7 @@ from vsatool.search.scorers import Filter, QueryPart, Scorer, Scores
 if TYPE_CHECKING:
     from vsatool.records.text_query import TextQuery
     from vsatool.search.likeness import Likeness
-    from vsatool.search.scorers import Address, Ranking
-    from vsatool.search.word_search import Share
+    from vsatool.search.scorers import Address
 
 LIKE = "like"
 _KINDS_OF_VALUES = ("category", "tags", "label", "id")
@@ -47,23 +47,23 @@ class ExactSearch:
         filters = self._filters()
         parts = self._parts(filters)
         has_many_words = bool(self._document_likenesses) or options.expand
-        counter = None
+        matches = None
         if self._only_selects and not options.expand:
-            counter = CountingFilter(filters)
+            masks = [scorers.mask_of(filters, self._segments, segment) for segment in self._segments]
+            filters, matches = [masks.__getitem__], int(sum(map(np.count_nonzero, masks)))
             if options.lists_selections:
-                options = replace(options, k=max(len(self._records), 1))
-        ranking = scorers.rank_parts(parts, [counter] if counter else filters, self._segments, options, has_many_words)
-        term_shares = self._term_shares(ranking) if options.explain else {}
-        extras = explained(self._explain(parts, ranking.items, term_shares)) if options.explain else []
+                options = replace(options, k=max(matches, 1))
+        ranking = scorers.rank_parts(parts, filters, self._segments, options, has_many_words)
+        extras = explained(self._explain(parts, ranking.items)) if options.explain else []
         emphasis = emphasis_of(self._records, self._resolved.query, self.text_query, options)
-        return Answer(ranking, extras, emphasis, added, counter.count if counter else None)
+        return Answer(ranking, extras, emphasis, added, matches)
 
     def compare(self, record: int) -> tuple[float, dict[str, float]]:
         """One record's score and its shares, in a query that only asks for what is like another."""
         parts = self._parts([])
         segment, member = self._segments.address(record)
         score = scorers.weighted_mean(parts)(segment).values.item(member)
-        return score, self._explain(parts, [record], {})[0]
+        return score, self._explain(parts, [record])[0]
 
     def understood_words(self) -> set[str]:
         """The query's words that count even if the store lacks them."""
@@ -98,7 +98,7 @@ class ExactSearch:
     def _has_only_words(self) -> bool:
         return not self._resolved.like and not self._resolved.preferences
 
-    @property
+    @cached_property
     def _only_selects(self) -> bool:
         """Whether every hit fits the query as well as any other, so that there are no best few."""
         if not self._has_only_words or self.ranks_by_meaning:
@@ -214,22 +214,16 @@ class ExactSearch:
         filters = [*self._resolved.filters(), text_query.filter()]
         return scorers.rank(text_query.scorer(), filters, self._segments, Options(measure="exact", k=k)).items
 
-    def _term_shares(self, ranking: Ranking) -> dict[int, list[Share]]:
-        if self.text_query is None or self._records.body is None:
-            return {}
-        return self.text_query.shares(ranking.items)
-
-    def _explain(
-        self, parts: Sequence[QueryPart], records: Sequence[int], term_shares: dict[int, list[Share]]
-    ) -> list[dict[str, float]]:
+    def _explain(self, parts: Sequence[QueryPart], records: Sequence[int]) -> list[dict[str, float]]:
         """Each record's score as shares by part, or by word where a document's score has only one part."""
         likenesses = self._document_likenesses.values()
         if likenesses and all(part.name == self._records.label(LIKE) for part in parts):
             return [mean_shares(likenesses, self._segments.address(record)) for record in records]
-        if len(parts) > 1 or parts[0].name == self._records.label(MEANING):
-            return scorers.shares_of_mean(parts, records, self._segments)
-        if self._has_only_words and self._records.body and self.text_query and self.text_query.terms:
-            return [_by_term(term_shares[record]) for record in records]
+        text_query = self.text_query
+        is_one_part = len(parts) == 1 and parts[0].name != self._records.label(MEANING)
+        if is_one_part and self._has_only_words and self._records.body and text_query and text_query.terms:
+            by_term = scorers.shares_of_sum(text_query.parts_by_term(), records, self._segments)
+            return [largest_shares(shares, most=len(shares)) for shares in by_term]
         return scorers.shares_of_mean(parts, records, self._segments)
 
 
@@ -250,13 +244,6 @@ def _where_positive(scorer: Scorer) -> Scorer:
         return Scores(values, values > 0)
 
     return score
-
-
-def _by_term(shares: Sequence[Share]) -> dict[str, float]:
-    sums: dict[str, float] = defaultdict(float)
-    for share in shares:
-        sums[spelling(share.term)] += share.value
-    return largest_shares(sums, most=len(sums))
 
 
 def mean_shares(likenesses: Collection[Likeness], address: Address) -> dict[str, float]:

@@ -12,9 +12,9 @@ from msgspec.structs import replace
 from vsatool.core.errors import Message, NotFound, VsaError, setting, shown
 from vsatool.query.parser import parse_request
 from vsatool.query.tree import Extreme, Options, Query, Request, plain_words
-from vsatool.records.answers import make_hits
+from vsatool.records.answers import Answer, make_hits
 from vsatool.records.exact import ExactSearch
-from vsatool.records.resolved import Conditions, ResolvedQuery, nothing_asked, record_named
+from vsatool.records.resolved import Conditions, ResolvedQuery, needs_exact, nothing_asked, record_named
 from vsatool.records.stored import Records
 from vsatool.search.hits import Axis, Comparison, Hits
 
@@ -61,7 +61,7 @@ class RecordsModel:
     def query(self, request: Request) -> Hits:
         query = self._parse(request)
         if request.fuzzy and (request.measure not in _MEASURES_WITH_PARTS or not self.records.has_source):
-            raise VsaError(f"{setting('fuzzy', True)} needs {setting('measure', 'exact')}, and so the source")
+            raise needs_exact(setting("fuzzy", True))
         if request.measure in _PLANE_MEASURES:
             has_weights = query.column_weights or query.words_weight is not None
             if query.like or query.preferences or has_weights or request.expand or request.explain:
@@ -110,13 +110,9 @@ class RecordsModel:
         elif within is None:
             answer = proximity.by_vectors(words, conditions.filters, request, notes)
         else:
-            raise VsaError(f"{setting('within')} needs {setting('measure', 'exact')}, and so the source")
-        hits = make_hits(self.records, answer, request)
-        notes += conditions.notes(found_any=bool(hits))
-        if not hits and not notes:
-            closely = f" that closely; raise {setting('within')}" if within else ""
-            notes.append(f"no document holds all the words{closely}")
-        hits.notes = _messages(notes)
+            raise needs_exact(setting("within"))
+        closely = f" that closely; raise {setting('within')}" if within else ""
+        hits = self._close_hits(answer, request, conditions, notes, f"no document holds all the words{closely}")
         hits.axes = proximity.axes(words)
         return hits
 
@@ -127,11 +123,8 @@ class RecordsModel:
         proximity = ValueProximity(self.records, names)
         conditions = Conditions(self.records, query.where)
         rank = proximity.exactly if request.measure == "exact" else proximity.by_vectors
-        hits = make_hits(self.records, rank(conditions.filters, request), request)
-        notes = conditions.notes(found_any=bool(hits))
-        if not hits and not notes:
-            notes.append("no row fills both columns")
-        hits.notes = _messages(notes)
+        answer = rank(conditions.filters, request)
+        hits = self._close_hits(answer, request, conditions, [], "no row fills both columns")
         hits.axes = self._column_axes(proximity.fields)
         return hits
 
@@ -142,12 +135,12 @@ class RecordsModel:
             score, shares = search.compare(record_named(records, second))
             return Comparison(score, shares if options.explain else None)
         if options.explain:
-            raise VsaError(f"{setting('explain')} needs {setting('measure', 'exact')}, and so the source")
+            raise needs_exact(setting("explain"))
         from vsatool.records import probes
 
         probe = probes.like(records, record_named(records, first))
         vector = records.vectors.take([record_named(records, second)])
-        return Comparison(probes.shares(records.space, [probe], vector).item())
+        return Comparison(probes.scores(records.space, probe, vector).item())
 
     def plane(self, hits: Hits) -> Floats:
         if not hits.axes:
@@ -158,6 +151,14 @@ class RecordsModel:
         from vsatool.records.probes import projections
 
         return projections(self.records, hits.axes, self.records.vectors.take([hit.item for hit in hits]))
+
+    def _close_hits(
+        self, answer: Answer, options: Options, conditions: Conditions, notes: list[str], why_none: str
+    ) -> Hits:
+        hits = make_hits(self.records, answer, options)
+        notes += conditions.notes(found_any=bool(hits))
+        hits.notes = _messages(notes if hits or notes else [why_none])
+        return hits
 
     def _parse(self, request: Request) -> Query:
         return parse_request(self.records.names, request, self.records.analyzer.tokenizer)
@@ -184,15 +185,12 @@ class RecordsModel:
         return notes + condition_notes
 
     def _scored_by_parts(self, resolved: ResolvedQuery, options: Options) -> ExactSearch | MeaningSearch:
-        records = self.records
-        if not records.has_meaning:
+        if not self.records.has_meaning:
             return ExactSearch(resolved, has_other_ranking=options.expand)
-        if not records.has_source:
-            from vsatool.records.by_meaning import MeaningSearch
+        from vsatool.records.by_meaning import BlendedSearch, MeaningSearch
 
+        if not self.records.has_source:
             return MeaningSearch(resolved, self._meanings)
-        from vsatool.records.by_meaning import BlendedSearch
-
         return BlendedSearch(resolved, self._meanings, is_alone=options.measure == "meaning")
 
     def _search(self, resolved: ResolvedQuery, options: Options) -> _Search:

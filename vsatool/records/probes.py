@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +20,7 @@ from vsatool.kernels.bits import hamming
 from vsatool.query.tree import Value
 from vsatool.records.stored import Records
 from vsatool.search.hits import Axis
-from vsatool.search.scorers import Filter, Scorer, Scores
+from vsatool.search.scorers import Filter, QueryPart, Scorer, Scores
 from vsatool.search.word_index import WordIndex
 
 _HEAVIEST_WORD = 4000  # a bundle's weights stay below 4,096
@@ -127,13 +128,8 @@ def words_in_documents(space: ArraySpace, index: WordIndex, words: Mapping[str, 
     return space.bundle(vectors, np.arange(count), weights, np.array([0, count]), positions)
 
 
-def shares(space: ArraySpace, probes: Sequence[VectorProbe], vectors: Vectors) -> Floats:
-    """Each probe's share of each vector's score: (vectors, probes)."""
-    total_weight = sum(probe.weight for probe in probes)
-    columns = []
-    for probe in probes:
-        columns.append(_scores(space, probe, vectors) * (probe.weight / total_weight))
-    return np.column_stack(columns)
+def as_part(records: Records, probe: VectorProbe) -> QueryPart:
+    return QueryPart(probe.name, probe.weight, vector_scorer(records, partial(scores, records.space, probe)))
 
 
 def projections(records: Records, axes: Sequence[Axis], vectors: Vectors) -> Floats:
@@ -194,7 +190,7 @@ def _joined(vectors: Sequence[Vectors]) -> Vectors:
     return np.bitwise_or.reduce(vectors)
 
 
-def _scores(space: ArraySpace, probe: VectorProbe, vectors: Vectors) -> Floats:
+def scores(space: ArraySpace, probe: VectorProbe, vectors: Vectors) -> Floats:
     if probe.mask is None:
         return space.similarity(vectors, probe.vectors) @ probe.signs
     words = np.flatnonzero(probe.mask)

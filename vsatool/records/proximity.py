@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
-from msgspec import Struct
 
 from vsatool.analysis.terms import NO_STEMS
-from vsatool.columns.field import Field
-from vsatool.columns.graded import GradedColumn, Scale
-from vsatool.columns.kinds.number import NumberColumn
 from vsatool.core import limits
 from vsatool.core.arrays import Floats, Ints
 from vsatool.core.errors import NotFound, VsaError, setting, shown
@@ -21,9 +18,13 @@ from vsatool.records.answers import Answer, Emphasis
 from vsatool.records.stored import Body, Records
 from vsatool.search import passages, scorers
 from vsatool.search.hits import Axis
-from vsatool.search.scorers import Filter, Ranking, Scorer, Scores, Segments, passing, top
-from vsatool.search.word_index import Group, WordIndex, bm25
+from vsatool.search.scorers import Filter, Ranking, Scorer, Scores, passing, top
+from vsatool.search.word_index import Group, bm25
 from vsatool.search.word_search import WordSearch
+
+if TYPE_CHECKING:
+    from vsatool.columns.field import Field
+    from vsatool.columns.graded import GradedColumn
 
 _ANYWHERE = 1 << 30
 
@@ -39,7 +40,6 @@ class WordProximity:
         self._index = body.text.index
         self._takes_any_form = records.settings.stem not in (None, NO_STEMS)
         self._look_up = self._index.family if self._takes_any_form else self._index.as_written
-        self._windows = WindowSearch(self._index, records.segments, self._look_up)
 
     def check(self, words: Sequence[str]) -> None:
         if not 2 <= len(words) <= limits.PROXIMITY_WORDS:
@@ -63,9 +63,50 @@ class WordProximity:
                 f"{shown(' '.join(words))}"
             )
         within = _ANYWHERE if within is None else limits.check("within", within, len(words) - 1, _ANYWHERE)
-        windows = self._windows.closest(words, within, filters, options.k)
-        extras = [{"distance": distance} for distance in windows.distances]
-        return Answer(windows.ranking, extras, Emphasis(passages.sought_together(windows.groups)))
+        groups = list(map(self._look_up, words))
+        stop_words = self._index.analyzer.stop_words
+        idfs = [0 if word in stop_words else group.idf for word, group in zip(words, groups, strict=True)]
+        table = self._windows(groups, idfs, within, filters, options.k)
+        scores = self._scores(table, idfs)
+        order = top(scores, options.k)
+        best = table[order]
+        ranking = Ranking(best[:, _DOCUMENT].tolist(), scores[order].tolist())
+        extras = [{"distance": distance} for distance in best[:, _SPAN].tolist()]
+        return Answer(ranking, extras, Emphasis(passages.sought_together(groups)))
+
+    def _windows(self, groups: list[Group], idfs: list[float], within: int, filters: Sequence[Filter], k: int) -> Ints:
+        """The tightest window in each of some documents that hold every word, among which are the k best."""
+        typed_spans = [group.spans for group in groups]
+        distinct = [spans for at, spans in enumerate(typed_spans) if typed_spans.index(spans) == at]
+        typed_order = [distinct.index(spans) for spans in typed_spans]
+        width = _POSITIONS + 2 * len(groups)
+        pending = b""  # rows, kept as bytes since most segments add none, and NumPy would cost more than the kernel
+        for segment, stored in enumerate(self._index.postings):
+            spans = [of_word[segment] for of_word in distinct]
+            first = self._records.segments.offsets[segment]
+            rows = postings.windows(stored.data, spans, stored.starts, typed_order, within, first)
+            passed = passing(filters, segment) if rows else None
+            if passed is not None:
+                table = _table(rows, width)
+                rows = table[passed[table[:, _DOCUMENT] - first]].tobytes()
+            if len(pending) > _PENDING_BYTES:
+                table = _table(pending, width)
+                pending = table[top(self._scores(table, idfs), k)].tobytes()
+            pending += rows
+        return _table(pending, width)
+
+    def _scores(self, table: Ints, idfs: Sequence[float]) -> Floats:
+        """1 / (1 + words in between + ½ if they are out of order + ¼ / (1 + BM25))."""
+        words = len(idfs)
+        lengths = self._lengths.take(table[:, _DOCUMENT], axis=0)
+        relevance = bm25(table[:, -words:], lengths, self._index.mean_length).dot(idfs)
+        looseness = table[:, _SPAN] + 0.5 * table[:, _SHUFFLED]
+        return 1 / (looseness + (2 - words) + 0.25 / (1 + relevance))
+
+    @cached_property
+    def _lengths(self) -> Ints:
+        """The length of every document, as a column."""
+        return np.concatenate([stored.lengths for stored in self._index.postings])[:, None]
 
     def by_vectors(self, words: Sequence[str], filters: Sequence[Filter], options: Options, notes: list[str]) -> Answer:
         from vsatool.records import probes  # the algebra is slow to load
@@ -79,9 +120,7 @@ class WordProximity:
             raise NotFound("; ".join(dict.fromkeys(notes)))
         counts = {word: usable.count(word) for word in usable}
         if options.measure in ("sp", "ed"):
-            terms = records.analyzer.terms(usable)
-            axes = [Axis(word, "term", term) for word, term in zip(usable, terms, strict=True)]
-            scorer = _plane_scorer(records, axes, options.measure)
+            scorer = _plane_scorer(records, list(map(self._axis, usable)), options.measure)
         else:
             probe = probes.words_in_documents(records.space, self._index, counts, records.settings.positions)
             scorer = probes.vector_scorer(records, lambda vectors: records.space.similarity(vectors, probe)[:, 0])
@@ -94,12 +133,13 @@ class WordProximity:
     def axes(self, words: Sequence[str]) -> tuple[Axis, ...]:
         if not self._records.settings.positions:
             return ()
-        drawable = [word for word in dict.fromkeys(words) if self._index.is_in_vectors(word)]
-        terms = self._index.analyzer.terms(drawable)
-        return tuple(Axis(word, "term", term) for word, term in zip(drawable, terms, strict=True))
+        return tuple(map(self._axis, filter(self._index.is_in_vectors, dict.fromkeys(words))))
+
+    def _axis(self, word: str) -> Axis:
+        return Axis(word, "term", self._index.analyzer.term(word))
 
     def _search(self) -> WordSearch:
-        return WordSearch([self._text], self._records.segments)
+        return WordSearch([self._text], self._records.segments, self._index.analyzer.stop_words)
 
 
 class ValueProximity:
@@ -136,6 +176,8 @@ class ValueProximity:
 
     def _closeness(self) -> Scorer:
         """1 − |a − b| / range, on the columns' common scale, or else a linear one that covers both."""
+        from vsatool.columns.graded import Scale  # the columns are slow to load, and words need none
+
         scale = self._first.scale
         if self._first.scale_group != self._second.scale_group:
             ends = [*self._first.scale.ends(), *self._second.scale.ends()]
@@ -158,6 +200,8 @@ class ValueProximity:
 
 
 def _check_comparable(first: GradedColumn, second: GradedColumn) -> None:
+    from vsatool.columns.kinds.number import NumberColumn
+
     if isinstance(first, NumberColumn) and isinstance(second, NumberColumn) and second.conversion_to(first) != (1, 0):
         raise VsaError(
             f"proximity needs one unit, but {first.name!r} is in {first.unit} and {second.name!r} in {second.unit}"
@@ -178,68 +222,6 @@ def _plane_scorer(records: Records, axes: Sequence[Axis], measure: str) -> Score
 
     compare_points = PLANE_MEASURES[measure]
     return vector_scorer(records, lambda vectors: compare_points(projections(records, axes, vectors)))
-
-
-class Windows(Struct, frozen=True):
-    """The tightest window of each of the best documents."""
-
-    ranking: Ranking
-    distances: list[int]  # from the first word to the last
-    groups: list[Group]  # one for each word that was typed
-
-
-class WindowSearch:
-    """Finds the documents in which words stand close, from their stored positions."""
-
-    def __init__(self, index: WordIndex, segments: Segments, look_up: Callable[[str], Group]) -> None:
-        self._index = index
-        self._look_up = look_up
-        self._segments = segments
-
-    @cached_property
-    def _lengths(self) -> Ints:
-        """The length of every document, as a column."""
-        return np.concatenate([stored.lengths for stored in self._index.postings])[:, None]
-
-    def closest(self, words: Sequence[str], within: int, filters: Sequence[Filter], k: int) -> Windows:
-        """The k best documents that hold every word: tightest first, then in the typed order, then by BM25."""
-        stop_words = self._index.analyzer.stop_words
-        typed_groups = list(map(self._look_up, words))
-        typed_spans = [group.spans for group in typed_groups]
-        distinct = [spans for at, spans in enumerate(typed_spans) if typed_spans.index(spans) == at]
-        typed_order = [distinct.index(spans) for spans in typed_spans]
-        idfs = [0 if word in stop_words else group.idf for word, group in zip(words, typed_groups, strict=True)]
-        width = _POSITIONS + 2 * len(words)
-
-        pending = b""  # rows, kept as bytes since most segments add none, and NumPy would cost more than the kernel
-        for segment, stored in enumerate(self._index.postings):
-            spans = [of_word[segment] for of_word in distinct]
-            first = self._segments.offsets[segment]
-            rows = postings.windows(stored.data, spans, stored.starts, typed_order, within, first)
-            passed = passing(filters, segment) if rows else None
-            if passed is not None:
-                table = _table(rows, width)
-                rows = table[passed[table[:, _DOCUMENT] - first]].tobytes()
-            if len(pending) > _PENDING_BYTES:
-                table = _table(pending, width)
-                pending = table[top(self._scores(table, idfs), k)].tobytes()
-            pending += rows
-        return self._best(_table(pending, width), typed_groups, idfs, k)
-
-    def _scores(self, table: Ints, idfs: Sequence[float]) -> Floats:
-        """1 / (1 + words in between + ½ if they are out of order + ¼ / (1 + BM25))."""
-        words = len(idfs)
-        lengths = self._lengths.take(table[:, _DOCUMENT], axis=0)
-        relevance = bm25(table[:, -words:], lengths, self._index.mean_length).dot(idfs)
-        looseness = table[:, _SPAN] + 0.5 * table[:, _SHUFFLED]
-        return 1 / (looseness + (2 - words) + 0.25 / (1 + relevance))
-
-    def _best(self, table: Ints, groups: list[Group], idfs: Sequence[float], k: int) -> Windows:
-        scores = self._scores(table, idfs)
-        order = top(scores, k)
-        best = table[order]
-        ranking = Ranking(best[:, _DOCUMENT].tolist(), scores[order].tolist())
-        return Windows(ranking, best[:, _SPAN].tolist(), groups)
 
 
 def _table(rows: bytes, width: int) -> Ints:

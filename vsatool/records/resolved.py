@@ -5,37 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-import numpy as np
+from msgspec.structs import replace
 
 from vsatool.core.errors import NotFound, VsaError, setting, shown
 from vsatool.query.tree import Condition, Extreme, Near, Node, Query, Term, leaves, spelling
-from vsatool.search.scorers import Filter, all_but, passing, tree_filter
+from vsatool.search.scorers import Filter, all_but, mask_of, tree_filter
 
 if TYPE_CHECKING:
     from vsatool.columns.field import Field
-    from vsatool.core.arrays import Bools
-    from vsatool.records.probes import VectorProbe
     from vsatool.records.stored import Records
     from vsatool.search.scorers import QueryPart
     from vsatool.search.word_index import TextField
-
-
-class CountingFilter:
-    """Several filters as one, which counts the records that it lets through."""
-
-    def __init__(self, filters: Sequence[Filter]) -> None:
-        self._filters = filters
-        self._counts: dict[int, int] = {}  # by segment
-
-    def __call__(self, segment: int) -> Bools:
-        passed = passing(self._filters, segment)
-        assert passed is not None
-        self._counts[segment] = int(np.count_nonzero(passed))
-        return passed
-
-    @property
-    def count(self) -> int:
-        return sum(self._counts.values())
 
 
 class Conditions:
@@ -71,8 +51,8 @@ class Conditions:
         return self._records.fields[condition.column].unknown_string(condition.value, self._records.noun)
 
     def _lets_any_through(self, filters: Sequence[Filter]) -> bool:
-        masks = (passing(filters, segment) for segment in self._records.segments)
-        return any(mask is None or mask.any() for mask in masks)
+        segments = self._records.segments
+        return any(mask_of(filters, segments, segment).any() for segment in segments)
 
 
 class Preference(NamedTuple):
@@ -117,7 +97,7 @@ class ResolvedQuery:
         return f"no other {noun} has what the query asks for"
 
     def weighed(self, fields: Iterable[TextField]) -> list[TextField]:
-        return [field.with_weight(self.weights.get(field.name, field.weight)) for field in fields]
+        return [replace(field, weight=self.weights.get(field.name, field.weight)) for field in fields]
 
     def weight_of_words(self, fields: Iterable[TextField]) -> float:
         if self.query.words_weight is not None:
@@ -205,6 +185,10 @@ def record_named(records: Records, key: str) -> int:
     return find_record(records, key)
 
 
+def needs_exact(asker: str) -> VsaError:
+    return VsaError(f"{asker} needs {setting('measure', 'exact')}, and so the source")
+
+
 def nothing_asked(records: Records) -> VsaError:
     like = f"{setting('like')} KEY"
     if not records.fields:
@@ -221,6 +205,6 @@ def no_words_to_search(records: Records, notes: Iterable[str] = ()) -> VsaError:
     return VsaError("; ".join([refusal, *notes]))
 
 
-def check_some_weight(parts: Iterable[QueryPart | VectorProbe]) -> None:
+def check_some_weight(parts: Iterable[QueryPart]) -> None:
     if not any(part.weight for part in parts):
         raise VsaError(f"{setting('weight')} leaves every part of the query with a weight of 0")

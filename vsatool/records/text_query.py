@@ -3,15 +3,14 @@
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property, partial
-from itertools import pairwise
-from typing import TYPE_CHECKING
+from itertools import compress, pairwise, starmap
 
 import numpy as np
 
 from vsatool.analysis.terms import stemmer_version
 from vsatool.analysis.tokens import FOR_SEARCH
-from vsatool.core.arrays import Bools
-from vsatool.core.errors import NotFound, shown
+from vsatool.core.arrays import Bools, offsets_of
+from vsatool.core.errors import NotFound, first_few, shown
 from vsatool.query.tree import (
     Clauses,
     Compound,
@@ -19,25 +18,25 @@ from vsatool.query.tree import (
     Node,
     Phrase,
     Term,
-    Typo,
     Verbatim,
     Word,
-    leaves,
+    all_terms,
     plain_words,
     spelling,
     wanted_terms,
 )
 from vsatool.records.stored import Records
-from vsatool.search.rewriting import Spellings, choices_in, is_a_character, rewrite
-from vsatool.search.scorers import Filter, Ranking, Scorer, Scores, tree_filter
+from vsatool.search.query_terms import fitting
+from vsatool.search.rewriting import choices_in, rewrite
+from vsatool.search.scorers import Filter, QueryPart, Ranking, Scorer, Scores, any_of, scaled, summed, tree_filter
+from vsatool.search.spellings import Spellings, is_a_character
 from vsatool.search.word_index import TextField
-from vsatool.search.word_search import Share, WordSearch
+from vsatool.search.word_search import WordSearch
 from vsatool.store.reader import VERSION
-
-if TYPE_CHECKING:
-    from vsatool.records.verbatim import VerbatimSearch
+from vsatool.store.sections import read_skipped
 
 Name = tuple[str, ...]  # of a file, as words
+_FILES_NAMED = 3
 
 
 class TextQuery:
@@ -58,43 +57,34 @@ class TextQuery:
         self.fields = fields
         self.is_plain = plain_words(tree) is not None  # so any record with a score matches, and no filter is needed
         are_all = len(fields) == len(records.names.with_words)
-        self.search = WordSearch(fields, records.segments, are_all, partial(_text_in, records))
-        stop_words = records.analyzer.stop_words
+        self.search = WordSearch(
+            fields, records.segments, records.analyzer.stop_words, are_all, partial(_text_in, records)
+        )
         keeps_spellings = records.layout.keeps_spellings
-        spellings = Spellings(self.search, stop_words)
+        spellings = Spellings(self.search)
         may_name_cells = not self.is_plain or (is_exact and not records.body)
         as_verbatim = None
         if keeps_spellings and may_name_cells and records.fields:
-            from vsatool.records.verbatim import CellTerms  # which a corpus's plain queries need not wait for
+            from vsatool.records.verbatim import CellTerms, VerbatimSearch  # which a corpus's plain queries do without
 
             as_verbatim = CellTerms(records, self.search, spellings).as_verbatim
         other_spellings = spellings if is_exact and keeps_spellings and records.has_source else None
-        despite_typos = None
-        if fuzzy or (not self.is_plain and _has_typos(tree)):
-            from vsatool.search.fuzzy import with_spellings  # which brings a library with it
-
-            despite_typos = partial(with_spellings, search=self.search, stop_words=stop_words, fuzzy=fuzzy)
-        rewritten = rewrite(tree, stop_words, stands_alone, as_verbatim, other_spellings, despite_typos)
+        rewritten = rewrite(tree, self.search, stands_alone, as_verbatim, other_spellings, fuzzy)
         self.search.other_form = rewritten.other_form
         self.tree = rewritten.tree
         self.terms: Mapping[Term, float] = rewritten.weights
         self._wanted = rewritten.wanted
-        self._verbatim = self._verbatim_searches(self.tree) if as_verbatim else {}
+        self._verbatim: dict[Term, VerbatimSearch] = {}
+        for term in all_terms(self.tree) if as_verbatim else ():
+            if isinstance(term, Verbatim):
+                self._verbatim[term] = VerbatimSearch(records, self.search, term)
         self._files = NamedFiles(records, fields)
         self._whole_name = self._files.name_in_all_of(tree)
-
-    def _verbatim_searches(self, tree: Node) -> dict[Term, "VerbatimSearch"]:
-        from vsatool.records.verbatim import VerbatimSearch
-
-        terms = [leaf for leaf in leaves(tree) if isinstance(leaf, Verbatim)]
-        return {term: VerbatimSearch(self._records, self.search, term) for term in terms}
 
     @property
     def word_terms(self) -> Mapping[Term, float]:
         """The terms that the word indexes score."""
-        if not self._verbatim:
-            return self.terms
-        return {term: times for term, times in self.terms.items() if term not in self._verbatim}
+        return {term: times for term, times in self.terms.items() if not isinstance(term, Verbatim)}
 
     def may_be_held(self, term: Term) -> bool:
         """Whether a record may hold the term. For a phrase, it is enough that a field has each of its words."""
@@ -107,50 +97,41 @@ class TextQuery:
         return Counter(word.text for term in wanted_terms(self._typed_tree) for word in term.words)
 
     def scorer(self) -> Scorer:
-        by_cells = [self._verbatim_scorer(term) for term in self._verbatim if term in self.terms]
-        if not self._records.body:
-            return self.search.row_scorer(self.word_terms, by_cells)
-        by_words = self.search.document_scorer(self.word_terms, by_cells)
-        if not self._names:
-            return by_words
-        ceiling = self.search.ceiling(self.terms)
+        """BM25 alone would put the cell "Bride Wars" above a long title with all of "star wars".
+
+        So a row's score is multiplied by the number of terms that it holds, each in the column that fits best.
+        """
+        others = [scorer for _, scorer in self._other_scorers()]
+        if self._records.body:
+            return summed([self.search.scorer(self.word_terms), *others])
+        held = [(term, times) for term, times in self.word_terms.items() if self.search.in_fields(term)]
+        by_term = [*starmap(self.search.best_field_scorer, held), *others]
 
         def score(segment: int) -> Scores:
-            times_named = np.sum([self._files.passes(name, segment) for name in self._names], axis=0)
-            return Scores(by_words(segment).values + ceiling * times_named)
+            total, terms_held = np.zeros((2, self._records.segments.size(segment)))
+            for scorer in by_term:
+                values = scorer(segment).values
+                total += values
+                terms_held += values > 0
+            return Scores(total * terms_held)
 
         return score
 
-    def _verbatim_scorer(self, term: Term) -> Scorer:
-        search, times = self._verbatim[term], self.terms[term]
-        return lambda segment: Scores(times * search.scores(segment))
+    def _other_scorers(self) -> Iterator[tuple[Term, Scorer]]:
+        """What is not looked for by its words: cells as they were typed, and files by their names."""
+        for term in filter(self.terms.__contains__, self._verbatim):
+            yield term, scaled(self._verbatim[term].scores, self.terms[term])
+        for name in self._names:
+            yield self._files.as_term(name), scaled(partial(self._files.passes, name), self.search.ceiling(self.terms))
 
     def best_documents(self, k: int) -> Ranking | None:
         """The best of those to which `scorer` gives more than 0, if there is a quicker way to them."""
         return None if self._names or self._verbatim else self.search.best_documents(self.terms, k)
 
-    def shares(self, documents: Sequence[int]) -> dict[int, list[Share]]:
-        """For each document, the parts of its score, largest first."""
-        shares = self.search.shares(self.word_terms, documents)
-        for wanted in filter(self.terms.__contains__, self._verbatim):
-            self._add_verbatim_shares(wanted, shares)
-        for name in self._names:
-            term = self._files.as_term(name)
-            share = Share(self.search.ceiling(self.terms), term, str(term.column), 0)
-            for document in documents:
-                segment, member = self._records.segments.address(document)
-                if self._files.passes(name, segment)[member]:
-                    shares[document].insert(0, share)
-        return shares
-
-    def _add_verbatim_shares(self, term: Term, shares: dict[int, list[Share]]) -> None:
-        segments, scorer = self._records.segments, self._verbatim_scorer(term)
-        for segment, members in segments.grouped(list(shares)).items():
-            values = scorer(segment).values
-            for member in filter(values.item, members):
-                of_document = shares[segments.offsets[segment] + member]
-                of_document.append(Share(values.item(member), term, str(term.column), 0))
-                of_document.sort(key=lambda share: -share.value)
+    def parts_by_term(self) -> list[QueryPart]:
+        """What a document's score is the sum of."""
+        by_words = [(term, self.search.scorer({term: times})) for term, times in self.word_terms.items()]
+        return [QueryPart(spelling(term), 1, scorer) for term, scorer in (*by_words, *self._other_scorers())]
 
     def filter(self) -> Filter:
         return self._or_named(tree_filter(self.tree, self._leaf_filter, self._records.segments), self._whole_name)
@@ -179,14 +160,14 @@ class TextQuery:
         """Names each word that the store lacks; an excluded one too, since a slip there excludes nothing."""
         if self._whole_name:
             return []
-        terms = dict.fromkeys(leaf for leaf in leaves(self.tree) if not isinstance(leaf, Condition))
+        terms = dict.fromkeys(all_terms(self.tree))
         doubtful = [term for term in terms if not _is_understood(term, understood) or self.search.is_misspelt(term)]
         notes = list(self._notes_on(doubtful))
         if notes:
             notes += self._stemmer_notes()
         notes += self._rebuild_notes(lacks_a_word=bool(notes))
         if notes or not found_any:
-            notes = self._skipped_files_notes() + notes
+            notes = _notes_on_skipped_files(self._records, wanted_terms(self._typed_tree)) + notes
         if not self.is_plain and not all(isinstance(term, Word) for term in terms):
             notes += [field.index.caveat for field in self.fields if field.index.caveat]
         return list(dict.fromkeys(notes))
@@ -207,7 +188,7 @@ class TextQuery:
         return self._records.has_source and bool(self.terms) and not any(map(self._is_held, self.terms))
 
     def _is_held(self, term: Term) -> bool:
-        return self._verbatim[term].is_held if term in self._verbatim else self.search.is_held(term)
+        return self.may_be_held(term) and (term in self._verbatim or self.search.is_held(term))
 
     def check_known(self, notes: Sequence[str]) -> None:
         """After a search that found nothing, raises `NotFound` if the store lacks every term."""
@@ -242,16 +223,6 @@ class TextQuery:
             place = "" if run.column is None else f" in the column {run.column!r}"
             yield f"no {self._records.noun} holds the characters of {shown(_as_typed(run))} side by side{place}"
 
-    def _skipped_files_notes(self) -> list[str]:
-        if not self._records.body:
-            return []
-        from vsatool.records.skipped_files import skipped_files_notes  # which most queries need not wait for
-
-        words = [word for term in wanted_terms(self._typed_tree) for word in term.words]
-        analyzer = self._records.analyzer
-        telling = [word for word in words if word.text not in analyzer.stop_words]
-        return skipped_files_notes(self._records.store, analyzer, telling or words)
-
     def _stemmer_notes(self) -> list[str]:
         """Words are indexed as written, so another stemmer can at worst miss some of their other forms."""
         built_with = self._records.settings.stemmer
@@ -268,24 +239,13 @@ class TextQuery:
         return self._or_named(self.search.filter(leaf), name)
 
     def _or_named(self, by_words: Filter, name: Name | None) -> Filter:
-        if name is None:
-            return by_words
-
-        def passes(segment: int) -> Bools:
-            return by_words(segment) | self._files.passes(name, segment)
-
-        return passes
+        return by_words if name is None else any_of([by_words, partial(self._files.passes, name)])
 
 
 def _text_in(records: Records, field: TextField, segment: int, number: int) -> str:
     if records.body and field.codes is None:
         return records.body.source.text(records.segments.offsets[segment] + number)
     return records.fields.cells[field.name].distinct(segment)[number]
-
-
-def _has_typos(tree: Node) -> bool:
-    terms = [leaf for leaf in leaves(tree) if not isinstance(leaf, Condition)]
-    return any(isinstance(word, Typo) for term in terms for word in term.words)
 
 
 def _run_of_characters(typed: Term | Compound) -> Phrase | None:
@@ -305,6 +265,27 @@ def _as_typed(run: Phrase) -> str:
 
 def _is_understood(term: Term, understood: Collection[str]) -> bool:
     return all(word.text in understood for word in term.words)
+
+
+def _notes_on_skipped_files(records: Records, terms: Sequence[Term]) -> list[str]:
+    """Tells whoever looks for a file by its name, with all the words in any form, that the build skipped it."""
+    causes, analyzer = read_skipped(records.store), records.analyzer
+    words = [word for term in terms for word in term.words]
+    if not (records.body and causes and words):
+        return []
+    from vsatool.analysis.file_names import with_words_apart  # which only a folder's store needs
+
+    paths = list(causes)
+    names = with_words_apart([path.rpartition("/")[2] for path in paths])
+    tokens = analyzer.tokenizer.tokenize([name.encode() for name in names], paths.__getitem__)
+    holds_all = np.ones(len(paths), bool)
+    for word in [word for word in words if word.text not in analyzer.stop_words] or words:
+        fits = np.array(fitting(word, tokens.words, analyzer), bool)
+        holds_all &= np.diff(offsets_of(fits[tokens.ids])[tokens.starts]) > 0
+        if not holds_all.any():
+            return []
+    named = [f"{path} ({causes[path]})" for path in compress(paths, holds_all)]
+    return [f"the build skipped {first_few(named, _FILES_NAMED)}{' so named' if len(named) > _FILES_NAMED else ''}"]
 
 
 class NamedFiles:

@@ -13,7 +13,7 @@ from vsatool.columns.stored import StoredCells
 from vsatool.core.arrays import Bools, Floats
 from vsatool.query.tree import AnyOf, Compound, Pattern, Term, Verbatim, WholeCell, Word
 from vsatool.records.stored import Records
-from vsatool.search.rewriting import Spellings
+from vsatool.search.spellings import Spellings
 from vsatool.search.word_index import idf
 from vsatool.search.word_search import FieldTerm, WordSearch
 

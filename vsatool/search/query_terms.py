@@ -37,12 +37,7 @@ def _group_of(word: Word | Pattern, field: TextField, is_exact: bool) -> Group:
     if isinstance(word, Typo):
         return _any_of([look_up(spelling) for spelling in (*word.spellings, word.text)], index)
     spans = _spans_of_wildcards(word, index)
-    if word == GAP:
-        return index.group(spans, index.totals.documents)
-    # A pattern is as rare as the records that hold any of its words.
-    group = index.group(spans, 0)
-    records = sum(field.records_with(segment, index.occurrences(segment, [group])) for segment in range(len(spans)))
-    return index.group(spans, min(records, index.totals.documents))
+    return index.group(spans, index.totals.documents) if word == GAP else field.group_of(spans)
 
 
 def tiers_of(typo: Typo, is_held: Callable[[Term], bool], other_form: float) -> list[tuple[Term, float]]:

@@ -7,6 +7,7 @@ import math
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import reduce
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -78,33 +79,42 @@ class Collector:
         self._k = k
         self._ascending = ascending
         self._moments = _Moments() if z_scores else None
-        self._items: Ints = np.zeros(0, np.int64)
-        self._merits: Floats = np.zeros(0)  # the scores, negated if a smaller one is better
+        self._items: list[Ints] = [np.zeros(0, np.int64)]
+        self._merits: list[Floats] = [np.zeros(0)]  # the scores, negated if a smaller one is better
+        self._waiting = 0  # items that have come since the best were last picked
+        self._least = -np.inf  # the merit to beat
 
     def add(self, first_item: int, scores: Floats, eligible: Bools | None = None) -> None:
         """Takes the scores of a run of items. The runs must come in rising order."""
         if self._moments is not None:
             self._moments.add(scores)
         merits = -scores if self._ascending else scores
-        is_full = len(self._items) == self._k
-        is_contender = merits > (self._merits[-1] if is_full else -np.inf)
+        is_contender = merits > self._least
         if eligible is not None:
             is_contender &= eligible
         contenders = np.flatnonzero(is_contender)
-        if not len(contenders):
-            return
-        items = np.concatenate([self._items, first_item + contenders])
-        merits = np.concatenate([self._merits, merits[contenders]])
+        if len(contenders):
+            self._items.append(first_item + contenders)
+            self._merits.append(merits[contenders])
+            self._waiting += len(contenders)
+        if self._waiting >= self._k:
+            self._pick_best()
+
+    def _pick_best(self) -> None:
+        merits = np.concatenate(self._merits)
         best = top(merits, self._k)
-        self._items = items[best]
-        self._merits = merits[best]
+        self._items, self._merits, self._waiting = [np.concatenate(self._items)[best]], [merits[best]], 0
+        if len(best) == self._k:
+            self._least = merits.item(best[-1])
 
     def ranking(self) -> Ranking:
         """With `z_scores`, scores are standard deviations above the mean of every item, eligible or not."""
-        scores = -self._merits if self._ascending else self._merits
+        self._pick_best()
+        (items,), (merits,) = self._items, self._merits
+        scores = -merits if self._ascending else merits
         if self._moments is not None and len(scores):
             scores = self._moments.standardised(scores)
-        return Ranking(self._items.tolist(), scores.tolist())
+        return Ranking(items.tolist(), scores.tolist())
 
 
 class _Moments:
@@ -169,21 +179,17 @@ def rank(
     scorer: Scorer, filters: Sequence[Filter], segments: Segments, options: Options, threaded: bool = False
 ) -> Ranking:
     """Threads pay only for a scorer that spends long in the kernels, as one with many words does."""
+    if threaded:
+        from vsatool.core.parallel import spread  # which a query of words need not load
     collector = Collector(options.k, ascending=options.measure == "ed", z_scores=options.z_scores)
     numbers = list(segments)
     step = _SEGMENTS_AT_ONCE if threaded else 1
     for first in numbers[::step]:
         run = numbers[first : first + step]
-        scores = _in_threads(scorer, run) if threaded else map(scorer, run)
+        scores = spread(scorer, run) if threaded else map(scorer, run)
         for segment, (values, scored) in zip(run, scores, strict=True):
             collector.add(segments.offsets[segment], values, passing(filters, segment, scored))
     return collector.ranking()
-
-
-def _in_threads(scorer: Scorer, segments: list[int]) -> Iterable[Scores]:
-    from vsatool.core.parallel import spread  # which a query of words need not load
-
-    return spread(scorer, segments)
 
 
 def rank_parts(
@@ -196,6 +202,12 @@ def rank_parts(
         if ranking is not None:
             return ranking
     return rank(weighted_mean(parts), filters, segments, options, threaded)
+
+
+def mask_of(filters: Sequence[Filter], segments: Segments, segment: int) -> Bools:
+    """Whether each of a segment's records passes every filter."""
+    passed = passing(filters, segment)
+    return np.ones(segments.size(segment), bool) if passed is None else passed
 
 
 def all_but(record: int, segments: Segments) -> Filter:
@@ -229,24 +241,23 @@ def bounded(scorer: Scorer) -> Scorer:
 
 def best_score(scorer: Scorer, filters: Sequence[Filter], segments: Segments) -> float:
     """The highest score among the records that pass the filters, and at least 0."""
-    best = 0.0
-    for segment in segments:
-        values = scorer(segment).values
-        passed = passing(filters, segment)
-        eligible_values = values if passed is None else values[passed]
-        best = max(best, float(eligible_values.max(initial=0)))
-    return best
+    passed = (scorer(segment).values[mask_of(filters, segments, segment)] for segment in segments)
+    return max((float(values.max(initial=0)) for values in passed), default=0)
 
 
 def share_of_best(scorer: Scorer, filters: Sequence[Filter], segments: Segments) -> Scorer:
     """Brings scores that have no upper limit to the span from 0 to 1."""
-    best = best_score(scorer, filters, segments)
+    kept = list(map(scorer, segments))
+    best = best_score(kept.__getitem__, filters, segments)
+    return lambda segment: Scores(ratio(kept[segment].values, best), kept[segment].scored)
 
-    def score(segment: int) -> Scores:
-        values, scored = scorer(segment)
-        return Scores(ratio(values, best), scored)
 
-    return score
+def scaled(values: Callable[[int], Floats | Bools], factor: float) -> Scorer:
+    return lambda segment: Scores(factor * values(segment).astype(float))
+
+
+def summed(scorers: Sequence[Scorer]) -> Scorer:
+    return lambda segment: Scores(reduce(np.add, [scorer(segment).values for scorer in scorers]))
 
 
 def weighted_mean(parts: Sequence[QueryPart]) -> Scorer:
@@ -298,14 +309,18 @@ def _either(first: Bools | None, second: Bools | None) -> Bools | None:
 
 def shares_of_mean(parts: Sequence[QueryPart], records: Sequence[int], segments: Segments) -> list[dict[str, float]]:
     """For each record, what each part adds to its weighted mean."""
-    total_weight = sum(part.weight for part in parts)
+    return shares_of_sum(parts, records, segments, sum(part.weight for part in parts))
+
+
+def shares_of_sum(
+    parts: Sequence[QueryPart], records: Sequence[int], segments: Segments, divisor: float = 1
+) -> list[dict[str, float]]:
     shares = {record: dict.fromkeys((part.name for part in parts), 0.0) for record in records}
     for segment, members in segments.grouped(records).items():
         for part in parts:
             values = part.scorer(segment).values
             for member in members:
-                record = segments.offsets[segment] + member
-                shares[record][part.name] += float(values[member]) * part.weight / total_weight
+                shares[segments.offsets[segment] + member][part.name] += values.item(member) * part.weight / divisor
     return [shares[record] for record in records]
 
 

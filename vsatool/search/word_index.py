@@ -15,10 +15,9 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from itertools import chain, filterfalse, product
-from threading import Lock
+from typing import Any
 
 import numpy as np
-from cachetools import LRUCache, cached
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -132,9 +131,8 @@ class WordIndex:
         self.family = lru_cache(_GROUPS_KEPT)(self._find_family)  # a word in all its forms
         self.relatives = lru_cache(_GROUPS_KEPT)(self._find_relatives)
         self._some_of_family = lru_cache(_GROUPS_KEPT)(self._find_some_of_family)
-        # A batch's common words come again and again. The bound is on size, since one may be in every document.
-        recent: LRUCache = LRUCache(_IMPACTS_KEPT, lambda impacts: len(impacts.documents) + _COST_OF_AN_ENTRY)
-        self.impacts = cached(recent, key=lambda group: group, lock=Lock())(self._find_impacts)
+        self._impacts: dict[Group, Impacts] = {}
+        self._impacts_kept = 0
 
     # What the whole store adds up to
 
@@ -260,6 +258,8 @@ class WordIndex:
         return self.group(spans, max(group.document_frequency for group in groups))
 
     def _find_some_of_family(self, word: str, forms: tuple[str, ...]) -> Group:
+        if self._forms(word) == [list(forms)]:
+            return self.family(word)
         group = self._group_of(forms)
         return self.group(group.spans, self.family(word).document_frequency) if group.idf else group
 
@@ -299,12 +299,21 @@ class WordIndex:
         lengths = self.postings[segment].lengths.take(occurrences.document)
         return bm25(occurrences.count, lengths, self.mean_length)
 
-    def _find_impacts(self, group: Group) -> Impacts:
-        """`bm25` for the texts of all segments."""
-        data = [stored.data for stored in self.postings]
-        starts = [stored.starts for stored in self.postings]
-        lengths = [stored.lengths for stored in self.postings]
-        return ranking.impacts(data, group.spans, starts, lengths, saturation(self.mean_length))
+    def impacts(self, group: Group) -> Impacts:
+        """`bm25` for the texts of all segments. A batch's common words come again and again, and so are kept."""
+        found = self._impacts.get(group)
+        if found is None:
+            if self._impacts_kept > _IMPACTS_KEPT:  # cachetools would add 2 ms to the start of every query
+                self._impacts, self._impacts_kept = {}, 0
+            data, starts, lengths = self._all_postings
+            found = ranking.impacts(data, group.spans, starts, lengths, saturation(self.mean_length))
+            self._impacts[group] = found
+            self._impacts_kept += len(found.documents) + _COST_OF_AN_ENTRY
+        return found
+
+    @cached_property
+    def _all_postings(self) -> list[tuple[Any, ...]]:
+        return list(zip(*((stored.data, stored.starts, stored.lengths) for stored in self.postings), strict=True))
 
     # The sections
 
@@ -358,8 +367,12 @@ class TextField(Struct, frozen=True):
         """A weight of 0 only keeps bare words out."""
         return replace(self, index=self.index_if_named or self.index, weight=self.weight or 1)
 
-    def with_weight(self, weight: float) -> "TextField":
-        return replace(self, weight=weight)
+    def group_of(self, spans: list[list[int]], more_records: int = 0) -> Group:
+        """Some words, which are as rare as the records that hold any of them; and so many more, if any does."""
+        index = self.index
+        group = index.group(spans, 0)
+        records = sum(self.records_with(segment, index.occurrences(segment, [group])) for segment in range(len(spans)))
+        return index.group(spans, min(records + more_records, index.totals.documents)) if records else group
 
     def texts_in(self, segment: int) -> int:
         return len(self.index.postings[segment].lengths)

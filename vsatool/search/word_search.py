@@ -10,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from vsatool.analysis.terms import Analyzer
-from vsatool.core.arrays import Bools, Floats, Ints
+from vsatool.core.arrays import Bools, Floats
 from vsatool.kernels.postings import Occurrences
 from vsatool.kernels.ranking import Impacts, best_sums
 from vsatool.query.tree import Pattern, Phrase, Term, Typo, Word, spelling
@@ -43,17 +43,6 @@ class Relatives(Word, frozen=True):
 
     forms: tuple[str, ...] = ()
 
-    def group_in(self, field: TextField) -> Group:
-        """They are as rare as the records that hold them or the word, and so never count for more than it does."""
-        index = field.index
-        group = index.group(index.spans_of(self.forms), 0)
-        segments = range(len(index.postings))
-        records = sum(field.records_with(segment, index.occurrences(segment, [group])) for segment in segments)
-        if not records:
-            return group
-        records += index.family(self.text).document_frequency
-        return index.group(group.spans, min(records, index.totals.documents))
-
 
 class FieldTerm(Struct, frozen=True):
     """A term in one field."""
@@ -61,6 +50,7 @@ class FieldTerm(Struct, frozen=True):
     term: Term
     field: TextField
     groups: list[Group]  # one, or one for each word of a phrase
+    by_segment: list[Occurrences] | None = None  # if the texts had to be read to find it
 
     @property
     def idf(self) -> float:
@@ -69,6 +59,8 @@ class FieldTerm(Struct, frozen=True):
         return sum(idfs) if all(idfs) else 0.0
 
     def occurrences(self, segment: int) -> Occurrences:
+        if self.by_segment is not None:
+            return self.by_segment[segment]
         if len(self.groups) == 1:
             return self.field.index.occurrences(segment, self.groups)
         return self.field.index.phrase_occurrences(segment, self.groups)
@@ -76,27 +68,7 @@ class FieldTerm(Struct, frozen=True):
     @property
     def is_one_group(self) -> bool:
         """Whether the postings of one group say all about the term."""
-        return len(self.groups) == 1
-
-
-class _WrittenTerm(FieldTerm, frozen=True):
-    by_segment: list[Occurrences]
-
-    def occurrences(self, segment: int) -> Occurrences:
-        return self.by_segment[segment]
-
-    @property
-    def is_one_group(self) -> bool:
-        return False
-
-
-class Share(Struct, frozen=True):
-    """What a term adds to a record's score, in one field."""
-
-    value: float
-    term: Term
-    field: str
-    first_position: int
+        return len(self.groups) == 1 and self.by_segment is None
 
 
 class _TermsInField(Struct, frozen=True):
@@ -109,16 +81,14 @@ class _TermsInField(Struct, frozen=True):
     def field(self) -> TextField:
         return self.members[0].field
 
-    def shares(self, segment: int) -> tuple[Occurrences, Floats]:
+    def scores(self, segment: int) -> Floats:
         index = self.field.index
         if len(self.members) == 1:
             occurrences = self.members[0].occurrences(segment)
         else:
             occurrences = index.occurrences(segment, [member.groups[0] for member in self.members])
-        return occurrences, index.bm25(segment, occurrences) * self.weights.take(occurrences.group)
-
-    def scores(self, segment: int) -> Floats:
-        return self.field.summed(segment, *self.shares(segment))
+        shares = index.bm25(segment, occurrences) * self.weights.take(occurrences.group)
+        return self.field.summed(segment, occurrences, shares)
 
     @property
     def are_words_of_records(self) -> bool:
@@ -140,20 +110,26 @@ class WordSearch:
     """A term with no column is looked for in every field whose weight is above 0."""
 
     def __init__(
-        self, fields: Sequence[TextField], segments: Segments, are_all: bool = True, read: ReadText | None = None
+        self,
+        fields: Sequence[TextField],
+        segments: Segments,
+        stop_words: frozenset[str],
+        are_all: bool = True,
+        read: ReadText | None = None,
     ) -> None:
         """`are_all` says that the store has words in no other field. Only a `Written` term needs `read`."""
         self.other_form = 1.0  # what a word's other forms count for
+        self.stop_words = stop_words
         self._are_all = are_all
+        self._unnamed = [field for field in fields if field.weight > 0]
         self._read = read
         self._fields = fields
         self._segments = segments
         self._in_fields: dict[Term, list[FieldTerm]] = {}
-        self._known_batches: dict[tuple[tuple[Term, float], ...], list[_TermsInField]] = {}
 
     def fields_for(self, term: Term) -> list[TextField]:
         if term.column is None:
-            return [field for field in self._fields if field.weight > 0]
+            return self._unnamed
         return [field.as_named() for field in self._fields if field.name == term.column]
 
     def in_fields(self, term: Term) -> list[FieldTerm]:
@@ -165,7 +141,9 @@ class WordSearch:
 
     def _in_field(self, term: Term, field: TextField) -> FieldTerm:
         if isinstance(term, Relatives):
-            return FieldTerm(term, field, [term.group_in(field)])
+            # They are as rare as the records that hold them or the word, and so never count for more than it does.
+            with_the_word = field.index.family(term.text).document_frequency
+            return FieldTerm(term, field, [field.group_of(field.index.spans_of(term.forms), with_the_word)])
         by_words = FieldTerm(term, field, expand(term, field))
         if not (isinstance(term, Written) and by_words.idf):
             return by_words
@@ -174,7 +152,7 @@ class WordSearch:
         if len(groups) == 1:  # May is rarer than may
             records = sum(field.records_with(segment, found) for segment, found in enumerate(by_segment))
             groups = [field.index.group(groups[0].spans, records)]
-        return _WrittenTerm(term, field, groups, by_segment)
+        return FieldTerm(term, field, groups, by_segment)
 
     def _as_written(self, by_words: FieldTerm, term: Written, segment: int) -> Occurrences:
         assert self._read
@@ -251,29 +229,28 @@ class WordSearch:
         return next((field.name for field in self._fields if self.in_fields(replace(term, column=field.name))), None)
 
     def ceiling(self, terms: Mapping[Term, float]) -> float:
-        """A number above any score from `document_scorer`."""
+        """A number above any score from `scorer`."""
         all_weight = sum(batch.weights.sum() for batch in self._batches(terms))
         return 1 + (K1 + 1) * float(all_weight)
 
-    def document_scorer(self, terms: Mapping[Term, float], more_terms: Sequence[Scorer] = ()) -> Scorer:
-        """BM25, summed over the terms and the fields. `terms` says how many times each counts.
-
-        `more_terms` score what is not looked for by its words.
-        """
-        batches = self._batches(terms)
+    def scorer(self, terms: Mapping[Term, float]) -> Scorer:
+        """BM25, summed over the terms and the fields. `terms` says how many times each counts."""
+        batches: list[_TermsInField] = []
 
         def score(segment: int) -> Scores:
-            total = np.zeros(self._segments.size(segment))
-            for batch in batches:
-                total += batch.scores(segment)
-            for scorer in more_terms:
-                total += scorer(segment).values
-            return Scores(total)
+            if not batches:  # most queries get by with `best_documents`
+                batches[:] = self._batches(terms)
+            return Scores(sum((batch.scores(segment) for batch in batches), np.zeros(self._segments.size(segment))))
 
         return score
 
+    def best_field_scorer(self, term: Term, times: float) -> Scorer:
+        """BM25 in the field that fits best."""
+        batches = self._batches({term: times})
+        return lambda segment: Scores(np.max([batch.scores(segment) for batch in batches], axis=0))
+
     def best_documents(self, terms: Mapping[Term, float], k: int) -> Ranking | None:
-        """The k best of those to which `document_scorer` gives more than 0. None if that would take much memory."""
+        """The k best of those to which `scorer` gives more than 0. None if that would take much memory."""
         batches = self._batches(terms)
         members = chain.from_iterable(batch.members for batch in batches)
         if sum(member.groups[0].document_frequency for member in members) > _MOST_IMPACTS:
@@ -290,47 +267,7 @@ class WordSearch:
                 weights.append(1)
         return Ranking(*best_sums(impacts, weights, k))
 
-    def row_scorer(self, terms: Mapping[Term, float], more_terms: Sequence[Scorer] = ()) -> Scorer:
-        """BM25 for cells, which are short: alone it would put "Bride Wars" above a long title with all of "star wars".
-
-        So it is multiplied by the number of terms that a row holds, and each counts only in the field that fits best.
-        """
-        by_term = [self._batches({term: times}) for term, times in terms.items() if self.in_fields(term)]
-
-        def score(segment: int) -> Scores:
-            total = np.zeros(self._segments.size(segment))
-            terms_held = np.zeros(len(total))
-            for batches in by_term:
-                best = np.max([batch.scores(segment) for batch in batches], axis=0)
-                total += best
-                terms_held += best > 0
-            for scorer in more_terms:
-                values = scorer(segment).values
-                total += values
-                terms_held += values > 0
-            return Scores(total * terms_held)
-
-        return score
-
-    def shares(self, terms: Mapping[Term, float], records: Sequence[int]) -> dict[int, list[Share]]:
-        """For each record, the parts of its score from `document_scorer`, largest first."""
-        shares: dict[int, list[Share]] = {record: [] for record in records}
-        batches = self._batches(terms)
-        for segment, members in self._segments.grouped(records).items():
-            for batch in batches:
-                for member, share in _shares_in(batch, segment, np.array(members)):
-                    shares[self._segments.offsets[segment] + member].append(share)
-        for record_shares in shares.values():
-            record_shares.sort(key=lambda share: -share.value)
-        return shares
-
     def _batches(self, terms: Mapping[Term, float]) -> list[_TermsInField]:
-        key = tuple(terms.items())
-        if key not in self._known_batches:
-            self._known_batches[key] = self._make_batches(terms)
-        return self._known_batches[key]
-
-    def _make_batches(self, terms: Mapping[Term, float]) -> list[_TermsInField]:
         weighted: dict[tuple[WordIndex, Term | None], list[tuple[FieldTerm, float]]] = defaultdict(list)
         for term, times in terms.items():
             idf = self.idf(term)
@@ -346,10 +283,10 @@ class WordSearch:
 
     def idf(self, term: Term) -> float:
         """A word is only as rare as in the field where most records have it, however few fill that field."""
-        in_fields = self.in_fields(term)
-        if not in_fields:
-            return 0.0
-        fullest = max((field.index for field in self.fields_for(term)), key=lambda index: index.totals.documents)
+        in_fields, fields = self.in_fields(term), self.fields_for(term)
+        if len(fields) == 1 or not in_fields:
+            return sum(sought.idf for sought in in_fields)
+        fullest = max((field.index for field in fields), key=lambda index: index.totals.documents)
         by_word = zip(*(sought.groups for sought in in_fields), strict=True)
         return sum(fullest.idf(max(group.document_frequency for group in groups)) for groups in by_word)
 
@@ -367,22 +304,7 @@ class WordSearch:
         typed = sought.field.index.in_this_form(sought.term.text)
         if typed.spans == sought.groups[0].spans:
             return [(sought, 1)]
-        if not self.in_fields(Phrase((Word(sought.term.text),), sought.term.column)):  # so no record could rank higher
+        is_held_as_typed = typed.idf or self.in_fields(Phrase((Word(sought.term.text),), sought.term.column))
+        if not is_held_as_typed:  # so no record could rank higher
             return [(sought, 1)]
         return [(sought, self.other_form), (replace(sought, groups=[typed]), 1 - self.other_form)]
-
-
-def _shares_in(batch: _TermsInField, segment: int, records: Ints) -> Iterator[tuple[int, Share]]:
-    field = batch.field
-    occurrences, values = batch.shares(segment)
-    texts = records if field.codes is None else field.codes(segment)[records]
-    records_by_text = defaultdict(list)
-    for record, text in zip(records.tolist(), texts.tolist(), strict=True):
-        records_by_text[text].append(record)
-    is_wanted = np.zeros(field.texts_in(segment), bool)
-    is_wanted[texts] = True
-    for row in np.flatnonzero(is_wanted[occurrences.document]).tolist():
-        term = batch.members[occurrences.group.item(row)].term
-        share = Share(values.item(row), term, field.name, occurrences.first_position.item(row))
-        for record in records_by_text[occurrences.document.item(row)]:
-            yield record, share

@@ -168,3 +168,11 @@ def test_values_from_python_keep_their_types():
     query = parse_query(COLUMNS, near={"year": np.float32(1.125), "took office": date(2020, 1, 2)}, where="year=")
     assert query.preferences == (Near("year", 1.125), Near("Took office", date(2020, 1, 2)))
     assert query.where == (Condition("year", "=", ""),)
+
+
+def test_an_assignment_does_not_swallow_a_later_condition():
+    columns = ColumnNames(["name", "n"], ["name"])
+    query = parse_request(columns, Request(text="name=Bob n>6"))
+    assert (query.preferences, query.where) == ((), (Condition("n", ">", "6"),))
+    assert parse_request(columns, Request(text="name=Bob Lee")).preferences == (Near("name", "Bob Lee"),)
+    assert parse_request(columns, Request(text='name="Bob n>6"')).preferences == (Near("name", "Bob n>6"),)

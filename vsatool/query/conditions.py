@@ -84,7 +84,7 @@ def split_assignment(text: str, columns: ColumnNames) -> tuple[str, str] | None:
 
 def condition_among_words(text: str, columns: ColumnNames) -> Condition | None:
     """Such as `year>1990` or `status!=Paid`. Where the column has words, `type=checkbox` may be text to look for."""
-    condition = _split_condition(text, columns)
+    condition = split_condition(text, columns)
     if condition is None or not condition.value or condition.value[0] in "'\"":
         return None
     is_negation = condition.sign in ("!=", "!~")
@@ -93,7 +93,7 @@ def condition_among_words(text: str, columns: ColumnNames) -> Condition | None:
 
 def misplaced_condition_notes(text: str, columns: ColumnNames) -> list[str]:
     """For text among a query's words, if it starts with a column's name and a sign."""
-    if _split_condition(text, columns) is None:
+    if split_condition(text, columns) is None:
         return []
     return [f"{shown(text)} was read as words; a condition goes in {setting('where')}, in quotes"]
 
@@ -116,8 +116,8 @@ def _connectives(text: str, columns: ColumnNames) -> list[re.Match[str]]:
     connectives = []
     start = 0
     for candidate, end in zip(unquoted_ones, ends, strict=False):
-        follows_one = _split_condition(text[start : candidate.start()], columns) is not None
-        leads_to_one = _split_condition(text[candidate.end() :], columns) is not None
+        follows_one = split_condition(text[start : candidate.start()], columns) is not None
+        leads_to_one = split_condition(text[candidate.end() :], columns) is not None
         # In capitals, a sign is proof enough: the column's name after it may be misspelt.
         leads_to_a_sign = candidate[0].isupper() and re.search(SIGN, text[candidate.end() : end])
         if follows_one and (leads_to_one or leads_to_a_sign):
@@ -126,7 +126,7 @@ def _connectives(text: str, columns: ColumnNames) -> list[re.Match[str]]:
     return connectives
 
 
-def _split_condition(text: str, columns: ColumnNames) -> Condition | None:
+def split_condition(text: str, columns: ColumnNames) -> Condition | None:
     """Cuts at the first sign that follows a column's name, which may itself hold signs."""
     for sign in re.finditer(f"(?=({SIGN}))", text):
         column = columns.find(unquoted(text[: sign.start()]))
@@ -136,7 +136,7 @@ def _split_condition(text: str, columns: ColumnNames) -> Condition | None:
 
 
 def _parse_condition(text: str, columns: ColumnNames) -> Condition:
-    condition = _split_condition(text, columns)
+    condition = split_condition(text, columns)
     if condition is not None:
         return condition
     where = setting("where")

@@ -14,6 +14,7 @@ from vsatool.query.conditions import (
     misplaced_condition_notes,
     parse_where,
     split_assignment,
+    split_condition,
     unquoted,
 )
 from vsatool.query.tree import (
@@ -110,7 +111,12 @@ def _is_one_assignment(text: str, columns: ColumnNames) -> bool:
     """A query of nothing but COL=VALUE asks for what is near that, as a line of a batch may."""
     if "=" not in text or re.search(_OPERATOR_BETWEEN_WORDS, text):
         return False
-    return split_assignment(text, columns) is not None
+    assignment = split_assignment(text, columns)
+    if assignment is None:
+        return False
+    _, value = assignment
+    later_words = value.split()[1:] if text.endswith(value) else []  # a quoted value may hold anything
+    return not any(split_condition(word, columns) for word in later_words)
 
 
 def _listed(values: Sequence[str]) -> Sequence[str]:

@@ -198,12 +198,14 @@ class Index:
         measure: str | None = None,
         k: int | Literal["all", "auto"] = "auto",
         show: bool = True,
+        in_parts: bool = False,
         by: str | None = None,
     ) -> Hits | Breakdown:
         """The k best rows, documents or words: by default ten, but all where the query only selects records.
 
-        `show=False` leaves out cells and snippets, which saves time. With `by`, all the hits are counted under each
-        value of that field, and k limits the values.
+        `show=False` leaves out cells and snippets, which saves time. `in_parts` saves memory: it gives only the first
+        few thousand hits, and `hits.later` makes the others a list at a time. With `by`, all the hits are counted under
+        each value of that field, and k limits the values.
         """
         request = Request(
             text=words or "",
@@ -223,6 +225,7 @@ class Index:
             k=self._most_hits(USUAL_HITS if k == "auto" else k),
             lists_selections=k == "auto",
             show=show,
+            in_parts=in_parts,
         )
         self._check(request)
         if by is not None and vector is not None:
@@ -260,6 +263,7 @@ class Index:
         measure: str | None = None,
         k: int | Literal["all"] = USUAL_HITS,
         show: bool = True,
+        in_parts: bool = False,
     ) -> Hits:
         """Documents in which the words stand close, or rows in which two columns' values lie close."""
         model = self._records("proximity")
@@ -270,6 +274,7 @@ class Index:
             measure=self._measure("proximity", measure),
             k=self._most_hits(k),
             show=show,
+            in_parts=in_parts,
         )
         if model.store.kind == "corpus":
             return model.word_proximity(replace(request, text=" ".join(terms)), within)
@@ -367,7 +372,7 @@ class Index:
             min_count=min_count,
             min_documents=min_documents,
             sort=sort,
-            k=None if k is None or k == "all" else self._most_hits(k),
+            k=k,
         )
         if against is None or isinstance(against, Index):
             return vocabulary(self.store, None if against is None else against.store, listing)
@@ -380,7 +385,12 @@ class Index:
         return self._model.compare(str(a), str(b), options)
 
     def match(
-        self, other: Any = None, *, k: int | None = None, threshold: float | None = None, **reading: Any
+        self,
+        other: Any = None,
+        *,
+        k: int | Literal["all"] | None = None,
+        threshold: float | None = None,
+        **reading: Any,
     ) -> Iterator[Hits]:
         """For each row of `other` (a path or a data frame), or of the store, the rows that are it retyped.
 
@@ -391,11 +401,11 @@ class Index:
 
         if self.store.kind != "table":
             raise self._unfit("match", "a table store")
-        if k is not None:
-            k = limits.check("k", k, 1, limits.HITS)
         if other is None:
             _refuse_reading(reading)
-        return match(self._records("match").records, other, k, threshold, reading)
+        return match(
+            self._records("match").records, other, None if k is None else self._most_hits(k), threshold, reading
+        )
 
     def toefl(
         self, questions: Path, answers: Path | None = None, *, measure: str | None = None, commonest: int | None = None
@@ -405,11 +415,11 @@ class Index:
 
         return evaluate_file(self._words("toefl"), questions, answers, self._measure("compare", measure), commonest)
 
-    def senses(self, word: str, *, k: int = 10) -> list[Sense]:
+    def senses(self, word: str, *, k: int | Literal["all"] = 10) -> list[Sense]:
         """A word's senses, most important first, each with its k nearest words."""
         from vsatool.words.neighbourhoods import find_senses
 
-        return find_senses(self._words("senses"), word, limits.check("k", k, 1, limits.HITS))
+        return find_senses(self._words("senses"), word, self._most_hits(k))
 
     def word_map(self, hits: Sequence[Hit]) -> Floats:
         """A point for each of a word store's hits, with like words close together: (hits, 2)."""

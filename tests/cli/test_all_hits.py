@@ -87,3 +87,16 @@ def test_a_condition_among_the_words_filters(condition, words):
     hits = index.query(words.format(condition), k="all")
     assert {hit.item for hit in hits} == {hit.item for hit in index.query(where=condition)} != set()
     assert not hits.notes
+
+
+@pytest.mark.parametrize(
+    "line", ["query t.vsa --high amount --explain", "query c.vsa boiler", "proximity c.vsa a boiler"]
+)
+@pytest.mark.parametrize("format", ["tsv", "json", "trec"])
+def test_hits_in_parts_are_written_as_one_list(cli, monkeypatch, line, format):
+    write("c.txt", "".join(f"a {'big ' * (row % 4)}boiler {row}\n" for row in range(50)))
+    cli("index-corpus c.txt -o c.vsa --unit line")
+    whole = cli(f"{line} -k all --format {format}").out
+    monkeypatch.setattr("vsatool.records.answers._LEAST_HITS_AT_ONCE", 7)
+    assert cli(f"{line} -k all --format {format}").out == whole
+    assert whole.count("\n") >= 50

@@ -21,7 +21,7 @@ class RecordingIndex:
         self.calls = []
         self.hits = Hits([Hit("a", 1.0, 0)])
 
-    def query(self, *terms, show, **arguments):
+    def query(self, *terms, show, in_parts=False, **arguments):
         if arguments.get("k") == 10:
             del arguments["k"]
         self.calls.append((*terms, arguments))

@@ -1,8 +1,10 @@
+import dataclasses
 import re
 
 import click
 import pytest
 
+import vsatool
 from vsatool.cli import main, parsing
 
 
@@ -15,10 +17,14 @@ def command(name):
     return main.cli.get_command(click.Context(main.cli), name)
 
 
+def main_flag(option):
+    return next((flag for flag in option.opts if flag.startswith("--")), option.opts[0])
+
+
 def sections(text):
     """The terms that are listed under each heading."""
     listed = re.findall(r"(?m)^(\w.*):\n((?:  .*\n)+)", text)
-    return {heading: re.findall(r"(?m)^  (?:-\w, )?(\S+)", body) for heading, body in listed}
+    return {heading: re.findall(r"(?m)^  (?:-\w, )?([^\s,]+)", body) for heading, body in listed}
 
 
 def test_commands_are_listed_by_job(cli):
@@ -49,7 +55,7 @@ def test_each_option_is_shown_once_and_has_a_topic(cli, name):
     assert isinstance(command(name), parsing.Command)
     text = cli(f"{name} --help").out
     listed = sections(text)
-    flags = [option.opts[-1] for option in command(name).params if isinstance(option, click.Option)]
+    flags = [main_flag(option) for option in command(name).params if isinstance(option, click.Option)]
     assert sorted(flag for shown in listed.values() for flag in shown) == sorted([*flags, "--help"])
     assert listed.get(parsing.OTHER_TOPIC, ["--help"]) == ["--help"], "add the option to TOPICS in cli/parsing.py"
     assert max(map(len, text.splitlines())) <= 80
@@ -60,3 +66,31 @@ def test_every_flag_with_a_topic_exists_and_has_only_one():
     real = {option.opts[-1] for name in main.COMMANDS for option in command(name).params}
     assert len(with_topic) == len(set(with_topic))
     assert set(with_topic) <= real
+
+
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [
+        ("index-table", vsatool.TableSettings),
+        ("index-corpus", vsatool.CorpusSettings),
+        ("build-te", vsatool.TeSettings),
+        ("build-space", vsatool.SpaceSettings),
+    ],
+)
+def test_help_states_the_librarys_defaults(name, settings):
+    helps = {option.name: option.help for option in command(name).params if isinstance(option, click.Option)}
+    defaults = {
+        field.name: field.default for field in dataclasses.fields(settings) if type(field.default) in (int, str)
+    }
+    assert defaults
+    for field, default in defaults.items():
+        assert helps[field].endswith(f"Default: {default}.")
+
+
+def test_a_flag_takes_the_same_kind_of_value_in_every_command():
+    kinds = {}
+    for name in main.COMMANDS:
+        for option in command(name).params:
+            if isinstance(option, click.Option):
+                kinds.setdefault(main_flag(option), set()).add((option.type.name, option.multiple))
+    assert {flag for flag, of_flag in kinds.items() if len(of_flag) > 1} == set()

@@ -13,7 +13,7 @@ HARMLESS = ["+44 (0)20 7946-0000", "-12 €", "-", "-5 off", "- item", "-9.8 m/s
 
 def delimited(columns, format_):
     chunk = Output(format=format_).chunk(Rows(columns))
-    return [chunk.header, *chunk.lines]
+    return (chunk.names + chunk.text).decode().split("\n")[:-1]
 
 
 @pytest.mark.parametrize("format_", ["csv", "tsv"])

@@ -85,7 +85,7 @@ def test_a_failure_leaves_the_old_file(refused):
     refused("dedupe long.csv -q -o out.xlsx", "32,767 characters")
 
     def failing():
-        yield Chunk(["new"])
+        yield Chunk(b"new")
         raise KeyError
 
     with pytest.raises(KeyError):
@@ -120,6 +120,36 @@ def test_finding_nothing_leaves_no_old_rows(table, cli, suffix):
     assert suffix == "json" or list(frame) == ["rank", "key", "score", "name", "zip", "mass", "price", "seen"]
 
 
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+@pytest.mark.parametrize(
+    ("line", "names"),
+    [
+        ("vocabulary n.vsa zzz", ["word", "count"]),
+        ("vocabulary t.vsa --where 'mass>9000'", ["word", "count"]),
+        ("concordance n.vsa zzz", ["key", "line", "left"]),
+        ("concordance n.vsa zzz --collocates", ["word", "count", "left"]),
+        ("senses w.vsa zzz", ["sense", "words"]),
+        ("match t.vsa --threshold 1", ["query", "rank", "key"]),
+        ("query n.vsa --batch q.txt", ["query", "rank", "key"]),
+    ],
+)
+def test_an_empty_result_names_its_columns_only_in_a_file(samples, table, cli, line, names, suffix):
+    write("q.txt", "zzz\n")
+    cli("index-corpus notes.txt -o n.vsa")
+    cli("build-te notes.txt -o w.vsa")
+    assert cli(line, 1).out == ""
+    for _ in range(2):
+        cli(f"{line} -o out.{suffix}", 1)
+    frame = (pd.read_csv if suffix == "csv" else pd.read_parquet)(f"out.{suffix}")
+    assert (list(frame)[: len(names)], len(frame)) == (names, 0)
+
+
+def test_a_list_of_stop_words_by_name_is_no_private_source(table, cli):
+    cli("vocabulary t.vsa -o a.csv")
+    cli("vocabulary t.vsa --stop-words english -o b.csv")
+    assert os.stat("a.csv").st_mode == os.stat("b.csv").st_mode
+
+
 def test_info_as_a_table(table, cli):
     facts = pd.read_csv(io.StringIO(cli("info t.vsa --format csv").out)).set_index(["section", "name"])["value"]
     facts = facts.to_dict()
@@ -127,7 +157,7 @@ def test_info_as_a_table(table, cli):
 
 
 def test_a_new_format_is_one_entry(monkeypatch):
-    monkeypatch.setitem(FORMATS, "py", Format(lambda rows: Chunk(list(map(repr, rows.records())))))
+    monkeypatch.setitem(FORMATS, "py", Format(lambda rows: list(map(repr, rows.records()))))
     Output("out.py").write(Rows({"a": [1, 2]}))
     assert Path("out.py").read_text() == "{'a': 1}\n{'a': 2}\n"
 

@@ -7,48 +7,36 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
+import numpy as np
 
 from vsatool.cli import options
 from vsatool.cli.parsing import Command
 from vsatool.cli.terminal import progress_bars, say
-from vsatool.cli.tuning import tune_for_threads
 from vsatool.core.errors import counted
-from vsatool.results.rows import Chunk, Output
+from vsatool.results.rows import ROWS_AT_ONCE, Output
 
 if TYPE_CHECKING:
     from vsatool.inference.jobs import Inference
-
-_ROWS_AT_ONCE = 1000
 
 
 @click.command("infer", cls=Command)
 @click.argument("table", type=options.PATH)
 @click.argument("columns", nargs=-1, metavar="[COLUMN]...")
 @click.option("--odd", is_flag=True, help="List filled cells instead, the most surprising first.")
-@click.option("--fill", is_flag=True, help="Give the table with its blanks filled, and a column that names them.")
-@click.option(
-    "-k", type=options.NumberOrAll(), metavar="N", help="How many cells to list, or 'all'. Default: all; 10 odd ones."
-)
-@options.role
+@click.option("--fill", is_flag=True, help="Give the table with its blanks filled, and named in inferred_columns.")
+@options.k("How many cells to list. Default: all blanks, or 10 odd cells.")
+@options.role()
 @options.output_options()
-@click.option("-q", "--quiet", is_flag=True, help="Print no summary or progress.")
-@options.row_reading
-@click.option("--sheet", metavar="NAME", help="The sheet of a workbook. Default: the first visible table.")
-@options.encoding
+@options.quiet
+@options.table_reading
 def infer(
-    table: str,
-    columns: Sequence[str],
-    odd: bool,
-    fill: bool,
-    k: int | str | None,
-    output: Output,
-    quiet: bool,
-    **reading: Any,
+    table: str, columns: Sequence[str], odd: bool, fill: bool, k: Any, output: Output, quiet: bool, **reading: Any
 ) -> bool:
     """Predict cells from the rest of their rows: fill blanks, or find odd values.
 
     Lists the blank cells of each COLUMN, or of all, with an inferred value. A quantity has an error, within which nine
     in ten true values lie, and a category has a probability. TABLE is a file, a table store, or - for standard input.
+    A column that is over half blank is inferred only if it is named.
 
     \b
     Examples:
@@ -57,14 +45,15 @@ def infer(
       vsatool infer cars.csv --fill -o filled.csv
     """
     from vsatool.inference.jobs import inferred  # slow to import
-    from vsatool.inference.results import listed_rows
+    from vsatool.inference.results import FilledTable, listed_rows
 
-    tune_for_threads()
     with progress_bars(quiet) as progress:
         inference = inferred(table, columns, odd=odd, fill=fill, k=k, reading=reading, progress=progress)
     if fill:
-        output.write_chunks(_filled_chunks(inference, output))
-    elif inference.cells or output.path or output.is_json:
+        filled = FilledTable(inference)
+        parts = np.array_split(np.arange(inference.table.size), inference.table.size // ROWS_AT_ONCE + 1)
+        output.write_parts(map(filled.rows, parts), keeps_header=True)
+    else:
         output.write(listed_rows(inference))
     for note in inference.table.notes:
         say(note, "warning")
@@ -78,18 +67,6 @@ def infer(
     is_full = not odd and not inference.cells
     say("no cell is blank; --odd checks the filled ones" if is_full else "no cell could be inferred", "nothing found")
     return False
-
-
-def _filled_chunks(inference: Inference, output: Output) -> Iterator[Chunk]:
-    """At least one, so that a header is written even if there are no rows."""
-    import numpy as np
-
-    from vsatool.inference.results import FilledTable
-
-    filled = FilledTable(inference)
-    rows = np.arange(inference.table.size)
-    for start in range(0, max(len(rows), 1), _ROWS_AT_ONCE):
-        yield output.chunk(filled.rows(rows[start : start + _ROWS_AT_ONCE]))
 
 
 def _summary_lines(inference: Inference, fill: bool) -> Iterator[str]:

@@ -39,7 +39,7 @@ def info(store: str, verify: bool, word: str | None, output: Output) -> None:
     if word is not None:
         pairs = index.storage_vector(word)
         output.write(Rows.of_records([{"T": term, "CF": count, "word": other} for term, count, other in pairs]))
-    elif output.path is None and click.get_current_context().params["format_"] in (None, "table"):
+    elif output.path is None and click.get_current_context().params["format"] in (None, "table"):
         lines = _description(store, index, header)
         if verify:
             lines.append("verified: every checksum holds")

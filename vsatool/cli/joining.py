@@ -7,18 +7,17 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import click
 
 import vsatool
 from vsatool.cli import options
+from vsatool.cli.options import PATH
 from vsatool.cli.parsing import Command
 from vsatool.cli.terminal import progress_bars, say
-from vsatool.cli.tuning import tune_for_threads
 from vsatool.core.errors import VsaError, counted
-from vsatool.results.rows import Chunk, Output, Rows
+from vsatool.results.rows import ROWS_AT_ONCE, Output, Rows, in_runs
 
 if TYPE_CHECKING:
     from vsatool.cleaning.jobs import Job, Keeping
@@ -27,59 +26,45 @@ if TYPE_CHECKING:
 
 _LINK_SETTINGS = ("on", "ignore", "must_match", "threshold", "one_to_one")
 _CELLS_AT_ONCE = 1 << 15
-_ROWS_UNDER_A_HEADER = 1000
-_MATCHED_ROWS_AT_ONCE = 256
-
-ignore = click.option("--ignore", multiple=True, metavar="COL", help="Do not compare this column; may repeat.")
 
 
-def must_match(metavar: str) -> Any:
-    text = "Never link rows that differ in this column; may repeat. A blank differs from nothing."
-    return click.option("--must-match", multiple=True, metavar=metavar, help=text)
-
-
-shared_options = options.together(
-    options.role,
-    click.option("--threshold", default=0.5, metavar="P", show_default=True, help="The least probability of a link."),
-    click.option("--explain", is_flag=True, help="Give each column's evidence for or against, in bits."),
-    click.option(
-        "--review", type=options.PATH, metavar="FILE", help="Obey the answers in this CSV, and add questions."
-    ),
-    click.option(
-        "--ask", type=int, metavar="N", help="How many to add; default 20. If given on a terminal, they are put there."
-    ),
-    options.output_options(),
-    click.option("-q", "--quiet", is_flag=True, help="Print no summary or progress."),
-    options.row_reading,
-    click.option(
-        "--sheet",
-        multiple=True,
-        metavar="NAME",
-        help="The sheet of a workbook; once for all tables, or once for each. Default: the first visible table.",
-    ),
-    options.encoding,
-)
+def linking_options(column: str, usual_columns: str) -> Any:
+    """What join and dedupe share. `column` is how an option names one."""
+    must_match = "Compare this too, and never link rows that differ in it, beyond case and punctuation. Blanks pass."
+    return options.together(
+        click.option("--on", multiple=True, metavar=column, help=f"Compare only these. Default: {usual_columns}."),
+        click.option("--ignore", multiple=True, metavar="COL", help="Print this column, but do not compare it."),
+        click.option("--must-match", multiple=True, metavar=column, help=must_match),
+        options.role(),
+        click.option("--threshold", type=float, metavar="X", help="The least probability of a link. Default: 0.5."),
+        click.option("--explain", is_flag=True, help="Give each column's evidence in bits: +1 doubles the odds."),
+        click.option("--review", type=PATH, metavar="FILE", help="Obey the answers in this CSV, and add questions."),
+        click.option(
+            "--ask",
+            type=int,
+            metavar="N",
+            help="How many to add. If given on a terminal, they are put there. Default: 20.",
+        ),
+        options.output_options(),
+        options.quiet,
+        options.table_reading,
+    )
 
 
 @click.command("join", cls=Command)
-@click.argument("table", type=options.PATH)
-@click.argument("other", type=options.PATH)
-@click.option(
-    "--on",
-    multiple=True,
-    metavar="COL[=OTHER_COL]",
-    help="Compare only these columns; may repeat. Default: those that pair up by name or by their values.",
-)
-@ignore
-@must_match("COL[=OTHER_COL]")
+@click.argument("table", type=PATH)
+@click.argument("other", type=PATH)
+@linking_options("COL[=OTHER_COL]", "the columns that pair up by name or by their values")
 @click.option("--one-to-one", is_flag=True, help="Give each row of TABLE to at most one row of OTHER.")
-@click.option("--inner", is_flag=True, help="Leave out the rows that have no match.")
-@shared_options
+@click.option("--inner", is_flag=True, help="Leave out the rows that have no match, and exit 1 if that is all.")
 def join(table: str, other: str, inner: bool, output: Output, quiet: bool, **given: Any) -> bool:
     """Put each row of one table beside its row of another.
 
     Gives every row of OTHER, in order, beside the row of TABLE that is the same thing, or beside blanks. Typos,
     abbreviations and blanks are survived. Each table is a file, a table store, or - for standard input.
+
+    Pairs of --on that share a column are compared as one, as in --on name=first --on name=last. --sheet is given once
+    for both tables, or once for each.
 
     \b
     Examples:
@@ -98,27 +83,21 @@ def join(table: str, other: str, inner: bool, output: Output, quiet: bool, **giv
 
 
 @click.command("dedupe", cls=Command)
-@click.argument("tables", nargs=-1, required=True, type=options.PATH, metavar="TABLE...")
-@click.option("--on", multiple=True, metavar="COL", help="Compare only these columns; may repeat. Default: all.")
-@ignore
-@must_match("COL")
+@click.argument("tables", nargs=-1, required=True, type=PATH, metavar="TABLE...")
+@linking_options("COL", "all columns")
 @click.option("--unique", is_flag=True, help="Keep only the fullest row of each cluster.")
 @click.option("--merge", is_flag=True, help="Give one row for each cluster, with the best of all its cells.")
-@click.option(
-    "--rule",
-    multiple=True,
-    type=options.Assignment(str),
-    callback=options.as_dict,
-    metavar="COL=RULE",
-    help="How to merge a column: newest:DATE_COL, first, longest, sum or all. Default: the commonest.",
+@options.by_column(
+    "--rule", "COL=RULE", "How to merge a column: newest:DATE_COL, first, longest, sum or all. Default: commonest.", str
 )
-@click.option("--previous", type=options.PATH, metavar="FILE", help="An earlier output, whose clusters keep their ids.")
-@shared_options
+@click.option(
+    "--previous", type=PATH, metavar="FILE", help="An earlier output of every row, whose ids are kept. -o may name it."
+)
 def dedupe(tables: Sequence[str], previous: str | None, output: Output, quiet: bool, **given: Any) -> None:
     """Mark, drop or merge the duplicates in tables.
 
     Gives every row, in order, with a cluster that it shares with the rows that are the same thing, retyped. Each TABLE
-    is a file, a table store, or - for standard input.
+    is a file, a table store, or - for standard input. Several are stacked; --sheet is given once, or once for each.
 
     \b
     Examples:
@@ -168,39 +147,31 @@ def _earlier_output(previous: str | None, output: Output, keeping: Keeping) -> I
 
 @click.command("match", cls=Command)
 @options.store
-@click.argument("other", required=False, type=options.PATH)
-@click.option("-k", type=int, metavar="N", help="The most hits for a row. Default: 10, or all with --threshold.")
+@click.argument("other", required=False, type=PATH)
+@options.k("The most hits for a row. Default: 10, or all with --threshold.")
 @click.option("--threshold", type=float, metavar="X", help="Leave out pairs that score below X, from 0 to 1.")
 @options.output_options("trec")
 @options.table_reading
-@options.encoding
 def match(store: str, other: str | None, output: Output, **given: Any) -> bool:
     """Find the rows that are the same thing, retyped.
 
     Gives the store's best rows for each row of the table OTHER, or with no OTHER for each of its own. Columns pair up
-    by name; typos, swapped words and blanks are survived.
+    by name; typos, swapped words and blanks are survived. Columns of kind id or weight 0 are left out.
 
     \b
     Examples:
       vsatool match customers.vsa orders.csv -k 1 --format csv
       vsatool match customers.vsa --threshold 0.7
     """
-    tune_for_threads()
-    matches = vsatool.open(store).match(other, **given)
-    answers = ((str(number), hits) for number, hits in enumerate(matches, 1))
-    any_found = False
 
-    def chunks() -> Iterator[Chunk]:
-        nonlocal any_found
-        while run := list(islice(answers, _MATCHED_ROWS_AT_ONCE)):
-            for _, hits in run:
-                for note in hits.notes:
-                    say(note, "warning")
-            rows = options.hit_rows(run, output, name_queries=True)
-            any_found |= bool(rows.answers)
-            yield output.chunk(rows, waits=output.format == "table")
+    def answers() -> Iterator[tuple[str, vsatool.Hits]]:
+        for number, hits in enumerate(vsatool.open(store).match(other, **options.supplied(given)), 1):
+            for note in hits.notes:
+                say(note, "warning")
+            yield str(number), hits
 
-    output.write_chunks(chunks())
+    parts = (options.hit_rows(run, output, name_queries=True) for run in in_runs(answers()))
+    any_found = output.write_chunks(output.chunk(rows, waits=output.format == "table") for rows in parts)
     if not any_found:
         remedy = "; lower --threshold" if given["threshold"] else ""
         say(f"no pair of rows is alike{remedy}", "nothing found")
@@ -213,8 +184,8 @@ def _job(paths: Sequence[str], quiet: bool, given: dict[str, Any]) -> Iterator[J
     from vsatool.cli.interview import interview
     from vsatool.linkage.linking import LinkSettings
 
-    tune_for_threads()
-    settings = LinkSettings(**{name: given.pop(name) for name in _LINK_SETTINGS if name in given})
+    chosen = {name: given.pop(name, None) for name in _LINK_SETTINGS}
+    settings = LinkSettings(**options.supplied(chosen))
     own = {name: given.pop(name) for name in ("explain", "review", "ask")}
     is_asked = bool(own["ask"]) and all(stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr))
     with progress_bars(quiet or is_asked) as progress:
@@ -226,25 +197,24 @@ def _show(result: Result, output: Output, quiet: bool, merged: Rows | None = Non
     """Standard error comes last, where a long table cannot scroll it away, and even if the reader has gone."""
     try:
         with progress_bars(quiet or output.is_watched) as progress:
-            output.write_chunks([output.chunk(merged)] if merged else _chunks(result, output, progress))
-        sys.stdout.flush()
+            output.write_parts([merged] if merged else _parts(result, output, progress), keeps_header=True)
     except BrokenPipeError:
         _report(result.summary(), quiet)
         raise
     _report(result.summary(), quiet)
 
 
-def _chunks(result: Result, output: Output, progress: Progress | None) -> Iterator[Chunk]:
+def _parts(result: Result, output: Output, progress: Progress | None) -> Iterator[Rows]:
     """At least one, so that a header is written even if there are no rows."""
     from vsatool.cleaning.linked_rows import LinkedRows, TableCells
     from vsatool.core.parallel import tracked
 
     cells = [TableCells(table) for table in result.tables]
     width = sum(len(table.columns) for table in result.tables)
-    length = _ROWS_UNDER_A_HEADER if output.format == "table" else _CELLS_AT_ONCE // (width + 1) + 1
+    length = ROWS_AT_ONCE if output.format == "table" else _CELLS_AT_ONCE // (width + 1) + 1
     starts = range(0, max(len(result.rows), 1), length)
     for start in tracked("writing", starts, len(starts), progress):
-        yield output.chunk(LinkedRows(result, cells, result.rows[start : start + length]))
+        yield LinkedRows(result, cells, result.rows[start : start + length])
 
 
 def _report(summary: Summary, quiet: bool) -> None:

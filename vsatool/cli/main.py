@@ -39,13 +39,15 @@ JOBS = {  # each command, and the module that holds it
         "senses": "word_study",
         "compare": "word_study",
         "concordance": "word_usage",
-        "vocabulary": "vocabulary",
+        "vocabulary": "word_usage",
         "toefl": "word_study",
     },
     "Stores": {"info": "info", "export": "exchanging", "import": "exchanging"},
 }
 COMMANDS = {name: module for commands in JOBS.values() for name, module in commands.items()}
 _COMMANDS_THAT_USE_BLAS = ("build-space", "export")
+_MODULES_THAT_USE_THREADS = ("building", "joining", "inferring")
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # glibc's
 _HOW_TO_SORT = "--high COL or --low COL orders the hits by a column"
 _HINTS = {  # by command, and an option that it lacks
     ("query", "--sort"): _HOW_TO_SORT,
@@ -124,7 +126,9 @@ def cli() -> None:
       vsatool index-corpus notes/ -o notes.vsa
       vsatool proximity notes.vsa chronic pain
 
-    Exit status: 0 done or found, 1 nothing found, 2 an error, 75 another build holds the store.
+    Columns may be named in any letter case. Results go to standard output, and all else to standard error.
+
+    Exit status: 0 done or found, 1 nothing found, 2 an error, 75 another build holds the store, 130 interrupted.
     """
 
 
@@ -182,6 +186,8 @@ def main() -> NoReturn:
     arguments = [_as_utf8(argument) for argument in sys.argv[1:]]
     if arguments and arguments[0] not in _COMMANDS_THAT_USE_BLAS:
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # idle BLAS threads spin on the cores that ours need
+    if arguments and COMMANDS.get(arguments[0]) in _MODULES_THAT_USE_THREADS:
+        _tune_for_threads()
     _prepare_streams()
     _import_msgspec_alone()
     status = run(arguments)
@@ -190,6 +196,18 @@ def main() -> NoReturn:
             stream.flush()
     # All that was written is flushed. Closing the store and taking the interpreter apart would add a tenth to a query.
     os._exit(status)
+
+
+def _tune_for_threads() -> None:
+    """Suits the interpreter and the allocator to a command that runs long, on several threads."""
+    import ctypes
+
+    sys.setswitchinterval(0.0003)  # a thread that has left a kernel needs the GIL only briefly to enter the next
+    mallopt = getattr(ctypes.CDLL(None), "mallopt", None)
+    if mallopt is not None:  # reuse a shard's memory, as fresh pages cost a tenth
+        mallopt(_M_MMAP_THRESHOLD, 1 << 25)
+        mallopt(_M_TRIM_THRESHOLD, 1 << 27)
+        mallopt(_M_ARENA_MAX, 1)
 
 
 def _stop_on_signals() -> None:

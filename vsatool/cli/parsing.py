@@ -16,7 +16,7 @@ TOPICS = {
     "--against --against-rest --batch",
     "Window": "--collocates --radius --equal-weights",
     "Word model": "--model --order --storage-dim --prune --cfr-threshold",
-    "Documents": "--unit --id-field --text-field --exclude",
+    "Documents": "--unit --text-field --exclude",
     "Columns": "--key --on --ignore --type --role --weight --scale --same-scale",
     "Links": "--must-match --threshold --one-to-one --review --ask --previous",
     "Merging": "--merge --rule",
@@ -53,10 +53,11 @@ class Command(click.Command):
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         options = [parameter for parameter in self.get_params(ctx) if isinstance(parameter, click.Option)]
-        sections = {}
-        for topic, members in _by_topic(options).items():
-            records = [option.get_help_record(ctx) for option in members]
-            sections[topic] = [record for record in records if record is not None]
+        sections: dict[str, list[tuple[str, str]]] = {topic: [] for topic in [*TOPICS, OTHER_TOPIC, "Options"]}
+        for option in options:
+            flags, meaning = option.get_help_record(ctx) or ("", "")
+            topic = _topic_of(option) if len(options) > MOST_OPTIONS_WITHOUT_TOPICS else "Options"
+            sections[topic].append((flags, f"{meaning} May repeat." if option.multiple else meaning))
         write_sections(formatter, sections)
 
 
@@ -70,18 +71,9 @@ def write_sections(formatter: click.HelpFormatter, sections: dict[str, list[tupl
                 formatter.write_dl([(term.ljust(width), meaning) for term, meaning in rows], col_max=width)
 
 
-def _by_topic(options: Sequence[click.Option]) -> dict[str, list[click.Option]]:
-    if len(options) <= MOST_OPTIONS_WITHOUT_TOPICS:
-        return {"Options": list(options)}
-    grouped: dict[str, list[click.Option]] = {topic: [] for topic in [*TOPICS, OTHER_TOPIC]}
-    for option in options:
-        grouped[_topic_of(option)].append(option)
-    return grouped
-
-
 def _topic_of(option: click.Option) -> str:
     for topic, flags in TOPICS.items():
-        if option.opts[-1] in flags.split():
+        if set(option.opts) & set(flags.split()):
             return topic
     return OTHER_TOPIC
 

@@ -1,23 +1,22 @@
-"""concordance: where a store's text uses a word or a phrase."""
+"""concordance and vocabulary: where and how often a store's text uses its words."""
 
-import operator
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import chain, islice
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping, Sequence
+from itertools import chain
+from typing import Any
 
 import click
 
 import vsatool
 from vsatool.cli import options
 from vsatool.cli.parsing import CommandWithWords
+from vsatool.cli.searching import write_breakdown, write_locations
 from vsatool.cli.terminal import say
-from vsatool.concordance.concordance import COLUMNS, SORTS, USUAL_WIDTH, Concordance, Lines
-from vsatool.core.errors import Message
-from vsatool.results.rows import Output, Record, Rows
-
-if TYPE_CHECKING:
-    from vsatool.results.fitting import ShownColumn
+from vsatool.concordance.concordance import SORTS, USUAL_WIDTH, Concordance
+from vsatool.concordance.vocabulary import SORTS as WORD_SORTS
+from vsatool.concordance.vocabulary import Listing, in_parts
+from vsatool.core.errors import Message, NotFound
+from vsatool.results.rows import Output, Rows, in_runs
 
 
 @click.command("concordance", cls=CommandWithWords)
@@ -28,11 +27,15 @@ if TYPE_CHECKING:
 @options.by
 @options.plot
 @click.option("--collocates", is_flag=True, help="Rank the words near the matches, by log-likelihood (g2).")
-@click.option("--radius", type=int, metavar="R", help="How many words on each side of a match are near it. Default: 5.")
-@click.option("-k", type=options.NumberOrAll(), metavar="N", help="How many collocates to give, or 'all'. Default: 20.")
-@click.option("--sort", type=options.one_of(SORTS), help="Order by the words on that side. Default: as in the text.")
+@click.option("--radius", type=int, metavar="R", help="How many words on each side are near, up to 100. Default: 5.")
+@options.k("How many collocates to give. Default: 20.")
 @click.option(
-    "--width", type=int, metavar="N", help="Characters of context on each side. Default: 40, or what fits a terminal."
+    "--sort",
+    type=options.one_of(SORTS),
+    help="Order by the words on that side, which holds all lines in memory. Default: as in the text.",
+)
+@click.option(
+    "--width", type=int, metavar="N", help="Characters on each side, up to 10000. Default: 40, or what fits a terminal."
 )
 @options.where
 @options.plain
@@ -41,7 +44,8 @@ def concordance(store: str, terms: Sequence[str], count: bool, plot: str | None,
     """Show every occurrence of a word, phrase or pattern in a corpus, in its context.
 
     As with grep -iw, a word means that form in any letter case. For its other forms, ask 'storm*' or
-    'storm OR storms'. Words side by side are a phrase, in which * is any one word.
+    'storm OR storms'. Words side by side are a phrase, in which * is any one word. #tag, @name and it's
+    need their mark or ending. AND, NOT and - do not apply. --plot draws the counts of --by.
 
     \b
     Examples:
@@ -59,22 +63,19 @@ def concordance(store: str, terms: Sequence[str], count: bool, plot: str | None,
     index = vsatool.open(store)
     found: Any = index.concordance(text, **arguments)
     if "by" in arguments:
-        from vsatool.cli.breakdowns import write_breakdown
-
         return write_breakdown(index, found, text, plot, output)
-    if arguments["collocates"]:
+    if "collocates" in arguments:
         _say_notes(found.notes, found_any=bool(found))
-        output.write(found.rows())
-        return bool(found)
+        return output.write(found.rows())
     if output.format == "grep":
-        has_lines = options.write_locations(index.locate(found), output)
+        has_lines = write_locations([index.locate(found)], output)
         _say_notes(found.notes(has_lines), has_lines)
         return has_lines
     return _write_count(found, output) if count else _write_lines(found, output)
 
 
 def _check_options(arguments: Mapping[str, Any], count: bool, plot: str | None, output: Output) -> None:
-    asked = {"--count": count, "--by": "by" in arguments, "--collocates": arguments["collocates"]}
+    asked = {"--count": count, "--by": "by" in arguments, "--collocates": "collocates" in arguments}
     summaries = [flag for flag, is_given in asked.items() if is_given]
     if len(summaries) > 1:
         raise click.UsageError(f"{summaries[0]} does not go with {summaries[1]}")
@@ -95,15 +96,14 @@ def _write_count(concordance: Concordance, output: Output) -> bool:
 
 
 def _write_lines(concordance: Concordance, output: Output) -> bool:
-    chunks = concordance.chunks()
-    first = list(islice(chunks, 1))
-    found_any = bool(first)
-    _say_notes(concordance.notes(found_any), found_any)
-    needs_header = output.path is not None and output.format != "table"
-    if needs_header and not found_any:
-        first = [[[] for _ in COLUMNS]]
-    output.write_chunks(output.chunk(_OccurrenceRows(lines, concordance.places)) for lines in chain(first, chunks))
-    return found_any
+    if output.has_a_line_a_row:
+        chunks = concordance.in_parts(output.lines, output.packed, may_fork=True)
+    else:
+        chunks = (output.chunk(concordance.rows(run)) for run in in_runs(concordance))
+    first = next(chunks, None)
+    _say_notes(concordance.notes(found_any=bool(first)), found_any=bool(first))
+    header = output.chunk(concordance.rows([]))
+    return output.write_chunks(chain([header], [first] if first else [], chunks))
 
 
 def _say_notes(notes: Sequence[Message], found_any: bool) -> None:
@@ -111,28 +111,53 @@ def _say_notes(notes: Sequence[Message], found_any: bool) -> None:
         say(note, "note" if found_any else "nothing found")
 
 
-class _OccurrenceRows(Rows):
-    def __init__(self, lines: Lines, places: Sequence[str]) -> None:
-        rows = Rows(dict(zip(COLUMNS, lines, strict=True)))
-        super().__init__(rows.only(["key", *places, "left", "match", "right"]).columns())
-        self._places = places
+@click.command("vocabulary", cls=CommandWithWords)
+@options.store
+@click.argument("terms", nargs=-1, metavar="[QUERY]")
+@options.where
+@click.option("--against", type=options.PATH, metavar="STORE", help="Give the words that mark each off from the other.")
+@click.option("--against-rest", is_flag=True, help="Compare what --where keeps with all else in the store.")
+@click.option("--ngram", type=int, metavar="N", help="Count runs of N words, up to 12. Default: as in QUERY, or 1.")
+@click.option("--unbroken", is_flag=True, help="Count no run across punctuation or a blank line. For a corpus.")
+@click.option(
+    "--stop-words",
+    type=options.PATH,
+    metavar="english|none|FILE",
+    help="Leave out these words, and runs that start or end with one. Default: none.",
+)
+@click.option("--min-count", type=int, metavar="N", help="Leave out rarer words. Default: 1.")
+@click.option("--min-documents", type=int, metavar="N", help="Leave out words that fewer documents or rows hold.")
+@click.option(
+    "--sort",
+    type=options.one_of(WORD_SORTS),
+    help="Highest first, but lowest dispersion. association finds terms among runs. Default: count.",
+)
+@options.k("How many to give for each text. Default: 20.")
+@click.option("--all", "every_word", is_flag=True, help="The same as -k all.")
+@options.output_options()
+def vocabulary(store: str, terms: Sequence[str], every_word: bool, output: Output, **given: Any) -> None:
+    """Count a store's words or runs of words, or compare two texts.
 
-    def records(self) -> Iterator[Record]:
-        """As in a hit, a place that the document lacks is left out."""
-        for record in super().records():
-            yield {name: value for name, value in record.items() if value is not None}
+    STORE is a corpus, a table, or a word store that was built from text. QUERY is a word, a pattern or a phrase, as in
+    a concordance. A dispersion of 0 is an even spread over the documents, and one near 1 a clump. A comparison comes by
+    log-likelihood (g2), and each 1 of log_ratio is a doubling of the rate.
 
-    def for_a_table(self, on_terminal: bool) -> list["ShownColumn"]:
-        """Matches start in one column. A key loses its start, since the end of a path says most."""
-        from vsatool.results.fitting import ShownColumn
-        from vsatool.results.wrapping import clipped, clipped_at_start
-
-        columns = self.columns()
-        from_the_match = list(map(operator.add, columns["match"], columns["right"]))
-        highlights = [[(0, len(match))] for match in columns["match"]] if on_terminal else []
-        return [
-            ShownColumn("key", columns["key"], clip=clipped_at_start),
-            *(ShownColumn(place, columns[place]) for place in self._places),
-            ShownColumn("left ", columns["left"], clip=clipped_at_start, runs_on=True),
-            ShownColumn("match right", from_the_match, highlights=highlights, clip=clipped),
-        ]
+    \b
+    Examples:
+      vsatool vocabulary notes.vsa '*ness' -k all
+      vsatool vocabulary novels.vsa --where author=Austen --against-rest
+      vsatool vocabulary papers.vsa --ngram 2 --sort association
+    """
+    if every_word and given["k"] is not None:
+        raise click.UsageError("--all does not go with -k")
+    keywords = options.supplied(given)
+    if every_word:
+        keywords["k"] = "all"
+    against = keywords.pop("against", None)
+    listing = Listing(words=" ".join(terms) if terms else None, **keywords)
+    parts = in_parts(vsatool.open(store).store, vsatool.open(against).store if against else None, listing)
+    words = next(parts)
+    if not output.write_parts(part.rows() for part in chain([words], parts)):
+        outcome = "no word's rate differs" if against or listing.against_rest else "no word to list"
+        raise NotFound("; ".join([outcome, *(note.marked for note in words.notes)]))
+    _say_notes(words.notes, found_any=True)

@@ -5,7 +5,7 @@ An *item* is a word or a run. Items are numbered in alphabetical order, and alik
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from msgspec import Struct
@@ -39,7 +39,7 @@ class Listing(Struct, frozen=True, kw_only=True):
     min_count: int = 1
     min_documents: int = 1
     sort: str | None = None
-    k: int | None = 20
+    k: int | Literal["all"] | None = 20
 
 
 class Tally(Struct, frozen=True):

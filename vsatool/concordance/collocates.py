@@ -10,8 +10,9 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from vsatool.concordance.census import as_written
-from vsatool.concordance.matches import Finder, Matches
-from vsatool.concordance.vocabulary import Words, log_likelihood
+from vsatool.concordance.excerpts import Matches
+from vsatool.concordance.matches import Finder
+from vsatool.concordance.vocabulary import Words, log_likelihood, most_rows
 from vsatool.core import limits
 from vsatool.core.arrays import Bools, Ints, Numbering, ragged
 from vsatool.core.errors import Message
@@ -33,8 +34,7 @@ class Collocate(NamedTuple):
 def collocates_of(finder: Finder, radius: int | None, k: int | Literal["all"] | None) -> Words[Collocate]:
     """The k words of the greatest log-likelihood. Ties are in alphabetical order."""
     radius = _USUAL_RADIUS if radius is None else limits.check("radius", radius, 1, limits.RADIUS)
-    k = _USUAL_WORDS if k is None else k
-    most = None if k == "all" else limits.check("k", k, 1, limits.HITS)
+    most = most_rows(_USUAL_WORDS if k is None else k)
     numbering = Numbering()
     found_any = False
     counts = np.zeros((4, 0), np.int64)
@@ -60,6 +60,7 @@ def collocates_of(finder: Finder, radius: int | None, k: int | Literal["all"] | 
     unranked = map(Collocate, words, *figures)
     ranked = sorted(unranked, key=lambda row: (-row.g2, -row.count, row.word))
     rows = Words(ranked[:most])
+    rows.columns = Collocate._fields
     rows.notes = finder.notes(found_any)
     if found_any and not rows:
         rows.notes += (Message("no word is commoner near the matches than elsewhere"),)
@@ -69,7 +70,7 @@ def collocates_of(finder: Finder, radius: int | None, k: int | Literal["all"] | 
 def _zones(finder: Finder, segment: int, matches: Matches, radius: int) -> list[Bools]:
     """Which of a segment's positions are near a match, on the left of one, on the right of one, and searched at all."""
     starts = finder.index.postings[segment].starts.astype(np.int64)
-    document, first, last = matches
+    _, document, first, last = matches
     is_searched = np.repeat(finder.searched(segment), np.diff(starts))
     is_searched[ragged(first, last + 1)[0]] = False
     on_left = _covered(np.maximum(first - radius, starts[document]), first, is_searched)

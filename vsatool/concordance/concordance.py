@@ -2,33 +2,39 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+import operator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, islice
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from vsatool.analysis.tokens import FOR_SEARCH, without_accents
-from vsatool.concordance.excerpts import Excerpt, WhiteSpace, excerpts, string_type
-from vsatool.concordance.matches import Finder, Matches
+from vsatool.concordance.excerpts import Excerpt, Matches, WhiteSpace, by_excerpt, excerpt_of
+from vsatool.concordance.matches import Finder
 from vsatool.core import limits
 from vsatool.core.arrays import ArrayOf
 from vsatool.core.errors import Message, choose
+from vsatool.core.parallel import default_threads, ordered_map
 from vsatool.records.answers import place_after, places_of, separator_of
-from vsatool.results.rows import Rows
+from vsatool.results.rows import Record, Rows
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from vsatool.records.breakdown import Breakdown
+    from vsatool.results.fitting import ShownColumn
 
 SORTS = ("left", "match", "right")
 USUAL_WIDTH = 40
-_LINES_AT_ONCE = 1000
+_LINES_AT_ONCE = 4096
 _SORTED_CHARACTERS = 40  # of context, however many are shown: about six words
 _SORTED_BYTES = 80  # which holds as many letters of Greek or Cyrillic
+_LEAST_EXCERPTS_PER_PROCESS = 4  # which make a process worth its start
+_WIDEST_FORKED = 200  # a process holds all the lines of an excerpt at once
 
-Lines: TypeAlias = list[list[Any]]  # a column for each of `COLUMNS`
-_Arrays: TypeAlias = list[ArrayOf[Any]]  # lines before they are Python's strings: places, left, match and right
+Line = TypeVar("Line")
+Part = TypeVar("Part")
 
 
 class Occurrence(NamedTuple):
@@ -42,13 +48,42 @@ class Occurrence(NamedTuple):
     right: str
 
 
-COLUMNS = ("record", *Occurrence._fields)
-_PLACES = COLUMNS.index("left")
-
-
 class OccurrenceCount(NamedTuple):
     occurrences: int
     documents: int
+
+
+class OccurrenceRows(Rows):
+    """Has a column for the documents' numbers and each field of `Occurrence`, and shows the places that apply."""
+
+    def __init__(self, columns: Sequence[Sequence[Any]], places: Sequence[str]) -> None:
+        self._documents, *self._fields = columns
+        self._places = places
+        by_name = dict(zip(Occurrence._fields, self._fields, strict=True))
+        super().__init__({name: by_name[name] for name in ("key", *places, "left", "match", "right")})
+
+    def numbered(self) -> list[tuple[int, Occurrence]]:
+        return list(zip(self._documents, map(Occurrence, *self._fields), strict=True))
+
+    def records(self) -> Iterator[Record]:
+        """As in a hit, a place that the document lacks is left out."""
+        for record in super().records():
+            yield {name: value for name, value in record.items() if value is not None}
+
+    def for_a_table(self, on_terminal: bool) -> list[ShownColumn]:
+        """Matches start in one column. A key loses its start, since the end of a path says most."""
+        from vsatool.results.fitting import ShownColumn
+        from vsatool.results.wrapping import clipped, clipped_at_start
+
+        columns = self.columns()
+        from_the_match = list(map(operator.add, columns["match"], columns["right"]))
+        highlights = [[(0, len(match))] for match in columns["match"]] if on_terminal else []
+        return [
+            ShownColumn("key", columns["key"], clip=clipped_at_start),
+            *(ShownColumn(place, columns[place]) for place in self._places),
+            ShownColumn("left ", columns["left"], clip=clipped_at_start, runs_on=True),
+            ShownColumn("match right", from_the_match, highlights=highlights, clip=clipped),
+        ]
 
 
 class Concordance:
@@ -62,23 +97,37 @@ class Concordance:
         self.places = places_of(finder.records)  # which of `line` and `page` the documents may have
 
     def __iter__(self) -> Iterator[Occurrence]:
-        for _, *columns in self.chunks():
-            yield from map(Occurrence, *columns)
+        return (occurrence for _, occurrence in self.with_records())
 
     def with_records(self) -> Iterator[tuple[int, Occurrence]]:
         """Each occurrence after the number of its document, since keys may repeat."""
-        for records, *columns in self.chunks():
-            yield from zip(records, map(Occurrence, *columns), strict=True)
+        return chain.from_iterable(self.in_parts(OccurrenceRows.numbered, list))
 
-    def chunks(self) -> Iterator[Lines]:
-        """The occurrences as columns, a thousand at a time."""
-        unsorted = (arrays for arrays, _ in self._in_order_of_text(self._matches()))
-        for places, *texts in self._sorted(self._sort) if self._sort else _in_even_chunks(unsorted):
-            yield [*places.T.tolist(), *(text.tolist() for text in texts)]
+    def in_parts(
+        self,
+        lines_of: Callable[[OccurrenceRows], list[Line]],
+        pack: Callable[[list[Line]], Part],
+        may_fork: bool = False,
+    ) -> Iterator[Part]:
+        """Makes a line of each occurrence, orders the lines, and packs some at a time. Other processes may do it."""
+        side = self._sort
+        if side is None:
+            yield from self._each_part(lambda rows, _: pack(lines_of(rows)), may_fork)
+            return
+        parts = list(self._each_part(lambda rows, excerpt: (_sort_keys(excerpt, side), lines_of(rows)), may_fork))
+        if not parts:
+            return
+        order = _order_of(np.concatenate([keys for keys, _ in parts]))
+        lines = np.fromiter(chain.from_iterable(lines for _, lines in parts), object, len(order))
+        for start in range(0, len(order), _LINES_AT_ONCE):
+            yield pack(lines[order[start : start + _LINES_AT_ONCE]].tolist())
+
+    def rows(self, occurrences: Iterable[Occurrence]) -> OccurrenceRows:
+        columns = Rows.of_tuples(Occurrence._fields, occurrences).columns()
+        return OccurrenceRows([(), *columns.values()], self.places)
 
     def to_frame(self) -> pd.DataFrame:
-        rows = Rows.of_tuples(Occurrence._fields, self)
-        return rows.only(["key", *self.places, "left", "match", "right"]).to_frame()
+        return self.rows(self).to_frame()
 
     def count(self) -> OccurrenceCount:
         occurrences = documents = 0
@@ -94,18 +143,24 @@ class Concordance:
     def _matches(self) -> Iterator[Matches]:
         return map(self._finder.matches, self._records.segments)
 
-    def _in_order_of_text(self, by_segment: Iterable[Matches]) -> Iterator[tuple[_Arrays, Excerpt]]:
-        """Some lines, and the excerpt that has just their spans."""
-        for segment, matches in enumerate(by_segment):
-            for excerpt in excerpts(self._records, segment, *matches):
-                white_space = WhiteSpace(excerpt)
-                places = self._places(segment, excerpt, white_space)
-                squeezed = white_space.squeezed()
-                for start in range(0, len(places), _LINES_AT_ONCE):
-                    chosen = slice(start, start + _LINES_AT_ONCE)
-                    part = squeezed.part(chosen)
-                    spellings = np.array(part.spellings(), object)
-                    yield [places[chosen], part.before(self._width), spellings, part.after(self._width)], part
+    def _each_part(self, function: Callable[[OccurrenceRows, Excerpt], Part], may_fork: bool) -> Iterator[Part]:
+        """A function of some rows and of the excerpt that has just their spans, in the order of the text."""
+
+        def parts_of(matches: Matches) -> Iterator[Part]:
+            excerpt = excerpt_of(self._records, matches)
+            white_space = WhiteSpace(excerpt)
+            places = self._places(matches.segment, excerpt, white_space)
+            squeezed = white_space.squeezed()
+            for start in range(0, len(places), _LINES_AT_ONCE):
+                chosen = slice(start, start + _LINES_AT_ONCE)
+                part = squeezed.part(chosen)
+                texts = [part.before(self._width).tolist(), part.spellings(), part.after(self._width).tolist()]
+                yield function(OccurrenceRows([*places[chosen].T.tolist(), *texts], self.places), part)
+
+        tasks = (part for matches in self._matches() for part in by_excerpt(self._records, matches))
+        if may_fork and self._width <= _WIDEST_FORKED:
+            return _on_every_core(parts_of, tasks)
+        return chain.from_iterable(map(parts_of, tasks))
 
     def _places(self, segment: int, excerpt: Excerpt, white_space: WhiteSpace) -> ArrayOf[np.object_]:
         """The record, key, line and page of each span. They are worked out once for the spans that share them."""
@@ -127,23 +182,6 @@ class Concordance:
             places.append(names[owner] + place_after(first_lines[owner], count))
         return np.array(places, object)[np.cumsum(is_new) - 1]
 
-    def _sorted(self, side: str) -> Iterator[_Arrays]:
-        matches = list(self._matches())
-        total = sum(len(of_segment.first) for of_segment in matches)
-        context = string_type(self._width)
-        arrays = [np.empty((total, _PLACES), object), *(np.empty(total, kind) for kind in (context, object, context))]
-        keys = np.empty(total, f"S{_SORTED_BYTES}")
-        filled = 0
-        for parts, excerpt in self._in_order_of_text(matches):
-            chosen = slice(filled, filled + len(excerpt.starts))
-            for array, part in zip(arrays, parts, strict=True):
-                array[chosen] = part
-            keys[chosen] = _sort_keys(excerpt, side)
-            filled = chosen.stop
-        order = np.argsort(keys, kind="stable")
-        for start in range(0, len(order), _LINES_AT_ONCE):
-            yield [array.take(order[start : start + _LINES_AT_ONCE], axis=0) for array in arrays]
-
 
 def occurrences_by(finder: Finder, by: str) -> Breakdown:
     from vsatool.records.breakdown import breakdown
@@ -154,19 +192,28 @@ def occurrences_by(finder: Finder, by: str) -> Breakdown:
     return tallies
 
 
-def _in_even_chunks(parts: Iterable[_Arrays]) -> Iterator[_Arrays]:
-    """A table has a header and widths of its own for each chunk."""
-    waiting: _Arrays = []
-    for arrays in parts:
-        waiting = list(map(np.concatenate, zip(waiting, arrays, strict=True))) if waiting else arrays
-        if len(waiting[0]) >= _LINES_AT_ONCE:
-            yield [array[:_LINES_AT_ONCE] for array in waiting]
-            waiting = [array[_LINES_AT_ONCE:] for array in waiting]
-    if waiting and len(waiting[0]):
-        yield waiting
+def _on_every_core(parts_of: Callable[[Matches], Iterator[Part]], tasks: Iterator[Matches]) -> Iterator[Part]:
+    """Making lines is mostly Python, at which threads would only take turns."""
+    first_tasks = list(islice(tasks, default_threads() * _LEAST_EXCERPTS_PER_PROCESS))
+    processes = len(first_tasks) // _LEAST_EXCERPTS_PER_PROCESS
+    tasks = chain(first_tasks, tasks)
+    if processes <= 1:
+        yield from chain.from_iterable(map(parts_of, tasks))
+        return
+    from vsatool.core.forks import forked_pool  # slow to import
+
+    def all_parts_of(matches: Matches) -> list[Part]:
+        return list(parts_of(matches))
+
+    with forked_pool(processes, all_parts_of) as executor:
+        yield from chain.from_iterable(ordered_map(executor, all_parts_of, tasks, ahead=2 * processes))
 
 
-def _sort_keys(excerpt: Excerpt, side: str) -> list[bytes]:
+def _order_of(keys: ArrayOf[np.bytes_]) -> ArrayOf[np.intp]:
+    return np.argsort(keys, kind="stable")
+
+
+def _sort_keys(excerpt: Excerpt, side: str) -> ArrayOf[np.bytes_]:
     """Words from the match outwards, whatever their case, their accents and the punctuation between them."""
     if side == "left":
         contexts = _plain_words(excerpt.before(_SORTED_CHARACTERS).tolist())
@@ -175,7 +222,7 @@ def _sort_keys(excerpt: Excerpt, side: str) -> list[bytes]:
         keys = _plain_words(excerpt.after(_SORTED_CHARACTERS).tolist())
     if side == "match":
         keys = list(map(b"\t".join, zip(_plain_words(excerpt.spellings()), keys, strict=True)))
-    return keys
+    return np.array(keys, f"S{_SORTED_BYTES}")
 
 
 class _PlainLetters(dict[int, str]):

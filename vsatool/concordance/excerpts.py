@@ -14,7 +14,6 @@ from vsatool.records.stored import Records
 _WORDS_AT_ONCE = 1 << 16
 _CODE_POINTS = "utf-32-le"
 _SPACE = ord(" ")
-_WIDEST_FILLED = 100  # past this, strings of one width could take far more memory than their text
 
 Strings: TypeAlias = ArrayOf[np.str_]
 
@@ -58,32 +57,46 @@ def _strings(codes: Ints, starts: Ints, lengths: Ints) -> Strings:
     return rows.view(f"<U{width}").ravel()
 
 
-def string_type(width: int) -> str:
-    """What to keep many strings of at most this width in."""
-    return f"<U{max(width, 1)}" if width <= _WIDEST_FILLED else "object"
+class Matches(NamedTuple):
+    """Where some runs of words stand in a segment, in the order of the text. They do not overlap."""
+
+    segment: int
+    document: Ints  # within the segment
+    first: Ints  # the position of the first word, within the segment
+    last: Ints
+
+    def select(self, chosen: slice | Bools | Ints) -> "Matches":
+        return Matches(self.segment, self.document[chosen], self.first[chosen], self.last[chosen])
 
 
-def excerpts(records: Records, segment: int, document_of: Ints, firsts: Ints, lasts: Ints) -> Iterator[Excerpt]:
-    """The spans from the words at `firsts` to those at `lasts`, which rise and do not overlap."""
-    assert records.body
-    word_starts = records.body.text.index.postings[segment].starts.astype(np.int64)
-    all_documents, counts = np.unique(document_of, return_counts=True)
-    lengths = np.diff(word_starts)[all_documents]
-    span_offsets = offsets_of(counts)
+def by_excerpt(records: Records, matches: Matches) -> Iterator[Matches]:
+    """The matches of as many whole documents at a time as make an excerpt."""
+    documents, counts = np.unique(matches.document, return_counts=True)
+    lengths = np.diff(_word_starts(records, matches.segment))[documents]
+    offsets = offsets_of(counts)
     for start, stop in batches(offsets_of(lengths), _WORDS_AT_ONCE):
-        documents = all_documents[start:stop]
-        owners = np.repeat(np.arange(len(documents)), counts[start:stop])
-        word_offsets = offsets_of(lengths[start:stop])
-        shifts = (word_offsets[:-1] - word_starts[documents])[owners]
-        chosen = slice(span_offsets[start], span_offsets[stop])
-        edges = np.column_stack([firsts[chosen] + shifts, lasts[chosen] + shifts])
+        yield matches.select(slice(offsets[start], offsets[stop]))
 
-        raw_texts = list(map(records.body.source.raw, (records.segments.offsets[segment] + documents).tolist()))
-        starts, stops = _located(records, b"\n".join(raw_texts), edges, word_offsets[-1])
-        text = b"\0".join([*raw_texts, b""]).decode()
-        codes = np.frombuffer(text.encode(_CODE_POINTS), "<u4")
-        offsets = np.append(0, np.flatnonzero(codes == 0) + 1)
-        yield Excerpt(codes, documents, offsets, owners, starts, stops)
+
+def excerpt_of(records: Records, matches: Matches) -> Excerpt:
+    assert records.body
+    word_starts = _word_starts(records, matches.segment)
+    documents, owners = np.unique(matches.document, return_inverse=True)
+    word_offsets = offsets_of(word_starts[documents + 1] - word_starts[documents])
+    shifts = (word_offsets[:-1] - word_starts[documents])[owners]
+    edges = np.column_stack([matches.first + shifts, matches.last + shifts])
+
+    raw_texts = list(map(records.body.source.raw, (records.segments.offsets[matches.segment] + documents).tolist()))
+    starts, stops = _located(records, b"\n".join(raw_texts), edges, word_offsets[-1])
+    text = b"\0".join([*raw_texts, b""]).decode()
+    codes = np.frombuffer(text.encode(_CODE_POINTS), "<u4")
+    offsets = np.append(0, np.flatnonzero(codes == 0) + 1)
+    return Excerpt(codes, documents, offsets, owners, starts, stops)
+
+
+def _word_starts(records: Records, segment: int) -> Ints:
+    assert records.body
+    return records.body.text.index.postings[segment].starts.astype(np.int64)
 
 
 def _located(records: Records, text: bytes, edges: Ints, words: int) -> tuple[Ints, Ints]:

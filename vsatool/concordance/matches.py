@@ -8,15 +8,14 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
-from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct
 
 from vsatool.analysis.tokens import Tokenizer
-from vsatool.concordance.excerpts import Excerpt, excerpts
+from vsatool.concordance.excerpts import Excerpt, Matches, by_excerpt, excerpt_of
 from vsatool.concordance.runs import STAND_IN, Run, parse_runs, with_stand_ins
-from vsatool.core.arrays import Bools, Ints
+from vsatool.core.arrays import Bools
 from vsatool.core.errors import Message, VsaError, setting, shown
 from vsatool.kernels.postings import ANY_WORD, documents_of, in_one_document, phrase_positions
 from vsatool.query.conditions import ColumnNames
@@ -32,17 +31,6 @@ CLITICS = ("'t", "'d", "'m", "'re", "'ve", "'ll")  # which stay on an indexed wo
 _DROPPED_CLITIC = ("'s", "'S", "’s", "’S")
 _WILDCARDS = "*?"
 _MARK = re.compile(r"(?<![^\W_])[#@]\Z")
-
-
-class Matches(NamedTuple):
-    """Where some runs of words stand in a segment, in the order of the text."""
-
-    document: Ints  # within the segment
-    first: Ints  # the position of the first word, within the segment
-    last: Ints
-
-    def select(self, chosen: Bools | Ints) -> "Matches":
-        return Matches(self.document[chosen], self.first[chosen], self.last[chosen])
 
 
 class Finder:
@@ -76,7 +64,8 @@ class Finder:
     def matches(self, segment: int) -> Matches:
         """As in grep, matches do not overlap: the first to start wins, and of those the longest."""
         by_run = [self._matches_of(run, segment) for run in range(len(self._runs))]
-        matches = Matches(*map(np.concatenate, zip(*by_run, strict=True)))
+        _, *arrays = zip(*by_run, strict=True)
+        matches = Matches(segment, *map(np.concatenate, arrays))
         if len(by_run) > 1:
             matches = matches.select(np.lexsort((-matches.last, matches.first)))
         return _without_overlaps(matches)
@@ -88,14 +77,15 @@ class Finder:
             first = in_one_document(np.arange(postings.starts[-1]), len(groups), postings.starts)
         else:
             first = phrase_positions(postings.data, groups, postings.starts)
-        matches = Matches(documents_of(first, postings.starts), first, first + len(groups) - 1)
+        matches = Matches(segment, documents_of(first, postings.starts), first, first + len(groups) - 1)
         if len(first):
             matches = matches.select(self.searched(segment)[matches.document])
         for distance, demand in enumerate(self._demands[run]):
             if demand != NO_DEMAND and len(matches.first):
                 positions = matches.first + distance
-                in_text = excerpts(self.records, segment, matches.document, positions, positions)
-                matches = matches.select(np.concatenate([demand.is_met(excerpt) for excerpt in in_text]))
+                parts = by_excerpt(self.records, matches._replace(first=positions, last=positions))
+                is_met = [demand.is_met(excerpt_of(self.records, part)) for part in parts]
+                matches = matches.select(np.concatenate(is_met))
         return matches
 
     def notes(self, found_any: bool = True) -> tuple[Message, ...]:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -20,6 +21,7 @@ from vsatool.query.tree import Request
 from vsatool.records.resolved import Conditions
 from vsatool.records.stored import Records
 from vsatool.results.rows import Rows
+from vsatool.search.scorers import top
 from vsatool.store.reader import Store
 
 if TYPE_CHECKING:
@@ -66,11 +68,10 @@ class Keyword(NamedTuple):
 
 class Words(list[Row]):
     notes: tuple[Message, ...] = ()  # on what the stores do not know
-    columns: tuple[str, ...] = ()  # the first fields of a row, as far as the stores can fill them; by default, all
+    columns: tuple[str, ...] = ()  # the first fields of a row, as far as the stores can fill them
 
     def rows(self) -> Rows:
-        fields = self[0]._fields if self else self.columns
-        return Rows.of_tuples(fields, self).only(self.columns or fields)
+        return Rows.of_tuples(self.columns, (row[: len(self.columns)] for row in self))
 
     def to_frame(self) -> pd.DataFrame:
         return self.rows().to_frame()
@@ -87,6 +88,7 @@ def vocabulary(store: Store, other: Store | None, listing: Listing) -> Words[Any
 def in_parts(store: Store, other: Store | None, listing: Listing) -> Iterator[Words[Any]]:
     """The rows, which may be millions, as they are made. There is always a first part, and it has the notes."""
     _check(listing, other is not None)
+    k = most_rows(listing.k)
     text, conditions = _counts_of(store, listing.where, listing.against_rest)
     texts = [text]
     if other is not None:
@@ -96,10 +98,11 @@ def in_parts(store: Store, other: Store | None, listing: Listing) -> Iterator[Wo
         texts.append(of_text("the rest", text.text.rest()))
     notes = conditions.notes(found_any=text.tokens > 0) if conditions else []
     rows: Words[Any] = Words()
+    rows.columns = (Frequency if len(texts) == 1 else Keyword)._fields
     parts: Iterator[Words[Any]] = iter(())
     if text.tokens or not notes:
         census = Census(texts, listing)
-        parts = _commonest(census, listing) if len(texts) == 1 else _keywords(census, listing)
+        parts = _commonest(census, listing, k) if len(texts) == 1 else _keywords(census, k)
         rows = next(parts)
         notes += census.notes
         if not (rows or notes) and census.ngrams is not None and listing.ngram is None:
@@ -107,6 +110,15 @@ def in_parts(store: Store, other: Store | None, listing: Listing) -> Iterator[Wo
     rows.notes = tuple(map(Message, dict.fromkeys(notes)))
     yield rows
     yield from parts
+
+
+def most_rows(k: int | Literal["all"] | None) -> int:
+    """The number that `k` stands for."""
+    if k is None or k == "all":
+        return sys.maxsize
+    if isinstance(k, str) or not 1 <= k <= limits.HITS:
+        raise VsaError(f"{setting('k')} must be from 1 to {limits.HITS:,}, or 'all', not {k!r}")
+    return k
 
 
 def _check(listing: Listing, has_other: bool) -> None:
@@ -118,8 +130,6 @@ def _check(listing: Listing, has_other: bool) -> None:
         choose("sort", listing.sort, SORTS)
         if has_other or listing.against_rest:
             raise VsaError(f"{setting('sort')} does not apply to a comparison, which comes by g2")
-    if listing.k is not None:
-        limits.check("k", listing.k, 1, limits.HITS)
     if listing.ngram is not None:
         limits.check("ngram", listing.ngram, 1, MOST_WORDS)
     limits.check("min_count", listing.min_count, 1, np.iinfo(np.int32).max)
@@ -138,7 +148,7 @@ def _counts_of(store: Store, where: Sequence[str] = (), is_part: bool = False) -
     return of_text(name, RunningText(records, conditions.filters)), conditions
 
 
-def _commonest(census: Census, listing: Listing) -> Iterator[Words[Any]]:
+def _commonest(census: Census, listing: Listing, k: int) -> Iterator[Words[Any]]:
     (tally,) = census.tallies
     text = tally.of
     items = census.wanted(tally)
@@ -150,10 +160,9 @@ def _commonest(census: Census, listing: Listing) -> Iterator[Words[Any]]:
         scores = -tally.spread(items).dispersion
     else:
         scores = tally.counts[items]
-    items = items[_best(scores, listing.k)]
+    items = items[top(scores, k)]
 
-    is_all = listing.k is None or listing.k > len(items)
-    if is_all and text.min_count > listing.min_count:
+    if k > len(items) and text.min_count > listing.min_count:
         census.notes.append(f"{text.name} keeps only words seen {text.min_count} times or more")
     spread = tally.spread(items) if census.has_documents else ()
     for part in _parts_of(items):
@@ -181,14 +190,14 @@ def _association(census: Census, runs: Ints) -> Floats:
     return np.log2(counts / np.max(expected, axis=0)) * np.log1p(counts)
 
 
-def _keywords(census: Census, listing: Listing) -> Iterator[Words[Keyword]]:
+def _keywords(census: Census, k: int) -> Iterator[Words[Keyword]]:
     """The k items that are most surely commoner in the first text, and then the k for the second."""
     for tally in census.tallies:
         if not tally.of.tokens:
             raise VsaError(f"{tally.of.name}: holds no words to compare")
     first, second = census.tallies
-    of_first = _marking(first, second, census.wanted(first), listing.k)
-    of_second = _marking(second, first, census.wanted(second), listing.k)
+    of_first = _marking(first, second, census.wanted(first), k)
+    of_second = _marking(second, first, census.wanted(second), k)
     items = np.concatenate([of_first, of_second])
     more_in = [first.of.name] * len(of_first) + [second.of.name] * len(of_second)
     if any(tally.of.min_count > 1 and not tally.counts[items].all() for tally in census.tallies):
@@ -205,10 +214,10 @@ def _keywords(census: Census, listing: Listing) -> Iterator[Words[Keyword]]:
         yield _words_of(Keyword, columns + [figures[part].tolist() for figures in documents])
 
 
-def _marking(tally: Tally, other: Tally, items: Ints, k: int | None) -> Ints:
+def _marking(tally: Tally, other: Tally, items: Ints, k: int) -> Ints:
     keyness = in_batches(partial(_keyness, tally, other), items)
     is_commoner = keyness >= 0
-    return items[is_commoner][_best(keyness[is_commoner], k)]
+    return items[is_commoner][top(keyness[is_commoner], k)]
 
 
 def _keyness(tally: Tally, other: Tally, items: Ints) -> Floats:
@@ -259,12 +268,3 @@ def _words_of(row: Any, columns: Sequence[Sequence[Any]]) -> Words[Any]:
     rows: Words[Any] = Words(map(row, *columns))
     rows.columns = row._fields[: len(columns)]
     return rows
-
-
-def _best(scores: Floats | Ints, k: int | None) -> Ints:
-    """The places of the k highest scores. Equal ones stay in their order."""
-    places = np.arange(len(scores))
-    if k is not None and k < len(scores):
-        stretch_starts = np.arange(k) * (len(scores) // k)
-        places = places[scores >= np.maximum.reduceat(scores, stretch_starts).min()]  # which at least k reach
-    return places[np.argsort(-scores[places], kind="stable")[:k]]

@@ -8,7 +8,7 @@ WORKBOOK_AUTHOR = "vsatool"
 
 _BYTES_READ = 1 << 16  # enough for the header of any result but a very wide one
 _LEADING_COLUMNS = (  # a pattern for each kind of result
-    "(query )?rank (key|score)",
+    "(query )?rank key",
     "query key score",
     "key cluster score",
     "cluster (.* )?rows conflicts",
@@ -16,7 +16,7 @@ _LEADING_COLUMNS = (  # a pattern for each kind of result
     ".* inferred_columns",
     "key (line )?(page )?left match",
     "occurrences documents",
-    "word (count per_million|more_in)",
+    "word (count per_million|count left right|more_in)",
     ".+ count (words |rows )?(per_million|percent)",
     "a b score",
     "sense words",

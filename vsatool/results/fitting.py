@@ -174,7 +174,7 @@ def table_lines(columns: Sequence[ShownColumn], on_terminal: bool, remedy: str =
             lines += _continued(shown, [by_row.get(row, []) for by_row in further_lines])
         for column in below:
             lines += _lines_below(column.cells.at(row), indent, room, has_colour)
-    if left_out:
+    if left_out and len(lines) > 1:
         note = _note(left_out, room, remedy)
         lines.append(DIM + note + RESET if has_colour else note)
     return lines

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
-from itertools import chain, repeat
-from typing import TYPE_CHECKING, Any
+from itertools import chain, islice, repeat
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 from msgspec import Struct
@@ -21,6 +21,9 @@ if TYPE_CHECKING:
     from vsatool.results.fitting import ShownColumn
     from vsatool.results.typed_frames import ColumnKind
 
+ROWS_AT_ONCE = 1000  # and so under one header of a table
+
+Item = TypeVar("Item")
 Record = Mapping[str, object]
 ScoredKeys = tuple[str, list[tuple[str, float]]]  # a query's name, and its keys with scores that fall
 
@@ -94,31 +97,30 @@ def as_records(columns: Columns) -> Iterator[dict[str, Any]]:
     return map(dict, map(zip, repeat(list(columns)), rows))
 
 
+def in_runs(items: Iterable[Item]) -> Iterator[list[Item]]:
+    """As many at a time as make a chunk."""
+    remaining = iter(items)
+    while run := list(islice(remaining, ROWS_AT_ONCE)):
+        yield run
+
+
 # The formats
 
 
-class Chunk(Struct, frozen=True):
-    """Rows that are ready to be written: their lines, or the rows themselves where they must wait for the rest."""
-
-    lines: Sequence[str] = ()
-    header: str | None = None  # written only before the first chunk
-    waiting: Rows | None = None
-
-
-def _delimited(delimiter: str, rows: Rows) -> Chunk:
+def _delimited(delimiter: str, rows: Rows) -> list[str]:
+    """The line of names, and then a line for each row."""
     columns = rows.columns()
-    names = delimited_cells(list(columns), delimiter)
     cells = [delimited_cells(column, delimiter) for column in columns.values()]
-    lines = map(delimiter.join, zip(*cells, strict=True))
-    return Chunk(list(lines), delimiter.join(names) if columns else None)
+    names = delimited_cells(list(columns), delimiter)
+    return [delimiter.join(names), *map(delimiter.join, zip(*cells, strict=True))]
 
 
-def _json_lines(rows: Rows) -> Chunk:
-    return Chunk(list(map(to_json, rows.records())))
+def _json_lines(rows: Rows) -> list[str]:
+    return list(map(to_json, rows.records()))
 
 
-def _trec_run(rows: Rows) -> Chunk:
-    return Chunk([line for query, scored in rows.rankings() for line in _trec_lines(_trec_name(query), scored)])
+def _trec_run(rows: Rows) -> list[str]:
+    return [line for query, scored in rows.rankings() for line in _trec_lines(_trec_name(query), scored)]
 
 
 def _trec_lines(query: str, scored: Iterable[tuple[str, float]]) -> Iterator[str]:
@@ -141,55 +143,50 @@ def _trec_name(text: str) -> str:
     return printable("_".join(text.split())) or "_"
 
 
-def _grep_lines(rows: Rows) -> Chunk:
+def _grep_lines(rows: Rows) -> list[str]:
     """The columns are a path, a line's number and its text, whose tabs need no spelling out."""
     lines = zip(*rows.columns().values(), strict=True)
-    return Chunk([printable(f"{path}:{line}:{text.expandtabs(1)}") for path, line, text in lines])
+    return [printable(f"{path}:{line}:{text.expandtabs(1)}") for path, line, text in lines]
 
 
-def _table(rows: Rows, on_terminal: bool = False, remedy: str = "", has_header: bool = True) -> Chunk:
-    """Each chunk has its own widths, and so its own header."""
+def _table(rows: Rows, on_terminal: bool = False, remedy: str = "") -> list[str]:
     from vsatool.results.fitting import table_lines  # which the other formats need not wait for
 
-    lines = table_lines(rows.for_a_table(on_terminal), on_terminal, remedy)
-    return Chunk(lines if has_header else lines[1:])
-
-
-def _parquet(rows: Rows) -> bytes:
-    from vsatool.results.typed_frames import parquet_file
-
-    return parquet_file(rows.columns(), rows.kinds())
-
-
-def _workbook(rows: Rows) -> bytes:
-    from vsatool.results.typed_frames import workbook_file
-
-    return workbook_file(rows.columns(), rows.kinds())
+    return table_lines(rows.for_a_table(on_terminal), on_terminal, remedy) or [""]
 
 
 class Format(Struct, frozen=True):
     """Lines of text that are written a chunk at a time, or else a file that is made from all the rows at once."""
 
-    lines: Callable[[Rows], Chunk] | None = None
-    whole_file: Callable[[Rows], bytes] | None = None
-    library: tuple[str, str] | None = None  # a module that it needs, and the extra that installs it
+    lines: Callable[[Rows], list[str]] | None = None
+    has_names: bool = False  # whether the first of its lines names the columns
     is_array: bool = False  # whether its lines are the items of one JSON array
+    whole_file: str | None = None  # the function of `typed_frames` that makes it, which is slow to import
+    library: tuple[str, str] | None = None  # a module that it needs, and the extra that installs it
 
 
 FORMATS = {  # by name, which is also the suffix of a file
-    "table": Format(_table),
-    "tsv": Format(partial(_delimited, "\t")),
-    "csv": Format(partial(_delimited, ",")),
+    "table": Format(_table, has_names=True),
+    "tsv": Format(partial(_delimited, "\t"), has_names=True),
+    "csv": Format(partial(_delimited, ","), has_names=True),
     "json": Format(_json_lines, is_array=True),
     "jsonl": Format(_json_lines),
     "trec": Format(_trec_run),
     "grep": Format(_grep_lines),
-    "parquet": Format(whole_file=_parquet, library=("pyarrow", "parquet")),
-    "xlsx": Format(whole_file=_workbook, library=("xlsxwriter", "excel")),
+    "parquet": Format(whole_file="parquet_file", library=("pyarrow", "parquet")),
+    "xlsx": Format(whole_file="workbook_file", library=("xlsxwriter", "excel")),
 }
 
 
 # Writing
+
+
+class Chunk(Struct, frozen=True):
+    """Rows that are ready to be written: their text, or the rows themselves where they must wait for the rest."""
+
+    text: bytes = b""
+    names: bytes = b""  # the line that goes before the first chunk
+    waiting: Rows | None = None
 
 
 class Output:
@@ -220,9 +217,10 @@ class Output:
             check_target(path, sources)
         self.on_terminal = self.is_watched and self.format == "table"
         self.is_json = self.format in ("json", "jsonl")
+        self.has_a_line_a_row = self.format in ("tsv", "csv", "json", "jsonl")
         self._format = FORMATS[self.format]
         if self.format == "table":
-            self._format = Format(partial(_table, on_terminal=self.on_terminal, remedy=remedy, has_header=has_header))
+            self._format = Format(partial(_table, on_terminal=self.on_terminal, remedy=remedy), has_names=True)
         if self._format.whole_file and not has_header:
             raise VsaError(f"{setting('no_header')} is for lines of text, and not for {self.format}")
         if self._format.library:
@@ -232,12 +230,29 @@ class Output:
         """Changes nothing, so another process may call it. Chunks that wait are written as one, at the end."""
         if waits or self._format.lines is None:
             return Chunk(waiting=rows)
-        return self._format.lines(rows)
+        if not self._format.has_names:
+            return self.packed(self._format.lines(rows))
+        names, *lines = self._format.lines(rows.with_header())
+        if not self._has_header:
+            return self.packed(lines)
+        if self.format == "table" and lines:  # each chunk has its own widths, and so its own header
+            return self.packed([names, *lines])
+        return self.packed(lines, names)
 
-    def write(self, rows: Rows) -> None:
-        if self.path is not None and self.format not in ("table", "trec", "grep"):
-            rows = rows.with_header()
-        self.write_chunks([self.chunk(rows)])
+    def lines(self, rows: Rows) -> list[str]:
+        """For a caller that orders the lines itself, and then has them `packed`."""
+        assert self._format.lines and self.has_a_line_a_row
+        return self._format.lines(rows)[self._format.has_names :]
+
+    def packed(self, lines: list[str], names: str = "") -> Chunk:
+        text = ",\n".join(lines) if self._format.is_array else "\n".join([*lines, ""])
+        return Chunk(_encoded(text), _encoded(names and names + "\n"))
+
+    def write(self, rows: Rows) -> bool:
+        return self.write_parts([rows])
+
+    def write_parts(self, parts: Iterable[Rows], keeps_header: bool = False) -> bool:
+        return self.write_chunks(map(self.chunk, parts), keeps_header)
 
     def write_summary(self, record: Record, rows: Rows) -> None:
         """For a result that is one object in JSON, and rows in any other format."""
@@ -245,34 +260,41 @@ class Output:
             self.write(rows)
             return
         with self._opened() as write:
-            write(to_json(record) + "\n")
+            write(_encoded(to_json(record) + "\n"))
 
-    def write_chunks(self, chunks: Iterable[Chunk]) -> None:
-        """If `chunks` raises an error, a file stays as it was."""
-        if self._format.whole_file is None:
-            with self._opened() as write:
-                for text in self._texts(chunks):
-                    write(text)
-            return
-        first, *others = [chunk.waiting for chunk in chunks if chunk.waiting] or [Rows({})]
-        content = self._format.whole_file(first.followed_by(others))
+    def write_chunks(self, chunks: Iterable[Chunk], keeps_header: bool = False) -> bool:
+        """Returns whether there were any rows. If not, the columns are named only in a file, or with `keeps_header`.
+
+        If `chunks` raises an error, a file stays as it was.
+        """
+        if self._format.whole_file:
+            return self._write_whole([chunk.waiting for chunk in chunks if chunk.waiting], self._format.whole_file)
+        has_rows = False
+        names = b""
+        with self._opened() as write:
+            for chunk in self._without_waiting(chunks):
+                names = chunk.names or names
+                if not chunk.text:
+                    continue
+                if self._format.is_array:
+                    write(b",\n" if has_rows else b"[\n")
+                write(chunk.text if has_rows else names + chunk.text)
+                has_rows = True
+            if self._format.is_array:
+                write(b"\n]\n" if has_rows else b"[]\n")
+            elif not has_rows and (keeps_header or self.path):
+                write(names)
+        return has_rows
+
+    def _write_whole(self, parts: Sequence[Rows], function: str) -> bool:
+        from vsatool.results import typed_frames
+
+        rows = _as_one(parts or [Rows({})]).with_header()
+        columns = rows.columns()
+        content = getattr(typed_frames, function)(columns, rows.kinds())
         with self._opened() as write:
             write(content)
-
-    def _texts(self, chunks: Iterable[Chunk]) -> Iterator[str]:
-        has_started = False
-        for chunk in self._without_waiting(chunks):
-            header = [] if has_started or chunk.header is None or not self._has_header else [chunk.header]
-            if not (header or chunk.lines):
-                continue
-            if self._format.is_array:
-                yield ",\n" if has_started else "[\n"
-                yield ",\n".join(chunk.lines)
-            else:
-                yield "\n".join([*header, *chunk.lines, ""])
-            has_started = True
-        if self._format.is_array:
-            yield "\n]\n" if has_started else "[]\n"
+        return any(map(len, columns.values()))
 
     def _without_waiting(self, chunks: Iterable[Chunk]) -> Iterator[Chunk]:
         waiting = []
@@ -282,14 +304,25 @@ class Output:
             else:
                 waiting.append(chunk.waiting)
         if waiting:
-            yield self.chunk(waiting[0].followed_by(waiting[1:]))
+            yield self.chunk(_as_one(waiting))
 
-    @contextmanager
-    def _opened(self) -> Iterator[Callable[[Any], object]]:
+    def _opened(self) -> AbstractContextManager[Callable[[bytes], object]]:
         if self.path is None:
-            yield sys.stdout.write
-            return
+            return nullcontext(_print)
         from vsatool.results.saving import saving
 
-        with saving(self.path, self._sources) as write:
-            yield write
+        return saving(self.path, self._sources)
+
+
+def _as_one(parts: Sequence[Rows]) -> Rows:
+    first, *others = parts
+    return first.followed_by(others) if others else first
+
+
+def _encoded(text: str) -> bytes:
+    return text.encode(errors="backslashreplace")
+
+
+def _print(content: bytes) -> None:
+    sys.stdout.buffer.write(content)
+    sys.stdout.buffer.flush()

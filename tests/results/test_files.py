@@ -150,6 +150,15 @@ def test_a_list_of_stop_words_by_name_is_no_private_source(table, cli):
     assert os.stat("a.csv").st_mode == os.stat("b.csv").st_mode
 
 
+def test_only_an_earlier_plot_is_replaced(table, cli, refused):
+    for suffix in ("pdf", "png", "svg"):
+        own = write(f"own.{suffix}", "%PDF-1.4 a report")
+        refused(f"query t.vsa --high mass --plot own.{suffix}", "not an earlier plot")
+        assert own.read_text() == "%PDF-1.4 a report"
+        for _ in range(2):
+            cli(f"query t.vsa --high mass --plot plot.{suffix}")
+
+
 def test_info_as_a_table(table, cli):
     facts = pd.read_csv(io.StringIO(cli("info t.vsa --format csv").out)).set_index(["section", "name"])["value"]
     facts = facts.to_dict()

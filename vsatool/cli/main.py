@@ -46,7 +46,7 @@ JOBS = {  # each command, and the module that holds it
 }
 COMMANDS = {name: module for commands in JOBS.values() for name, module in commands.items()}
 _COMMANDS_THAT_USE_BLAS = ("build-space", "export")
-_MODULES_THAT_USE_THREADS = ("building", "joining", "inferring")
+_MODULES_THAT_RUN_LONG = ("building", "joining", "inferring", "word_usage")
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # glibc's
 _HOW_TO_SORT = "--high COL or --low COL orders the hits by a column"
 _HINTS = {  # by command, and an option that it lacks
@@ -186,8 +186,8 @@ def main() -> NoReturn:
     arguments = [_as_utf8(argument) for argument in sys.argv[1:]]
     if arguments and arguments[0] not in _COMMANDS_THAT_USE_BLAS:
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # idle BLAS threads spin on the cores that ours need
-    if arguments and COMMANDS.get(arguments[0]) in _MODULES_THAT_USE_THREADS:
-        _tune_for_threads()
+    if arguments and COMMANDS.get(arguments[0]) in _MODULES_THAT_RUN_LONG:
+        _tune_for_a_long_run()
     _prepare_streams()
     _import_msgspec_alone()
     status = run(arguments)
@@ -198,7 +198,7 @@ def main() -> NoReturn:
     os._exit(status)
 
 
-def _tune_for_threads() -> None:
+def _tune_for_a_long_run() -> None:
     """Suits the interpreter and the allocator to a command that runs long, on several threads."""
     import ctypes
 

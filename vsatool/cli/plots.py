@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import cycle
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from vsatool.cli.terminal import say
 from vsatool.core.arrays import Floats
 from vsatool.core.errors import VsaError, need
 from vsatool.records.breakdown import BLANK, Breakdown
-from vsatool.results.saving import saving
+from vsatool.results.saving import check_place, saving
 from vsatool.results.wrapping import ShownText, clipped
 
 _FORMATS = ("png", "svg", "pdf")
@@ -78,6 +79,9 @@ def _figure(index: Index, path: str) -> Iterator[Any]:
     format_ = suffix.removeprefix(".").lower()
     if format_ not in _FORMATS:
         raise VsaError(f"--plot {path}: the name must end in .png, .svg or .pdf")
+    check_place(path, [index.store.path])
+    if os.path.isfile(path) and os.path.getsize(path) and b"Matplotlib" not in Path(path).read_bytes():
+        raise VsaError(f"{path}: exists and is not an earlier plot; name another file, or remove it first")
     matplotlib = need("matplotlib", "plot", "--plot")
     from matplotlib.figure import Figure
 

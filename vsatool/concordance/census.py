@@ -3,6 +3,8 @@
 An *item* is a word or a run. Items are numbered in alphabetical order, and alike in the texts that are compared.
 """
 
+from bisect import bisect_left, bisect_right
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any, Literal
@@ -12,17 +14,19 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from vsatool.analysis.terms import Analyzer
-from vsatool.analysis.tokens import WHOLE_WORDS, Tokenizer, fold
+from vsatool.analysis.tokens import FOR_SEARCH, WHOLE_WORDS, WRITTEN_WORDS, Tokenizer, fold
 from vsatool.concordance.matches import CLITICS, NO_DEMAND, Demand, read_query
 from vsatool.concordance.ngrams import MOST_WORDS, Ngrams, number_runs
-from vsatool.concordance.running_text import Piece, Spread, counts_in, spread_in
+from vsatool.concordance.running_text import Piece, RunningText, Spread, counts_in, merged, spread_in
 from vsatool.concordance.runs import Run
-from vsatool.concordance.word_counts import StoreCounts, as_whole_words, is_cut_alike
-from vsatool.core.arrays import ArrayOf, Bools, Ints, Numbering
+from vsatool.core.arrays import ArrayOf, Bools, Ints
 from vsatool.core.errors import VsaError, closest, setting, shown
 from vsatool.query.conditions import ColumnNames
 from vsatool.query.tree import Pattern, Typo, Word
 from vsatool.search.query_terms import fitting, why_absent
+from vsatool.store.reader import Store
+from vsatool.store.sections import Strings, Vocabulary
+from vsatool.words.header import WordStoreSettings
 
 _ITEMS_AT_ONCE = 1 << 18
 
@@ -40,6 +44,63 @@ class Listing(Struct, frozen=True, kw_only=True):
     min_documents: int = 1
     sort: str | None = None
     k: int | Literal["all"] | None = 20
+
+
+class StoreCounts(Struct, frozen=True):
+    name: str  # of the store, or of the part of it
+    words: list[str]  # for a text, its `words`
+    counts: Ints
+    tokens: int  # all the words of the text, also those that were left out
+    tokenizer: Tokenizer
+    min_count: int = 1  # a word that `words` lacks occurs less often than this,
+    uncounted: frozenset[str] = frozenset()  # unless it is one of these
+    spellings: dict[str, str] = {}  # of the words that folding changed, as it does "straße"
+    text: RunningText | None = None  # which a word store does not keep
+
+
+class _Text(Struct):
+    tokens: int
+
+
+def of_text(name: str, text: RunningText) -> StoreCounts:
+    counts = text.counts()
+    return StoreCounts(name, text.words, counts, int(counts.sum()), text.records.analyzer.tokenizer, text=text)
+
+
+def _as_whole_words(counted: StoreCounts) -> StoreCounts:
+    """The counts with words spelt as all stores can: ss for ß, c for c++, and o and clock for o'clock."""
+    if counted.tokenizer == WHOLE_WORDS:
+        return counted
+    counts: Counter[str] = Counter()
+    for word, count in zip(counted.words, counted.counts.tolist(), strict=True):
+        pieces = WHOLE_WORDS.words_of(word) if "'" in word else [fold(word).rstrip("+#")]
+        for piece in pieces:
+            counts[piece] += count
+    tokens = counted.tokens + counts.total() - int(counted.counts.sum())
+    in_order = np.array(list(counts.values()), np.int64)
+    return replace(counted, words=list(counts), counts=in_order, tokens=tokens, tokenizer=WHOLE_WORDS, text=None)
+
+
+def _is_cut_alike(word: str) -> bool:
+    """False in scripts that only corpora cut into characters. The word is doubled, as it may be one letter."""
+    if word.isascii():
+        return True
+    return len(FOR_SEARCH.words_of(word * 2)) == len(WHOLE_WORDS.words_of(word * 2))
+
+
+def of_word_store(store: Store) -> StoreCounts:
+    if not store.count("counts"):
+        raise VsaError(f"{store.path}: holds imported vectors, and no counts; ask a store that was built from text")
+    settings = store.settings_as(WordStoreSettings)
+    words = Vocabulary(store, "words").words
+    counts = store.array("counts", np.int64)
+    leaves_unbound = store.kind == "te" and settings.stop_words
+    uncounted = frozenset(settings.stop_list if leaves_unbound else ())
+    tokens = store.header_as(_Text).tokens
+    tokenizer = WRITTEN_WORDS if store.count("written") else WHOLE_WORDS
+    forms = zip(words, Strings(store, "written"), strict=True) if tokenizer.as_written else ()
+    spellings = {word: form.lower() for word, form in forms if not form.isascii()}
+    return StoreCounts(str(store.path), words, counts, tokens, tokenizer, settings.min_count, uncounted, spellings)
 
 
 class Tally(Struct, frozen=True):
@@ -73,20 +134,17 @@ class Census:
         _check_documents(texts, listing, size)
 
         if is_mixed:
-            texts = list(map(as_whole_words, texts))
+            texts = list(map(_as_whole_words, texts))
         self.has_documents = all(text.text for text in texts)
-        self._words = sorted({**texts[0].counts, **texts[-1].counts})
+        self._words, numbers = merged([text.words for text in texts])
         self._spellings = texts[-1].spellings | texts[0].spellings
         self._left_out = set(texts[0].uncounted | texts[-1].uncounted)
-        if is_mixed and (cut_otherwise := [word for word in self._words if not is_cut_alike(word)]):
+        if is_mixed and (cut_otherwise := [word for word in self._words if not _is_cut_alike(word)]):
             self._left_out.update(cut_otherwise)
             self.notes.append(
                 "words in scripts such as kana and Thai are left out, as the two stores cut them differently"
             )
         self.ngrams: Ngrams | None = None
-        self._numbering = Numbering()
-        self._numbering.of(self._words)
-        numbers = [self._numbering.of(list(text.counts)) for text in texts]
         self.tallies = list(map(self._of_words, texts, numbers)) if size == 1 else self._of_runs(texts, numbers, size)
         # Only the text tells which matches overlap, and which meet a demand.
         if in_corpora and set(map(len, self._phrases)) == {size} and self._demands != [NO_DEMAND]:
@@ -118,7 +176,7 @@ class Census:
 
     def _of_words(self, text: StoreCounts, numbers: Ints) -> Tally:
         counts = np.zeros(len(self._words), np.int64)
-        counts[numbers] = list(text.counts.values())
+        counts[numbers] = text.counts
         return Tally(text, counts, partial(text.text.pieces, numbers) if text.text else None)
 
     def _of_runs(self, texts: list[StoreCounts], numbers: Sequence[Ints], size: int) -> list[Tally]:
@@ -154,9 +212,9 @@ class Census:
             wanted = replace(wanted, spellings=self._likely_spellings(wanted))
         if isinstance(wanted, Word):
             word = fold(wanted.text) if self._tokenizer.as_written else wanted.text
-            forms = [word + ending for ending in ("", *endings)]
             fits = np.zeros(len(self._words), bool)
-            fits[[self._numbering[form] for form in forms if form in self._numbering]] = True
+            for form in (word + ending for ending in ("", *endings)):
+                fits[bisect_left(self._words, form) : bisect_right(self._words, form)] = True
         else:
             fits = np.array(fitting(wanted, self._words, Analyzer(), is_exact=True), bool)
         if not fits.any():

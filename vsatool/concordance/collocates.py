@@ -11,10 +11,11 @@ import numpy as np
 
 from vsatool.concordance.census import as_written
 from vsatool.concordance.excerpts import Matches
-from vsatool.concordance.matches import Finder
+from vsatool.concordance.matches import Finder, searched
+from vsatool.concordance.running_text import RunningText
 from vsatool.concordance.vocabulary import Words, log_likelihood, most_rows
 from vsatool.core import limits
-from vsatool.core.arrays import Bools, Ints, Numbering, ragged
+from vsatool.core.arrays import Bools, Ints, ragged
 from vsatool.core.errors import Message
 
 _USUAL_RADIUS = 5  # as for word models
@@ -35,17 +36,14 @@ def collocates_of(finder: Finder, radius: int | None, k: int | Literal["all"] | 
     """The k words of the greatest log-likelihood. Ties are in alphabetical order."""
     radius = _USUAL_RADIUS if radius is None else limits.check("radius", radius, 1, limits.RADIUS)
     most = most_rows(_USUAL_WORDS if k is None else k)
-    numbering = Numbering()
+    text = RunningText(finder.records, [])
     found_any = False
-    counts = np.zeros((4, 0), np.int64)
-    for segment in finder.records.segments:
-        numbers = numbering.of(finder.index.words_in(segment))
-        counts = np.pad(counts, [(0, 0), (0, len(numbering) - counts.shape[1])])
-        stream = finder.index.postings[segment].word_numbers()
+    counts = np.zeros((4, len(text.words)), np.int64)
+    for segment, piece in enumerate(text.pieces()):
         matches = finder.matches(segment)
         found_any |= len(matches.first) > 0
-        for row, is_counted in zip(counts, _zones(finder, segment, matches, radius), strict=True):
-            row[numbers] += np.bincount(stream[is_counted], minlength=len(numbers))
+        for row, is_counted in zip(counts, _zones(finder, piece.starts, matches, radius), strict=True):
+            row += np.bincount(piece.items[is_counted], minlength=len(row))
 
     near, left, right, frequency = counts
     near_tokens, tokens = int(near.sum()), int(frequency.sum())
@@ -55,7 +53,7 @@ def collocates_of(finder: Finder, radius: int | None, k: int | Literal["all"] | 
     near, left, right, frequency = counts[:, is_listed]
     g2 = log_likelihood(near, near_tokens, frequency - near, tokens - near_tokens) if near_tokens else near
 
-    words = map(as_written, compress(numbering, is_listed.tolist()))
+    words = map(as_written, compress(text.words, is_listed.tolist()))
     figures = [column.tolist() for column in (near, left, right, frequency, expected[is_listed], g2)]
     unranked = map(Collocate, words, *figures)
     ranked = sorted(unranked, key=lambda row: (-row.g2, -row.count, row.word))
@@ -67,11 +65,10 @@ def collocates_of(finder: Finder, radius: int | None, k: int | Literal["all"] | 
     return rows
 
 
-def _zones(finder: Finder, segment: int, matches: Matches, radius: int) -> list[Bools]:
+def _zones(finder: Finder, starts: Ints, matches: Matches, radius: int) -> list[Bools]:
     """Which of a segment's positions are near a match, on the left of one, on the right of one, and searched at all."""
-    starts = finder.index.postings[segment].starts.astype(np.int64)
-    _, document, first, last = matches
-    is_searched = np.repeat(finder.searched(segment), np.diff(starts))
+    segment, document, first, last = matches
+    is_searched = np.repeat(searched(finder.records, finder.conditions.filters, segment), np.diff(starts))
     is_searched[ragged(first, last + 1)[0]] = False
     on_left = _covered(np.maximum(first - radius, starts[document]), first, is_searched)
     on_right = _covered(last + 1, np.minimum(last + 1 + radius, starts[document + 1]), is_searched)

@@ -24,7 +24,8 @@ from vsatool.query.tree import GAP, Pattern, Request, Typo, Word
 from vsatool.records.resolved import Conditions
 from vsatool.records.stored import Records
 from vsatool.search.query_terms import spans_as_typed, why_absent
-from vsatool.search.scorers import passing
+from vsatool.search.scorers import Filter, passing
+from vsatool.search.word_index import TextField
 
 _FORMS_NAMED = 8
 CLITICS = ("'t", "'d", "'m", "'re", "'ve", "'ll")  # which stay on an indexed word
@@ -41,10 +42,9 @@ class Finder:
     ) -> None:
         assert records.body
         records.need_source("concordance")
+        need_words(records, [records.body.text])
         self.records = records
         self.index = records.body.text.index
-        if self.index.caveat:
-            raise VsaError(f"{records.store.path}: this older store keeps only stems, and not words; build it again")
         self._text = text
         tokenizer = records.analyzer.tokenizer
         column = records.body.text.name
@@ -55,11 +55,6 @@ class Finder:
             # As in grep, "we" is found at the start of "we're".
             spans_of_last = spans_as_typed(last, self.index, CLITICS)
             self._spans.append([*(spans_as_typed(word, self.index) for word in words), spans_of_last])
-
-    def searched(self, segment: int) -> Bools:
-        """Which of a segment's documents pass the conditions."""
-        passed = passing(self.conditions.filters, segment)
-        return np.ones(self.records.segments.size(segment), bool) if passed is None else passed
 
     def matches(self, segment: int) -> Matches:
         """As in grep, matches do not overlap: the first to start wins, and of those the longest."""
@@ -79,7 +74,7 @@ class Finder:
             first = phrase_positions(postings.data, groups, postings.starts)
         matches = Matches(segment, documents_of(first, postings.starts), first, first + len(groups) - 1)
         if len(first):
-            matches = matches.select(self.searched(segment)[matches.document])
+            matches = matches.select(searched(self.records, self.conditions.filters, segment)[matches.document])
         for distance, demand in enumerate(self._demands[run]):
             if demand != NO_DEMAND and len(matches.first):
                 positions = matches.first + distance
@@ -106,6 +101,17 @@ class Finder:
             forms = self.index.other_forms(word.text)[:_FORMS_NAMED]
             hint = f"; try {' OR '.join(forms)}" if forms else suggestion(word.text, [self.index])
         return why_absent(word, "the text") + hint
+
+
+def need_words(records: Records, fields: Sequence[TextField]) -> None:
+    if any(field.index.caveat for field in fields):
+        raise VsaError(f"{records.store.path}: this older store keeps only stems, and not words; build it again")
+
+
+def searched(records: Records, filters: list[Filter], segment: int) -> Bools:
+    """Which of a segment's records pass the filters."""
+    passed = passing(filters, segment)
+    return np.ones(records.segments.size(segment), bool) if passed is None else passed
 
 
 def _without_overlaps(matches: Matches) -> Matches:

@@ -1,16 +1,16 @@
 """The words of a corpus or a table in their order, read back from its index, and how they spread over its records."""
 
 import copy
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from vsatool.concordance.matches import Finder
-from vsatool.core.arrays import Bools, Floats, Ints, Numbering, offsets_of, ragged
-from vsatool.core.errors import VsaError
+from vsatool.concordance.matches import Finder, need_words, searched
+from vsatool.core.arrays import Floats, Ints, offsets_of, ragged
 from vsatool.records.stored import Records
-from vsatool.search.scorers import Filter, passing
+from vsatool.search.scorers import Filter
 from vsatool.search.word_index import Postings
 
 NOTHING = -1  # in place of a run's number, where the text ends too soon for one to start
@@ -37,14 +37,10 @@ class RunningText:
         records.need_source("vocabulary")
         self.records = records
         self.fields = [records.body.text] if records.body else records.text_fields()
-        if any(field.index.caveat for field in self.fields):
-            raise VsaError(f"{records.store.path}: this older store keeps only stems, and not words; build it again")
-        self._is_chosen = [_chosen(records, filters, segment) for segment in records.segments]
-        numbering = Numbering()
-        self._word_numbers: list[list[Ints]] = [
-            [numbering.of(field.index.words_in(segment)) for field in self.fields] for segment in records.segments
-        ]
-        self.words = list(numbering)  # of all records, chosen or not
+        need_words(records, self.fields)
+        self._is_chosen = [searched(records, filters, segment) for segment in records.segments]
+        vocabularies = [field.index.words_in(segment) for segment in records.segments for field in self.fields]
+        self.words, self._word_numbers = merged(vocabularies)  # of all records, chosen or not
 
     def rest(self) -> Self:
         """The text of the other records."""
@@ -55,21 +51,32 @@ class RunningText:
     def members(self, segment: int) -> Ints:
         return np.flatnonzero(self._is_chosen[segment])
 
+    def counts(self) -> Ints:
+        """How often each of `words` occurs."""
+        counts = np.zeros(len(self.words), np.int64)
+        for segment in self.records.segments:
+            for numbers, in_order, _ in self._fields_in(segment):
+                counts[numbers] += np.bincount(in_order, minlength=len(numbers))
+        return counts
+
     def pieces(self, renumbering: Ints | None = None) -> Iterator[Piece]:
         """A piece for each segment. A word's number is its place in `words`, or what `renumbering` has there."""
         for segment in self.records.segments:
-            members = self.members(segment)
             words: list[Ints] = [np.zeros(0, np.int32)]
             lengths: list[Ints] = [np.zeros(0, np.int64)]
-            for field, numbers in zip(self.fields, self._word_numbers[segment], strict=True):
-                texts = members if field.codes is None else field.codes(segment)[members]
-                in_order, offsets = _words_of(texts, field.index.postings[segment])
-                if renumbering is not None:
-                    numbers = renumbering[numbers]
-                words.append(numbers.take(in_order))
+            for numbers, in_order, offsets in self._fields_in(segment):
+                renumbered = numbers if renumbering is None else renumbering[numbers]
+                words.append(renumbered.take(in_order))
                 lengths.append(np.diff(offsets))
-            records = np.tile(members, len(self.fields))
+            records = np.tile(self.members(segment), len(self.fields))
             yield Piece(np.concatenate(words), offsets_of(np.concatenate(lengths)), records)
+
+    def _fields_in(self, segment: int) -> Iterator[tuple[Ints, Ints, Ints]]:
+        """For each field, its vocabulary as places in `words`, its texts as places in that, and their offsets."""
+        members = self.members(segment)
+        for field, numbers in zip(self.fields, self._word_numbers[segment * len(self.fields) :], strict=False):
+            texts = members if field.codes is None else field.codes(segment)[members]
+            yield numbers, *_words_of(texts, field.index.postings[segment])
 
     def only_matches(self, pieces: Iterable[Piece], query: str) -> Iterator[Piece]:
         """A corpus's pieces with only the items at which a concordance's lines start."""
@@ -91,9 +98,20 @@ def _words_of(texts: Ints, postings: Postings) -> tuple[Ints, Ints]:
     return words.take(positions), offsets
 
 
-def _chosen(records: Records, filters: list[Filter], segment: int) -> Bools:
-    passed = passing(filters, segment)
-    return np.ones(records.segments.size(segment), bool) if passed is None else passed
+def merged(vocabularies: Sequence[list[str]]) -> tuple[list[str], list[Ints]]:
+    """All their words in alphabetical order, and each vocabulary as places in that list.
+
+    Most are in order already, and merging those takes half as long as hashing their words does.
+    """
+    offsets = offsets_of(list(map(len, vocabularies)))
+    words = np.fromiter(chain.from_iterable(vocabularies), object, offsets[-1])
+    order = np.argsort(words, kind="stable")
+    words = words[order]
+    is_new = np.ones(len(words), bool)
+    is_new[1:] = words[1:] != words[:-1]
+    places = np.empty(len(words), np.int32)
+    places[order] = np.cumsum(is_new) - 1
+    return words[is_new].tolist(), np.split(places, offsets[1:])[:-1]
 
 
 def counts_in(pieces: Iterable[Piece], items: int) -> Ints:

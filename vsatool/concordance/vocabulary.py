@@ -9,10 +9,9 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
 
-from vsatool.concordance.census import Census, Listing, Tally, in_batches
+from vsatool.concordance.census import Census, Listing, StoreCounts, Tally, in_batches, of_text, of_word_store
 from vsatool.concordance.ngrams import MOST_WORDS
 from vsatool.concordance.running_text import RunningText
-from vsatool.concordance.word_counts import StoreCounts, of_text, of_word_store
 from vsatool.core import limits
 from vsatool.core.arrays import Floats, Ints, ratio
 from vsatool.core.errors import Message, VsaError, choose, setting

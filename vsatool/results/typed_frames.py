@@ -47,7 +47,7 @@ class ColumnKind(Protocol):
     def values(self, cells: Cells) -> Floats: ...
 
 
-def to_frame(columns: Columns, kinds: Mapping[str, ColumnKind]) -> pd.DataFrame:
+def to_frame(columns: Columns, kinds: Mapping[str, ColumnKind], only_plain: bool = False) -> pd.DataFrame:
     """The frame's `attrs["units"]` has the sign of currency or percent that each column of numbers has lost."""
     series = {}
     units = {}
@@ -55,7 +55,7 @@ def to_frame(columns: Columns, kinds: Mapping[str, ColumnKind]) -> pd.DataFrame:
         if name not in kinds:
             series[name] = _own_values(name, values)
             continue
-        series[name] = _index_labels(values) if name == _FRAME_INDEX else typed_cells(values, kinds[name])
+        series[name] = _index_labels(values) if name == _FRAME_INDEX else _typed(values, kinds[name], only_plain)
         if series[name].dtype.kind in "if" and (signs := _signs(values)):
             units[name] = signs.pop()
     frame = pd.DataFrame(series)
@@ -84,7 +84,7 @@ def _own_values(name: str, values: Sequence[Any]) -> pd.Series:
     return pd.Series(values)
 
 
-def typed_cells(cells: Sequence[str | None], kind: ColumnKind) -> pd.Series:
+def _typed(cells: Sequence[str | None], kind: ColumnKind, only_plain: bool) -> pd.Series:
     """A column's numbers or dates. It stays text if it holds codes, or any cell that would lose some meaning."""
     texts = pd.Series(cells, dtype=str)
     filled = [cell.strip() for cell in set(cells) if cell and not is_missing(cell.strip())]
@@ -93,6 +93,8 @@ def typed_cells(cells: Sequence[str | None], kind: ColumnKind) -> pd.Series:
     if kind.reads not in _PLAIN or _are_codes(filled, kind):
         return texts
     if len(_signs(filled)) > 1 or not all(re.fullmatch(_LOSSLESS[kind.reads], cell) for cell in filled if cell):
+        return texts
+    if only_plain and not all(re.fullmatch(_PLAIN[kind.reads], cell) for cell in set(cells) if cell):
         return texts
     codes, unique = pd.factorize(np.array([cell or "" for cell in cells], object))
     distinct = [cell.strip() for cell in unique]
@@ -126,22 +128,12 @@ def _numbers(values: Floats, has_fractions: bool) -> pd.Series:
 
 def _frame_for_a_file(columns: Columns, kinds: Mapping[str, ColumnKind]) -> pd.DataFrame:
     """A file may replace its source, so a column is typed only if that drops no unit, currency, zone or code."""
-    frame = to_frame(columns, kinds)
+    frame = to_frame(columns, kinds, only_plain=True)
     for name, values in columns.items():
-        if name in kinds and not _is_plain(values, frame[name], kinds[name].reads):
-            frame[name] = pd.Series(values, dtype=str)
-        elif name not in kinds and any(isinstance(value, dict | list | tuple) for value in values):
+        if any(isinstance(value, dict | list | tuple) for value in values):
             frame[name] = pd.Series(map(as_text, values), dtype=str)
     frame.attrs.clear()
     return frame
-
-
-def _is_plain(cells: Sequence[str | None], typed: pd.Series, reads: str) -> bool:
-    if reads not in _PLAIN:
-        return True
-    filled = list(filter(None, cells))
-    is_all_read = typed.count() == len(filled)
-    return is_all_read and all(re.fullmatch(_PLAIN[reads], cell) for cell in set(filled))
 
 
 def parquet_file(columns: Columns, kinds: Mapping[str, ColumnKind]) -> bytes:

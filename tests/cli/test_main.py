@@ -58,7 +58,6 @@ def test_statuses_and_messages(stores, refused, line, status, fragment):
 def test_a_query_imports_nothing_heavy(stores, line):
     result = process(sys.executable, "-c", IMPORTED, *line.split())
     allowed = {"vsatool", "numpy", "click", "bitarray", "xxhash", "zstandard", "rapidfuzz", "msgspec", "Stemmer"}
-    allowed.add("cachetools")  # which takes about 2 ms
     allowed.add("typing_extensions")  # which msgspec imports wherever it is installed
     assert result.status == 0
     assert {name for name in result.err.split() if not name.startswith(("_", "cython"))} <= allowed

@@ -117,7 +117,7 @@ class Concordance:
         parts = list(self._each_part(lambda rows, excerpt: (_sort_keys(excerpt, side), lines_of(rows)), may_fork))
         if not parts:
             return
-        order = _order_of(np.concatenate([keys for keys, _ in parts]))
+        order = np.argsort(np.concatenate([keys for keys, _ in parts]), kind="stable")
         lines = np.fromiter(chain.from_iterable(lines for _, lines in parts), object, len(order))
         for start in range(0, len(order), _LINES_AT_ONCE):
             yield pack(lines[order[start : start + _LINES_AT_ONCE]].tolist())
@@ -207,10 +207,6 @@ def _on_every_core(parts_of: Callable[[Matches], Iterator[Part]], tasks: Iterato
 
     with forked_pool(processes, all_parts_of) as executor:
         yield from chain.from_iterable(ordered_map(executor, all_parts_of, tasks, ahead=2 * processes))
-
-
-def _order_of(keys: ArrayOf[np.bytes_]) -> ArrayOf[np.intp]:
-    return np.argsort(keys, kind="stable")
 
 
 def _sort_keys(excerpt: Excerpt, side: str) -> ArrayOf[np.bytes_]:

@@ -185,7 +185,7 @@ class Chunk(Struct, frozen=True):
     """Rows that are ready to be written: their text, or the rows themselves where they must wait for the rest."""
 
     text: bytes = b""
-    names: bytes = b""  # the line that goes before the first chunk
+    names: bytes = b""  # the line that names the columns
     waiting: Rows | None = None
 
 
@@ -233,11 +233,7 @@ class Output:
         if not self._format.has_names:
             return self.packed(self._format.lines(rows))
         names, *lines = self._format.lines(rows.with_header())
-        if not self._has_header:
-            return self.packed(lines)
-        if self.format == "table" and lines:  # each chunk has its own widths, and so its own header
-            return self.packed([names, *lines])
-        return self.packed(lines, names)
+        return self.packed(lines, names if self._has_header else "")
 
     def lines(self, rows: Rows) -> list[str]:
         """For a caller that orders the lines itself, and then has them `packed`."""
@@ -278,7 +274,9 @@ class Output:
                     continue
                 if self._format.is_array:
                     write(b",\n" if has_rows else b"[\n")
-                write(chunk.text if has_rows else names + chunk.text)
+                if not has_rows or self.format == "table":  # in which each chunk has its own widths
+                    write(names)
+                write(chunk.text)
                 has_rows = True
             if self._format.is_array:
                 write(b"\n]\n" if has_rows else b"[]\n")

@@ -29,14 +29,12 @@ def pairs_answered(answers: Iterable[Answer], is_same: bool) -> Ints:
     return np.array(pairs, int).reshape(-1, 2).T
 
 
-class Consistent(NamedTuple):
-    answers: list[Answer]
-    notes: list[str]  # on those that were set aside
+def consistent(
+    answers: Sequence[Answer], blocks: Ints, left_size: int | None, one_to_one: bool
+) -> tuple[list[Answer], list[str]]:
+    """The answers that are followed, and notes on the others.
 
-
-def consistent(answers: Sequence[Answer], blocks: Ints, left_size: int | None, one_to_one: bool) -> Consistent:
-    """A wrong link does more harm than a missed one, so a yes gives way to any no, and to an earlier yes.
-
+    A wrong link does more harm than a missed one, so a yes gives way to any no, and to an earlier yes.
     `blocks` is (columns that must match, rows of all tables). `left_size` is that of TABLE in a join.
     """
     noes = [answer for answer in answers if not answer.is_same]
@@ -62,7 +60,7 @@ def consistent(answers: Sequence[Answer], blocks: Ints, left_size: int | None, o
         else:
             kept.append(answer)
             groups |= dict.fromkeys(rows, rows)
-    return Consistent(kept + noes, notes)
+    return kept + noes, notes
 
 
 def _rivals_in_one_table(rows: frozenset[int], yeses: Sequence[Answer], noes: Sequence[Answer]) -> list[Answer]:

@@ -10,7 +10,6 @@ from vsatool.cleaning.merging import Merged
 from vsatool.cleaning.results import Explanation, Result
 from vsatool.columns.column import Column
 from vsatool.core.arrays import Ints
-from vsatool.linkage.pairs import NOBODY
 from vsatool.linkage.tables import Table
 from vsatool.results.rows import Record, Rows, as_records
 
@@ -58,18 +57,10 @@ class TableCells:
 
     def __init__(self, table: Table) -> None:
         typed = [column.padded_cells or column.cells for column in table.columns.values()]
-        self._codes = [cells.codes for cells in typed]
-        self._cells = [np.array([*cells.distinct, None], object) for cells in typed]
+        self._columns = [(np.array([*cells.distinct, None], object), np.append(cells.codes, -1)) for cells in typed]
 
     def columns(self, rows: Ints) -> list[list[str | None]]:
-        exists = rows != NOBODY
-        existing = rows[exists]
-        chosen = np.full(len(rows), NOBODY)
-        columns = []
-        for codes, cells in zip(self._codes, self._cells, strict=True):
-            chosen[exists] = codes[existing]
-            columns.append(cells[chosen].tolist())
-        return columns
+        return [cells[codes[rows]].tolist() for cells, codes in self._columns]
 
 
 class LinkedRows(Rows):

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from vsatool.cleaning.answers import Answer, Consistent, Pair, Question, consistent, pairs_answered
+from vsatool.cleaning.answers import Answer, Pair, Question, consistent, pairs_answered
 from vsatool.cleaning.learning import taught, worth_asking
 from vsatool.core.arrays import Floats, Ints
 from vsatool.core.parallel import Progress
@@ -23,7 +23,6 @@ from vsatool.linkage.linking import (
     find_candidates,
     nothing_linked,
 )
-from vsatool.linkage.rows import DistinctRows
 from vsatool.linkage.tables import Table
 
 
@@ -61,24 +60,22 @@ class Linker:
         labels[answered] = labels.max() + 1 + answered
         return labels
 
-    def _consistent(self, answers: Sequence[Answer], rows: DistinctRows) -> Consistent:
+    def _taught(self, candidates: Candidates, answers: Sequence[Answer]) -> tuple[Floats, Bonds, list[str]]:
+        """The pairs' probabilities in the light of the answers, what these bind, and notes on those set aside."""
+        rows, weighed = candidates.rows, candidates.weighed
         left_size = self._tables[0].size if rows.has_other else None
-        return consistent(answers, rows.blocks[:, rows.of_row], left_size, self._settings.one_to_one)
-
-    def _bonds(self, answers: Sequence[Answer]) -> Bonds:
-        return Bonds(pairs_answered(answers, True), pairs_answered(answers, False), self._earlier)
-
-    def _taught(self, candidates: Candidates, bonds: Bonds) -> Floats:
-        return taught(candidates.weighed, self._judged, *bonds.places(candidates.rows, candidates.weighed.pairs))
+        answers, notes = consistent(answers, rows.blocks[:, rows.of_row], left_size, self._settings.one_to_one)
+        bonds = Bonds(pairs_answered(answers, True), pairs_answered(answers, False), self._earlier)
+        probabilities = taught(weighed, self._judged, *bonds.places(rows, weighed.pairs))
+        return bound(candidates, probabilities, self._settings, bonds), bonds, notes
 
     def linkage(self, answers: Sequence[Answer] = ()) -> Linkage:
         if self._candidates is None:
             return nothing_linked(self._tables, self._settings)
-        answers, notes = self._consistent(answers, self._candidates.rows)
-        bonds = self._bonds(answers)
-        decisions = decide(self._candidates, self._taught(self._candidates, bonds), self._settings, bonds)
+        probabilities, bonds, notes = self._taught(self._candidates, answers)
+        decisions = decide(self._candidates, probabilities, self._settings, bonds)
         linkage = described(self._tables, self._settings, self._candidates, decisions)
-        confirmed = [answer.pair for answer in answers if answer.is_same]
+        confirmed = [(left, right) for left, right in bonds.same.T.tolist()]
         return replace(linkage, notes=[*notes, *linkage.notes], confirmed=confirmed)
 
     def questions(self, answers: Sequence[Answer], listed: Collection[Pair]) -> Iterator[Question]:
@@ -86,8 +83,7 @@ class Linker:
         if self._candidates is None:
             return
         rows, pairs = self._candidates.rows, self._candidates.weighed.pairs
-        bonds = self._bonds(self._consistent(answers, rows).answers)
-        probabilities = bound(self._candidates, self._taught(self._candidates, bonds), self._settings, bonds)
+        probabilities, bonds, _ = self._taught(self._candidates, answers)
         first_of_other = self._tables[0].size * rows.has_other
         for place in worth_asking(rows, pairs, probabilities, bonds.on_distinct(rows), len(listed)):
             left, right = rows.first_copies.take([pairs.left[place], pairs.right[place]]).tolist()

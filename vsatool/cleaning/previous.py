@@ -119,11 +119,7 @@ class Updater:
         return np.flatnonzero(is_linked)
 
     def _among_linked(self, answers: Sequence[Answer]) -> list[Answer]:
-        linked = [answer for answer in answers if self._are_linked(answer.pair)]
-        return [answer._replace(pair=self._renumbered(answer.pair)) for answer in linked]
-
-    def _are_linked(self, pair: Pair) -> bool:
-        return bool(np.isin(pair, self._rows).all())
+        return [answer._replace(pair=pair) for answer in answers if (pair := self._renumbered(answer.pair))]
 
     def _renumbered(self, pair: Pair) -> Pair:
         left, right = np.searchsorted(self._rows, pair).tolist()
@@ -135,7 +131,7 @@ class Updater:
 
     def questions(self, answers: Sequence[Answer], listed: Collection[Pair]) -> Iterator[Question]:
         """Never on rows that are gone, nor on two of one old cluster, of which only a part may have been linked."""
-        listed = {self._renumbered(pair) for pair in listed if self._are_linked(pair)}
+        listed = set(filter(None, map(self._renumbered, listed)))
         for question in self._linker.questions(self._among_linked(answers), listed):
             left, right = self._rows.take(question.pair).tolist()
             were_together = self._earlier[left] == self._earlier[right] != NOBODY

@@ -132,7 +132,8 @@ def attribute_of(groups: Sequence[Group]) -> Attribute:
     kinds = tuple(column.kind for column in columns)
     are_single = len(columns) == len(groups)
     if are_single and (respelt := _as_codes(columns)):
-        codes = [numbering.of(texts).take(column.cells.codes) for texts, column in zip(respelt, columns, strict=True)]
+        sides = zip(respelt, columns, strict=True)
+        codes: list[Ints] = [numbering.of(texts).take(column.cells.codes) for texts, column in sides]
         return Attribute(names, list(numbering), np.concatenate(codes), kinds=kinds)
     graded = _on_one_scale(columns) if are_single else None
     if graded is None:

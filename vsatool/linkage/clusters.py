@@ -138,9 +138,6 @@ class Bonds(NamedTuple):
         return same[same != NOBODY], different[different != NOBODY]
 
 
-NO_BONDS = Bonds(np.zeros((2, 0), int), np.zeros((2, 0), int), None)
-
-
 def bound_clusters(links: Links, threshold: float, blocks: Ints, bonds: Bonds) -> Ints:
     """For each row, the first of its cluster.
 

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
@@ -15,21 +14,15 @@ from vsatool.linkage.fellegi_sunter import level_evidence, level_shares, match_s
 from vsatool.linkage.pairing import Pairing
 from vsatool.linkage.pairs import count_levels
 from vsatool.linkage.rows import DistinctRows
-from vsatool.linkage.tables import CELLS_SAMPLED, Table
+from vsatool.linkage.tables import CELLS_SAMPLED, FEWEST, Table
 
 UNRELATED = "unrelated"
 RESTATED = "differs in matches"
 ROW_NUMBERS = "row numbers"
 
-_FEWEST = 3  # rows or pairs, from which anything is concluded
 _LEAST_AREA = 0.58  # under the ROC curve, where chance has 0.5
 _LEAST_CLOSE_ROWS = 0.1  # or they may only be namesakes
 _DOUBTFUL_ROLES = ("id", "note", "none")  # any other tells look-alikes apart, and so counts however often it differs
-
-
-class Selection(NamedTuple):
-    rows: DistinctRows
-    left_out: dict[str, str]  # the reason for each label
 
 
 def select_columns(
@@ -38,30 +31,28 @@ def select_columns(
     imagined_rows: int = IMAGINED_ROWS,
     required: Sequence[Pairing] = (),
     labels: Ints | None = None,
-) -> Selection:
+) -> tuple[DistinctRows, dict[str, str]]:
+    """The rows in the columns that are compared, and by its label the reason for which each other is left out."""
     attributes = [replace(attribute_for(tables, pairing), imagined_rows=imagined_rows) for pairing in pairings]
+    must_match = [attribute_for(tables, pairing) for pairing in required]
     pairing_of = {attribute.label: pairing for attribute, pairing in zip(attributes, pairings, strict=True)}
-    reasons = {
-        attribute.label: _plain_reason(attribute, pairing_of[attribute.label], tables) for attribute in attributes
-    }
+    reasons = {one.label: _plain_reason(one, pairing_of[one.label], tables) for one in attributes}
     left_out = {label: reason for label, reason in reasons.items() if reason}
     if len(left_out) == len(attributes):
         left_out = {}
 
     def rows_without_left_out() -> DistinctRows:
         compared = [attribute for attribute in attributes if attribute.label not in left_out]
-        aside = [
-            attribute for attribute in attributes if left_out.get(attribute.label, "blank") not in ("blank", "constant")
-        ]
-        must_match = [attribute_for(tables, pairing) for pairing in required]
+        aside = [one for one in attributes if left_out.get(one.label) not in (None, "blank", "constant")]
         return DistinctRows(compared, tables[0].size, aside, must_match, labels)
 
     rows = rows_without_left_out()
-    unrelated = _unrelated(rows, [pairing_of[attribute.label] for attribute in rows.attributes])
+    its_pairings = [pairing_of[attribute.label] for attribute in rows.attributes]
+    unrelated = _unrelated(rows, its_pairings)
     if rows.has_other:
-        unrelated |= _restated(rows, [pairing_of[attribute.label] for attribute in rows.attributes])
+        unrelated |= _restated(rows, its_pairings)
     left_out |= unrelated
-    return Selection(rows_without_left_out() if unrelated else rows, left_out)
+    return rows_without_left_out() if unrelated else rows, left_out
 
 
 def attribute_for(tables: Sequence[Table], pairing: Pairing) -> Attribute:
@@ -79,7 +70,7 @@ def _plain_reason(attribute: Attribute, pairing: Pairing, tables: Sequence[Table
     sides = [codes[codes != BLANK] for codes in of_tables]
     if not all(map(len, sides)):
         return "blank"
-    are_long_enough = min(map(len, sides)) >= _FEWEST
+    are_long_enough = min(map(len, sides)) >= FEWEST
     is_constant_in_each = are_long_enough and not any(map(np.ptp, sides))
     return "constant" if is_constant_in_each or np.ptp(attribute.codes) == 0 else None
 
@@ -104,7 +95,7 @@ def _unrelated(rows: DistinctRows, pairings: Sequence[Pairing]) -> dict[str, str
             levels, are_enough = sample.standing_out[number], True
             levels = levels[levels != NO_EVIDENCE]
         needs_proof = attribute.holds_ids or (pairings[number].is_guessed and len(levels) > 1)
-        shares_ids = attribute.holds_ids and np.count_nonzero(levels == EQUAL) >= _FEWEST
+        shares_ids = attribute.holds_ids and np.count_nonzero(levels == EQUAL) >= FEWEST
         only_counts = attribute.holds_ids and not rows.has_other and attribute.counts[BLANK + 1 :].max() <= 1
         if only_counts or ((are_enough or needs_proof) and not shares_ids and not sample.agree(number, levels)):
             unrelated[attribute.label] = f"{UNRELATED} ids" if attribute.holds_ids else UNRELATED
@@ -114,13 +105,13 @@ def _unrelated(rows: DistinctRows, pairings: Sequence[Pairing]) -> dict[str, str
 def _restated(rows: DistinctRows, pairings: Sequence[Pairing]) -> dict[str, str]:
     """The measures and dates that two lists give otherwise for the same things, such as a trade and a retail price."""
     right, left = _anchors(rows)
-    if len(right) < max(_FEWEST, min(len(rows.right), len(rows.left)) / _FEWEST):
+    if len(right) < max(FEWEST, min(len(rows.right), len(rows.left)) / FEWEST):
         return {}
     restated = {}
     for attribute, pairing, levels in zip(rows.attributes, pairings, rows.comparison.levels(right, left), strict=True):
         may_be_restated = attribute.values is not None and attribute.role in ("amount", "time", "none")
         filled = levels[levels != NO_EVIDENCE]
-        if may_be_restated and not pairing.is_ordered and len(filled) >= _FEWEST and np.median(filled) <= EQUAL / 2:
+        if may_be_restated and not pairing.is_ordered and len(filled) >= FEWEST and np.median(filled) <= EQUAL / 2:
             restated[attribute.label] = RESTATED
     return restated if len(restated) < len(rows.attributes) else {}
 
@@ -158,7 +149,7 @@ def _agrees_far_beyond_chance(attribute: Attribute, rows: DistinctRows) -> bool:
     left, right = (np.bincount(side, minlength=len(attribute.texts))[BLANK + 1 :] for side in sides)
     share_within = np.sqrt(_share_of_equal_pairs(left) * _share_of_equal_pairs(right))
     by_chance = share_within * left.sum() * right.sum()
-    return bool(left @ right > _FEWEST * (by_chance + 1))
+    return bool(left @ right > FEWEST * (by_chance + 1))
 
 
 def _share_of_equal_pairs(counts: Ints) -> float:
@@ -217,7 +208,7 @@ class _Sample:
         nearest = vectors.nearest(self._queries, rows.left, 1)
         stands_out = nearest.cosines[:, 0] > np.quantile(lookalikes.cosines, 1 - _LEAST_CLOSE_ROWS)
         by_chance = _LEAST_CLOSE_ROWS * len(stands_out)
-        stands_out &= stands_out.sum() > _FEWEST * (by_chance + _FEWEST)
+        stands_out &= stands_out.sum() > FEWEST * (by_chance + FEWEST)
         return rows.comparison.levels(self._queries[stands_out], nearest.rows[stands_out, 0])
 
     def agree(self, number: int, levels: Levels) -> bool:

@@ -13,6 +13,7 @@ from vsatool.core.arrays import ArrayOf, Bools, Floats, Ints, group_of, offsets_
 from vsatool.linkage.attributes import BLANK, Attribute
 from vsatool.linkage.numerics import distinct_pairs
 from vsatool.linkage.spelling import lexicon
+from vsatool.linkage.tables import FEWEST
 from vsatool.linkage.words import Relation, Words
 
 # `_min` and `_max` are the lesser and the greater of the two cells' figures.
@@ -44,7 +45,6 @@ FEATURES = (
 )
 
 MOST_WORDS = 5  # of a cell that are aligned loosely, that are counted, and that make one acronym
-_COMMON = 3  # texts that have a word
 _LONG_WORD = 12  # letters
 
 
@@ -144,7 +144,7 @@ class Leftovers:
         ones, others, relations = ones[related], others[related], relations[related]
         pairs, both = first.pairs[ones], np.stack([first.words[ones], second.words[others]])
         lengths = words.lengths.take(both).max(axis=0) / _LONG_WORD
-        are_common = words.text_counts.take(both).min(axis=0) >= _COMMON
+        are_common = words.text_counts.take(both).min(axis=0) >= FEWEST
         is_typo, is_clash = relations == Relation.TYPO, relations == Relation.OTHER_MARK
         has_typo = _any(pairs[is_typo], size)
         features = {
@@ -199,7 +199,7 @@ class Leftovers:
     def _unexplained_of(self, side: _Side) -> dict[str, ArrayOf[Any]]:
         pairs, words, size = side.pairs[side.is_unexplained], side.words[side.is_unexplained], len(side.texts)
         weights, has_digit = self._weights.take(words), self._words.has_digit.take(words)
-        is_common = self._words.text_counts.take(words) >= _COMMON
+        is_common = self._words.text_counts.take(words) >= FEWEST
         return {
             "heaviest": _greatest(pairs, weights, size),
             "heaviest_common": _greatest(pairs, weights * is_common, size),

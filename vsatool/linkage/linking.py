@@ -9,7 +9,7 @@ import numpy as np
 from vsatool.core.arrays import Floats, Ints
 from vsatool.core.errors import VsaError, setting
 from vsatool.core.parallel import Progress
-from vsatool.linkage.clusters import NO_BONDS, Bonds
+from vsatool.linkage.clusters import Bonds
 from vsatool.linkage.column_selection import UNRELATED, are_row_numbers, attribute_for, select_columns
 from vsatool.linkage.decisions import Decisions, dedupe_decisions, join_decisions, things_among_copies
 from vsatool.linkage.grams import combined
@@ -93,9 +93,8 @@ def find_candidates(
     )
 
 
-def decide(candidates: Candidates, probabilities: Floats, settings: LinkSettings, bonds: Bonds = NO_BONDS) -> Decisions:
+def decide(candidates: Candidates, probabilities: Floats, settings: LinkSettings, bonds: Bonds) -> Decisions:
     rows, weighed = candidates.rows, candidates.weighed
-    probabilities = bound(candidates, probabilities, settings, bonds)
     if not rows.has_other:
         return dedupe_decisions(rows, weighed, probabilities, settings.threshold, bonds)
     threshold, one_to_one = settings.threshold, settings.one_to_one

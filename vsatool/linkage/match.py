@@ -94,12 +94,11 @@ class _Answers:
             yield hits
 
     def _scored_rows(self, number: int, cells: Row, ranking: BestRows) -> Iterator[tuple[int, float]]:
-        scored = zip(ranking.rows, ranking.scores, strict=True)
         if not self._rows.has_other:
             own = int(self._rows.of_row[number])
             if not self._rows.is_blank[own]:
                 yield from ((row, 1.0) for row in self._equals(own, cells) if row != number)
-        for distinct, score in scored:
+        for distinct, score in ranking:
             for row in self._equals(distinct, cells) if score == 1 else self._copies[distinct]:
                 yield row, score
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 from rapidfuzz import distance, process
@@ -13,6 +12,8 @@ from vsatool.linkage.attributes import BLANK, Attribute
 from vsatool.linkage.comparisons import PAIRS_AT_ONCE
 from vsatool.linkage.numerics import ALL_BUT_CERTAIN
 from vsatool.linkage.rows import DistinctRows
+
+BestRows = list[tuple[int, float]]  # with their scores, best first. Of equal scores, the earlier row comes first
 
 _CANDIDATES, _CANDIDATES_OF_SHORT_ROWS = 20, 100
 _LEAST_OF_KTH_COSINE = 0.5  # that a candidate needs, if its score is to overtake the k-th
@@ -26,13 +27,6 @@ _COSINE_POWER = 0.8
 # How much edit distance counts, by a row's number of words. One typo spoils most grams of a lone word; but in a longer
 # row, words get dropped and moved, which grams survive and edits do not.
 _EDIT_SHARES = np.array([0, 0.9, 0.6, 0.3, 0])
-
-
-class BestRows(NamedTuple):
-    """Best first. Of equal scores, the earlier row comes first."""
-
-    rows: list[int]
-    scores: list[float]
 
 
 class MatchSearch:
@@ -91,7 +85,7 @@ class MatchSearch:
         candidates, scores = np.take_along_axis(candidates, order, 1), np.take_along_axis(scores, order, 1)
         counts = np.count_nonzero((scores > 0) & (scores >= self._threshold), axis=1)
         for its_rows, its_scores, count in zip(candidates, scores, counts.tolist(), strict=True):
-            yield BestRows(its_rows[:count].tolist(), its_scores[:count].tolist())
+            yield list(zip(its_rows[:count].tolist(), its_scores[:count].tolist(), strict=True))
 
 
 class MatchScores:

@@ -16,7 +16,7 @@ from vsatool.linkage.rows import DistinctRows
 
 NEIGHBOURS = {"right": 20, "left": 5, "one table": 40}  # that a row gets as candidates
 _RANDOM_PAIRS = 200_000
-_COUNTED_AT_ONCE = 4  # attributes, whose joint levels fit in 16 bits
+_COUNTED_AT_ONCE = int(16 / np.log2(LEVELS))  # attributes, whose joint levels fit in 16 bits
 NOBODY = -1
 
 

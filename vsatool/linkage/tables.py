@@ -30,6 +30,7 @@ from vsatool.records.settings import RecordSettings
 from vsatool.records.stored import Records
 
 CELLS_SAMPLED = 1000
+FEWEST = 3  # rows, texts or pairs that are more than an accident. The judge was trained with this
 FEW_ROWS = 50  # up to which a table's own counts say little of what is rare or what repeats
 NEARLY_ALL = 0.9  # of a column's cells
 _CODE = r"[^\s\d@]*\d[^\s@]*"

@@ -7,7 +7,7 @@ nothing. Both troubles go if each piece is thinned to a few rows, and the table 
 import numpy as np
 
 from vsatool.core.arrays import Ints, offsets_of
-from vsatool.linkage.clusters import Links, clusters_of, shared_codes
+from vsatool.linkage.clusters import clusters_of, shared_codes
 from vsatool.linkage.judge import judged
 from vsatool.linkage.pairs import NEIGHBOURS, candidate_pairs
 from vsatool.linkage.rows import DistinctRows
@@ -22,7 +22,9 @@ def reunited(rows: DistinctRows, clusters: Ints, threshold: float, apart: Ints) 
     if sizes.max() <= NEIGHBOURS["one table"]:
         return clusters
     kept = _a_few_of_each(clusters)
-    links = _judged_afresh(rows.only(kept))
+    few = rows.only(kept)
+    model = weighed(few, candidate_pairs(few, None), one_to_one=False)
+    links = model.links(judged(few, model, None))
     # Lone rows and pairs of small clusters have had a fair hearing, and a second would only add false links.
     end_sizes = sizes.take(clusters.take(kept)).take([links.firsts, links.seconds])
     is_open = (end_sizes.min(axis=0) > 1) & (end_sizes.max(axis=0) > ROWS_KEPT)
@@ -41,8 +43,3 @@ def _a_few_of_each(clusters: Ints) -> Ints:
     starts = offsets_of(np.bincount(clusters))
     turns = np.arange(len(order)) - starts.take(clusters.take(order))
     return np.sort(order[turns < ROWS_KEPT])
-
-
-def _judged_afresh(rows: DistinctRows) -> Links:
-    model = weighed(rows, candidate_pairs(rows, None), one_to_one=False)
-    return model.links(judged(rows, model, None))

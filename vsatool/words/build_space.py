@@ -33,6 +33,7 @@ from vsatool.words.settings import SpaceSettings
 from vsatool.words.text import Text
 
 _DECODED_BYTES = 1 << 22  # of coded rows, at one time
+_ROWS_AT_ONCE = 32  # in one task for a thread: few, as the first rows are far the longest
 
 _SEED_LENGTH = 8  # the entries of an index vector that are not 0: half are 1, and half are -1
 
@@ -189,15 +190,10 @@ def _environment_vectors(training: Training, phases: Bytes) -> Floats:
 
 
 def _beagle_context_vectors(neighbours: ContextCounts, environment: Floats) -> Floats:
-    """The sum of the neighbours' environment vectors. Rows are dealt to the cores in turn, as the first are longest."""
+    """The sum of the neighbours' environment vectors."""
     counts = neighbours.before + neighbours.after
-    lanes = cores()
-    dealt = [counts[lane::lanes] for lane in range(lanes)]
-    lane_sums = spread(lambda rows: rows @ environment, dealt)
-    vectors = np.empty((counts.shape[0], environment.shape[1]), np.float32)
-    for lane, sums in enumerate(lane_sums):
-        vectors[lane::lanes] = sums
-    return vectors
+    runs = [counts[start : start + _ROWS_AT_ONCE] for start in range(0, counts.shape[0], _ROWS_AT_ONCE)]
+    return np.vstack(spread(lambda rows: rows @ environment, runs))
 
 
 def lsa(training: Training) -> Iterator[Vectors]:

@@ -54,7 +54,7 @@ def write_triples(job: Job, text: Text, min_count: int, capacity: int | None) ->
         bands = job.track("merging triples", finished, layout.bands)
     else:
         candidates = runner.map(_cells_of_band, tasks)
-        strongest = _strongest_of_all(job.track("merging triples", candidates, layout.bands), layout.words, capacity)
+        strongest = _strongest_of_all(job.track("merging triples", candidates, layout.bands), capacity)
         bands = [_stored(_as_frames(strongest), word_logs)]
 
     squares = np.zeros(layout.words)
@@ -149,22 +149,14 @@ def _cells_of_band(pieces: list[Ints], band: int, layout: _Layout, min_count: in
     return _Cells(frames.numbers[frame_of_cell], frames.totals[frame_of_cell], frames.words, frames.counts)
 
 
-def _strongest_of_all(bands: Iterable[_Cells], vocabulary_size: int, capacity: int) -> _Cells:
-    """Holds little more than the store will: a cell waits only if it beats the weakest that its word has kept."""
-    least_counts = np.zeros(vocabulary_size, np.int64)
-    last_frames = np.zeros(vocabulary_size, np.int64)  # of the cells with that count
+def _strongest_of_all(bands: Iterable[_Cells], capacity: int) -> _Cells:
+    """Holds little more than the store will."""
     held: list[_Cells] = []
     for band in bands:
-        leads = band.counts - least_counts[band.words]
-        wins_tie = (leads == 0) & (band.frames < last_frames[band.words])
-        held.append(band.select(np.flatnonzero((leads > 0) | wins_tie)))
+        held.append(band)
         kept, *waiting = (len(cells.words) for cells in held)
         if 2 * sum(waiting) > kept:
             held = [_strongest(held, capacity)]
-            offsets = _run_offsets(held[0].words)
-            weakest = held[0].select(offsets[1:][np.diff(offsets) == capacity] - 1)
-            least_counts[weakest.words] = weakest.counts
-            last_frames[weakest.words] = weakest.frames
     return _strongest(held, capacity)
 
 

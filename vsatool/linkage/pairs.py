@@ -11,6 +11,7 @@ from vsatool.core.arrays import Bools, Floats, Ints, offsets_of
 from vsatool.core.parallel import Progress, spread, thread_pool
 from vsatool.kernels.groups import order_in_groups
 from vsatool.linkage.attributes import BLANK
+from vsatool.linkage.candidates import RowVectors
 from vsatool.linkage.comparisons import LEVELS, Levels
 from vsatool.linkage.rows import DistinctRows
 
@@ -46,10 +47,11 @@ class Pairs:
 
 
 def candidate_pairs(rows: DistinctRows, progress: Progress | None) -> Pairs:
-    # Preparing the comparisons holds the GIL and the search does not, so they run side by side.
+    vectors = rows.vectors
+    # Preparing the comparisons holds the GIL, as making the vectors does. The search does not, so it runs beside them.
     with thread_pool(1) as pool:
         preparing = pool.submit(lambda: rows.comparison)
-        cosines, crowding = _candidates(rows, progress)
+        cosines, crowding = _candidates(rows, vectors, progress)
         comparison = preparing.result()
     right = np.repeat(np.arange(rows.size, dtype=np.int32), np.diff(cosines.indptr))
     left = cosines.indices
@@ -58,12 +60,12 @@ def candidate_pairs(rows: DistinctRows, progress: Progress | None) -> Pairs:
     return Pairs(right, left, cosines.data, levels, counts, crowding)
 
 
-def _candidates(rows: DistinctRows, progress: Progress | None) -> tuple[sparse.csr_array, Floats]:
+def _candidates(rows: DistinctRows, vectors: RowVectors, progress: Progress | None) -> tuple[sparse.csr_array, Floats]:
     """The pairs' cosines, and each row's crowding."""
     blocks = rows.blocks
     crowding = np.zeros(rows.size, np.float32)
     cosines = sparse.csr_array((rows.size, rows.size), dtype=np.float32)
-    for queries, nearest, their_cosines in _nearest_rows(rows, blocks, progress):
+    for queries, nearest, their_cosines in _nearest_rows(rows, vectors, progress):
         crowding[queries] = their_cosines[:, 1:3].mean(axis=1)
         firsts = np.repeat(queries, nearest.shape[1])
         cosines = _with_pairs(cosines, firsts, nearest.ravel(), their_cosines.ravel(), blocks)
@@ -91,19 +93,22 @@ def differ(ones: Ints, others: Ints) -> Bools:
     return np.any((ones != others) & (ones != BLANK) & (others != BLANK), axis=0)
 
 
-def _nearest_rows(rows: DistinctRows, blocks: Ints, progress: Progress | None) -> Iterator[tuple[Ints, Ints, Floats]]:
+def _nearest_rows(
+    rows: DistinctRows, vectors: RowVectors, progress: Progress | None
+) -> Iterator[tuple[Ints, Ints, Floats]]:
     """Some rows, their neighbours and the cosines. A row is looked for in its own block, if it has one."""
     searches = [(rows.left, rows.left, NEIGHBOURS["one table"])]
     if rows.has_other:
         searches = [(rows.right, rows.left, NEIGHBOURS["right"]), (rows.left, rows.right, NEIGHBOURS["left"])]
+    blocks = rows.blocks
     is_free = np.any(blocks == BLANK, axis=0) | (len(blocks) == 0)
-    spaces = [(is_free, rows.vectors)]
+    spaces = [(is_free, vectors)]
     if not is_free.all():
-        spaces.append((~is_free, rows.vectors.within(np.unique(blocks, axis=1, return_inverse=True)[1].ravel())))
+        spaces.append((~is_free, vectors.within(np.unique(blocks, axis=1, return_inverse=True)[1].ravel())))
     for searched, among, k in searches:
-        for is_in_space, vectors in spaces:
+        for is_in_space, space in spaces:
             queries = searched.start + np.flatnonzero(is_in_space[searched.start : searched.stop]).astype(np.int32)
-            yield queries, *vectors.nearest(queries, among, k, progress)
+            yield queries, *space.nearest(queries, among, k, progress)
 
 
 def _with_pairs(

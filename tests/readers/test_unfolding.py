@@ -15,8 +15,8 @@ from readers.test_limits import capped
 
 import vsatool
 from vsatool.core import limits
-from vsatool.readers.extraction import Request, _extract
-from vsatool.readers.files.library_process import LibraryProcess, ReaderLost
+from vsatool.core.isolation import IsolatedProcess, ReaderLost
+from vsatool.readers.extraction import Request, _extract, call_library
 from vsatool.readers.formats import workbook
 from vsatool.readers.settings import ReadingSettings
 from vsatool.readers.tables import read_table
@@ -146,17 +146,17 @@ def test_a_stray_cell_within_the_limit_is_read_and_no_process_is_left():
 
 
 def test_a_process_that_ends_is_an_error_and_the_next_call_starts_another():
-    with LibraryProcess() as process:
+    with IsolatedProcess() as process:
         with pytest.raises(vsatool.VsaError, match="book: its reader ended with status 3"):
-            process.call("book", limits.LIBRARY_BYTES, posix._exit, 3)
-        assert process.call("book", limits.LIBRARY_BYTES, abs, -1) == 1
+            call_library(process, "book", limits.LIBRARY_BYTES, posix._exit, 3)
+        assert call_library(process, "book", limits.LIBRARY_BYTES, abs, -1) == 1
 
 
 def test_a_workbook_whose_reader_is_lost_is_tried_again(monkeypatch):
     def lost(*arguments):
         raise ReaderLost(": its reader was killed by signal 9")
 
-    monkeypatch.setattr(LibraryProcess, "call", lost)
+    monkeypatch.setattr(IsolatedProcess, "call", lost)
     outcome = _extract(Request(workbook.EXTRACTOR, xlsx({"A1": "ship"}), None))
     assert outcome.fault == "its reader was killed by signal 9"
     assert outcome.may_pass

@@ -16,7 +16,7 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from queue import SimpleQueue
-from typing import IO, Any, NamedTuple, NoReturn, TypeVar
+from typing import IO, Any, NamedTuple, NoReturn, Self, TypeVar
 
 from vsatool.core.errors import VsaError
 
@@ -25,6 +25,7 @@ Result = TypeVar("Result")
 _PROGRAM = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
 _ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1"}  # or importing NumPy would start one for each core
 _READY = "ready"
+_NO_START = "cannot start a process to read documents"
 _OUT_OF_MEMORY = 71  # an exit status
 _PR_SET_PDEATHSIG = 1
 _FAULTS = (signal.SIGSEGV, signal.SIGBUS, signal.SIGABRT, signal.SIGILL, signal.SIGFPE, signal.SIGTRAP)
@@ -45,63 +46,88 @@ class ProcessLost(Exception):
         self.wanted_memory = status in (_OUT_OF_MEMORY, -signal.SIGABRT)  # Rust and C++ abort when they get none
 
 
+class ReaderLost(VsaError):
+    """The process crashed, hung, was killed or did not start. Another attempt on the same file might succeed."""
+
+
 class IsolatedProcess:
-    """Makes one call at a time, for as long as the thread that made it lives. Once it has raised, close it."""
+    """Makes one call at a time. It starts on demand, and again if it is lost or the thread that started it has ended.
+
+    It ends with the outermost `with` block, so several files can share it.
+    """
 
     def __init__(self) -> None:
-        try:
-            self._process = subprocess.Popen(
-                [sys.executable, "-c", _PROGRAM, *map(str, sys.path)],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-                env=os.environ | _ONE_THREAD,
-                start_new_session=True,  # so that Ctrl-C is not taken for the fault of a call
-            )
-        except OSError as error:
-            raise VsaError(f"cannot start a process to read documents: {error.strerror}") from None
-        assert self._process.stdin and self._process.stdout
-        self._requests = self._process.stdin
-        self._replies = self._process.stdout
+        self._process: subprocess.Popen[bytes] | None = None
+        self._open_blocks = 0
+        self._lock = threading.Lock()
+        self._is_cancelled = False
         self._is_ready = False
+
+    def __enter__(self) -> Self:
+        self._open_blocks += 1
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._open_blocks -= 1
+        if not self._open_blocks:
+            self._stop()
+
+    def start(self) -> subprocess.Popen[bytes]:
+        """Returns at once, so that other work can be done while the interpreter loads."""
+        with self._lock:
+            if self._is_cancelled:
+                raise ReaderLost("the reading was cancelled")
+            if self._process is None or self._process.poll() is not None:
+                self._stop()
+                self._process = _new_interpreter()
+            return self._process
 
     def call(self, allowance: Allowance, function: Callable[..., Result], *arguments: object) -> Result:
         """`function` must be importable. What it raises is raised here."""
         request = pickle.dumps((function, arguments), pickle.HIGHEST_PROTOCOL)
-        self._wait_until_ready()
+        process = self.start()
+        assert process.stdin and process.stdout
+        # A user's `sitecustomize` may print first. A process that cannot even start says nothing about any call.
+        self._is_ready = self._is_ready or any(line.rstrip().endswith(_READY.encode()) for line in process.stdout)
+        if not self._is_ready:
+            raise ReaderLost(f"{_NO_START}: {sys.executable} ended with status {process.wait()}")
         try:
-            _send((tuple(allowance), request), self._requests)
-            result, error = pickle.load(self._replies)
+            pickle.dump((tuple(allowance), request), process.stdin, pickle.HIGHEST_PROTOCOL)
+            process.stdin.flush()
+            result, error = pickle.load(process.stdout)
         except (BrokenPipeError, EOFError, pickle.UnpicklingError):
-            raise ProcessLost(self._process.wait(), allowance) from None
+            raise ProcessLost(process.wait(), allowance) from None
         if error is not None:
             raise error
         return result
 
-    def is_alive(self) -> bool:
-        return self._process.poll() is None
+    def cancel(self) -> None:
+        """Ends the call that another thread is waiting for, and refuses any more."""
+        with self._lock:
+            self._is_cancelled = True
+            if self._process is not None:
+                self._process.kill()
 
-    def kill(self) -> None:
-        """Ends the process, even while another thread waits for a reply."""
-        self._process.kill()
+    def _stop(self) -> None:
+        if self._process is not None:
+            with suppress(BrokenPipeError), self._process:  # part of a request may still be in the buffer
+                self._process.kill()
+            self._process.wait()
+        self._process, self._is_ready = None, False
 
-    def close(self) -> None:
-        self._process.kill()
-        self._process.wait()
-        self._replies.close()
-        with suppress(BrokenPipeError):  # part of a request may still be in the buffer
-            self._requests.close()
 
-    def _wait_until_ready(self) -> None:
-        """A process that cannot even start says nothing about any call."""
-        if self._is_ready:
-            return
-        for line in self._replies:  # a user's `sitecustomize` may print
-            if line.rstrip().endswith(_READY.encode()):
-                self._is_ready = True
-                return
-        status = self._process.wait()
-        raise VsaError(f"cannot start a process to read documents: {sys.executable} ended with status {status}")
+def _new_interpreter() -> subprocess.Popen[bytes]:
+    try:
+        return subprocess.Popen(
+            [sys.executable, "-c", _PROGRAM, *map(str, sys.path)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env=os.environ | _ONE_THREAD,
+            start_new_session=True,  # so that Ctrl-C is not taken for the fault of a call
+        )
+    except OSError as error:
+        raise ReaderLost(f"{_NO_START}: {error.strerror}") from None
 
 
 def _fate(status: int, allowance: Allowance) -> str:
@@ -180,8 +206,3 @@ def _lower_limit(kind: int, most: int) -> None:
     if soft == resource.RLIM_INFINITY or most < soft:
         with suppress(ValueError, OSError):  # macOS refuses a limit below what is already mapped
             resource.setrlimit(kind, (most, hard))
-
-
-def _send(message: object, pipe: IO[bytes]) -> None:
-    pickle.dump(message, pipe, pickle.HIGHEST_PROTOCOL)
-    pipe.flush()

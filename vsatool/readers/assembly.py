@@ -1,27 +1,28 @@
 """From entries to one batch of documents, and the reader of every format that has an `Extractor`."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import chain, groupby
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 
 from vsatool.core import limits
-from vsatool.core.batch import Batch, Places
+from vsatool.core.batch import Batch, Cells, Places
 from vsatool.core.errors import VsaError
-from vsatool.readers.batching import joined
+from vsatool.readers.batching import joined, respelt
 from vsatool.readers.extraction import Extraction, Outcome, Request, too_large
 from vsatool.readers.extracts import Extractor
-from vsatool.readers.files import notes
-from vsatool.readers.files.notes import FileNote
+from vsatool.readers.files.notes import FileNote, skipped
 from vsatool.readers.files.shards import HeldBytes
-from vsatool.readers.files.sources import FileFacts, facts_of
+from vsatool.readers.files.sources import FileFacts, Source, facts_of
 from vsatool.readers.pieces import Entry, FileText, PartOfFiles, Unextracted, check_field, check_words, clue_to_path
 from vsatool.readers.reader import (
+    MOST_FIELDS,
     NO_LINES,
     PAGES,
+    TOO_MANY_FIELDS,
     DocumentLayout,
     DocumentPart,
     DocumentReader,
@@ -31,70 +32,64 @@ from vsatool.readers.reader import (
     Probe,
     Rank,
 )
-
-_READ_BYTES = 1 << 20
+from vsatool.readers.settings import UNITS
+from vsatool.readers.typed_cells import typed_cells
 
 PLAIN_SUFFIXES = {".txt", ".md"}  # in which markup is what the writer meant to show
 
 
-class Assembled(NamedTuple):
-    pieces: list[Documents]  # at least one
-    file_notes: list[FileNote]
-    extracts: list[KeptExtract]
+class CorpusPart(NamedTuple):
+    """A piece of one large source, or several small ones, that a worker can read by itself. It can be pickled."""
 
-    def joined(self) -> Documents:
-        pieces = self.pieces
-        first, last = pieces[0], pieces[-1]
-        has_files = any(piece.files for piece in pieces)
+    pieces: list[PartOfFiles]
+    field_names: list[str]  # that are known before reading
+    with_fields: bool
+    extraction: Extraction
+    known: Mapping[bytes, Outcome] | None = None  # what an earlier build extracted, by the digest of its bytes
+
+    def clues(self) -> Iterable[bytes]:
+        return chain.from_iterable(piece.clues() for piece in self.pieces)
+
+    def read(self) -> Documents:
+        entries = [entry for piece in self.pieces for entry in piece.entries()]
+        unextracted = [entry for entry in entries if isinstance(entry, Unextracted)]
+        entries, extracts = _extracted(entries, self._outcomes(unextracted))
+        file_notes = [entry for entry in entries if isinstance(entry, FileNote)]
+        runs = list(_runs_of_documents(entries)) or [_as_documents([])]
+        fields, notes = _joined_fields([self._fields_of(run) for run in runs])
+        first_lines = chain.from_iterable(run.first_lines or [NO_LINES] * len(run.keys) for run in runs)
+        files = chain.from_iterable(run.files or [None] * len(run.keys) for run in runs)
+        has_messages = any(entry.is_numbered for entry in unextracted)
         return Documents(
-            keys=list(chain.from_iterable(piece.keys for piece in pieces)),
-            texts=list(chain.from_iterable(piece.texts for piece in pieces)),
-            fields=joined([piece.fields for piece in pieces]),
-            name=first.name if first.name == last.name else "",
-            notes=tuple(dict.fromkeys(note for piece in pieces for note in piece.notes)),
-            file_notes=(*self.file_notes, *(note for piece in pieces for note in piece.file_notes)),
-            has_numbered_keys=any(piece.has_numbered_keys for piece in pieces),
-            first_lines=list(chain.from_iterable(map(_first_lines, pieces))),
-            files=list(chain.from_iterable(map(_files, pieces))) if has_files else (),
-            extracts=self.extracts,
+            keys=list(chain.from_iterable(run.keys for run in runs)),
+            texts=list(chain.from_iterable(run.texts for run in runs)),
+            fields=fields,
+            name=runs[0].name if runs[0].name == runs[-1].name else "",
+            notes=tuple(dict.fromkeys(chain(*(run.notes for run in runs), notes))),
+            file_notes=tuple(chain(file_notes, *(run.file_notes for run in runs))),
+            has_numbered_keys=has_messages or any(run.has_numbered_keys for run in runs),
+            first_lines=list(first_lines),
+            files=list(files) if any(run.files for run in runs) else (),
+            extracts=extracts,
         )
+
+    def _outcomes(self, entries: Sequence[Unextracted]) -> dict[tuple[bytes, str], Outcome]:
+        outcomes = {(digest, outcome.type): outcome for digest, outcome in (self.known or {}).items()}
+        requests = {entry.task: entry.request for entry in entries if entry.task not in outcomes}
+        fresh = map(_without_long_words, self.extraction.run(list(requests.values())))
+        return outcomes | dict(zip(requests, fresh, strict=True))
+
+    def _fields_of(self, run: Documents) -> Batch:
+        places = run.fields.places
+        columns = run.fields.columns | _properties(run.files) if self.with_fields else {}
+        return respelt(Batch(columns, places), self.field_names) if columns else Batch({}, places)
 
 
 class StandalonePart(PartOfFiles):
     """A part of files that can also be read by itself, as a `DocumentPart` is."""
 
     def read(self) -> Documents:
-        return assembled(self.entries(), Extraction(), {}).joined()
-
-
-def assembled(entries: Iterable[Entry], extraction: Extraction, known: Mapping[bytes, Outcome]) -> Assembled:
-    """`known` are the outcomes of an earlier build, by the digests of what was extracted."""
-    entries = list(entries)
-    unextracted = [entry for entry in entries if isinstance(entry, Unextracted)]
-    outcomes = _outcomes(unextracted, extraction, known)
-    assembly = _Assembly()
-    for entry in entries:
-        if isinstance(entry, FileNote):
-            assembly.file_notes.append(entry)
-        elif isinstance(entry, Unextracted):
-            assembly.add_extracted(entry, outcomes[_task_of(entry)])
-        else:
-            assembly.add(entry)
-    return Assembled(list(assembly.pieces()), assembly.file_notes, assembly.extracts)
-
-
-def _task_of(entry: Unextracted) -> tuple[bytes, str]:
-    """The same bytes under another suffix may be read in another way."""
-    return entry.digest, entry.request.extractor.type
-
-
-def _outcomes(
-    entries: Sequence[Unextracted], extraction: Extraction, known: Mapping[bytes, Outcome]
-) -> dict[tuple[bytes, str], Outcome]:
-    outcomes = {(digest, outcome.type): outcome for digest, outcome in known.items()}
-    requests = {_task_of(entry): entry.request for entry in entries if _task_of(entry) not in outcomes}
-    fresh = map(_without_long_words, extraction.run(list(requests.values())))
-    return outcomes | dict(zip(requests, fresh, strict=True))
+        return CorpusPart([self], [], True, Extraction()).read()
 
 
 def _without_long_words(outcome: Outcome) -> Outcome:
@@ -107,98 +102,107 @@ def _without_long_words(outcome: Outcome) -> Outcome:
     return outcome
 
 
-class _Assembly:
-    def __init__(self) -> None:
-        self.file_notes: list[FileNote] = []
-        self.extracts: list[KeptExtract] = []
-        self._contents: list[Documents | FileText] = []
-        self._documents = 0
-        self._has_messages = False
-
-    def add(self, content: Documents | FileText) -> None:
-        self._contents.append(content)
-        self._documents += 1 if isinstance(content, FileText) else len(content.keys)
-
-    def add_extracted(self, entry: Unextracted, outcome: Outcome) -> None:
-        self._has_messages |= entry.is_numbered
+def _extracted(
+    entries: list[Entry], outcomes: Mapping[tuple[bytes, str], Outcome]
+) -> tuple[list[Entry], list[KeptExtract]]:
+    """The entries with each file's text and notes in place of its bytes, and what a later build needs to know."""
+    done: list[Entry] = []
+    extracts = []
+    documents = 0
+    for entry in entries:
+        if not isinstance(entry, Unextracted):
+            done.append(entry)
+            documents += len(entry.keys) if isinstance(entry, Documents) else isinstance(entry, FileText)
+            continue
+        outcome = outcomes[entry.task]
         if not outcome.may_pass:
             clue = clue_to_path(entry.holder or entry.facts.path)
-            self.extracts.append(KeptExtract(entry.digest, clue, self._documents, replace(outcome, text=b"")))
+            extracts.append(KeptExtract(entry.digest, clue, documents, replace(outcome, text=b"")))
         if outcome.fault and entry.name_if_alone:
             raise VsaError(f"{entry.name_if_alone}: {outcome.fault}")
         if outcome.fault:
-            self.file_notes.append(notes.skipped(entry.key, outcome.fault, outcome.may_pass))
-            return
-        self.file_notes += [FileNote(entry.key, note) for note in outcome.notes]
+            done.append(skipped(entry.key, outcome.fault, outcome.may_pass))
+            continue
+        done += [FileNote(entry.key, note) for note in outcome.notes]
         facts = replace(entry.facts, extracted=outcome.fields)
-        self.add(FileText(entry.key, outcome.text, PAGES if outcome.is_paged else NO_LINES, facts))
-
-    def pieces(self) -> Iterator[Documents]:
-        for is_file, run in groupby(self._contents, lambda content: isinstance(content, FileText)):
-            contents = list(run)
-            yield from (content for content in contents if isinstance(content, Documents))
-            if is_file:
-                yield self._as_documents([content for content in contents if isinstance(content, FileText)])
-        if not self._contents:
-            yield self._as_documents([])
-
-    def _as_documents(self, files: list[FileText]) -> Documents:
-        keys = [file.key for file in files]
-        places = Places(keys, np.arange(len(keys)), np.ones(len(keys), np.int64), ["line"] * len(keys))
-        return Documents(
-            keys=keys,
-            texts=[file.text for file in files],
-            fields=Batch({}, places),
-            has_numbered_keys=self._has_messages,
-            first_lines=[file.first_line for file in files],
-            files=[file.facts for file in files],
-        )
+        done.append(FileText(entry.key, outcome.text, PAGES if outcome.is_paged else NO_LINES, facts))
+        documents += 1
+    return done, extracts
 
 
-def _first_lines(piece: Documents) -> Sequence[int]:
-    return piece.first_lines or [NO_LINES] * len(piece.keys)
+def _runs_of_documents(entries: list[Entry]) -> Iterator[Documents]:
+    files: list[FileText] = []
+    for entry in entries:
+        if isinstance(entry, FileText):
+            files.append(entry)
+        elif isinstance(entry, Documents):
+            yield from [_as_documents(files), entry] if files else [entry]
+            files = []
+    if files:
+        yield _as_documents(files)
 
 
-def _files(piece: Documents) -> Sequence[FileFacts | None]:
-    return piece.files or [None] * len(piece.keys)
+def _as_documents(files: list[FileText]) -> Documents:
+    keys = [file.key for file in files]
+    places = Places(keys, np.arange(len(keys)), np.ones(len(keys), np.int64), ["line"] * len(keys))
+    return Documents(
+        keys=keys,
+        texts=[file.text for file in files],
+        fields=Batch({}, places),
+        has_numbered_keys=False,
+        first_lines=[file.first_line for file in files],
+        files=[file.facts for file in files],
+    )
+
+
+def _properties(files: Sequence[FileFacts | None]) -> dict[str, Cells]:
+    """The fields that files make up for themselves. One more than the limit is enough to show that it was passed."""
+    by_file = [(file and file.properties) or {} for file in files]
+    names = islice(dict.fromkeys(chain.from_iterable(by_file)), MOST_FIELDS + 1)
+    return {name: typed_cells([properties.get(name) for properties in by_file]) for name in names}
+
+
+def _joined_fields(batches: list[Batch]) -> tuple[Batch, list[str]]:
+    """The fields within the limit, and a note if there were more."""
+    names = list(dict.fromkeys(name for batch in batches for name in batch.columns))
+    kept = set(names[:MOST_FIELDS])
+    columns = [{name: cells for name, cells in batch.columns.items() if name in kept} for batch in batches]
+    whole = joined(list(map(Batch, columns, [batch.places for batch in batches])))
+    return whole, [TOO_MANY_FIELDS] if len(names) > MOST_FIELDS else []
 
 
 def document_format(rank: Rank, recognises: Callable[[Probe], bool], extractor: Extractor) -> Format:
     return Format(rank, recognises, partial(ExtractedReader, extractor), read_in_folders=True, extractor=extractor)
 
 
+def suffix_format(suffixes: Collection[str], extractor: Extractor, text_units: Collection[str] = UNITS) -> Format:
+    """A format that is told by its suffix, unless the user names one of `text_units` and so asks for plain text."""
+
+    def recognises(probe: Probe) -> bool:
+        return probe.source.suffix in suffixes and probe.for_corpus and probe.unit not in text_units
+
+    return document_format(Rank.SUFFIX, recognises, extractor)
+
+
 class ExtractedReader(DocumentReader):
     def __init__(self, extractor: Extractor, probe: Probe) -> None:
         super().__init__(probe.source)
-        self.extractor = extractor
-        self.is_alone = probe.alone
+        self._extractor = extractor
+        self._is_alone = probe.alone
 
     def document_parts(self, part_bytes: int, layout: DocumentLayout) -> Iterator[DocumentPart]:
-        yield _File(self, HeldBytes(self._content(), self.source.place_at(0)))
-
-    def _content(self) -> bytes:
-        """The file's bytes, within the limit, since a compressed file may unpack to any size."""
-        blocks = []
-        size = 0
-        with self.source.open() as file:
-            while block := file.read(_READ_BYTES):
-                blocks.append(block)
-                size += len(block)
-                if size > limits.RECORD_BYTES:
-                    raise VsaError(f"{self.source.name}: {too_large()}")
-        return b"".join(blocks)
+        yield _File(self.source, self._extractor, self._is_alone)
 
 
 class _File(StandalonePart):
-    def __init__(self, reader: ExtractedReader, content: HeldBytes) -> None:
-        source = reader.source
-        self._extractor = reader.extractor
-        self._content = content
+    def __init__(self, source: Source, extractor: Extractor, is_alone: bool) -> None:
+        self._extractor = extractor
+        self._content = HeldBytes(source.whole(limits.RECORD_BYTES, too_large()), source.place_at(0))
         self._encoding = source.encoding
         self._key = source.label
-        self._name_if_alone = source.name if reader.is_alone else None
-        self._facts = facts_of(source, reader.extractor.type)
-        self.size = content.size
+        self._name_if_alone = source.name if is_alone else None
+        self._facts = facts_of(source, extractor.type)
+        self.size = self._content.size
 
     def identity(self) -> tuple[object, object]:
         facts, modified = self._facts.identity()

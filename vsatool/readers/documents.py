@@ -2,23 +2,21 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
-from itertools import chain, islice
-from typing import NamedTuple
+from itertools import chain
 
 from xxhash import xxh3_128_digest
 
 from vsatool.core import limits
-from vsatool.core.batch import Batch, Cells
 from vsatool.core.errors import VsaError
-from vsatool.readers.assembly import assembled
-from vsatool.readers.batching import all_names, respelt
-from vsatool.readers.extraction import Extraction, Outcome
+from vsatool.readers.assembly import CorpusPart
+from vsatool.readers.batching import all_names
+from vsatool.readers.extraction import Extraction
 from vsatool.readers.files.archives import ARCHIVE_SUFFIXES
 from vsatool.readers.files.notes import FileNote, skipped, skipped_for
-from vsatool.readers.files.sources import FileFacts, Scratch, Source, suffix_of
+from vsatool.readers.files.sources import Scratch, Source, suffix_of
 from vsatool.readers.folder_listing import CutFile, Folder, FolderFile
 from vsatool.readers.folder_reading import FileGroup, FolderPlace, cost_of
 from vsatool.readers.formats import all_formats, open_reader
@@ -34,64 +32,16 @@ from vsatool.readers.pieces import (
     pieces_of,
 )
 from vsatool.readers.reader import (
-    MOST_FIELDS,
-    TOO_MANY_FIELDS,
     DocumentLayout,
-    Documents,
     Probe,
     Reader,
     notes_on_unused,
 )
 from vsatool.readers.settings import TextSettings
-from vsatool.readers.typed_cells import typed_cells
 
 SHARD_BYTES = 1 << 23
 _SMALL_ARCHIVE_BYTES = 1 << 16  # thousands of these would make too many segments
 _FILES_THAT_NAME_FIELDS = 100  # each is read twice, so a folder of small JSON files cannot all do so
-
-
-class CorpusPart(NamedTuple):
-    """A piece of one large source, or several small ones, that a worker can read by itself. It can be pickled."""
-
-    pieces: list[PartOfFiles]
-    field_names: list[str]  # that are known before reading
-    with_fields: bool
-    extraction: Extraction
-    known: Mapping[bytes, Outcome] | None = None  # what an earlier build extracted, by the digest of its bytes
-
-    def clues(self) -> Iterable[bytes]:
-        return chain.from_iterable(piece.clues() for piece in self.pieces)
-
-    def read(self) -> Documents:
-        entries = chain.from_iterable(piece.entries() for piece in self.pieces)
-        whole = assembled(entries, self.extraction, self.known or {})
-        fields = [self._fields_of(piece) for piece in whole.pieces]
-        names = list(dict.fromkeys(name for batch in fields for name in batch.columns))
-        if len(names) > MOST_FIELDS:
-            kept = set(names[:MOST_FIELDS])
-            fields = [_only(batch, kept) for batch in fields]
-        pieces = [piece._replace(fields=batch) for piece, batch in zip(whole.pieces, fields, strict=True)]
-        documents = whole._replace(pieces=pieces).joined()
-        if len(names) > MOST_FIELDS and TOO_MANY_FIELDS not in documents.notes:
-            return documents._replace(notes=(*documents.notes, TOO_MANY_FIELDS))
-        return documents
-
-    def _fields_of(self, piece: Documents) -> Batch:
-        places = piece.fields.places
-        columns = piece.fields.columns | _properties(piece.files) if self.with_fields else {}
-        return respelt(Batch(columns, places), self.field_names) if columns else Batch({}, places)
-
-
-def _properties(files: Sequence[FileFacts | None]) -> dict[str, Cells]:
-    """The fields that files make up for themselves. One more than the limit is enough to show that it was passed."""
-    by_file = [(file and file.properties) or {} for file in files]
-    names = islice(dict.fromkeys(chain.from_iterable(by_file)), MOST_FIELDS + 1)
-    return {name: typed_cells([properties.get(name) for properties in by_file]) for name in names}
-
-
-def _only(batch: Batch, names: set[str]) -> Batch:
-    columns = {name: cells for name, cells in batch.columns.items() if name in names}
-    return Batch(columns, batch.places)
 
 
 class CorpusInput:

@@ -1,10 +1,11 @@
-"""Running extractors, in processes of their own.
+"""Running extractors and other libraries in processes of their own, under a cap on memory and time.
 
-pdfium crashes if two threads call it, and may crash or hang on a bad file. Parsing markup holds the GIL.
+pdfium crashes if two threads call it, and may crash or hang on a bad file. Parsing markup holds the GIL. A few bytes
+of a workbook or a Parquet file may stand for gigabytes, and a library that cannot get them aborts.
 """
 
 import platform
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from functools import cache
 from queue import LifoQueue
@@ -14,22 +15,13 @@ from msgspec import Struct
 
 from vsatool.core import limits
 from vsatool.core.errors import VsaError, shown
-from vsatool.core.isolation import Allowance, ProcessLost
+from vsatool.core.isolation import Allowance, IsolatedProcess, ProcessLost, ReaderLost, Result
 from vsatool.core.parallel import thread_pool
 from vsatool.readers.extracts import Extractor, Unreadable
-from vsatool.readers.files.library_process import LibraryProcess, ReaderLost
 from vsatool.readers.typed_cells import clean
 
 # These decide what text a file gives.
-_LIBRARIES = (
-    "pypdfium2",
-    "lxml",
-    "pyromark",
-    "PyYAML",
-    "python-calamine",
-    "asn1crypto",
-    "webencodings",
-)
+_LIBRARIES = ("pypdfium2", "lxml", "pyromark", "PyYAML", "python-calamine", "asn1crypto", "webencodings")
 
 
 class Request(NamedTuple):
@@ -61,6 +53,28 @@ def library_versions() -> str:
 
 def too_large() -> str:
     return f"passes the limit of {limits.RECORD_BYTES >> 20} MiB for one document"
+
+
+def memory_for(packed_bytes: int, unpacked_bytes: int = 0) -> int:
+    """How much memory a library may take for a file of this size."""
+    in_proportion = max(limits.UNPACKED_RATIO * packed_bytes, limits.LIBRARY_RATIO * unpacked_bytes)
+    return max(limits.LIBRARY_BYTES, in_proportion)
+
+
+def call_library(
+    process: IsolatedProcess, name: str, memory: int, function: Callable[..., Result], *arguments: object
+) -> Result:
+    """Calls `function` to read the table's file `name`. Its module should be quick to import."""
+    seconds = limits.EXTRACTION_SECONDS * memory // limits.LIBRARY_BYTES
+    try:
+        return process.call(Allowance(seconds, memory), function, *arguments)
+    except ProcessLost as fate:
+        if not fate.wanted_memory:
+            raise ReaderLost(f"{name}: its reader {fate}; save it again, or as CSV") from None
+        raise VsaError(
+            f"{name}: unfolds past the limit of {memory >> 20:,} MiB of memory for a file of its size; "
+            "save it as CSV or, in a workbook, clear any stray cell far from the table"
+        ) from None
 
 
 class Extraction:
@@ -97,9 +111,9 @@ class ProcessPool:
     """Any number of threads may use it. Processes start when they are first needed, and end with the block."""
 
     def __init__(self, size: int) -> None:
-        self._idle: LifoQueue[LibraryProcess] = LifoQueue()  # so that one which has started is taken first
+        self._idle: LifoQueue[IsolatedProcess] = LifoQueue()  # so that one which has started is taken first
         self._closing = ExitStack()
-        processes = [self._closing.enter_context(LibraryProcess()) for _ in range(size)]
+        processes = [self._closing.enter_context(IsolatedProcess()) for _ in range(size)]
         self._threads = self._closing.enter_context(thread_pool(size))  # each waits for one process
         for process in processes:
             self._closing.callback(process.cancel)  # before the threads are waited for
@@ -122,7 +136,7 @@ class ProcessPool:
         allowance = Allowance(limits.EXTRACTION_SECONDS, limits.EXTRACTION_BYTES)
         process = self._idle.get()
         try:
-            return process.start().call(allowance, _extract, request)
+            return process.call(allowance, _extract, request)
         except ProcessLost as fate:
             return Outcome(request.extractor.type, fault=f"its reader {fate}", may_pass=True)
         except ImportError as error:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
-from msgspec import Struct, msgpack
+from msgspec import msgpack
 from xxhash import xxh3_128_digest
 
 from vsatool.core import limits
@@ -175,11 +175,6 @@ class FolderPlace(NamedTuple):
     prefix: str
 
 
-class _Content(Struct):
-    data: bytes | None
-    note: FileNote | None = None
-
-
 class FileGroup(PartOfFiles):
     def __init__(self, place: FolderPlace, reading: FileReading, files: list[FolderFile]) -> None:
         self.place = place
@@ -210,36 +205,36 @@ class FileGroup(PartOfFiles):
         with turn_to_read():
             contents = list(map(_settled_content, sources, self.files))
         with temporary_files() as scratch:
-            for source, content in zip(sources, contents, strict=True):
-                if content.note:
-                    yield content.note
-                if content.data is not None:
-                    yield from self.reading.entries(source, content.data, scratch)
+            for source, (data, note) in zip(sources, contents, strict=True):
+                if note:
+                    yield note
+                if data is not None:
+                    yield from self.reading.entries(source, data, scratch)
 
 
-def _settled_content(source: Source, file: FolderFile) -> _Content:
+def _settled_content(source: Source, file: FolderFile) -> tuple[bytes | None, FileNote | None]:
     """The bytes that the build planned for; or, if the file has changed, those that two readings in a row agree on."""
     label = source.label
     if file.size > limits.RECORD_BYTES:
-        return _Content(None, notes.skipped(label, too_large()))
+        return None, notes.skipped(label, too_large())
     expected = file.digest
     for attempt in range(_READINGS):
         try:
             data = read_whole(str(source.path), file.size)
         except FileNotFoundError:
-            return _Content(None, FileNote(label, notes.VANISHED))
+            return None, FileNote(label, notes.VANISHED)
         except OSError as error:
-            return _Content(None, notes.skipped(label, f"cannot be read: {error.strerror}", may_pass=True))
+            return None, notes.skipped(label, f"cannot be read: {error.strerror}", may_pass=True)
         digest = xxh3_128_digest(data)
         if digest == expected and not attempt:
-            return _Content(data)
+            return data, None
         if digest == expected:
             source.stored_size = len(data)
             with suppress(OSError):
                 source.modified = whole_seconds(os.stat(str(source.path)).st_mtime_ns)
-            return _Content(data, FileNote(label, notes.CHANGED))
+            return data, FileNote(label, notes.CHANGED)
         expected = digest
-    return _Content(None, FileNote(label, notes.KEPT_CHANGING))
+    return None, FileNote(label, notes.KEPT_CHANGING)
 
 
 def cost_of(file: FolderFile) -> int:

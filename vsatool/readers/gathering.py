@@ -4,7 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import starmap
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 import msgspec
 from xxhash import xxh3_128_hexdigest
@@ -36,13 +36,6 @@ class InputMoved(VsaError):
     def __init__(self, labels: Sequence[str]) -> None:
         super().__init__(f"{some_of(labels)}: changed while it was being read; build again once it is complete")
         self.labels = labels
-
-
-class _Stamp(NamedTuple):
-    inode: int
-    size: int
-    modified: int
-    changed: int  # shows an edit that was undone again, which a second digest would miss
 
 
 class Inputs:
@@ -245,11 +238,12 @@ def _digest_if_there(source: Source) -> bytes:
         return b""
 
 
-def _stamp(source: Source) -> _Stamp | None:
+def _stamp(source: Source) -> tuple[int, ...] | None:
+    """The time of the last change of status shows an edit that was undone again, which a second digest would miss."""
     if not source.path or not os.path.exists(source.path):
         return None
     status = os.stat(source.path)
-    return _Stamp(status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    return (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
 
 def _paths(given: Input, strings_are_paths: bool) -> list[str]:

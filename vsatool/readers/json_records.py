@@ -1,13 +1,13 @@
 """JSON objects, read as rows or as documents. Nested keys become columns such as `a.b`."""
 
+import io
 import json
 import math
 import re
-from abc import abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
-from functools import cached_property
-from typing import NamedTuple, Protocol
+from functools import cached_property, lru_cache, partial
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
@@ -17,6 +17,7 @@ from vsatool.core import limits
 from vsatool.core.batch import Batch, Cells
 from vsatool.core.errors import VsaError, setting, shown
 from vsatool.readers.batching import check_width, distinct_names, first_spellings, places_in
+from vsatool.readers.files.shards import Shard, after_last_line, cut_into_shards, unix_lines
 from vsatool.readers.reader import (
     ID_FIELDS,
     MOST_FIELDS,
@@ -25,8 +26,10 @@ from vsatool.readers.reader import (
     DocumentLayout,
     DocumentPart,
     Documents,
+    LazyPart,
     Reader,
     TablePart,
+    spelt_as_in,
 )
 from vsatool.readers.typed_cells import json_cell_of, scattered, typed_cells
 
@@ -135,26 +138,15 @@ def invalid_json(place: str, error: Exception) -> VsaError:
     return VsaError(f"{place}: not valid JSON ({cause}); write one object a line")
 
 
-class Encoded(Protocol):
-    """Some records of one source, not yet decoded. It can be pickled."""
-
-    @property
-    def size(self) -> int: ...
-
-    def numbered(self) -> Iterable[tuple[int, bytes]]:
-        """Each record's number in its source, and its JSON, which may be only white space."""
-
-    def raw(self) -> bytes:
-        """All of the JSON, to be searched."""
-
-
 class JsonReader(Reader):
+    """Reads JSON Lines. A reader of other JSON cuts it into shards that have a record on each line."""
+
     fixed_columns = False
-    noun: str  # what the records' numbers count
+    noun = "line"  # what the records' numbers count
     settings_used = RECORD_SETTINGS
 
-    @abstractmethod
-    def cut(self, part_bytes: int) -> Iterator[Encoded]: ...
+    def cut(self, part_bytes: int) -> Iterator[Shard]:
+        return cut_into_shards(self.source, after_last_line, part_bytes)
 
     @cached_property
     def names(self) -> list[str]:
@@ -178,7 +170,8 @@ class JsonReader(Reader):
         return first_spellings(Batch(flattener.columns(len(numbers)), places))
 
     def table_parts(self, part_bytes: int) -> Iterator[TablePart]:
-        return map(_JsonRows, self._records(part_bytes))
+        for records in self._records(part_bytes):
+            yield LazyPart(records.shard.size, partial(_as_rows, records))
 
     def document_parts(self, part_bytes: int, layout: DocumentLayout) -> Iterator[DocumentPart]:
         # A record may lack one of several fields, but a field that the whole file lacks was misspelt.
@@ -186,16 +179,16 @@ class JsonReader(Reader):
         if len(layout.text_fields) > 1:
             unseen = [name for name in layout.text_fields if name.isascii()]
         for records in self._records(part_bytes):
-            unseen = [name for name in unseen if not _mentions(records.encoded.raw(), name)]
-            yield _JsonDocuments(records, layout)
+            unseen = [name for name in unseen if not _mentions(records.shard.fetch(), name)]
+            yield LazyPart(records.shard.size, partial(_as_documents, records, layout))
         if unseen:
             raise VsaError(f"{self.source.name}: no record has the field {unseen[0]!r}; check {setting('text_field')}")
 
     def _records(self, part_bytes: int) -> Iterator["_Records"]:
         empty = True
-        for encoded in self.cut(part_bytes):
+        for shard in self.cut(part_bytes):
             empty = False
-            yield _Records(encoded, self.source.name, self.source.label, self.noun)
+            yield _Records(shard, self.source.label, self.noun)
         if empty:
             raise VsaError(f"{self.source.name}: the file is empty")
 
@@ -207,17 +200,16 @@ def _mentions(data: bytes, field: str) -> bool:
 
 
 class _Records(NamedTuple):
-    encoded: Encoded
-    source_name: str
+    shard: Shard
     label: str
     noun: str
 
     def place(self, number: int) -> str:
-        return f"{self.source_name}, {self.noun} {number}"
+        return f"{self.shard.name}, {self.noun} {number}"
 
     def decoded(self, remedy: str = "write one object for each row") -> Iterator[tuple[int, JsonObject]]:
         """Each record and its number. `remedy` is the advice for a value that is no object."""
-        for number, text in self.encoded.numbered():
+        for number, text in enumerate(io.BytesIO(unix_lines(self.shard.read())), self.shard.first_line):
             if text.isspace():
                 continue
             if len(text) > limits.JSON_VALUES and has_more_values(text, limits.JSON_VALUES):
@@ -234,112 +226,82 @@ class _Records(NamedTuple):
             yield number, record
 
 
-class _JsonRows(NamedTuple):
-    records: _Records
-
-    @property
-    def size(self) -> int:
-        return self.records.encoded.size
-
-    def read(self) -> Batch:
-        flattener = Flattener(limits.COLUMNS + 1)
-        numbers: list[int] = []
-        for number, record in self.records.decoded():
-            flattener.add(len(numbers), record)
-            numbers.append(number)
-            if flattener.too_deep or flattener.too_wide:
-                break
-        self._check(flattener, numbers)
-        places = places_in(self.records.label, self.records.noun, numbers)
-        return Batch(flattener.columns(len(numbers)), places)
-
-    def _check(self, flattener: Flattener, numbers: list[int]) -> None:
-        records = self.records
-        if flattener.too_deep:
-            raise VsaError(
-                f"{records.place(numbers[-1])}: objects are nested past the limit of {DEEPEST} levels; "
-                "keep the keys that matter"
-            )
-        check_width(records.source_name, flattener.width)
-        if flattener.width * len(numbers) > _MOST_CELLS:
-            raise VsaError(
-                f"{records.source_name}: {len(numbers):,} records make {flattener.width:,} columns that are nearly "
-                "all blank; keep the keys that matter"
-            )
+def _as_rows(records: _Records) -> Batch:
+    flattener = Flattener(limits.COLUMNS + 1)
+    numbers: list[int] = []
+    for number, record in records.decoded():
+        flattener.add(len(numbers), record)
+        numbers.append(number)
+        if flattener.too_deep or flattener.too_wide:
+            break
+    if flattener.too_deep:
+        raise VsaError(
+            f"{records.place(numbers[-1])}: objects are nested past the limit of {DEEPEST} levels; "
+            "keep the keys that matter"
+        )
+    check_width(records.shard.name, flattener.width)
+    if flattener.width * len(numbers) > _MOST_CELLS:
+        raise VsaError(
+            f"{records.shard.name}: {len(numbers):,} records make {flattener.width:,} columns that are nearly "
+            "all blank; keep the keys that matter"
+        )
+    places = places_in(records.label, records.noun, numbers)
+    return Batch(flattener.columns(len(numbers)), places)
 
 
-class _JsonDocuments(NamedTuple):
-    records: _Records
-    layout: DocumentLayout
-
-    @property
-    def size(self) -> int:
-        return self.records.encoded.size
-
-    def read(self) -> Documents:
-        """This loop is most of a large corpus's reading, so a record of just an id and a text calls no function."""
-        layout = self.layout
-        id_field = layout.id_field or "id"
-        text_field = layout.text_fields[0] if len(layout.text_fields) == 1 else "\0"  # which no record has
-        usual_fields = {id_field, text_field}
-        with_fields = layout.with_fields
-        flattener = Flattener(MOST_FIELDS)
-        keys: list[str] = []
-        texts: list[bytes] = []
-        numbers: list[int] = []
-        for number, record in self.records.decoded(f"give {setting('unit', 'line')} to read lines as text"):
-            key = record.get(id_field)
-            text = record.get(text_field)
-            used_fields = usual_fields
-            if not (isinstance(key, str) and isinstance(text, str)):
-                key, text, used_fields = self._key_and_text(number, record)
-            if with_fields and len(record) > len(used_fields):
-                flattener.add(len(numbers), _without(record, used_fields))
-            keys.append(key.replace("\0", " ").strip())
-            texts.append(text.encode("utf-8", "replace").replace(b"\0", b" "))
-            numbers.append(number)
-        places = places_in(self.records.label, self.records.noun, numbers)
-        fields = Batch(flattener.columns(len(numbers)), places)
-        notes = (TOO_MANY_FIELDS,) if flattener.too_wide else ()
-        all_have_ids = all(keys)
-        if not all_have_ids:
-            keys = [key or f"{layout.key_prefix}{number}" for key, number in zip(keys, numbers, strict=True)]
-        return Documents(keys, texts, fields, self.records.source_name, notes, has_numbered_keys=not all_have_ids)
-
-    def _key_and_text(self, number: int, record: JsonObject) -> tuple[str, str, set[str]]:
-        """A record's key and text, whatever their types and the case of their names; and the fields that gave them."""
-        layout = self.layout
-        by_key = {name_key(name): name for name in record}
-        text_fields = _spelt_as_in(record, by_key, layout.text_fields)
-        if not text_fields:
-            raise self._no_field(number, record, layout.text_fields[0], "text_field")
-        wanted_ids = [layout.id_field] if layout.id_field else ID_FIELDS
-        id_fields = _spelt_as_in(record, by_key, wanted_ids)[:1]
-        if layout.id_field and not id_fields:
-            raise self._no_field(number, record, layout.id_field, "id_field")
-        key = _as_text(record[id_fields[0]]) if id_fields else ""
-        text = _as_text([record[name] for name in text_fields])
-        return key, text, {*id_fields, *text_fields}
-
-    def _no_field(self, number: int, record: JsonObject, name: str, setting_name: str) -> VsaError:
-        listed = ", ".join(map(shown, list(record)[:_KEYS_LISTED])) or "none"
-        place = self.records.place(number)
-        return VsaError(f"{place}: has no field {name!r}, but {listed}; see {setting(setting_name)}")
+def _as_documents(records: _Records, layout: DocumentLayout) -> Documents:
+    """This loop is most of a large corpus's reading, so a record of just an id and a text calls no function."""
+    id_field = layout.id_field or "id"
+    text_field = layout.text_fields[0] if len(layout.text_fields) == 1 else "\0"  # which no record has
+    usual_fields = {id_field, text_field}
+    with_fields = layout.with_fields
+    flattener = Flattener(MOST_FIELDS)
+    keys: list[str] = []
+    texts: list[bytes] = []
+    numbers: list[int] = []
+    for number, record in records.decoded(f"give {setting('unit', 'line')} to read lines as text"):
+        key = record.get(id_field)
+        text = record.get(text_field)
+        used_fields = usual_fields
+        if not (isinstance(key, str) and isinstance(text, str)):
+            key, text, used_fields = _key_and_text(records, layout, number, record)
+        if with_fields and len(record) > len(used_fields):
+            flattener.add(len(numbers), {name: value for name, value in record.items() if name not in used_fields})
+        keys.append(key.replace("\0", " ").strip())
+        texts.append(text.encode("utf-8", "replace").replace(b"\0", b" "))
+        numbers.append(number)
+    places = places_in(records.label, records.noun, numbers)
+    fields = Batch(flattener.columns(len(numbers)), places)
+    notes = (TOO_MANY_FIELDS,) if flattener.too_wide else ()
+    return Documents(
+        layout.keys(keys, numbers), texts, fields, records.shard.name, notes, has_numbered_keys=not all(keys)
+    )
 
 
-def _without(record: JsonObject, names: set[str]) -> JsonObject:
-    return {name: value for name, value in record.items() if name not in names}
+def _key_and_text(
+    records: _Records, layout: DocumentLayout, number: int, record: JsonObject
+) -> tuple[str, str, set[str]]:
+    """A record's key and text, whatever their types and the case of their names; and the fields that gave them."""
+    id_fields, text_fields = _fields_among(tuple(record), layout)
+    if not text_fields:
+        raise _no_field(records.place(number), record, layout.text_fields[0], "text_field")
+    if layout.id_field and not id_fields:
+        raise _no_field(records.place(number), record, layout.id_field, "id_field")
+    key = _as_text(record[id_fields[0]]) if id_fields else ""
+    text = _as_text([record[name] for name in text_fields])
+    return key, text, {*id_fields, *text_fields}
 
 
-def _spelt_as_in(record: JsonObject, by_key: dict[str, str], wanted: Sequence[str]) -> list[str]:
-    """Those of the wanted fields that the record has."""
-    names = []
-    for name in wanted:
-        if name in record:
-            names.append(name)
-        elif name_key(name) in by_key:
-            names.append(by_key[name_key(name)])
-    return names
+@lru_cache(maxsize=256)
+def _fields_among(names: tuple[str, ...], layout: DocumentLayout) -> tuple[list[str], list[str]]:
+    """Those that give the id and the text. Most records of a file have the same names."""
+    ids = spelt_as_in(names, [layout.id_field] if layout.id_field else ID_FIELDS)
+    return ids[:1], spelt_as_in(names, layout.text_fields)
+
+
+def _no_field(place: str, record: JsonObject, name: str, setting_name: str) -> VsaError:
+    listed = ", ".join(map(shown, list(record)[:_KEYS_LISTED])) or "none"
+    return VsaError(f"{place}: has no field {name!r}, but {listed}; see {setting(setting_name)}")
 
 
 def _as_text(value: object) -> str:

@@ -41,6 +41,11 @@ class Unextracted(Struct, frozen=True):
     is_numbered: bool = False  # whether it is a mailbox's message
     holder: str = ""  # the label of the folder's file that it comes from, which may be an archive
 
+    @property
+    def task(self) -> tuple[bytes, str]:
+        """The same bytes under another suffix may be read in another way."""
+        return self.digest, self.request.extractor.type
+
 
 Entry: TypeAlias = Documents | FileText | Unextracted | FileNote
 

@@ -5,29 +5,31 @@ the other, so that every format serves both tables and corpora.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from enum import IntEnum
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
-from typing import NamedTuple, Protocol
+from typing import Generic, NamedTuple, Protocol, TypeAlias, TypeVar
 
 from msgspec import Struct
 
 from vsatool.analysis.tokens import name_key
-from vsatool.core.batch import Batch, Part
+from vsatool.core.batch import Batch
 from vsatool.core.errors import VsaError, setting, shown
+from vsatool.core.isolation import IsolatedProcess
 from vsatool.readers.batching import ReadyPart, SiftedBatch, check_width, distinct_names, skipped_in, skipped_notes
 from vsatool.readers.extraction import Outcome
 from vsatool.readers.extracts import Extractor
-from vsatool.readers.files.library_process import LibraryProcess
 from vsatool.readers.files.notes import FileNote
 from vsatool.readers.files.shards import head
 from vsatool.readers.files.sources import FileFacts, Scratch, Source
 from vsatool.readers.layout.totals import without_totals
 from vsatool.readers.settings import ReadingSettings, TextSettings
 from vsatool.readers.typed_cells import typed_cells
+
+Content = TypeVar("Content", covariant=True)
 
 ID_FIELDS = ("id", "doc id", "docid")  # in order of preference, as `name_key` spells them
 MOST_FIELDS = 200  # in one batch of documents
@@ -74,20 +76,24 @@ class Documents(NamedTuple):
         return f"{self.name}, {document}" if self.name else document
 
 
-class TablePart(Part, Protocol):
-    @property
-    def size(self) -> int:
-        """About how many bytes of input it covers."""
-
-
-class DocumentPart(Protocol):
-    """Documents that a worker can read by itself. It can be pickled."""
+class SizedPart(Protocol[Content]):
+    """A piece of the input that a worker can read by itself. It can be pickled."""
 
     @property
     def size(self) -> int:
         """About how many bytes of input it covers."""
 
-    def read(self) -> Documents: ...
+    @property
+    def read(self) -> Callable[[], Content]: ...
+
+
+class LazyPart(NamedTuple, Generic[Content]):
+    size: int
+    read: Callable[[], Content]  # a `partial` of a module's function, which a build can pickle and fingerprint
+
+
+TablePart: TypeAlias = SizedPart[Batch]
+DocumentPart: TypeAlias = SizedPart[Documents]
 
 
 class DocumentLayout(NamedTuple):
@@ -98,6 +104,15 @@ class DocumentLayout(NamedTuple):
     text_fields: tuple[str, ...] = ("text",)
     with_fields: bool = False
     whole_rows: bool = False  # every column is text, as a line of CSV is when lines are the unit
+
+    def keys(self, ids: Iterable[str], numbers: Iterable[int]) -> list[str]:
+        return [key or f"{self.key_prefix}{number}" for key, number in zip(ids, numbers, strict=True)]
+
+
+def spelt_as_in(names: Collection[str], wanted: Sequence[str]) -> list[str]:
+    """Those of the wanted fields that are among the names, whatever their case and spacing."""
+    by_key = {name_key(name): name for name in list(names)[::-1]}
+    return [name if name in names else by_key[name_key(name)] for name in wanted if name_key(name) in by_key]
 
 
 @dataclass
@@ -111,7 +126,7 @@ class Probe:
     alone: bool = True  # whether it is the whole input
     among_text: bool = False  # whether it lies in a folder of text files, where a table is one more document
     sheet_number: int = 0  # which of the sheets that the settings name is wanted
-    library_process: LibraryProcess = field(default_factory=LibraryProcess)
+    library_process: IsolatedProcess = field(default_factory=IsolatedProcess)
 
     @cached_property
     def head(self) -> str:
@@ -194,18 +209,15 @@ class RowReader(Reader):
         return self._names
 
     def document_parts(self, part_bytes: int, layout: DocumentLayout) -> Iterator[DocumentPart]:
-        if layout.whole_rows:
-            id_column, text_columns = None, self.names
-        else:
-            id_column = self._id_column(layout.id_field)
-            text_columns = [self._required_column(name, "text_field") for name in layout.text_fields]
-        field_columns = []
-        if layout.with_fields:
-            used = {id_column, *text_columns}
-            field_columns = [name for name in self.names if name not in used]
-        columns = _Roles(id_column, text_columns, field_columns, self.unnamed)
+        ids, texts = [], self.names
+        if not layout.whole_rows:
+            ids = spelt_as_in(self.names, ID_FIELDS)[:1]
+            if layout.id_field:
+                ids = [self._required_column(layout.id_field, "id_field")]
+            texts = [self._required_column(name, "text_field") for name in layout.text_fields]
+        layout = layout._replace(id_field=next(iter(ids), None), text_fields=tuple(texts))
         for part in self.data_parts(part_bytes):
-            yield _RowsAsDocuments(part, columns, layout.key_prefix, self.source.name)
+            yield LazyPart(part.size, partial(_rows_as_documents, part, layout, self.unnamed, self.source.name))
 
     def add_note(self, note: str) -> None:
         """Adds a note once, however often the parts are listed."""
@@ -237,26 +249,15 @@ class RowReader(Reader):
             self.add_note(note)
         yield ReadyPart(SiftedBatch(batch.columns, batch.places, skipped_in(whole)), last.size)
 
-    def _column(self, wanted: str) -> str | None:
-        for name in self.names:
-            if name_key(name) == name_key(wanted):
-                return name
-        return None
-
-    def _id_column(self, id_field: str | None) -> str | None:
-        if id_field:
-            return self._required_column(id_field, "id_field")
-        return next(filter(None, map(self._column, ID_FIELDS)), None)
-
     def _required_column(self, wanted: str, setting_name: str) -> str:
-        name = self._column(wanted)
-        if name is None:
+        names = spelt_as_in(self.names, [wanted])
+        if not names:
             listed = ", ".join(map(shown, self.names[:8]))
             raise VsaError(
                 f"{self.source.name}: has no column {wanted!r}; name one of {listed} "
                 f"with {setting(setting_name)}, or give {setting('unit', 'line')}"
             )
-        return name
+        return names[0]
 
 
 class DocumentReader(Reader):
@@ -275,7 +276,8 @@ class DocumentReader(Reader):
 
     def table_parts(self, part_bytes: int) -> Iterator[TablePart]:
         layout = DocumentLayout(key_prefix=f"{self.source.label}:", with_fields=True)
-        return map(_DocumentsAsRows, self.document_parts(part_bytes, layout))
+        for part in self.document_parts(part_bytes, layout):
+            yield LazyPart(part.size, partial(_documents_as_rows, part))
 
 
 class Rank(IntEnum):
@@ -322,61 +324,26 @@ def explaining_faults(source: Source, what: str) -> Iterator[None]:
         raise VsaError(f"{source.name}: cannot be read as {what} ({error}); save it again, or as CSV") from None
 
 
-class _Roles(NamedTuple):
-    """Which of a table's columns make which piece of a document."""
-
-    id: str | None
-    texts: list[str]
-    fields: list[str]
-    unnamed: frozenset[str]
-
-
-class _RowsAsDocuments(NamedTuple):
-    rows: TablePart
-    roles: _Roles
-    key_prefix: str
-    source_name: str
-
-    @property
-    def size(self) -> int:
-        return self.rows.size
-
-    def read(self) -> Documents:
-        batch = self.rows.read()
-        text_columns = [batch.columns[name].expanded() for name in self.roles.texts]
-        texts = ["\n".join(cells).encode() for cells in zip(*text_columns, strict=True)]
-        notes = tuple(skipped_notes(skipped_in(batch)))
-        all_have_ids = self.roles.id is not None and all(batch.columns[self.roles.id].distinct)
-        fields = self._field_columns(batch)
-        return Documents(self._keys(batch), texts, fields, self.source_name, notes, has_numbered_keys=not all_have_ids)
-
-    def _keys(self, batch: Batch) -> list[str]:
-        ids = [""] * batch.size
-        if self.roles.id:
-            ids = batch.columns[self.roles.id].expanded()
-        numbered_ids = zip(ids, batch.places.numbers.tolist(), strict=True)
-        return [key or f"{self.key_prefix}{number}" for key, number in numbered_ids]
-
-    def _field_columns(self, batch: Batch) -> Batch:
-        columns = {}
-        for name in self.roles.fields:
-            cells = batch.columns[name]
-            if name not in self.roles.unnamed or any(cells.distinct):
-                columns[name] = cells
-        return Batch(columns, batch.places)
+def _rows_as_documents(part: TablePart, layout: DocumentLayout, unnamed: frozenset[str], name: str) -> Documents:
+    """`layout` spells the columns as the table does."""
+    batch = part.read()
+    text_columns = [batch.columns[column].expanded() for column in layout.text_fields]
+    texts = ["\n".join(cells).encode() for cells in zip(*text_columns, strict=True)]
+    ids = batch.columns[layout.id_field].expanded() if layout.id_field else [""] * batch.size
+    fields = {}
+    for column, cells in batch.columns.items():
+        is_field = layout.with_fields and column != layout.id_field and column not in layout.text_fields
+        if is_field and (column not in unnamed or any(cells.distinct)):
+            fields[column] = cells
+    keys = layout.keys(ids, batch.places.numbers.tolist())
+    notes = tuple(skipped_notes(skipped_in(batch)))
+    return Documents(keys, texts, Batch(fields, batch.places), name, notes, has_numbered_keys=not all(ids))
 
 
-class _DocumentsAsRows(NamedTuple):
-    documents: DocumentPart
-
-    @property
-    def size(self) -> int:
-        return self.documents.size
-
-    def read(self) -> Batch:
-        documents = self.documents.read()
-        texts = [text.decode() for text in documents.texts]
-        fields = documents.fields.columns
-        names = distinct_names(["id", "text", *fields])
-        columns = [typed_cells(documents.keys), typed_cells(texts), *fields.values()]
-        return Batch(dict(zip(names, columns, strict=True)), documents.fields.places)
+def _documents_as_rows(part: DocumentPart) -> Batch:
+    documents = part.read()
+    texts = [text.decode() for text in documents.texts]
+    fields = documents.fields.columns
+    names = distinct_names(["id", "text", *fields])
+    columns = [typed_cells(documents.keys), typed_cells(texts), *fields.values()]
+    return Batch(dict(zip(names, columns, strict=True)), documents.fields.places)

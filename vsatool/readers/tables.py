@@ -8,8 +8,8 @@ from vsatool.analysis.tokens import name_key
 from vsatool.core import limits
 from vsatool.core.batch import Batch, Part
 from vsatool.core.errors import VsaError, shown
+from vsatool.core.isolation import IsolatedProcess
 from vsatool.readers.batching import SiftedBatch, all_names, check_width, joined, respelt, skipped_in, skipped_notes
-from vsatool.readers.files.library_process import LibraryProcess
 from vsatool.readers.files.sources import Scratch, Source, temporary_files
 from vsatool.readers.formats import open_reader
 from vsatool.readers.gathering import Input, Inputs
@@ -27,7 +27,7 @@ class TableInput:
         self.part_bytes = max(SHARD_BYTES // shrink, 1)
         self._all_rows = settings.all_rows
         alone = len(sources) == 1 and len(settings.sheets) < 2
-        with LibraryProcess() as process:
+        with IsolatedProcess() as process:
             probes = [Probe(source, settings, scratch, alone=alone, library_process=process) for source in sources]
             self._readers = [reader for probe in probes for reader in _readers_of(probe)]
         self.unused = notes_on_unused(settings, self._readers)

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from vsatool.core import limits
@@ -40,7 +41,7 @@ def split_front_matter(note: str) -> FrontMatter:
             values[name] = re.split(r" *, *" if "," in values[name][0] else " ", values[name][0])
     values["tags"] = [tag.removeprefix("#") for tag in values["tags"]]
     fields = {name: ", ".join(filter(None, items)) for name, items in values.items() if any(items)}
-    comments = [_comment_in(line) for line in block[0].split("\n")]
+    comments = [_comment_in(line) if "#" in line else "" for line in block[0].split("\n")]
     return FrontMatter(fields, "\n".join(comments) + note[block.end() :])
 
 
@@ -50,51 +51,35 @@ def _comment_in(line: str) -> str:
     return comment[0] if comment else ""
 
 
-def _yaml_values(content: str) -> Iterator[tuple[str, str]]:
+def _yaml_values(content: str) -> list[tuple[str, str]]:
     """Goes by events, so that values stay as they were typed, and no alias is expanded."""
     import yaml
 
-    levels: list[_Level] = []
+    events = yaml.parse(content, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
+    values = []
+
+    def read_node(name: str, event: object, depth: int) -> None:
+        if isinstance(event, yaml.ScalarEvent):
+            values.append((name, "" if event.value in _NULLS else event.value))
+        elif depth > _MOST_LEVELS:
+            raise ValueError("nested too deeply")
+        elif isinstance(event, yaml.SequenceStartEvent):
+            while not isinstance(item := next(events), yaml.SequenceEndEvent):
+                read_node(name, item, depth + 1)
+        elif isinstance(event, yaml.MappingStartEvent):
+            while isinstance(key := next(events), yaml.ScalarEvent):
+                read_node(_name_within(name, key.value), next(events), depth + 1)
+            if not isinstance(key, yaml.MappingEndEvent):
+                raise ValueError("a key that is no text")
+
     try:
-        for event in yaml.parse(content, getattr(yaml, "CBaseLoader", yaml.BaseLoader)):
-            if isinstance(event, yaml.CollectionEndEvent):
-                levels.pop()
-            if not isinstance(event, yaml.NodeEvent):
-                continue
-            is_mapping = isinstance(event, yaml.MappingStartEvent)
-            if not levels and not is_mapping:
+        for event in events:
+            if isinstance(event, yaml.NodeEvent) and not isinstance(event, yaml.MappingStartEvent):
                 raise ValueError("no mapping")
-            if levels and levels[-1].awaits_key:
-                if not isinstance(event, yaml.ScalarEvent):
-                    raise ValueError("a key that is no text")
-                levels[-1].take_key(event.value)
-                continue
-            name = levels[-1].take_value() if levels else ""
-            if isinstance(event, yaml.CollectionStartEvent):
-                levels.append(_Level(name, is_mapping))
-            elif isinstance(event, yaml.ScalarEvent) and event.value not in _NULLS:
-                yield name, event.value
-            if len(levels) > _MOST_LEVELS:
-                raise ValueError("nested too deeply")
+            read_node("", event, 1)
     except yaml.YAMLError as error:
         raise ValueError(error) from None
-
-
-class _Level:
-    """A mapping or a list that is open."""
-
-    def __init__(self, name: str, is_mapping: bool) -> None:
-        self._own_name = self._value_name = name
-        self._is_mapping = self.awaits_key = is_mapping
-
-    def take_key(self, key: str) -> None:
-        self._value_name = _name_within(self._own_name, key)
-        self.awaits_key = False
-
-    def take_value(self) -> str:
-        """Returns the value's name."""
-        self.awaits_key = self._is_mapping
-        return self._value_name
+    return values
 
 
 def _toml_values(content: str) -> Iterator[tuple[str, str]]:
@@ -114,6 +99,7 @@ def _values_in(name: str, value: object) -> Iterator[tuple[str, str]]:
         yield name, str(value).lower() if isinstance(value, bool) else str(value)
 
 
+@lru_cache(maxsize=1024)
 def _name_within(parent: str, key: str) -> str:
     name = " ".join(clean(key).lower().split()) or "_"
     return f"{parent}.{name}" if parent else name

@@ -245,10 +245,8 @@ class _Reading:
 
     def _signed(self, part: MimePart, name: str, depth: int) -> str:
         """S/MIME wraps a part with its headers, but `deed.pdf.p7m` wraps a bare file."""
-        from vsatool.readers.extractors.signed_mail import signed_content  # its library is slow to load
-
         try:
-            content = signed_content(part.content())
+            content = _signed_content(part.content())
             if not suffix_of(name.lower().removesuffix(".p7m")):
                 return self.part(parsed(content), depth)
         except Unreadable as cause:
@@ -326,6 +324,20 @@ class _Reading:
         if part.option("format") == "flowed" and part.option("delsp") == "yes":
             text = text.replace(" \n", "")
         return unwrapped(text).strip()
+
+
+def _signed_content(data: bytes) -> bytes:
+    """What an opaque signature wraps (RFC 5652). It is not checked. A list of certificates has no content."""
+    from asn1crypto.cms import ContentInfo  # which is slow to load
+
+    try:
+        wrapper = ContentInfo.load(data)
+        if wrapper["content_type"].native != "signed_data":
+            raise Unreadable("encrypted")
+        content = wrapper["content"]["encap_content_info"]["content"].native
+    except (ValueError, TypeError):
+        raise Unreadable("encrypted or signed, and damaged") from None
+    return content if isinstance(content, bytes) else b""
 
 
 def _joined(texts: list[str]) -> str:

@@ -3,15 +3,14 @@
 import io
 import posixpath
 import re
-import zlib
 from collections.abc import Collection
 from typing import IO, NamedTuple
 from urllib.parse import unquote
-from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
+from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
 from vsatool.readers.extractors.xml_scanning import elements_of
 from vsatool.readers.extracts import LOCKED, PDF_MAGIC, Unreadable, check_size
-from vsatool.readers.files.archives import ZIP_MAGIC
+from vsatool.readers.files.archives import COMPOUND_FILE_MAGIC, ENCRYPTED, ZIP_FAULTS, ZIP_MAGIC
 from vsatool.readers.files.sources import Source
 from vsatool.readers.reader import Probe
 
@@ -19,21 +18,17 @@ WORD, POWERPOINT, EPUB = "word", "powerpoint", "epub"
 OPEN_TEXT, OPEN_SLIDES, WORKBOOK = "open text", "open slides", "workbook"
 
 _KINDS_BY_PART = {"word/document.xml": WORD, "ppt/presentation.xml": POWERPOINT, "xl/workbook.xml": WORKBOOK}
-_KINDS_BY_MAIN_TYPE = {  # of an Office file's main part, whatever that is called
-    re.compile(rb"(wordprocessingml|ms-word)[\w.]{1,60}\.main\b"): WORD,
-    re.compile(rb"(presentationml|ms-powerpoint)[\w.]{1,60}\.main\b"): POWERPOINT,
-    re.compile(rb"(spreadsheetml|ms-excel)[\w.]{1,60}\.main\b"): WORKBOOK,
+_KINDS_BY_TYPE = {  # that of an Office file's main part, whatever that is called, or else the file's own
+    rb"(wordprocessingml|ms-word)[\w.]{1,60}\.main\b": WORD,
+    rb"(presentationml|ms-powerpoint)[\w.]{1,60}\.main\b": POWERPOINT,
+    rb"(spreadsheetml|ms-excel)[\w.]{1,60}\.main\b": WORKBOOK,
+    rb"\Aapplication/epub\+zip": EPUB,
+    rb"\Aapplication/vnd.oasis.opendocument.text": OPEN_TEXT,
+    rb"\Aapplication/vnd.oasis.opendocument.presentation": OPEN_SLIDES,
+    rb"\Aapplication/vnd.oasis.opendocument.spreadsheet": WORKBOOK,
 }
-_KINDS_BY_MEDIA_TYPE = {  # each also begins the type of its templates
-    b"application/epub+zip": EPUB,
-    b"application/vnd.oasis.opendocument.text": OPEN_TEXT,
-    b"application/vnd.oasis.opendocument.presentation": OPEN_SLIDES,
-    b"application/vnd.oasis.opendocument.spreadsheet": WORKBOOK,
-}
-_MEDIA_TYPE_BYTES = 100
 _TYPES_PART, _TYPES_BYTES = "[Content_Types].xml", 1 << 20
-_ZIP_FAULTS = (BadZipFile, zlib.error, EOFError, OSError, OverflowError, RuntimeError, ValueError)
-_ENCRYPTED = 1  # among a member's flags
+_ENCRYPTED_STREAM = "EncryptedPackage".encode("utf-16-le")
 
 
 def is_package(probe: Probe, kind: str, suffixes: Collection[str]) -> bool:
@@ -47,11 +42,21 @@ def is_package(probe: Probe, kind: str, suffixes: Collection[str]) -> bool:
     return source.suffix in suffixes and not source.magic.startswith(PDF_MAGIC) and not probe.unit
 
 
+def is_old_binary(probe: Probe, suffixes: Collection[str]) -> bool:
+    source = probe.source
+    return source.suffix in suffixes and probe.for_corpus and source.magic.startswith(COMPOUND_FILE_MAGIC)
+
+
+def check_not_locked(data: bytes) -> None:
+    if data.startswith(COMPOUND_FILE_MAGIC) and _ENCRYPTED_STREAM in data:
+        raise Unreadable(LOCKED)
+
+
 def _kind_of(source: Source) -> str | None:
     with source.open() as file:
         try:
             return _kind_in(ZipFile(file))
-        except (*_ZIP_FAULTS, Unreadable):
+        except (*ZIP_FAULTS, KeyError, Unreadable):
             return None
 
 
@@ -60,21 +65,14 @@ def _kind_in(archive: ZipFile) -> str | None:
     for part, kind in _KINDS_BY_PART.items():
         if part in names:
             return kind
-    if _TYPES_PART in names:
-        types = _read(archive, _TYPES_PART, _TYPES_BYTES)
-        return next((kind for pattern, kind in _KINDS_BY_MAIN_TYPE.items() if pattern.search(types)), None)
-    if "mimetype" in names:
-        media_type = _read(archive, "mimetype", _MEDIA_TYPE_BYTES)
-        for start, kind in _KINDS_BY_MEDIA_TYPE.items():
-            if media_type.startswith(start):
-                return kind
-    return None
+    types = _read(archive, _TYPES_PART if _TYPES_PART in names else "mimetype", _TYPES_BYTES)
+    return next((kind for pattern, kind in _KINDS_BY_TYPE.items() if re.search(pattern, types)), None)
 
 
 def _read(archive: ZipFile, name: str, size: int) -> bytes:
     """Unpacks no more than `size` bytes, which `zipfile` can promise only for the two methods that documents use."""
     entry = archive.getinfo(name)
-    if entry.flag_bits & _ENCRYPTED:
+    if entry.flag_bits & ENCRYPTED:
         raise Unreadable(LOCKED)
     if entry.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
         raise Unreadable("zipped by a method that documents do not use")
@@ -98,7 +96,7 @@ class Package:
         self._outermost: Package = outer._outermost if outer else self
         try:
             self.archive = ZipFile(io.BytesIO(data))
-        except _ZIP_FAULTS:
+        except ZIP_FAULTS:
             raise self.damaged() from None
         self._entries = {_name_key(entry.filename): entry for entry in self.archive.infolist()}
         self._unpacked_bytes = 0
@@ -122,7 +120,7 @@ class Package:
         self._outermost._unpacked_bytes += entry.file_size
         try:
             return _read(self.archive, entry.filename, entry.file_size)
-        except _ZIP_FAULTS:
+        except ZIP_FAULTS:
             raise self.damaged() from None
 
     def open(self, name: str) -> IO[bytes]:

@@ -1,6 +1,8 @@
 """Zip files: which member is the data, and whether it is safe to unpack."""
 
+import lzma
 import re
+import zlib
 from collections.abc import Iterable
 from pathlib import PurePosixPath
 from typing import IO, NamedTuple
@@ -17,7 +19,8 @@ _PAPERWORK = re.compile(r"(read[ _-]?me|licen[cs]e|copying|copyright|notice|cita
 _TABLE_SUFFIXES = {".csv", ".tsv", ".jsonl", ".parquet", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 _CLUTTER = {"__macosx", "thumbs.db", "desktop.ini"}
 _MOST_LISTED = 20
-_ENCRYPTED = 1  # among a member's flags
+ENCRYPTED, UTF8_NAME = 1, 1 << 11  # among a member's flags
+ZIP_FAULTS = (BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, OverflowError, RuntimeError, ValueError)
 
 
 class Member(NamedTuple):
@@ -42,7 +45,7 @@ def only_member(name: str, file: IO[bytes]) -> Member | None:
         return None
     files = [entry for entry in entries if not entry.is_dir()]
     chosen = _the_data(name, files)
-    if chosen.flag_bits & _ENCRYPTED:
+    if chosen.flag_bits & ENCRYPTED:
         raise VsaError(f"{name}: is protected by a password; unpack it first")
     check_unpacked_size(name, [chosen], file.seek(0, 2))
     return Member(chosen.filename, [entry.filename for entry in files if entry is not chosen])

@@ -1,4 +1,4 @@
-"""A trial reading of a Parquet file, in a `LibraryProcess`. A file that passes can be read without that guard."""
+"""A trial reading of a Parquet file, in an `IsolatedProcess`. A file that passes can be read without that guard."""
 
 import os
 from typing import TYPE_CHECKING

@@ -6,7 +6,6 @@ import re
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
-from typing import NamedTuple
 
 from xxhash import xxh3_128_digest
 
@@ -23,44 +22,32 @@ _SHORTEST, _LONGEST = 0.6, 1.3  # shard, as a share of the size that is asked fo
 _LINE_BREAK = re.compile(rb"\r\n?|\n")
 
 
-class Extent(NamedTuple):
-    """Where a file holds some bytes."""
-
-    path: str
-    offset: int
-    size: int
-    digest: bytes
-
-    def fetch(self) -> bytes:
-        try:
-            with open(self.path, "rb") as file:
-                data = os.pread(file.fileno(), self.size, self.offset)
-        except OSError as error:
-            cause = error.strerror
-            raise VsaError(f"{self.path}: a worker cannot read it ({cause}); put it on shared storage") from None
-        if xxh3_128_digest(data) != self.digest:
-            raise VsaError(f"{self.path}: a worker read other bytes; the file changed, or is not on shared storage")
-        return data
-
-
 class HeldBytes:
     """Bytes for a worker. One on another machine reads them from shared storage, where it can."""
 
     def __init__(self, data: bytes, place: tuple[str, int] | None) -> None:
         """`place` is a path and an offset, if the file holds the data as it is."""
-        self.data: bytes | None = data  # None once it has been pickled with an extent
+        self.data: bytes | None = data  # None once it has been pickled with a place
         self.size = len(data)
         self.digest = xxh3_128_digest(data)
-        self.extent = None if place is None else Extent(*place, self.size, self.digest)
+        self.place = place
 
     def __getstate__(self) -> dict[str, object]:
-        return {**self.__dict__, "data": None if self.extent else self.data}
+        return {**self.__dict__, "data": None if self.place else self.data}
 
     def fetch(self) -> bytes:
         if self.data is not None:
             return self.data
-        assert self.extent
-        return self.extent.fetch()
+        assert self.place
+        path, offset = self.place
+        try:
+            with open(path, "rb") as file:
+                data = os.pread(file.fileno(), self.size, offset)
+        except OSError as error:
+            raise VsaError(f"{path}: a worker cannot read it ({error.strerror}); put it on shared storage") from None
+        if xxh3_128_digest(data) != self.digest:
+            raise VsaError(f"{path}: a worker read other bytes; the file changed, or is not on shared storage")
+        return data
 
 
 class Shard(HeldBytes):
@@ -104,7 +91,7 @@ class Shard(HeldBytes):
         yield from self._slice(cut, len(data), self.first_line + first.line_breaks).split(most_lines)
 
     def _slice(self, start: int, stop: int, first_line: int) -> "Shard":
-        place = None if self.extent is None else (self.extent.path, self.extent.offset + start)
+        place = self.place and (self.place[0], self.place[1] + start)
         return Shard(self.name, first_line, self.fetch()[start:stop], place)
 
 
@@ -126,21 +113,6 @@ def after_last_line(data: bytes) -> int:
 def never(data: bytes) -> int:
     """The cut for a source that must be read whole."""
     return 0
-
-
-class _Cursor:
-    """Makes the shards of a source in turn, and keeps count of its bytes and lines."""
-
-    def __init__(self, source: Source) -> None:
-        self._source = source
-        self._offset = len(codecs.BOM_UTF8) if source.magic.startswith(codecs.BOM_UTF8) else 0
-        self.line = 1
-
-    def next_shard(self, data: bytes) -> Shard:
-        shard = Shard(self._source.name, self.line, data, self._source.place_at(self._offset))
-        self._offset += len(data)
-        self.line += shard.line_breaks
-        return shard
 
 
 class _Pending:
@@ -175,7 +147,8 @@ class _Pending:
 
 def cut_into_shards(source: Source, cut: Cut, size: int) -> Generator[Shard, None, None]:
     """Shards of about `size` bytes. Where they end depends on the text alone, never on the number of workers."""
-    cursor = _Cursor(source)
+    offset = len(codecs.BOM_UTF8) if source.magic.startswith(codecs.BOM_UTF8) else 0
+    line = 1
     pending = _Pending()
     longest = round(_LONGEST * size)
     wanted = longest  # before the next attempt to cut
@@ -187,11 +160,14 @@ def cut_into_shards(source: Source, cut: Cut, size: int) -> Generator[Shard, Non
         records = _whole_records(pending, _landmark(pending, size), cut) or _whole_records(pending, held, cut)
         if records:
             pending.drop(len(records))
-            yield cursor.next_shard(records)
+            shard = Shard(source.name, line, records, source.place_at(offset))
+            offset, line = offset + shard.size, line + shard.line_breaks
+            yield shard
+            del shard
             wanted = longest
         elif held > limits.RECORD_BYTES:
             raise VsaError(
-                f"{source.name}, line {cursor.line}: one record passes the limit of {limits.RECORD_BYTES >> 20} MiB; "
+                f"{source.name}, line {line}: one record passes the limit of {limits.RECORD_BYTES >> 20} MiB; "
                 "split it, or look for a quote that is never closed"
             )
         else:  # a long record, which must not be searched again after every piece
@@ -200,7 +176,7 @@ def cut_into_shards(source: Source, cut: Cut, size: int) -> Generator[Shard, Non
     if pending.size:
         records = pending.between(0, pending.size)
         del pending  # whose pieces may be a whole file
-        yield cursor.next_shard(records)
+        yield Shard(source.name, line, records, source.place_at(offset))
 
 
 def _whole_records(pending: _Pending, stop: int, cut: Cut) -> bytes:

@@ -13,7 +13,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
-from itertools import chain
+from itertools import chain, islice
 from typing import IO, Any
 from zipfile import BadZipFile, ZipFile
 
@@ -125,6 +125,14 @@ class Source:
             return ZipFile(file).open(member.name)
         except NotImplementedError:
             raise VsaError(f"{self.name}: is zipped by a method that cannot be read; unpack it first") from None
+
+    def whole(self, most_bytes: int, refusal: str) -> bytes:
+        """The file's bytes, within a limit, since a compressed file may unpack to any size."""
+        with self.open() as file:
+            data = b"".join(islice(_blocks_of(file), most_bytes // _READ_BYTES + 1))
+        if len(data) > most_bytes:
+            raise VsaError(f"{self.name}: {refusal}")
+        return data
 
     def digest(self) -> str:
         state = xxh3_128()

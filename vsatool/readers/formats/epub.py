@@ -54,5 +54,4 @@ def _encrypted_parts(package: Package) -> set[str]:
     return {linked_part("", reference.get("URI")) for reference in references}
 
 
-EXTRACTOR = Extractor("epub", extract)
-FORMAT = document_format(Rank.CERTAIN, recognises, EXTRACTOR)
+FORMAT = document_format(Rank.CERTAIN, recognises, Extractor("epub", extract))

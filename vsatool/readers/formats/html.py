@@ -17,5 +17,4 @@ def recognises(probe: Probe) -> bool:
     return is_page and not probe.unit and source.is_text()
 
 
-EXTRACTOR = Extractor("html", read_page)
-FORMAT = document_format(Rank.SUFFIX, recognises, EXTRACTOR)
+FORMAT = document_format(Rank.SUFFIX, recognises, Extractor("html", read_page))

@@ -4,7 +4,6 @@ The last two are held in memory whole while they are cut into items. Texts in me
 since an iterator can be read only once.
 """
 
-import io
 import json
 import re
 from collections.abc import Iterable, Iterator
@@ -16,11 +15,11 @@ from msgspec import Raw
 from vsatool.analysis.tokens import name_key
 from vsatool.core import limits
 from vsatool.core.arrays import batches, offsets_of
-from vsatool.core.errors import VsaError, shown
-from vsatool.readers.files.shards import Shard, after_last_line, cut_into_shards, never, unix_lines
+from vsatool.core.errors import VsaError, first_few, shown
+from vsatool.readers.files.shards import Shard, cut_into_shards, never, unix_lines
 from vsatool.readers.files.sources import Scratch, Source, spooled
-from vsatool.readers.json_records import Encoded, JsonReader, has_more_values, invalid_json, parsed
-from vsatool.readers.reader import ID_FIELDS, Format, Probe, Rank
+from vsatool.readers.json_records import JsonReader, has_more_values, invalid_json, parsed
+from vsatool.readers.reader import ID_FIELDS, Format, Probe, Rank, spelt_as_in
 from vsatool.readers.settings import TextSettings
 
 _LINES_SUFFIXES = (".jsonl", ".ndjson")
@@ -30,6 +29,7 @@ _TEXTS_SUFFIX = "texts"  # which no file has, as it lacks the dot
 _MOST_VALUES = limits.RECORD_BYTES // 8  # in a file that is read whole; a key and its value seldom take fewer bytes
 _READ_BYTES = 1 << 22
 _KEYS_LISTED = 8
+_ON_ONE_LINE = bytes.maketrans(b"\r\n", b"  ")  # a line break within a string is escaped
 _ARRAY_START = re.compile(r"\s*\[")
 _ARRAY_OF_OBJECTS_START = re.compile(r'\s*\[\s*\{\s*"')
 _OBJECT_START = re.compile(r'\s*\{\s*"[^"\n]*"\s*:')
@@ -62,13 +62,9 @@ def _may_hold_documents(probe: Probe) -> bool:
             record = parsed(line)
         except (ValueError, RecursionError):
             return True
-        if isinstance(record, dict) and _has_any(record, probe.settings.text_fields):
+        if isinstance(record, dict) and spelt_as_in(record, probe.settings.text_fields):
             return True
     return False
-
-
-def _has_any(keys: Iterable[str], names: Iterable[str]) -> bool:
-    return not set(map(name_key, keys)).isdisjoint(map(name_key, names))
 
 
 def _is_array(probe: Probe) -> bool:
@@ -82,29 +78,7 @@ def open_json(probe: Probe) -> JsonReader:
     envelope = _envelope_of(probe.source) if _may_be_envelope(probe) else None
     if envelope and not _is_a_record(probe, envelope):
         return JsonListReader(probe, envelope)
-    return JsonLinesReader(probe.source)
-
-
-class JsonLinesReader(JsonReader):
-    noun = "line"
-
-    def cut(self, part_bytes: int) -> Iterator[Encoded]:
-        return map(_Lines, cut_into_shards(self.source, after_last_line, part_bytes))
-
-
-class _Lines(NamedTuple):
-    shard: Shard
-
-    @property
-    def size(self) -> int:
-        return self.shard.size
-
-    def numbered(self) -> Iterable[tuple[int, bytes]]:
-        lines = io.BytesIO(unix_lines(self.shard.read()))
-        return enumerate(lines, self.shard.first_line)
-
-    def raw(self) -> bytes:
-        return self.shard.fetch()
+    return JsonReader(probe.source)
 
 
 class _Envelope(NamedTuple):
@@ -117,11 +91,7 @@ class _Envelope(NamedTuple):
     def note(self, label: str) -> str:
         others = [shown(key) for key in self.keys if key != self.key]
         note = f"{label}: read the list {shown(self.key)} as the records"
-        if others:
-            note += f", and left out {', '.join(others[:_KEYS_LISTED])}"
-        if len(others) > _KEYS_LISTED:
-            note += " and more"
-        return note
+        return f"{note}, and left out {first_few(others, _KEYS_LISTED)}" if others else note
 
 
 class JsonListReader(JsonReader):
@@ -136,14 +106,15 @@ class JsonListReader(JsonReader):
         self._kept = envelope.items if envelope and probe.alone else None
         self.notes = [envelope.note(probe.source.label)] if envelope else []
 
-    def cut(self, part_bytes: int) -> Iterator[Encoded]:
+    def cut(self, part_bytes: int) -> Iterator[Shard]:
         items = self._kept or self._read_items()
         self._kept = items if self._is_alone else None
         if not items:
-            yield _Items(1, [])
+            yield Shard(self.source.name, 1, b"")
         offsets = offsets_of([len(item) for item in items])
         for start, stop in batches(offsets, part_bytes):
-            yield _Items(start + 1, list(map(bytes, items[start:stop])))
+            lines = [bytes(item).translate(_ON_ONE_LINE) for item in items[start:stop]]
+            yield Shard(self.source.name, start + 1, b"\n".join(lines))
         self._kept = None
 
     def _read_items(self) -> list[Raw]:
@@ -153,21 +124,6 @@ class JsonListReader(JsonReader):
         if envelope is None or envelope.key != self._key:
             raise VsaError(f"{self.source.name}: changed while it was read; build again")
         return envelope.items
-
-
-class _Items(NamedTuple):
-    first_number: int
-    items: list[bytes]
-
-    @property
-    def size(self) -> int:
-        return sum(map(len, self.items))
-
-    def numbered(self) -> Iterable[tuple[int, bytes]]:
-        return enumerate(self.items, self.first_number)
-
-    def raw(self) -> bytes:
-        return b"\n".join(self.items)
 
 
 def _split(data: bytes | Raw) -> Any:
@@ -236,10 +192,10 @@ def _are_objects(items: list[Raw]) -> bool:
 def _is_a_record(probe: Probe, envelope: _Envelope) -> bool:
     """A document may have a list of comments. Each of several files may be an order, with a list of its lines."""
     if isinstance(probe.settings, TextSettings):
-        return _has_any(envelope.keys, probe.settings.text_fields)
+        return bool(spelt_as_in(envelope.keys, probe.settings.text_fields))
     if probe.alone:
         return False
-    return _has_any(envelope.keys, ID_FIELDS) or name_key(envelope.key) not in _USUAL_KEYS
+    return bool(spelt_as_in(envelope.keys, ID_FIELDS)) or name_key(envelope.key) not in _USUAL_KEYS
 
 
 def texts_source(texts: Iterable[object], scratch: Scratch) -> Source:
@@ -269,4 +225,4 @@ def holds_texts(probe: Probe) -> bool:
 
 
 FORMAT = Format(Rank.FIRST_LINES, recognises, open_json, _SUFFIXES)
-TEXTS_FORMAT = Format(Rank.CERTAIN, holds_texts, lambda probe: JsonLinesReader(probe.source))
+TEXTS_FORMAT = Format(Rank.CERTAIN, holds_texts, lambda probe: JsonReader(probe.source))

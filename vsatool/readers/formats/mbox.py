@@ -35,20 +35,24 @@ _READ_BYTES = 1 << 20
 
 
 class RawMessage(NamedTuple):
+    number: int
     offset: int
     data: bytes | None  # with its separator; None if it is past the limit
+    digest: bytes
 
 
 def raw_messages(file: IO[bytes]) -> Iterator[RawMessage]:
     """Holds one message at a time, and none that is past the limit."""
     blocks: list[bytes] = []
-    offset = size = 0
+    number = offset = size = 0
     for block, ends_a_message in _blocks(file):
         size += len(block)
         if size <= limits.RECORD_BYTES:
             blocks.append(block)
         if ends_a_message:
-            yield RawMessage(offset, b"".join(blocks) if size <= limits.RECORD_BYTES else None)
+            number += 1
+            data = b"".join(blocks) if size <= limits.RECORD_BYTES else None
+            yield RawMessage(number, offset, data, xxh3_128_digest(data or b""))
             offset += size
             blocks, size = [], 0
 
@@ -101,64 +105,42 @@ def recognises(probe: Probe) -> bool:
         return SEPARATOR.match(file.read(SEPARATOR_BYTES)) is not None
 
 
-class _Message(NamedTuple):
-    size: int
-    digest: bytes
-
-
 class MboxReader(DocumentReader):
     unit = "message"
 
-    def __init__(self, probe: Probe) -> None:
-        super().__init__(probe.source)
-
     def document_parts(self, part_bytes: int, layout: DocumentLayout) -> Iterator[DocumentPart]:
         """A part ends after a message whose digest says so, so that a new or deleted message changes only its own."""
-        run = None
+        run: list[RawMessage] = []
+        size = 0
         with self.source.open() as file:
-            for number, (offset, data) in enumerate(raw_messages(file), 1):
-                run = run or _Run(self.source, number, offset)
-                if data is None or run.add(data, part_bytes // 2):
-                    yield _Messages(run, ends_too_large=data is None)
-                    run = None
-        if run is not None:
-            yield _Messages(run, ends_too_large=False)
-
-
-class _Run:
-    """Messages that follow each other in a mailbox."""
-
-    def __init__(self, source: Source, first_number: int, offset: int) -> None:
-        self.source = source
-        self.first_number = first_number
-        self.offset = offset
-        self.messages: list[_Message] = []
-        self.data = bytearray()
-
-    def add(self, data: bytes, usual_size: int) -> bool:
-        """Returns whether the run ends here."""
-        digest = xxh3_128_digest(data)
-        self.messages.append(_Message(len(data), digest))
-        self.data += data
-        return ends_a_group(digest, len(data), len(self.data), usual_size)
+            for message in raw_messages(file):
+                run.append(message)
+                cost = len(message.data or b"")
+                size += cost
+                if message.data is None or ends_a_group(message.digest, cost, size, part_bytes // 2):
+                    yield _Messages(self.source, run)
+                    run, size = [], 0
+        if run:
+            yield _Messages(self.source, run)
 
 
 class _Messages(StandalonePart):
-    def __init__(self, run: _Run, ends_too_large: bool) -> None:
-        """`ends_too_large` says that the message after the run is past the limit."""
-        self._label = run.source.label
-        self._encoding = run.source.encoding
-        self._first_number = run.first_number
-        self._messages = run.messages
-        self._content = HeldBytes(bytes(run.data), run.source.place_at(run.offset))
-        self._ends_too_large = ends_too_large
+    """Messages that follow each other in a mailbox. Only the last may be past the limit."""
+
+    def __init__(self, source: Source, run: list[RawMessage]) -> None:
+        self._label = source.label
+        self._encoding = source.encoding
+        self._first_number = run[0].number
+        self._messages = [(len(message.data), message.digest) for message in run if message.data is not None]
+        self._content = HeldBytes(b"".join(message.data or b"" for message in run), source.place_at(run[0].offset))
+        self._ends_too_large = run[-1].data is None
         self.size = self._content.size
 
     def identity(self) -> tuple[object, object]:
         return (self._label, self._content.digest, self._ends_too_large), self._first_number
 
     def clues(self) -> Iterable[bytes]:
-        return [message.digest for message in self._messages]
+        return [digest for _, digest in self._messages]
 
     def entries(self) -> Iterator[Entry]:
         data = self._content.fetch()
@@ -177,4 +159,4 @@ class _Messages(StandalonePart):
         return f"{self._label}#{number}"
 
 
-FORMAT = Format(Rank.SUFFIX, recognises, MboxReader, read_in_folders=True)
+FORMAT = Format(Rank.SUFFIX, recognises, lambda probe: MboxReader(probe.source), read_in_folders=True)

@@ -6,20 +6,15 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from vsatool.readers.assembly import document_format
+from vsatool.readers.assembly import suffix_format
 from vsatool.readers.extractors.markdown import read_markdown
 from vsatool.readers.extractors.typesetting import with_unix_lines, without_colours
 from vsatool.readers.extractors.web_pages import read_page
 from vsatool.readers.extracts import Extract, Extractor, Unreadable, title_field
 from vsatool.readers.files.decoding import decoded
-from vsatool.readers.reader import Probe, Rank
 from vsatool.readers.typed_cells import clean
 
 _PLACEHOLDER = re.compile(r"<.*>\s*")  # such as `<Figure size 640x480>` or `<IPython.core.display.HTML object>`
-
-
-def recognises(probe: Probe) -> bool:
-    return probe.source.suffix == ".ipynb" and probe.for_corpus and probe.unit != "line"
 
 
 def extract(data: bytes, encoding: str | None) -> Extract:
@@ -62,4 +57,4 @@ def _joined(lines: str | list[str] | None) -> str:
     return without_colours(with_unix_lines(clean("".join(lines or ""))))
 
 
-FORMAT = document_format(Rank.SUFFIX, recognises, Extractor("ipynb", extract))
+FORMAT = suffix_format({".ipynb"}, Extractor("ipynb", extract), text_units={"line"})

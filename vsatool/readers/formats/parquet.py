@@ -7,8 +7,9 @@ from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from vsatool.core import limits
-from vsatool.core.errors import VsaError, need
-from vsatool.readers.files.library_process import LibraryProcess, memory_for
+from vsatool.core.errors import need
+from vsatool.core.isolation import IsolatedProcess
+from vsatool.readers.extraction import call_library, memory_for
 from vsatool.readers.files.parquet_trial import try_reading
 from vsatool.readers.files.sources import Source
 from vsatool.readers.formats.frame import MOST_BLOCK_ROWS, block_rows, parts_of_blocks
@@ -36,24 +37,20 @@ def _opened(source: Source) -> Iterator["pyarrow.parquet.ParquetFile"]:
         yield parquet.ParquetFile(file, coerce_int96_timestamp_unit="us")  # nanoseconds reach only from 1677 to 2262
 
 
-def _check_in_isolation(source: Source, process: LibraryProcess) -> None:
+def _check_in_isolation(source: Source, process: IsolatedProcess) -> None:
     """Whatever would crash pyarrow, or take too much memory, does so in the other process."""
     content = _path_or_bytes(source)
     most_bytes = max(limits.UNPACKED_BYTES, limits.PARQUET_RATIO * source.stored_size)
     trial = (source.name, content, most_bytes, _TRIAL_CELLS, MOST_BLOCK_ROWS)
     with explaining_faults(source, "a Parquet file"):
-        process.call(source.name, memory_for(source.stored_size), try_reading, *trial)
+        call_library(process, source.name, memory_for(source.stored_size), try_reading, *trial)
 
 
 def _path_or_bytes(source: Source) -> str | bytes:
     most_bytes = max(limits.UNPACKED_BYTES, limits.UNPACKED_RATIO * source.stored_size)
-    with source.open() as file:
-        if source.verbatim and source.path:
-            return source.path
-        data = file.read(most_bytes + 1)
-    if len(data) > most_bytes:
-        raise VsaError(f"{source.name}: unpacks past the limit of {most_bytes >> 20:,} MiB; unpack it first")
-    return data
+    if source.size() is not None:
+        return str(source.path)
+    return source.whole(most_bytes, f"unpacks past the limit of {most_bytes >> 20:,} MiB; unpack it first")
 
 
 class ParquetReader(RowReader):

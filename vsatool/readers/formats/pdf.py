@@ -22,5 +22,4 @@ def extract(data: bytes, encoding: str | None) -> Extract:
     return read_pdf(data)
 
 
-EXTRACTOR = Extractor("pdf", extract)
-FORMAT = document_format(Rank.CERTAIN, recognises, EXTRACTOR)
+FORMAT = document_format(Rank.CERTAIN, recognises, Extractor("pdf", extract))

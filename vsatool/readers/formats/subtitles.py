@@ -5,11 +5,10 @@ import re
 from collections.abc import Iterator
 from itertools import groupby
 
-from vsatool.readers.assembly import document_format
+from vsatool.readers.assembly import suffix_format
 from vsatool.readers.extractors.typesetting import unwrapped, with_unix_lines
 from vsatool.readers.extracts import Extract, Extractor, Unreadable
 from vsatool.readers.files.decoding import decoded
-from vsatool.readers.reader import Probe, Rank
 
 _SUFFIXES = {".srt", ".vtt"}
 _TIMING = re.compile(r"\s*+\d++:[\d:.,]++\s*+-->")
@@ -17,10 +16,6 @@ _LINE_BREAK = re.compile(r"(?i)<br ?/?>|\\N")
 _STYLE = re.compile(r"<rt>[^<>]*+</rt>|</?[A-Za-z][^<>]*+>|<\d[\d:.]*+>|\{\\[^{}]*+\}")
 _ENTITY = re.compile(r"&#?\w{1,32};")
 _WORD_TIME = re.compile(r"<\d[\d:.]*+><c>")
-
-
-def recognises(probe: Probe) -> bool:
-    return probe.source.suffix in _SUFFIXES and probe.for_corpus and not probe.unit
 
 
 def extract(data: bytes, encoding: str | None) -> Extract:
@@ -62,5 +57,4 @@ def _without_styles(line: str) -> str:
     return _ENTITY.sub(lambda entity: html.unescape(entity[0]), bare).strip()
 
 
-EXTRACTOR = Extractor("subtitles", extract)
-FORMAT = document_format(Rank.SUFFIX, recognises, EXTRACTOR)
+FORMAT = suffix_format(_SUFFIXES, Extractor("subtitles", extract))

@@ -1,18 +1,13 @@
 """SVG drawings: their labels and their title."""
 
-from vsatool.readers.assembly import document_format
+from vsatool.readers.assembly import suffix_format
 from vsatool.readers.extractors.xml_scanning import Element, NestedParagraphs, Scanner, scan
 from vsatool.readers.extracts import Extract, Extractor, title_field
-from vsatool.readers.reader import Probe, Rank
 
 _SUFFIXES = {".svg", ".svgz"}
 _LABELS = {"text", "flowPara", "foreignObject", "title"}  # the title of a shape is shown when it is pointed at
 _LEFT_OUT = {"style", "script", "metadata"}
 _LINE_STARTS = {"br", "div", "p", "li", "td"}  # of the HTML in a foreign object
-
-
-def recognises(probe: Probe) -> bool:
-    return probe.for_corpus and not probe.unit and probe.source.suffix in _SUFFIXES
 
 
 def extract(data: bytes, encoding: str | None) -> Extract:
@@ -50,5 +45,4 @@ class _Labels(Scanner):
             self.paragraphs.add(text)
 
 
-EXTRACTOR = Extractor("svg", extract)
-FORMAT = document_format(Rank.SUFFIX, recognises, EXTRACTOR)
+FORMAT = suffix_format(_SUFFIXES, Extractor("svg", extract))

@@ -15,13 +15,12 @@ import numpy as np
 from vsatool.core import limits
 from vsatool.core.batch import Batch
 from vsatool.core.errors import VsaError, setting, shown
+from vsatool.core.isolation import IsolatedProcess, ReaderLost
 from vsatool.readers.assembly import document_format
 from vsatool.readers.batching import HEADER, Skipped, places_in, ready_parts, skipped_notes
-from vsatool.readers.extractors import office
-from vsatool.readers.extractors.packages import WORKBOOK, is_package
+from vsatool.readers.extractors.packages import WORKBOOK, check_not_locked, is_old_binary, is_package
 from vsatool.readers.extracts import Extract, Extractor, Unreadable
 from vsatool.readers.files.archives import COMPOUND_FILE_MAGIC, ZIP_MAGIC
-from vsatool.readers.files.library_process import LibraryProcess, ReaderLost
 from vsatool.readers.files.sources import Source
 from vsatool.readers.layout.body import habits_of, refusing_second_table, skipped_below
 from vsatool.readers.layout.headers import TableHeader, find_header, sample
@@ -38,7 +37,7 @@ if TYPE_CHECKING:
     from vsatool.readers.workbooks.text_books import TextBook
 
 SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-_LIBRARY_PROCESS = LibraryProcess()  # which serves every workbook of an extractor's process, and ends with that
+_LIBRARY_PROCESS = IsolatedProcess()  # which serves every workbook of an extractor's process, and ends with that
 _MOST_COVER_ROWS = 30
 _TAIL_ROWS = 1000  # in which notes below the table are sought
 _SENTENCE_WORDS = 6
@@ -147,11 +146,8 @@ def _with_labels_as(sheet: Sheet, convert: Callable[[Cell], Cell]) -> Sheet:
     return sheet._replace(cells=[convert(cell) if isinstance(cell, Labelled) else cell for cell in sheet.cells])
 
 
-def _open_workbook(source: Source, process: LibraryProcess) -> "Workbook | TextBook":
-    with source.open() as file:
-        data = file.read(limits.WORKBOOK_BYTES + 1)
-    if len(data) > limits.WORKBOOK_BYTES:
-        raise VsaError(f"{source.name}: passes the limit of {limits.WORKBOOK_BYTES >> 20} MiB; save it as CSV")
+def _open_workbook(source: Source, process: IsolatedProcess) -> "Workbook | TextBook":
+    data = source.whole(limits.WORKBOOK_BYTES, f"passes the limit of {limits.WORKBOOK_BYTES >> 20} MiB; save it as CSV")
     if not data.startswith(_BINARY_MAGIC):
         from vsatool.readers.workbooks.text_books import TextBook
 
@@ -225,7 +221,7 @@ def is_document(probe: Probe) -> bool:
         return False
     if probe.source.magic.startswith(ZIP_MAGIC):
         return is_package(probe, WORKBOOK, SUFFIXES)
-    return office.is_old_binary(probe, SUFFIXES)
+    return is_old_binary(probe, SUFFIXES)
 
 
 def extract(data: bytes, encoding: str | None) -> Extract:
@@ -242,7 +238,7 @@ def extract(data: bytes, encoding: str | None) -> Extract:
 def _visible_sheets(data: bytes) -> Extract:
     from vsatool.readers.workbooks.binary_books import Workbook
 
-    office.check_not_locked(data)
+    check_not_locked(data)
     book = Workbook("", data, _LIBRARY_PROCESS)
     lines = []
     notes = []

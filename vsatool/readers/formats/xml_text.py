@@ -4,13 +4,12 @@ import html
 import re
 from typing import Any
 
-from vsatool.readers.assembly import document_format
+from vsatool.readers.assembly import suffix_format
 from vsatool.readers.extractors.typesetting import unwrapped
 from vsatool.readers.extractors.web_pages import read_page
 from vsatool.readers.extractors.xml_scanning import NestedParagraphs
 from vsatool.readers.extracts import Extract, Extractor, Unreadable, check_size, title_field
 from vsatool.readers.files.decoding import decoded
-from vsatool.readers.reader import Probe, Rank
 
 _SUFFIXES = {".xml", ".tei", ".nxml", ".dbk", ".docbook", ".dita", ".rss", ".atom"}
 _ENCODING = re.compile(rb"""\s*<\?xml[^<>]*?encoding\s*=\s*["'](?!(?i:utf-?(?:16|32)))([\w:.-]+)""")
@@ -23,10 +22,6 @@ _VARIANTS = {"sic", "orig", "abbr"}  # asides too, within TEI's `choice`
 _WHOLE_WORDS = {"p", "para", "div", "head", "title", "l", "line", "item", "li", "list", "cell", "entry", "td", "label"}
 _WITHIN_A_LINE = {"p", "para", "l", "s", "hi", "choice", "app", "subst", "w"}  # even if they hold only elements
 _JOIN = "\0"  # which XML cannot hold; it takes away the white space around it
-
-
-def recognises(probe: Probe) -> bool:
-    return probe.source.suffix in _SUFFIXES and probe.for_corpus and probe.unit != "line"
 
 
 def extract(data: bytes, encoding: str | None) -> Extract:
@@ -118,4 +113,4 @@ def _data_in_attributes(element: Any) -> list[str]:
     return [value for value in values if " " in value] if element.text or len(element) else values
 
 
-FORMAT = document_format(Rank.SUFFIX, recognises, Extractor("xml", extract))
+FORMAT = suffix_format(_SUFFIXES, Extractor("xml", extract), text_units={"line"})

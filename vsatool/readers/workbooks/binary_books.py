@@ -10,9 +10,10 @@ import numpy as np
 from vsatool.core import limits
 from vsatool.core.arrays import Bools, Ints
 from vsatool.core.errors import VsaError, shown
+from vsatool.core.isolation import IsolatedProcess
+from vsatool.readers.extraction import call_library, memory_for
 from vsatool.readers.extractors.packages import Package
 from vsatool.readers.files.archives import ZIP_MAGIC, check_unpacked_size
-from vsatool.readers.files.library_process import LibraryProcess, memory_for
 from vsatool.readers.typed_cells import BLANK, Cell, cell_of, clean, numbered
 from vsatool.readers.workbooks import ods, xlsx
 from vsatool.readers.workbooks.number_formats import NumberFormat
@@ -28,7 +29,7 @@ _FILLED_CELL_BYTES = 200  # about what a cell with a value takes, once it is rea
 class Workbook:
     """An open workbook. Its markup is scanned first, so that most sheets past a limit never reach calamine."""
 
-    def __init__(self, name: str, data: bytes, process: LibraryProcess) -> None:
+    def __init__(self, name: str, data: bytes, process: IsolatedProcess) -> None:
         self._name = name
         self._data = data
         self._process = process
@@ -81,7 +82,7 @@ class Workbook:
         return cell_of(int(value) if is_whole else value)
 
     def _open(self) -> dict[str, bool]:
-        is_visible = self._process.call(self._name, self._memory, open_workbook, self._name, self._data)
+        is_visible = call_library(self._process, self._name, self._memory, open_workbook, self._name, self._data)
         self._is_open = True
         return is_visible
 
@@ -89,7 +90,7 @@ class Workbook:
         if not self._is_open:
             self._open()
         try:
-            return self._process.call(self._name, self._memory, read_sheet, sheet_name, with_merges)
+            return call_library(self._process, self._name, self._memory, read_sheet, sheet_name, with_merges)
         except VsaError:
             self._is_open = False  # as its process is gone
             raise

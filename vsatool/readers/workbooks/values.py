@@ -1,4 +1,4 @@
-"""The calls to calamine, which reads the values of every kind of workbook. They run in a `LibraryProcess`."""
+"""The calls to calamine, which reads the values of every kind of workbook. They run in an `IsolatedProcess`."""
 
 import io
 from array import array

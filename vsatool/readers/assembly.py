@@ -16,8 +16,17 @@ from vsatool.readers.extraction import Extraction, Outcome, Request, too_large
 from vsatool.readers.extracts import Extractor
 from vsatool.readers.files.notes import FileNote, skipped
 from vsatool.readers.files.shards import HeldBytes
-from vsatool.readers.files.sources import FileFacts, Source, facts_of
-from vsatool.readers.pieces import Entry, FileText, PartOfFiles, Unextracted, check_field, check_words, clue_to_path
+from vsatool.readers.files.sources import FileFacts, facts_of
+from vsatool.readers.pieces import (
+    Entry,
+    FileText,
+    PartOfFiles,
+    Piece,
+    Unextracted,
+    check_field,
+    check_words,
+    clue_to_path,
+)
 from vsatool.readers.reader import (
     MOST_FIELDS,
     NO_LINES,
@@ -85,7 +94,7 @@ class CorpusPart(NamedTuple):
         return respelt(Batch(columns, places), self.field_names) if columns else Batch({}, places)
 
 
-class StandalonePart(PartOfFiles):
+class StandalonePart(Piece):
     """A part of files that can also be read by itself, as a `DocumentPart` is."""
 
     def read(self) -> Documents:
@@ -191,26 +200,15 @@ class ExtractedReader(DocumentReader):
         self._is_alone = probe.alone
 
     def document_parts(self, part_bytes: int, layout: DocumentLayout) -> Iterator[DocumentPart]:
-        yield _File(self.source, self._extractor, self._is_alone)
+        source, extractor = self.source, self._extractor
+        content = HeldBytes(source.whole(limits.RECORD_BYTES, too_large()), source.place_at(0))
+        facts = facts_of(source, extractor.type)
+        request = Request(extractor, b"", source.encoding)
+        entry = Unextracted(source.label, request, content.digest, facts, source.name if self._is_alone else None)
+        lasting_facts, status = facts.identity()
+        identity = (source.label, content.digest, lasting_facts), status
+        yield StandalonePart(content.size, partial(_with_data, entry, content), identity, [content.digest])
 
 
-class _File(StandalonePart):
-    def __init__(self, source: Source, extractor: Extractor, is_alone: bool) -> None:
-        self._extractor = extractor
-        self._content = HeldBytes(source.whole(limits.RECORD_BYTES, too_large()), source.place_at(0))
-        self._encoding = source.encoding
-        self._key = source.label
-        self._name_if_alone = source.name if is_alone else None
-        self._facts = facts_of(source, extractor.type)
-        self.size = self._content.size
-
-    def identity(self) -> tuple[object, object]:
-        facts, modified = self._facts.identity()
-        return (self._key, self._content.digest, facts), modified
-
-    def clues(self) -> Iterable[bytes]:
-        return [self._content.digest]
-
-    def entries(self) -> Iterator[Entry]:
-        request = Request(self._extractor, self._content.fetch(), self._encoding)
-        yield Unextracted(self._key, request, self._content.digest, self._facts, self._name_if_alone)
+def _with_data(entry: Unextracted, content: HeldBytes) -> list[Entry]:
+    return [replace(entry, request=entry.request._replace(data=content.fetch()))]

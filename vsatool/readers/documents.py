@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
-from itertools import chain
+from itertools import chain, groupby
 
 from xxhash import xxh3_128_digest
 
@@ -23,11 +23,11 @@ from vsatool.readers.formats import all_formats, open_reader
 from vsatool.readers.formats.whole_files import FileReading
 from vsatool.readers.pieces import (
     Cutting,
-    GuardedPiece,
-    NotePiece,
     PartOfFiles,
     checked_entries,
-    ends_a_group,
+    groups,
+    guarded_piece,
+    note_piece,
     partial_fault,
     pieces_of,
 )
@@ -98,22 +98,16 @@ class CorpusInput:
 
     def parts(self) -> Iterator[CorpusPart]:
         """The parts in order, with small files together in one."""
-        field_names = self.field_names
         usual_size = self.part_bytes // 2
-        pieces: list[PartOfFiles] = []
-        size = 0
-        for name, piece in self._pieces():
-            if pieces and piece.stands_alone:
-                yield CorpusPart(pieces, field_names, self._with_fields, self._extraction)
-                pieces, size = [], 0
-            pieces.append(piece)
-            size += piece.size
+
+        def measure(named: tuple[bytes, PartOfFiles]) -> tuple[bytes, int]:
+            name, piece = named
             is_whole = isinstance(piece, FileGroup) or piece.stands_alone or piece.size >= usual_size
-            if is_whole or ends_a_group(name, piece.size, size, usual_size):
-                yield CorpusPart(pieces, field_names, self._with_fields, self._extraction)
-                pieces, size = [], 0
-        if pieces:
-            yield CorpusPart(pieces, field_names, self._with_fields, self._extraction)
+            return name, self.part_bytes if is_whole else piece.size
+
+        for _, run in groupby(self._pieces(), lambda named: named[1].stands_alone):
+            for group in groups(run, measure, usual_size):
+                yield CorpusPart([piece for _, piece in group], self.field_names, self._with_fields, self._extraction)
 
     def _pieces(self) -> Iterator[tuple[bytes, PartOfFiles]]:
         """All the pieces, each with the name of its source."""
@@ -140,7 +134,7 @@ class CorpusInput:
         return self._recall(xxh3_128_digest(key.encode()), partial(cut, source))
 
     def _cut_guarded(self, source: Source) -> Iterator[PartOfFiles]:
-        return (GuardedPiece(piece, source.label) for piece in self._cut(source))
+        return (guarded_piece(piece, source.label) for piece in self._cut(source))
 
     def _cut_large_file(self, folder: Folder, file: FolderFile) -> Iterator[PartOfFiles]:
         source = folder.source(file)
@@ -148,7 +142,7 @@ class CorpusInput:
         if key in folder.earlier_faults:
             folder.faults[key] = skipped(source.label, folder.earlier_faults[key])
         if key in folder.faults:
-            yield NotePiece(folder.faults[key])
+            yield note_piece(folder.faults[key])
             return
         if source.label in self._readers:
             source = self._readers[source.label].source
@@ -157,7 +151,7 @@ class CorpusInput:
         try:
             yield from self._recalled(source, self._cut_guarded, file.digest)
         except VsaError as error:
-            yield NotePiece(partial_fault(source.label, error))
+            yield note_piece(partial_fault(source.label, error))
 
     def _first_fault(self, source: Source) -> FileNote | None:
         try:
@@ -170,26 +164,17 @@ class CorpusInput:
     def _folder_pieces(self, folder: Folder) -> Iterator[PartOfFiles]:
         place = FolderPlace(folder.name, folder.path, folder.prefix)
         reading = FileReading(self._settings, self._layout(""), self._has_text_files)
-        group: list[FolderFile] = []
-        group_cost = 0
-        for file in folder.files:
-            is_cut = file.size > self.part_bytes and self._may_hold_many(folder.source(file))
-            is_apart = is_cut or _is_sizeable_archive(file)
-            if not is_apart:
-                cost = cost_of(file)
-                group.append(file)
-                group_cost += cost
-                if not ends_a_group(file.name, cost, group_cost, self.part_bytes // 2):
-                    continue
-            if group:
+
+        def treatment(file: FolderFile) -> tuple[bool, bool]:
+            return file.size > self.part_bytes and self._may_hold_many(folder.source(file)), _is_sizeable_archive(file)
+
+        for (are_cut, are_apart), files in groupby(folder.files, treatment):
+            if are_cut:
+                yield from chain.from_iterable(self._cut_large_file(folder, file) for file in files)
+                continue
+            usual_cost = 0 if are_apart else self.part_bytes // 2
+            for group in groups(files, lambda file: (file.name, cost_of(file)), usual_cost):
                 yield FileGroup(place, reading, group)
-                group, group_cost = [], 0
-            if is_cut:
-                yield from self._cut_large_file(folder, file)
-            elif is_apart:
-                yield FileGroup(place, reading, [file])
-        if group:
-            yield FileGroup(place, reading, group)
 
     def _may_hold_many(self, source: Source) -> bool:
         """Whether a file may be more than one document."""

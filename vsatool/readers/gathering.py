@@ -17,7 +17,7 @@ from vsatool.readers.files.archives import ARCHIVE_SUFFIXES
 from vsatool.readers.files.notes import FileNote, encoding_notes, merged, skipped, some_of
 from vsatool.readers.files.shards import read_lines
 from vsatool.readers.files.sources import Scratch, Source, one_source, suffix_of
-from vsatool.readers.folder_listing import UNTRUSTED, Folder, FolderFile, exclusion_by, folder_of_label, stamp_of
+from vsatool.readers.folder_listing import UNTRUSTED, Folder, exclusion_by, folder_of_label, stamp_of
 from vsatool.readers.folder_reading import Mapper, examine
 from vsatool.readers.formats.frame import FrameSource, is_frame
 from vsatool.readers.formats.json_files import texts_source
@@ -210,11 +210,12 @@ class Inputs:
 
     def check_folders(self) -> None:
         """Workers see to the small files. A large one has been read in many pieces, which must be of one version."""
+        moved = []
         for folder in self.folders:
             if not folder.has_files_still():
                 raise VsaError(f"{folder.name}: was emptied while it was being read")
-        opened = [(source, file) for folder in self.folders for source, file, *_ in folder.opened]
-        moved = [source.label for source, file in opened if not self._is_as_listed(source, file)]
+            changed = [opened for opened in folder.opened if not folder.is_as_listed(opened.file)]
+            moved += [source.label for source, file, *_ in changed if _digest_if_there(source) != file.digest]
         if moved:
             raise InputMoved(moved)
 
@@ -222,13 +223,6 @@ class Inputs:
         """Whether a file whose times have not changed still has this digest."""
         is_trusted = stamp_of(b"", os.stat(str(source.path)), self._now) != UNTRUSTED
         return is_trusted or source.digest() == digest
-
-    def _is_as_listed(self, source: Source, file: FolderFile) -> bool:
-        try:
-            stamp = stamp_of(file.name, os.stat(str(source.path)), self._now)
-            return stamp == file.stamp != UNTRUSTED or source.digest() == file.digest.hex()
-        except (OSError, VsaError):
-            return False
 
 
 def _digest_if_there(source: Source) -> bytes:

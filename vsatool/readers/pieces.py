@@ -3,7 +3,8 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypeAlias
+from functools import partial
+from typing import TypeAlias, TypeVar
 
 from msgspec import Struct
 from xxhash import xxh3_64_intdigest, xxh3_128_digest
@@ -19,6 +20,8 @@ from vsatool.readers.reader import PAGES, DocumentLayout, DocumentPart, Document
 
 _SPACE = re.compile(rb"\s")
 _MOST_BYTES_IN_A_CHARACTER = 4
+
+Item = TypeVar("Item")
 
 BYTES_A_FILE_COSTS = 1500  # as much work as so many bytes of text
 
@@ -68,6 +71,31 @@ class PartOfFiles(ABC):
         """What decides the documents' text, and what else decides their keys and fields."""
 
 
+class Piece(PartOfFiles):
+    """A part whose entries come from a `partial` of a module's function."""
+
+    def __init__(
+        self,
+        size: int,
+        entries: Callable[[], Iterable[Entry]],
+        identity: tuple[object, object],
+        clues: Iterable[bytes] = (),
+    ) -> None:
+        self.size = size
+        self._entries = entries
+        self._identity = identity
+        self._clues = list(clues)
+
+    def entries(self) -> Iterator[Entry]:
+        return iter(self._entries())
+
+    def clues(self) -> Iterable[bytes]:
+        return self._clues
+
+    def identity(self) -> tuple[object, object]:
+        return self._identity
+
+
 Cutting: TypeAlias = Callable[[], Iterator[PartOfFiles]]
 
 
@@ -81,8 +109,12 @@ def pieces_of(reader: Reader, part_bytes: int, layout: DocumentLayout) -> Iterat
         facts = facts_of(reader.source)
     elif reader.unit == "record" and layout.key_prefix:  # the file is one of several
         facts = FileFacts(reader.source.label)
+    content, status = facts.identity() if facts else (None, None)
     for part in reader.document_parts(part_bytes, layout):
-        yield part if isinstance(part, PartOfFiles) else _WithFacts(part, facts)
+        if isinstance(part, PartOfFiles):
+            yield part
+        else:
+            yield Piece(part.size, partial(_with_facts, part, facts), ((part, content), status))
 
 
 def checked_entries(piece: PartOfFiles) -> list[Entry]:
@@ -94,77 +126,57 @@ def checked_entries(piece: PartOfFiles) -> list[Entry]:
     return entries
 
 
-class _WithFacts(PartOfFiles):
-    """Documents that are given their file. Records are given their line too, where the format has lines."""
-
-    def __init__(self, part: DocumentPart, facts: FileFacts | None) -> None:
-        self._part = part
-        self._facts = facts
-        self.size = part.size
-
-    def identity(self) -> tuple[object, object]:
-        facts, status = self._facts.identity() if self._facts else (None, None)
-        return (self._part, facts), status
-
-    def entries(self) -> Iterator[Entry]:
-        documents = self._part.read()
-        places = documents.fields.places
-        if self._facts and not documents.files:
-            documents = documents._replace(files=[self._facts] * len(documents.keys))
-        if self._facts and not self._facts.type and places.nouns == ["line"]:
-            documents = documents._replace(first_lines=[PAGES - line for line in places.numbers.tolist()])
-        yield documents
+def _with_facts(part: DocumentPart, facts: FileFacts | None) -> list[Entry]:
+    """Gives documents their file. Records are given their line too, where the format has lines."""
+    documents = part.read()
+    places = documents.fields.places
+    if facts and not documents.files:
+        documents = documents._replace(files=[facts] * len(documents.keys))
+    if facts and not facts.type and places.nouns == ["line"]:
+        documents = documents._replace(first_lines=[PAGES - line for line in places.numbers.tolist()])
+    return [documents]
 
 
-class GuardedPiece(PartOfFiles):
+def guarded_piece(piece: PartOfFiles, label: str) -> Piece:
     """A piece of a large file in a folder. A fault only marks the file, and the build then starts again without it."""
-
-    def __init__(self, piece: PartOfFiles, label: str) -> None:
-        self._piece = piece
-        self._label = label
-        self.size = piece.size
-
-    def identity(self) -> tuple[object, object]:
-        return self._piece, None
-
-    def clues(self) -> Iterable[bytes]:
-        return self._piece.clues()
-
-    def entries(self) -> Iterator[Entry]:
-        try:
-            yield from checked_entries(self._piece)
-        except VsaError as error:
-            yield partial_fault(self._label, error)
+    return Piece(piece.size, partial(_entries_or_fault, piece, label), (piece, None), piece.clues())
 
 
-class NotePiece(PartOfFiles):
+def _entries_or_fault(piece: PartOfFiles, label: str) -> list[Entry]:
+    try:
+        return checked_entries(piece)
+    except VsaError as error:
+        return [partial_fault(label, error)]
+
+
+def note_piece(note: FileNote) -> Piece:
     """Stands where a file's documents would."""
-
-    size = 0
-
-    def __init__(self, note: FileNote) -> None:
-        self._note = note
-
-    def identity(self) -> tuple[object, object]:
-        return self._note, None
-
-    def entries(self) -> Iterator[Entry]:
-        yield self._note
+    return Piece(0, partial(list, [note]), (note, None))
 
 
 def partial_fault(label: str, error: VsaError) -> FileNote:
     return notes.skipped(label, error.message.marked)._replace(is_partial=True)
 
 
-def ends_a_group(name: bytes, cost: int, group_cost: int, usual_cost: int) -> bool:
-    """Whether a run of small files or messages ends after this one.
+def groups(
+    items: Iterable[Item], measure: Callable[[Item], tuple[bytes, int]], usual_cost: int
+) -> Iterator[list[Item]]:
+    """Runs of small files or messages. `measure` gives an item's name and cost; twice the usual cost ends a run.
 
-    Its name decides, so that a new or deleted file moves no boundary but its own group's.
+    A name decides whether a run ends, so that a new or deleted file moves no boundary but its own group's.
     """
-    if group_cost < usual_cost // 2:
-        return False
-    chance = 2 * cost / usual_cost
-    return group_cost >= 2 * usual_cost or xxh3_64_intdigest(name) < chance * 2**64
+    group = []
+    group_cost = 0
+    for item in items:
+        name, cost = measure(item)
+        group.append(item)
+        group_cost += cost
+        is_chosen = xxh3_64_intdigest(name) / 2**64 * usual_cost < 2 * cost
+        if group_cost >= 2 * usual_cost or (is_chosen and group_cost >= usual_cost // 2):
+            yield group
+            group, group_cost = [], 0
+    if group:
+        yield group
 
 
 def check_words(text: bytes, place: str) -> None:

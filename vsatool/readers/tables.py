@@ -2,18 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from vsatool.analysis.tokens import name_key
 from vsatool.core import limits
-from vsatool.core.batch import Batch, Part
+from vsatool.core.batch import Batch
 from vsatool.core.errors import VsaError, shown
 from vsatool.core.isolation import IsolatedProcess
 from vsatool.readers.batching import SiftedBatch, all_names, check_width, joined, respelt, skipped_in, skipped_notes
 from vsatool.readers.files.sources import Scratch, Source, temporary_files
 from vsatool.readers.formats import open_reader
 from vsatool.readers.gathering import Input, Inputs
-from vsatool.readers.reader import Probe, Reader, notes_on_unused
+from vsatool.readers.reader import LazyPart, Probe, Reader, TablePart, notes_on_unused
 from vsatool.readers.settings import ReadingSettings
 
 SHARD_BYTES = 1 << 22
@@ -45,33 +46,25 @@ class TableInput:
         """What was skipped or guessed. It is complete once the parts have been listed."""
         return [note for reader in self._readers for note in reader.notes] + self.unused
 
-    def parts(self) -> Iterator[Part]:
+    def parts(self) -> Iterator[TablePart]:
         """One or more for each source, in order. A part may have no rows."""
         for reader in self._readers:
             list_parts = reader.table_parts if self._all_rows else reader.data_parts
             for part in list_parts(self.part_bytes):
-                yield _RespeltPart(part, self.names)
+                yield LazyPart(part.size, partial(_read_respelt, part, self.names))
 
 
-class _RespeltPart(NamedTuple):
-    part: Part
-    names: list[str]
-
-    def read(self) -> Batch:
-        batch = self.part.read()
-        _check_cell_lengths(batch)
-        skipped = skipped_in(batch)
-        batch = respelt(batch, self.names)
-        return SiftedBatch(batch.columns, batch.places, skipped) if skipped else batch
-
-
-def _check_cell_lengths(batch: Batch) -> None:
+def _read_respelt(part: TablePart, names: list[str]) -> Batch:
+    batch = part.read()
     for name, cells in batch.columns.items():
         if max(map(len, cells.distinct), default=0) > limits.CELL_CHARACTERS:
             raise VsaError(
                 f"{', '.join(batch.places.labels)}: a cell of {shown(name)} passes the limit of "
                 f"{limits.CELL_CHARACTERS:,} characters; shorten it"
             )
+    skipped = skipped_in(batch)
+    batch = respelt(batch, names)
+    return SiftedBatch(batch.columns, batch.places, skipped) if skipped else batch
 
 
 def _readers_of(probe: Probe) -> Iterator[Reader]:

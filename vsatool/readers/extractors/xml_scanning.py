@@ -1,6 +1,6 @@
 """XML as a stream of events. No tree is built, and no entity is expanded or fetched."""
 
-from collections.abc import Callable
+from collections.abc import Collection
 from typing import NamedTuple
 from xml.parsers import expat
 
@@ -59,14 +59,14 @@ def scan(data: bytes, scanner: Scanner) -> None:
 
 
 def elements_of(data: bytes, *names: str) -> list[Element]:
-    finder = _Finder(lambda element: element.name in names)
+    finder = _Finder(names)
     scan(data, finder)
     return finder.elements
 
 
 def first_text_of(data: bytes, name: str) -> str:
     """The text directly within the first element of that name."""
-    finder = _Finder(lambda element: element.name == name)
+    finder = _Finder([name])
     scan(data, finder)
     return "".join(finder.first_text)
 
@@ -112,13 +112,13 @@ class _Events:
 
 
 class _Finder(Scanner):
-    def __init__(self, is_wanted: Callable[[Element], bool]) -> None:
+    def __init__(self, names: Collection[str]) -> None:
         self.elements: list[Element] = []
         self.first_text: list[str] = []
-        self._is_wanted = is_wanted
+        self._names = names
 
     def start(self, element: Element) -> bool:
-        if self._is_wanted(element):
+        if element.name in self._names:
             self.elements.append(element)
         return True
 

@@ -25,9 +25,3 @@ def open_reader(probe: Probe) -> Reader:
         if format_.recognises(probe):
             return format_.open(probe)
     raise AssertionError("delimited text takes any table, and plain text any corpus")
-
-
-def is_read_in_folders(probe: Probe) -> bool:
-    """Whether some format wants a folder's file that is not text."""
-    willing = [format_ for format_ in all_formats() if format_.read_in_folders]
-    return any(format_.recognises(probe) for format_ in willing)

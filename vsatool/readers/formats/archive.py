@@ -2,7 +2,7 @@
 
 import calendar
 import stat
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from copy import copy
 from functools import partial
@@ -23,7 +23,7 @@ from vsatool.readers.files.sources import Source, suffix_of, temporary_files
 from vsatool.readers.folder_listing import HIDDEN, exclusion_by
 from vsatool.readers.formats import all_formats
 from vsatool.readers.formats.whole_files import FileReading, can_be_read
-from vsatool.readers.pieces import BYTES_A_FILE_COSTS, Entry, ends_a_group
+from vsatool.readers.pieces import BYTES_A_FILE_COSTS, Entry, groups
 from vsatool.readers.reader import RECORD_SETTINGS, DocumentLayout, DocumentPart, DocumentReader, Format, Probe, Rank
 from vsatool.readers.settings import TextSettings
 
@@ -180,18 +180,14 @@ class ArchiveReader(DocumentReader):
 
     def document_parts(self, part_bytes: int, layout: DocumentLayout) -> Iterator[DocumentPart]:
         reading = FileReading(self._settings, layout, self._among_text or self._has_text_files())
-        run: list[_Member] = []
-        size = 0
-        for member in self._members():
-            label, data = (member.label, b"") if isinstance(member, FileNote) else (member[0].label, member[1])
-            cost = len(data) + BYTES_A_FILE_COSTS
-            run.append(member)
-            size += cost
-            if ends_a_group(label.encode(), cost, size, part_bytes // 2):
-                yield _Members(reading, run, size)
-                run, size = [], 0
-        if run:
-            yield _Members(reading, run, size)
+        for run in groups(self._members(), _measure, part_bytes // 2):
+            files = [member for member in run if not isinstance(member, FileNote)]
+            skipped = [member for member in run if isinstance(member, FileNote)]
+            digests = [xxh3_128_digest(data) for _, data in files]
+            content = (reading, [source.label for source, _ in files], digests, skipped)
+            status = [(source.stored_size, source.modified) for source, _ in files]
+            size = sum(cost for _, cost in map(_measure, run))
+            yield StandalonePart(size, partial(_entries, reading, files, skipped), (content, status), digests)
 
     def _has_text_files(self) -> bool:
         """An archive of nothing but tables holds records, as such a folder does."""
@@ -263,27 +259,16 @@ def _source_in(archive: Source, name: str, modified: int | None) -> Source:
     )
 
 
-class _Members(StandalonePart):
-    def __init__(self, reading: FileReading, members: list[_Member], size: int) -> None:
-        self._reading = reading
-        self._files = [member for member in members if not isinstance(member, FileNote)]
-        self._notes = [member for member in members if isinstance(member, FileNote)]
-        self._digests = [xxh3_128_digest(data) for _, data in self._files]
-        self.size = size
+def _measure(member: _Member) -> tuple[bytes, int]:
+    label, data = (member.label, b"") if isinstance(member, FileNote) else (member[0].label, member[1])
+    return label.encode(), len(data) + BYTES_A_FILE_COSTS
 
-    def identity(self) -> tuple[object, object]:
-        sources = [source for source, _ in self._files]
-        content = (self._reading, [source.label for source in sources], self._digests, self._notes)
-        return content, [(source.stored_size, source.modified) for source in sources]
 
-    def clues(self) -> Iterable[bytes]:
-        return self._digests
-
-    def entries(self) -> Iterator[Entry]:
-        yield from dict.fromkeys(self._notes)
-        with temporary_files() as scratch:
-            for source, data in self._files:
-                yield from self._reading.entries(copy(source), data, scratch)
+def _entries(reading: FileReading, files: list[tuple[Source, bytes]], skipped: list[FileNote]) -> Iterator[Entry]:
+    yield from dict.fromkeys(skipped)
+    with temporary_files() as scratch:
+        for source, data in files:
+            yield from reading.entries(copy(source), data, scratch)
 
 
 FORMAT = Format(Rank.MAGIC, recognises, ArchiveReader, read_in_folders=True)

@@ -4,8 +4,10 @@ The standard `mailbox` would open it for writing, and cannot read a stream.
 """
 
 import calendar
+import io
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from functools import partial
 from typing import IO, NamedTuple
 
 from xxhash import xxh3_128_digest
@@ -15,9 +17,9 @@ from vsatool.readers.assembly import StandalonePart
 from vsatool.readers.extraction import Request, too_large
 from vsatool.readers.files import notes
 from vsatool.readers.files.shards import HeldBytes
-from vsatool.readers.files.sources import FileFacts, Source
+from vsatool.readers.files.sources import FileFacts
 from vsatool.readers.formats.mail import EXTRACTOR
-from vsatool.readers.pieces import Entry, Unextracted, ends_a_group
+from vsatool.readers.pieces import Entry, Unextracted, groups
 from vsatool.readers.reader import DocumentLayout, DocumentPart, DocumentReader, Format, Probe, Rank
 
 # Not every program escapes a line of a message that starts with "From ". So a separator must have a day and a time; or
@@ -110,53 +112,33 @@ class MboxReader(DocumentReader):
 
     def document_parts(self, part_bytes: int, layout: DocumentLayout) -> Iterator[DocumentPart]:
         """A part ends after a message whose digest says so, so that a new or deleted message changes only its own."""
-        run: list[RawMessage] = []
-        size = 0
-        with self.source.open() as file:
-            for message in raw_messages(file):
-                run.append(message)
-                cost = len(message.data or b"")
-                size += cost
-                if message.data is None or ends_a_group(message.digest, cost, size, part_bytes // 2):
-                    yield _Messages(self.source, run)
-                    run, size = [], 0
-        if run:
-            yield _Messages(self.source, run)
+        source = self.source
+
+        def measure(message: RawMessage) -> tuple[bytes, int]:
+            return message.digest, part_bytes if message.data is None else len(message.data)
+
+        with source.open() as file:
+            for run in groups(raw_messages(file), measure, part_bytes // 2):
+                content = HeldBytes(b"".join(message.data or b"" for message in run), source.place_at(run[0].offset))
+                outline = [(None if message.data is None else len(message.data), message.digest) for message in run]
+                entries = partial(_entries, source.label, source.encoding, content, run[0].number, outline)
+                identity = (source.label, content.digest, run[-1].data is None), run[0].number
+                yield StandalonePart(content.size, entries, identity, [message.digest for message in run])
 
 
-class _Messages(StandalonePart):
-    """Messages that follow each other in a mailbox. Only the last may be past the limit."""
-
-    def __init__(self, source: Source, run: list[RawMessage]) -> None:
-        self._label = source.label
-        self._encoding = source.encoding
-        self._first_number = run[0].number
-        self._messages = [(len(message.data), message.digest) for message in run if message.data is not None]
-        self._content = HeldBytes(b"".join(message.data or b"" for message in run), source.place_at(run[0].offset))
-        self._ends_too_large = run[-1].data is None
-        self.size = self._content.size
-
-    def identity(self) -> tuple[object, object]:
-        return (self._label, self._content.digest, self._ends_too_large), self._first_number
-
-    def clues(self) -> Iterable[bytes]:
-        return [digest for _, digest in self._messages]
-
-    def entries(self) -> Iterator[Entry]:
-        data = self._content.fetch()
-        start = 0
-        for number, (size, digest) in enumerate(self._messages, self._first_number):
-            raw = data[start : start + size]
-            start += size
-            message = unwrapped_message(raw)
-            facts = FileFacts(self._label, EXTRACTOR.type, len(message), delivery_time(raw))
-            request = Request(EXTRACTOR, message, self._encoding)
-            yield Unextracted(self._key(number), request, digest, facts, is_numbered=True)
-        if self._ends_too_large:
-            yield notes.skipped(self._key(self._first_number + len(self._messages)), too_large())
-
-    def _key(self, number: int) -> str:
-        return f"{self._label}#{number}"
+def _entries(
+    label: str, encoding: str | None, content: HeldBytes, first_number: int, outline: list[tuple[int | None, bytes]]
+) -> Iterator[Entry]:
+    """`outline` has each message's size and digest. One that is past the limit has no size."""
+    data = io.BytesIO(content.fetch())
+    for number, (size, digest) in enumerate(outline, first_number):
+        if size is None:
+            yield notes.skipped(f"{label}#{number}", too_large())
+            continue
+        raw = data.read(size)
+        message = unwrapped_message(raw)
+        facts = FileFacts(label, EXTRACTOR.type, len(message), delivery_time(raw))
+        yield Unextracted(f"{label}#{number}", Request(EXTRACTOR, message, encoding), digest, facts, is_numbered=True)
 
 
 FORMAT = Format(Rank.SUFFIX, recognises, lambda probe: MboxReader(probe.source), read_in_folders=True)

@@ -8,7 +8,7 @@ from vsatool.core import limits
 from vsatool.core.errors import VsaError
 from vsatool.readers.files import notes
 from vsatool.readers.files.sources import Scratch, Source, temporary_files
-from vsatool.readers.formats import is_read_in_folders, open_reader
+from vsatool.readers.formats import all_formats, open_reader
 from vsatool.readers.formats.plain_text import PlainTextReader
 from vsatool.readers.pieces import Entry, Unextracted, checked_entries, pieces_of
 from vsatool.readers.reader import DocumentLayout, Documents, Probe
@@ -19,7 +19,8 @@ def can_be_read(source: Source) -> bool:
     if source.is_text():
         return True
     with temporary_files() as scratch:
-        return is_read_in_folders(Probe(source, TextSettings(), scratch, for_corpus=True, alone=False, among_text=True))
+        probe = Probe(source, TextSettings(), scratch, for_corpus=True, alone=False, among_text=True)
+        return any(format_.read_in_folders and format_.recognises(probe) for format_ in all_formats())
 
 
 class FileReading(NamedTuple):

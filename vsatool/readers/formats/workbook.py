@@ -27,13 +27,12 @@ from vsatool.readers.layout.headers import TableHeader, find_header, sample
 from vsatool.readers.layout.rows import Row, any_of
 from vsatool.readers.layout.totals import without_totals
 from vsatool.readers.reader import RECORD_SETTINGS, Format, Probe, Rank, RowReader, TablePart, explaining_faults
-from vsatool.readers.typed_cells import Cell
-from vsatool.readers.workbooks.number_formats import Labelled
-from vsatool.readers.workbooks.sheets import Sheet
+from vsatool.readers.typed_cells import Cell, Labelled
 from vsatool.readers.workbooks.values import DamagedWorkbook
 
 if TYPE_CHECKING:
     from vsatool.readers.workbooks.binary_books import Workbook
+    from vsatool.readers.workbooks.sheets import Sheet
     from vsatool.readers.workbooks.text_books import TextBook
 
 SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -98,7 +97,7 @@ class WorkbookReader(RowReader):
     def may_end_in_totals(self, last: TablePart) -> bool:
         return False  # they are gone by now
 
-    def _only_records(self, sheet: Sheet, header: TableHeader, first_rows: list[Row]) -> Sheet:
+    def _only_records(self, sheet: "Sheet", header: TableHeader, first_rows: list[Row]) -> "Sheet":
         """The rows without the notes below them, and without repeats of the header."""
         below_header = [row for row in first_rows if row.first_line >= header.data_line]
         body = habits_of(header, below_header, may_stop_short=False)
@@ -114,7 +113,7 @@ class WorkbookReader(RowReader):
             self.notes = [*self.notes, *skipped_notes([Skipped(self._label, HEADER, repeats)])]
         return sheet.of_rows(~np.isin(sheet.numbers, repeats))
 
-    def _batch_of(self, sheet: Sheet) -> Batch:
+    def _batch_of(self, sheet: "Sheet") -> Batch:
         columns = {name: sheet.column(index) for index, name in enumerate(self.names)}
         noun = f"{self._which_sheet}, row".removeprefix(", ")
         return Batch(columns, places_in(self.source.label, noun, sheet.numbers))
@@ -124,14 +123,15 @@ class WorkbookReader(RowReader):
         return ready_parts(pickle.load(self._spool), part_bytes)
 
 
-def _around_possible_headers(sheet: Sheet, header: TableHeader) -> list[Sheet]:
+def _around_possible_headers(sheet: "Sheet", header: TableHeader) -> list["Sheet"]:
     """The rows in and beside which a header may be: one that starts as the first does, or follows a gap or a title."""
+    if not len(sheet.numbers):
+        return []
     is_filled = np.array([bool(cell.text) for cell in sheet.cells])
     is_corner = np.array([(cell.text,) == header.typed[:1] for cell in sheet.cells])
     may_be_header = is_corner[sheet.codes[:, 0]]
     may_be_header[1:] |= (np.diff(sheet.numbers) > 1) | (is_filled[sheet.codes[:-1]].sum(axis=1) == 1)
-    rows = np.unique(np.flatnonzero(may_be_header)[:, None] + [-1, 0, 1])
-    rows = rows[(rows >= 0) & (rows < len(sheet.numbers))]
+    rows = np.flatnonzero(np.convolve(may_be_header, [True, True, True])[1:-1])
     return list(map(sheet.of_rows, np.split(rows, np.flatnonzero(np.diff(rows) > 1) + 1)))
 
 
@@ -139,7 +139,7 @@ def _bare_number(cell: Cell) -> Cell:
     return Cell(f"{cell.number:.15g}", cell.number)
 
 
-def _with_labels_as(sheet: Sheet, convert: Callable[[Cell], Cell]) -> Sheet:
+def _with_labels_as(sheet: "Sheet", convert: Callable[[Cell], Cell]) -> "Sheet":
     """The sheet with each labelled cell converted; the very same sheet if it has none."""
     if Labelled not in map(type, sheet.cells):
         return sheet
@@ -158,7 +158,7 @@ def _open_workbook(source: Source, process: IsolatedProcess) -> "Workbook | Text
     return Workbook(source.name, data, process)
 
 
-def _first_table(book: "Workbook | TextBook", source: Source) -> Sheet:
+def _first_table(book: "Workbook | TextBook", source: Source) -> "Sheet":
     """The first visible sheet that is no cover note; failing that, the first that holds anything."""
     visible = [name for name in book.names if name not in book.hidden]
     fallback = None
@@ -176,7 +176,7 @@ def _first_table(book: "Workbook | TextBook", source: Source) -> Sheet:
     raise VsaError(f"{source.name}: the file is empty")
 
 
-def _is_cover(sheet: Sheet) -> bool:
+def _is_cover(sheet: "Sheet") -> bool:
     """A cover is short, and is either named as one, or is labels, scattered lines, or a title above sentences."""
     if len(sheet.numbers) > _MOST_COVER_ROWS:
         return False
@@ -193,7 +193,7 @@ def _is_cover(sheet: Sheet) -> bool:
     return has_gaps or is_title
 
 
-def _named(book: "Workbook | TextBook", source: Source, wanted: str) -> Sheet:
+def _named(book: "Workbook | TextBook", source: Source, wanted: str) -> "Sheet":
     for name in book.names:
         if name.casefold() == wanted.casefold():
             return book.sheet(name)
@@ -201,7 +201,7 @@ def _named(book: "Workbook | TextBook", source: Source, wanted: str) -> Sheet:
     raise VsaError(f"{source.label}: has no sheet {shown(wanted)}; {setting('sheet')} takes {listed}")
 
 
-def _notes_on(book: "Workbook | TextBook", sheet: Sheet, label: str, was_named: bool) -> list[str]:
+def _notes_on(book: "Workbook | TextBook", sheet: "Sheet", label: str, was_named: bool) -> list[str]:
     notes = []
     count = len(book.names)
     if count > 1 and not was_named:

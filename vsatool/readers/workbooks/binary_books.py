@@ -57,7 +57,7 @@ class Workbook:
         is_saved[is_saved] = is_filled[saved]
         width = max(np.flatnonzero(is_filled.any(axis=0)), default=-1) + 1
         sheet = Sheet(name, numbers, codes[:, :width], cells, markup.merges, formulas[~is_saved].tolist())
-        return sheet.of_rows(is_filled.any(axis=1))
+        return sheet.of_rows(np.flatnonzero(is_filled.any(axis=1)))
 
     def _cells(self, values: list[object], numbers: Ints, codes: Ints, markup: Markup) -> list[Cell]:
         """A cell for each value. Where a value is in a format, `codes` are changed to a further cell for that pair."""

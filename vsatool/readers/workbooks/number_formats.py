@@ -10,7 +10,7 @@ from vsatool.analysis.currencies import HOMONYMS, SIGNS, is_currency, meanings_o
 from vsatool.analysis.durations import read_duration
 from vsatool.analysis.quantities import CREDITS, DEBITS, MULTIPLIERS, split_quantity
 from vsatool.analysis.units import common_unit
-from vsatool.readers.typed_cells import Cell, cell_of
+from vsatool.readers.typed_cells import Cell, Labelled, cell_of
 
 SIDES = (*CREDITS, *DEBITS)
 _AROUND_A_LABEL = ".,'’+-−() "
@@ -26,12 +26,6 @@ _MOMENT = re.compile(r"(?i)\W*[ymdhs](?:[ymdhs\W0]|AM/PM)*")
 EPOCH_1900, EPOCH_1904 = datetime(1899, 12, 30), datetime(1904, 1, 1)
 _LAST_DAY = 2_957_000  # near the end of the year 9999
 _DAY_SECONDS = 86_400
-
-
-class Labelled(Cell):
-    """A cell whose text has a currency or a unit that its number lacks."""
-
-    __slots__ = ()
 
 
 class NumberFormat(NamedTuple):

@@ -167,6 +167,8 @@ class Tokenizer(Struct, frozen=True):
         if text.isascii():
             typed_words = _ascii_pattern(self.for_search).findall(text.lower())
             return [word.removesuffix("'s") for word in typed_words]
+        if self.for_search and all(map(is_ordinary, set(text))):  # as in `find_words`
+            return list(map(_spelt_for_search, re.findall(_ORDINARY_WORD, text)))
         # By default `regex` gives up the GIL for each call, and waiting to get it back takes longer than the match.
         typed_words = _unicode_pattern(self.for_search).findall(text, concurrent=False)
         return list(map(_spelt_for_search if self.for_search else _normalised, typed_words))

@@ -13,7 +13,7 @@ import struct
 import unicodedata
 from array import array
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import chain, groupby, islice
 from operator import itemgetter
@@ -41,7 +41,7 @@ _CODE_POINTS = 0x110000
 _PAGE = 256  # code points that are looked up together
 
 
-class Tokenizer(Protocol):
+class Tokenizer(Hashable, Protocol):
     """What the kernels need of the class in analysis/tokens.py."""
 
     @property

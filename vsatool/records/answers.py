@@ -106,10 +106,11 @@ def _hits_of(records: Records, answer: Answer, options: Options) -> Hits:
     shows_source = options.show and records.has_source
     body = records.body if shows_source else None
     in_order = sorted(items)  # so that each segment's cells are unpacked once
-    cells = dict(zip(in_order, map(records.cells_of, in_order), strict=True)) if shows_source and records.fields else {}
+    shows_cells = shows_source and bool(records.fields)
+    cells = {record: records.cells_of(record) for record in in_order if shows_cells}
     passages = _passages(records, body, answer.emphasis, in_order) if body else {}
     key_of = records.body.keys.text if records.body else records.key_of
-    keys = dict(zip(in_order, map(key_of, in_order), strict=True))
+    keys = {record: key_of(record) for record in in_order}
     hits = Hits()
     for record, score, extra in zip_longest(items, scores, answer.extras):
         text, line, page, highlights = passages.get(record, _NO_PASSAGE)
@@ -150,7 +151,7 @@ def _passages(records: Records, body: Body, emphasis: Emphasis, items: Sequence[
         first_lines.append(first_line)
         documents.append(Document(segment, member, raw(record), separator_of(first_line)))
     passages = Passages(body.text.index, emphasis.sought)
-    shown = {}
+    shown: dict[int, _Passage] = {}
     for record, document, first_line, cut in zip(items, documents, first_lines, passages.of(documents), strict=True):
         if emphasis.start_without_words and not cut.highlights:
             cut = passages.from_byte(document, emphasis.start_without_words(record))

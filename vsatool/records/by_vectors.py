@@ -103,10 +103,11 @@ class VectorSearch:
         has_operators = self.text_query is not None and not self.text_query.is_plain
         if self.text_query and has_operators:
             filters.append(self.text_query.filter())
-        has_one_vector = len(wanted) == len(wanted[0].vectors) == 1 and wanted[0].mask is None
+        first, *others = wanted
+        has_one_vector = not others and len(first.vectors) == 1 and first.mask is None
         needs_every_score = resolved.has_filters or has_operators or options.z_scores
         if has_one_vector and records.settings.field == "binary" and not needs_every_score:
-            return _nearest_by_hamming(records, wanted[0].vectors, options.k, skipped=resolved.like)
+            return _nearest_by_hamming(records, first.vectors, options.k, skipped=resolved.like)
         return scorers.rank(scorers.weighted_mean(parts), filters, records.segments, options)
 
 

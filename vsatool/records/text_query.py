@@ -131,7 +131,8 @@ class TextQuery:
     def parts_by_term(self) -> list[QueryPart]:
         """What a document's score is the sum of."""
         by_words = [(term, self.search.scorer({term: times})) for term, times in self.word_terms.items()]
-        return [QueryPart(spelling(term), 1, scorer) for term, scorer in (*by_words, *self._other_scorers())]
+        by_term = [*by_words, *self._other_scorers()]
+        return [QueryPart(spelling(term), 1, scorer) for term, scorer in by_term]
 
     def filter(self) -> Filter:
         return self._or_named(tree_filter(self.tree, self._leaf_filter, self._records.segments), self._whole_name)

@@ -6,10 +6,10 @@ After the last pass every term is within a `Choice`, which says what each way to
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
-from itertools import pairwise, takewhile
+from itertools import filterfalse, pairwise, takewhile
 
 from msgspec import Struct
-from msgspec.structs import astuple, replace
+from msgspec.structs import replace
 
 from vsatool.analysis.tokens import is_only_a_sound
 from vsatool.core import limits
@@ -104,9 +104,13 @@ def choices_in(node: Node, with_excluded: bool = True) -> list[Choice]:
 
 def _with_children(node: Node, change: Callable[..., Node], *arguments: object) -> Node:
     """An operator with each operand changed. Any other node, even a compound or a choice, stays as it is."""
+
+    def changed(nodes: tuple[Node, ...]) -> tuple[Node, ...]:
+        return nodes and tuple([change(child, *arguments) for child in nodes])
+
     if isinstance(node, Clauses):
-        return Clauses(*(tuple([change(child, *arguments) for child in nodes]) for nodes in astuple(node)))
-    return AnyOf(tuple([change(child, *arguments) for child in node.options])) if type(node) is AnyOf else node
+        return Clauses(changed(node.required), changed(node.optional), changed(node.excluded))
+    return AnyOf(changed(node.options)) if type(node) is AnyOf else node
 
 
 def _count_wanted(node: Node, stop_words: frozenset[str]) -> int:
@@ -285,7 +289,8 @@ def _typo(word: Word | Typo, costs: dict[str, float], search: WordSearch) -> Typ
     """A stop word is in nearly every record, and so is tried only if it is the likeliest."""
     from vsatool.search.typos import rivals  # which brings a library with it
 
-    spellings = [spelling for rank, spelling in enumerate(costs) if rank == 0 or spelling not in search.stop_words]
+    spellings = list(costs)
+    spellings[1:] = filterfalse(search.stop_words.__contains__, spellings[1:])
     leading = [word.text]
     if not search.is_held(Phrase((Word(word.text),), word.column)):
         likelier_than_its_forms = takewhile(word.text.__ne__, rivals(costs))

@@ -78,7 +78,7 @@ class Collector:
     def __init__(self, k: int, ascending: bool = False, z_scores: bool = False) -> None:
         self._k = k
         self._ascending = ascending
-        self._moments = _Moments() if z_scores else None
+        self._moments = np.zeros(3) if z_scores else None  # the scores' count, sum and sum of squares
         self._items: list[Ints] = [np.zeros(0, np.int64)]
         self._merits: list[Floats] = [np.zeros(0)]  # the scores, negated if a smaller one is better
         self._waiting = 0  # items that have come since the best were last picked
@@ -87,7 +87,7 @@ class Collector:
     def add(self, first_item: int, scores: Floats, eligible: Bools | None = None) -> None:
         """Takes the scores of a run of items. The runs must come in rising order."""
         if self._moments is not None:
-            self._moments.add(scores)
+            self._moments += (len(scores), scores.sum(), np.square(scores).sum())
         merits = -scores if self._ascending else scores
         is_contender = merits > self._least
         if eligible is not None:
@@ -113,25 +113,9 @@ class Collector:
         (items,), (merits,) = self._items, self._merits
         scores = -merits if self._ascending else merits
         if self._moments is not None and len(scores):
-            scores = self._moments.standardised(scores)
+            _, mean, mean_square = (self._moments / self._moments[0]).tolist()
+            scores = ratio(scores - mean, math.sqrt(max(mean_square - mean * mean, 0)))
         return Ranking(items.tolist(), scores.tolist())
-
-
-class _Moments:
-    def __init__(self) -> None:
-        self._count = 0
-        self._sum = 0.0
-        self._sum_of_squares = 0.0
-
-    def add(self, scores: Floats) -> None:
-        self._count += len(scores)
-        self._sum += float(scores.sum())
-        self._sum_of_squares += float(np.square(scores).sum())
-
-    def standardised(self, scores: Floats) -> Floats:
-        mean = self._sum / self._count
-        variance = self._sum_of_squares / self._count - mean * mean
-        return ratio(scores - mean, math.sqrt(max(variance, 0)))
 
 
 class Scores(NamedTuple):
@@ -257,7 +241,11 @@ def scaled(values: Callable[[int], Floats | Bools], factor: float) -> Scorer:
 
 
 def summed(scorers: Sequence[Scorer]) -> Scorer:
-    return lambda segment: Scores(reduce(np.add, [scorer(segment).values for scorer in scorers]))
+    def score(segment: int) -> Scores:
+        each = [scorer(segment).values for scorer in scorers]
+        return Scores(reduce(np.add, each))
+
+    return score
 
 
 def weighted_mean(parts: Sequence[QueryPart]) -> Scorer:

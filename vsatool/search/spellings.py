@@ -195,7 +195,8 @@ def _relatives_in(index: WordIndex, word: str) -> frozenset[str]:
 
 
 def _has_humps(text: str) -> bool:
-    return not text.islower() and text.isalnum() and any(map(str.isupper, text[1:])) and not text.isupper()
+    has_one_case = text.islower() or text.isupper()
+    return not has_one_case and text.isalnum() and any(map(str.isupper, text[1:]))
 
 
 def _as_typed(typed: Word | Compound) -> str:
@@ -235,9 +236,10 @@ def _compounds_with(word: str, index: WordIndex) -> Iterator[str]:
         return
     for start in set(map(without_accents, starts_of_forms(word, index.analyzer))):
         sure_letters = re.sub("ss|[aeiou]", "", start)  # the rest may be written with accents, or as ß
+        find_starts = re.compile(re.escape(start)).finditer
         for compound in index.words_near(Sieve(sure_letters, 0, limits.WORD_CHARACTERS)):
             letters = without_accents(compound)
-            places = [found.start() for found in re.finditer(start, letters)] if start in letters else []
+            places = [found.start() for found in find_starts(letters)]
             if any(_is_a_part(word, letters[:place], letters[place:], index) for place in places):
                 yield compound
 

@@ -371,7 +371,9 @@ class TextField(Struct, frozen=True):
         """Some words, which are as rare as the records that hold any of them; and so many more, if any does."""
         index = self.index
         group = index.group(spans, 0)
-        records = sum(self.records_with(segment, index.occurrences(segment, [group])) for segment in range(len(spans)))
+        records = 0
+        for segment in range(len(spans)):
+            records += self.records_with(segment, index.occurrences(segment, [group]))
         return index.group(spans, min(records + more_records, index.totals.documents)) if records else group
 
     def texts_in(self, segment: int) -> int:

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache, partial
 from itertools import chain, compress
 
 import numpy as np
@@ -159,7 +160,8 @@ class WordSearch:
         candidates = by_words.occurrences(segment)
         texts = (self._read(by_words.field, segment, text) for text in candidates.document.tolist())
         counts = np.array([term.count_in(text, by_words.field.index.analyzer) for text in texts], np.int32)
-        return Occurrences(*(column[counts > 0] for column in candidates._replace(count=counts)))
+        counted = candidates._replace(count=counts)
+        return Occurrences._make(column[counts > 0] for column in counted)
 
     def is_held(self, term: Term) -> bool:
         """Whether some record holds the term. For a phrase, it is not enough that the store has each of its words."""
@@ -235,12 +237,13 @@ class WordSearch:
 
     def scorer(self, terms: Mapping[Term, float]) -> Scorer:
         """BM25, summed over the terms and the fields. `terms` says how many times each counts."""
-        batches: list[_TermsInField] = []
+        batches = cache(partial(self._batches, terms))  # most queries get by with `best_documents`
 
         def score(segment: int) -> Scores:
-            if not batches:  # most queries get by with `best_documents`
-                batches[:] = self._batches(terms)
-            return Scores(sum((batch.scores(segment) for batch in batches), np.zeros(self._segments.size(segment))))
+            total = np.zeros(self._segments.size(segment))
+            for batch in batches():
+                total += batch.scores(segment)
+            return Scores(total)
 
         return score
 

@@ -12,7 +12,7 @@ from common import Run, arguments, heading, row, run, vsatool
 from vsatool import CorpusSettings, index_corpus
 from vsatool.core.parallel import default_threads
 from vsatool.meaning.choosing import DEFAULT_MODEL, choose_model
-from vsatool.meaning.embedding import cut_texts
+from vsatool.meaning.encoder import open_encoder
 from vsatool.meaning.model_files import usual_folder
 
 PHRASES = 10_000
@@ -60,11 +60,13 @@ def compare(task: str, pairs: list[tuple[Run, Run]]) -> None:
 def compare_builds(name: str, texts: list[str], work: Path) -> None:
     source = work / "meaning.jsonl"
     source.write_text("".join(json.dumps({"text": text}) + "\n" for text in texts))
-    passages = cut_texts(DEFAULT_MODEL, texts)
-    distinct = list(dict.fromkeys(passages.texts))
+    cutter = open_encoder(DEFAULT_MODEL).passage_cutter
+    passages = [passage for text in texts for passage in cutter.passages(text)]
+    tokens = sum(passage.tokens for passage in passages)
+    distinct = list(dict.fromkeys(passage.text for passage in passages))
     command = ["index-corpus", source, "-o", work / "meaning.vsa", "--meaning", "--force"]
     pairs = [(vsatool(*command), bare_encoder(distinct, default_threads(), work))]
-    compare(f"Build: {name}, {len(passages.texts):,} passages, {passages.tokens.sum():,} tokens", pairs)
+    compare(f"Build: {name}, {len(passages):,} passages, {tokens:,} tokens", pairs)
 
 
 def build(data: Path, work: Path) -> None:

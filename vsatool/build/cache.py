@@ -3,8 +3,9 @@
 import io
 import os
 import pickle
+from collections import Counter
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -13,10 +14,8 @@ from msgspec import Struct
 
 from vsatool.store.publish import cache_path
 
-_View = TypeVar("_View")
-
 _DIGEST = "V16"
-_TRUSTED_MODULES = ("vsatool.columns.", "vsatool.readers.", "vsatool.records.building.")
+_PROFILES = "vsatool.columns."  # whose classes, like tuples and structs, only hold data
 
 
 class PlaceInStore(Struct, frozen=True, array_like=True):
@@ -37,9 +36,9 @@ class Remembered(Struct, frozen=True, array_like=True):
 class SegmentExtracts(Struct, frozen=True, array_like=True):
     """Which of a segment's documents hold the text that was extracted from which bytes."""
 
-    first_record: int
     clues: bytes
     entries: bytes
+    first_record: int = 0
 
 
 class PieceOutline(Struct, frozen=True, array_like=True):
@@ -56,11 +55,6 @@ class Origin(Struct, frozen=True, array_like=True):
     store_folder: bytes
     path: bytes  # of the only file, or of the folder from which the labels of files lead
     is_file: bool
-
-
-class _CachedOrigin(Struct):
-    store_checksum: int = 0
-    origin: Origin | None = None
 
 
 class Cache(Struct):
@@ -83,41 +77,31 @@ class Cache(Struct):
         self.digests = b"".join(digests_by_stamp.values())
 
 
-def read_cache(store_path: str, settings: str) -> Cache:
-    """The cache of a store, or an empty one if the file is missing, damaged or of other settings."""
-    cache = _read(store_path, Cache)
-    return cache if cache and cache.settings == settings else Cache(settings)
-
-
-def read_origin(store_path: str, store_checksum: int) -> Origin | None:
-    cache = _read(store_path, _CachedOrigin)
-    return cache.origin if cache and cache.store_checksum == store_checksum else None
-
-
-def _read(store_path: str, type_: type[_View]) -> _View | None:
+def read_cache(store_path: str) -> Cache:
+    """The cache of a store, or an empty one if the file is missing or damaged."""
     try:
         with open(cache_path(store_path), "rb") as file:
             data = zstandard.ZstdDecompressor().decompress(file.read(), allow_extra_data=False)
-        return msgspec.msgpack.decode(data, type=type_)
+        return msgspec.msgpack.decode(data, type=Cache)
     except (OSError, MemoryError, zstandard.ZstdError, msgspec.DecodeError):
-        return None
+        return Cache("")
+
+
+def read_origin(store_path: str, store_checksum: int) -> Origin | None:
+    cache = read_cache(store_path)
+    return cache.origin if cache.store_checksum == store_checksum else None
 
 
 def write_cache(store_path: str, cache: Cache) -> None:
     """Writes the cache, unsynced. It holds samples of the store's cells, so only its owner may read it."""
     path = cache_path(store_path)
-    remove_cache(store_path)
+    discard(path)
     data = zstandard.ZstdCompressor(1, write_checksum=True).compress(msgspec.msgpack.encode(cache))
     try:
         with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
             file.write(data)
     except OSError:
-        remove_cache(store_path)
-
-
-def remove_cache(store_path: str) -> None:
-    with suppress(OSError):
-        os.unlink(cache_path(store_path))
+        discard(path)
 
 
 def journal_path(store_path: str) -> str:
@@ -125,9 +109,9 @@ def journal_path(store_path: str) -> str:
     return cache_path(f"{store_path}.meaning")
 
 
-def remove_journal(store_path: str) -> None:
+def discard(path: str) -> None:
     with suppress(OSError):
-        os.unlink(journal_path(store_path))
+        os.unlink(path)
 
 
 def unpickled(summary: bytes) -> Any:
@@ -138,8 +122,10 @@ class _SummaryUnpickler(pickle.Unpickler):
     """Makes vsatool's own records of what was read, and calls nothing else that a file could name."""
 
     def find_class(self, module: str, name: str) -> type:
-        is_trusted = module.startswith(_TRUSTED_MODULES) or (module, name) == ("collections", "Counter")
-        found = super().find_class(module, name) if is_trusted and name.isidentifier() else None
-        if not isinstance(found, type) or found.__module__ != module:
+        if (module, name) == ("collections", "Counter"):
+            return Counter
+        found = super().find_class(module, name) if module.startswith("vsatool.") and name.isidentifier() else None
+        is_own_class = isinstance(found, type) and found.__module__ == module
+        if not (found and is_own_class and (issubclass(found, tuple | Struct) or module.startswith(_PROFILES))):
             raise pickle.UnpicklingError(f"{module}.{name} has no place in a summary")
         return found

@@ -3,6 +3,7 @@
 Each message to the scheduler costs the client about a millisecond, so tasks are sent, and results fetched, in batches.
 """
 
+import operator
 import os
 import threading
 import warnings
@@ -15,17 +16,7 @@ from itertools import chain, islice, pairwise
 from typing import IO, Any, NamedTuple, TypeAlias, TypeVar
 
 from vsatool.analysis import tokens
-from vsatool.build.workers import (
-    Arguments,
-    Handle,
-    KeptOutput,
-    Shuffle,
-    TaskOutput,
-    TaskRunner,
-    Workers,
-    call_unpacked,
-    itself,
-)
+from vsatool.build.workers import Arguments, Handle, KeptOutput, Shuffle, TaskOutput, Workers, filled, itself
 from vsatool.core import __version__
 from vsatool.core.errors import VsaError, need, setting
 
@@ -42,7 +33,7 @@ _BLOCK_COLUMNS = 8
 
 
 @contextmanager
-def cluster_workers(address: str, jobs: int | None) -> Iterator[Workers]:
+def cluster_workers(address: str, jobs: int | None, scratch: Callable[[], IO[bytes]]) -> Iterator[Workers]:
     distributed = need("distributed", "dask", setting("scheduler"))
     scheduler = setting("scheduler", address)
     try:
@@ -58,7 +49,7 @@ def cluster_workers(address: str, jobs: int | None) -> Iterator[Workers]:
         worker_threads = sum(client.nthreads().values())
         try:
             with ClusterExecutor(client) as executor:
-                yield _ClusterWorkers(executor, ahead=jobs or 2 * worker_threads)
+                yield _ClusterWorkers(executor, jobs or 2 * worker_threads, scratch)
         except (distributed.KilledWorker, CancelledError) as error:
             reason = str(error) or "its tasks were cancelled"
             raise VsaError(f"{scheduler}: the cluster gave up ({reason}); see its logs") from None
@@ -104,12 +95,13 @@ class ClusterExecutor(Executor):
 
     def hold(self, calls: Sequence[Call]) -> list[Held]:
         """Starts the calls, with one message to the scheduler."""
-        self._check_running()
+        if self._client.status != "running":
+            raise CancelledError
         if not calls:
             return []
         functions = [partial(_run_on_worker, self._versions, call.function) for call in calls]
         inputs = [list(call.inputs) for call in calls]
-        return self._client.map(call_unpacked, functions, inputs, pure=False)
+        return self._client.map(operator.call, functions, inputs, pure=False)
 
     def fetch(self, batch: list[Held]) -> Future[list[Any]]:
         """Brings results to the client, with one request."""
@@ -141,10 +133,6 @@ class ClusterExecutor(Executor):
         future.add_done_callback(self._unfinished.discard)
         return future
 
-    def _check_running(self) -> None:
-        if self._client.status != "running":
-            raise CancelledError
-
     def _watch_scheduler(self) -> None:
         """Cancels what is unfinished if the scheduler dies, since Dask never settles a result that was on its way."""
         while not self._is_shut_down.wait(_WATCH_SECONDS):
@@ -159,7 +147,7 @@ def _versions() -> str:
     return f"vsatool {__version__}, tokenizer {tokens.version()}, stemmer {Stemmer.version()}"
 
 
-def _run_on_worker(versions: str, task: Callable[..., T], *inputs: Any) -> T | VsaError:
+def _run_on_worker(versions: str, task: Callable[..., T], inputs: list[Any]) -> T | VsaError:
     """An error may quote the input, so it is returned: Dask would copy a raised one into its logs and dashboard."""
     if versions != _versions():
         raise VsaError(f"a worker has {_versions()}, but this machine has {versions}; install the same everywhere")
@@ -177,60 +165,43 @@ def _raise_first_error(results: Iterable[Any]) -> None:
 
 
 class _ClusterWorkers(Workers):
+    """Leaves results with Dask, which holds each while a handle to it lives, and spills it to disk if need be."""
+
     executor: ClusterExecutor
     is_local = False
 
-    def task_runner(self, scratch: Callable[[], IO[bytes]]) -> TaskRunner:
-        return _ClusterTaskRunner(self.executor, self.ahead)
-
-
-class _ClusterTaskRunner(TaskRunner):
-    """Leaves results with Dask, which holds each while a handle to it lives, and spills it to disk if need be."""
-
-    def __init__(self, cluster: ClusterExecutor, batch_size: int) -> None:
-        self._cluster = cluster
-        self._batch_size = batch_size
-
     def map(self, function: Callable[..., T], tasks: Iterable[Arguments]) -> Iterator[T]:
-        fetches = map(self._cluster.fetch, self._started(function, tasks))
-        for fetch in _one_ahead(fetches):
+        for fetch in _one_ahead(map(self.executor.fetch, self._started(function, tasks))):
             yield from fetch.result()
 
     def keep(
         self, function: Callable[..., TaskOutput], tasks: Iterable[Arguments], shuffle: Shuffle | None = None
     ) -> Iterator[KeptOutput]:
-        cluster = self._cluster
+        """Each kept value becomes a result of its own, so that it is moved and dropped without the others."""
         batches = self._started(function, tasks)
-        summarised = ((batch, cluster.fetch(self._summaries(batch))) for batch in batches)
-        for batch, fetch in _one_ahead(summarised):
-            summaries = fetch.result()
-            handles = self._handles(batch, summaries)
-            for made, output in zip(batch, summaries, strict=True):
+        for batch, fetch in _one_ahead((batch, self._summaries(batch)) for batch in batches):
+            outputs: list[tuple[Held, TaskOutput]] = list(zip(batch, fetch.result(), strict=True))
+            calls = [Call(partial(_kept_value, number), [made]) for made, output in outputs for number in output.kept]
+            places = iter(self.executor.hold(calls))
+            for made, output in outputs:
                 if shuffle is not None:
                     shuffle.add(made)
-                yield KeptOutput(output.summary, list(islice(handles, output.kept_values)))
+                yield KeptOutput(output.summary, [Handle([next(places)]) for _ in output.kept])
 
     def share(self, value: T) -> Handle[T]:
         """Sends the value as a task, since Dask cannot make scattered data again."""
-        return Handle(self._cluster.hold([Call(partial(itself, value))]))
+        return Handle(self.executor.hold([Call(partial(itself, value))]))
 
     def shuffle(self, columns: int) -> Shuffle:
-        return _ClusterShuffle(self._cluster, columns)
+        return _ClusterShuffle(self.executor, columns)
 
     def _started(self, function: Callable[..., Any], tasks: Iterable[Arguments]) -> Iterator[list[Held]]:
         calls = (_call_of(function, task) for task in tasks)
-        while batch := self._cluster.hold(list(islice(calls, self._batch_size))):
+        while batch := self.executor.hold(list(islice(calls, self.ahead))):
             yield batch
 
-    def _summaries(self, batch: list[Held]) -> list[Held]:
-        return self._cluster.hold([Call(_summarised, [made]) for made in batch])
-
-    def _handles(self, batch: list[Held], summaries: list["_OutputSummary"]) -> Iterator[Handle[Any]]:
-        """Each kept value becomes a result of its own, so that it is moved and dropped without the others."""
-        calls = []
-        for made, output in zip(batch, summaries, strict=True):
-            calls += [Call(partial(_kept_value, number), [made]) for number in range(output.kept_values)]
-        return (Handle([place]) for place in self._cluster.hold(calls))
+    def _summaries(self, batch: list[Held]) -> Future[list[TaskOutput]]:
+        return self.executor.fetch(self.executor.hold([Call(_summarised, [made]) for made in batch]))
 
 
 def _one_ahead(batches: Iterable[T]) -> Iterator[T]:
@@ -240,50 +211,33 @@ def _one_ahead(batches: Iterable[T]) -> Iterator[T]:
         yield batch
 
 
-class _Gap(NamedTuple):
-    """Where a handle stood among a task's arguments."""
-
-    places: int
-    assemble: Callable[..., Any]
-
-
 def _call_of(function: Callable[..., Any], task: Arguments) -> Call:
-    arguments: list[Any] = []
+    """The handles' places become the call's inputs, and the handles keep their numbers among those."""
+    arguments = []
     inputs: list[Held] = []
-    for argument in task:
-        if isinstance(argument, Handle):
-            arguments.append(_Gap(len(argument.places), argument.assemble))
-            inputs += argument.places
-        else:
-            arguments.append(argument)
-    return Call(partial(_call_filled, function, arguments), inputs)
+    for given in task:
+        if isinstance(given, Handle):
+            first = len(inputs)
+            inputs += given.places
+            given = Handle(range(first, len(inputs)), given.assemble)
+        arguments.append(given)
+    return Call(partial(_call_filled, function, tuple(arguments)), inputs)
 
 
-def _call_filled(function: Callable[..., T], arguments: list[Any], *contents: Any) -> T:
-    unused = iter(contents)
-    filled = []
-    for argument in arguments:
-        if isinstance(argument, _Gap):
-            filled.append(argument.assemble(*islice(unused, argument.places)))
-        else:
-            filled.append(argument)
-    return function(*filled)
+def _call_filled(function: Callable[..., T], task: Arguments, *inputs: Any) -> T:
+    return function(*filled(task, inputs.__getitem__))
 
 
-class _OutputSummary(NamedTuple):
-    summary: Any
-    kept_values: int
-
-
-def _summarised(made: TaskOutput) -> _OutputSummary:
-    return _OutputSummary(made.summary, len(made.kept))
+def _summarised(made: TaskOutput) -> TaskOutput:
+    """The output, with numbers in place of the kept values."""
+    return TaskOutput(made.summary, range(len(made.kept)))
 
 
 def _kept_value(number: int, made: TaskOutput) -> Any:
     return made.kept[number]
 
 
-class _ClusterShuffle:
+class _ClusterShuffle(Shuffle):
     def __init__(self, cluster: ClusterExecutor, columns: int) -> None:
         self._cluster = cluster
         self._rows: list[Held] = []  # that are not yet cut into blocks

@@ -13,7 +13,7 @@ from xxhash import xxh3_64_intdigest
 
 from vsatool.core.arrays import ArrayOf
 from vsatool.core.errors import VsaError, first_few, setting
-from vsatool.readers.files.notes import FileNote
+from vsatool.readers.files.notes import FileNote, merged
 from vsatool.store.reader import Contents, Store
 from vsatool.store.writer import Writer
 
@@ -46,31 +46,16 @@ def changes(old: ComparedHeader, new: ComparedHeader) -> list[str]:
     """Warnings of signs that an unattended build was fed something unusual."""
     if old.kind != new.kind:
         return [f"replaced a store of kind {old.kind} with one of kind {new.kind}"]
-    return _shrinkage(old, new) + _lost_columns(old, new) + _changed_kinds(old, new)
-
-
-def _shrinkage(old: ComparedHeader, new: ComparedHeader) -> list[str]:
-    """The first count that has fallen by half or more."""
-    counts = [(old.items, new.items, new.noun), (old.tokens, new.tokens, "words of text")]
-    for before, after, noun in counts:
-        if before and 2 * after <= before:
-            return [f"the store has shrunk from {before:,} to {after:,} {noun}; check the input"]
-    return []
-
-
-def _lost_columns(old: ComparedHeader, new: ComparedHeader) -> list[str]:
-    kept = {column.name for column in new.columns}
-    lost = sorted(column.name for column in old.columns if column.name not in kept)
-    if not lost:
-        return []
-    listed = first_few(list(map(repr, lost)), _NAMES_LISTED)
-    return [f"the store no longer has {listed} among its columns"]
-
-
-def _changed_kinds(old: ComparedHeader, new: ComparedHeader) -> list[str]:
-    old_kinds = {column.name: column.kind for column in old.columns}
-    remedy = f"{setting('type')} fixes a column's kind"
     warnings = []
+    for before, after, noun in [(old.items, new.items, new.noun), (old.tokens, new.tokens, "words of text")]:
+        if before and 2 * after <= before:
+            warnings.append(f"the store has shrunk from {before:,} to {after:,} {noun}; check the input")
+            break
+    old_kinds = {column.name: column.kind for column in old.columns}
+    if lost := sorted(old_kinds.keys() - {column.name for column in new.columns}):
+        listed = first_few(list(map(repr, lost)), _NAMES_LISTED)
+        warnings.append(f"the store no longer has {listed} among its columns")
+    remedy = f"{setting('type')} fixes a column's kind"
     for column in new.columns:
         old_kind = old_kinds.get(column.name, column.kind)
         if column.inferred and old_kind != column.kind:
@@ -91,20 +76,14 @@ def record_reported(writer: Writer, notes: Sequence[FileNote], standing_notes: S
         writer.add(_SECTION, np.unique(np.concatenate(hashes)))
 
 
-def unreported(notes: Sequence[FileNote], old_store: Store | None) -> list[FileNote]:
-    reported = set(_reported_by(old_store).tolist())
-    return [note for note in notes if _hash_of(note) not in reported]
-
-
-def is_news(note: StandingNote, old_store: Store | None) -> bool:
-    return not np.isin(note.faults, _reported_by(old_store), kind="sort").all()  # sorting is safe for any uint64
-
-
-def _reported_by(store: Store | None) -> ArrayOf[np.uint64]:
-    if store is not None and store.count(_SECTION):
-        with suppress(VsaError):
-            return store.array(_SECTION, np.uint64)
-    return np.zeros(0, np.uint64)
+def unreported(notes: Sequence[FileNote], standing_notes: Sequence[StandingNote], old_store: Store | None) -> list[str]:
+    """The text of the notes that the last build did not report."""
+    reported: set[int] = set()
+    if old_store is not None:
+        with suppress(VsaError):  # it has no such section, or is damaged
+            reported = set(old_store.array(_SECTION, np.uint64).tolist())
+    news = [note.text for note in standing_notes if not reported.issuperset(note.faults.tolist())]
+    return merged([note for note in notes if _hash_of(note) not in reported]) + news
 
 
 def _hash_of(note: FileNote) -> int:

@@ -9,15 +9,16 @@ import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future
+from dataclasses import dataclass, field
 from functools import partial
 from types import FunctionType
-from typing import Any, NamedTuple, Protocol, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import msgspec
 import numpy as np
 from xxhash import xxh3_128_digest
 
-from vsatool.build.cache import PlaceInStore, Remembered, SegmentExtracts, unpickled
+from vsatool.build.cache import PlaceInStore, Remembered, unpickled
 from vsatool.build.workers import Workers
 from vsatool.core.arrays import ArrayOf
 from vsatool.core.errors import VsaError
@@ -26,7 +27,7 @@ from vsatool.store.writer import PartRun, Writer, read_run
 
 _MOST_COPIES_WAITING = 12
 
-Part: TypeAlias = ArrayOf[np.generic] | bytes | PartRun
+Stored: TypeAlias = ArrayOf[np.generic] | bytes | PartRun
 
 
 class Fingerprint(NamedTuple):
@@ -65,12 +66,8 @@ def fingerprint_of(task: object) -> Fingerprint | None:
         return None
 
 
-class Readable(Protocol):
-    def read(self) -> Any: ...
-
-
 class BuiltSegment(NamedTuple):
-    sections: list[tuple[str, Part]]  # the parts that go into the store, in order
+    sections: list[tuple[str, Stored]]  # the parts that go into the store, in order
     summary: Any = None  # what the rest of the build must know of them
     is_portable: bool = True  # false if it would differ were the input to stand at another line
     by_product: Any = None  # saves later work, but is not remembered
@@ -82,19 +79,12 @@ class SegmentBuilder(NamedTuple):
     is_remembered: bool = True
 
 
-class Task(NamedTuple):
-    fingerprint: Fingerprint | None  # of all that decides what is read; None if nothing is to be reused
-    load: Callable[[], Readable]  # called only if something must be made
-
-    @classmethod
-    def of(cls, part: Readable, fingerprint: Fingerprint | None) -> "Task":
-        return cls(fingerprint, lambda: part)
+Task: TypeAlias = tuple[Any, Fingerprint | None]  # a part, and the print of all that decides what is read from it
+Done: TypeAlias = tuple[Any, Fingerprint | None, list[BuiltSegment]]  # a task, and what each builder made of it
 
 
-class PreviousBuild(NamedTuple):
-    store: Store
-    segments: dict[bytes, Remembered]
-    extracts: list[SegmentExtracts]
+def as_task(part: object) -> Task:
+    return part, fingerprint_of(part)
 
 
 class _Keys(NamedTuple):
@@ -107,27 +97,38 @@ class _Keys(NamedTuple):
 class _Pending(NamedTuple):
     """A task that has been started. Its lists have an entry for each builder."""
 
+    task: Task
     keys: list[_Keys | None]
     reused: list[BuiltSegment | None]
     made: Future[tuple[list[BuiltSegment], bool]] | None
 
 
+@dataclass
 class SegmentWriter:
-    def __init__(self, writer: Writer, workers: Workers, previous: PreviousBuild | None) -> None:
-        self._writer = writer
-        self._workers = workers
-        self._previous = previous
-        self.remembered: dict[bytes, Remembered] = {}
-        self.most_tasks = 0  # in any one pass
+    writer: Writer
+    workers: Workers
+    old_store: Store | None
+    earlier: dict[bytes, Remembered]  # in the old store
+    remembered: dict[bytes, Remembered] = field(default_factory=dict)
+    most_tasks: int = 0  # in any one pass
 
-    def write_segments(self, builders: Sequence[SegmentBuilder], tasks: Iterable[Task]) -> Iterator[list[BuiltSegment]]:
-        """For each task in turn, what each builder made, once its sections have been written."""
+    def write(
+        self, builders: Sequence[SegmentBuilder], tasks: Iterable[Task], load: Callable[[Any], Any]
+    ) -> Iterator[Done]:
+        """Yields each task in turn, once its sections have been written.
+
+        `load` is called on a part only if something must be made. It gives the data, or what a worker can `read`.
+        """
         builder_prints = [fingerprint_of(builder.make) if builder.is_remembered else None for builder in builders]
         in_flight: deque[_Pending] = deque()
         for count, task in enumerate(tasks, 1):
             self.most_tasks = max(self.most_tasks, count)
-            keys = [_keys(builder_print, task.fingerprint) for builder_print in builder_prints]
-            in_flight.append(self._start(builders, task, keys))
+            part, fingerprint = task
+            keys = [_keys(builder_print, fingerprint) for builder_print in builder_prints]
+            reused = list(map(self._reused, keys))
+            missing = [builder.make for builder, segment in zip(builders, reused, strict=True) if segment is None]
+            made = self.workers.executor.submit(_build, missing, load(part)) if missing else None
+            in_flight.append(_Pending(task, keys, reused, made))
             while in_flight and self._must_wait_for_first(in_flight):
                 yield self._finish(in_flight.popleft())
         while in_flight:
@@ -137,43 +138,33 @@ class SegmentWriter:
         """More copies than tasks may queue, since they only look into the last store."""
         first = in_flight[0].made
         running = sum(pending.made is not None for pending in in_flight)
-        is_full = running > self._workers.ahead or len(in_flight) > self._workers.ahead + _MOST_COPIES_WAITING
+        is_full = running > self.workers.ahead or len(in_flight) > self.workers.ahead + _MOST_COPIES_WAITING
         return first is None or first.done() or is_full
 
-    def _start(self, builders: Sequence[SegmentBuilder], task: Task, keys: list[_Keys | None]) -> _Pending:
-        reused = [self._reused(builder_keys) for builder_keys in keys]
-        missing = [builder.make for builder, segment in zip(builders, reused, strict=True) if segment is None]
-        made = self._workers.executor.submit(_build, missing, task.load()) if missing else None
-        return _Pending(keys, reused, made)
-
-    def _finish(self, pending: _Pending) -> list[BuiltSegment]:
+    def _finish(self, pending: _Pending) -> Done:
         made, is_as_planned = ([], True) if pending.made is None else pending.made.result()
         if not is_as_planned and any(pending.reused):
-            raise SourceChanged("a file changed while it was being read")
+            raise SourceChanged
         fresh = iter(made)
         segments = [reused or next(fresh) for reused in pending.reused]
         for keys, segment in zip(pending.keys, segments, strict=True):
             parts = [self._write(name, part) for name, part in segment.sections]
             if keys is not None and is_as_planned:
                 key = keys.portable if segment.is_portable else keys.in_place
-                self.remembered[key] = Remembered(parts, self._pickled(key, segment))
-        return segments
+                summary = self.earlier[key].summary if segment.is_reused else pickle.dumps(segment.summary)
+                self.remembered[key] = Remembered(parts, summary)
+        return *pending.task, segments
 
-    def _write(self, name: str, part: Part) -> PlaceInStore:
+    def _write(self, name: str, part: Stored) -> PlaceInStore:
         if isinstance(part, PartRun):
-            return PlaceInStore(name, self._writer.add_run(name, part), len(part.sizes))
-        return PlaceInStore(name, self._writer.add(name, part))
-
-    def _pickled(self, key: bytes, segment: BuiltSegment) -> bytes:
-        if segment.is_reused and self._previous is not None:
-            return self._previous.segments[key].summary
-        return pickle.dumps(segment.summary, pickle.HIGHEST_PROTOCOL)
+            return PlaceInStore(name, self.writer.add_run(name, part), len(part.sizes))
+        return PlaceInStore(name, self.writer.add(name, part))
 
     def _reused(self, keys: _Keys | None) -> BuiltSegment | None:
         """The last store's copy of a segment, unless it has none or that is damaged."""
-        if keys is None or self._previous is None:
+        store, segments = self.old_store, self.earlier
+        if keys is None or store is None:
             return None
-        store, segments, _ = self._previous
         key = keys.portable if keys.portable in segments else keys.in_place
         if key not in segments:
             return None
@@ -187,13 +178,16 @@ class SegmentWriter:
 class SourceChanged(VsaError):
     """What was read again is not what an earlier pass read. A build that reuses nothing cannot meet this."""
 
+    def __init__(self, text: str = "a file changed while it was being read") -> None:
+        super().__init__(text)
+
 
 def is_settled(data: object) -> bool:
     """Whether what was read is what its fingerprint says. It is not if a file changed meanwhile, or timed out."""
     return all(note.is_settled for note in getattr(data, "file_notes", ()))
 
 
-def _read_back(store: Store, written: PlaceInStore) -> Part:
+def _read_back(store: Store, written: PlaceInStore) -> Stored:
     if written.run_length is None:
         return store.checked(written.section, written.index, 0, None)
     return read_run(store, written.section, written.index, written.run_length)
@@ -206,6 +200,6 @@ def _keys(builder: Fingerprint | None, task: Fingerprint | None) -> _Keys | None
     return _Keys(portable, xxh3_128_digest(portable + task.position))
 
 
-def _build(builders: Sequence[Callable[[Any], BuiltSegment]], part: Readable) -> tuple[list[BuiltSegment], bool]:
-    data = part.read()
+def _build(builders: Sequence[Callable[[Any], BuiltSegment]], part: Any) -> tuple[list[BuiltSegment], bool]:
+    data = part.read() if hasattr(part, "read") else part
     return [make(data) for make in builders], is_settled(data)

@@ -4,7 +4,7 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from xxhash import xxh3_64_intdigest
@@ -125,8 +125,13 @@ def _vacant_folders(old: Store, folders: Sequence[Folder]) -> str | None:
     if not vacant:
         return None
     present = {_short_digest(file) for folder in folders for file in folder.files}
-    lost = {path: record.items for path, record in vacant.items() if not record.has_moved_into(present)}
-    share = sum(lost.values()) / recorded[_hash_of(_ALL)].items
+    lost = {}
+    for path, (items, sampled) in vacant.items():
+        has_moved = 2 * len(sampled & present) >= max(len(sampled), 1)
+        if not has_moved:
+            lost[path] = items
+    all_items, _ = recorded[_hash_of(_ALL)]
+    share = sum(lost.values()) / all_items
     if share < _LEAST_SHARE:
         return None
     return (
@@ -135,19 +140,11 @@ def _vacant_folders(old: Store, folders: Sequence[Folder]) -> str | None:
     )
 
 
-class _FolderRecord(NamedTuple):
-    items: int
-    sampled_files: set[int]
-
-    def has_moved_into(self, files: set[int]) -> bool:
-        return 2 * len(self.sampled_files & files) >= max(len(self.sampled_files), 1)
-
-
-def _recorded_folders(store: Store) -> dict[int, _FolderRecord]:
-    """What `record_folders` wrote, by the hash of each label. A hash keeps the names out of a word store."""
+def _recorded_folders(store: Store) -> dict[int, tuple[int, set[int]]]:
+    """Each folder's items and sampled files, by the hash of its label, which keeps the names out of a word store."""
     with suppress(VsaError):  # the store was not made of folders, or is damaged
         rows = store.array(_SECTION, np.uint64).tolist()
-        return {label: _FolderRecord(items, set(files) - {0}) for label, items, *files in rows}
+        return {label: (items, set(files) - {0}) for label, items, *files in rows}
     return {}
 
 

@@ -15,21 +15,12 @@ import msgspec
 from xxhash import xxh3_128_hexdigest
 
 from vsatool.build import safeguards
-from vsatool.build.cache import Cache, Origin, journal_path, read_cache, remove_cache, remove_journal, write_cache
+from vsatool.build.cache import Cache, Origin, discard, journal_path, read_cache, write_cache
 from vsatool.build.cluster import cluster_workers
-from vsatool.build.cuts import Cuts
 from vsatool.build.job import Job
 from vsatool.build.options import RunOptions
-from vsatool.build.report import (
-    ComparedHeader,
-    ItemChanges,
-    StandingNote,
-    changes,
-    is_news,
-    record_reported,
-    unreported,
-)
-from vsatool.build.reuse import PreviousBuild, SegmentWriter, SourceChanged
+from vsatool.build.report import ComparedHeader, ItemChanges, changes, record_reported, unreported
+from vsatool.build.reuse import SegmentWriter, SourceChanged
 from vsatool.build.workers import Workers
 from vsatool.core import __version__
 from vsatool.core.errors import Message, VsaError, setting
@@ -102,10 +93,10 @@ class _Session:
         self._settings: dict[str, Any] = {**_recorded(recipe.settings), **recipe.fixed}
         if isinstance(recipe.settings, TextSettings):
             self._settings["extractors"] = library_versions()
-        self._old_store = self._open_old_store()
-        self._guarded_store = None if run.force else self._old_store
-        settings_digest = self._provenance("")["recipe"]
-        self._cache = Cache(settings_digest) if run.force else read_cache(path, settings_digest)
+        self._old_store: Store | None = None
+        with suppress(VsaError):
+            self._old_store = stack.enter_context(Store(path))
+        self._cache = self._usable_cache()
         self._left_out: list[str] = []  # files that kept changing
 
     def build(self, given: Input) -> BuildReport:
@@ -114,7 +105,7 @@ class _Session:
         is_text = isinstance(settings, TextSettings)
         exclude = settings.exclude if isinstance(settings, TextSettings) else ()
         if self._run.force:
-            remove_journal(self._path)
+            discard(journal_path(self._path))
         inputs = Inputs(given, settings.encoding, self._scratch, own_files, is_text, self._started, exclude)
         known = self._cache.digests_by_stamp()
         digests = inputs.examine_folders(known, self._map_examining)
@@ -132,55 +123,56 @@ class _Session:
     def _keep_store(self, inputs: Inputs, has_new_digests: bool) -> BuildReport:
         assert self._old_store
         publish.update_permissions(self._path, self._access(inputs))
-        remove_journal(self._path)
+        discard(journal_path(self._path))
         with suppress(PermissionError):  # only its owner may set a file's time
             os.utime(self._path, ns=(self._started, self._started))
         origin = self._origin(inputs)
         if has_new_digests or origin != self._cache.origin:
-            if self._cache.store_checksum != self._old_store.checksum:  # so nothing may point into the store
-                self._cache.segments, self._cache.extracts = {}, []
             self._cache.store_checksum = self._old_store.checksum
             self._cache.origin = origin
             write_cache(self._path, self._cache)
         return BuildReport(built=False, info=self._old_store.summary(), warnings=[])
 
     def _build_from_live_input(self, inputs: Inputs) -> BuildReport:
-        """Starts again if a folder's files change in a way that workers cannot mend by reading them again."""
-        if self._guarded_store:
+        """Starts again whenever a faulty file is set aside, and a few times if files change under the workers."""
+        if self._old_store and not self._run.force:
             encoder = getattr(self._recipe.settings, "encoder", None)
-            safeguards.check_rebuild(self._guarded_store, self._settings, encoder, inputs)
+            safeguards.check_rebuild(self._old_store, self._settings, encoder, inputs)
         inputs.recall_faults(self._cache.faults)
         has_moved_before: set[str] = set()
-        for _ in range(_ATTEMPTS - 1):
-            try:
-                return self._write(inputs)
-            except InputMoved as error:
-                self._left_out += has_moved_before.intersection(error.labels)
-                has_moved_before.update(error.labels)
-                inputs.renew(error.labels, self._left_out)
-            except SourceChanged:
-                self._cache.segments = {}
-                self._cache.cuts = {}
-        return self._write(inputs)
-
-    def _write(self, inputs: Inputs) -> BuildReport:
-        """Writes the store, starting again whenever a faulty file is set aside."""
+        attempts = 1
         while True:
             inputs.start_again()
-            with suppress(_SetAside):
+            try:
                 return self._attempt(inputs)
+            except _SetAside:
+                continue
+            except (InputMoved, SourceChanged) as error:
+                if attempts == _ATTEMPTS:
+                    raise
+                attempts += 1
+                if isinstance(error, InputMoved):
+                    self._left_out += has_moved_before.intersection(error.labels)
+                    has_moved_before.update(error.labels)
+                    inputs.renew(error.labels, self._left_out)
+                else:
+                    self._cache.segments, self._cache.cuts = {}, {}
 
     def _attempt(self, inputs: Inputs) -> BuildReport:
         path = self._path
         with publish.replacing(path, publish.draft_path(path), self._access(inputs), self._started) as write:
             writer = Writer(write)
-            segment_writer = SegmentWriter(writer, self._workers, self._previous())
-            job = self._job(inputs, writer, segment_writer)
-            contents = self._run_body(job, inputs)
+            job = self._job(inputs, writer)
+            try:
+                contents = self._recipe.body(job)
+            except VsaError:
+                _check_files(job, inputs)  # since what befell them may be the true cause
+                raise
+            _check_files(job, inputs)
             inputs.check_unchanged()
-            if self._guarded_store:
+            if self._old_store and not self._run.force:
                 columns = [column.name for column in getattr(contents, "columns", ())]
-                safeguards.check_ignored_columns(self._guarded_store, columns)
+                safeguards.check_ignored_columns(self._old_store, columns)
             if inputs.folders:
                 safeguards.record_folders(writer, inputs.folders, job.items_in_folders or inputs.files_in_folders())
             all_notes = [*inputs.file_notes(), *job.file_notes]
@@ -195,59 +187,52 @@ class _Session:
             header = self._provenance(digest) | msgspec.to_builtins(contents)
             lasting_notes = [*notes.merged(file_notes), *(note.text for note in job.standing_notes), *other_notes]
             writer.finish(header | {"notes": [Message(note).marked for note in lasting_notes]})
-            remove_cache(path)  # which may hold samples of what is about to be gone
-        remove_journal(path)
+            discard(publish.cache_path(path))  # which may hold samples of what is about to be gone
+        discard(journal_path(path))
         with Store(path) as store:
-            self._leave_cache(store, segment_writer, job, inputs)
-            return self._report(store, file_notes, job.standing_notes, other_notes + movements)
+            self._leave_cache(store, job, inputs)
+            item_changes, differences = self._compared(store)
+            warnings = lasting_notes + movements + differences
+            news = unreported(file_notes, job.standing_notes, self._old_store) + other_notes + movements + differences
+            return BuildReport(True, store.summary(), _messages(warnings), item_changes, _messages(news))
 
     def _access(self, inputs: Inputs) -> publish.Access:
         return publish.Access(inputs.audience(self._path), self._run.public, inputs.has_unknown_origin)
 
-    def _job(self, inputs: Inputs, writer: Writer, segment_writer: SegmentWriter) -> Job:
+    def _job(self, inputs: Inputs, writer: Writer) -> Job:
+        old_cache = self._cache
         return Job(
             sources=inputs.sources,
             writer=writer,
-            notes=[],
             scratch=self._scratch,
             workers=self._workers,
-            _progress=self._run.progress,
-            _segment_writer=segment_writer,
+            run=self._run,
+            segments=SegmentWriter(writer, self._workers, self._old_store, old_cache.segments),
             extraction=self._extraction,
-            cuts=Cuts(self._cache.cuts),
-            previous=self._previous(),
-            last_store=self._guarded_store,
-            replaced_store=self._old_store,
+            old_store=self._old_store,
+            old_cache=old_cache,
+            cache=Cache(old_cache.settings, old_cache.stamps, old_cache.digests),
             journal_path=journal_path(self._path),
         )
 
-    def _run_body(self, job: Job, inputs: Inputs) -> Contents:
-        try:
-            contents = self._recipe.body(job)
-        except VsaError:
-            self._check_files(job, inputs)  # since what befell them may be the true cause
-            raise
-        self._check_files(job, inputs)
-        return contents
+    def _usable_cache(self) -> Cache:
+        settings_digest = self._provenance("")["recipe"]
+        cache = None if self._run.force else read_cache(self._path)
+        if cache is None or cache.settings != settings_digest:
+            return Cache(settings_digest)
+        if self._old_store is None or self._old_store.checksum != cache.store_checksum:
+            cache.segments, cache.extracts = {}, []  # which point into another store
+        return cache
 
-    def _check_files(self, job: Job, inputs: Inputs) -> None:
-        inputs.check_folders()  # a file that is half written is no fault of the user's
-        partial_faults = [note for note in job.file_notes if note.is_partial]
-        if partial_faults:
-            inputs.set_aside(partial_faults)
-            raise _SetAside
-        inputs.check_something_was_read(job.file_notes)
-
-    def _leave_cache(self, store: Store, segment_writer: SegmentWriter, job: Job, inputs: Inputs) -> None:
+    def _leave_cache(self, store: Store, job: Job, inputs: Inputs) -> None:
         """A store of one segment has nothing that a change could leave as it was, but for what was extracted."""
-        self._cache.origin = self._origin(inputs)
-        if self._cache.origin or inputs.folders or job.extracts or segment_writer.most_tasks > 1:
-            self._cache.store_checksum = store.checksum
-            self._cache.segments = segment_writer.remembered
-            self._cache.extracts = job.extracts
-            self._cache.cuts = job.cuts.outlines
-            self._cache.faults = inputs.lasting_faults()
-            write_cache(self._path, self._cache)
+        cache = job.cache
+        cache.origin = self._origin(inputs)
+        if cache.origin or inputs.folders or cache.extracts or job.segments.most_tasks > 1:
+            cache.store_checksum = store.checksum
+            cache.segments = job.segments.remembered
+            cache.faults = inputs.lasting_faults()
+            write_cache(self._path, cache)
 
     def _origin(self, inputs: Inputs) -> Origin | None:
         """Where several paths are given, labels start with them, and so lead from the current folder."""
@@ -260,20 +245,16 @@ class _Session:
         store_folder = os.path.dirname(self._path)
         return Origin(os.fsencode(store_folder), os.fsencode(os.path.realpath(path)), os.path.isfile(path))
 
-    def _report(
-        self, store: Store, file_notes: list[FileNote], standing_notes: list[StandingNote], other_notes: list[str]
-    ) -> BuildReport:
-        item_changes = None
-        if self._old_store is not None:
+    def _compared(self, store: Store) -> tuple[ItemChanges | None, list[str]]:
+        """How the items differ from the last store's, and warnings of other differences."""
+        old, count_changes = self._old_store, self._recipe.count_changes
+        item_changes, differences = None, []
+        if old is not None:
             with suppress(VsaError):  # the last store may be damaged anywhere
-                old_header = self._old_store.header_as(ComparedHeader)
-                other_notes = other_notes + changes(old_header, store.header_as(ComparedHeader))
-                if self._recipe.count_changes and self._old_store.kind == store.kind:
-                    item_changes = self._recipe.count_changes(self._old_store, store)
-        warnings = notes.merged(file_notes) + [note.text for note in standing_notes] + other_notes
-        news = [note.text for note in standing_notes if is_news(note, self._old_store)]
-        new_warnings = notes.merged(unreported(file_notes, self._old_store)) + news + other_notes
-        return BuildReport(True, store.summary(), _messages(warnings), item_changes, _messages(new_warnings))
+                differences = changes(old.header_as(ComparedHeader), store.header_as(ComparedHeader))
+                if count_changes and old.kind == store.kind:
+                    item_changes = count_changes(old, store)
+        return item_changes, differences
 
     def _provenance(self, inputs_digest: str) -> dict[str, Any]:
         """The keys of the header that say what a store is made from. Equal recipes give equal bytes."""
@@ -298,25 +279,13 @@ class _Session:
             return False
         return True
 
-    def _previous(self) -> PreviousBuild | None:
-        store = self._old_store
-        if store is None or store.checksum != self._cache.store_checksum:
-            return None
-        return PreviousBuild(store, self._cache.segments, self._cache.extracts)
-
-    def _open_old_store(self) -> Store | None:
-        try:
-            return self._stack.enter_context(Store(self._path))
-        except VsaError:
-            return None
-
     @cached_property
     def _workers(self) -> Workers:
         """Started on first use, so that a build with nothing to do starts none."""
         if self._run.scheduler:
-            return self._stack.enter_context(cluster_workers(self._run.scheduler, self._run.jobs))
+            return self._stack.enter_context(cluster_workers(self._run.scheduler, self._run.jobs, self._scratch))
         threads = self._run.jobs or default_threads()
-        return Workers(self._stack.enter_context(thread_pool(threads)), ahead=threads + 1)
+        return Workers(self._stack.enter_context(thread_pool(threads)), threads + 1, self._scratch)
 
     @cached_property
     def _extraction(self) -> Extraction:
@@ -332,6 +301,15 @@ class _Session:
     def _scratch(self) -> IO[bytes]:
         """An unnamed file beside the store: the usual temporary folder may live in memory."""
         return self._stack.enter_context(tempfile.TemporaryFile(dir=os.path.dirname(self._path)))
+
+
+def _check_files(job: Job, inputs: Inputs) -> None:
+    inputs.check_folders()  # a file that is half written is no fault of the user's
+    partial_faults = [note for note in job.file_notes if note.is_partial]
+    if partial_faults:
+        inputs.set_aside(partial_faults)
+        raise _SetAside
+    inputs.check_something_was_read(job.file_notes)
 
 
 def _mode_of(path: str) -> int:
@@ -352,12 +330,8 @@ def _check_output(name: str, path: str) -> None:
     if name == "-" or is_other_file:
         raise VsaError(f"{name}: exists and is not a vsatool store; {remedy}, or remove it first")
     lock = publish.lock_path(path)
-    if os.path.exists(lock) and not _is_empty_file(lock):
+    if os.path.exists(lock) and (os.path.isdir(lock) or os.path.getsize(lock)):
         raise VsaError(f"{lock}: would be the store's lock, but holds something else; {remedy}")
-
-
-def _is_empty_file(path: str) -> bool:
-    return not os.path.isdir(path) and os.path.getsize(path) == 0
 
 
 def _recorded(settings: Settings) -> dict[str, object]:

@@ -9,17 +9,18 @@ the build gets a handle, which it gives to later tasks in place of the value.
 
 import os
 import pickle
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
-from functools import partial
-from typing import IO, Any, ClassVar, Generic, NamedTuple, Protocol, TypeVar
+from functools import cached_property, partial
+from typing import IO, Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from vsatool.core.parallel import ordered_map
 
 T = TypeVar("T")
 Arguments = tuple[Any, ...]
+
+_BYTES_IN_MEMORY = 1 << 25
 
 
 def itself(value: T) -> T:
@@ -34,13 +35,18 @@ def _as_list(*values: T) -> list[T]:
 class Handle(Generic[T]):
     """Stands for a value among a task's arguments."""
 
-    places: Sequence[Any]  # Dask futures, or functions that load from a scratch file
+    places: Sequence[Any]  # Dask futures, offsets in a scratch file, or functions that give a shared value
     assemble: Callable[..., T] = itself  # makes the value from what the places hold
 
 
 def together(handles: Iterable[Handle[T]]) -> Handle[list[T]]:
     """One handle for several of those that `keep` gave."""
     return Handle([place for handle in handles for place in handle.places], _as_list)
+
+
+def filled(task: Arguments, load: Callable[[Any], Any]) -> Arguments:
+    """A task with a value in place of each handle. `load` gives what a place holds."""
+    return tuple(given.assemble(*map(load, given.places)) if isinstance(given, Handle) else given for given in task)
 
 
 class TaskOutput(NamedTuple):
@@ -56,120 +62,80 @@ class KeptOutput(NamedTuple):
     handles: list[Handle[Any]]  # one for each of `TaskOutput.kept`
 
 
-class Shuffle(Protocol):
+class Shuffle:
     """A grid of pieces that is written by rows, one from each task, and then read by columns."""
 
-    def add(self, row: Any) -> None: ...
+    def __init__(self) -> None:
+        self._rows: list[Any] = []
 
-    def column(self, number: int) -> Handle[list[Any]]: ...
+    def add(self, row: Any) -> None:
+        self._rows.append(row)
+
+    def column(self, number: int) -> Handle[list[Any]]:
+        return Handle([row[number] for row in self._rows], _as_list)
 
 
-class TaskRunner(ABC):
-    """Runs tasks whose arguments may be handles. Results come in order."""
+class Spill:
+    """Values that wait between two passes. The file has no name, so nothing outlives the build or can alter it."""
 
-    @abstractmethod
-    def map(self, function: Callable[..., T], tasks: Iterable[Arguments]) -> Iterator[T]:
-        """`function(*task)` for each task, brought to the client."""
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+        self._room = _BYTES_IN_MEMORY
 
-    @abstractmethod
-    def keep(
-        self, function: Callable[..., TaskOutput], tasks: Iterable[Arguments], shuffle: Shuffle | None = None
-    ) -> Iterator[KeptOutput]:
-        """Like `map`, but only summaries come to the client. A task whose result is lost runs again."""
+    def keep(self, value: T, size: int | None = None) -> Callable[[], T]:
+        """Returns a function that gives the value back. The first few whose size is known stay in memory."""
+        if size is None or size > self._room:
+            return partial(self.load, self.dump(value))
+        self._room -= size
+        return lambda: value
 
-    @abstractmethod
-    def share(self, value: T) -> Handle[T]:
-        """Sends once what many tasks need."""
+    def dump(self, value: object) -> int:
+        offset = self._file.seek(0, os.SEEK_END)
+        pickle.dump(value, self._file, pickle.HIGHEST_PROTOCOL)
+        return offset
 
-    @abstractmethod
-    def shuffle(self, columns: int) -> Shuffle: ...
+    def load(self, offset: int) -> Any:
+        self._file.seek(offset)
+        return pickle.load(self._file)
 
 
 @dataclass
 class Workers:
+    """Runs tasks, whose arguments may be handles, on this machine. Results come in order."""
+
     executor: Executor
     ahead: int  # only so many tasks are in flight, which is what bounds a build's memory
+    scratch: Callable[[], IO[bytes]]
     is_local: ClassVar[bool] = True  # whether a worker's results cost nothing to hand over
 
     def map(self, function: Callable[..., T], tasks: Iterable[Arguments]) -> Iterator[T]:
-        """`function(*task)` for each task, in order."""
-        return ordered_map(self.executor, partial(call_unpacked, function), tasks, self.ahead)
-
-    def task_runner(self, scratch: Callable[[], IO[bytes]]) -> TaskRunner:
-        """A runner for passes whose results are meant for later tasks, and not for the client."""
-        return _LocalTaskRunner(self, Spill(scratch()))
-
-
-def call_unpacked(function: Callable[..., T], arguments: Sequence[Any]) -> T:
-    return function(*arguments)
-
-
-class Spill(Generic[T]):
-    """A list kept on disk between two passes. The file has no name, so nothing outlives the build or can alter it."""
-
-    def __init__(self, file: IO[bytes]) -> None:
-        self._file = file
-        self._offsets: list[int] = []
-
-    def append(self, item: T) -> int:
-        """Returns the item's number."""
-        self._offsets.append(self._file.seek(0, os.SEEK_END))
-        pickle.dump(item, self._file, pickle.HIGHEST_PROTOCOL)
-        return len(self._offsets) - 1
-
-    def __len__(self) -> int:
-        return len(self._offsets)
-
-    def __getitem__(self, number: int) -> T:
-        self._file.seek(self._offsets[number])
-        return pickle.load(self._file)
-
-    def __iter__(self) -> Iterator[T]:
-        for number in range(len(self)):
-            yield self[number]
-
-
-class _LocalTaskRunner(TaskRunner):
-    """Keeps results in a scratch file, which only the client's thread touches."""
-
-    def __init__(self, workers: Workers, storage: Spill[Any]) -> None:
-        self._workers = workers
-        self._storage = storage
-
-    def map(self, function: Callable[..., T], tasks: Iterable[Arguments]) -> Iterator[T]:
-        return self._workers.map(function, (tuple(map(_loaded, task)) for task in tasks))
+        """`function(*task)` for each task, brought to the client. For a cluster, both must be picklable."""
+        loaded = (filled(task, self._load) for task in tasks)
+        return ordered_map(self.executor, lambda task: function(*task), loaded, self.ahead)
 
     def keep(
         self, function: Callable[..., TaskOutput], tasks: Iterable[Arguments], shuffle: Shuffle | None = None
     ) -> Iterator[KeptOutput]:
+        """Like `map`, but only summaries come to the client. A task whose result is lost runs again."""
         for made in self.map(function, tasks):
             if shuffle is not None:
-                shuffle.add([self._storage.append(piece) for piece in made.shuffled])
-            yield KeptOutput(made.summary, [self._handle(self._storage.append(value)) for value in made.kept])
+                shuffle.add(list(map(self._spill.dump, made.shuffled)))
+            yield KeptOutput(made.summary, [Handle([self._spill.dump(value)]) for value in made.kept])
 
     def share(self, value: T) -> Handle[T]:
+        """Sends once what many tasks need."""
         return Handle([lambda: value])
 
     def shuffle(self, columns: int) -> Shuffle:
-        return _LocalShuffle(self._handle)
+        return Shuffle()
 
-    def _handle(self, entry: int) -> Handle[Any]:
-        return Handle([partial(self._storage.__getitem__, entry)])
+    def task_runner(self, scratch: object) -> "Workers":
+        return self
 
+    def _load(self, place: int | Callable[[], Any]) -> Any:
+        return place() if callable(place) else self._spill.load(place)
 
-def _loaded(argument: Any) -> Any:
-    if not isinstance(argument, Handle):
-        return argument
-    return argument.assemble(*[load() for load in argument.places])
-
-
-class _LocalShuffle:
-    def __init__(self, handle_of: Callable[[int], Handle[Any]]) -> None:
-        self._handle_of = handle_of
-        self._rows: list[list[int]] = []  # of entries in the scratch file
-
-    def add(self, row: list[int]) -> None:
-        self._rows.append(row)
-
-    def column(self, number: int) -> Handle[list[Any]]:
-        return together(self._handle_of(row[number]) for row in self._rows)
+    @cached_property
+    def _spill(self) -> Spill:
+        """Made on first use, and touched only by the client's thread."""
+        return Spill(self.scratch())

@@ -1,20 +1,27 @@
-"""From what the user names to a model that is on this machine and ready to use."""
+"""From what the user names to a model that is on this machine and ready to use.
+
+This is the only code in vsatool that reaches the internet, to fetch a model from the Hugging Face hub.
+"""
 
 import os
 import re
-from contextlib import suppress
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 
 from vsatool.core.arrays import Floats
 from vsatool.core.errors import VsaError, setting
-from vsatool.meaning import hub, runtime
+from vsatool.meaning import model_files, runtime
 from vsatool.meaning.configuration import Configuration
 from vsatool.meaning.encoder import CENTRE_TYPE, Encoder
-from vsatool.meaning.model_files import cached_copy, cached_revisions, checked_folder, digest_of, holds, usual_folder
+from vsatool.meaning.model_files import holds, hub_cache, snapshot_folder, usual_folder
 from vsatool.store.encoder_model import EncoderModel
+
+Announce = Callable[[str], None]
 
 DEFAULT_MODEL = EncoderModel(
     name="Xenova/all-MiniLM-L6-v2",
@@ -24,6 +31,7 @@ DEFAULT_MODEL = EncoderModel(
     max_tokens=256,
 )
 
+_PINNED = "vsatool"  # among the cache's `refs`: the revision of which all that is needed has been fetched
 _HUB_NAME = r"\w[\w.-]*/\w[\w.-]*"
 
 _HIGHEST_COSINE_LEFT_ALONE = 0.15  # between unrelated texts, on average
@@ -69,15 +77,15 @@ class Chosen(NamedTuple):
     notes: list[str]  # what had to be guessed
 
 
-def choose_model(wanted: str | None, announce: hub.Announce | None = None) -> Chosen:
+def choose_model(wanted: str | None, announce: Announce | None = None) -> Chosen:
     """`wanted` is a folder, a name on the hub, or None for the default. Only what is missing is fetched."""
     runtime.import_onnxruntime()  # so that a missing extra is reported before anything is fetched
     runtime.library("tokenizers")
     if wanted is not None and os.path.isdir(wanted):
-        return _completed(_in_folder(os.path.abspath(wanted)))
+        return _completed(_on_disk(os.path.abspath(wanted), revision=None))
     if wanted is None or wanted == DEFAULT_MODEL.name:
         fetch_if_missing(DEFAULT_MODEL, announce)
-        checked_folder(DEFAULT_MODEL)
+        model_files.checked_folder(DEFAULT_MODEL)
         return Chosen(DEFAULT_MODEL, [])
     if not re.fullmatch(_HUB_NAME, wanted, re.ASCII):
         raise VsaError(f"{setting('encoder', wanted)}: is neither a folder nor a name on the hub, such as OWNER/MODEL")
@@ -85,48 +93,79 @@ def choose_model(wanted: str | None, announce: hub.Announce | None = None) -> Ch
     return _completed(_on_hub(wanted, announce))
 
 
-def fetch_if_missing(model: EncoderModel, announce: hub.Announce | None = None) -> None:
-    if model.revision is not None and not holds(usual_folder(model), model.files) and not cached_copy(model):
-        repository = hub.Repository(model.name, model.revision)
-        repository.fetch(model.files, announce)
-        if model == DEFAULT_MODEL:
-            repository.pin()
+def fetch_if_missing(model: EncoderModel, announce: Announce | None = None) -> None:
+    if model.revision is None or holds(usual_folder(model), model.files) or model_files.cached_copy(model):
+        return
+    _fetch(model.name, model.revision, model.files, announce)
+    if model == DEFAULT_MODEL:
+        _pin(model.name, model.revision)
 
 
-def _in_folder(path: str) -> EncoderModel:
-    return _with_weights(_local_configuration(path, path).model(revision=None))
+def _on_disk(name: str, revision: str | None) -> EncoderModel:
+    folder = name if revision is None else snapshot_folder(name, revision)
+    configuration = Configuration(name, folder, has=lambda file: holds(folder, [file]), fetch=lambda file: None)
+    return _with_weights(configuration.model(revision))
 
 
-def _local_configuration(name: str, folder: str) -> Configuration:
-    return Configuration(name, folder, has=lambda file: holds(folder, [file]), fetch=lambda file: None)
-
-
-def _on_hub(name: str, announce: hub.Announce | None) -> EncoderModel:
-    repository = hub.pinned(name)
-    if repository is not None and os.path.isdir(repository.folder):
-        model = _in_cache(repository)
-        repository.fetch(model.files, announce)
+def _on_hub(name: str, announce: Announce | None) -> EncoderModel:
+    revision = model_files.named_revision(name, _PINNED)
+    if revision and os.path.isdir(snapshot_folder(name, revision)):
+        model = _on_disk(name, revision)
+        _fetch(name, revision, model.files, announce)
         return model
     try:
-        newest, files = hub.latest(name)
+        with _hub(name) as hub:
+            listing = hub.model_info(name, timeout=30)
     except VsaError:  # the hub is asked first, since it alone knows whether another program fetched all the settings
-        for revision in cached_revisions(name):
+        for revision in model_files.cached_revisions(name):
             with suppress(VsaError):
-                model = _in_cache(hub.Repository(name, revision))
+                model = _on_disk(name, revision)
                 if holds(usual_folder(model), model.files):
                     return model
         raise
-    configuration = Configuration(name, newest.folder, files.__contains__, lambda file: newest.fetch([file]))
-    model = configuration.model(newest.revision)
-    newest.fetch(model.files, announce)
+    newest, files = listing.sha, {file.rfilename for file in listing.siblings}
+    folder = snapshot_folder(name, newest)
+    model = Configuration(name, folder, files.__contains__, lambda file: _fetch(name, newest, [file])).model(newest)
+    _fetch(name, newest, model.files, announce)
     model = _with_weights(model)
-    newest.fetch(model.files, announce)
-    newest.pin()
+    _fetch(name, newest, model.files, announce)
+    _pin(name, newest)
     return model
 
 
-def _in_cache(repository: hub.Repository) -> EncoderModel:
-    return _with_weights(_local_configuration(repository.name, repository.folder).model(repository.revision))
+def _fetch(name: str, revision: str, files: Sequence[str], announce: Announce | None = None) -> None:
+    """Downloads files into the hub's usual cache. What is there already costs no request."""
+    missing = [file for file in files if not holds(snapshot_folder(name, revision), [file])]
+    if not missing:
+        return
+    where = {"repo_id": name, "revision": revision, "cache_dir": hub_cache()}
+    with _hub(name) as hub:
+        if announce is not None:
+            size = sum(hub.hf_hub_download(filename=file, dry_run=True, **where).file_size for file in missing)
+            announce(f"fetching {name} ({size / 1e6:,.1f} MB) from the Hugging Face hub, once, to {hub_cache()}")
+        for file in missing:
+            hub.hf_hub_download(filename=file, **where)
+
+
+def _pin(name: str, revision: str) -> None:
+    """Makes later builds take this revision without asking the hub, and `hf cache prune` leave it."""
+    reference = Path(model_files.repository_folder(name), "refs", _PINNED)
+    with suppress(OSError):  # the cache may be another user's
+        reference.parent.mkdir(exist_ok=True)
+        reference.write_text(revision, encoding="ascii")
+
+
+@contextmanager
+def _hub(name: str) -> Iterator[Any]:
+    """The hub's client, with its telemetry off and its failures explained."""
+    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+    client = runtime.library("huggingface_hub")
+    try:
+        yield client
+    except Exception as error:  # those of the hub's client and of its HTTP library share no other base
+        reason = runtime.first_line(error) or type(error).__name__
+        remedy = f"check the name and the connection, or give {setting('encoder')} a folder that holds the model"
+        raise VsaError(f"{name}: cannot be fetched from the Hugging Face hub ({reason}); {remedy}") from None
 
 
 def _with_weights(model: EncoderModel) -> EncoderModel:
@@ -137,7 +176,7 @@ def _with_weights(model: EncoderModel) -> EncoderModel:
 def _completed(configured: EncoderModel) -> Chosen:
     """Adds a model's digest and centres. Running it for those also shows, before a build starts, that it works."""
     folder = usual_folder(configured)
-    model = replace(configured, digest=digest_of(folder, configured.files))
+    model = replace(configured, digest=model_files.digest_of(folder, configured.files))
     is_configured = holds(folder, ["modules.json"])
     if model.digest == DEFAULT_MODEL.digest and not is_configured:
         return Chosen(replace(model, max_tokens=DEFAULT_MODEL.max_tokens), [])

@@ -29,14 +29,17 @@ def snapshot_folder(name: str, revision: str) -> str:
     return os.path.join(repository_folder(name), "snapshots", revision)
 
 
+def named_revision(name: str, reference: str) -> str | None:
+    try:
+        return Path(repository_folder(name), "refs", reference).read_text(encoding="ascii")
+    except (OSError, UnicodeError):
+        return None
+
+
 def cached_revisions(name: str) -> list[str]:
     """The revisions that any program has fetched, whole or in part: the branch `main` first, and then the newest."""
-    repository = Path(repository_folder(name))
-    try:
-        main = (repository / "refs" / "main").read_text(encoding="ascii")
-    except (OSError, UnicodeError):
-        main = None
-    snapshots = sorted(repository.glob("snapshots/*/"), key=os.path.getmtime, reverse=True)
+    main = named_revision(name, "main")
+    snapshots = sorted(Path(repository_folder(name)).glob("snapshots/*/"), key=os.path.getmtime, reverse=True)
     return sorted((snapshot.name for snapshot in snapshots), key=lambda revision: revision != main)
 
 

@@ -76,10 +76,7 @@ class TermDictionary:
         key = last_bytes(sieve.letters[:LONGEST_KEY])
         most_extra = sieve.most_extra + len(sieve.letters) - len(key)
         ids, terms = sieve_terms(self._data, key, self.starting_with(sieve.prefix), sieve.most_lacking, most_extra)
-        words = _decoded(terms)
-        if len(words) != len(ids):
-            raise IndexError("a term holds a NUL")
-        return ids, words
+        return ids, _decoded(terms, len(ids))
 
     def words(self, span: range) -> list[str]:
         """The terms of some consecutive ids."""
@@ -87,10 +84,7 @@ class TermDictionary:
             raise ValueError("term ids must be consecutive")
         if not span:
             return []
-        words = _decoded(unpack_terms(self._data, span.start, span.stop))
-        if len(words) != len(span):
-            raise IndexError("a term holds a NUL")
-        return words
+        return _decoded(unpack_terms(self._data, span.start, span.stop), len(span))
 
 
 class TermDictionaries:
@@ -109,8 +103,11 @@ class TermDictionaries:
         return _decoded(terms_between(self._data, key, key + _AFTER_ANY_TEXT))
 
 
-def _decoded(terms: bytes) -> list[str]:
+def _decoded(terms: bytes, count: int | None = None) -> list[str]:
     try:
-        return terms.decode("utf-8", _SURROGATES).split("\0")[:-1]
+        words = terms.decode("utf-8", _SURROGATES).split("\0")[:-1]
     except UnicodeDecodeError:
         raise IndexError("a term is not UTF-8") from None
+    if count is not None and len(words) != count:
+        raise IndexError("a term holds a NUL")
+    return words

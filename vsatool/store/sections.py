@@ -55,9 +55,6 @@ class Block(NamedTuple):
     data: bytes  # compressed
 
 
-Blocks = list[Block]
-
-
 def compress(data: bytes) -> bytes:
     return zstandard.compress(data, _ZSTD_LEVEL)
 
@@ -79,7 +76,7 @@ def decompress(store: Store, name: str, index: int) -> bytes:
         raise store.damage(f"its section {name} cannot be unpacked") from None
 
 
-def pack(strings: Sequence[bytes], block_bytes: int = _BLOCK_BYTES, joined: bytes | None = None) -> Blocks:
+def pack(strings: Sequence[bytes], block_bytes: int = _BLOCK_BYTES, joined: bytes | None = None) -> list[Block]:
     """Compresses strings into blocks, each of as many whole strings as fit, or of one that is too long.
 
     A caller that has already joined them by NUL saves a copy by giving that too.
@@ -96,7 +93,7 @@ def pack(strings: Sequence[bytes], block_bytes: int = _BLOCK_BYTES, joined: byte
     return list(map(Block, sizes, _compress_each(pieces)))
 
 
-def pack_text(strings: Iterable[str]) -> Blocks:
+def pack_text(strings: Iterable[str]) -> list[Block]:
     return pack([string.encode(errors="replace") for string in strings], _VOCABULARY_BLOCK_BYTES)
 
 

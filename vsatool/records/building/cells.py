@@ -1,9 +1,9 @@
 """Storing the cells of a table's columns or a corpus's fields once their kinds are known, and finding their ranges."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 from posixpath import splitext
-from typing import Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
@@ -12,8 +12,8 @@ from vsatool.analysis.file_names import name_hashes, with_words_apart
 from vsatool.analysis.placeholders import is_missing
 from vsatool.analysis.terms import Analyzer
 from vsatool.build.job import Job
-from vsatool.build.reuse import BuiltSegment, Fingerprint, Readable, SegmentBuilder, Task
-from vsatool.build.workers import Spill
+from vsatool.build.reuse import BuiltSegment, Fingerprint, SegmentBuilder
+from vsatool.build.workers import Spill, itself
 from vsatool.columns.column import Column
 from vsatool.columns.graded import GradedColumn, fit_scale
 from vsatool.columns.kinds import kinds_by_precedence
@@ -21,20 +21,16 @@ from vsatool.columns.kinds.number import NumberColumn
 from vsatool.columns.profile import Profile
 from vsatool.columns.profiling import place_of_cell
 from vsatool.columns.stored import PackedCells, names_section, paths_section, words_section
-from vsatool.core.arrays import Floats, Ints
+from vsatool.core.arrays import Floats, Ints, offsets_of
 from vsatool.core.batch import Batch, Cells
 from vsatool.core.errors import VsaError, setting, shown
 from vsatool.query.conditions import ColumnNames
-from vsatool.readers.batching import ReadyPart
 from vsatool.records.building.file_fields import FieldsBatch, with_file_fields
 from vsatool.search.indexing import index_parts, index_words
 from vsatool.store.sections import Sections
 
 _ODD_CELLS_NAMED = 3
 
-Item = TypeVar("Item")
-
-_BYTES_IN_MEMORY = 1 << 25
 _BYTES_OF_A_CELL = 80  # besides its characters
 _BYTES_OF_A_PLACE = 12
 
@@ -50,22 +46,21 @@ class _Findings(NamedTuple):
 class CellsBuild:
     """Holds segments until all have been profiled, and then stores their cells."""
 
-    def __init__(self, job: Job, made_ready: Callable[[Readable], Readable] | None = None) -> None:
-        """`made_ready` gives an input what was too large to wait with it."""
+    def __init__(self, job: Job) -> None:
         self._job = job
-        self._made_ready = made_ready
-        self._waiting_inputs: SpillQueue[Readable] = SpillQueue(job.spill())
-        self._inputs: list[Callable[[], Readable]] = []  # each gives a segment's batch
+        self._waiting_inputs = Spill(job.scratch())
+        self._inputs: list[Callable[[], Any]] = []  # each gives a segment's batch, or a part to read it from
         self.fingerprints: list[Fingerprint | None] = []
         self.sizes: list[int] = []
         self.profiles: dict[str, Profile] = {}
-        self._waiting_cells: SpillQueue[PackedCells] = SpillQueue(job.spill())
+        self._waiting_cells = Spill(job.scratch())
         self._packed: list[list[Callable[[], PackedCells]]] = []  # by segment and column
         self.running_numbers: set[str] = set()  # the columns that count the rows, from 0 or 1; years do not
 
-    def add(self, batch: Readable, fingerprint: Fingerprint | None, size: int, profiles: Mapping[str, Profile]) -> None:
-        batch_bytes = _bytes_of_batch(batch.batch) if isinstance(batch, ReadyPart) else None
-        self._inputs.append(self._waiting_inputs.keep(batch, batch_bytes))
+    def add(self, source: Any, fingerprint: Fingerprint | None, size: int, profiles: Mapping[str, Profile]) -> None:
+        """`source` is the segment's batch, or a part to read it from."""
+        batch_bytes = _bytes_of_batch(source) if isinstance(source, Batch) else None
+        self._inputs.append(self._waiting_inputs.keep(source, batch_bytes))
         self.fingerprints.append(fingerprint)
         self.sizes.append(size)
         for name, profile in profiles.items():
@@ -77,40 +72,35 @@ class CellsBuild:
         analyzer: Analyzer,
         vectors_only: bool,
         homes: Mapping[str, str] | None = None,
+        prepare: Callable[[Any], Any] = itself,
     ) -> None:
         """Stores every segment's cells. `homes` are the columns that hold the fields of files.
 
-        A store of vectors only has no cells, and so nothing of them is remembered either.
+        `prepare` gives a source what was too large to wait with it. A store of vectors only has no cells, and so
+        nothing of them is remembered either.
         """
         builder = SegmentBuilder(
             partial(_store_cells, columns, homes, analyzer, vectors_only), is_remembered=not vectors_only
         )
-        findings: list[list[_Findings]] = [[] for _ in columns]
-        for (built,) in self._job.produce("typing", [builder], self._tasks(), len(self.sizes)):
+        tasks = list(zip(self._inputs, self.fingerprints, strict=True))
+        by_segment: list[list[_Findings]] = []
+        for _, _, (built,) in self._job.produce("typing", [builder], tasks, len(tasks), lambda load: prepare(load())):
             self._keep_packed(built, len(columns))
-            for number, segment_findings in enumerate(built.summary):
-                findings[number].append(segment_findings)
-        first_rows = np.cumsum([0, *self.sizes[:-1]]).tolist()
-        for column, column_findings in zip(columns, findings, strict=True):
-            self._note_odd_cells(column, column_findings)
-            steps = set()
-            for first_row, segment_findings in zip(first_rows, column_findings, strict=True):
-                steps |= {step - first_row for step in segment_findings.steps}
+            by_segment.append(built.summary)
+        first_rows = offsets_of(self.sizes).tolist()
+        for column, *findings in zip(columns, *by_segment, strict=True):
+            self._note_odd_cells(column, findings)
+            steps = {step - first for first, found in zip(first_rows, findings, strict=False) for step in found.steps}
             if steps in ({0}, {1}):
                 self.running_numbers.add(column.name)
 
     def packed(self, segment: int, number: int) -> PackedCells:
         return self._packed[segment][number]()
 
-    def all_values(self, numbers: Sequence[int]) -> tuple[Floats, Ints]:
-        """The distinct values of some columns in each segment, end to end, and their counts."""
-        values, counts = [], []
-        for number in numbers:
-            for segment in range(len(self.sizes)):
-                packed = self.packed(segment, number)
-                values.append(packed.values)
-                counts.append(packed.counts())
-        return np.concatenate(values), np.concatenate(counts)
+    def all_values(self, number: int) -> tuple[Floats, Ints]:
+        """The distinct values of a column in each segment, end to end, and their counts."""
+        segments = (self.packed(segment, number) for segment in range(len(self.sizes)))
+        return _end_to_end([(packed.values, packed.counts()) for packed in segments])
 
     def _keep_packed(self, built: BuiltSegment, width: int) -> None:
         """Reused cells stay where they are, in the last store."""
@@ -122,14 +112,6 @@ class CellsBuild:
             keep = self._waiting_cells.keep
             self._packed.append([keep(packed, _bytes_of_packed(packed)) for packed in built.by_product])
 
-    def _tasks(self) -> Iterator[Task]:
-        for segment, fingerprint in enumerate(self.fingerprints):
-            yield Task(fingerprint, partial(self._input, segment))
-
-    def _input(self, segment: int) -> Readable:
-        waiting = self._inputs[segment]()
-        return self._made_ready(waiting) if self._made_ready else waiting
-
     def _note_odd_cells(self, column: Column, findings: Sequence[_Findings]) -> None:
         rows = sum(found.odd_rows for found in findings)
         if not rows:
@@ -140,6 +122,11 @@ class CellsBuild:
             f"column {column.name!r}: {count} no {column.reads} and so blank in queries: "
             f"{', '.join(examples[:_ODD_CELLS_NAMED])}; {setting('type')} overrides the kind"
         )
+
+
+def _end_to_end(counted: Sequence[tuple[Floats, Ints]]) -> tuple[Floats, Ints]:
+    values, counts = zip(*counted, strict=True)
+    return np.concatenate(values), np.concatenate(counts)
 
 
 def _cells_in(batch: Batch, name: str) -> Cells:
@@ -232,16 +219,16 @@ def with_scales(
         chosen = {scale_names[number] for number in group if number in scale_names}
         if len(chosen) > 1:
             raise VsaError(f"{setting('scale')} differs between columns that {setting('same_scale')} joins")
-        scale = fit_scale(chosen.pop() if chosen else "linear", *cells.all_values(group))
-        for number in group:
-            graded[number] = replace(columns[number], scale=scale, scale_group=group[0], extent=_extent(cells, number))
+        counted = list(map(cells.all_values, group))
+        scale = fit_scale(chosen.pop() if chosen else "linear", *_end_to_end(counted))
+        for number, (values, _) in zip(group, counted, strict=True):
+            graded[number] = replace(columns[number], scale=scale, scale_group=group[0], extent=_extent(values))
     for kind in kinds_by_precedence().values():
         graded = kind.revised(graded)
-    return [column.fitted(partial(cells.all_values, [number])) for number, column in enumerate(graded)]
+    return [column.fitted(partial(cells.all_values, number)) for number, column in enumerate(graded)]
 
 
-def _extent(cells: CellsBuild, number: int) -> tuple[float, ...]:
-    values = np.concatenate([cells.packed(segment, number).values for segment in range(len(cells.sizes))])
+def _extent(values: Floats) -> tuple[float, ...]:
     filled = values[~np.isnan(values)]
     return (float(filled.min()), float(filled.max())) if len(filled) else ()
 
@@ -271,21 +258,6 @@ def _graded_number(columns: Sequence[Column], typed: str, setting_name: str) -> 
             f"{setting(setting_name)}: the column {typed!r} holds neither numbers nor dates; see {setting('type')}"
         )
     return number
-
-
-class SpillQueue(Generic[Item]):
-    """Holds segments between two passes: the first in memory, and the rest on disk."""
-
-    def __init__(self, spill: Spill[Item]) -> None:
-        self._spill = spill
-        self._room = _BYTES_IN_MEMORY
-
-    def keep(self, item: Item, size: int | None) -> Callable[[], Item]:
-        """Returns a function that gives the item back. One whose size in bytes is not known goes to disk."""
-        if size is None or size > self._room:
-            return partial(self._spill.__getitem__, self._spill.append(item))
-        self._room -= size
-        return lambda: item
 
 
 def _bytes_of_batch(batch: Batch) -> int:

@@ -4,53 +4,41 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import partial
 from itertools import zip_longest
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec import UNSET
+from msgspec.structs import replace
 
-from vsatool.algebra import BaseVectors, make_space
 from vsatool.analysis.terms import Analyzer
 from vsatool.analysis.tokens import FOR_SEARCH
 from vsatool.build.cache import SegmentExtracts
-from vsatool.build.job import Job
 from vsatool.build.options import RunOptions, with_keywords
-from vsatool.build.reuse import (
-    BuiltSegment,
-    Fingerprint,
-    Readable,
-    SegmentBuilder,
-    SourceChanged,
-    is_settled,
-)
-from vsatool.build.session import BuildReport, Recipe, run_build
+from vsatool.build.reuse import BuiltSegment, Fingerprint, SegmentBuilder, SourceChanged, as_task, is_settled
+from vsatool.build.session import BuildReport, run_build
 from vsatool.columns.column import Column
 from vsatool.columns.profile import Profile
 from vsatool.core.arrays import offsets_of
 from vsatool.core.batch import Batch
 from vsatool.core.errors import VsaError
-from vsatool.readers.batching import ReadyPart
 from vsatool.readers.documents import CorpusInput, CorpusPart
 from vsatool.readers.files.notes import FileNote
 from vsatool.readers.folder_listing import folder_of_label
 from vsatool.readers.gathering import Input, Path, read_stop_words
 from vsatool.readers.reader import MOST_FIELDS, TOO_MANY_FIELDS, Documents
-from vsatool.records.base_vectors import base_of, named_stack, recorded, with_space_of, write_base
+from vsatool.records.base_vectors import named_stack, with_space_of
 from vsatool.records.building import file_fields
-from vsatool.records.building.cells import CellsBuild, with_scales
-from vsatool.records.building.earlier_years import recall_years
-from vsatool.records.building.extracts import EarlierExtracts, PackedExtracts, packed_extracts
+from vsatool.records.building.cells import with_scales
 from vsatool.records.building.file_fields import ignored_fields, with_files
-from vsatool.records.building.hashes import count_changes, hashes_of, record_hashes, repeated_keys
-from vsatool.records.building.schema import Schema, kept_names, profiled
+from vsatool.records.building.hashes import hashes_of, record_hashes, repeated_keys
+from vsatool.records.building.recipe import Encoding, RecordsBuild
+from vsatool.records.building.schema import kept_names, profiled
+from vsatool.records.building.unchanged_files import Cuts, EarlierExtracts, packed_extracts
 from vsatool.records.settings import CorpusSettings
 from vsatool.records.stored import HASHES, KEY_HASHES, KEYS, PLACES, SEGMENTS, SOURCE, TEXT, CorpusContents
 from vsatool.search.indexing import document_vectors, index_parts, index_words, vector_batches
-from vsatool.store.sections import Block, compress, finish_strings, pack
+from vsatool.store.sections import compress, finish_strings, pack
 from vsatool.store.writer import PartRun
-
-if TYPE_CHECKING:
-    from vsatool.records.building.meaning import MeaningBuild
 
 
 def index_corpus(
@@ -69,33 +57,12 @@ def index_corpus(
     stack = named_stack(base_vectors)
     settings, run = with_keywords(CorpusSettings, settings, run, with_space_of(stack, settings, keywords))
     stop_words = read_stop_words(settings.stop_words or "english", FOR_SEARCH)
-    analyzer = Analyzer.for_search(stop_words, settings.stem)
-    base = base_of(stack, settings, analyzer)
-    meaning = None
-    if settings.meaning:
-        from vsatool.records.building.meaning import Meaning  # a build without it imports nothing from meaning/
-
-        meaning = Meaning(settings, run)
-
-    def body(job: Job) -> CorpusContents:
-        write_base(job.writer, base)
-        return _CorpusBuild(job, settings, analyzer, base, meaning.start(job) if meaning else None).run()
-
     keeps_times = not settings.vectors_only and "modified" not in ignored_fields(settings)
-    fixed = analyzer.settings() | recorded(base) | (meaning.recorded() if meaning else {})
-    recipe = Recipe("corpus", settings, fixed, body, count_changes, keeps_times)
-    return run_build(recipe, source, store, run)
-
-
-class _Text(NamedTuple):
-    """The summary of a segment's text, which is the costly part of it."""
-
-    tokens: int
-    block_sizes: list[int]
+    return run_build(_CorpusBuild.recipe(settings, run, stack, stop_words, keeps_times), source, store, run)
 
 
 class _Outline(NamedTuple):
-    """The summary of the rest of a segment, which may have to be made again when it moves to other lines."""
+    """The summary of all of a segment but its text. It may have to be made again when it moves to other lines."""
 
     block_sizes: list[int]  # of its keys
     key_hashes: bytes
@@ -106,7 +73,7 @@ class _Outline(NamedTuple):
     has_files: bool  # whether some document is a whole file or a message
     file_fields: list[str]
     note_dates: Profile | None
-    extracts: PackedExtracts
+    extracts: SegmentExtracts
     items_in_folders: Counter[str]  # by the folder's label
 
 
@@ -119,64 +86,51 @@ class _FieldsOf(NamedTuple):
     def read(self) -> Batch:
         documents = self.part.read()
         if not is_settled(documents):
-            raise SourceChanged("a file changed while it was being read")
+            raise SourceChanged
         return with_files(documents.fields, documents, self.ignored)
 
 
-class _CorpusBuild:
-    def __init__(
-        self,
-        job: Job,
-        settings: CorpusSettings,
-        analyzer: Analyzer,
-        base: BaseVectors | None,
-        meaning: "MeaningBuild | None",
-    ) -> None:
-        self._job = job
-        self._meaning = meaning
-        self._settings = settings
-        self._analyzer = analyzer
-        self._base = base
-        keeps_fields = not settings.vectors_only
-        shrink = settings.segment_shrink
-        self._input = CorpusInput(
-            job.sources, settings, job.scratch, keeps_fields, shrink, job.extraction, job.cuts.pieces
-        )
-        self._earlier = EarlierExtracts(job.previous)
-        self._fields = CellsBuild(job, self._prepared_fields)
-        self._texts: list[_Text] = []
-        self._outlines: list[_Outline] = []
-        self._key_blocks: list[Block] = []
+class _CorpusBuild(RecordsBuild[CorpusSettings]):
+    KIND = "corpus"
 
     def run(self) -> CorpusContents:
-        job = self._job
+        job, settings = self._job, self._settings
+        self._cuts = Cuts(job)
+        self._earlier = EarlierExtracts(job)
+        keeps_fields, shrink = not settings.vectors_only, settings.segment_shrink
+        self._input = CorpusInput(
+            job.sources, settings, job.scratch, keeps_fields, shrink, job.extraction, self._cuts.pieces
+        )
+        self._tokens = 0
+        self._text_block_sizes: list[int] = []
+        self._outlines: list[_Outline] = []
+        self._key_blocks: list[bytes] = []  # in case a warning must name a key
         common_terms = self._common_terms()
         self._write_segments(common_terms)
-        tokens = sum(text.tokens for text in self._texts)
         self._note_what_was_read()
         has_subjects = any("subject" in outline.file_fields for outline in self._outlines)  # mail may have no body
-        if not tokens and not has_subjects:
+        if not self._tokens and not has_subjects:
             raise VsaError(f"{job.sources[0].name}: the input holds no words{_first_skipped(job.file_notes)}")
         finish_strings(job.writer, KEYS, [size for part in self._outlines for size in part.block_sizes])
-        finish_strings(job.writer, SOURCE, [size for text in self._texts for size in text.block_sizes])
+        finish_strings(job.writer, SOURCE, self._text_block_sizes)
         columns = self._write_fields()
-        job.writer.add(SEGMENTS, offsets_of(self._fields.sizes))
+        job.writer.add(SEGMENTS, offsets_of(self._cells.sizes))
         return CorpusContents(
-            items=sum(self._fields.sizes),
+            items=sum(self._cells.sizes),
             noun="documents",
             columns=tuple(columns),
             has_numbered_keys=any(outline.has_numbered_keys for outline in self._outlines),
-            tokens=tokens,
+            tokens=self._tokens,
             unit=self._input.unit,
             common_terms=tuple(sorted(common_terms)),
             meaning=self._meaning.finish() if self._meaning else UNSET,
         )
 
     def _prepared(self, part: CorpusPart) -> CorpusPart:
-        pieces = [self._job.cuts.loaded(piece) for piece in part.pieces]
+        pieces = [self._cuts.loaded(piece) for piece in part.pieces]
         return self._earlier.supplied(part._replace(pieces=pieces))
 
-    def _prepared_fields(self, fields: Readable) -> Readable:
+    def _prepared_fields(self, fields: Batch | _FieldsOf) -> Batch | _FieldsOf:
         return fields._replace(part=self._prepared(fields.part)) if isinstance(fields, _FieldsOf) else fields
 
     def _common_terms(self) -> frozenset[str]:
@@ -186,7 +140,8 @@ class _CorpusBuild:
             return frozenset()
         counts: Counter[str] = Counter()
         tasks = ((self._prepared(part),) for part in self._input.parts())
-        for part_counts in job.map("counting", partial(_term_counts, self._analyzer), tasks, self._expected_parts()):
+        results = job.workers.map(partial(_term_counts, self._encoding.analyzer), tasks)
+        for part_counts in job.track("counting", results, self._expected_parts()):
             counts.update(part_counts)
         return frozenset(term for term, count in counts.items() if count > max_count)
 
@@ -195,34 +150,31 @@ class _CorpusBuild:
 
     def _write_segments(self, common_terms: frozenset[str]) -> None:
         builders = [
-            SegmentBuilder(partial(_index_text, self._settings, self._analyzer, self._base, common_terms)),
+            SegmentBuilder(partial(_index_text, self._encoding, common_terms)),
             SegmentBuilder(partial(_outline, self._settings, self._input.field_names, bool(self._job.folders))),
         ]
         if self._meaning:
             builders.append(self._meaning.document_cutter())
         ignored = ignored_fields(self._settings)
-        results = self._job.read_parts(builders, self._input.parts(), self._expected_parts(), self._prepared)
+        tasks = map(as_task, self._input.parts())
+        results = self._job.produce("reading", builders, tasks, self._expected_parts(), self._prepared)
         for part, fingerprint, (text, outline, *passages) in results:
             if self._meaning:
                 self._meaning.add(*passages)
-            self._texts.append(text.summary)
+            tokens, block_sizes = text.summary
+            self._tokens += tokens
+            self._text_block_sizes += block_sizes
             self._outlines.append(outline.summary._replace(profiles={}))
-            self._keep_keys(outline)
-            self._keep_extracts(outline.summary.extracts)
+            for name, block in outline.sections:
+                if name == KEYS and not isinstance(block, PartRun):
+                    self._key_blocks.append(bytes(block))
+            if outline.summary.extracts.clues:
+                self._job.cache.extracts.append(replace(outline.summary.extracts, first_record=sum(self._cells.sizes)))
             size = sum(outline.summary.block_sizes)
             if size:
-                fields = _FieldsOf(part, ignored) if outline.is_reused else ReadyPart(outline.by_product, size)
+                fields = _FieldsOf(part, ignored) if outline.is_reused else outline.by_product
                 fingerprint = _fingerprint_of_cells(fingerprint, outline.summary)
-                self._fields.add(fields, fingerprint, size, outline.summary.profiles)
-
-    def _keep_keys(self, outline: BuiltSegment) -> None:
-        """Keeps a segment's packed keys, in case a warning must name one."""
-        packed = [bytes(part) for name, part in outline.sections if name == KEYS and not isinstance(part, PartRun)]
-        self._key_blocks += map(Block, outline.summary.block_sizes, packed)
-
-    def _keep_extracts(self, extracts: PackedExtracts) -> None:
-        if extracts.clues:
-            self._job.extracts.append(SegmentExtracts(sum(self._fields.sizes), *extracts))
+                self._cells.add(fields, fingerprint, size, outline.summary.profiles)
 
     def _note_what_was_read(self) -> None:
         job = self._job
@@ -236,7 +188,7 @@ class _CorpusBuild:
         job.describes_files = any(outline.has_files for outline in self._outlines)
 
     def _write_fields(self) -> list[Column]:
-        job, settings, fields = self._job, self._settings, self._fields
+        job, settings, fields = self._job, self._settings, self._cells
         if settings.vectors_only:
             return []
         if job.describes_files:
@@ -248,8 +200,7 @@ class _CorpusBuild:
         names_of_files = {name for outline in self._outlines for name in outline.file_fields}
         if not profiles and not names_of_files:
             return []
-        recall_years(profiles, job.replaced_store)
-        schema = Schema(profiles, settings, self._input.suggests_decimal_comma, job.notes)
+        schema = self._schema(profiles, self._input.suggests_decimal_comma)
         own_columns = [schema.column_or_text(name) for name in profiles]
         added, homes = file_fields.file_columns(names_of_files, own_columns)
         note_dates = [outline.note_dates for outline in self._outlines if outline.note_dates]
@@ -257,7 +208,7 @@ class _CorpusBuild:
             if note_dates and column.name == homes["date"]:
                 added[number] = file_fields.with_dates_settled(column, note_dates, settings, job.notes)
         columns = [*own_columns, *added]
-        fields.write(columns, self._analyzer, vectors_only=False, homes=homes)
+        fields.write(columns, self._encoding.analyzer, vectors_only=False, homes=homes, prepare=self._prepared_fields)
         if self._meaning:
             self._meaning.add_columns(columns, fields, homes)
         return with_scales(columns, fields, {}, ())
@@ -281,15 +232,11 @@ def _term_counts(analyzer: Analyzer, part: CorpusPart) -> dict[str, int]:
     return dict(zip(terms.words, counts.tolist(), strict=True))
 
 
-def _index_text(
-    settings: CorpusSettings,
-    analyzer: Analyzer,
-    base: BaseVectors | None,
-    common_terms: frozenset[str],
-    documents: Documents,
-) -> BuiltSegment:
+def _index_text(encoding: Encoding[CorpusSettings], common_terms: frozenset[str], documents: Documents) -> BuiltSegment:
+    """Builds the costly part of a segment. Its summary is the number of words, and the size of each block of texts."""
+    settings, analyzer, _ = encoding
     if not documents.keys:
-        return BuiltSegment([], _Text(0, []))
+        return BuiltSegment([], (0, []))
     keeps_source = not settings.vectors_only
     joined = b"\0".join(documents.texts)
     tokens = analyzer.tokenizer.tokenize([joined], documents.place_of)
@@ -297,12 +244,12 @@ def _index_text(
     if common_terms:
         terms.weights[[term in common_terms for term in terms.tokens.words]] = 0
     blocks = pack(documents.texts, joined=joined) if keeps_source else []
-    built = BuiltSegment([], _Text(len(tokens.ids), [block.size for block in blocks]))
+    built = BuiltSegment([], (len(tokens.ids), [block.size for block in blocks]))
     if blocks:
         built.sections.append((SOURCE, PartRun.of([block.data for block in blocks])))
         word_index |= index_parts(TEXT, [joined])
     built.sections.extend(word_index.items())
-    space = make_space(settings.field, settings.dim, settings.seed, base)
+    space = encoding.space()
     for start, stop in vector_batches(space, tokens.starts):
         some_terms = terms._replace(tokens=terms.tokens.between(start, stop))
         built.sections.append(("vectors", document_vectors(space, some_terms, settings.positions)))

@@ -2,7 +2,6 @@
 
 import dataclasses
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
@@ -117,31 +116,26 @@ def _time_cells(seconds: Cells) -> Cells:
     return Cells(texts, seconds.codes, dates=seconds.numbers)
 
 
-class FileColumns(NamedTuple):
-    added: list[Column]
-    homes: dict[str, str]  # for each field of files, the name of the column that holds it
-
-
-def file_columns(names: Collection[str], own_columns: Sequence[Column]) -> FileColumns:
-    """The columns that hold the fields of files. A record's own field keeps its name and kind.
+def file_columns(names: Collection[str], own_columns: Sequence[Column]) -> tuple[list[Column], dict[str, str]]:
+    """The columns to add for the fields of files, and each field's column. A record's own keeps its name and kind.
 
     Files share that column if it holds the same sort of value, and otherwise get one such as `size_`.
     """
     own_names = ColumnNames(column.name for column in own_columns)
     own_by_name = {column.name: column for column in own_columns}
-    columns = FileColumns([], {})
+    added, homes = [], {}
     for name in filter(names.__contains__, KINDS):
         column = _fixed_column(name, has_title="title" in names)
         namesake = own_names.find(name)
         if namesake is not None and _can_share(own_by_name[namesake], column):
-            columns.homes[name] = namesake
+            homes[name] = namesake
             continue
         free_name = name if namesake is None else f"{name}_"
         while free_name in own_by_name:
             free_name += "_"
-        columns.homes[name] = free_name
-        columns.added.append(replace(column, name=free_name))
-    return columns
+        homes[name] = free_name
+        added.append(replace(column, name=free_name))
+    return added, homes
 
 
 def profile_of_note_dates(batch: FieldsBatch, files: Sequence[FileFacts | None]) -> Profile | None:

@@ -1,7 +1,7 @@
 """Hashes of records and keys, from which a build tells what was added, changed and removed, and which keys repeat."""
 
 from collections.abc import Sequence
-from itertools import repeat
+from itertools import chain, islice, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -9,12 +9,11 @@ import zstandard
 from xxhash import xxh3_64_intdigest
 
 from vsatool.build.report import ItemChanges, StandingNote
-from vsatool.core.arrays import ArrayOf, Bools, offsets_of
+from vsatool.core.arrays import ArrayOf, Bools
 from vsatool.core.batch import Batch
 from vsatool.core.errors import shown
 from vsatool.records.stored import HASHES, KEY_HASHES, Records, TableContents
 from vsatool.store.reader import Store
-from vsatool.store.sections import Block
 
 Hashes = ArrayOf[np.uint64]
 
@@ -106,7 +105,7 @@ def _has_partner(these: Hashes, those: Hashes) -> Bools:
     return has_partner
 
 
-def repeated_keys(hashes: Hashes, blocks: Sequence[Block]) -> list[StandingNote]:
+def repeated_keys(hashes: Hashes, blocks: Sequence[bytes]) -> list[StandingNote]:
     """The warning about documents that share a key. Both arguments cover every key, in the documents' order."""
     ordered = np.sort(hashes)
     repeats = ordered[1:][ordered[1:] == ordered[:-1]]
@@ -114,14 +113,8 @@ def repeated_keys(hashes: Hashes, blocks: Sequence[Block]) -> list[StandingNote]
         return []
     is_shared = np.isin(hashes, repeats, kind="sort")  # NumPy 2.0's other method overflows on uint64
     first_shared = int(np.argmax(is_shared))
-    example = shown(_key_at(first_shared, blocks))
+    keys = chain.from_iterable(zstandard.decompress(block).split(b"\0") for block in blocks)
+    example = shown(next(islice(keys, first_shared, None)).decode())
     text = f"{len(repeats):,} of {len(hashes):,} documents repeat an earlier key, such as {example}; all are kept"
     earlier_repeats = np.arange(len(repeats)) - repeats.searchsorted(repeats)  # so that one more of a key is new too
     return [StandingNote(text, repeats + earlier_repeats.astype(np.uint64))]
-
-
-def _key_at(document: int, blocks: Sequence[Block]) -> str:
-    offsets = offsets_of([block.size for block in blocks])
-    index = int(offsets.searchsorted(document, side="right")) - 1
-    keys = zstandard.decompress(blocks[index].data).split(b"\0")
-    return keys[document - offsets[index]].decode()

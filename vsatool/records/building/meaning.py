@@ -2,45 +2,50 @@
 
 Texts are cut into passages segment by segment. Then the passages that neither the last store nor the journal has are
 encoded in small tasks, whatever segment they are of, so that even a small input keeps every worker busy.
+
+The journal serves the next build, should this one never publish its store. It is records of one size, each with its
+own checksum, so damage loses only the records that it touches. It holds no text. It is not synced, and a build that
+cannot write it goes on without.
 """
 
+import os
+import struct
+import threading
 from collections import deque
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import partial
-from typing import Any, NamedTuple
+from functools import lru_cache, partial
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
 import regex
+from msgspec.structs import replace
+from xxhash import xxh3_64_intdigest
 
 from vsatool.analysis.placeholders import is_missing
 from vsatool.build.job import Job
-from vsatool.build.options import ENCODING_PASSAGES, RunOptions
-from vsatool.build.reuse import BuiltSegment, SegmentBuilder, SourceChanged, Task, fingerprint_of
+from vsatool.build.options import ENCODING_PASSAGES
+from vsatool.build.reuse import BuiltSegment, SegmentBuilder, SourceChanged, as_task
 from vsatool.build.workers import Spill
 from vsatool.columns.column import Column
 from vsatool.columns.profile import Profile
 from vsatool.columns.stored import PackedCells
 from vsatool.core.arrays import Bytes, Ints, Vectors, batches, offsets_of
 from vsatool.core.errors import VsaError, setting
-from vsatool.meaning.choosing import choose_model
-from vsatool.meaning.embedding import (
-    Digests,
-    EncodedPassages,
-    append_to_journal,
-    cut_texts,
-    encode_passages,
-    read_journal,
-)
-from vsatool.meaning.encoder import DIM
+from vsatool.meaning.choosing import Chosen, fetch_if_missing
+from vsatool.meaning.cutting import Passage
+from vsatool.meaning.encoder import DIM, Encoder, open_encoder
 from vsatool.readers.reader import Documents
 from vsatool.records.building.cells import CellsBuild
-from vsatool.records.settings import RecordSettings
 from vsatool.records.stored import MEANING, MeaningContents, meaning_section
 from vsatool.store.encoder_model import EncoderModel
 from vsatool.store.reader import Store
 from vsatool.store.sections import narrowed
+
+_VERSION = 1  # of how a model's output becomes bits; vectors of another version are not reused
+_RECORD = struct.Struct(f"<Q{DIM // 8}sQ")  # in the journal: a passage's digest, its vector, and their checksum
+_opening = threading.Lock()
 
 DIGESTS = ".digests"  # after the name of a section of vectors
 
@@ -61,69 +66,16 @@ _UNSPACED_WORD = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Th
 _ANSWERS = {"yes", "true", "false", "none", "null", "nan"}
 
 
-class _VectorTable:
-    """The vector of each distinct passage of a build, wherever it comes from."""
-
-    def __init__(self, wanted: Digests) -> None:
-        self._digests = np.unique(wanted)
-        self._vectors = np.zeros((len(self._digests), DIM // 64), np.uint64)
-        self._is_claimed = np.zeros(len(self._digests), bool)  # known, or due to be encoded
-
-    def put(self, digests: Digests, vectors: Vectors) -> None:
-        """Keeps the vectors of those digests that are wanted."""
-        if not len(self._digests):
-            return
-        rows = self._rows(digests).clip(max=len(self._digests) - 1)
-        is_wanted = self._digests[rows] == digests
-        self._vectors[rows[is_wanted]] = vectors[is_wanted]
-        self._is_claimed[rows[is_wanted]] = True
-
-    def put_stored(self, store: Store) -> None:
-        """Takes the undamaged vectors of a store, whatever its settings were, since a digest covers the model."""
-        names = [name for name in store.header.sections if name.startswith(MEANING) and name.endswith(DIGESTS)]
-        for name in names:
-            for segment in range(store.count(name)):
-                with suppress(VsaError):
-                    digests = store.array(name, np.uint64, segment)
-                    self.put(digests, store.array(name.removesuffix(DIGESTS), np.uint64, segment))
-
-    def claim(self, digests: Digests) -> Ints:
-        """The positions of the digests that are neither known nor claimed, each once. The caller is to `put` them."""
-        rows, positions = np.unique(self._rows(digests), return_index=True)
-        is_new = ~self._is_claimed[rows]
-        self._is_claimed[rows] = True
-        return np.sort(positions[is_new])
-
-    def vectors(self, digests: Digests) -> Vectors:
-        return self._vectors[self._rows(digests)]
-
-    def _rows(self, digests: Digests) -> Ints:
-        return self._digests.searchsorted(digests)
-
-
-class Meaning:
-    """What a build knows of its encoder before it starts."""
-
-    def __init__(self, settings: RecordSettings, run: RunOptions) -> None:
-        self._settings = settings
-        self._model, self._notes = choose_model(settings.encoder, run.announce)
-
-    def recorded(self) -> dict[str, Any]:
-        """What the store's settings record of the encoder."""
-        return {"encoder_model": msgspec.json.decode(msgspec.json.encode(self._model))}
-
-    def start(self, job: Job) -> "MeaningBuild":
-        job.notes += self._notes
-        return MeaningBuild(job, self._model, keeps_source=not self._settings.vectors_only)
+_Known = Iterator[tuple[int, bytes]]  # vectors, each after the digest of its model and passage
 
 
 class _Part(NamedTuple):
     """The passages of one section in one segment."""
 
     section: str
-    digests: Digests
-    tokens: Ints
-    spilt: int | None  # where their texts wait; None for a segment that was reused, and so never read
+    digests: Ints
+    tokens: Ints  # none for a segment that was reused, and so never read
+    load_texts: Callable[[], list[str]]
 
 
 class _Cells(NamedTuple):
@@ -134,20 +86,14 @@ class _Cells(NamedTuple):
     codes: Bytes | None  # if the store would otherwise lack them
 
 
-class _SegmentCells(NamedTuple):
-    columns: list[_Cells]
-
-    def read(self) -> list[_Cells]:
-        return self.columns
-
-
 class MeaningBuild:
-    def __init__(self, job: Job, model: EncoderModel, keeps_source: bool) -> None:
+    def __init__(self, job: Job, chosen: Chosen, keeps_source: bool) -> None:
+        job.notes += chosen.notes
         self._job = job
-        self._model = model
+        self._model = chosen.model
         self._keeps_source = keeps_source
         self._parts: list[_Part] = []
-        self._texts: Spill[list[str]] = job.spill()
+        self._texts = Spill(job.scratch())
         self._column_names: list[str] = []
 
     def document_cutter(self) -> SegmentBuilder:
@@ -156,17 +102,12 @@ class MeaningBuild:
 
     def add(self, built: BuiltSegment) -> None:
         for name, digests in built.sections:
-            if not name.endswith(DIGESTS):
-                continue
-            assert isinstance(digests, np.ndarray)
-            section = name.removesuffix(DIGESTS)
-            if built.is_reused:
-                self._parts.append(_Part(section, digests.astype(np.uint64), np.zeros(0, np.uint32), None))
-            else:
-                passages: EncodedPassages = built.by_product[section]
-                self._parts.append(
-                    _Part(section, passages.digests, passages.tokens, self._texts.append(passages.texts))
-                )
+            if name.endswith(DIGESTS):
+                section = name.removesuffix(DIGESTS)
+                passages: list[Passage] = [] if built.is_reused else built.by_product[section]
+                tokens = np.array([passage.tokens for passage in passages], np.uint32)
+                load_texts = self._texts.keep([passage.text for passage in passages])
+                self._parts.append(_Part(section, np.array(digests), tokens, load_texts))
 
     def add_columns(self, columns: Sequence[Column], cells: CellsBuild, homes: Mapping[str, str]) -> None:
         """Cuts the cells of the wordy columns into passages, once those have been written."""
@@ -175,13 +116,12 @@ class MeaningBuild:
         if not numbers:
             return
 
-        def task(segment: int) -> Task:
-            chosen = [self._cells(columns[number], number, cells.packed(segment, number)) for number in numbers]
-            return Task.of(_SegmentCells(chosen), fingerprint_of(chosen))
+        def cells_of(segment: int) -> list[_Cells]:
+            return [self._cells(columns[number], number, cells.packed(segment, number)) for number in numbers]
 
         builder = SegmentBuilder(partial(_cut_cells, self._model))
-        tasks = map(task, range(len(cells.sizes)))
-        for (built,) in self._job.produce("cutting", [builder], tasks, len(cells.sizes)):
+        tasks = (as_task(cells_of(segment)) for segment in range(len(cells.sizes)))
+        for _, _, (built,) in self._job.produce("cutting", [builder], tasks, len(cells.sizes)):
             self.add(built)
 
     def finish(self) -> MeaningContents:
@@ -190,85 +130,134 @@ class MeaningBuild:
         if not self._parts:
             remedy = f"{setting('type', {'COL': 'document'})} has a column encoded whatever it holds"
             raise VsaError(f"{setting('meaning')}: no column with a weight holds words; {remedy}")
-        digests = np.concatenate([part.digests for part in self._parts])
-        table = _VectorTable(digests)
-        if job.last_store is not None:
-            table.put_stored(job.last_store)
-        for journalled in read_journal(job.journal_path):
-            table.put(*journalled)
-        self._encode(table)
+        vectors = dict(_journalled(job.journal_path))
+        if job.old_store is not None and not job.run.force:
+            vectors.update(_stored(job.old_store))
+        vectors.update(self._encoded([(part, _claimed(part, vectors)) for part in self._parts]))
         for part in self._parts:
-            job.writer.add(part.section, table.vectors(part.digests))
-        return MeaningContents(passages=len(digests), columns=tuple(self._column_names))
+            joined = b"".join(map(vectors.__getitem__, part.digests.tolist()))
+            job.writer.add(part.section, np.frombuffer(joined, np.uint64).reshape(-1, DIM // 64))
+        passages = sum(len(part.digests) for part in self._parts)
+        return MeaningContents(passages=passages, columns=tuple(self._column_names))
 
     def _cells(self, column: Column, number: int, packed: PackedCells) -> _Cells:
         has_codes = self._keeps_source or column.is_key
         return _Cells(meaning_section(number), packed.distinct(), None if has_codes else narrowed(packed.codes))
 
-    def _encode(self, table: _VectorTable) -> None:
+    def _encoded(self, new_passages: list[tuple[_Part, Ints]]) -> _Known:
         job = self._job
-        new_passages = self._new_passages(table)
         total = sum(int(part.tokens[positions].sum()) for part, positions in new_passages)
         if not total:
             return
         task_tokens = min(_TOKENS_IN_A_TASK, total // (_TASKS_FOR_A_WORKER * job.workers.ahead))
-        in_flight: deque[tuple[Digests, int]] = deque()
+        in_flight: deque[tuple[list[int], int]] = deque()
 
         def tasks() -> Iterator[tuple[list[str]]]:
             for part, positions in new_passages:
-                assert part.spilt is not None
-                texts = self._texts[part.spilt]
+                texts = part.load_texts()
                 for start, stop in batches(offsets_of(part.tokens[positions]), task_tokens):
                     chosen = positions[start:stop]
-                    in_flight.append((part.digests[chosen], int(part.tokens[chosen].sum())))
+                    in_flight.append((part.digests[chosen].tolist(), int(part.tokens[chosen].sum())))
                     yield ([texts[position] for position in chosen.tolist()],)
 
+        report = job.run.progress or (lambda *_: None)
         done = 0
-        job.report(ENCODING_PASSAGES, done, total)
+        report(ENCODING_PASSAGES, done, total)
         for vectors in job.workers.map(partial(encode_passages, self._model), tasks()):
             digests, tokens = in_flight.popleft()
-            append_to_journal(job.journal_path, digests, vectors)
-            table.put(digests, vectors)
+            _append_to_journal(job.journal_path, _paired(digests, vectors))
+            yield from _paired(digests, vectors)
             done += tokens
-            job.report(ENCODING_PASSAGES, done, total)
+            report(ENCODING_PASSAGES, done, total)
 
-    def _new_passages(self, table: _VectorTable) -> list[tuple[_Part, Ints]]:
-        new_passages = []
-        for part in self._parts:
-            positions = table.claim(part.digests)
-            if not len(positions):
-                continue
-            if part.spilt is None:
-                raise SourceChanged("the last store has lost the vectors of a segment that was reused")
-            new_passages.append((part, positions))
-        return new_passages
+
+def _claimed(part: _Part, vectors: dict[int, bytes]) -> Ints:
+    """The positions of the passages that are new to `vectors`, which gets a blank for each."""
+    positions = []
+    for position, digest in enumerate(part.digests.tolist()):
+        if digest not in vectors:
+            vectors[digest] = b""
+            positions.append(position)
+    if positions and not len(part.tokens):
+        raise SourceChanged("the last store has lost the vectors of a segment that was reused")
+    return np.array(positions, int)
+
+
+def _paired(digests: list[int], vectors: Vectors) -> _Known:
+    return zip(digests, map(np.ndarray.tobytes, vectors), strict=True)
+
+
+def _stored(store: Store) -> _Known:
+    """The undamaged vectors of a store, whatever its settings were, since a digest covers the model."""
+    names = [name for name in store.header.sections if name.startswith(MEANING) and name.endswith(DIGESTS)]
+    for name in names:
+        for segment in range(store.count(name)):
+            with suppress(VsaError):
+                digests = store.array(name, np.uint64, segment).tolist()
+                yield from _paired(digests, store.array(name.removesuffix(DIGESTS), np.uint64, segment))
+
+
+def _journalled(path: str) -> _Known:
+    with suppress(OSError), open(path, "rb", opener=_open_privately) as file:
+        while len(record := file.read(_RECORD.size)) == _RECORD.size:
+            digest, vector, checksum = _RECORD.unpack(record)
+            if xxh3_64_intdigest(vector, digest) == checksum:
+                yield digest, vector
+
+
+def _append_to_journal(path: str, known: _Known) -> None:
+    records = [_RECORD.pack(digest, vector, xxh3_64_intdigest(vector, digest)) for digest, vector in known]
+    with suppress(OSError), open(path, "ab", opener=_open_privately) as file:
+        rest_of_torn_record = -file.tell() % _RECORD.size
+        file.write(bytes(rest_of_torn_record) + b"".join(records))
+
+
+def _open_privately(path: str, flags: int) -> int:
+    return os.open(path, flags | os.O_NOFOLLOW, 0o600)
+
+
+def encode_passages(model: EncoderModel, passages: Sequence[str]) -> Vectors:
+    with _opening:
+        encoder = _opened(model)
+    return encoder.passage_bits(passages)
+
+
+@lru_cache(1)
+def _opened(model: EncoderModel) -> Encoder:
+    fetch_if_missing(model)  # as it may be on a cluster's worker
+    return open_encoder(model)
 
 
 def _cut_documents(model: EncoderModel, keeps_source: bool, documents: Documents) -> BuiltSegment:
-    if not documents.keys:
-        return BuiltSegment([])
-    passages = cut_texts(model, map(bytes.decode, documents.texts))
     built = BuiltSegment([], by_product={})
-    _add_passages(built, MEANING, passages)
-    if keeps_source:
-        built.sections.append((f"{MEANING}.starts", passages.starts))
+    if documents.keys:
+        _add_passages(built, MEANING, model, map(bytes.decode, documents.texts))
+        if keeps_source:
+            starts = [passage.start for passage in built.by_product[MEANING]]
+            built.sections.append((f"{MEANING}.starts", np.array(starts, np.uint32)))
     return built
 
 
 def _cut_cells(model: EncoderModel, columns: list[_Cells]) -> BuiltSegment:
     built = BuiltSegment([], by_product={})
     for column in columns:
-        texts = ["" if is_missing(cell) else cell for cell in column.distinct]
-        _add_passages(built, column.section, cut_texts(model, texts))
+        _add_passages(built, column.section, model, ["" if is_missing(cell) else cell for cell in column.distinct])
         if column.codes is not None:
             built.sections.append((f"{column.section}.codes", column.codes))
     return built
 
 
-def _add_passages(built: BuiltSegment, section: str, passages: EncodedPassages) -> None:
-    built.sections.append((f"{section}.bounds", passages.offsets.astype(np.uint32)))
-    built.sections.append((section + DIGESTS, passages.digests))
-    built.by_product[section] = passages
+def _add_passages(built: BuiltSegment, section: str, model: EncoderModel, texts: Iterable[str]) -> None:
+    """A passage's digest is the same wherever the model's files lie, and whatever the model does to queries."""
+    with _opening:
+        cutter = _opened(model).passage_cutter
+    by_text = [list(cutter.passages(text)) for text in texts]
+    passages = built.by_product[section] = [passage for of_text in by_text for passage in of_text]
+    essence = replace(model, name="", revision=None, network=(), query_prompt="", query_centre=b"")
+    seed = xxh3_64_intdigest(msgspec.msgpack.encode(essence), _VERSION)
+    digests = [xxh3_64_intdigest(passage.text.encode(), seed) for passage in passages]
+    built.sections.append((f"{section}.bounds", offsets_of(list(map(len, by_text))).astype(np.uint32)))
+    built.sections.append((section + DIGESTS, np.array(digests, np.uint64)))
 
 
 def _wordy_columns(columns: Sequence[Column], profiles: Mapping[str, Profile], homes: Mapping[str, str]) -> list[int]:

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -18,12 +17,7 @@ from vsatool.query.conditions import ColumnNames
 from vsatool.records.settings import RecordSettings
 
 
-class Profiled(NamedTuple):
-    batch: Batch
-    profiles: dict[str, Profile]
-
-
-def profiled(batch: Batch, settings: RecordSettings, known_names: Iterable[str]) -> Profiled:
+def profiled(batch: Batch, settings: RecordSettings, known_names: Iterable[str]) -> tuple[Batch, dict[str, Profile]]:
     """A batch without the ignored columns, and the profiles of the others."""
     names = ColumnNames(dict.fromkeys([*known_names, *batch.columns]))
     ignored = {names.find(name) for name in settings.ignore}
@@ -35,7 +29,7 @@ def profiled(batch: Batch, settings: RecordSettings, known_names: Iterable[str])
             profiles[name] = Profile()  # which says only that there is such a column
         else:
             profiles[name] = profile_of(cells, batch.places, thorough=name in given_a_kind)
-    return Profiled(Batch(columns, batch.places), profiles)
+    return Batch(columns, batch.places), profiles
 
 
 def kept_names(all_names: Iterable[str], settings: RecordSettings, other_names: Iterable[str] = ()) -> list[str]:

@@ -6,19 +6,18 @@ The vectors are made from the stored cells, so that a range may move without the
 import dataclasses
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec import UNSET
 from msgspec.structs import replace
 
-from vsatool.algebra import ArraySpace, BaseVectors, make_space
+from vsatool.algebra import ArraySpace
 from vsatool.analysis.stop_words import ENGLISH
 from vsatool.analysis.terms import Analyzer
-from vsatool.build.job import Job
 from vsatool.build.options import RunOptions, with_keywords
-from vsatool.build.reuse import BuiltSegment, SegmentBuilder, Task
-from vsatool.build.session import BuildReport, Recipe, run_build
+from vsatool.build.reuse import BuiltSegment, SegmentBuilder, as_task
+from vsatool.build.session import BuildReport, run_build
 from vsatool.columns.column import Column, Encodable
 from vsatool.columns.encoding import ColumnRows, owned_row_vectors, owned_spaces, row_vectors
 from vsatool.columns.graded import GradedColumn
@@ -30,21 +29,18 @@ from vsatool.core.arrays import Vectors, offsets_of
 from vsatool.core.batch import Batch
 from vsatool.core.errors import VsaError, setting
 from vsatool.query.conditions import ColumnNames
-from vsatool.readers.batching import ReadyPart, Skipped, check_width, skipped_in, skipped_notes
+from vsatool.readers.batching import Skipped, check_width, skipped_in, skipped_notes
 from vsatool.readers.formats.frame import is_frame
 from vsatool.readers.gathering import Input, Path
 from vsatool.readers.tables import TableInput
-from vsatool.records.base_vectors import base_of, named_stack, recorded, with_space_of, write_base
-from vsatool.records.building.cells import CellsBuild, with_scales
-from vsatool.records.building.earlier_years import recall_years
-from vsatool.records.building.hashes import count_changes, record_hashes
-from vsatool.records.building.schema import Schema, kept_names, profiled
+from vsatool.records.base_vectors import named_stack, with_space_of
+from vsatool.records.building.cells import with_scales
+from vsatool.records.building.hashes import record_hashes
+from vsatool.records.building.recipe import Encoding, RecordsBuild
+from vsatool.records.building.schema import kept_names, profiled
 from vsatool.records.settings import TableSettings
 from vsatool.records.stored import HASHES, SEGMENTS, TableContents
 from vsatool.search.indexing import vector_batches, weighted_terms
-
-if TYPE_CHECKING:
-    from vsatool.records.building.meaning import MeaningBuild
 
 
 def index_table(
@@ -63,20 +59,7 @@ def index_table(
     stack = named_stack(base_vectors)
     settings, run = with_keywords(TableSettings, settings, run, with_space_of(stack, settings, keywords))
     source, settings = _with_index_as_column(source, settings)
-    analyzer = Analyzer.for_search(ENGLISH, settings.stem)
-    base = base_of(stack, settings, analyzer)
-    meaning = None
-    if settings.meaning:
-        from vsatool.records.building.meaning import Meaning  # a build without it imports nothing from meaning/
-
-        meaning = Meaning(settings, run)
-
-    def body(job: Job) -> TableContents:
-        write_base(job.writer, base)
-        return _TableBuild(job, settings, analyzer, base, meaning.start(job) if meaning else None).run()
-
-    fixed = analyzer.settings() | recorded(base) | (meaning.recorded() if meaning else {})
-    return run_build(Recipe("table", settings, fixed, body, count_changes), source, store, run)
+    return run_build(_TableBuild.recipe(settings, run, stack, ENGLISH), source, store, run)
 
 
 def _with_index_as_column(source: Any, settings: TableSettings) -> tuple[Any, TableSettings]:
@@ -93,6 +76,9 @@ def _with_index_as_column(source: Any, settings: TableSettings) -> tuple[Any, Ta
     return named, dataclasses.replace(settings, type={name: "id", **settings.type})
 
 
+_PackedRows = tuple[int, list[PackedCells]]  # the number of rows, and the cells of each column that is compared
+
+
 class _Outline(NamedTuple):
     """What the first pass learns of a segment."""
 
@@ -102,28 +88,15 @@ class _Outline(NamedTuple):
     skipped: tuple[Skipped, ...]
 
 
-class _TableBuild:
-    def __init__(
-        self,
-        job: Job,
-        settings: TableSettings,
-        analyzer: Analyzer,
-        base: BaseVectors | None,
-        meaning: "MeaningBuild | None",
-    ) -> None:
-        self._job = job
-        self._meaning = meaning
-        self._settings = settings
-        self._analyzer = analyzer
-        self._base = base
-        self._input = TableInput(job.files, settings, job.scratch, settings.segment_shrink)
-        self._cells = CellsBuild(job)
+class _TableBuild(RecordsBuild[TableSettings]):
+    KIND = "table"
 
     def run(self) -> TableContents:
         job, settings, cells = self._job, self._settings, self._cells
+        self._input = TableInput(job.files, settings, job.scratch, settings.segment_shrink)
         self._read()
         columns = self._columns()
-        cells.write(columns, self._analyzer, settings.vectors_only)
+        cells.write(columns, self._encoding.analyzer, settings.vectors_only)
         columns = self._with_running_numbers_as_ids(columns)
         columns = with_scales(columns, cells, settings.scale, settings.same_scale)
         self._write_vectors(columns)
@@ -143,18 +116,18 @@ class _TableBuild:
         job, settings = self._job, self._settings
         if self._input.names_are_complete:
             self._kept_names(self._input.names)  # so that a slip in a setting is refused at once
-        work = partial(_outline, settings, self._input.names, job.is_local)
+        work = partial(_outline, settings, self._input.names, job.workers.is_local)
         is_remembered = not settings.vectors_only  # as a profile holds samples of the cells
         builder = SegmentBuilder(work, is_remembered=is_remembered)
         without_rows = {source.label: source.name for source in job.files}
         skipped: list[Skipped] = []
         expected = job.expected_shards(self._input.part_bytes)
-        for part, fingerprint, (built,) in job.read_parts([builder], self._input.parts(), expected):
+        tasks = map(as_task, self._input.parts())
+        for part, fingerprint, (built,) in job.produce("reading", [builder], tasks, expected):
             outline: _Outline = built.summary
             skipped += outline.skipped
             if outline.size:
-                batch = part if built.by_product is None else ReadyPart(built.by_product, outline.size)
-                self._cells.add(batch, fingerprint, outline.size, outline.profiles)
+                self._cells.add(built.by_product or part, fingerprint, outline.size, outline.profiles)
                 without_rows.pop(outline.label, None)
         job.notes[:0] = self._input.notes + skipped_notes(skipped)
         for name in without_rows.values():
@@ -173,8 +146,7 @@ class _TableBuild:
         for name in self._kept_names(dict.fromkeys([*self._input.names, *all_profiles])):
             if all_profiles[name].rows[FILLED] or name not in self._input.unnamed:
                 profiles[name] = all_profiles[name]
-        recall_years(profiles, self._job.replaced_store)
-        schema = Schema(profiles, settings, self._input.suggests_decimal_comma, self._job.notes)
+        schema = self._schema(profiles, self._input.suggests_decimal_comma)
         columns = {name: schema.column(name) for name in profiles}
         names = ColumnNames(columns)
         if settings.key is not None:
@@ -209,11 +181,10 @@ class _TableBuild:
         compared = [_without_extent(columns[number]) for number in numbers]
 
         def rows_of(segment: int) -> _PackedRows:
-            return _PackedRows(cells.sizes[segment], [cells.packed(segment, number) for number in numbers])
+            return cells.sizes[segment], [cells.packed(segment, number) for number in numbers]
 
-        builder = SegmentBuilder(partial(encode_rows, self._settings, self._analyzer, self._base, compared))
-        tasks = [Task(fingerprint, partial(rows_of, segment)) for segment, fingerprint in enumerate(cells.fingerprints)]
-        for _ in self._job.produce("encoding", [builder], tasks, len(tasks)):
+        builder = SegmentBuilder(partial(encode_rows, self._encoding, compared))
+        for _ in self._job.produce("encoding", [builder], enumerate(cells.fingerprints), len(cells.sizes), rows_of):
             pass
 
 
@@ -231,20 +202,11 @@ def _outline(settings: TableSettings, known_names: list[str], keeps_batch: bool,
     return built
 
 
-class _PackedRows(NamedTuple):
-    size: int
-    cells: list[PackedCells]  # for each column that is compared
-
-    def read(self) -> "_PackedRows":
-        return self
-
-
-def encode_rows(
-    settings: TableSettings, analyzer: Analyzer, base: BaseVectors | None, columns: Sequence[Column], rows: _PackedRows
-) -> BuiltSegment:
-    space = make_space(settings.field, settings.dim, settings.seed, base)
-    whole_columns = [_unpacked(column, packed, analyzer) for column, packed in zip(columns, rows.cells, strict=True)]
-    return BuiltSegment([("vectors", vectors) for vectors in _in_batches(space, whole_columns, rows.size, settings)])
+def encode_rows(encoding: Encoding[TableSettings], columns: Sequence[Column], rows: _PackedRows) -> BuiltSegment:
+    size, cells = rows
+    unpacked = [_unpacked(column, packed, encoding.analyzer) for column, packed in zip(columns, cells, strict=True)]
+    batches = _in_batches(encoding.space(), unpacked, size, encoding.settings)
+    return BuiltSegment([("vectors", vectors) for vectors in batches])
 
 
 def _unpacked(column: Column, packed: PackedCells, analyzer: Analyzer) -> ColumnRows:

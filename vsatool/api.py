@@ -166,9 +166,7 @@ class Index:
         """A cell, read from its row's vector alone. A string is chosen `among` some: by default, the column's own."""
         from vsatool.records.recovery import recover
 
-        if self.store.kind != "table":
-            raise self._unfit("recover", "a table store")
-        return recover(self._records("recover").records, str(key), column, among)
+        return recover(self._records("recover", "table").records, str(key), column, among)
 
     # Asking
 
@@ -316,9 +314,7 @@ class Index:
             raise VsaError(f"{setting('by')} does not go with {setting('collocates', True)}")
         if not collocates and (radius, k) != (None, None):
             raise VsaError(f"{setting('radius')} and {setting('k')} need {setting('collocates', True)}")
-        if self.store.kind != "corpus":
-            raise self._unfit("concordance", "a corpus store, from index-corpus")
-        finder = Finder(self._records("concordance").records, words, where=where, plain=plain, case=case)
+        finder = Finder(self._records("concordance", "corpus").records, words, where=where, plain=plain, case=case)
         if collocates:
             from vsatool.concordance.collocates import collocates_of
 
@@ -330,9 +326,7 @@ class Index:
         from vsatool.records.locations import Locations, Match
         from vsatool.records.origins import Origins
 
-        if self.store.kind != "corpus":
-            raise self._unfit("a match's file and line", "a corpus store, from index-corpus")
-        model = self._records("locate")
+        model = self._records("a match's file and line", "corpus")
         model.origins = model.origins or Origins(model.records, self._absolute_path)
         matches = (
             map(Match.of_hit, found)
@@ -399,13 +393,11 @@ class Index:
         """
         from vsatool.linkage.match import match
 
-        if self.store.kind != "table":
-            raise self._unfit("match", "a table store")
-        if other is None:
-            _refuse_reading(reading)
-        return match(
-            self._records("match").records, other, None if k is None else self._most_hits(k), threshold, reading
-        )
+        records = self._records("match", "table").records
+        for name, value in reading.items():
+            if other is None and value is not False and value not in (None, ()):
+                raise VsaError(f"{setting(name)} says how to read the other table, and none was given")
+        return match(records, other, None if k is None else self._most_hits(k), threshold, reading)
 
     def toefl(
         self, questions: Path, answers: Path | None = None, *, measure: str | None = None, commonest: int | None = None
@@ -442,7 +434,9 @@ class Index:
 
     # Checking
 
-    def _records(self, asker: str) -> RecordsModel:
+    def _records(self, asker: str, kind: str | None = None) -> RecordsModel:
+        if kind not in (None, self.store.kind):
+            raise self._unfit(asker, f"a {kind} store, from index-{kind}")
         if self.store.kind not in _RECORDS:
             raise self._unfit(asker, "a table or corpus store")
         return cast("RecordsModel", self._model)
@@ -485,12 +479,6 @@ class Index:
 
     def _unfit(self, asker: str, needs: str) -> VsaError:
         return VsaError(f"{self.store.path}: {asker} needs {needs}, and this is a {self.description}")
-
-
-def _refuse_reading(reading: Mapping[str, Any]) -> None:
-    for name, value in reading.items():
-        if value is not None and value is not False and value != ():
-            raise VsaError(f"{setting(name)} says how to read the other table, and none was given")
 
 
 def _keys(like: object) -> list[str]:

@@ -271,6 +271,17 @@ def test_a_store_of_format_1_answers_unless_it_has_only_stems(build):
         stemmed.vocabulary()
 
 
+@pytest.mark.parametrize("options", ["", "--sort right", "--sort left --format json", "--format csv --no-header"])
+def test_several_processes_write_what_one_does(cli, monkeypatch, options):
+    write("a.txt", "".join(f"w{line * 7 % 13} the sea, the w{line * 5 % 11}\n" for line in range(60)))
+    cli("index-corpus a.txt -o c.vsa --unit line")
+    alone = cli(f"concordance c.vsa the {options}").out
+    monkeypatch.setattr("vsatool.concordance.excerpts._WORDS_AT_ONCE", 20)
+    monkeypatch.setattr("vsatool.concordance.concordance.default_threads", lambda: 3)
+    assert cli(f"concordance c.vsa the {options}").out == alone
+    assert alone.count("\n") >= 120
+
+
 def test_lines_up_and_fits_a_terminal(cli):
     write("texts/" + "long name " * 5 + ".txt", "上海" * 30 + " tide " + "上海" * 30)
     write("texts/b.txt", "tide\nan escape \x1b[31m before the tide, and plenty of words to come after it")

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -111,7 +111,7 @@ def merged(vocabularies: Sequence[list[str]]) -> tuple[list[str], list[Ints]]:
     is_new[1:] = words[1:] != words[:-1]
     places = np.empty(len(words), np.int32)
     places[order] = np.cumsum(is_new) - 1
-    return words[is_new].tolist(), np.split(places, offsets[1:])[:-1]
+    return words[is_new].tolist(), [places[start:stop] for start, stop in pairwise(offsets)]
 
 
 def counts_in(pieces: Iterable[Piece], items: int) -> Ints:

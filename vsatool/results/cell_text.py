@@ -89,8 +89,9 @@ def delimited_cells(column: Sequence[Any], delimiter: str) -> Iterable[str]:
         column = [cell or "" for cell in column]
     lines = "\n".join(["", *column, ""])
     if _count_controls(lines) > len(column) + 1:
-        written = {cell: careful_cell(cell) for cell in set(column)}
-        return map(written.__getitem__, column)
+        plain = [cell if cell.isprintable() else "" for cell in column]
+        written = delimited_cells(plain, delimiter)
+        return [text or (cell and careful_cell(cell)) for text, cell in zip(written, column, strict=True)]
     cells = _quoted_for_csv(column) if delimiter == "," and _needs_quotes("".join(column)) else list(column)
     number = counted_to = 0
     for suspect in re.finditer(_SUSPECT_LINE, lines):

@@ -111,8 +111,9 @@ class DocumentLayout(NamedTuple):
 
 def spelt_as_in(names: Collection[str], wanted: Sequence[str]) -> list[str]:
     """Those of the wanted fields that are among the names, whatever their case and spacing."""
-    by_key = {name_key(name): name for name in list(names)[::-1]}
-    return [name if name in names else by_key[name_key(name)] for name in wanted if name_key(name) in by_key]
+    by_key = {name_key(name): name for name in reversed(list(names))}
+    present = [name for name in wanted if name_key(name) in by_key]
+    return [name if name in names else by_key[name_key(name)] for name in present]
 
 
 @dataclass

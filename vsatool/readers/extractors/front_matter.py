@@ -38,16 +38,17 @@ def split_front_matter(note: str) -> FrontMatter:
         return FrontMatter({}, note, is_broken=bool(_FIRST_KEY.match(content)))  # or else it is prose between rules
     for name in ("tags", "categories"):  # which Jekyll splits, unless they are lists already
         if len(values[name]) == 1 and not re.search(rf"(?im)^{name} *[:=]\s*[-\[]", content):
-            values[name] = re.split(r" *, *" if "," in values[name][0] else " ", values[name][0])
+            [listed] = values[name]
+            values[name] = re.split(r" *, *" if "," in listed else " ", listed)
     values["tags"] = [tag.removeprefix("#") for tag in values["tags"]]
     fields = {name: ", ".join(filter(None, items)) for name, items in values.items() if any(items)}
-    comments = [_comment_in(line) if "#" in line else "" for line in block[0].split("\n")]
+    comments = map(_comment_in, block[0].split("\n"))
     return FrontMatter(fields, "\n".join(comments) + note[block.end() :])
 
 
 def _comment_in(line: str) -> str:
     """A comment stays in the text, since `tags: #garden` is one."""
-    comment = _COMMENT.search(line)
+    comment = "#" in line and _COMMENT.search(line)
     return comment[0] if comment else ""
 
 
@@ -55,7 +56,6 @@ def _yaml_values(content: str) -> list[tuple[str, str]]:
     """Goes by events, so that values stay as they were typed, and no alias is expanded."""
     import yaml
 
-    events = yaml.parse(content, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
     values = []
 
     def read_node(name: str, event: object, depth: int) -> None:
@@ -73,6 +73,8 @@ def _yaml_values(content: str) -> list[tuple[str, str]]:
                 raise ValueError("a key that is no text")
 
     try:
+        loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)(content)
+        events = iter(loader.get_event, None)
         for event in events:
             if isinstance(event, yaml.NodeEvent) and not isinstance(event, yaml.MappingStartEvent):
                 raise ValueError("no mapping")

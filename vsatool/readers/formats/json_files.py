@@ -178,7 +178,10 @@ def _envelope_of(source: Source) -> _Envelope | None:
     except (ValueError, RecursionError):
         return None
     keys = [key for key, items in lists.items() if _are_objects(items)]
-    return _Envelope(list(members), keys[0], lists[keys[0]]) if len(keys) == 1 else None
+    if len(keys) != 1:
+        return None
+    [key] = keys
+    return _Envelope(list(members), key, lists[key])
 
 
 def _starts_with(value: Raw, bracket: bytes) -> bool:

@@ -69,7 +69,10 @@ class Workbook:
         is_held = np.zeros(len(values) + len(pairs), bool)
         is_held[codes] = True
         cells = [self._cell(value) if held else BLANK for value, held in zip(values, is_held.tolist(), strict=False)]
-        return cells + [self._cell(values[pair % len(values)], formats[pair // len(values)]) for pair in pairs.tolist()]
+        for pair in pairs.tolist():
+            format_code, value_code = divmod(pair, len(values))
+            cells.append(self._cell(values[value_code], formats[format_code]))
+        return cells
 
     def _cell(self, value: object, number_format: NumberFormat | None = None) -> Cell:
         if isinstance(value, str):

@@ -240,15 +240,16 @@ def _index_text(encoding: Encoding[CorpusSettings], common_terms: frozenset[str]
     keeps_source = not settings.vectors_only
     joined = b"\0".join(documents.texts)
     tokens = analyzer.tokenizer.tokenize([joined], documents.place_of)
+    blocks = pack(documents.texts, joined=joined) if keeps_source else []
+    word_parts = index_parts(TEXT, [joined]) if keeps_source else {}
+    del joined  # before the steps that take the most memory
     word_index, terms = index_words(TEXT, tokens, analyzer, with_postings=keeps_source)
     if common_terms:
         terms.weights[[term in common_terms for term in terms.tokens.words]] = 0
-    blocks = pack(documents.texts, joined=joined) if keeps_source else []
     built = BuiltSegment([], (len(tokens.ids), [block.size for block in blocks]))
     if blocks:
         built.sections.append((SOURCE, PartRun.of([block.data for block in blocks])))
-        word_index |= index_parts(TEXT, [joined])
-    built.sections.extend(word_index.items())
+    built.sections.extend((word_index | word_parts).items())
     space = encoding.space()
     for start, stop in vector_batches(space, tokens.starts):
         some_terms = terms._replace(tokens=terms.tokens.between(start, stop))

@@ -129,9 +129,6 @@ class Workers:
     def shuffle(self, columns: int) -> Shuffle:
         return Shuffle()
 
-    def task_runner(self, scratch: object) -> "Workers":
-        return self
-
     def _load(self, place: int | Callable[[], Any]) -> Any:
         return place() if callable(place) else self._spill.load(place)
 

@@ -89,7 +89,7 @@ class Text:
     def __init__(self, job: Job, settings: WordSettings, unbound: frozenset[str]) -> None:
         """Reads the corpus. Its vocabulary leaves out rare words, and those in `unbound`."""
         self._job = job
-        self.runner = job.workers.task_runner(job.scratch)
+        self.runner = job.workers
         self._shards: list[_KeptShard] = []
         self._documents = 0
         self._tokens = 0

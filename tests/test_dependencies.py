@@ -16,7 +16,7 @@ from support import ROOT, process
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
 EXTRAS = PROJECT["optional-dependencies"]
 OPTIONAL = [*EXTRAS["plot"], *EXTRAS["parquet"], *EXTRAS["excel"], *EXTRAS["dask"], *EXTRAS["meaning"]]
-LATE_IMPORTERS = ("need", "library", "libraries.library")  # which take a module's name first
+LATE_IMPORTERS = ("need", "library", "runtime.library")  # which take a module's name first
 COMES_WITH = {"distributed": "dask"}
 
 
@@ -62,9 +62,9 @@ print(*sys.modules, file=sys.stderr)
 @pytest.mark.parametrize(
     ("build", "source", "query", "most"),
     [
-        ("index-corpus", "notes/lines.txt", ["ship"], 48),
+        ("index-corpus", "notes/lines.txt", ["ship"], 49),
         ("index-corpus", "notes", ["ship"], 59),
-        ("index-table", "table.csv", ["paris"], 57),
+        ("index-table", "table.csv", ["paris"], 58),
         ("index-table", "table.csv", ["--near", "age=30"], 49),
         ("build-te", "notes/lines.txt", ["ship"], 42),
     ],

@@ -50,7 +50,7 @@ def cluster_workers(address: str, jobs: int | None, scratch: Callable[[], IO[byt
         try:
             with ClusterExecutor(client) as executor:
                 yield _ClusterWorkers(executor, jobs or 2 * worker_threads, scratch)
-        except (distributed.KilledWorker, CancelledError) as error:
+        except (distributed.KilledWorker, distributed.comm.CommClosedError, CancelledError) as error:
             reason = str(error) or "its tasks were cancelled"
             raise VsaError(f"{scheduler}: the cluster gave up ({reason}); see its logs") from None
 

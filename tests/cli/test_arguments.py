@@ -157,3 +157,25 @@ def test_a_snippet_comes_before_the_fields(index, cli):
     index.hits = Hits([Hit("a", 1.0, 0, {}, "some text")])
     assert cli("query s a").out == "rank\tkey\tscore\tsnippet\n1\ta\t1\tsome text\n"
     assert "fields" not in cli("query s a --format jsonl").out
+
+
+def test_quiet_keeps_results_and_warnings(cli):
+    write("notes.txt", "zebra stripes\n" * 3 + "zebra q\n" + "horse mane\n" * 20)
+    write("t.csv", "name\nAnn Lee\nAnne Lee\n")
+    cli("index-corpus notes.txt -o n.vsa")
+    cli("index-table t.csv -o t.vsa")
+    for line in ("query n.vsa zebra --expand", "concordance n.vsa zebra OR okapi"):
+        loud, quiet = cli(line), cli(f"{line} --quiet")
+        assert loud.err and (quiet.out, quiet.err) == (loud.out, "")
+    assert "okapi" in cli("query n.vsa zebra okapi --quiet").err
+    assert cli("match t.vsa -q").out == cli("match t.vsa").out
+    assert len(cli("query n.vsa zebra -q --format jsonl").records) == 3
+
+
+@pytest.mark.parametrize("function", [vsatool.index_corpus, vsatool.build_te])
+def test_a_build_of_text_takes_key_as_the_command_does(function):
+    write("notes.csv", "title,text\n" + "".join(f"t{number},the sea is calm\n" for number in range(6)))
+    function("notes.csv", "n.vsa", key="title")
+    assert not function("notes.csv", "n.vsa", id_field="title").built
+    with pytest.raises(vsatool.VsaError, match="one setting"):
+        function("notes.csv", "n.vsa", key="title", id_field="text")

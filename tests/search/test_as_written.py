@@ -97,3 +97,9 @@ def test_a_number_under_an_operator_has_other_spellings_unless_it_is_quoted(buil
     assert keys(index.query("+1234.50")) == ["2", "1"]
     assert keys(index.query("paid -1234.50")) == ["3"]
     assert keys(index.query('"1234.50"')) == ["2"]
+
+
+def test_a_word_store_says_that_each_ideograph_is_a_word(build):
+    index = build("te", ["我们去北京看京剧"] * 5)
+    assert index.query("北京").notes == ("each ideograph is a word, so '北京' was read as '北 京', in any order",)
+    assert index.query("北 京").notes == ()

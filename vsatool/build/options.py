@@ -38,6 +38,10 @@ def with_keywords(
     setting_names = [field.name for field in fields(kind)]
     run_names = [field.name for field in fields(RunOptions)]
     known = setting_names + run_names
+    if "key" in keywords and "id_field" in known:  # as --key is --id-field to a build of text
+        if "id_field" in keywords:
+            raise VsaError(f"{setting('key')} and {setting('id_field')} are one setting; give it once")
+        keywords = {"id_field" if name == "key" else name: value for name, value in keywords.items()}
     for name in keywords:
         if name not in known:
             raise VsaError(f"this build has no setting {shown(name)}{closest(name, known)}")

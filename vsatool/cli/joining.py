@@ -151,6 +151,7 @@ def _earlier_output(previous: str | None, output: Output, keeping: Keeping) -> I
 @options.k("The most hits for a row. Default: 10, or all with --threshold.")
 @click.option("--threshold", type=float, metavar="X", help="Leave out pairs that score below X, from 0 to 1.")
 @options.output_options("trec")
+@options.hushing("-q")
 @options.table_reading
 def match(store: str, other: str | None, output: Output, **given: Any) -> bool:
     """Find the rows that are the same thing, retyped.

@@ -115,6 +115,16 @@ def _given_an_output(command: Callable[..., Any]) -> Callable[..., Any]:
     return call
 
 
+def hushing(*flags: str) -> Callable[[F], F]:
+    """--quiet for a command that leaves it to `say`. Among a query's words it has no -q, which excludes "q"."""
+
+    def remember(context: click.Context, _option: click.Parameter, is_given: bool) -> None:
+        context.meta["quiet"] = is_given
+
+    help_text = "Print no summary or notes, but only warnings and errors."
+    return click.option(*flags, "--quiet", is_flag=True, expose_value=False, callback=remember, help=help_text)
+
+
 def hit_rows(answers: Sequence[tuple[str, Hits]], output: Output, name_queries: bool = False) -> HitRows:
     if output.format != "table":
         return HitRows(answers, name_queries)

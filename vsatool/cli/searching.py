@@ -35,6 +35,7 @@ searching = options.together(
     ),
     options.plot,
     options.output_options("trec", "grep"),
+    options.hushing(),
 )
 
 
@@ -57,7 +58,8 @@ searching = options.together(
 @click.option(
     "--measure",
     metavar="M",
-    help="The first is the default. Tables and corpora: exact, meaning, or by vectors hamming, cosine, sp, ed. "
+    help="The first is the default. Tables and corpora: exact, meaning, or by vectors hamming, cosine. "
+    "Corpora also: sp, ed. "
     "TE stores: blend, ppmi, preceding, succeeding, syntagmatic, paradigmatic, equation5, hal, logdice. "
     "Other word stores: cosine, or hamming for bits.",
 )

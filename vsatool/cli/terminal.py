@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import click
+
 from vsatool.core.errors import Message, Setting
 
 if TYPE_CHECKING:
@@ -49,6 +51,9 @@ def say(message: str, label: str = "") -> None:
     """Prints one line, with settings spelt as flags. To put a `Message` inside another string, use its `marked`."""
     from vsatool.results.cell_text import printable  # which loads NumPy, and so must wait for `main`
 
+    context = click.get_current_context(silent=True)
+    if label in ("", "note") and context and context.meta.get("quiet"):
+        return
     line = printable(with_flags(message))
     if label:
         line = f"vsatool: {label}: {line}"

@@ -21,6 +21,7 @@ measure = click.option("--measure", metavar="M", help="As for query, but not sp 
 @click.argument("word")
 @options.k("How many words to give for each sense. Default: 10.")
 @options.output_options()
+@options.hushing()
 def senses(store: str, word: str, output: Output, **given: Any) -> None:
     """List a word's senses, each as its nearest words, most important first.
 
@@ -50,6 +51,7 @@ def senses(store: str, word: str, output: Output, **given: Any) -> None:
     "--batch", type=options.PATH, metavar="FILE", help="Compare a<TAB>b on each line. A third column holds ratings."
 )
 @options.output_options()
+@options.hushing("-q")
 def compare(store: str, items: tuple[str, ...], batch: str | None, output: Output, **given: Any) -> bool:
     """Score one word, row or document against another.
 
@@ -130,6 +132,7 @@ def _compare_batch(index: Index, path: str, arguments: Mapping[str, Any], output
 @click.option("--commonest", type=int, metavar="N", help="For analogies: how many words take part. Default: 30000.")
 @click.option("--items", is_flag=True, help="Show each question's result.")
 @options.output_options()
+@options.hushing("-q")
 def toefl(store: str, items: bool, output: Output, **given: Any) -> None:
     """Mark a word store on multiple-choice synonym questions, or on analogies.
 

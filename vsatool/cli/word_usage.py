@@ -40,6 +40,7 @@ from vsatool.results.rows import Output, Rows, in_runs
 @options.where
 @options.plain
 @options.output_options("grep")
+@options.hushing()
 def concordance(store: str, terms: Sequence[str], count: bool, plot: str | None, output: Output, **given: Any) -> bool:
     """Show every occurrence of a word, phrase or pattern in a corpus, in its context.
 
@@ -135,6 +136,7 @@ def _say_notes(notes: Sequence[Message], found_any: bool) -> None:
 @options.k("How many to give for each text. Default: 20.")
 @click.option("--all", "every_word", is_flag=True, help="The same as -k all.")
 @options.output_options()
+@options.hushing()
 def vocabulary(store: str, terms: Sequence[str], every_word: bool, output: Output, **given: Any) -> None:
     """Count a store's words or runs of words, or compare two texts.
 

@@ -26,6 +26,7 @@ from vsatool.words.measures import Epsilon, WordScores, signed_scores
 GAP = "_"
 _WRITTEN_GAP = re.compile(r"(?<!\w)_+(?!\w)")  # underscores that are part of no word
 _MARK_WITHIN = re.compile(r"(?<=\w)[-_./&](?=\w)")
+_IDEOGRAPH = "[\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]"  # Unicode's blocks of CJK ideographs
 
 
 class LookedUp(Struct, frozen=True):
@@ -180,6 +181,9 @@ class WordModel(ABC):
                 hint = f"; try {joined}" if is_a_word else ""
                 reading = shown(" ".join(words))
                 notes.append(f"{mark[0]} only parts words, so {shown(piece)} was read as {reading}{hint}")
+            elif len(words) > 1 and re.search(_IDEOGRAPH, piece):
+                reading = shown(" ".join(words))
+                notes.append(f"each ideograph is a word, so {shown(piece)} was read as {reading}, in any order")
         return notes
 
     def compare(self, first: str, second: str, options: Options) -> Comparison:

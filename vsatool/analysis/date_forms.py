@@ -177,4 +177,6 @@ def _day_period(number: float) -> Period | None:
     if not _FIRST_SURE_DAY <= number <= _LAST_DAY:
         return None
     instant = float(round((number - _DAY_NUMBER_OF_1970) * DAY))  # a saved fraction is seldom exact
-    return Period(instant, instant + DAY - INSTANT) if number.is_integer() else Period(instant, instant)
+    if number.is_integer():
+        return Period(instant, instant + DAY - INSTANT)
+    return Period(instant, instant)

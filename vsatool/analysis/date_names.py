@@ -93,7 +93,9 @@ def readings_by_language(text: str) -> dict[str, dict[str, str]]:
         if place not in years and len(pieces[place]) <= 2:
             for code, month in _months_in("".join([*pieces[:place], "D", *pieces[place + 1 :]])):
                 readings.setdefault(code, {"year": year, "month": str(month), "day": pieces[place]})
-    return {code: readings[code] for code in _languages() if code in readings} if readings else {}
+    if not readings:
+        return {}
+    return {code: readings[code] for code in _languages() if code in readings}
 
 
 @lru_cache(maxsize=1024)
@@ -124,7 +126,9 @@ def _with_weekday_marked(outline: str) -> Iterator[tuple[str, str]]:
     if "D" not in outline:
         return
     for start in range(len(outline)):
-        for stop in range(start + 1, len(outline) + 1) if start == 0 or "Y" in outline[:start] else ():
+        if start > 0 and "Y" not in outline[:start]:
+            continue
+        for stop in range(start + 1, len(outline) + 1):
             weekday = outline[start:stop]
             if weekday in _weekdays():
                 yield f"{outline[:start]}W{outline[stop:]}", weekday

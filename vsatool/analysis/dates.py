@@ -54,7 +54,9 @@ class WrittenDate(NamedTuple):
 
     def readings(self, year_of: YearOf) -> Readings:
         digits = self.year_digits
-        year = year_of(int(digits)) if len(digits) == 2 else int(digits)
+        year: int | None = int(digits)
+        if len(digits) == 2:
+            year = year_of(int(digits))
         if year is None:
             return _NO_DATE
         parts, clock = self
@@ -241,7 +243,9 @@ def _part_of_year(year: int, parts: dict[str, str]) -> Period | None:
         if "unit" in parts:
             length = _MONTHS_IN[parts["unit"]]
             return months_from(year, length * (int(parts["part"]) - 1) + 1, length)
-        return months_from(year, int(parts["month"]), 1) if "month" in parts else months_from(year, 1, 12)
+        if "month" in parts:
+            return months_from(year, int(parts["month"]), 1)
+        return months_from(year, 1, 12)
     except ValueError:
         return None
 
@@ -251,7 +255,9 @@ def _seconds_after_midnight(text: str) -> float:
     """In UTC, so the result may be negative, or more than a day."""
     clock = _clock_pattern().match(text)
     assert clock
-    offset = 3600 * int(clock["offset_hours"] or 0) + 60 * int(clock["offset_minutes"] or 0)
+    offset_hours = int(clock["offset_hours"] or 0)
+    offset_minutes = int(clock["offset_minutes"] or 0)
+    offset = 3600 * offset_hours + 60 * offset_minutes
     ahead_of_utc = -offset if clock["sign"] == "-" else offset
     if ahead_of_utc < _WESTMOST_ZONE.total_seconds():
         raise ValueError("no such zone")

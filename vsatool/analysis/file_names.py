@@ -35,7 +35,8 @@ def with_words_apart(names: list[str]) -> list[str]:
     if not names:
         return []
     parted = _joint().sub(" ", "\0".join(names), concurrent=False).split("\0")
-    return [name if apart == name else f"{name}\n{apart}" for name, apart in zip(names, parted, strict=True)]
+    spellings = zip(names, parted, strict=True)
+    return [name if apart == name else f"{name}\n{apart}" for name, apart in spellings]
 
 
 def name_hashes(paths: Sequence[str]) -> ArrayOf[np.uint32]:

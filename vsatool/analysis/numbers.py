@@ -118,7 +118,10 @@ def read_all(cells: list[str], read: Callable[[str], float]) -> Floats:
         alike = [cells[place] for place in places]
         is_worth_it = len(alike) >= _FEWEST_ALIKE and re.fullmatch(_ONE_NUMERAL, template)
         factor = _power_of_ten(read(template), _digits_of([template]).item()) if is_worth_it else None
-        values[places] = list(map(read, alike)) if factor is None else _scaled(_digits_of(alike), factor)
+        if factor is None:
+            values[places] = list(map(read, alike))
+        else:
+            values[places] = _scaled(_digits_of(alike), factor)
     return values
 
 
@@ -130,9 +133,13 @@ def _digits_of(cells: list[str]) -> Floats:
 def _power_of_ten(value: float, digits: float) -> float | None:
     """The power of ten, perhaps negated, that turns the digits into just this value."""
     factor = float(f"{value / digits:.0e}") if digits else math.nan
-    return factor if abs(factor) in _EXACT_POWERS and _scaled(np.array(digits), factor) == value else None
+    if abs(factor) not in _EXACT_POWERS:
+        return None
+    return factor if _scaled(np.array(digits), factor) == value else None
 
 
 def _scaled(digits: Floats, factor: float) -> Floats:
     """A tenth is no exact float, and so this divides by ten. Adding 0 turns -0.0 into 0.0."""
-    return (digits * factor if abs(factor) >= 1 else digits / round(1 / factor)) + 0.0
+    if abs(factor) >= 1:
+        return digits * factor + 0.0
+    return digits / round(1 / factor) + 0.0

@@ -35,7 +35,8 @@ def seconds_on_clock(hour: str, minute: str | None, second: str | None, half: st
     """The seconds since midnight. `half` is the a or p of am or pm. Raises `ValueError` if there is no such time."""
     hours, minutes = int(hour), int(minute or 0)
     seconds = float((second or "0").replace(",", "."))
-    if hours > (12 if half else 24) or minutes > 59 or seconds >= 61:  # the 61st may be a leap second
+    last_hour = 12 if half else 24
+    if hours > last_hour or minutes > 59 or seconds >= 61:  # the 61st may be a leap second
         raise ValueError("no such time")
     if half:
         hours = hours % 12 + (12 if half == "p" else 0)

@@ -40,7 +40,8 @@ def are_places(codes: Collection[str]) -> bool:
     from babel import Locale
 
     known = _REGIONS.union(Locale("en").territories)
-    return sum(code in known for code in codes) >= 0.8 * len(codes)
+    known_count = sum(code in known for code in codes)
+    return known_count >= 0.8 * len(codes)
 
 
 def is_placeholder(words: str) -> bool:

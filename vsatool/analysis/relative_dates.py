@@ -35,7 +35,10 @@ class RelativePeriod(NamedTuple):
 
     def for_cells(self, have_zones: bool) -> Period:
         """A cell that names no zone is stored as if in UTC, but was written by the user's clock too."""
-        return Period(*((end if have_zones else end.replace(tzinfo=UTC)).timestamp() for end in self))
+        start, end = self
+        if not have_zones:
+            start, end = start.replace(tzinfo=UTC), end.replace(tzinfo=UTC)
+        return Period(start.timestamp(), end.timestamp())
 
 
 def relative_period(text: str, now: datetime | None = None) -> RelativePeriod | None:

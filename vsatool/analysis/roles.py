@@ -143,7 +143,8 @@ class Header:
         lexicon = _lexicon()
         typed = [word for word in self._text.split() if not word.isdigit()]
         pieces = [piece for word in _with_phrases_joined(typed) for piece in _pieces(word)]
-        if openings := [word for word in pieces if word in _opening_phrases()]:
+        openings = [word for word in pieces if word in _opening_phrases()]
+        if openings:
             return openings
         parts: list[list[str]] = [[]]
         for word in pieces:
@@ -171,7 +172,8 @@ def _opening_phrases() -> frozenset[str]:
 def _with_phrases_joined(words: list[str]) -> Iterator[str]:
     while words:
         lengths = range(min(_LONGEST_PHRASE, len(words)), 1, -1)
-        length = next((length for length in lengths if "".join(words[:length]) in _senses()), 1)
+        phrase_lengths = (length for length in lengths if "".join(words[:length]) in _senses())
+        length = next(phrase_lengths, 1)
         yield "".join(words[:length])
         words = words[length:]
 
@@ -180,7 +182,8 @@ def _pieces(word: str) -> list[str]:
     """The known words that a compound such as `dateofbirth` is made of, or that ends one such as `Gesamtbetrag`."""
     if len(word) < _SHORTEST_COMPOUND:
         return [word]
-    endings = [word[start:] for start in range(len(word) - _SHORTEST_ENDING + 1) if word[start:] in _senses()]
+    starts = range(len(word) - _SHORTEST_ENDING + 1)
+    endings = [word[start:] for start in starts if word[start:] in _senses()]
     return _known_pieces(word) or endings[:1] or [word]
 
 
@@ -193,7 +196,9 @@ def _known_pieces(word: str) -> list[str] | None:
         if first not in _senses():
             continue
         for link in _LINKING_LETTERS:
-            if rest.startswith(link) and (later := _known_pieces(rest.removeprefix(link))):
+            if not rest.startswith(link):
+                continue
+            if later := _known_pieces(rest.removeprefix(link)):
                 return [first, *later]
     return None
 

@@ -124,7 +124,8 @@ class _SummaryUnpickler(pickle.Unpickler):
     def find_class(self, module: str, name: str) -> type:
         if (module, name) == ("collections", "Counter"):
             return Counter
-        found = super().find_class(module, name) if module.startswith("vsatool.") and name.isidentifier() else None
+        may_be_own = module.startswith("vsatool.") and name.isidentifier()
+        found = super().find_class(module, name) if may_be_own else None
         is_own_class = isinstance(found, type) and found.__module__ == module
         if not (found and is_own_class and (issubclass(found, tuple | Struct) or module.startswith(_PROFILES))):
             raise pickle.UnpicklingError(f"{module}.{name} has no place in a summary")

@@ -70,7 +70,10 @@ class Job:
             return None
         total_bytes = 0
         for source in self.sources:
-            size = 2 * sum(map(cost_of, source.files)) if isinstance(source, Folder) else source.size()
+            if isinstance(source, Folder):
+                total_bytes += 2 * sum(map(cost_of, source.files))
+                continue
+            size = source.size()
             if size is None:
                 return None
             total_bytes += size

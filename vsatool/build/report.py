@@ -52,7 +52,8 @@ def changes(old: ComparedHeader, new: ComparedHeader) -> list[str]:
             warnings.append(f"the store has shrunk from {before:,} to {after:,} {noun}; check the input")
             break
     old_kinds = {column.name: column.kind for column in old.columns}
-    if lost := sorted(old_kinds.keys() - {column.name for column in new.columns}):
+    new_names = {column.name for column in new.columns}
+    if lost := sorted(old_kinds.keys() - new_names):
         listed = first_few(list(map(repr, lost)), _NAMES_LISTED)
         warnings.append(f"the store no longer has {listed} among its columns")
     remedy = f"{setting('type')} fixes a column's kind"

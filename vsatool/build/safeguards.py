@@ -94,7 +94,8 @@ def _forgotten_exclude(before: list[str], now: list[str], inputs: Inputs) -> str
     if folders and set(now) < set(before):
         return _forgotten(option, "it would take in any such file that arrives")
     added = [pattern for pattern in now if pattern not in before]
-    is_only_stricter = now == before + added and not any(pattern.startswith("!") for pattern in added)
+    takes_some_back = any(pattern.startswith("!") for pattern in added)
+    is_only_stricter = now == before + added and not takes_some_back
     if not is_only_stricter and inputs.has_archives():  # whose files are not listed yet
         return _forgotten(option, "it might take in such files from an archive")
     return None
@@ -108,7 +109,9 @@ def _forgotten_vectors_only(before: Mapping[str, Any], now: Mapping[str, Any]) -
 
 def _forgotten_meaning(before: Mapping[str, Any], now: Mapping[str, Any]) -> str | None:
     old_model, new_model = before.get("encoder_model"), now.get("encoder_model")
-    if old_model is None or (new_model and new_model["digest"] == old_model["digest"]):
+    if old_model is None:
+        return None
+    if new_model and new_model["digest"] == old_model["digest"]:
         return None
     option = setting("encoder", old_model["name"]) if new_model else setting("meaning", True)
     return _forgotten(option, "its passages' vectors would be thrown away")

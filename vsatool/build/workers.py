@@ -46,7 +46,13 @@ def together(handles: Iterable[Handle[T]]) -> Handle[list[T]]:
 
 def filled(task: Arguments, load: Callable[[Any], Any]) -> Arguments:
     """A task with a value in place of each handle. `load` gives what a place holds."""
-    return tuple(given.assemble(*map(load, given.places)) if isinstance(given, Handle) else given for given in task)
+
+    def value_of(given: Any) -> Any:
+        if isinstance(given, Handle):
+            return given.assemble(*map(load, given.places))
+        return given
+
+    return tuple(map(value_of, task))
 
 
 class TaskOutput(NamedTuple):

@@ -75,6 +75,7 @@ def _rivals_in_a_join(
     left, right = answer.pair
     yield from (no for no in noes if no.pair == answer.pair)
     for yes in yeses:
-        shares_a_row = yes.pair[1] == right or (one_to_one and yes.pair[0] == left)
+        shares_left = one_to_one and yes.pair[0] == left
+        shares_a_row = shares_left or yes.pair[1] == right
         if shares_a_row and yes.pair != answer.pair:
             yield yes

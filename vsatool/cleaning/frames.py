@@ -85,7 +85,9 @@ def dedupe(
     if isinstance(previous, pd.DataFrame):
         previous = previous if any(previous.index.names) else previous.reset_index(drop=True)
     result, merged = deduped(job, previous, Keeping(unique=unique, merge=merge, rule=rule))
-    source = _stacked_frames(sources, result.tables[0]) if len(sources) > 1 else sources[0]
+    source = sources[0]
+    if len(sources) > 1:
+        source = _stacked_frames(sources, result.tables[0])
     return _as_frame(result, [source]) if merged is None else _merged_frame(result, merged, source)
 
 
@@ -169,7 +171,10 @@ def _as_frame(result: Result, sources: Sequence[Any]) -> pd.DataFrame:
     names = flat_names(verdicts, [list(part.columns) for part in parts[1:]])
     frame = pd.concat(parts, axis=1, ignore_index=True)
     frame.columns = [*verdicts, *(name for of_table in names for name in of_table)]
-    frame.index = sources[0].index.take(result.rows) if is_frame(sources[0]) else pd.Index(result.rows)
+    if is_frame(sources[0]):
+        frame.index = sources[0].index.take(result.rows)
+    else:
+        frame.index = pd.Index(result.rows)
     units: dict[str, str] = {}
     for source, part, flat in zip(sources, parts[1:], names, strict=True):
         signs = {} if is_frame(source) else part.attrs["units"]

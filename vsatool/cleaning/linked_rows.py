@@ -109,7 +109,9 @@ class LinkedRows(Rows):
         """On a terminal the columns that were compared come first, each beside its partner, and `explain` last."""
         from vsatool.results.fitting import Priority, ShownColumn
 
-        columns = {name: ["" if cell is None else cell for cell in cells] for name, cells in self.columns().items()}
+        columns: dict[str, list[Any]] = {}
+        for name, cells in self.columns().items():
+            columns[name] = ["" if cell is None else cell for cell in cells]
         columns["score"] = [f"{score:.4f}" for score in columns["score"]]
         if not on_terminal:
             return [ShownColumn(name, cells) for name, cells in columns.items()]

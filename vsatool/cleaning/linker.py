@@ -88,5 +88,6 @@ class Linker:
         for place in worth_asking(rows, pairs, probabilities, bonds.on_distinct(rows), len(listed)):
             left, right = rows.first_copies.take([pairs.left[place], pairs.right[place]]).tolist()
             pair = left, right - first_of_other
-            if pair not in listed and (rows.has_other or pair[::-1] not in listed):
+            is_listed_reversed = not rows.has_other and pair[::-1] in listed
+            if pair not in listed and not is_listed_reversed:
                 yield Question(pair, float(probabilities[place]))

@@ -33,7 +33,8 @@ def checked_rules(table: Table, given: Mapping[str, str]) -> dict[str, Rule]:
         rule = rule.strip().lower()
         if (f"{rule}:DATE_COL" if date else rule) not in RULES:
             raise VsaError(f"{setting('rule')} for {shown(name)} must be one of {', '.join(RULES)}, not {shown(text)}")
-        rules[name] = Rule(rule, names.require(date.strip(), setting("rule")) if date else None)
+        date_column = names.require(date.strip(), setting("rule")) if date else None
+        rules[name] = Rule(rule, date_column)
         if date or rule == "sum":
             _check_values(table.columns[rules[name].date or name], rule)
     return rules
@@ -76,7 +77,10 @@ class Merged:
             names = [part.name for part in parts if part.name in left]
             left = [name for name in left if name not in names]
             rules = {self.rules[name] for name in names if name in self.rules}
-            yield from [names] if len(rules) < 2 else ([name] for name in names)
+            if len(rules) < 2:
+                yield names
+            else:
+                yield from ([name] for name in names)
         yield from ([name] for name in left)
 
     def _is_combined(self, name: str) -> bool:
@@ -116,7 +120,8 @@ class Merged:
 
     def _best(self, merits: Sequence[np.ndarray]) -> Ints:
         """Each cluster's row with the greatest first merit, then second, and so on, and then the earliest."""
-        order = np.lexsort([*(-np.asarray(merit, float) for merit in reversed(merits)), self.clusters])
+        descending = [-np.asarray(merit, float) for merit in reversed(merits)]
+        order = np.lexsort([*descending, self.clusters])
         return order.take(np.cumsum(self.sizes) - self.sizes)
 
     def cells(self, name: str) -> list[str]:
@@ -156,7 +161,8 @@ class _Ballot:
         self.is_typed: Bools = np.array(list(map(bool, cells.distinct)), bool).take(cells.codes)
         votes = [_copies(clusters, codes) * self.says_something for codes in (self._meanings, spellings)]
         lengths = np.array([len(cell.encode(errors="replace")) for cell in cells.distinct], int).take(cells.codes)
-        has_both_cases = np.array([not (cell.isupper() or cell.islower()) for cell in cells.distinct], int)
+        has_one_case = [cell.isupper() or cell.islower() for cell in cells.distinct]
+        has_both_cases = 1 - np.array(has_one_case, int)
         self.merits = [self.says_something * 1, *votes, lengths, has_both_cases.take(cells.codes)]
 
     def clashes(self, others: Ints) -> Bools:
@@ -195,6 +201,7 @@ def _sum(column: TableColumn, codes: Sequence[int]) -> str:
     number = f"{total:.{places}f}".replace(".", kind.mark)
     signs = [sign for sign in ("%", *kind.currencies) if any(sign in cell for cell in typed)]
     sign = signs[0] if signs else kind.unit * (not kind.currencies)
-    if sign and any(cell.lstrip("-(").startswith(sign) for cell in typed):
+    unsigned = (cell.lstrip("-(") for cell in typed)
+    if sign and any(cell.startswith(sign) for cell in unsigned):
         return f"-{sign}{number[1:]}" if total < 0 else f"{sign}{number}"
     return f"{number} {sign}".rstrip()

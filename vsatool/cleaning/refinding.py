@@ -38,7 +38,8 @@ def edited_rows(table: Table, remembered: Mapping[str, Cells], places: Mapping[i
     `places` has the place in the table at which each remembered row stood.
     """
     spelt = _spelt_hashes(table, remembered)
-    is_id = np.array([table.columns[name].holds_ids and not table.columns[name].is_serial for name in remembered])
+    remembered_columns = [table.columns[name] for name in remembered]
+    is_id = np.array([column.holds_ids and not column.is_serial for column in remembered_columns])
     for number, place in places.items() if len(spelt) > 2 else ():
         differences = np.array([now != then[number] for now, then in spelt])
         is_edited = (differences.sum(axis=0) == 1) & ~differences[is_id].any(axis=0)

@@ -76,14 +76,19 @@ class Sheet:
         names = [typed.strip() for typed in self.header]
         if name in names:
             return names.index(name)
-        return next((place for place, typed in enumerate(names) if typed.casefold() == name.casefold()), None)
+        folded = [typed.casefold() for typed in names]
+        if name.casefold() in folded:
+            return folded.index(name.casefold())
+        return None
 
     def has(self, name: str) -> bool:
         return self._place(name) is not None
 
     def column(self, name: str) -> list[str]:
         place = self._place(name)
-        return ["" if place is None else row[place].strip() for row in self.rows]
+        if place is None:
+            return [""] * len(self.rows)
+        return [row[place].strip() for row in self.rows]
 
     def line_of(self, number: int) -> int:
         """As a spreadsheet numbers that row."""
@@ -106,7 +111,7 @@ class Sheet:
 
     def _as_text(self) -> str:
         text = io.StringIO()
-        rows = ([harmless(cell) for cell in row] for row in (self.header, *self.rows))
+        rows = (map(harmless, row) for row in (self.header, *self.rows))
         csv.writer(text, delimiter=self._delimiter, lineterminator="\n").writerows(rows)
         return self._mark + self._title + text.getvalue()
 
@@ -127,7 +132,7 @@ class Review:
             raise VsaError(f"{path}: a review file is CSV; give it a name that ends in .csv")
         self._path = path
         self._sources = sources
-        self._sides = [_Side(side, table) for side, table in zip(SIDES, (tables[0], tables[-1]), strict=True)]
+        self._sides = list(map(_Side, SIDES, (tables[0], tables[-1])))
         self._is_join = len(tables) == 2
         self.answers: list[Answer] = []
         self.unanswered: list[Pair] = []
@@ -222,8 +227,11 @@ class _Side:
         numbers = [self._row_numbered(typed) for typed in sheet.column(f"row_{self._letter}")]
         words = sheet.column(f"find_{self._letter}")
         cells = {name: sheet.column(header) for name, header in self.headers.items() if sheet.has(header)}
-        is_bare = [not any(row) for row in zip(words, *cells.values(), strict=True)]
-        meant = [[number] * (bare and number != NOBODY) for number, bare in zip(numbers, is_bare, strict=True)]
+        sheet_rows = zip(words, *cells.values(), strict=True)
+        is_bare = [not any(row) for row in sheet_rows]
+        meant: list[list[int]] = []
+        for number, bare in zip(numbers, is_bare, strict=True):
+            meant.append([number] if bare and number != NOBODY else [])
         for now, then in self._identities(words, cells):
             lost = [question for question, rows in enumerate(meant) if not rows and not is_bare[question]]
             if not lost:
@@ -239,8 +247,9 @@ class _Side:
         return meant
 
     def _identities(self, words: list[str], cells: dict[str, list[str]]) -> Iterator[tuple[Hashes, Hashes]]:
-        now = self._fingerprints if len(cells) in (0, len(self.headers)) else fingerprints(self.table, list(cells))
-        given = [int(word[1:], 16) if re.fullmatch("(?i)r[0-9a-f]{16}", word) else 0 for word in words]
+        has_all_or_none = len(cells) in (0, len(self.headers))
+        now = self._fingerprints if has_all_or_none else fingerprints(self.table, list(cells))
+        given = list(map(_fingerprint_in, words))
         yield now, np.array(given, np.uint64)
         if cells:
             yield from identities(self.table, _as_cells(cells))
@@ -250,6 +259,10 @@ class _Side:
         digits = re.sub(r"[.,]0{1,2}$|[\s.,']", "", typed)
         number = int(digits) if digits.isdecimal() else 0
         return number - 1 if 0 < number <= self.table.size else NOBODY
+
+
+def _fingerprint_in(word: str) -> int:
+    return int(word[1:], 16) if re.fullmatch("(?i)r[0-9a-f]{16}", word) else 0
 
 
 def _as_cells(columns: dict[str, list[str]]) -> dict[str, Cells]:

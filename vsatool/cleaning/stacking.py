@@ -94,10 +94,13 @@ def _stacked_column(name: str, tables: Sequence[Table]) -> TableColumn:
     present = [table.columns[name] for table in tables if name in table.columns]
     telling = [column for column in present if any(column.texts)] or present
     is_graded = all(column.is_graded and _are_on_one_scale(column.kind, telling[0].kind) for column in telling)
-    model = telling[0] if is_graded else next((column for column in telling if not column.is_graded), None)
+    ungraded = (column for column in telling if not column.is_graded)
+    model = telling[0] if is_graded else next(ungraded, None)
     kind = model.kind if model else Column(name=name, kind="text", role=telling[0].kind.role)
     kind = structs.replace(kind, name=name)
-    parts = [table.columns.get(name) or TableColumn(Cells([""], np.zeros(table.size, int)), kind) for table in tables]
+    parts = []
+    for table in tables:
+        parts.append(table.columns.get(name) or _blank_column(table.size, kind))
     parts = [_in_the_order_of_others(part, telling) for part in parts]
     if not is_graded:
         parts = [replace(part, kind=kind, has_doubtful_order=False) if part.is_graded else part for part in parts]
@@ -112,6 +115,10 @@ def _stacked_column(name: str, tables: Sequence[Table]) -> TableColumn:
     if is_graded:
         column.values = np.concatenate([_values(part) for part in parts])
     return column
+
+
+def _blank_column(size: int, kind: Column) -> TableColumn:
+    return TableColumn(Cells([""], np.zeros(size, int)), kind)
 
 
 def _in_the_order_of_others(column: TableColumn, others: Sequence[TableColumn]) -> TableColumn:

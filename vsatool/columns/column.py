@@ -232,7 +232,9 @@ class Column(msgspec.Struct, frozen=True, kw_only=True):
             return [(value, cell)]
         from vsatool.analysis.placeholders import is_missing  # which a table of strings need not wait for
 
-        return [(None, "") if is_missing(cell) or cell in self.blanks else (label_of(cell), cell)]
+        if is_missing(cell) or cell in self.blanks:
+            return [(None, "")]
+        return [(label_of(cell), cell)]
 
     # Scoring
 
@@ -322,7 +324,8 @@ def labels_of(cells: list[str]) -> list[str]:
     one_line = " ".join(cells)
     is_plain = one_line.isascii() and one_line.isprintable()
     padded = f"\n{lines}\n"
-    if cells and is_plain and not any(untidy in padded for untidy in ("  ", "\n ", " \n", ".\n")):
+    untidy_spots = (untidy in padded for untidy in ("  ", "\n ", " \n", ".\n"))
+    if cells and is_plain and not any(untidy_spots):
         return lines.lower().split("\n")
     return [label_of(cell) for cell in cells]
 

@@ -157,13 +157,17 @@ def date_fields(name: str, profile: Profile, hints: Hints) -> dict[str, Any]:
 
 
 def _has_buddhist_years(profile: Profile) -> bool:
-    years = [int(year[0]) for cell in profile.first_cells if (year := re.search(r"(?<!\d)\d{4}(?!\d)", cell))]
-    return sum(year in _BUDDHIST_YEARS for year in years) > len(years) / 2
+    matches = (re.search(r"(?<!\d)\d{4}(?!\d)", cell) for cell in profile.first_cells)
+    years = [int(match[0]) for match in matches if match]
+    buddhist = sum(year in _BUDDHIST_YEARS for year in years)
+    return buddhist > len(years) / 2
 
 
 def _is_year_first(name: str, profile: Profile, given: str | None) -> bool:
     cells = profile.written_cells
-    if not cells or _count(SHORT_NUMBERS + ".*", cells) < 0.9 * len(cells):
+    if not cells:
+        return False
+    if _count(SHORT_NUMBERS + ".*", cells) < 0.9 * len(cells):
         return False
     dates = [parse_date(f"20{year:02}-{month}-{day}", None) for year, month, day in _short_numbers(profile)]
     if dates.count(None) > len(dates) / 100:
@@ -281,7 +285,8 @@ def _tags_if_yet_to_come(written: WrittenDate) -> list[str]:
     present = present_year()
     if int(written.year_digits) != present % 100:
         return []
-    recent_readings, old_readings = written.readings(lambda _: present), written.readings(lambda _: present - 100)
+    recent_readings = written.readings(lambda _: present)
+    old_readings = written.readings(lambda _: present - 100)
     readings = zip((DAY_FIRST, MONTH_FIRST), recent_readings, old_readings, strict=True)
     tomorrow = time.time() + DAY  # which it already is in some time zones
     return [
@@ -412,13 +417,18 @@ def _count(pattern: str, cells: list[str]) -> int:
 
 def _are_spans(cells: list[str]) -> bool:
     """Whether 08:00-12:00 ends at noon, and is not twelve hours behind UTC."""
-    spans = [span.groups() for cell in cells if (span := re.search(SPAN, cell))]
+    matches = (re.search(SPAN, cell) for cell in cells)
+    spans = [match.groups() for match in matches if match]
     if any(end.zfill(5) > "12:00" for _, _, end in spans):
         return True
-    running_on = sum(gap == " " and end.zfill(5) > start.zfill(5) for gap, start, end in spans)
+    set_apart = [(start, end) for gap, start, end in spans if gap == " "]
+    running_on = sum(end.zfill(5) > start.zfill(5) for start, end in set_apart)
     return 2 * running_on > len(spans)
 
 
 def _is_season(cell: str) -> bool:
     years = re.fullmatch(r"((?:1[89]|2[01])\d\d)[-/–](\d\d)", cell)
-    return years is not None and (int(years[1]) + 1) % 100 == int(years[2])
+    if years is None:
+        return False
+    first, second = map(int, years.groups())
+    return (first + 1) % 100 == second

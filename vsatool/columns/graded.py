@@ -187,7 +187,9 @@ class GradedColumn(Column, frozen=True, kw_only=True):
         """The least value if it lies below the range, and the greatest if above. Each has the vector of its end."""
         low, high = self.scale.ends()
         least, greatest = self.extent or (low, high)
-        return (least if least < low else None), (greatest if greatest > high else None)
+        below = least if least < low else None
+        above = greatest if greatest > high else None
+        return below, above
 
 
 class CircularColumn(GradedColumn, frozen=True, kw_only=True):

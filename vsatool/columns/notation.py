@@ -124,7 +124,8 @@ class Notation:
     def _is_statement(self) -> bool:
         """Whether Cr is a credit: in a balance, or among unmarked amounts where all have their cents."""
         amounts = [cell for cell in (*self._profile.first_cells, *self._profile.sample) if re.search(r"\d", cell)]
-        if not self._suffixes.keys() <= set(CREDITS) or not all(map(_CENTS.search, amounts)):
+        has_only_credits = self._suffixes.keys() <= set(CREDITS)
+        if not has_only_credits or not all(map(_CENTS.search, amounts)):
             return False
         return self._profile.rows[NUMBER] > 0 or self._header.says("balance")
 

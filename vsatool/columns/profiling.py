@@ -76,11 +76,14 @@ class _Profiler:
             profile.distinct = None
         else:
             labels = labels_of([cell[:_LONGEST_LABEL] for cell in others])
-            profile.distinct = {*labels, *values[is_text & ~is_other].tolist(), *compress(distinct, is_typed.tolist())}
+            text_values = values[is_text & ~is_other].tolist()
+            typed_cells = compress(distinct, is_typed.tolist())
+            profile.distinct = {*labels, *text_values, *typed_cells}
         if thorough or not _are_strings(others):
             self._count_tags(codes.tolist(), _tags_of_all(others))
         else:
-            self._count_tags(codes.tolist(), [(tags.MISSING if is_missing(cell) else tags.OTHER,) for cell in others])
+            plain_tags: list[Tags] = [(tags.MISSING if is_missing(cell) else tags.OTHER,) for cell in others]
+            self._count_tags(codes.tolist(), plain_tags)
         return profile
 
     def _count(self, tag: str, chosen: Bools | Ints) -> None:
@@ -98,7 +101,9 @@ class _Profiler:
         A whole number is left as text: its digits cannot be misread, and may yet be a date or a code.
         """
         cells = self._cells
-        is_date = np.zeros(len(cells.distinct), bool) if cells.dates is None else ~np.isnan(cells.dates)
+        is_date = np.zeros(len(cells.distinct), bool)
+        if cells.dates is not None:
+            is_date = ~np.isnan(cells.dates)
         self._count(tags.DATE, is_date)
         if cells.numbers is None:
             return is_date
@@ -146,7 +151,9 @@ class _Profiler:
         self._profile.add_shapes(shapes, set(shapes) if are_numbers else set())
 
         def number_in(cell: str) -> float:
-            return parse_number(cell if are_numbers else _first_number(cell), ".") if shape_of(cell) else np.nan
+            if not shape_of(cell):
+                return np.nan
+            return parse_number(cell if are_numbers else _first_number(cell), ".")
 
         self._profile.spread.count(read_all(cells, number_in), counts)
 
@@ -156,7 +163,8 @@ def _are_strings(cells: list[str]) -> bool:
     if len(cells) <= 3 * _SAMPLE:
         return False
     sample = cells[:: len(cells) // _SAMPLE + 1]
-    return sum(_tags_of(cell) != (tags.OTHER,) for cell in sample) < len(sample) / 10
+    tagged = sum(_tags_of(cell) != (tags.OTHER,) for cell in sample)
+    return tagged < len(sample) / 10
 
 
 def _tags_of_all(cells: list[str]) -> list[Tags]:
@@ -168,7 +176,8 @@ def _tags_of_all(cells: list[str]) -> list[Tags]:
     tags_of = cache(_tags_of)
     alike_tags: dict[int, Tags] = {}
     for places in by_template(texts).values():
-        shared, *rivals = {tags_of(texts[place]) for place in places[:: len(places) // _PROBES + 1]}
+        probes = places[:: len(places) // _PROBES + 1]
+        shared, *rivals = {tags_of(texts[place]) for place in probes}
         if not rivals and shared[0] in (tags.NUMBER, tags.SHAPED):
             alike_tags |= dict.fromkeys(places, shared)
     return [alike_tags.get(place) or tags_of(text) for place, text in enumerate(texts)]

@@ -129,7 +129,8 @@ class Census:
             self._phrases, demands, notes = read_query(listing.words, ColumnNames(), self._tokenizer, None)
             self.notes += notes
         size = _size_of_runs(listing, self._phrases)
-        in_corpora = all(text.text and text.text.records.body for text in texts) and not is_mixed
+        have_bodies = all(text.text and text.text.records.body for text in texts)
+        in_corpora = have_bodies and not is_mixed
         self._demands = _shared_demands(demands, size, in_corpora)
         _check_documents(texts, listing, size)
 
@@ -292,4 +293,6 @@ def in_batches(function: Callable[[Ints], ArrayOf[Any]], items: Ints) -> ArrayOf
 
 def as_written(word: str) -> str:
     """Folding gives Greek words a σ at the end."""
-    return word[:-1] + "ς" if len(word) > 1 and word.endswith("σ") else word
+    if len(word) > 1 and word.endswith("σ"):
+        return word[:-1] + "ς"
+    return word

@@ -77,7 +77,9 @@ class OccurrenceRows(Rows):
 
         columns = self.columns()
         from_the_match = list(map(operator.add, columns["match"], columns["right"]))
-        highlights = [[(0, len(match))] for match in columns["match"]] if on_terminal else []
+        highlights = []
+        if on_terminal:
+            highlights = [[(0, len(match))] for match in columns["match"]]
         return [
             ShownColumn("key", columns["key"], clip=clipped_at_start),
             *(ShownColumn(place, columns[place]) for place in self._places),

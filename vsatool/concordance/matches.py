@@ -182,7 +182,11 @@ def read_query(
     """As `parse_runs`, with what each word demands of the text."""
     runs, notes = parse_runs(text, names, tokenizer, column, plain)
     demands = list(_demands_of(runs, with_stand_ins(text, plain), tokenizer, case))
-    return [tuple(GAP if word.text == STAND_IN else word for word in run) for run in runs], demands, notes
+    with_gaps = []
+    for run in runs:
+        words = (GAP if word.text == STAND_IN else word for word in run)
+        with_gaps.append(tuple(words))
+    return with_gaps, demands, notes
 
 
 def _demands_of(runs: Sequence[Run], text: str, tokenizer: Tokenizer, case: bool) -> Iterator[list[Demand]]:

@@ -109,7 +109,10 @@ def number_runs(
 
     ngrams = Ngrams(np.concatenate([piece.items for piece in pieces]), follows_break[:-1], size)
     as_runs = (ngrams.run_at[start:stop] for start, stop in pairwise(offsets))
-    return ngrams, [[piece._replace(items=next(as_runs)) for piece in of_text] for of_text in by_text]
+    numbered = []
+    for of_text in by_text:
+        numbered.append([piece._replace(items=next(as_runs)) for piece in of_text])
+    return ngrams, numbered
 
 
 def _stretches(text: RunningText) -> Iterator[Ints]:

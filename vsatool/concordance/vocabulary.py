@@ -143,7 +143,8 @@ def _counts_of(store: Store, where: Sequence[str] = (), is_part: bool = False) -
         return of_word_store(store), None
     records = Records(store)
     conditions = Conditions(records, parse_request(records.names, Request(where=where)).where)
-    name = " AND ".join([where] if isinstance(where, str) else where) if is_part else str(store.path)
+    typed = [where] if isinstance(where, str) else where
+    name = " AND ".join(typed) if is_part else str(store.path)
     return of_text(name, RunningText(records, conditions.filters)), conditions
 
 
@@ -174,7 +175,8 @@ def _commonest(census: Census, listing: Listing, k: int) -> Iterator[Words[Any]]
 
 
 def _parts_of(items: Ints) -> list[slice]:
-    return [slice(start, start + _ROWS_AT_ONCE) for start in range(0, max(len(items), 1), _ROWS_AT_ONCE)]
+    starts = range(0, max(len(items), 1), _ROWS_AT_ONCE)
+    return [slice(start, start + _ROWS_AT_ONCE) for start in starts]
 
 
 def _association(census: Census, runs: Ints) -> Floats:
@@ -199,7 +201,8 @@ def _keywords(census: Census, k: int) -> Iterator[Words[Keyword]]:
     of_second = _marking(second, first, census.wanted(second), k)
     items = np.concatenate([of_first, of_second])
     more_in = [first.of.name] * len(of_first) + [second.of.name] * len(of_second)
-    if any(tally.of.min_count > 1 and not tally.counts[items].all() for tally in census.tallies):
+    pruned = [tally for tally in census.tallies if tally.of.min_count > 1]
+    if not all(tally.counts[items].all() for tally in pruned):
         census.notes.append(
             "a blank count is below the least that its store keeps, and the figures beside it take the count that "
             f"differs least; build with {setting('min_count', 1)} to know it"
@@ -241,7 +244,9 @@ def _cautious_counts(tally: Tally, other: Tally, items: Ints) -> Floats:
 
 
 def _counts_and_rates(tally: Tally, items: Ints) -> tuple[list[Any], list[Any]]:
-    counts = [count if count or tally.of.min_count == 1 else None for count in tally.counts[items].tolist()]
+    counts = tally.counts[items].tolist()
+    if tally.of.min_count != 1:
+        counts = [count or None for count in counts]
     return counts, [None if count is None else _MILLION * count / tally.of.tokens for count in counts]
 
 

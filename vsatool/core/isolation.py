@@ -88,7 +88,8 @@ class IsolatedProcess:
         process = self.start()
         assert process.stdin and process.stdout
         # A user's `sitecustomize` may print first. A process that cannot even start says nothing about any call.
-        self._is_ready = self._is_ready or any(line.rstrip().endswith(_READY.encode()) for line in process.stdout)
+        if not self._is_ready:
+            self._is_ready = any(line.rstrip().endswith(_READY.encode()) for line in process.stdout)
         if not self._is_ready:
             raise ReaderLost(f"{_NO_START}: {sys.executable} ended with status {process.wait()}")
         try:

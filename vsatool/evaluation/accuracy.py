@@ -213,7 +213,8 @@ class _Solver:
         if len(ids) < len(analogy.words):
             return AnalogyAnswer(analogy.section, question, d, None, "skipped")
         chosen = self._choose(*ids[:3])
-        is_correct = chosen is not None and chosen.casefold() == self._model.written(ids[3]).casefold()
+        expected = self._model.written(ids[3])
+        is_correct = chosen is not None and chosen.casefold() == expected.casefold()
         return AnalogyAnswer(analogy.section, question, d, chosen, "correct" if is_correct else "wrong")
 
     def _choose(self, a: int, b: int, c: int) -> str | None:

@@ -125,7 +125,8 @@ def _write(job: Job, vector_file: VectorFile, keys: _Keys) -> SpaceContents:
     if keys.repeated:
         example = shown(keys.repeated[0])
         job.notes.append(f"{len(keys.repeated):,} keys repeat, such as {example}; each keeps its first vector")
-    if cut := [key for key in keys.distinct if "\\x" in key and word2vec.CUT_KEY.search(key)]:
+    cut = [key for key in keys.distinct if "\\x" in key and word2vec.CUT_KEY.search(key)]
+    if cut:
         job.notes.append(
             f"{len(cut):,} keys end inside a character, such as {shown(cut[0])}; "
             f"if the file is not UTF-8, give {setting('encoding')}"

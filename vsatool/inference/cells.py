@@ -96,4 +96,6 @@ def fences(values: Floats) -> tuple[float, float]:
     outer = int(_OUTER_SHARE * len(ordered)) + 1
     low, high = ordered[outer], ordered[-1 - outer]
     reach = _REACH * (high - low)
-    return (low - reach, high + reach) if reach > 0 else (ordered[0], ordered[-1])
+    if reach > 0:
+        return low - reach, high + reach
+    return ordered[0], ordered[-1]

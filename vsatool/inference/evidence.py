@@ -78,7 +78,8 @@ class Graded(Evidence):
         seen = values[known[~self._is_blank[known]]]
         if len(seen) < 2:
             return np.zeros(len(values), bool)
-        return np.abs(values - values.clip(*fences(seen)).clip(*self._fences)) > 0
+        fenced = values.clip(*fences(seen)).clip(*self._fences)
+        return np.abs(values - fenced) > 0
 
     def _gaps_to_a_blank(self, rows: Ints) -> Floats:
         positions = self._positions[rows]

@@ -39,7 +39,9 @@ class Form(NamedTuple):
         """The values as cells, what those cells read as, and errors that allow for the rounding."""
         rounded, codes = np.unique(np.round(values / self.step) * self.step + 0.0, return_inverse=True)
         cells = list(map(self.writer, rounded.tolist()))
-        tolerance = 366 * _STEPS_OF_TIME[0] if self.kind.reads == "date" else np.abs(rounded) / 10 + self.step
+        is_date = self.kind.reads == "date"
+        relative_tolerance = np.abs(rounded) / 10 + self.step
+        tolerance = 366 * _STEPS_OF_TIME[0] if is_date else relative_tolerance
         read = _read(self.kind, cells)
         for place in np.flatnonzero(~(np.abs(read - rounded) <= tolerance)).tolist():
             cells[place], read[place] = self.plain_writer(rounded[place]), rounded[place]

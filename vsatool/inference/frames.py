@@ -65,7 +65,10 @@ def _listed(inference: Inference, source: Any) -> pd.DataFrame:
         if cell.quantity is not None:
             answers.append(_typed(column, cell.quantity, cell.inferred))
         else:
-            answers.append(cell.inferred if series is None or cell.example is None else series.iat[cell.example])
+            if series is None or cell.example is None:
+                answers.append(cell.inferred)
+            else:
+                answers.append(series.iat[cell.example])
     frame["value"] = pd.Series(values, dtype=object).infer_objects()
     frame["inferred"] = pd.Series(answers, dtype=object).infer_objects()
     rows = np.array([cell.row for cell in cells], int)

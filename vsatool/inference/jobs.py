@@ -69,7 +69,8 @@ def inferred(
     variables = {name: Variable(column) for name, column in table.columns.items() if name != MARKS}
     names = ColumnNames(variables)
     asked = dict.fromkeys(names.require(name, "infer") for name in columns) or variables
-    is_wanted = {name: variables[name].is_known if odd else variables[name].is_blank for name in asked}
+    asked_variables = {name: variables[name] for name in asked}
+    is_wanted = {name: one.is_known if odd else one.is_blank for name, one in asked_variables.items()}
     wanted = {name: np.flatnonzero(marks) for name, marks in is_wanted.items() if marks.any()}
     evidence = {variable: list(evidence_in(variable)) for variable in variables.values() if wanted}
     results = []
@@ -128,7 +129,8 @@ def _listed(results: Sequence[_Estimated], odd: bool, most: int | None) -> list[
     """Blank cells in the table's order, or filled ones from the most surprising."""
     if not results:
         return []
-    ranks: Floats = np.concatenate([-one.estimates.surprises if odd else one.rows for one in results])
+    ranks_by_column = [-one.estimates.surprises if odd else one.rows for one in results]
+    ranks: Floats = np.concatenate(ranks_by_column)
     chosen = np.argsort(ranks, kind="stable")[: np.count_nonzero(~np.isnan(ranks))][:most]
     cells: dict[int, Cell] = {}
     start = 0

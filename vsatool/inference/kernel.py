@@ -70,7 +70,8 @@ def learn_kernel(evidence: Sequence[Evidence], rows: Ints, targets: Floats) -> K
     """The kernel under which `targets`, which has a row for each of `rows`, is likeliest."""
     targets = targets - targets.mean(axis=0)
     if len(evidence) > _MOST_EVIDENCE:
-        evidence = sorted(evidence, key=lambda one: -_alignment(one.distances(rows, rows), targets))[:_MOST_EVIDENCE]
+        best_first = sorted(evidence, key=lambda one: -_alignment(one.distances(rows, rows), targets))
+        evidence = best_first[:_MOST_EVIDENCE]
     count = len(evidence)
     starts = [_starting_logs(count, *totals) for totals in _STARTS]
     logs = starts[0]

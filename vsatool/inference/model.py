@@ -128,7 +128,9 @@ def _estimates_by_one_model(
         guesses = _guesses(readout, left_out, rows[places], place_in_fitted[rows[places]])
         found.put(places, target.estimates(rows[places], guesses, _blanks(sources, rows[places]).astype(float)))
     variances = kernel.variances(fitted[:_FEW_ROWS])
-    of_columns = np.array([sum(variances.get(one, 0) for one in some) for some in usable.values()])
+    of_columns = np.zeros(len(usable))
+    for number, its_evidence in enumerate(usable.values()):
+        of_columns[number] = sum(variances.get(one, 0) for one in its_evidence)
     return found, of_columns > _NEEDED_SHARE * np.exp(np.median(left_out.novelty))
 
 

@@ -83,7 +83,8 @@ class Quantity:
         residuals = sizes - sizes.mean() - clues @ self._effects
         own_pull = residuals * leverages / (1 - leverages)
         ratios = np.sort(misses / self._spreads(guesses, blanks) * np.exp(own_pull))
-        self._level = ratios[min(math.ceil(COVERAGE * (len(rows) + 1)), len(rows)) - 1]
+        rank = math.ceil(COVERAGE * (len(rows) + 1))
+        self._level = ratios[min(rank, len(rows)) - 1]
         return misses, self._misses(truths, self._blind_guesses(truths))
 
     def _clues(self, guesses: Guesses, blanks: Floats) -> Floats:
@@ -165,7 +166,8 @@ class Category:
         """Fits a softmax of the scores and their logarithms. The loss is Brier's, over the classes that have names."""
         truths = self.encoded(rows)
         clues = self._clues(guesses)
-        smoothed = (len(rows) * truths + 1 / truths.shape[1]) / (len(rows) + 1)  # no run of hits makes it certain
+        uniform = 1 / truths.shape[1]
+        smoothed = (len(rows) * truths + uniform) / (len(rows) + 1)  # no run of hits makes it certain
 
         def cross_entropy(effects: Floats) -> tuple[float, Floats]:
             logs = log_softmax(np.tensordot(effects, clues, 1), axis=1)
@@ -174,7 +176,9 @@ class Category:
         self._effects = minimize(cross_entropy, [1, 1], jac=True, method="L-BFGS-B", bounds=[(0, 50)] * 2).x
         misses = self._probabilities(guesses) - truths
         blind_misses = truths.mean(axis=0) - truths
-        return np.sum(misses[:, :-1] ** 2, axis=1), np.sum(blind_misses[:, :-1] ** 2, axis=1)
+        losses = np.sum(misses[:, :-1] ** 2, axis=1)
+        blind_losses = np.sum(blind_misses[:, :-1] ** 2, axis=1)
+        return losses, blind_losses
 
     def _clues(self, guesses: Guesses) -> Floats:
         floor = 0.1 / (self.class_count + 1)  # a tenth of an even share

@@ -29,7 +29,9 @@ def least_line_end(data: bytes) -> LineEnd | None:
     """The first with the least hash, of those whose surroundings lie within the data."""
     if kernels.native:
         outputs = kernels.native.least_line_end(data)
-        return None if outputs is None else LineEnd(*array("Q", outputs[0]))
+        if outputs is None:
+            return None
+        return LineEnd(*array("Q", outputs[0]))
     last_characters = np.frombuffer(data, np.uint8)[REACH_BACK - 1 : -REACH_ON]
     line_ends = REACH_BACK + np.flatnonzero(last_characters == ord("\n"))
     if not len(line_ends):

@@ -200,7 +200,8 @@ def read_group(postings: Bytes, spans: Sequence[int], starts: Ints) -> Ints:
     positions, offsets = read_positions(postings, np.array(spans, np.int64))
     rises = np.diff(positions, prepend=-1, append=starts[-1]) > 0
     rises[offsets] = True
-    if not rises.all() or np.any((positions < 0) | (positions >= starts[-1])):
+    is_outside = (positions < 0) | (positions >= starts[-1])
+    if not rises.all() or is_outside.any():
         raise IndexError("a position is out of range")
     positions.sort()
     return positions[np.diff(positions, prepend=-1) > 0]

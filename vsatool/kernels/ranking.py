@@ -46,7 +46,8 @@ def impacts(
     for segment, its_lengths in enumerate(lengths):
         if len(its_lengths) != len(starts[segment]) - 1:
             raise IndexError("a document has no length")
-        terms = [spans[segment][at : at + 2] for at in range(0, len(spans[segment]), 2)]
+        its_spans = spans[segment]
+        terms = [its_spans[at : at + 2] for at in range(0, len(its_spans), 2)]
         found = term_counts(postings[segment], terms, starts[segment])
         documents = np.unique(found.document)
         counts = np.bincount(found.document, found.count).take(documents)
@@ -64,7 +65,8 @@ def best_sums(terms: Sequence[Impacts], weights: Sequence[float], k: int) -> tup
         values = [term.values for term in terms]
         best, scores = kernels.native.best_sums(documents, values, array("d", weights), k)
         return array("q", best).tolist(), array("d", scores).tolist()
-    if any((np.diff(its_documents, prepend=-1) <= 0).any() for its_documents in documents):
+    steps = (np.diff(its_documents, prepend=-1) for its_documents in documents)
+    if any((its_steps <= 0).any() for its_steps in steps):
         raise IndexError("a document is out of order")
     if not terms:
         return [], []

@@ -161,7 +161,8 @@ def _window_from(
         first_stops.setdefault(match.term, match.stop)
     weight = sum(weights[term] for term in first_stops)
     looseness = max(first_stops.values()) - start
-    return _Candidate(-weight, looseness, -len(held), start, max(match.stop for match in held))
+    last_stop = max(match.stop for match in held)
+    return _Candidate(-weight, looseness, -len(held), start, last_stop)
 
 
 class Snippet(Struct, frozen=True):
@@ -299,7 +300,8 @@ class _Excerpt:
         self._separator = separator
         self._cells = cells
         self._window = [position - first for position in window]
-        self._spans = [match.span() for match in islice(tokenizer.find_words(text), first, window[1] + cells + 3)]
+        nearby = islice(tokenizer.find_words(text), first, window[1] + cells + 3)
+        self._spans = [match.span() for match in nearby]
 
     def snippet(self) -> Snippet:
         start, stop, *matches = self._window

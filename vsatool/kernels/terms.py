@@ -96,7 +96,9 @@ def sieve_terms(data: memoryview, key: bytes, ids: range, most_lacking: int, mos
     for term_id, term in zip(ids, unpacked, strict=False):
         characters = last_bytes(term.decode(errors="surrogateescape"))
         common = LCSseq.similarity(key, characters)
-        if len(key) - common <= most_lacking and len(characters) - common <= most_extra:
+        lacking = len(key) - common
+        extra = len(characters) - common
+        if lacking <= most_lacking and extra <= most_extra:
             kept[term_id] = term
     return np.array(list(kept), np.int64), b"\0".join([*kept.values(), b""])
 

@@ -74,7 +74,9 @@ class Attribute:
 
     @property
     def is_date(self) -> bool:
-        return self.values is not None and all(kind.reads == "date" for kind in self.kinds)
+        if self.values is None:
+            return False
+        return all(kind.reads == "date" for kind in self.kinds)
 
     @property
     def is_identity(self) -> bool:
@@ -249,7 +251,10 @@ def trailing_digits(columns: Sequence[TableColumn]) -> list[list[str]]:
     """For each column's distinct cells, as many last digits as nearly all have: a country's code or a 0 may lead."""
     numbers = [list(map(_digits, column.cells.distinct)) for column in columns]
     kept = min(map(_short_length, numbers))
-    return [[number[-kept:] for number in of_column] for of_column in numbers]
+    endings = []
+    for of_column in numbers:
+        endings.append([number[-kept:] for number in of_column])
+    return endings
 
 
 def _digits(cell: str) -> str:

@@ -57,7 +57,10 @@ def select_columns(
 
 def attribute_for(tables: Sequence[Table], pairing: Pairing) -> Attribute:
     sides = zip(tables, pairing.groups, strict=True)
-    return attribute_of([[table.columns[name] for name in group] for table, group in sides])
+    groups = []
+    for table, names in sides:
+        groups.append([table.columns[name] for name in names])
+    return attribute_of(groups)
 
 
 def _plain_reason(attribute: Attribute, pairing: Pairing, tables: Sequence[Table]) -> str | None:
@@ -97,7 +100,8 @@ def _unrelated(rows: DistinctRows, pairings: Sequence[Pairing]) -> dict[str, str
         needs_proof = attribute.holds_ids or (pairings[number].is_guessed and len(levels) > 1)
         shares_ids = attribute.holds_ids and np.count_nonzero(levels == EQUAL) >= FEWEST
         only_counts = attribute.holds_ids and not rows.has_other and attribute.counts[BLANK + 1 :].max() <= 1
-        if only_counts or ((are_enough or needs_proof) and not shares_ids and not sample.agree(number, levels)):
+        must_agree = (are_enough or needs_proof) and not shares_ids
+        if only_counts or (must_agree and not sample.agree(number, levels)):
             unrelated[attribute.label] = f"{UNRELATED} ids" if attribute.holds_ids else UNRELATED
     return unrelated
 
@@ -111,7 +115,8 @@ def _restated(rows: DistinctRows, pairings: Sequence[Pairing]) -> dict[str, str]
     for attribute, pairing, levels in zip(rows.attributes, pairings, rows.comparison.levels(right, left), strict=True):
         may_be_restated = attribute.values is not None and attribute.role in ("amount", "time", "none")
         filled = levels[levels != NO_EVIDENCE]
-        if may_be_restated and not pairing.is_ordered and len(filled) >= FEWEST and np.median(filled) <= EQUAL / 2:
+        is_judged = may_be_restated and not pairing.is_ordered and len(filled) >= FEWEST
+        if is_judged and np.median(filled) <= EQUAL / 2:
             restated[attribute.label] = RESTATED
     return restated if len(restated) < len(rows.attributes) else {}
 

@@ -83,7 +83,8 @@ def _are_two_events(rows: DistinctRows, pairs: Pairs) -> Bools:
 def _are_namesakes(rows: DistinctRows, pairs: Pairs) -> Bools:
     """In one table that has only names and places, rows whose places all differ have nothing but a name in common."""
     others = [number for number in range(len(rows.attributes)) if number != rows.main]
-    if rows.has_other or any(rows.attributes[number].role not in ("place", "address") for number in others):
+    are_places = (rows.attributes[number].role in ("place", "address") for number in others)
+    if rows.has_other or not all(are_places):
         return np.zeros(len(pairs), bool)
     levels = pairs.levels[others]
     differ = levels < EQUAL / 2

@@ -43,7 +43,8 @@ def whole_date(parts: Sequence[TableColumn]) -> TableColumn:
     kind = DateColumn(name="+".join(part.name for part in parts), kind="date", role=role)
     column = TableColumn(Cells(texts, codes), kind)
     column.texts = texts
-    since_1970 = 12 * (digits // 10_000 - 1970) + np.maximum(digits // 100 % 100, 1) - 1  # months
+    month_of_year = np.maximum(digits // 100 % 100, 1)
+    since_1970 = 12 * (digits // 10_000 - 1970) + month_of_year - 1  # months
     dates = since_1970.astype("datetime64[M]").astype("datetime64[D]") + np.maximum(digits % 100, 1) - 1
     column.values = np.where(digits, dates.astype("datetime64[s]").astype(float), np.nan)
     return column

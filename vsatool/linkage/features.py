@@ -227,7 +227,8 @@ class PairFeatures:
             if column.group == "amount" and column.attribute.values is not None:
                 ratios = column.log_ratios(*nearest)
                 ratios = ratios[np.isfinite(ratios)]
-                usual[column] = float(np.median(ratios)) if self._rows.has_other and len(ratios) else 0
+                is_measured = self._rows.has_other and len(ratios) > 0
+                usual[column] = float(np.median(ratios)) if is_measured else 0
         return usual
 
     def _gap_features(self, right: Ints, left: Ints) -> Iterator[Feature]:

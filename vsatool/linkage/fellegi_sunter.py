@@ -105,7 +105,8 @@ def fitted(rows: DistinctRows, pairs: Pairs) -> Fit:
     hopeless = np.zeros((2, 0), np.int32)
     for round_ in range(ROUNDS):
         by_level = list(_maximisation(rows, pairs, probabilities, is_first=round_ == 0))
-        match_count = len(rows.right) / 2 if rows.has_other and round_ == 0 else float(probabilities.sum())
+        starts_a_join = rows.has_other and round_ == 0
+        match_count = len(rows.right) / 2 if starts_a_join else float(probabilities.sum())
         match_count += 0.5  # Jeffreys's prior, as no match may be seen
         prior = float(np.log(min(match_count / rows.pair_count, 1)))
         log_odds = reduce(iadd, map(np.take, by_level, pairs.levels), rarities + np.float32(prior))

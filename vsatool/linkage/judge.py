@@ -252,7 +252,8 @@ def _refitted_features(graph: PairGraph, probabilities: Floats) -> Iterator[Feat
     for levels in graph.levels:
         matches, pairs = np.bincount(levels, probabilities, LEVELS), np.bincount(levels, minlength=LEVELS)
         m, u = matches + 1, pairs - matches + 1
-        evidence += np.log(m / m.sum() * u.sum() / u).astype(np.float32).take(levels)
+        weights = np.log(m / m.sum() * u.sum() / u)
+        evidence += weights.astype(np.float32).take(levels)
     yield squashed(evidence)
     expected = probabilities.sum()
     prior_odds = (expected + 1) / (len(probabilities) - expected + 1)

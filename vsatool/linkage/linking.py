@@ -144,7 +144,10 @@ def _with_required(pairings: list[Pairing], required: list[Pairing]) -> list[Pai
     """A column that must match is compared too, so that its agreement counts."""
     paired = {name for pairing in pairings for name in pairing.groups[0]}
     required_groups = [pairing.groups for pairing in required]
-    kept = [replace(pairing, is_ordered=True) if pairing.groups in required_groups else pairing for pairing in pairings]
+    kept = list(pairings)
+    for place, pairing in enumerate(pairings):
+        if pairing.groups in required_groups:
+            kept[place] = replace(pairing, is_ordered=True)
     return kept + [pairing for pairing in required if paired.isdisjoint(pairing.groups[0])]
 
 

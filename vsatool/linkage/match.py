@@ -51,7 +51,8 @@ def _notes_on_columns(
     records: Records, right: Table, pairings: list[Pairing], left_out: dict[str, str]
 ) -> Iterator[str]:
     paired = {pairing.groups[-1][0] for pairing in pairings}
-    unpaired = [name for name in right.columns if records.names.find(name) is None and name not in paired]
+    unknown = [name for name in right.columns if records.names.find(name) is None]
+    unpaired = [name for name in unknown if name not in paired]
     if unpaired:
         yield f"not compared, as the store has no such column: {', '.join(map(shown, unpaired))}"
     for label, reason in left_out.items():

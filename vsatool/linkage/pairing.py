@@ -98,7 +98,10 @@ def usable_columns(tables: Sequence[Table], ignore: Sequence[str]) -> list[list[
 def _not_ignored(tables: Sequence[Table], ignore: Sequence[str]) -> list[list[str]]:
     all_names = ColumnNames(dict.fromkeys(name for table in tables for name in table.columns))
     ignored = {name_key(all_names.require(name, setting("ignore"))) for name in ignore}
-    return [[name for name in table.columns if name_key(name) not in ignored] for table in tables]
+    kept = []
+    for table in tables:
+        kept.append([name for name in table.columns if name_key(name) not in ignored])
+    return kept
 
 
 def _as_ordered(tables: Sequence[Table], on: Sequence[str], usable: Sequence[Sequence[str]]) -> list[Pairing]:
@@ -121,9 +124,11 @@ def _as_ordered(tables: Sequence[Table], on: Sequence[str], usable: Sequence[Seq
 def _named_columns(tables: Sequence[Table], text: str) -> list[str]:
     names = [ColumnNames(table.columns) for table in tables]
     typed = [text] * len(tables)
-    if len(tables) == 2 and "=" in text and names[0].find(text) is None:
+    may_name_two = len(tables) == 2 and "=" in text
+    if may_name_two and names[0].find(text) is None:
         cuts = [at for at, character in enumerate(text) if character == "="]
-        cut = next((at for at in cuts if names[0].find(text[:at]) is not None), cuts[0])
+        after_a_name = (at for at in cuts if names[0].find(text[:at]) is not None)
+        cut = next(after_a_name, cuts[0])
         typed = [text[:cut], text[cut + 1 :]]
     askers = [f"{setting('on')}, in {table.name}" for table in tables]
     return [its_names.require(name.strip(), asker) for its_names, name, asker in zip(names, typed, askers, strict=True)]
@@ -180,7 +185,8 @@ class _Overlaps:
         loose = []
         for side, names in enumerate(self._usable):
             taken = {name for pairing in pairings for name in pairing.groups[side]}
-            free = [name for name in names if name not in taken and not self._column(side, name).is_serial]
+            untaken = [name for name in names if name not in taken]
+            free = [name for name in untaken if not self._column(side, name).is_serial]
             loose.append(free[:_MOST_LOOSE_COLUMNS])
         return loose
 

@@ -84,7 +84,9 @@ def count_levels(levels: Levels, weights: Floats | None = None) -> Floats:
         for its_levels in some:
             joint = LEVELS * joint + its_levels
         table = np.bincount(joint, weights, LEVELS ** len(some))
-        counts += [table.reshape(LEVELS**place, LEVELS, -1).sum(axis=(0, 2)) for place in range(len(some))]
+        for place in range(len(some)):
+            around_place = table.reshape(LEVELS**place, LEVELS, -1)
+            counts.append(around_place.sum(axis=(0, 2)))
     return np.array(counts, float)
 
 

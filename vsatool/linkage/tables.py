@@ -104,7 +104,10 @@ class TableColumn:
         sample = zip(self.cells.distinct[:CELLS_SAMPLED], self.texts, strict=False)
         cells = [cell for cell, text in sample if text]
         lengths = Counter(map(len, filter(_LETTER_CODE.fullmatch, cells)))
-        return next((length for length, count in lengths.items() if count >= NEARLY_ALL * len(cells)), None)
+        for length, count in lengths.items():
+            if count >= NEARLY_ALL * len(cells):
+                return length
+        return None
 
     @cached_property
     def values(self) -> Floats:
@@ -185,7 +188,11 @@ class Table:
 
     def series_in(self, frame: Any) -> dict[str, Any]:
         """The columns of the data frame that it was read from, by its own names. A named index stands before them."""
-        names = list(frame.columns) if self.origins else list(self.columns)[len(self.columns) - frame.shape[1] :]
+        if self.origins:
+            names = list(frame.columns)
+        else:
+            index_width = len(self.columns) - frame.shape[1]
+            names = list(self.columns)[index_width:]
         return {name: frame.iloc[:, place] for place, name in enumerate(names)}
 
     def keys(self) -> list[str]:
@@ -222,7 +229,8 @@ def table_in_file(source: Any, settings: ReadingSettings, roles: Mapping[str, st
 def given_roles(column_names: Iterable[str], roles: Mapping[str, str]) -> dict[str, str]:
     """Those of the user's roles that are for these columns, under the columns' own names."""
     names = ColumnNames(column_names)
-    return {name: role for typed, role in roles.items() if (name := names.find(typed)) is not None}
+    found = ((names.find(typed), role) for typed, role in roles.items())
+    return {name: role for name, role in found if name is not None}
 
 
 def _is_padded(cells: Cells) -> bool:
@@ -274,7 +282,9 @@ def earlier_verdicts(table: Table) -> list[str]:
     for start in range(len(names)):
         stop = start + len(_VERDICTS[0])
         is_named_so = written[start:stop] in _VERDICTS
-        if not is_named_so or not _holds_probabilities(table.columns[names[stop - 1]]):
+        if not is_named_so:
+            continue
+        if not _holds_probabilities(table.columns[names[stop - 1]]):
             continue
         if written[stop : stop + len(_EXPLANATION)] == _EXPLANATION:
             stop += len(_EXPLANATION)

@@ -51,7 +51,9 @@ class Encoder:
     def can_read(self, word: str) -> bool:
         """A slip, a code or gibberish falls into tokens of a letter or two, whose vector is near to anything."""
         token_count = len(self._tokenizer.ids(word)) - len(self._tokenizer.ids(""))
-        return token_count <= 1 or not word.isascii() or len(word) / token_count >= _LEAST_LETTERS_IN_A_TOKEN
+        if token_count <= 1 or not word.isascii():
+            return True
+        return len(word) / token_count >= _LEAST_LETTERS_IN_A_TOKEN
 
     def passage_bits(self, passages: Sequence[str]) -> Vectors:
         """The signs of each passage's vector: (passages, 16). They are to come from `passage_cutter`."""

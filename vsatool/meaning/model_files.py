@@ -40,7 +40,8 @@ def cached_revisions(name: str) -> list[str]:
     """The revisions that any program has fetched, whole or in part: the branch `main` first, and then the newest."""
     main = named_revision(name, "main")
     snapshots = sorted(Path(repository_folder(name)).glob("snapshots/*/"), key=os.path.getmtime, reverse=True)
-    return sorted((snapshot.name for snapshot in snapshots), key=lambda revision: revision != main)
+    revisions = [snapshot.name for snapshot in snapshots]
+    return sorted(revisions, key=lambda revision: revision != main)
 
 
 def usual_folder(model: EncoderModel) -> str:

@@ -100,12 +100,14 @@ def misplaced_condition_notes(text: str, columns: ColumnNames) -> list[str]:
 
 def unquoted(text: str) -> str:
     text = text.strip()
-    is_quoted = len(text) > 1 and text[0] == text[-1] and text[0] in "'\""
+    is_quoted = len(text) > 1 and text.startswith(("'", '"')) and text.endswith(text[0])
     return text[1:-1] if is_quoted else text
 
 
 def _all_of(conditions: list[Node]) -> Node:
-    return conditions[0] if len(conditions) == 1 else Clauses(required=tuple(conditions))
+    if len(conditions) == 1:
+        return conditions[0]
+    return Clauses(required=tuple(conditions))
 
 
 def _connectives(text: str, columns: ColumnNames) -> list[re.Match[str]]:

@@ -383,7 +383,9 @@ def words_and_patterns(text: str, tokenizer: Tokenizer) -> tuple[Word | Pattern,
             words += [*typed_words(text[read_to : found.start()], tokenizer), pattern]
             read_to = found.end()
     words += typed_words(text[read_to:], tokenizer)
-    return () if all(word == GAP for word in words) else tuple(words)
+    if all(word == GAP for word in words):
+        return ()
+    return tuple(words)
 
 
 def _pattern_at(text: str, start: int, stop: int, tokenizer: Tokenizer) -> Pattern | None:
@@ -394,7 +396,8 @@ def _pattern_at(text: str, start: int, stop: int, tokenizer: Tokenizer) -> Patte
     tag = before if before in ("#", "@") else ""
     if not letters:
         touching = before + text[stop : stop + 1]
-        return GAP if typed == GAP.typed and not touching.strip() else None
+        is_gap = typed == GAP.typed and not touching.strip()
+        return GAP if is_gap else None
     if letters != typed:
         return Pattern(letters, typed=typed, tag=tag)
     return Typo(letters, typed=f"{letters}~", tag=tag) if re.compile(_TYPO_MARK).match(text, stop) else None

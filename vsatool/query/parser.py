@@ -86,9 +86,13 @@ def _without_conditions(tree: Node | None) -> tuple[Node | None, tuple[Node, ...
     """Takes conditions from among bare words, which would otherwise only add to the rank of all that pass."""
     if not (isinstance(tree, Clauses) and tree.optional):
         return tree, ()
-    conditions = tuple(node for node in tree.required if all(isinstance(leaf, Condition) for leaf in leaves(node)))
+    conditions = tuple(filter(_has_only_conditions, tree.required))
     others = tuple(node for node in tree.required if node not in conditions)
     return Clauses(others, tree.optional, tree.excluded), conditions
+
+
+def _has_only_conditions(node: Node) -> bool:
+    return all(isinstance(leaf, Condition) for leaf in leaves(node))
 
 
 def _with_dates_joined(text: str, columns: ColumnNames) -> str:

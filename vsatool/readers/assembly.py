@@ -168,14 +168,19 @@ def _properties(files: Sequence[FileFacts | None]) -> dict[str, Cells]:
     """The fields that files make up for themselves. One more than the limit is enough to show that it was passed."""
     by_file = [(file and file.properties) or {} for file in files]
     names = islice(dict.fromkeys(chain.from_iterable(by_file)), MOST_FIELDS + 1)
-    return {name: typed_cells([properties.get(name) for properties in by_file]) for name in names}
+    columns = {}
+    for name in names:
+        columns[name] = typed_cells([properties.get(name) for properties in by_file])
+    return columns
 
 
 def _joined_fields(batches: list[Batch]) -> tuple[Batch, list[str]]:
     """The fields within the limit, and a note if there were more."""
     names = list(dict.fromkeys(name for batch in batches for name in batch.columns))
     kept = set(names[:MOST_FIELDS])
-    columns = [{name: cells for name, cells in batch.columns.items() if name in kept} for batch in batches]
+    columns = []
+    for batch in batches:
+        columns.append({name: cells for name, cells in batch.columns.items() if name in kept})
     whole = joined(list(map(Batch, columns, [batch.places for batch in batches])))
     return whole, [TOO_MANY_FIELDS] if len(names) > MOST_FIELDS else []
 

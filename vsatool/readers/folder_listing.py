@@ -148,7 +148,8 @@ class Folder:
         if len(self._folders) == 1:
             return []
         occupied = _with_parents([*self._in_use, *(_folder_of(file.name) for file in self.files)])
-        return [folder for folder in self._folders if folder not in occupied and _folder_of(folder) in occupied]
+        vacant = [folder for folder in self._folders if folder not in occupied]
+        return [folder for folder in vacant if _folder_of(folder) in occupied]
 
     def has_files_still(self) -> bool:
         root = os.fsencode(self.path)

@@ -157,7 +157,8 @@ class Inputs:
     def check_something_was_read(self, file_notes: Iterable[FileNote]) -> None:
         causes = {note.label: note.text for note in file_notes if note.is_skipped}
         for folder in self.folders:
-            if folder.files and all(folder.label(file.name) in causes for file in folder.files):
+            labels = (folder.label(file.name) for file in folder.files)
+            if folder.files and all(label in causes for label in labels):
                 first = folder.label(folder.files[0].name)
                 raise VsaError(f"{folder.name}: holds no text that can be read; skipped {first} ({causes[first]})")
 
@@ -204,7 +205,9 @@ class Inputs:
 
     def check_unchanged(self) -> None:
         for source, stamp, digest in zip(self.files, self._stamps, self._digests, strict=True):
-            if source.path and not (_stamp(source) == stamp and self._still_holds(source, digest)):
+            if not source.path:
+                continue
+            if _stamp(source) != stamp or not self._still_holds(source, digest):
                 raise VsaError(f"{source.name}: changed while it was being read; build again once it is complete")
         self.check_folders()
 

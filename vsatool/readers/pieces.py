@@ -172,7 +172,8 @@ def groups(
         group.append(item)
         group_cost += cost
         is_chosen = xxh3_64_intdigest(name) / 2**64 * usual_cost < 2 * cost
-        if group_cost >= 2 * usual_cost or (is_chosen and group_cost >= usual_cost // 2):
+        least_cost = usual_cost // 2 if is_chosen else 2 * usual_cost
+        if group_cost >= least_cost:
             yield group
             group, group_cost = [], 0
     if group:

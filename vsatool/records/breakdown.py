@@ -55,7 +55,8 @@ class Breakdown(list[Tally]):
         return self.rows().to_frame()
 
     def keep_largest(self, k: int) -> None:
-        largest = sorted(range(len(self)), key=lambda place: -self[place].total)[:k]
+        totals = [tally.total for tally in self]
+        largest = sorted(range(len(totals)), key=totals.__getitem__, reverse=True)[:k]
         self[:] = [self[place] for place in sorted(largest)]
 
 
@@ -71,7 +72,8 @@ class _TallyRows(Rows):
 
     def for_a_table(self, on_terminal: bool) -> Sequence[ShownColumn]:
         columns = self.columns()
-        return Rows({**columns, self._by: [value or BLANK for value in columns[self._by]]}).for_a_table(on_terminal)
+        labels = [value or BLANK for value in columns[self._by]]
+        return Rows({**columns, self._by: labels}).for_a_table(on_terminal)
 
 
 def breakdown(

@@ -69,7 +69,8 @@ class Origins:
             return self._by_content(folders)
         # Keys begin with the paths that the build was given, whose first folders may have changed since.
         levels = zip(*(PurePath(label).parent.parts for label in self._witnesses), strict=False)
-        shared = len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
+        common_levels = takewhile(lambda names: len(set(names)) == 1, levels)
+        shared = len(list(common_levels))
         placings = (partial(_under, folder, dropped) for folder in folders for dropped in range(shared + 1))
         return self._best(placings, least=len(self._witnesses) // 2 + 1)
 

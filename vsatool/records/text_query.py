@@ -169,7 +169,8 @@ class TextQuery:
         notes += self._rebuild_notes(lacks_a_word=bool(notes))
         if notes or not found_any:
             notes = _notes_on_skipped_files(self._records, wanted_terms(self._typed_tree)) + notes
-        if not self.is_plain and not all(isinstance(term, Word) for term in terms):
+        are_all_words = all(isinstance(term, Word) for term in terms)
+        if not self.is_plain and not are_all_words:
             notes += [field.index.caveat for field in self.fields if field.index.caveat]
         return list(dict.fromkeys(notes))
 

@@ -92,7 +92,8 @@ def delimited_cells(column: Sequence[Any], delimiter: str) -> Iterable[str]:
         plain = [cell if cell.isprintable() else "" for cell in column]
         written = delimited_cells(plain, delimiter)
         return [text or (cell and careful_cell(cell)) for text, cell in zip(written, column, strict=True)]
-    cells = _quoted_for_csv(column) if delimiter == "," and _needs_quotes("".join(column)) else list(column)
+    must_quote = delimiter == "," and _needs_quotes("".join(column))
+    cells = _quoted_for_csv(column) if must_quote else list(column)
     number = counted_to = 0
     for suspect in re.finditer(_SUSPECT_LINE, lines):
         number += lines.count("\n", counted_to, suspect.start())

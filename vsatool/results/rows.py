@@ -75,7 +75,10 @@ class Rows:
         """These rows and those of later chunks of the same result, as one chunk."""
         chunks = [rows.columns() for rows in (self, *others)]
         chunks = [chunk for chunk in chunks if chunk] or [{}]
-        return Rows({name: [value for chunk in chunks for value in chunk[name]] for name in chunks[0]})
+        joined = {}
+        for name in chunks[0]:
+            joined[name] = [value for chunk in chunks for value in chunk[name]]
+        return Rows(joined)
 
     def to_frame(self) -> pd.DataFrame:
         from vsatool.results.typed_frames import to_frame

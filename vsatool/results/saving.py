@@ -28,7 +28,8 @@ def check_place(path: str, sources: Sequence[str]) -> None:
         raise VsaError(f"{path}: cannot be written: there is no such folder")
     if os.path.exists(path) and not os.path.isfile(path):
         return
-    if any(are_one_file("/dev/stdin" if source == "-" else source, path) for source in sources):
+    source_paths = ["/dev/stdin" if source == "-" else source for source in sources]
+    if any(are_one_file(source, path) for source in source_paths):
         raise VsaError(f"{path}: is an input, and would be overwritten; name another file")
 
 

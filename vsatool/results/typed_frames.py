@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from types import NoneType
 from typing import Any, Protocol
 
@@ -87,14 +87,15 @@ def _own_values(name: str, values: Sequence[Any]) -> pd.Series:
 def _typed(cells: Sequence[str | None], kind: ColumnKind, only_plain: bool) -> pd.Series:
     """A column's numbers or dates. It stays text if it holds codes, or any cell that would lose some meaning."""
     texts = pd.Series(cells, dtype=str)
-    filled = [cell.strip() for cell in set(cells) if cell and not is_missing(cell.strip())]
+    stripped = (cell.strip() for cell in set(cells) if cell)
+    filled = [cell for cell in stripped if not is_missing(cell)]
     if filled and _BOOLEANS.keys() >= set(cells) - {None, ""}:
         return texts.map(_BOOLEANS).astype("boolean")
     if kind.reads not in _PLAIN or _are_codes(filled, kind):
         return texts
-    if len(_signs(filled)) > 1 or not all(re.fullmatch(_LOSSLESS[kind.reads], cell) for cell in filled if cell):
+    if len(_signs(filled)) > 1 or not _all_match(_LOSSLESS[kind.reads], filled):
         return texts
-    if only_plain and not all(re.fullmatch(_PLAIN[kind.reads], cell) for cell in set(cells) if cell):
+    if only_plain and not _all_match(_PLAIN[kind.reads], set(cells)):
         return texts
     codes, unique = pd.factorize(np.array([cell or "" for cell in cells], object))
     distinct = [cell.strip() for cell in unique]
@@ -106,6 +107,10 @@ def _typed(cells: Sequence[str | None], kind: ColumnKind, only_plain: bool) -> p
         microseconds = np.round(values * 1e6)
         return pd.Series(microseconds.astype("datetime64[us]")[codes])
     return _numbers(values[codes], has_fractions=any("." in cell for cell in distinct))
+
+
+def _all_match(pattern: str, cells: Iterable[str | None]) -> bool:
+    return all(re.fullmatch(pattern, cell) for cell in cells if cell)
 
 
 def _are_codes(cells: Sequence[str], kind: ColumnKind) -> bool:

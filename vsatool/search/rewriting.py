@@ -220,7 +220,8 @@ def _compound_terms(pieces: Sequence[Word | Pattern], stop_words: frozenset[str]
     apart = LETTERS_APART if is_unspaced else APART
     if is_one_word:
         apart = LAST_RESORT
-    telling = [piece for piece in pieces if not _is_stop_word(piece, stop_words) and not is_only_a_sound(piece.text)]
+    content_words = [piece for piece in pieces if not _is_stop_word(piece, stop_words)]
+    telling = [piece for piece in content_words if not is_only_a_sound(piece.text)]
     terms: list[Weighted] = [(piece, apart) for piece in telling]
     if is_unspaced and len(pieces) > 2:
         terms += [(_together(pair), apart) for pair in pairwise(pieces)]
@@ -279,7 +280,8 @@ def _despite_typos(tree: Node, search: WordSearch, fuzzy: bool) -> Node:
 def _doubted_words(wanted: list[Choice], stop_words: frozenset[str]) -> set[Word]:
     """Numbers and codes are taken as typed."""
     words = {term for choice in wanted for term in choice.options if type(term) is Word}
-    doubted = {word for word in words if word.text not in stop_words and not any(map(str.isdigit, word.text))}
+    content_words = {word for word in words if word.text not in stop_words}
+    doubted = {word for word in content_words if not any(map(str.isdigit, word.text))}
     if len(doubted) > limits.QUERY_PATTERNS:
         raise VsaError(f"the query passes the limit of {limits.QUERY_PATTERNS} words for {setting('fuzzy', True)}")
     return doubted

@@ -92,7 +92,8 @@ class Spellings:
     def extras_among(self, nodes: Sequence[Node]) -> Iterator[Term]:
         """What some bare words hold that the later passes would miss: names such as May, and numbers such as 12 500."""
         words = [node for node in nodes if isinstance(node, Word) and node.column is None]
-        is_a_heading = len(words) > _LONGEST_NAME and not any(_as_typed(word).islower() for word in words)
+        in_lower_case = (_as_typed(word).islower() for word in words)
+        is_a_heading = len(words) > _LONGEST_NAME and not any(in_lower_case)
         for before, word in pairwise([None, *nodes]):
             if not isinstance(word, Word) or word.column:
                 continue
@@ -107,7 +108,8 @@ class Spellings:
         """A stop word with capitals, if some record has it so. `may_be_chance` says that any word would have them."""
         name = re.sub(r"^\W+|\W+$|['’]s$", "", word.typed)
         is_known = name in _ALSO_NAMES
-        if not is_known and (may_be_chance or name.islower() or len(name) < 2 or not name.isalpha()):
+        is_like_a_name = len(name) >= 2 and name.isalpha() and not name.islower()
+        if not is_known and (may_be_chance or not is_like_a_name):
             return None
         in_any_case = Phrase((Word(word.text),))
         holders = self._search.in_fields(in_any_case)
@@ -155,7 +157,8 @@ class Spellings:
         if has_inner_pattern or any(map(is_a_character, pieces)):
             return
         joined = "".join(piece.text for piece in pieces)
-        joins_digits = any(_are_digits(one.text[-1], other.text[0]) for one, other in pairwise(pieces))
+        joints = ((one.text[-1], other.text[0]) for one, other in pairwise(pieces))
+        joins_digits = any(_are_digits(before, after) for before, after in joints)
         if joins_digits or joined in self._stop_words:
             return
         if isinstance(last, Pattern):
@@ -269,7 +272,9 @@ def _may_stand_beside(part: str, rests: list[str], index: WordIndex) -> bool:
     if len(part) >= _SURE_PART:
         return True
     if len(part) < _LIKELY_PART:
-        return any(len(other) >= _LIKELY_PART and index.frequency_of(other) for other in set(rests))
+        likely = {other for other in rests if len(other) >= _LIKELY_PART}
+        return any(map(index.frequency_of, likely))
     if len(rest) >= _LIKELY_PART and index.totals.ranked_tokens < _FEW_WORDS:
         return True
-    return any(len(other) >= _SHORTEST_PART and index.family(other).idf for other in set(rests))
+    long_enough = {other for other in rests if len(other) >= _SHORTEST_PART}
+    return any(index.family(other).idf for other in long_enough)

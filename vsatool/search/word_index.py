@@ -191,8 +191,11 @@ class WordIndex:
             return {entry.partition(" ")[2] for entry in chain.from_iterable(entries)}
 
         cuts = range(1, len(word))
-        ending = {name for name in names_with(word[cut:] for cut in cuts) if word in name and word != name}
-        starting = names_with(word[:cut] for cut in cuts) if ending else set()
+        with_an_ending = names_with(word[cut:] for cut in cuts)
+        ending = {name for name in with_an_ending if word in name and word != name}
+        if not ending:
+            return set()
+        starting = names_with(word[:cut] for cut in cuts)
         return {name for name in ending if name in starting or name.startswith(word)}
 
     def spans_of(self, words: Sequence[str]) -> list[list[int]]:

@@ -250,7 +250,12 @@ class WordSearch:
     def best_field_scorer(self, term: Term, times: float) -> Scorer:
         """BM25 in the field that fits best."""
         batches = self._batches({term: times})
-        return lambda segment: Scores(np.max([batch.scores(segment) for batch in batches], axis=0))
+
+        def best_scores(segment: int) -> Scores:
+            by_field = [batch.scores(segment) for batch in batches]
+            return Scores(np.max(by_field, axis=0))
+
+        return best_scores
 
     def best_documents(self, terms: Mapping[Term, float], k: int) -> Ranking | None:
         """The k best of those to which `scorer` gives more than 0. None if that would take much memory."""
@@ -291,7 +296,8 @@ class WordSearch:
             return sum(sought.idf for sought in in_fields)
         fullest = max((field.index for field in fields), key=lambda index: index.totals.documents)
         by_word = zip(*(sought.groups for sought in in_fields), strict=True)
-        return sum(fullest.idf(max(group.document_frequency for group in groups)) for groups in by_word)
+        frequencies = (max(group.document_frequency for group in groups) for groups in by_word)
+        return sum(map(fullest.idf, frequencies))
 
     def tiers(self, sought: FieldTerm) -> list[tuple[FieldTerm, float]]:
         """A term's weight, shared among its spellings if it may be misspelt."""

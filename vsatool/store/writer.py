@@ -40,7 +40,8 @@ class PartRun(NamedTuple):
         for part in parts:
             pieces.append(part)
             pieces.append(_PADDINGS[-len(part) % ALIGNMENT])
-        return cls(b"".join(pieces[:-1]), np.array([len(part) for part in parts], np.int64))
+        lengths = np.array([len(part) for part in parts], np.int64)
+        return cls(b"".join(pieces[:-1]), lengths)
 
     def directory(self, offset: int) -> bytes:
         """The parts' entries, if the run starts at `offset`."""

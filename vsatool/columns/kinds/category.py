@@ -33,7 +33,8 @@ class CategoryColumn(Column, frozen=True, kw_only=True):
         """Equality, whatever the accents."""
         self.required_period(wanted)
         label = plain_label_of(str(wanted))
-        return Nearness(stored.each(lambda cell: float(plain_label_of(cell) == label)))
+        is_wanted = stored.each(lambda cell: float(plain_label_of(cell) == label))
+        return Nearness(is_wanted)
 
 
 class LabelColumn(CategoryColumn, frozen=True, kw_only=True):

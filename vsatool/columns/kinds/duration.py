@@ -97,7 +97,9 @@ def _are_race_times(profile: Profile) -> bool:
     with_hours = [cell for cell in cells if cell.count(":") == 2]
     without_hours = [cell for cell in cells if cell.count(":") == 1]
     hours_are_few = all(re.match("[1-4]:", cell) for cell in with_hours)
-    return hours_are_few and not any(re.match("0?[0-4]:", cell) for cell in without_hours)
+    if not hours_are_few:
+        return False
+    return not any(re.match("0?[0-4]:", cell) for cell in without_hours)
 
 
 def _has_months(profile: Profile) -> bool:

@@ -179,7 +179,9 @@ class NumberColumn(GradedColumn, frozen=True, kw_only=True):
 
     def _has_foreign_sign(self, cell: str) -> bool:
         """Whether a cell has a sign that the column does not use, as 7% and 7 eur have among dollars."""
-        if not self.currencies or not self.checks_signs or any(sign in cell for sign in self.currencies):
+        if not self.currencies or not self.checks_signs:
+            return False
+        if any(sign in cell for sign in self.currencies):
             return False
         return self._clash(cell) is not None
 

@@ -147,4 +147,6 @@ def _in_place_of(markup: re.Match[str]) -> str:
     name = (markup[2] or "").lower()
     if name and name not in tags and name not in _INLINE_TAGS:
         return markup[0]
-    return "\n" * markup[0].count("\n") or ("" if name in _INLINE_TAGS else " ")
+    if line_breaks := markup[0].count("\n"):
+        return "\n" * line_breaks
+    return "" if name in _INLINE_TAGS else " "

@@ -239,7 +239,8 @@ class _Reading:
         if not part.is_multipart():
             return _joined([name, self._leaf(part, name, depth)])
         if part.get_content_maintype() == "message":
-            return _joined([name, *(self._forwarded(child, part, depth + 1) for child in part.children())])
+            forwarded = [self._forwarded(child, part, depth + 1) for child in part.children()]
+            return _joined([name, *forwarded])
         texts = [self.part(child, depth + 1) for child in part.children()]
         return _without_repeats(texts) if content_type == "multipart/alternative" else _joined(texts)
 
@@ -284,7 +285,9 @@ class _Reading:
             return self._plain(part, data)
         source = Source(name, name, spool=io.BufferedReader(io.BytesIO(data)), suffix=suffix)
         with source.open_raw() as file:
-            if not data or compression_of(file) or (not name and part.get_content_type() in _PAGE_FURNITURE):
+            if not data or compression_of(file):
+                return ""
+            if not name and part.get_content_type() in _PAGE_FURNITURE:
                 return ""
         if extractor := self._extractor_for(source):
             return self._document(part, name, data, extractor, depth)
@@ -359,7 +362,8 @@ def _is_new(paragraph: str, seen: set[tuple[str, ...]]) -> bool:
     """Whether most of a paragraph's pairs of words have not been seen."""
     words = _words_of(paragraph)
     pairs: list[tuple[str, ...]] = list(pairwise(words)) or [tuple(words)]
-    return 2 * sum(pair in seen for pair in pairs) < len(pairs)
+    repeated = sum(pair in seen for pair in pairs)
+    return 2 * repeated < len(pairs)
 
 
 def _words_of(text: str) -> list[str]:

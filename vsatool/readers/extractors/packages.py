@@ -139,12 +139,17 @@ class Package:
         ]
 
     def top_part(self, kind: str, usual_name: str) -> str:
-        return next((link.part for link in self.links("") if link.kind == kind and link.part in self), usual_name)
+        for link in self.links(""):
+            if link.kind == kind and link.part in self:
+                return link.part
+        return usual_name
 
     def media_type(self, part: str) -> str:
         types = elements_of(self.read(_TYPES_PART), "Default", "Override") if _TYPES_PART in self else []
         by_name = {_name_key(entry.get("PartName") or entry.get("Extension")): entry for entry in types}
-        entry = by_name.get(_name_key(part)) or by_name.get(_name_key(part).rpartition(".")[2])
+        key = _name_key(part)
+        extension = key.rpartition(".")[2]
+        entry = by_name.get(key) or by_name.get(extension)
         return entry.get("ContentType").lower() if entry else ""
 
 

@@ -105,7 +105,9 @@ def _as_on_windows(otherwise: str, error: UnicodeError) -> tuple[str | bytes, in
     first = {"iso2022_jp_ext": 0x21, "euc_jp": 0xA1}.get(error.encoding)
     if first and len(pair) == 2 and all(first <= byte < first + 94 for byte in pair):
         lead, trail = divmod((pair[0] - first) * 94 + pair[1] - first, 188)  # the Encoding Standard's Shift_JIS encoder
-        shifted = bytes([lead + (0x81 if lead < 0x1F else 0xC1), trail + (0x40 if trail < 0x3F else 0x41)])
+        lead += 0x81 if lead < 0x1F else 0xC1
+        trail += 0x40 if trail < 0x3F else 0x41
+        shifted = bytes([lead, trail])
         with suppress(UnicodeDecodeError):
             return shifted.decode("cp932"), error.start + 2
     return codecs.lookup_error(otherwise)(error)

@@ -194,7 +194,9 @@ def _landmark(pending: _Pending, size: int) -> int:
     candidates = []
     for start in range(first_end - REACH_BACK, stop, _STRIDE):
         data = pending.between(start, min(start + REACH_BACK + _STRIDE + REACH_ON, stop))
-        if not data.isspace() and (least := least_line_end(data)):  # hashing every blank line is slow
+        if data.isspace():  # hashing every blank line is slow
+            continue
+        if least := least_line_end(data):
             candidates.append(least._replace(offset=start + least.offset))
     return min(candidates).offset if candidates else stop
 
@@ -211,7 +213,8 @@ def head(source: Source) -> str:
     with closing(source.blocks()) as blocks:
         for block in blocks:
             data += block
-            if len(data) > _LONGEST_HEAD or (len(data) > _HEAD_BYTES and after_last_line(data)):
+            is_enough = len(data) > _HEAD_BYTES and after_last_line(data)
+            if is_enough or len(data) > _LONGEST_HEAD:
                 data = data[: after_last_line(data) or None]
                 break
     if len(data) > _HEAD_BYTES:

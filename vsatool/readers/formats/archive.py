@@ -192,7 +192,8 @@ class ArchiveReader(DocumentReader):
     def _has_text_files(self) -> bool:
         """An archive of nothing but tables holds records, as such a folder does."""
         of_records = {suffix for format_ in all_formats() for suffix in format_.record_suffixes}
-        return any(member[0].suffix not in of_records for member in self._members() if not isinstance(member, FileNote))
+        readable = (member for member in self._members() if not isinstance(member, FileNote))
+        return any(member[0].suffix not in of_records for member in readable)
 
     def _members(self) -> Iterator[_Member]:
         return self._members_of(self.source, Budget(self.source), depth=1)

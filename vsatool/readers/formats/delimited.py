@@ -236,7 +236,10 @@ class _DelimitedPart:
                     skipped[kind].append(row.first_line)
                     continue
                 lines.append(row.first_line)
-                yield cells if len(cells) == width else (cells + [""] * width)[:width]
+                if len(cells) == width:
+                    yield cells
+                else:
+                    yield (cells + [""] * width)[:width]
         except BrokenQuote as error:
             line, words = error.args
             raise VsaError(f"{self.shard.name}, line {line}: {_cause_of(words)}") from None

@@ -189,7 +189,9 @@ def _starts_with(value: Raw, bracket: bytes) -> bool:
 
 
 def _are_objects(items: list[Raw]) -> bool:
-    return bool(items) and all(_starts_with(item, b"{") for item in items)
+    if not items:
+        return False
+    return all(_starts_with(item, b"{") for item in items)
 
 
 def _is_a_record(probe: Probe, envelope: _Envelope) -> bool:

@@ -33,7 +33,8 @@ def recognises(probe: Probe) -> bool:
     if _FILED_AS_MAIL.search(source.path or ""):
         return len(_names_in(_BLANK_LINE.split(start, maxsplit=1)[0])) >= _FEWEST_MAIL_HEADERS
     names = _names_in(_HEADERS.findall(start)[0])
-    is_from_a_program = "mime-version" in names or ("from" in names and bool(names & _PROGRAMS_HEADERS))
+    has_programs_headers = bool(names & _PROGRAMS_HEADERS)
+    is_from_a_program = "mime-version" in names or ("from" in names and has_programs_headers)
     return is_from_a_program and len(names) >= _FEWEST_MAIL_HEADERS
 
 

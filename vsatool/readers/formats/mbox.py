@@ -119,7 +119,8 @@ class MboxReader(DocumentReader):
 
         with source.open() as file:
             for run in groups(raw_messages(file), measure, part_bytes // 2):
-                content = HeldBytes(b"".join(message.data or b"" for message in run), source.place_at(run[0].offset))
+                run_bytes = b"".join(message.data or b"" for message in run)
+                content = HeldBytes(run_bytes, source.place_at(run[0].offset))
                 outline = [(None if message.data is None else len(message.data), message.digest) for message in run]
                 entries = partial(_entries, source.label, source.encoding, content, run[0].number, outline)
                 identity = (source.label, content.digest, run[-1].data is None), run[0].number

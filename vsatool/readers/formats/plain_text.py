@@ -113,7 +113,8 @@ def _do_sentences_run_on(lines: list[str]) -> bool:
     for line, following in pairwise(lines):
         ends_a_sentence = re.search(_SENTENCE_END + rb"$", line.encode()) is not None
         (after_an_end if ends_a_sentence else after_a_break).append(following.lstrip()[0].islower())
-    if len(lines) < _FEWEST_SOLID_LINES or len(lines) > _MOST_LINES_IN_A_PARAGRAPH * len(after_an_end):
+    has_long_paragraphs = len(lines) > _MOST_LINES_IN_A_PARAGRAPH * len(after_an_end)
+    if len(lines) < _FEWEST_SOLID_LINES or has_long_paragraphs:
         return False
     breaks_run_on = sum(after_a_break) >= len(after_a_break) / 2
     ends_start_afresh = sum(after_an_end) <= len(after_an_end) / 5

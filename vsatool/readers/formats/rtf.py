@@ -111,7 +111,8 @@ class _Document:
             if token["word"] == b"bin":
                 position += max(int(token["number"] or 0), 0)
             elif token["word"]:
-                self._obey(token["word"].decode(), int(token["number"] or 1), bool(token["optional"]))
+                number = int(token["number"] or 1)
+                self._obey(token["word"].decode(), number, bool(token["optional"]))
             elif token["brace"]:
                 self._cross(token["brace"])
                 if position > last_brace and not self._outer_groups:
@@ -119,7 +120,8 @@ class _Document:
             elif token["hex"]:
                 self._add_bytes(bytes.fromhex(token["hex"].replace(b"\\'", b"").decode()))
             elif token["text"]:
-                self._add_bytes(token["text"], "utf-8" if is_utf8 and not token["text"].isascii() else "")
+                needs_utf8 = is_utf8 and not token["text"].isascii()
+                self._add_bytes(token["text"], "utf-8" if needs_utf8 else "")
             elif token["symbol"] in b"\\{}":
                 self._add_bytes(token["symbol"])
             else:
@@ -144,7 +146,8 @@ class _Document:
         elif word in _CHARACTERS:
             self._add(_CHARACTERS[word].encode(), "utf-8")
         elif word == "u":
-            units = chr(number % 0x10000 if number < 0 else number % 0x110000).encode(_UNICODE, "surrogatepass")
+            code_point = number % 0x10000 if number < 0 else number % 0x110000
+            units = chr(code_point).encode(_UNICODE, "surrogatepass")
             self._add(units, _UNICODE)
             self._bytes_to_skip = group.fallback_bytes
         elif word in _ASIDES:

@@ -20,7 +20,8 @@ def can_be_read(source: Source) -> bool:
         return True
     with temporary_files() as scratch:
         probe = Probe(source, TextSettings(), scratch, for_corpus=True, alone=False, among_text=True)
-        return any(format_.read_in_folders and format_.recognises(probe) for format_ in all_formats())
+        in_folders = (format_ for format_ in all_formats() if format_.read_in_folders)
+        return any(format_.recognises(probe) for format_ in in_folders)
 
 
 class FileReading(NamedTuple):

@@ -130,7 +130,9 @@ def _around_possible_headers(sheet: "Sheet", header: TableHeader) -> list["Sheet
     is_filled = np.array([bool(cell.text) for cell in sheet.cells])
     is_corner = np.array([(cell.text,) == header.typed[:1] for cell in sheet.cells])
     may_be_header = is_corner[sheet.codes[:, 0]]
-    may_be_header[1:] |= (np.diff(sheet.numbers) > 1) | (is_filled[sheet.codes[:-1]].sum(axis=1) == 1)
+    follows_gap = np.diff(sheet.numbers) > 1
+    follows_lone_cell = is_filled[sheet.codes[:-1]].sum(axis=1) == 1
+    may_be_header[1:] |= follows_gap | follows_lone_cell
     rows = np.flatnonzero(np.convolve(may_be_header, [True, True, True])[1:-1])
     return list(map(sheet.of_rows, np.split(rows, np.flatnonzero(np.diff(rows) > 1) + 1)))
 

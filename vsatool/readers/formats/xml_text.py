@@ -43,7 +43,8 @@ def extract(data: bytes, encoding: str | None) -> Extract:
         return Extract(reading.text_of(root), notes=notes)
     titles, authors = (header.findall(f"{{*}}fileDesc/{{*}}titleStmt/{{*}}{name}") for name in ("title", "author"))
     fields = title_field(reading.text_of(titles[0])) if titles else {}
-    fields["author"] = ", ".join(" ".join(reading.text_of(author).split()) for author in authors)
+    author_names = (" ".join(reading.text_of(author).split()) for author in authors)
+    fields["author"] = ", ".join(author_names)
     header.clear()
     return Extract(reading.text_of(root), fields, notes=notes)
 
@@ -110,7 +111,9 @@ def _name_of(node: Any) -> str:
 def _data_in_attributes(element: Any) -> list[str]:
     """All the values of an empty element, as in `<sms body="Hello"/>`; of another, only those of several words."""
     values = [value for name, value in element.items() if "}" not in name and name not in ("class", "style")]
-    return [value for value in values if " " in value] if element.text or len(element) else values
+    if element.text or len(element):
+        return [value for value in values if " " in value]
+    return values
 
 
 FORMAT = suffix_format(_SUFFIXES, Extractor("xml", extract), text_units={"line"})

@@ -76,7 +76,8 @@ class RowHabits(NamedTuple):
             types = {type_of(row.cell(column)) for column in self.quantities if row.cell(column)}
             return types == {TEXT}
         words = [cell.strip() for cell in row.cells if cell]
-        return all(word in self.header_cells or (" " not in word and is_usual_name(word)) for word in words)
+        new_words = (word for word in words if word not in self.header_cells)
+        return all(" " not in word and is_usual_name(word) for word in new_words)
 
     def notes_below(self, rows: Sequence[Row], ends_in_newline: bool) -> Sequence[Row]:
         """Those of a file's last rows that are notes. The first of `rows` is never one."""
@@ -159,7 +160,8 @@ def _starts_table(row: Row, above: Row, habits: RowHabits) -> bool:
     """The same header again only starts a page, unless it has a title. Another needs a gap, a title or its corner."""
     has_title = above.filled == 1 and not above.starts_with_hash
     is_set_off = not above.touches(row) and not habits.has_gaps
-    has_same_corner = row.cells[:1] == habits.header_cells[:1] and bool(row.cells[0] or row.has_quantity)
+    starts_alike = row.cells[:1] == habits.header_cells[:1]
+    has_same_corner = starts_alike and bool(row.cells[0] or row.has_quantity)
     is_new_header = has_same_corner and not habits.is_header(above.cells)
     if not (has_title or is_set_off or is_new_header):
         return False
@@ -213,7 +215,9 @@ def _fewest_cells(rows: Sequence[Row], width: int) -> int:
     whole = [row for row in rows if len(row.cells) == width]
     writes_empty_cells = not all(row.cells[-1] for row in whole)
     least_share = 0.25 if writes_empty_cells else 0.05
-    if len(short) < max(2, least_share * len(rows)) or _lines_of_broken_rows(rows, Body(whole, width)) > len(short) / 2:
+    if len(short) < max(2, least_share * len(rows)):
+        return width
+    if _lines_of_broken_rows(rows, Body(whole, width)) > len(short) / 2:
         return width
     return min(short)
 
@@ -229,7 +233,8 @@ def _lines_of_broken_rows(rows: Sequence[Row], whole: Body) -> int:
         else:
             record, short_lines = row.cells, 0
         short_lines += len(row.cells) < whole.width
-        if short_lines and len(record) == whole.width and whole.surprise(row._replace(cells=record)) < ODD_CELL - 1:
+        is_complete = short_lines and len(record) == whole.width
+        if is_complete and whole.surprise(row._replace(cells=record)) < ODD_CELL - 1:
             count += short_lines
             short_lines = 0
     return count

@@ -213,8 +213,10 @@ def _cut_by(syntax: Syntax, text: str, header_row: int | None) -> _Cut:
     width = max(widths, key=widths.__getitem__, default=0)
     whole = [row for row in rows if len(row.cells) == width]
     share = len(whole) / max(len(rows), 1)
-    are_adjacent = len(whole) > 2 and all(row.touches(below) for row, below in pairwise(whole[1:]))
-    is_rare = share < 0.5 and min(width, len(whole)) < 3 and not (are_adjacent and _quantities_in(whole))
+    touching = (row.touches(below) for row, below in pairwise(whole[1:]))
+    are_adjacent = len(whole) > 2 and all(touching)
+    are_few = share < 0.5 and min(width, len(whole)) < 3
+    is_rare = are_few and not (are_adjacent and _quantities_in(whole))
     if whole and len(rows[0].cells) == 1 and is_rare:  # one column, with the odd separator in its text
         return _Cut(syntax, -1, [])
     return _Cut(syntax, share, whole)

@@ -101,7 +101,9 @@ class Body:
     def is_of_like_size(self, number: str, column: int) -> bool:
         sizes = np.abs([parse_number(cell, ".") for cell in self.cells(column)])
         size = abs(parse_number(number, "."))
-        return bool((sizes / 4 <= size).any() and (size <= sizes * 4).any())
+        is_not_far_above = (size <= sizes * 4).any()
+        is_not_far_below = (sizes / 4 <= size).any()
+        return bool(is_not_far_above and is_not_far_below)
 
 
 def blanks_cost(names: list[str], body: Body) -> float:
@@ -113,7 +115,8 @@ def blanks_cost(names: list[str], body: Body) -> float:
 
 def repeats_cost(names: list[str], body: Body) -> float:
     """Columns of quantities should have names of their own."""
-    named = [names[column] for column in body.quantities if column < len(names) and names[column]]
+    of_quantities = [names[column] for column in body.quantities if column < len(names)]
+    named = list(filter(None, of_quantities))
     return _REPEATED_NAME * min(len(named) - len(set(named)), 2)
 
 
@@ -162,7 +165,8 @@ def recurrence_cost(names: list[str], body: Body) -> float:
 
 def usual_names_gain(names: list[str]) -> float:
     """Single words such as `name` and `price` speak for a header."""
-    usual = [name for name in names[:_BODY_ROWS] if " " not in name and is_usual_name(name)]
+    single_words = [name for name in names[:_BODY_ROWS] if " " not in name]
+    usual = list(filter(is_usual_name, single_words))
     return _USUAL_NAME * min(len(usual), 2)
 
 
@@ -170,12 +174,14 @@ def table_among(margin: Sequence[Row], table_size: int) -> Row | None:
     """The header of a table among titles or notes. Two columns are rather details, unless they rival the table."""
     blocks: list[list[Row]] = []
     for row in margin:
-        if blocks and blocks[-1][-1].touches(row) and blocks[-1][-1].filled == row.filled:
+        above = blocks[-1][-1] if blocks else None
+        if above is not None and above.touches(row) and above.filled == row.filled:
             blocks[-1].append(row)
         else:
             blocks.append([row])
     for top, *rows in blocks:
-        is_large = top.filled > 2 or (top.filled == 2 and 2 * len(rows) >= table_size)
+        is_long = 2 * len(rows) >= table_size
+        is_large = top.filled > 2 or (top.filled == 2 and is_long)
         is_marked = top.starts_with_hash or top.cells[0].endswith(":")
         is_headed = len(rows) > 1 and top.may_be_names and not is_marked
         if is_large and is_headed and columns_of_quantities(rows, len(top.cells)):
@@ -216,7 +222,8 @@ def describes(names: list[str], row: Row, body: Body) -> bool:
     phrases = [label for label in labels if " " in label]
     all_differ = len(set(labels)) == len(body.quantities) > 2
     are_phrases = all_differ and len(phrases) > len(labels) / 2
-    lacks_key = not row.cells[0] and all(body.cells(0)) and len(labels) == row.filled > 1
+    has_only_labels = len(labels) == row.filled > 1
+    lacks_key = not row.cells[0] and all(body.cells(0)) and has_only_labels
     return are_names or are_phrases or lacks_key or are_units(labels)
 
 

@@ -282,7 +282,9 @@ def _fills_the_corner(row: Row, names: list[str]) -> bool:
 
 
 def _is_heading(row: Row) -> bool:
-    return row.filled == 1 and (" " in row.text or len(row.cells) > 2)
+    if row.filled != 1:
+        return False
+    return " " in row.text or len(row.cells) > 2
 
 
 def _is_remark(row: Row) -> bool:

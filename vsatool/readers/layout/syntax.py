@@ -216,7 +216,8 @@ def find_gutters(lines: list[str]) -> tuple[Gutter, ...]:
 
 def _inked(lines: list[str]) -> str:
     """An x at each position where some line is not blank, and a space at any other."""
-    return "".join(" " if "".join(marks).isspace() else "x" for marks in zip_longest(*lines, fillvalue=" "))
+    positions = map("".join, zip_longest(*lines, fillvalue=" "))
+    return "".join(" " if marks.isspace() else "x" for marks in positions)
 
 
 def _cut_at(line: str, gutters: tuple[Gutter, ...]) -> list[str] | None:

@@ -72,7 +72,9 @@ def is_like_subtotal(row: Row) -> bool:
 
 def is_like_last_total(row: Row) -> bool:
     cells = list(filter(None, row.cells))
-    return _is_label(cells[0]) or (not row.cells[0] and all(map(is_number, cells)))
+    if _is_label(cells[0]):
+        return True
+    return not row.cells[0] and all(map(is_number, cells))
 
 
 def without_totals(last: Batch, earlier: Iterable[Batch]) -> tuple[Batch, list[str]]:
@@ -82,12 +84,15 @@ def without_totals(last: Batch, earlier: Iterable[Batch]) -> tuple[Batch, list[s
     """
     records = range(last.size)
     outer = _summaries_at(last, {*records[:_FIRST_ROWS], *records[-_LAST_ROWS:]})
-    if not any(row.is_total and not row.has_other_words for row in outer):
+    totals_alone = [row for row in outer if row.is_total and not row.has_other_words]
+    if not totals_alone:
         return last, []
     summaries = _summaries_at(last, {*_labelled_records(last), records[-1]})
     totals = [row for row in summaries if row.is_total]
     readings = sorted({_Reading(column, mark) for row in totals for column in row.numbers for mark in ".,"})
-    before = sum((_sums_above(batch, readings, [batch.size])[0] for batch in earlier), np.zeros((len(readings), 2)))
+    before = np.zeros((len(readings), 2))
+    for batch in earlier:
+        before = before + _sums_above(batch, readings, [batch.size])[0]
     skipped = _proven(summaries, last, readings, before)
     if not skipped and not before.any():
         skipped = _proven_from_below(summaries[0], last, readings)
@@ -136,12 +141,15 @@ def _summary_at(batch: Batch, record: int) -> _Summary | None:
         return None
     text = ", ".join(filled.values())
     is_sure = is_last and _GRAND_TOTAL.fullmatch(label)
-    has_other_words = len(filled) > len(numbers) + bool(label) and not is_sure
+    explained = len(numbers) + bool(label)
+    has_other_words = len(filled) > explained and not is_sure
     return _Summary(record, fold(label), numbers, text, has_other_words or not text.startswith(label))
 
 
 def _without_unit(cell: str) -> str:
-    return cell.partition(" ")[0] if " " in cell and type_of(cell) == "measure" else cell
+    if " " in cell and type_of(cell) == "measure":
+        return cell.partition(" ")[0]
+    return cell
 
 
 def _sums_above(batch: Batch, readings: list[_Reading], records: list[int]) -> Floats:
@@ -171,7 +179,8 @@ def _proven(rows: list[_Summary], batch: Batch, readings: list[_Reading], before
         run = [number] if follows_skipped and is_in_last_run and not row.is_total else []
         for first in _firsts_of_run(rows, number) if row.is_total else ():
             data = above[first] - dropped
-            groups = data - np.array([starts[0], *reversed(starts[1:][-_MOST_GROUPS:])])
+            latest_starts = starts[1:][-_MOST_GROUPS:]
+            groups = data - np.array([starts[0], *reversed(latest_starts)])
             if proof := _proof(row, readings, groups):
                 run = list(range(first, number + 1))
                 starts.append(data)
@@ -179,7 +188,9 @@ def _proven(rows: list[_Summary], batch: Batch, readings: list[_Reading], before
                 break
         skipped += run
         dropped = dropped + own[run].sum(axis=0)
-    return [rows[number] for number in skipped] if sum(proofs) >= 1 else []
+    if sum(proofs) >= 1:
+        return [rows[number] for number in skipped]
+    return []
 
 
 def _proven_from_below(row: _Summary, batch: Batch, readings: list[_Reading]) -> list[_Summary]:
@@ -193,7 +204,10 @@ def _proven_from_below(row: _Summary, batch: Batch, readings: list[_Reading]) ->
 def _firsts_of_run(rows: list[_Summary], number: int) -> Iterator[int]:
     """A total, and then the statistics right above it, which are tried as data first."""
     yield number
-    while number and not rows[number - 1].is_total and rows[number - 1].record == rows[number].record - 1:
+    while number:
+        above = rows[number - 1]
+        if above.is_total or above.record != rows[number].record - 1:
+            return
         number -= 1
         yield number
 

@@ -68,7 +68,8 @@ class Workbook:
         codes[places] = len(values) + pair_codes
         is_held = np.zeros(len(values) + len(pairs), bool)
         is_held[codes] = True
-        cells = [self._cell(value) if held else BLANK for value, held in zip(values, is_held.tolist(), strict=False)]
+        held_values = zip(values, is_held.tolist(), strict=False)
+        cells = [self._cell(value) if held else BLANK for value, held in held_values]
         for pair in pairs.tolist():
             format_code, value_code = divmod(pair, len(values))
             cells.append(self._cell(values[value_code], formats[format_code]))

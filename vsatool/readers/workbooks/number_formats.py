@@ -74,7 +74,8 @@ def format_of(code: str, epoch: datetime) -> NumberFormat:
         return NumberFormat(is_percentage=True)
     if _MOMENT.fullmatch(for_positives):
         return NumberFormat(epoch=epoch, is_time=not re.search("(?i)[yd]|mmm", for_positives))
-    positive, negative, *_ = 2 * [_literal_text(section) for section in _SECTION.findall(code) or [""]]
+    sections = _SECTION.findall(code) or [""]
+    positive, negative, *_ = 2 * [_literal_text(section) for section in sections]
     commas = "".join(_SCALING.findall(for_positives))
     label, factor = label_in(positive, 1000 ** len(commas))
     sides = side_in(positive), side_in(negative)
@@ -89,7 +90,9 @@ def _literal_text(section: str) -> str:
     """What a section of a format shows besides the number, with a space in the number's place."""
 
     def shown(token: re.Match[str]) -> str:
-        return " " if token["digits"] else token["quoted"] or token["escaped"] or token["sign"] or ""
+        if token["digits"]:
+            return " "
+        return token["quoted"] or token["escaped"] or token["sign"] or ""
 
     return _SHOWN.sub(shown, section)
 
@@ -102,7 +105,8 @@ def label_in(literal: str, divisor: int = 1) -> tuple[str, float]:
     """
     label = unicodedata.normalize("NFKC", literal).strip(_AROUND_A_LABEL)
     words = [word.strip(_AROUND_A_LABEL) for word in _MULTIPLE.sub(_set_apart, label).split()]
-    multipliers = [MULTIPLIERS[word.lower()] for word in words if word.lower() in MULTIPLIERS and word not in SIDES]
+    lowered = [word.lower() for word in words if word not in SIDES]
+    multipliers = [MULTIPLIERS[word] for word in lowered if word in MULTIPLIERS]
     factor = multipliers[0] / divisor if multipliers else 1
     if currency := next(filter(is_currency, words), ""):
         if "/" in label:  # a rate, such as EUR / kg
@@ -111,7 +115,8 @@ def label_in(literal: str, divisor: int = 1) -> tuple[str, float]:
     is_multiplier = len(multipliers) == len(words) == 1
     if is_multiplier and factor == 1:
         return "", 1
-    is_measure = label == "%" or common_unit(label) or (len(label) > 1 and read_duration(f"1 {label}"))
+    is_unit = label == "%" or common_unit(label)
+    is_measure = is_unit or (len(label) > 1 and read_duration(f"1 {label}"))
     return (label, 1 / divisor) if is_measure or is_multiplier else ("", 1)
 
 

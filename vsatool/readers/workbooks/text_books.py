@@ -227,7 +227,8 @@ def _shown_text(element: Element) -> str:
             pieces.append(_shown_text(child))
         pieces.append(child.tail or "")
     text = "".join(pieces)
-    return text.translate(_RAISED) if element.tag == "sup" and text.isdigit() else text
+    is_exponent = element.tag == "sup" and text.isdigit()
+    return text.translate(_RAISED) if is_exponent else text
 
 
 def _attribute(element: Element, name: str) -> str:
@@ -243,7 +244,9 @@ def _xml_boxes(row: Element, columns: list[str], formats: dict[str, NumberFormat
         style = _attribute(element, "StyleID") or _attribute(row, "StyleID") or column_style
         number_format = formats.get(style, NumberFormat())
         data = element.find("{*}Data")
-        cell = BLANK if data is None else _xml_cell("".join(data.itertext()), _attribute(data, "Type"), number_format)
+        cell = BLANK
+        if data is not None:
+            cell = _xml_cell("".join(data.itertext()), _attribute(data, "Type"), number_format)
         width = 1 + int(_attribute(element, "MergeAcross") or 0)
         height = 1 + int(_attribute(element, "MergeDown") or 0)
         yield _Box(cell, width, height, int(_attribute(element, "Index") or 0))
@@ -258,7 +261,8 @@ def _xml_cell(text: str, data_type: str, number_format: NumberFormat) -> Cell:
             return number_format.show(number) or cell_of(number)
         if data_type == "DateTime":
             moment = datetime.fromisoformat(text)
-            return cell_of(moment - _DAY_OF_TIMES if moment.date() == _DAY_OF_TIMES.date() else moment)
+            is_time = moment.date() == _DAY_OF_TIMES.date()
+            return cell_of(moment - _DAY_OF_TIMES if is_time else moment)
         if data_type == "Boolean":
             return cell_of(bool(int(text)))
     except ValueError:

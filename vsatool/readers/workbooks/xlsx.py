@@ -63,7 +63,8 @@ class Book:
             style = rb"""(?:[^<>]*?\ss=["'](\d+))?"""
         else:
             style = rb"""[^<>]*?\ss=["'](%s)["']""" % b"|".join(self._formats)
-        if self._formats and (cells := re.findall(_CELL + style + _NOT_EMPTY, xml)):
+        cells = re.findall(_CELL + style + _NOT_EMPTY, xml) if self._formats else []
+        if cells:
             letters, rows, styles = zip(*cells, strict=True)
             markup.formatted_rows += map(int, rows)
             markup.formatted_columns += map(_column_number, letters)
@@ -125,7 +126,10 @@ def _with_references(blocks: Iterator[bytes]) -> Iterator[bytes]:
         if name == b"row":
             row, column = int(reference[2]) if reference else row + 1, 0
             return tag[0]
-        row, column = (int(reference[2]), _column_number(reference[1])) if reference else (row, column + 1)
+        if reference:
+            row, column = int(reference[2]), _column_number(reference[1])
+        else:
+            column += 1
         return b'<c r="%s%d"%s' % (_column_letters(column), row, attributes)
 
     for xml in blocks:
@@ -139,7 +143,9 @@ def _with_references(blocks: Iterator[bytes]) -> Iterator[bytes]:
 
 def _column_letters(number: int) -> bytes:
     before, last = divmod(number - 1, 26)
-    return _column_letters(before) + bytes([ord("A") + last]) if number > 0 else b""
+    if number <= 0:
+        return b""
+    return _column_letters(before) + bytes([ord("A") + last])
 
 
 def _note_extent(markup: Markup, xml: bytes) -> None:

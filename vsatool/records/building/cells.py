@@ -170,7 +170,8 @@ def _without_blanks(column: Column, cells: Cells) -> Cells:
     """A key is never blank, as its row could not be asked for."""
     if not column.blanks or column.is_key:
         return cells
-    return cells._replace(distinct=["" if cell in column.blanks else cell for cell in cells.distinct])
+    distinct = ["" if cell in column.blanks else cell for cell in cells.distinct]
+    return cells._replace(distinct=distinct)
 
 
 def _searched_texts(column: Column, number: int, cells: list[str], containers: Collection[str]) -> dict[str, list[str]]:

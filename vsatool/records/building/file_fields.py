@@ -140,7 +140,8 @@ def file_columns(names: Collection[str], own_columns: Sequence[Column]) -> tuple
 
 def profile_of_note_dates(batch: FieldsBatch, files: Sequence[FileFacts | None]) -> Profile | None:
     """Only notes, which are the files that have properties, spell their dates in ways of their own."""
-    if "date" in batch.of_files and any(file and file.properties is not None for file in files):
+    are_notes = (file and file.properties is not None for file in files)
+    if "date" in batch.of_files and any(are_notes):
         return profile_of(batch.of_files["date"], batch.places, thorough=True)
     return None
 

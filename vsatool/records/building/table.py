@@ -64,7 +64,9 @@ def index_table(
 
 def _with_index_as_column(source: Any, settings: TableSettings) -> tuple[Any, TableSettings]:
     """A data frame's unnamed index becomes the id column `index`, unless it only numbers the rows from 0."""
-    if not is_frame(source) or any(name is not None for name in source.index.names):
+    if not is_frame(source):
+        return source, settings
+    if any(name is not None for name in source.index.names):
         return source, settings
     if source.index.equals(source.reset_index(drop=True).index):
         return source, settings

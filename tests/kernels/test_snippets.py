@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from kernels.twins import WORDS, agreed, random_texts
 
+from vsatool import kernels
 from vsatool.analysis.tokens import FOR_SEARCH, WHOLE_WORDS
 from vsatool.kernels import postings
 from vsatool.kernels.snippets import Terms, best_windows, count_cells, locate_words, snippets
@@ -113,3 +114,10 @@ def check_snippet(text, separator, pick):
     assert cut.separators == (text.count(separator, 0, words[start].start()) if separator else 0)
     if text.isascii() and separator != "\f":
         assert len(list(find_words(cut.text))) == min(7, len(words))
+
+
+@pytest.mark.skipif(not kernels.native, reason="it is about the C kernel")
+def test_a_text_of_unknown_characters_is_not_read_again_for_each_position():
+    text, empty_table = "海" * 1000, np.zeros(0x110000, np.uint16)
+    unknown, _ = kernels.native.locate_words(empty_table, text.encode(), np.arange(len(text)), True)
+    assert 0 < len(np.frombuffer(unknown, np.uint32)) <= 2 * len(text)

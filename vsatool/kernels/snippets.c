@@ -327,7 +327,10 @@ static void pass_words(Text *text, Walk *walk, i64 position) {
             if (walk->words == position) return;
         }
         Word word = next_word(text, walk->at);
-        if (word.start == text->end) return;
+        if (word.start == text->end) {
+            walk->at = text->end; /* or each later position would search the rest again */
+            return;
+        }
         *walk = (Walk){word.stop, walk->words + 1};
     }
 }

@@ -103,3 +103,41 @@ def test_a_word_store_says_that_each_ideograph_is_a_word(build):
     index = build("te", ["我们去北京看京剧"] * 5)
     assert index.query("北京").notes == ("each ideograph is a word, so '北京' was read as '北 京', in any order",)
     assert index.query("北 京").notes == ()
+
+
+@pytest.mark.parametrize(
+    ("query", "wanted", "parted"),
+    [
+        ("北京", "去北京。", "东北。京剧很好听"),
+        ("北京", "去北\n京", "东北\n（京剧）"),
+        ("北京大学", "东北，京。北京大学", "在北京，大学很多"),
+        ("2008北京", "2008 北京", "2008北、京"),
+        ("大人", "\u2f24\u2f08", "\u2f24，\u2f08"),
+        ("ガス", "ｶﾞｽ", "マンガ、スキー"),
+        ("서울", "서울에", "에서. 울다"),
+        ("น้ำปลา", "น้ำ\u200bปลา", "น้ำ, ปลา"),
+        ("哈哈哈", "哈，哈哈哈哈", "哈哈！哈哈"),
+    ],
+)
+def test_punctuation_parts_characters(build, query, wanted, parted):
+    index = build("corpus", [parted, wanted + PADDING])
+    assert keys(index.query(f'"{query}"')) == keys(index.query(f"+{query}")) == ["2"]
+    assert keys(index.query(query))[0] == "2"
+    assert [line.key for line in index.concordance(query)] == ["2"]
+
+
+def test_punctuation_that_was_typed_may_part_characters(build):
+    index = build("corpus", ["东北。京剧", "other"])
+    assert keys(index.query('"东北。京剧"')) == ["1"]
+    assert [line.match for line in index.concordance("东北。京剧")] == ["东北。京剧"]
+    assert "side by side" in index.query('"北京"').notes[0]
+
+
+def test_a_cell_is_checked_for_punctuation_too(build):
+    index = build("table", write("t.csv", "id,note\na,东北。京剧\nb,去北京\n"), key="id", type={"note": "text"})
+    assert keys(index.query('note:"北京"')) == ["b"]
+
+
+def test_the_unit_inch_is_quoted(cli):
+    write("t.csv", "name,width\na,3 in\nb,4 in\nc,2 ft\n")
+    assert "the unit is 'in'" in cli("index-table t.csv -o t.vsa").err

@@ -1,4 +1,4 @@
-"""Patterns for what a word index does not keep: a word's capitals, the # or @ before it, and a number's separators.
+"""Patterns for what a word index does not keep: a word's capitals, the # or @ before it, and punctuation.
 
 Each starts with plain text and then looks behind, since `re` skips quickly only to such a start.
 """
@@ -10,6 +10,9 @@ _PIECE = r"[\w*?]*[\w*](?:~[12]?)?"
 _MARKED = rf"[(\[]*(?P<mark>[#@])(?P<word>{_PIECE}(?:[-/.]{_PIECE})*)\W*"
 _WORD_START, _WORD_END = r"(?<![^\W_])", r"(?![^\W_])"
 _WITHIN_A_SENTENCE = r"[\w,]\s"
+
+_BLANKS = r"[\s\u00ad\u200b-\u200d\u2060\ufe00-\ufe0f\ufeff\U000e0100-\U000e01ef]*+"  # white space, and the invisible
+PUNCTUATION_NEXT = rf"{_BLANKS}[\W_](?<![\u2e80-\u2fdf])"  # to `re` a radical is no letter
 
 _SEPARATOR = r"[,.'’ \u00a0\u2009\u202f]"  # of thousands
 _WHOLE_PARTS = (
@@ -37,6 +40,11 @@ def cased_pattern(word: str, may_open_a_sentence: bool) -> str:
     """For a word with just these capitals."""
     before = _WORD_START if may_open_a_sentence else _WITHIN_A_SENTENCE
     return rf"{re.escape(word)}(?<={before}{re.escape(word)}){_WORD_END}"
+
+
+def unbroken_pattern(characters: list[str]) -> str:
+    """For characters that a space or a line break may part, but no punctuation."""
+    return _BLANKS.join(map(re.escape, "".join(characters)))
 
 
 def number_spellings(typed: str) -> Iterator[tuple[list[str], str]]:

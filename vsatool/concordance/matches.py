@@ -8,11 +8,13 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
+from itertools import pairwise
 
 import numpy as np
 from msgspec import Struct
 
 from vsatool.analysis.tokens import Tokenizer
+from vsatool.analysis.written import PUNCTUATION_NEXT
 from vsatool.concordance.excerpts import Excerpt, Matches, by_excerpt, excerpt_of
 from vsatool.concordance.runs import STAND_IN, Run, parse_runs, with_stand_ins
 from vsatool.core.arrays import Bools
@@ -25,9 +27,11 @@ from vsatool.records.resolved import Conditions
 from vsatool.records.stored import Records
 from vsatool.search.query_terms import spans_as_typed, why_absent
 from vsatool.search.scorers import Filter, passing
+from vsatool.search.spellings import unspaced_runs
 from vsatool.search.word_index import TextField
 
 _FORMS_NAMED = 8
+_WIDEST_GAP = 16  # characters after a word that are searched for punctuation; more than a line's usual indent
 CLITICS = ("'t", "'d", "'m", "'re", "'ve", "'ll")  # which stay on an indexed word
 _DROPPED_CLITIC = ("'s", "'S", "’s", "’S")
 _WILDCARDS = "*?"
@@ -50,6 +54,7 @@ class Finder:
         column = records.body.text.name
         self._runs, self._demands, self._query_notes = read_query(text, records.names, tokenizer, column, plain, case)
         self.conditions = Conditions(records, parse_request(records.names, Request(where=where)).where)
+        self._touching = {pair for run in unspaced_runs(text) for pair in pairwise(run)}
         self._spans = []
         for *words, last in self._runs:
             # As in grep, "we" is found at the start of "we're".
@@ -81,7 +86,23 @@ class Finder:
                 parts = by_excerpt(self.records, matches._replace(first=positions, last=positions))
                 is_met = [demand.is_met(excerpt_of(self.records, part)) for part in parts]
                 matches = matches.select(np.concatenate(is_met))
-        return matches
+        return self._unbroken(matches, self._runs[run])
+
+    def _unbroken(self, matches: Matches, run: Run) -> Matches:
+        """The matches in which no punctuation parts two characters that were typed side by side."""
+        pairs = pairwise(word.text for word in run)
+        distances = [distance for distance, pair in enumerate(pairs) if pair in self._touching]
+        if not distances or not len(matches.first):
+            return matches
+        by_match = matches.first[:, None] + distances
+        positions = np.unique(by_match)
+        documents = documents_of(positions, self.index.postings[matches.segment].starts)
+        is_parted: list[bool] = []
+        for part in by_excerpt(self.records, Matches(matches.segment, documents, positions, positions)):
+            following = excerpt_of(self.records, part).after(_WIDEST_GAP).tolist()
+            is_parted += map(bool, map(re.compile(PUNCTUATION_NEXT).match, following))
+        breaks = np.isin(by_match, positions[is_parted]).sum(axis=1)
+        return matches.select(breaks == 0)
 
     def notes(self, found_any: bool = True) -> tuple[Message, ...]:
         """Notes on words that the text lacks, and on conditions that look like slips."""

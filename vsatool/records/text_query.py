@@ -31,7 +31,7 @@ from vsatool.search.rewriting import choices_in, rewrite
 from vsatool.search.scorers import Filter, QueryPart, Ranking, Scorer, Scores, any_of, scaled, summed, tree_filter
 from vsatool.search.spellings import Spellings, is_a_character
 from vsatool.search.word_index import TextField
-from vsatool.search.word_search import WordSearch
+from vsatool.search.word_search import Unbroken, WordSearch
 from vsatool.store.reader import VERSION
 from vsatool.store.sections import read_skipped
 
@@ -209,7 +209,8 @@ class TextQuery:
                 settled.update(choice.options)
             elif typed and (characters := _run_of_characters(typed)):
                 settled.update(choice.options)
-                yield from self._notes_on_characters(characters)
+                checked = (term for term in choice.options if isinstance(term, Unbroken))
+                yield from self._notes_on_characters(next(checked, characters))
         for term in terms:
             if term not in settled:
                 yield from self.search.notes(term, suggests=term in self.terms)

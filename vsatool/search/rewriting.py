@@ -204,6 +204,9 @@ def _spelt_out(node: Node, stop_words: frozenset[str], spellings: Spellings | No
         return _with_children(node, _spelt_out, stop_words, spellings, is_one_word)
     node = spellings.literal(node) if spellings else node
     terms = _compound_terms(node.options, stop_words, is_one_word) if isinstance(node, Compound) else [(node, 1.0)]
+    if spellings:
+        whole, share = terms.pop()
+        terms.append((spellings.unbroken(whole, node), share))
     marked = spellings.marked(node) if spellings else None
     if marked:
         unmarked = LAST_RESORT if is_one_word else UNMARKED

@@ -7,16 +7,16 @@ from itertools import pairwise
 from msgspec.structs import replace
 
 from vsatool.analysis.terms import COMPOUNDING
-from vsatool.analysis.tokens import is_only_a_sound, without_accents
+from vsatool.analysis.tokens import FOR_SEARCH, is_only_a_sound, without_accents
 from vsatool.core import limits
 from vsatool.query.tree import Capitals, Compound, Node, Pattern, Phrase, Term, Typo, Verbatim, Word
 from vsatool.search.word_index import WordIndex, starts_of_forms
-from vsatool.search.word_search import Relatives, WordSearch, Written
+from vsatool.search.word_search import Relatives, Unbroken, WordSearch, Written
 from vsatool.store.dictionary import Sieve
 
 _LONGEST_CUT = 30  # characters, of a word that is tried as two
 _LONGEST_INITIALS = 8
-_MOST_WORDS_READ = 1 << 20  # to tell May from may; some 10 ms
+_MOST_WORDS_READ = 1 << 20  # for a better rank, as to tell May from may; some 10 ms
 _ALSO_NAMES = {"May", "Will", "US", "WHO"}  # stop words that count even where a sentence starts
 _LONGEST_NAME = 3  # in words; a longer query with no small word is a heading, whose capitals say nothing
 _VERSION = re.compile(r"v?(?P<number>[0-9]+)")
@@ -88,6 +88,20 @@ class Spellings:
         words = (Word(term.text),) if isinstance(term, Word) else term.words
         written = self._search.with_spellings(Written(words, term.column, pattern=pattern))
         return written if self.is_held(written) else None
+
+    def unbroken(self, term: Term, node: Term | Compound) -> Term:
+        """Has the text checked, if the term is all of a node with characters side by side.
+
+        Without an operator the check changes little but the rank, and so is made only where it is quick.
+        """
+        runs = unspaced_runs(node.typed)
+        if not runs or type(term) is not Phrase or any(isinstance(word, Typo) for word in term.words):
+            return term
+        if isinstance(node, Compound) and self._search.words_to_read(term) > _MOST_WORDS_READ:
+            return term
+        from vsatool.analysis.written import unbroken_pattern
+
+        return Unbroken(term.words, term.column, term.is_exact, runs=tuple(map(unbroken_pattern, runs)))
 
     def extras_among(self, nodes: Sequence[Node]) -> Iterator[Term]:
         """What some bare words hold that the later passes would miss: names such as May, and numbers such as 12 500."""
@@ -229,6 +243,22 @@ def _other_versions(phrase: Phrase) -> Iterator[Phrase]:
 
 def is_a_character(piece: Word | Pattern) -> bool:
     return is_only_a_sound(piece.text) or (len(piece.text) == 1 and piece.text >= "\u2e80")
+
+
+def unspaced_runs(typed: str) -> list[list[str]]:
+    """Each run of two or more characters side by side, in the scripts that are indexed by character."""
+    if typed.isascii():
+        return []
+    runs: list[list[str]] = []
+    end_of_run = None
+    for found in FOR_SEARCH.find_words(typed):
+        word = FOR_SEARCH.normalised(found[0])
+        if is_a_character(Word(word)):
+            if found.start() != end_of_run:
+                runs.append([])
+            runs[-1].append(word)
+            end_of_run = found.end()
+    return [run for run in runs if len(run) > 1]
 
 
 # The compounds that hold a word, as Hausratversicherung holds Versicherung. The store's own words are the lexicon.

@@ -11,6 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from vsatool.analysis.terms import Analyzer
+from vsatool.analysis.tokens import fold
 from vsatool.core.arrays import Bools, Floats
 from vsatool.kernels.postings import Occurrences
 from vsatool.kernels.ranking import Impacts, best_sums
@@ -37,6 +38,16 @@ class Written(Phrase, frozen=True):
             words = [analyzer.tokenizer.normalised(match[group]) for match in matches]
             matches = list(compress(matches, fitting(wanted, words, analyzer, is_exact=True)))
         return len(matches)
+
+
+class Unbroken(Written, frozen=True):
+    """Holds where no punctuation parts the characters that were typed side by side: 北京 is not in 东北。京剧."""
+
+    runs: tuple[str, ...] = ()  # a pattern for each run of such characters
+
+    def count_in(self, text: str, analyzer: Analyzer) -> int:
+        """Folding is slow, and few texts have such characters in another width or composition."""
+        return min(len(re.findall(run, text) or re.findall(run, fold(text))) for run in self.runs)
 
 
 class Relatives(Word, frozen=True):
@@ -160,7 +171,7 @@ class WordSearch:
         candidates = by_words.occurrences(segment)
         texts = (self._read(by_words.field, segment, text) for text in candidates.document.tolist())
         counts = np.array([term.count_in(text, by_words.field.index.analyzer) for text in texts], np.int32)
-        counted = candidates._replace(count=counts)
+        counted = candidates._replace(count=np.minimum(counts, candidates.count))
         return Occurrences._make(column[counts > 0] for column in counted)
 
     def is_held(self, term: Term) -> bool:
@@ -169,6 +180,14 @@ class WordSearch:
         if len(term.words) == 1:
             return bool(in_fields)
         return any(len(sought.occurrences(segment).document) for sought in in_fields for segment in self._segments)
+
+    def words_to_read(self, term: Term) -> float:
+        """About how many words the texts that hold the term have."""
+        words = 0.0
+        for sought in self.in_fields(term):
+            texts = sum(len(sought.occurrences(segment).document) for segment in self._segments)
+            words += texts * sought.field.index.mean_length
+        return words
 
     def filter(self, term: Term) -> Filter:
         sought = self.in_fields(term)

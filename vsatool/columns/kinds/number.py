@@ -332,7 +332,7 @@ def _with_notation(column: NumberColumn, profile: Profile, notes: list[str]) -> 
     scaled = {suffix: factor for suffix, (factor, _) in notation.conversions.items() if abs(factor) != 1}
     readings = []
     if notation.unit:
-        readings.append(f"values are in {notation.unit}, and so is a bare number in a query")
+        readings.append(f"the unit is {notation.unit!r}, also for a bare number in a query")
     else:
         readings += [f"{suffix} was read as {factor:,.15g}" for suffix, factor in scaled.items()]
     if notation.has_common_fractions:

@@ -77,7 +77,8 @@ def test_paths_stores_and_frames_agree(samples, build):
     expected = vsatool.join("customers.csv", "payments.csv")
     assert expected["paid"].tolist() == [24, 9.5, 40, 6]
     assert expected["name"].isna().tolist() == [False, False, True, False]
-    for table in (Path("customers.csv"), "table.vsa", index, pd.read_csv("customers.csv", parse_dates=["born"])):
+    frame = pd.read_csv("customers.csv", parse_dates=["born"]).astype({"born": "datetime64[us]"})  # as pandas 3 reads
+    for table in (Path("customers.csv"), "table.vsa", index, frame):
         assert_frame_equal(vsatool.join(table, "payments.csv"), expected)
     assert vsatool.dedupe(index)["cluster"].equals(vsatool.dedupe("customers.csv")["cluster"])
     assert index.query("Oban")

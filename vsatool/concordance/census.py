@@ -7,6 +7,7 @@ from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
+from itertools import filterfalse
 from typing import Any, Literal
 
 import numpy as np
@@ -140,7 +141,8 @@ class Census:
         self._words, numbers = merged([text.words for text in texts])
         self._spellings = texts[-1].spellings | texts[0].spellings
         self._left_out = set(texts[0].uncounted | texts[-1].uncounted)
-        if is_mixed and (cut_otherwise := [word for word in self._words if not _is_cut_alike(word)]):
+        cut_otherwise = list(filterfalse(_is_cut_alike, self._words)) if is_mixed else []
+        if cut_otherwise:
             self._left_out.update(cut_otherwise)
             self.notes.append(
                 "words in scripts such as kana and Thai are left out, as the two stores cut them differently"

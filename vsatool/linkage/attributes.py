@@ -166,8 +166,11 @@ def _as_codes(columns: Sequence[TableColumn]) -> list[list[str]]:
 
 def _with_codes_kept(column: TableColumn, length: int) -> list[str]:
     """Its texts, in which a code is no placeholder and no abbreviation: among `DE` and `FR`, `NA` is Namibia."""
-    pairs = zip(column.cells.distinct, column.texts, strict=True)
-    return [cell.lower() if len(cell) == length and cell.isalpha() else text for cell, text in pairs]
+    texts = []
+    for cell, text in zip(column.cells.distinct, column.texts, strict=True):
+        is_code = len(cell) == length and cell.isalpha()
+        texts.append(cell.lower() if is_code else text)
+    return texts
 
 
 def _codes_of_texts(group: Group, numbering: Numbering) -> Ints:

@@ -72,7 +72,8 @@ class _Reading:
     def _add_content(self, element: Any) -> None:
         name = _name_of(element)
         texts = [element.text, *(child.tail for child in element)]
-        is_line = name in _WITHIN_A_LINE or any(text and not text.isspace() for text in texts)
+        has_own_text = any(text and not text.isspace() for text in texts)
+        is_line = name in _WITHIN_A_LINE or has_own_text
         self._add(element.text)
         follows_sibling = False
         for child in element:

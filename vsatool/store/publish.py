@@ -2,6 +2,7 @@
 
 import errno
 import fcntl
+import io
 import os
 import re
 import stat
@@ -9,8 +10,8 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
-from typing import NamedTuple
+from contextlib import contextmanager, suppress
+from typing import Any, NamedTuple
 
 from vsatool.core.access import Audience, has_acl
 from vsatool.core.errors import Busy, setting
@@ -18,7 +19,6 @@ from vsatool.core.errors import Busy, setting
 Write = Callable[[bytes | memoryview], object]
 
 _BUFFER_BYTES = 1 << 20
-_WRITE_BACK_BYTES = 1 << 22
 _NEW_FILE_MODE = 0o666  # less the umask
 _PRIVATE_MODE = 0o600
 _UNCHANGED = -1  # as `chown` takes it, for an owner or a group
@@ -52,43 +52,38 @@ def draft_path(path: str) -> str:
 def locked(path: str, wait: bool) -> Iterator[int]:
     """Holds the store's lock, clears what a killed build left, and yields the time in nanoseconds.
 
-    The time is the file system's own, since that is the clock which stamps the inputs. The lock file is never
-    deleted: two builds could then each lock a file of that name.
+    The time is the file system's own, since that is the clock which stamps the inputs.
     """
-    with ExitStack() as stack:
-        try:
-            _take_lock(lock_path(path), wait, stack)
-        except BlockingIOError:
-            raise Busy(f"{path}: another build holds the store; try later, or add {setting('wait', True)}") from None
+    with in_turn(path, wait):
         with suppress(FileNotFoundError, PermissionError):
             os.unlink(draft_path(path))
         yield _file_system_time(lock_path(path))
 
 
 @contextmanager
-def in_turn(path: str) -> Iterator[None]:
-    """Waits until no other process is reading and replacing the file."""
-    with ExitStack() as stack:
-        _take_lock(lock_path(os.path.realpath(path)), True, stack)
-        yield
+def in_turn(path: str, wait: bool = True) -> Iterator[None]:
+    """Keeps other processes from reading and replacing the file meanwhile.
 
-
-def _take_lock(lock_file: str, wait: bool, stack: ExitStack) -> None:
-    """Holds it until `stack` closes. Raises `BlockingIOError` if another has it."""
-    import filelock
-
-    lock = filelock.FileLock(lock_file, blocking=wait, fallback_to_soft=False, preserve_lock_file=True)
+    The lock file is never deleted: two processes could then each lock a file of that name.
+    """
+    lock_file = lock_path(os.path.realpath(path))
     try:
-        stack.enter_context(lock)
-    except filelock.Timeout:
-        raise BlockingIOError from None
+        descriptor = os.open(lock_file, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, _NEW_FILE_MODE)
     except PermissionError:
-        if not os.path.exists(lock_file):
-            return  # whoever cannot make this file cannot make a draft either, and so can only look
-        # filelock opens for writing, which another user's file may forbid. The same lock needs only reading.
-        descriptor = os.open(lock_file, os.O_RDONLY)
-        stack.callback(os.close, descriptor)
-        fcntl.flock(descriptor, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
+        # Except over NFS, another user's file can be locked by reading. Whoever cannot make one can only look.
+        descriptor = os.open(lock_file, os.O_RDONLY) if os.path.exists(lock_file) else None
+    if descriptor is None:
+        yield
+        return
+    with open(descriptor, "rb") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise Busy(f"{path}: another build holds the store; try later, or add {setting('wait', True)}") from None
+        try:
+            yield
+        finally:
+            fcntl.flock(lock, fcntl.LOCK_UN)  # closing would not do, had the program forked meanwhile
 
 
 def _file_system_time(lock_file: str) -> int:
@@ -109,22 +104,37 @@ def replacing(path: str, draft: str, access: Access, time_ns: int | None = None)
     On success `path` has the new bytes, durably. On failure it has the old bytes, or, if only the folder's sync
     failed, all the new ones; the draft is gone either way.
     """
-    with _open_draft(draft) as descriptor:
-        buffer = _WriteBuffer(descriptor)
-        yield buffer.write
-        buffer.flush()
-        _set_permissions(descriptor, path, access)
-        if time_ns is not None:
-            os.utime(descriptor, ns=(time_ns, time_ns))
-        _sync(descriptor)
-        os.replace(draft, path)
+    with _Draft(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, _PRIVATE_MODE), "w") as file:
+        try:
+            _open_drafts.add(draft)
+            with suppress(OSError):  # the lock shows that its writer is alive, but some file systems have none
+                fcntl.flock(file, fcntl.LOCK_EX)
+            buffer = io.BufferedWriter(file, _BUFFER_BYTES)
+            yield buffer.write
+            buffer.flush()
+            _set_permissions(file.fileno(), path, access)
+            if time_ns is not None:
+                os.utime(file.fileno(), ns=(time_ns, time_ns))
+            _sync(file.fileno())
+            os.replace(draft, path)
+        except BaseException:
+            with suppress(OSError):
+                os.unlink(draft)
+            raise
+        finally:
+            _open_drafts.discard(draft)
     _sync_folder(os.path.dirname(path) or ".")
+
+
+def is_stream(path: str) -> bool:
+    """Whether it is a pipe or a device, which cannot be replaced."""
+    return os.path.exists(path) and not os.path.isfile(path)
 
 
 @contextmanager
 def saving(path: str, access: Access) -> Iterator[Write]:
-    """`replacing` for an output that has no lock, such as an export or a plot. A pipe or device is written as it is."""
-    if os.path.exists(path) and not os.path.isfile(path):
+    """`replacing` for an output that has no lock, such as an export or a plot. A stream is written as it is."""
+    if is_stream(path):
         with open(path, "wb") as file:
             yield file.write
     else:
@@ -147,24 +157,6 @@ def remove_open_drafts() -> None:
             os.unlink(draft)
 
 
-@contextmanager
-def _open_draft(draft: str) -> Iterator[int]:
-    """A new file, locked to show that its writer is alive, and removed unless it has been renamed."""
-    descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, _PRIVATE_MODE)
-    try:
-        _open_drafts.add(draft)
-        with suppress(OSError):  # some file systems have no locks
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield descriptor
-    except BaseException:
-        with suppress(OSError):
-            os.unlink(draft)
-        raise
-    finally:
-        _open_drafts.discard(draft)
-        os.close(descriptor)
-
-
 def _remove_abandoned_drafts(target: str) -> None:
     """Clears what writers of `target` left when they were killed. A live one holds a lock on its draft."""
     folder, name = os.path.split(target)
@@ -176,44 +168,15 @@ def _remove_abandoned_drafts(target: str) -> None:
                 os.unlink(file.name)
 
 
-class _WriteBuffer:
-    """Gathers small writes. Unlike a buffered file, it writes nothing more once a write has failed."""
-
-    def __init__(self, descriptor: int) -> None:
-        self._descriptor = descriptor
-        self._pending = bytearray()
-        self._written = 0
-        self._written_back = 0
-
-    def write(self, data: bytes | memoryview) -> None:
-        if len(self._pending) + len(data) < _BUFFER_BYTES:
-            self._pending += data
-        else:
-            self.flush()
-            self._write_all(memoryview(data))
-
-    def flush(self) -> None:
-        self._write_all(memoryview(self._pending))
-        self._pending = bytearray()
-
-    def _write_all(self, data: memoryview) -> None:
-        while data:
-            written = os.write(self._descriptor, data)
-            data = data[written:]
-            self._written += written
-        if self._written - self._written_back >= _WRITE_BACK_BYTES:
-            _start_write_back(self._descriptor, self._written_back)
-            self._written_back = self._written
-
-
-def _start_write_back(descriptor: int, offset: int) -> None:
-    """Sends what was just written on its way to the disk, so that the last sync has little to wait for.
-
-    Linux starts to write dirty pages at this advice, and does not drop them from its cache.
-    """
-    if sys.platform == "linux":
-        with suppress(OSError):
-            os.posix_fadvise(descriptor, offset, 0, os.POSIX_FADV_DONTNEED)
+class _Draft(io.FileIO):
+    def write(self, data: Any) -> int:
+        """Also sends the data on its way to the disk, so that the last sync has little to wait for."""
+        offset = self.tell()
+        written = os.write(self.fileno(), data)
+        if sys.platform == "linux":  # which starts to write dirty pages at this advice, and keeps them in its cache
+            with suppress(OSError):
+                os.posix_fadvise(self.fileno(), offset, 0, os.POSIX_FADV_DONTNEED)
+        return written
 
 
 def _set_permissions(descriptor: int, path: str, access: Access) -> None:
@@ -254,23 +217,25 @@ def _usual_mode() -> int:
 def _sync(descriptor: int) -> None:
     """On macOS `fsync` leaves the data in the drive's cache. Not every file system there has the stronger call."""
     os.fsync(descriptor)
-    full_sync = getattr(fcntl, "F_FULLFSYNC", None)
-    if full_sync is None:
-        return
-    try:
-        fcntl.fcntl(descriptor, full_sync)
-    except OSError as error:
-        if error.errno not in _UNSUPPORTED:
-            raise
+    if sys.platform == "darwin":
+        with _unless_unsupported():
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
 
 
 def _sync_folder(folder: str) -> None:
     """Makes a rename durable, where that can be done: some network and shared file systems cannot sync a folder."""
     descriptor = os.open(folder, os.O_RDONLY)
     try:
-        _sync(descriptor)
+        with _unless_unsupported():
+            _sync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+@contextmanager
+def _unless_unsupported() -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         if error.errno not in _UNSUPPORTED:
             raise
-    finally:
-        os.close(descriptor)

@@ -11,7 +11,7 @@ import unicodedata
 import pytest
 from readers.mocks import message
 
-from vsatool.results.wrapping import ShownText, wrapped
+from vsatool.results.wrapping import coloured, highlighted, uncoloured, wrapped
 
 from support import on_terminal, write
 
@@ -117,17 +117,17 @@ def test_places_in_a_pipe_depend_on_the_store(cli):
 def test_wrapping_loses_nothing(seed):
     chance = random.Random(seed)
     before, after = ("".join(chance.choices(["a", "word", " ", " ", "海", "e\u0301", "x" * 30], k=60)) for _ in "ab")
-    text = ShownText.of(f"{before}MARK{after}", [(len(before), len(before) + 4)])
+    text = highlighted(f"{before}MARK{after}", [(len(before), len(before) + 4)])
     width = chance.randrange(8, 40)
     for most_lines in (None, 3):
         lines = wrapped(text, width, most_lines)
-        assert max(width_of(line.plain) for line in lines) <= width
-        marked = "".join(line.plain[start:stop] for line in lines for start, stop in line.highlights)
+        assert max(width_of(coloured(line)) for line in lines) <= width
+        marked = "".join(match for line in lines for match in HIGHLIGHT.findall(coloured(line)))
         if most_lines:
             assert len(lines) <= most_lines and marked and "MARK".startswith(marked)
         else:
             assert marked == "MARK"
-            assert "".join(line.plain for line in lines).replace(" ", "") == text.plain.replace(" ", "")
+            assert uncoloured("".join(lines)).replace(" ", "") == uncoloured(text).replace(" ", "")
 
 
 def test_what_tells_files_and_messages_apart_is_shown(cli, screen):

@@ -81,7 +81,8 @@ def test_a_workbook_has_types_and_no_formulas(table, cli):
 
 def test_a_failure_leaves_the_old_file(refused):
     write("long.csv", f"id,text\n1,{'word ' * 7000}\n2,short\n")
-    old = write("out.xlsx", "key,cluster,score")
+    Output("out.xlsx", "csv").write(Rows({"old": [1]}))
+    before = {path: path.read_bytes() for path in Path().iterdir()}
     refused("dedupe long.csv -q -o out.xlsx", "32,767 characters")
 
     def failing():
@@ -90,7 +91,7 @@ def test_a_failure_leaves_the_old_file(refused):
 
     with pytest.raises(KeyError):
         Output("out.xlsx", "csv").write_chunks(failing())
-    assert old.read_text() == "key,cluster,score" and sorted(os.listdir()) == ["long.csv", "out.xlsx"]
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
 
 
 def test_refusals(table, refused):
@@ -177,10 +178,33 @@ def test_only_an_earlier_result_is_replaced(table, cli, refused):
     frame.to_excel("own.xlsx")
     frame.to_json("own.json", orient="records")
     write("guide.md", "# Guide\n")
-    for name in ("t.csv", "own.parquet", "own.xlsx", "own.json", "guide.md"):
+    write("marks.csv", "rank,key,score\n1,Ann,97\n")
+    cli("query t.vsa --high mass -o edited.csv")
+    write("edited.csv", Path("edited.csv").read_text() + "a row of my own\n")
+    for name in ("t.csv", "own.parquet", "own.xlsx", "own.json", "guide.md", "marks.csv", "edited.csv"):
         before = Path(name).read_bytes()
         refused(f"query t.vsa zzz -o {name} --format csv", "not an earlier result")
         assert Path(name).read_bytes() == before
     for _ in range(2):
         cli("info t.vsa -o info.json")
         cli("query t.vsa --high mass -o run.trec")
+
+
+def test_a_result_that_never_arrived_leaves_the_old_one_replaceable(table, cli, refused, monkeypatch):
+    cli("query t.vsa --high mass -o out.csv")
+    replace = os.replace
+
+    def all_but_the_result(draft, path):
+        if path.endswith("/out.csv"):
+            raise OSError(28, "No space left on device")
+        replace(draft, path)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "replace", all_but_the_result)
+        refused("query t.vsa --low mass -o out.csv", "No space left")
+    cli("query t.vsa --low mass -o out.csv")
+
+
+def test_a_printed_result_may_be_updated_as_previous(table, cli):
+    write("ids.csv", cli("dedupe t.csv --format csv").out)
+    cli("dedupe t.csv --previous ids.csv -o ids.csv")

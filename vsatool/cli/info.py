@@ -151,9 +151,9 @@ def _details(column: ColumnSummary) -> str:
 def _fitted_lines(columns: Sequence[ColumnSummary]) -> list[str]:
     """A long name is cut, and the details wrap."""
     from vsatool.results.fitting import ShownColumn, table_lines  # which a pipe need not wait for
-    from vsatool.results.wrapping import ShownText, clipped
+    from vsatool.results.wrapping import clipped
 
-    names = [clipped(ShownText.of(f"  {column.name}"), _WIDEST_NAME).plain for column in columns]
+    names = [clipped(printable(f"  {column.name}"), _WIDEST_NAME) for column in columns]
     kinds = [column.kind.ljust(_KIND_WIDTH) for column in columns]
     details = list(map(_details, columns))
     shown = [ShownColumn("", names, clip=clipped), ShownColumn("", kinds), ShownColumn("", details)]

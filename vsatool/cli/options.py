@@ -110,7 +110,8 @@ def _given_an_output(command: Callable[..., Any]) -> Callable[..., Any]:
         if given.get("stop_words") in ("english", "none"):
             sources.remove(given["stop_words"])
         path = None if output == "-" else output
-        return command(output=Output(path, format, sources, "; --format csv shows all", not no_header), **given)
+        remedy = "; --format csv shows all"
+        return command(output=Output(path, format, sources, remedy, not no_header, given.get("previous")), **given)
 
     return call
 

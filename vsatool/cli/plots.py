@@ -17,8 +17,9 @@ from vsatool.cli.terminal import say
 from vsatool.core.arrays import Floats
 from vsatool.core.errors import VsaError, need
 from vsatool.records.breakdown import BLANK, Breakdown
+from vsatool.results.cell_text import printable
 from vsatool.results.saving import check_place, saving
-from vsatool.results.wrapping import ShownText, clipped
+from vsatool.results.wrapping import clipped
 
 _FORMATS = ("png", "svg", "pdf")
 _MOST_HITS = 30  # more labels than this cannot be read
@@ -133,7 +134,7 @@ def _draw_labels(axes: Any, points: Floats, hits: Hits) -> None:
 
 
 def _label(text: str, longest: int) -> str:
-    return clipped(ShownText.of(text), longest).plain
+    return clipped(printable(text), longest)
 
 
 def _draw_map(axes: Any, points: Floats, labels: Sequence[str], title: str) -> None:

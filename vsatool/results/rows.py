@@ -43,10 +43,6 @@ class Rows:
         columns = list(zip(*tuples, strict=True)) or [()] * len(names)
         return Rows(dict(zip(names, columns, strict=True)))
 
-    def only(self, names: Iterable[str]) -> Rows:
-        columns = self.columns()
-        return Rows({name: columns[name] for name in names})
-
     def with_header(self) -> Rows:
         """The same rows, which name their columns even if there are none."""
         return self
@@ -188,7 +184,7 @@ class Chunk(Struct, frozen=True):
     """Rows that are ready to be written: their text, or the rows themselves where they must wait for the rest."""
 
     text: bytes = b""
-    names: bytes = b""  # the line that names the columns
+    names: bytes = b""  # the line that names the columns; or a whole file that has no rows
     waiting: Rows | None = None
 
 
@@ -197,6 +193,7 @@ class Output:
 
     With no `path` it is standard output. A file is replaced atomically, and is no more readable than `sources`.
     `remedy` ends the line that counts the columns for which a terminal has no room.
+    `updated` is a file that the run reads in order to replace it.
     """
 
     def __init__(
@@ -206,6 +203,7 @@ class Output:
         sources: Sequence[str] = (),
         remedy: str = "",
         has_header: bool = True,
+        updated: str | None = None,
     ) -> None:
         self.path = path
         self._has_header = has_header
@@ -217,7 +215,7 @@ class Output:
             from vsatool.results.saving import check_target, format_by_suffix
 
             self.format = format or format_by_suffix(path, FORMATS)
-            check_target(path, sources)
+            check_target(path, sources, updated)
         self.on_terminal = self.is_watched and self.format == "table"
         self.is_json = self.format in ("json", "jsonl")
         self.has_a_line_a_row = self.format in ("tsv", "csv", "json", "jsonl")
@@ -266,8 +264,6 @@ class Output:
 
         If `chunks` raises an error, a file stays as it was.
         """
-        if self._format.whole_file:
-            return self._write_whole([chunk.waiting for chunk in chunks if chunk.waiting], self._format.whole_file)
         has_rows = False
         names = b""
         with self._opened() as write:
@@ -287,16 +283,6 @@ class Output:
                 write(names)
         return has_rows
 
-    def _write_whole(self, parts: Sequence[Rows], function: str) -> bool:
-        from vsatool.results import typed_frames
-
-        rows = _as_one(parts or [Rows({})]).with_header()
-        columns = rows.columns()
-        content = getattr(typed_frames, function)(columns, rows.kinds())
-        with self._opened() as write:
-            write(content)
-        return any(map(len, columns.values()))
-
     def _without_waiting(self, chunks: Iterable[Chunk]) -> Iterator[Chunk]:
         waiting = []
         for chunk in chunks:
@@ -304,20 +290,27 @@ class Output:
                 yield chunk
             else:
                 waiting.append(chunk.waiting)
-        if waiting:
-            yield self.chunk(_as_one(waiting))
+        first, *others = waiting or [Rows({})]
+        rows = first.followed_by(others) if others else first
+        if self._format.whole_file:
+            yield _whole_file(rows.with_header(), self._format.whole_file)
+        elif waiting:
+            yield self.chunk(rows)
 
     def _opened(self) -> AbstractContextManager[Callable[[bytes], object]]:
         if self.path is None:
             return nullcontext(_print)
-        from vsatool.results.saving import saving
+        from vsatool.results.saving import saving_result
 
-        return saving(self.path, self._sources)
+        return saving_result(self.path, self._sources)
 
 
-def _as_one(parts: Sequence[Rows]) -> Rows:
-    first, *others = parts
-    return first.followed_by(others) if others else first
+def _whole_file(rows: Rows, function: str) -> Chunk:
+    from vsatool.results import typed_frames
+
+    columns = rows.columns()
+    content = getattr(typed_frames, function)(columns, rows.kinds())
+    return Chunk(content) if any(map(len, columns.values())) else Chunk(names=content)
 
 
 def _encoded(text: str) -> bytes:

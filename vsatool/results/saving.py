@@ -1,12 +1,16 @@
-"""A file that is made from a user's own: it never replaces one of them or a store, and is no more readable."""
+"""A file that is made from a user's own: it never replaces one of them or a store, and is no more readable.
+
+A result may be replaced only while it is just what vsatool wrote, which a hidden receipt beside it shows.
+"""
 
 import os
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+
+from xxhash import xxh3_128
 
 from vsatool.core.access import audience_of_path, common_audience
 from vsatool.core.errors import VsaError, setting
-from vsatool.results.earlier_results import is_a_result
 from vsatool.store import publish
 from vsatool.store.reader import looks_like_store
 
@@ -26,7 +30,7 @@ def check_place(path: str, sources: Sequence[str]) -> None:
         raise VsaError(f"{path}: is a folder; name a file")
     if not os.path.isdir(os.path.dirname(path) or "."):
         raise VsaError(f"{path}: cannot be written: there is no such folder")
-    if os.path.exists(path) and not os.path.isfile(path):
+    if publish.is_stream(path):
         return
     source_paths = ["/dev/stdin" if source == "-" else source for source in sources]
     if any(are_one_file(source, path) for source in source_paths):
@@ -40,14 +44,49 @@ def are_one_file(one: str, other: str) -> bool:
     return os.path.realpath(one) == os.path.realpath(other)
 
 
-def check_target(path: str, sources: Sequence[str]) -> None:
+def check_target(path: str, sources: Sequence[str], updated: str | None) -> None:
+    """That a result could be written there, and nothing be lost. The user has asked for `updated` to be replaced."""
     check_place(path, sources)
-    if not os.path.isfile(path):
+    if not os.path.isfile(path) or not os.path.getsize(path):
         return
-    if os.path.getsize(path) and looks_like_store(path):
+    if looks_like_store(path):
         raise VsaError(f"{path}: is a store, and would be overwritten; name another file")
-    if os.path.getsize(path) and not is_a_result(path):
-        raise VsaError(f"{path}: exists and is not an earlier result; name another file, or remove it first")
+    if updated and are_one_file(updated, path):
+        return
+    with suppress(OSError), open(_receipt_of(path), "rb") as receipt:
+        if _digest_of(path).encode() in receipt.read():
+            return
+    raise VsaError(f"{path}: is not an earlier result, or has been edited; name another file, or remove it first")
+
+
+@contextmanager
+def saving_result(path: str, sources: Sequence[str]) -> Iterator[Callable[[bytes], object]]:
+    """`saving`, with a receipt. That comes first, and covers the old file too, in case the new one never does."""
+    digest = xxh3_128()
+    with saving(path, sources) as write:
+
+        def write_and_digest(content: bytes) -> None:
+            digest.update(content)
+            write(content)
+
+        yield write_and_digest
+        if not publish.is_stream(path):
+            old_digest = _digest_of(path) if os.path.exists(path) else ""
+            with saving(_receipt_of(path), sources) as write_receipt:
+                write_receipt(f"{digest.hexdigest()} {old_digest}\n")
+
+
+def _receipt_of(path: str) -> str:
+    folder, name = os.path.split(os.path.realpath(path))
+    return os.path.join(folder, f".{name}.vsatool")
+
+
+def _digest_of(path: str) -> str:
+    digest = xxh3_128()
+    with open(path, "rb") as file:
+        while block := file.read(1 << 20):
+            digest.update(block)
+    return digest.hexdigest()
 
 
 @contextmanager

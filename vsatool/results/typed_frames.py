@@ -15,7 +15,6 @@ from vsatool.core.arrays import Floats
 from vsatool.core.batch import Cells
 from vsatool.core.errors import VsaError
 from vsatool.results.cell_text import Columns, as_text
-from vsatool.results.earlier_results import WORKBOOK_AUTHOR
 
 _ZERO_PADDED = r"0\d+"
 _PLAIN = {"number": r"-?\d+(?:\.\d+)?", "date": r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d)?)?"}
@@ -153,7 +152,6 @@ def workbook_file(columns: Columns, kinds: Mapping[str, ColumnKind]) -> bytes:
         raise VsaError(f"a workbook holds {_SHEET_ROWS - 1:,} rows of {_SHEET_COLUMNS:,} columns; write .csv instead")
     file = io.BytesIO()
     with xlsxwriter.Workbook(file, {"in_memory": True}) as workbook:
-        workbook.set_properties({"author": WORKBOOK_AUTHOR})
         sheet = workbook.add_worksheet()
         sheet.add_write_handler(str, _write_text)
         day = workbook.add_format({"num_format": "yyyy-mm-dd"})

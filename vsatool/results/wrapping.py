@@ -1,7 +1,11 @@
-"""A cell as the lines of a terminal. rich measures the characters; its own wrapping takes three times as long."""
+"""A cell as the lines of a terminal. rich measures the characters; its own wrapping takes three times as long.
 
+All text here is printable, but for a mark of no width after each highlighted character. So it can be cut anywhere.
+"""
+
+import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from itertools import islice
 
 from rich.cells import cell_len, chop_cells
 
@@ -10,117 +14,84 @@ from vsatool.results.cell_text import printable
 Span = tuple[int, int]
 
 BOLD, DIM, _RED, RESET = "\x1b[1m", "\x1b[2m", "\x1b[31m", "\x1b[0m"
+_MARK = "\x01"
+_HIGHLIGHTED_RUN = re.compile(f"[^{_MARK}]{_MARK}(?: *[^{_MARK}]{_MARK})*")
 _ELLIPSIS = "…"
-_MOST_CHARACTERS_IN_A_CELL = 8  # of a terminal, as in a letter with its marks
+_MOST_CHARACTERS_IN_A_CELL = 8  # of a terminal, as in a letter with its accents
 
 
-class ShownText(NamedTuple):
-    """Text that cannot steer a terminal, and the parts of it to highlight."""
+def highlighted(text: str, spans: Sequence[Span]) -> str:
+    """The text made printable, with its spans marked. They are in order, and may overlap."""
+    pieces = []
+    copied_to = 0
+    for start, stop in spans:
+        pieces.append(printable(text[copied_to:start]))
+        match = printable(text[max(start, copied_to) : stop])
+        pieces += [character if character == " " else character + _MARK for character in match]
+        copied_to = max(stop, copied_to)
+    return "".join(pieces) + printable(text[copied_to:])
 
-    plain: str
-    highlights: tuple[Span, ...] = ()  # in order, and apart
 
-    @classmethod
-    def of(cls, text: str, highlights: Sequence[Span] = ()) -> "ShownText":
-        """Control characters are spelt out, and so the highlights move."""
-        if not highlights:
-            return cls(printable(text))
-        plain = ""
-        moved = []
-        copied_to = 0
-        for start, stop in highlights:
-            if stop <= copied_to:
-                continue
-            plain += printable(text[copied_to:start])
-            match = printable(text[max(start, copied_to) : stop])
-            moved.append((len(plain), len(plain) + len(match)))
-            plain += match
-            copied_to = stop
-        return cls(plain + printable(text[copied_to:]), tuple(moved))
+def coloured(text: str) -> str:
+    """The text with the terminal's codes in place of its marks."""
+    if _MARK not in text:
+        return text
+    return _HIGHLIGHTED_RUN.sub(rf"{_RED}{BOLD}\g<0>{RESET}", text).replace(_MARK, "")
 
-    @property
-    def width(self) -> int:
-        return width_of(self.plain)
 
-    def between(self, start: int, stop: int, before: str = "", after: str = "") -> "ShownText":
-        shift = len(before) - start
-        highlights = []
-        for first, last in self.highlights:
-            if first < stop and last > start:
-                highlights.append((max(first, start) + shift, min(last, stop) + shift))
-        return ShownText(before + self.plain[start:stop] + after, tuple(highlights))
-
-    def styled(self) -> str:
-        pieces: list[str] = []
-        copied_to = 0
-        for start, stop in self.highlights:
-            pieces += self.plain[copied_to:start], f"{_RED}{BOLD}{self.plain[start:stop]}{RESET}"
-            copied_to = stop
-        return "".join(pieces) + self.plain[copied_to:]
+def uncoloured(text: str) -> str:
+    return text.replace(_MARK, "")
 
 
 def width_of(text: str) -> int:
-    return len(text) if text.isascii() else cell_len(text)
+    return len(text) - text.count(_MARK) if text.isascii() else cell_len(text)
 
 
-def wrapped(text: ShownText, width: int, most_lines: int | None = None) -> list[ShownText]:
-    """If it needs too many lines, an ellipsis stands for the rest, and for any before the first highlight's."""
-    if text.width <= width:
-        return [text]
-    first_highlight = text.highlights[0][0] if text.highlights else 0
-    spans: list[Span] = []
-    for span in _line_spans(text.plain, width):
-        is_full = most_lines is not None and len(spans) == most_lines
-        if is_full and span[0] > first_highlight:
-            last = text.between(*spans.pop(), after=" " + _ELLIPSIS)
-            lines = [text.between(*shown) for shown in spans]
-            return [*lines, clipped(last, width)]
-        if is_full:
-            start = text.plain.rfind(" ", max(first_highlight - width // 2, 1), first_highlight) + 1 or first_highlight
-            rest = text.between(start, len(text.plain), before=_ELLIPSIS)
-            if start > len(_ELLIPSIS):
-                return wrapped(rest, width, most_lines)
-        spans.append(span)
-    return [text.between(*span) for span in spans]
+def wrapped(text: str, width: int, most_lines: int | None = None) -> list[str]:
+    """If it needs too many lines, an ellipsis stands for the rest, and for as much as would hide every highlight."""
+    lines = _first_lines(text, width, most_lines)
+    highlight = text.find(_MARK) - 1
+    if highlight < 0 or _MARK in "".join(lines):
+        return lines
+    word_before = text.find(" ", max(highlight - width // 2, 0), highlight) + 1
+    return _first_lines(_ELLIPSIS + text[word_before or highlight :], width, most_lines)
 
 
-def clipped(text: ShownText, width: int) -> ShownText:
-    if text.width <= width:
-        return text
-    stop = _fitting(text.plain, 0, width - 1) if width > 1 else 0
-    return text.between(0, stop, after=_ELLIPSIS)
+def clipped(text: str, width: int) -> str:
+    return text if width_of(text) <= width else _head(text, width - 1) + _ELLIPSIS
 
 
-def clipped_at_start(text: ShownText, width: int) -> ShownText:
-    if text.width <= width:
-        return text
-    kept = _fitting(text.plain[::-1], 0, width - 1) if width > 1 else 0
-    return text.between(len(text.plain) - kept, len(text.plain), before=_ELLIPSIS)
+def clipped_at_start(text: str, width: int) -> str:
+    """For text that has no highlights."""
+    return clipped(text[::-1], width)[::-1]
 
 
-def _line_spans(text: str, width: int) -> Iterator[Span]:
-    """A line ends at a space where it can."""
+def _first_lines(text: str, width: int, most_lines: int | None) -> list[str]:
+    all_lines = _lines(text, width)
+    lines = list(islice(all_lines, most_lines))
+    if any(all_lines):
+        lines[-1] = clipped(f"{lines[-1]} {_ELLIPSIS}", width)
+    return lines
+
+
+def _lines(text: str, width: int) -> Iterator[str]:
+    """A line ends at a space where it can. Scripts of wide characters have few spaces, and break anywhere."""
     start = 0
     while start < len(text):
-        stop = max(_fitting(text, start, width), start + 1)
-        space = text.rfind(" ", start + 1, stop + 1)
-        if stop < len(text) and space > 0 and not _should_be_cut(text, space + 1, stop, width):
-            stop = space
-        yield start, stop
-        start = stop + 1 if text.startswith(" ", stop) else stop
+        line = _head(text, width, start) or text[start]
+        whole_words, _, last_word = line.rpartition(" ")
+        is_word_cut = text[start + len(line) : start + len(line) + 1] not in ("", " ")
+        if is_word_cut and whole_words and width_of(last_word) <= len(uncoloured(last_word)):
+            line = whole_words
+        yield line
+        start += len(line)
+        start += text.startswith(" ", start)
 
 
-def _should_be_cut(text: str, start: int, line_end: int, width: int) -> bool:
-    """Whether a word that runs past the end of a line is too long to move to the next."""
-    word, _, _ = text[start : start + width + 1].partition(" ")
-    has_wide_characters = cell_len(word) > len(word)
-    longest_moved = width // 3 if has_wide_characters else width
-    return cell_len(word) > longest_moved and start < line_end
-
-
-def _fitting(text: str, start: int, width: int) -> int:
-    """Where the text from `start` fills a width."""
+def _head(text: str, width: int, start: int = 0) -> str:
+    """As much of the text from `start` as fits."""
     if text.isascii():
-        return min(start + width, len(text))
-    lines = chop_cells(text[start : start + _MOST_CHARACTERS_IN_A_CELL * width], width)
-    return start + len(lines[0]) if lines else len(text)
+        fitting = re.compile(f"(?:.{_MARK}?){{0,{width}}}").match(text, start) if _MARK in text else None
+        return fitting[0] if fitting else text[start : start + width]
+    lines = chop_cells(text[start : start + _MOST_CHARACTERS_IN_A_CELL * width], max(width, 1))
+    return lines[0] if lines else ""

@@ -67,6 +67,7 @@ def in_turn(path: str, wait: bool = True) -> Iterator[None]:
     The lock file is never deleted: two processes could then each lock a file of that name.
     """
     lock_file = lock_path(os.path.realpath(path))
+    descriptor: int | None
     try:
         descriptor = os.open(lock_file, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, _NEW_FILE_MODE)
     except PermissionError:

@@ -7,8 +7,6 @@ from pathlib import Path
 import pytest
 
 import vsatool
-from vsatool.analysis.centuries import choose_centuries
-from vsatool.analysis.roles import Header
 from vsatool.core.errors import VsaError
 
 from support import keys, write
@@ -140,9 +138,10 @@ def test_linking_reads_by_the_clock(set_clock, present):
         ("day", [55, 62, 70], (1955, 1970)),
     ],
 )
-def test_centuries(set_clock, name, short_years, years):
+def test_centuries(build, set_clock, name, short_years, years):
     set_clock(2026)
-    assert choose_centuries(Header(name), short_years).years == years
+    index = build("table", write_table(name, short_years), key="k")
+    assert found(index, [f"{name}>={years[0]}", f"{name}<={years[1]}"]) == sorted(short_years)
 
 
 def test_an_unclear_century_is_asked_for(build, set_clock):

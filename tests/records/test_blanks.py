@@ -39,3 +39,9 @@ def test_a_mark_passes_no_search_within_cells(build):
     _, index = blank_keys(build, ["NA", "male", "other"])
     assert {hit.key for hit in index.query(where="c~a")} == {"k1"}
     assert {hit.key for hit in index.query(where="c!~male")} == {"k2", "z"}
+
+
+def test_a_mark_is_shown_in_the_summary_and_is_no_cause_for_a_warning(cli):
+    write("t.csv", "sex,mass\nmale,3.5\nNA,NA\nfemale,4.5\n")
+    assert cli("index-table t.csv -o quiet.vsa --quiet").err == ""
+    assert "NA read as missing" in cli("index-table t.csv -o t.vsa").err

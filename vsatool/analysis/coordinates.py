@@ -21,11 +21,6 @@ class Place(NamedTuple):
     longitude: float
 
 
-class Area(NamedTuple):
-    centre: Place
-    kilometres: float
-
-
 def read_angle(text: str) -> float:
     """Degrees from `-73.98`, `73.98 W` or `73°58'48"W`; NaN from anything else."""
     text = _plain(text).replace(",", ".")
@@ -50,18 +45,14 @@ def read_place(text: str) -> Place | None:
     return place if is_on_the_globe else None
 
 
-def read_area(text: str) -> Area | None:
-    """A place, and then perhaps a radius, as in `48.85,2.35 within 10 km`."""
-    place_text, has_radius, radius_text = _plain(text).partition(" within ")
+def read_area(text: str) -> tuple[Place, float] | None:
+    """The centre and the kilometres of `48.85,2.35 within 10 km`. A place alone has a radius of 0."""
+    place_text, _, radius_text = _plain(text).partition(" within ")
     centre = read_place(place_text)
-    if centre is None:
+    radius = re.fullmatch(rf"(?P<amount>{_DECIMAL}) ?(?P<unit>{'|'.join(_KILOMETRES)})", radius_text or "0 km")
+    if centre is None or radius is None:
         return None
-    if not has_radius:
-        return Area(centre, 0)
-    radius = re.fullmatch(rf"(?P<amount>{_DECIMAL}) ?(?P<unit>{'|'.join(_KILOMETRES)})", radius_text)
-    if radius is None:
-        return None
-    return Area(centre, float(radius["amount"]) * _KILOMETRES[radius["unit"]])
+    return centre, float(radius["amount"]) * _KILOMETRES[radius["unit"]]
 
 
 def _plain(text: str) -> str:

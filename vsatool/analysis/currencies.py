@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 
 DOLLARS = ("USD", "CAD", "AUD", "NZD", "SGD", "HKD", "MXN")
-RUPEES = ("INR", "PKR", "NPR", "LKR", "BDT")  # with the taka, which is counted in crores too
+_RUPEES = ("INR", "PKR", "NPR", "LKR", "BDT")  # with the taka, which is counted in crores too
 
 # What each sign may stand for, the likeliest first.
 _MEANINGS = {
@@ -76,3 +76,8 @@ def possible_codes(signs: Iterable[str]) -> set[str]:
     """The currencies that all these signs could stand for."""
     meanings = [set(meanings_of(sign)) for sign in signs]
     return set.intersection(*meanings)
+
+
+def may_be_rupees(signs: Iterable[str]) -> bool:
+    """Whether amounts with these signs, or with none, may be counted in crores."""
+    return all(meanings_of(sign)[0] in _RUPEES for sign in signs)

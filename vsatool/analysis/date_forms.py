@@ -71,7 +71,6 @@ def _patterns() -> list[re.Pattern[str]]:
     part_reversed = r"(?P<part>[1-4])\.? ?(?P<unit>[qths])"
     ordinal = r"(?P<part>[1-4])(?:st|nd|rd|th|er|e|o|\.)?"
     unit_name = r"(?P<unit>[qths])(?:uarter|tr|uartal|rimestre|alf|albjahr|emestre)"
-    east_asian_year = r"(?P<year>\d{4}) ?[年년] ?"
     forms = [
         rf"{_YEAR}[-/:._ ]?{part}",
         rf"{_YEAR}[-/ ]{part_reversed}",
@@ -82,7 +81,7 @@ def _patterns() -> list[re.Pattern[str]]:
         rf"{ordinal} {unit_name},? (?:of )?{_YEAR}",
         rf"{_YEAR},? {unit_name} (?P<part>[1-4])",
         rf"{unit_name} (?P<part>[1-4]),? {_YEAR}",
-        rf"{east_asian_year}第?(?P<quarter>[1-4]) ?(?:季度|四半期|분기)",
+        r"(?P<year>\d{4}) ?[年년] ?第?(?P<part>[1-4]) ?(?:季度|四半期|분기)",
         rf"{_YEAR}[- ]?(?P<unit>m)(?P<part>\d\d?)",
         rf"{_YEAR}[- ]?w(?P<week>\d\d?)",
         rf"{_YEAR}-?w(?P<week>\d\d)-?(?P<weekday>[1-7])",
@@ -111,8 +110,6 @@ def rare_parts(text: str, english_months: dict[str, int], language: str | None) 
         if not found:
             continue
         parts = found.groupdict()
-        if "quarter" in parts:
-            return parts | {"unit": "q", "part": parts["quarter"]}
         if "word" not in parts:
             return parts
         month = english_months.get(parts["word"]) or month_named(parts["word"])
@@ -165,18 +162,9 @@ def numbered_period(text: str, unit: str | None) -> Period | None:
         return None
     if unit == BY_SIZE:
         unit = unit_of(number)
-    if unit is None:
-        return None
-    if unit == DAYS:
-        return _day_period(number)
+    if unit == DAYS and _FIRST_SURE_DAY <= number <= _LAST_DAY:
+        instant = float(round((number - _DAY_NUMBER_OF_1970) * DAY))  # a saved fraction is seldom exact
+        return Period(instant, instant + DAY - INSTANT if number.is_integer() else instant)
     instant = number / 1000 if unit == MILLISECONDS else number
-    return Period(instant, instant) if FIRST_SECOND <= instant <= LAST_SECOND else None
-
-
-def _day_period(number: float) -> Period | None:
-    if not _FIRST_SURE_DAY <= number <= _LAST_DAY:
-        return None
-    instant = float(round((number - _DAY_NUMBER_OF_1970) * DAY))  # a saved fraction is seldom exact
-    if number.is_integer():
-        return Period(instant, instant + DAY - INSTANT)
-    return Period(instant, instant)
+    is_instant = unit in (SECONDS, MILLISECONDS) and FIRST_SECOND <= instant <= LAST_SECOND
+    return Period(instant, instant) if is_instant else None

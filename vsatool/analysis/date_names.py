@@ -53,22 +53,13 @@ def _languages() -> dict[str, Language]:
 
 
 @cache
-def _languages_by_form() -> dict[str, list[str]]:
+def _languages_by_frame() -> dict[tuple[str, ...], list[str]]:
+    """A frame is a form in three pieces: what stands before its month, M or N, and what stands after."""
     codes = defaultdict(list)
     for code, language in _languages().items():
         for form in language.forms:
-            codes[form].append(code)
+            codes[tuple(re.split("([MN])", form))].append(code)
     return codes
-
-
-@cache
-def _frames() -> list[tuple[str, str, str]]:
-    """Each form, with what stands before its month and after it."""
-    frames = []
-    for form in _languages_by_form():
-        before, after = re.split("[MN]", form)
-        frames.append((form, before, after))
-    return frames
 
 
 def month_named(word: str) -> int | None:
@@ -93,8 +84,6 @@ def readings_by_language(text: str) -> dict[str, dict[str, str]]:
         if place not in years and len(pieces[place]) <= 2:
             for code, month in _months_in("".join([*pieces[:place], "D", *pieces[place + 1 :]])):
                 readings.setdefault(code, {"year": year, "month": str(month), "day": pieces[place]})
-    if not readings:
-        return {}
     return {code: readings[code] for code in _languages() if code in readings}
 
 
@@ -103,13 +92,13 @@ def _months_in(outline: str) -> list[tuple[str, int]]:
     """The languages and months of a date whose year and day are Y and D. A column has few such outlines."""
     found = []
     for variant, weekday in _with_weekday_marked(outline):
-        for form, before, after in _frames():
+        for (before, month_form, after), codes in _languages_by_frame().items():
             if not (variant.startswith(before) and variant.endswith(after)):
                 continue
             name = variant[len(before) : len(variant) - len(after)]
-            for code in _languages_by_form()[form]:
+            for code in codes:
                 language = _languages()[code]
-                month = (_MONTH_NUMBERS if "N" in form else language.months).get(name)
+                month = (_MONTH_NUMBERS if month_form == "N" else language.months).get(name)
                 if month and weekday in ("", *language.weekdays, *_languages()["en"].weekdays):
                     found.append((code, month))
     return found

@@ -15,16 +15,38 @@ from vsatool.analysis.periods import FIRST_SECOND, LAST_SECOND, Period, days_fro
 from vsatool.analysis.tokens import fold
 
 _MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
+_ENGLISH_MONTHS = {name[:length]: number for number, name in enumerate(_MONTHS, 1) for length in range(3, 10)}
 _MONTHS_IN = {"m": 1, "q": 3, "t": 3, "h": 6, "s": 6}  # t is for trimestre, and s for semester
 _LONGEST_DATE = 60
 _WESTMOST_ZONE = timedelta(hours=-12)
-EXPIRY = r"(?P<month>\d\d?)/(?P<year>\d\d)"  # as on a bank card; a date only where the column says so
 SHORT_NUMBERS = r"^(\d\d)([-/.])(\d\d)\2(\d\d)(?![\d/])"  # 21-03-15, with the year at either end
 SPAN = r"([ T])(\d\d?:\d\d)-(\d\d?:\d\d)$"  # of hours, or a time with an offset
 _POSIX_LATEST_YEAR = 2068  # that two digits stand for in strptime
 
 # Gives the year that two digits stand for, or None if that is not known.
 YearOf: TypeAlias = Callable[[int], int | None]
+
+
+class PairedForm(NamedTuple):
+    """Numbers whose meaning only their whole column can show."""
+
+    pattern: str
+    usual_spelling: str
+    example: str  # for the note that says how they were read
+
+
+PAIRED_FORMS = {
+    "season": PairedForm(r"^(\d{4})[-/–]\d\d$", r"\1", "2003-04 as a season, which counts as its first year"),
+    "week": PairedForm(r"^(\d{4})[-/](\d\d)$", r"\1-W\2", "2020-01 as an ISO week"),
+    "expiry": PairedForm(r"^(\d\d?)/(\d\d)$", r"\1/'\2", "03/27 as a month and a year"),
+    "span": PairedForm(SPAN, r"\1\2", "09:00-12:00 as a span of hours, which counts as its start"),
+    "year first": PairedForm(SHORT_NUMBERS, r"\4\2\3\2\1", "21-03-15 with the year first"),
+}
+
+
+def respelt(text: str, form: str | None) -> str:
+    """A date in one of the `PAIRED_FORMS`, as it is spelt where it leaves no doubt."""
+    return re.sub(PAIRED_FORMS[form].pattern, PAIRED_FORMS[form].usual_spelling, text) if form else text
 
 
 class Readings(NamedTuple):
@@ -54,20 +76,16 @@ class WrittenDate(NamedTuple):
 
     def readings(self, year_of: YearOf) -> Readings:
         digits = self.year_digits
-        year: int | None = int(digits)
-        if len(digits) == 2:
-            year = year_of(int(digits))
+        year = year_of(int(digits)) if len(digits) == 2 else int(digits)
         if year is None:
             return _NO_DATE
         parts, clock = self
-        if "left" in parts:
-            left, right = parts["left"], parts["right"]
-            return Readings(_on_day(year, right, left, clock), _on_day(year, left, right, clock))
-        if "day" in parts:
-            period = _on_day(year, parts["month"], parts["day"], clock)
-        else:
-            period = None if clock else _part_of_year(year, parts)
-        return Readings(period, period)
+        if "left" not in parts:
+            period = _period(year, parts, clock)
+            return Readings(period, period)
+        left, right = parts["left"], parts["right"]
+        day_first = _period(year, {"day": left, "month": right}, clock)
+        return Readings(day_first, _period(year, {"day": right, "month": left}, clock))
 
 
 @cache
@@ -98,7 +116,7 @@ def _date_patterns() -> list[re.Pattern[str]]:
         r"(?P<year>\d{4}) ?年 ?(?P<month>\d\d?) ?月 ?(?P<day>\d\d?) ?[日号]",
         r"(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d)",
         r"(?P<year>\d{4})[-/](?P<month>\d\d)",
-        r"(?P<month>\d\d?)/(?P<year>\d{4})",
+        r"(?P<month>\d\d?)/(?:'|(?=\d{4}))" + year,
         rf"{name},?[- ](?P<year>\d{{4}})",
         r"(?P<year>\d{3,4})",
     ]
@@ -109,17 +127,8 @@ def _date_patterns() -> list[re.Pattern[str]]:
 def _rare_outline() -> re.Pattern[str]:
     """A year, a word or a quarter, and no sign of money. This keeps amounts and times of day from the slower forms."""
     enough_digits = r"(?=.*?(?:\d{4}|\d\D+\d\d|年)|\D{3,}\d\d$|\d\d[- ]\D{3,}$)"
-    return re.compile(rf"(?!.*[{SIGNS}%]){enough_digits}" + r".*?(?:\d{4}|[^\W\d]{3}|\d[qh]|[qths]\d|年)")
-
-
-@cache
-def _english_months() -> dict[str, int]:
-    """Each name, cut to any length from three letters."""
-    months = {}
-    for number, name in enumerate(_MONTHS, 1):
-        for length in range(3, len(name) + 1):
-            months[name[:length]] = number
-    return months
+    no_code = r"(?![a-gi-pruvx-z]\d\w*$)"  # such as N14228, whose letter names no part of a year
+    return re.compile(rf"(?!.*[{SIGNS}%]){no_code}{enough_digits}" + r".*?(?:\d{4}|[^\W\d]{3}|\d[qh]|[qths]\d|年)")
 
 
 def take_apart(text: str, language: str | None = None) -> WrittenDate | None:
@@ -140,7 +149,7 @@ def take_apart(text: str, language: str | None = None) -> WrittenDate | None:
         date_text, clock = split_at_clock(date_forms.with_plain_clock(text))
         parts = _common_parts(date_text)
     if not parts or (language and "month_name" in parts):
-        parts = date_forms.rare_parts(date_text, _english_months(), language) or parts
+        parts = date_forms.rare_parts(date_text, _ENGLISH_MONTHS, language) or parts
     return WrittenDate(parts, clock) if parts else None
 
 
@@ -158,7 +167,7 @@ def _common_parts(text: str) -> dict[str, str] | None:
         parts = found.groupdict()
         if "month_name" not in parts:
             return parts
-        month = _english_months().get(parts["month_name"])
+        month = _ENGLISH_MONTHS.get(parts["month_name"])
         return parts | {"month": str(month)} if month else None
     return None
 
@@ -201,9 +210,7 @@ def format_date(seconds: float) -> str:
 
 def iso_time_stamp(text: str) -> Period | None:
     """A short cut for columns of time stamps, such as 2020-03-01T10:30."""
-    if not 16 <= len(text) <= _LONGEST_DATE:
-        return None
-    if text[4] + text[7] + text[13] != "--:":
+    if not 16 <= len(text) <= _LONGEST_DATE or text[4] + text[7] + text[13] != "--:":
         return None
     try:
         moment = datetime.fromisoformat(text)
@@ -211,9 +218,7 @@ def iso_time_stamp(text: str) -> Period | None:
         return None
     if (moment.utcoffset() or timedelta()) < _WESTMOST_ZONE:  # the end of a span of hours
         return None
-    if not moment.tzinfo:
-        moment = moment.replace(tzinfo=UTC)
-    instant = moment.timestamp()
+    instant = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
     return Period(instant, instant)
 
 
@@ -222,10 +227,12 @@ def full_year(short_year: int, latest_year: int) -> int:
     return latest_year - (latest_year - short_year) % 100
 
 
-def _on_day(year: int, month: str, day: str, clock: str) -> Period | None:
-    """None if there is no such day or time."""
+def _period(year: int, parts: dict[str, str], clock: str) -> Period | None:
+    """None if there is no such date or time."""
     try:
-        whole_day = days_from(date(year, int(month), int(day)))
+        if "day" not in parts:
+            return None if clock else _part_of_year(year, parts)
+        whole_day = days_from(date(year, int(parts["month"]), int(parts["day"])))
         if not clock:
             return whole_day
         instant = whole_day.first + _seconds_after_midnight(clock)
@@ -234,20 +241,15 @@ def _on_day(year: int, month: str, day: str, clock: str) -> Period | None:
     return Period(instant, instant)
 
 
-def _part_of_year(year: int, parts: dict[str, str]) -> Period | None:
-    """An ISO week, a numbered part of the year, a month, or else the whole year. None if the year has no such part."""
-    try:
-        if "week" in parts:
-            first = date.fromisocalendar(year, int(parts["week"]), int(parts.get("weekday", 1)))
-            return days_from(first, 1 if "weekday" in parts else 7)
-        if "unit" in parts:
-            length = _MONTHS_IN[parts["unit"]]
-            return months_from(year, length * (int(parts["part"]) - 1) + 1, length)
-        if "month" in parts:
-            return months_from(year, int(parts["month"]), 1)
-        return months_from(year, 1, 12)
-    except ValueError:
-        return None
+def _part_of_year(year: int, parts: dict[str, str]) -> Period:
+    """An ISO week, a numbered part of the year, a month, or else the whole year."""
+    if "week" in parts:
+        first = date.fromisocalendar(year, int(parts["week"]), int(parts.get("weekday", 1)))
+        return days_from(first, 1 if "weekday" in parts else 7)
+    if "part" in parts:
+        length = _MONTHS_IN[parts.get("unit", "q")]
+        return months_from(year, length * (int(parts["part"]) - 1) + 1, length)
+    return months_from(year, int(parts["month"]), 1) if "month" in parts else months_from(year, 1, 12)
 
 
 @lru_cache(1 << 11)  # the minutes of a day

@@ -2,6 +2,7 @@
 
 import math
 import re
+from functools import reduce
 from typing import NamedTuple
 
 from vsatool.analysis.numbers import parse_number, without_marks
@@ -22,9 +23,7 @@ _SPELLINGS = {
 }
 _UNITS = {spelling: unit for unit, spellings in _SPELLINGS.items() for spelling in spellings.split()}
 _NEXT_SMALLER = {"h": "min", "min": "s"}
-_PART = re.compile(
-    r"(?P<number>[0-9]++(?:[.,][0-9]++)*+(?::[0-9.,]++)*+) ?(?P<unit>[a-zμ]*+)\.?,? ?(?:and )?",
-)
+_PART = re.compile(r"(?P<number>[0-9]++(?:[.,][0-9]++)*+(?::[0-9.,]++)*+) ?(?P<unit>[a-zμ]*+)\.?,? ?(?:and )?")
 _CLOCK = re.compile(r"[0-9]+(?::[0-5]?[0-9]){1,2}(?:[.,][0-9]+)?")
 _ISO = re.compile(r"P(?P<days>(?:[0-9.,]+[YMWD])*)(?:T(?P<time>(?:[0-9.,]+[HMS])+))?")
 
@@ -49,9 +48,7 @@ def read_duration(text: str, mark: str = ".", clock_unit: str = "s") -> Duration
     seconds, unit = 0.0, ""
     for part in parts:
         read = _read_part(part["number"], part["unit"], unit, mark, clock_unit)
-        if read is None:
-            return None
-        if unit and SECONDS[read.unit] >= SECONDS[unit]:
+        if read is None or SECONDS[read.unit] >= SECONDS.get(unit, math.inf):
             return None
         seconds += read.seconds
         unit = read.unit
@@ -59,25 +56,12 @@ def read_duration(text: str, mark: str = ".", clock_unit: str = "s") -> Duration
 
 
 def _read_part(number: str, spelling: str, previous_unit: str, mark: str, clock_unit: str) -> Duration | None:
-    unit = _UNITS.get(spelling)
-    if unit is None and len(spelling) > 3:
-        unit = _UNITS.get(spelling.removesuffix("s"))
-    if spelling and unit is None:
+    unit = _UNITS.get(spelling.removesuffix("s") if len(spelling) > 3 else spelling, "")
+    if spelling and not unit:
         return None
-    if ":" in number:
-        return _read_clock(number, _NEXT_SMALLER.get(unit or "", clock_unit))
-    unit = unit or _NEXT_SMALLER.get(previous_unit)
-    if unit is None:
-        return None
-    return Duration(parse_number(number, mark) * SECONDS[unit], unit)
-
-
-def _read_clock(text: str, unit: str) -> Duration | None:
-    if not _CLOCK.fullmatch(text):
-        return None
-    if text.count(":") == 2:
-        unit = "s"
-    count = 0.0
-    for digits in text.replace(",", ".").split(":"):
-        count = 60 * count + float(digits)
-    return Duration(count * SECONDS[unit], unit)
+    if _CLOCK.fullmatch(number):
+        counts = [float(digits) for digits in number.replace(",", ".").split(":")]
+        unit = "s" if len(counts) == 3 else _NEXT_SMALLER.get(unit, clock_unit)
+        return Duration(reduce(lambda larger, count: 60 * larger + count, counts) * SECONDS[unit], unit)
+    unit = unit or _NEXT_SMALLER.get(previous_unit, "")
+    return Duration(parse_number(number, mark) * SECONDS[unit], unit) if unit else None

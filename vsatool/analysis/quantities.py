@@ -3,12 +3,12 @@
 import re
 from typing import NamedTuple
 
-from vsatool.analysis.currencies import COMMON_CODE, DOLLAR_PREFIX, RUPEES, SIGNS, meanings_of
+from vsatool.analysis.currencies import COMMON_CODE, DOLLAR_PREFIX, SIGNS
 from vsatool.analysis.numbers import without_marks
 
 MULTIPLIERS = {
     **dict.fromkeys(["k", "thousand", "thousands", "tsd"], 1e3),
-    **dict.fromkeys(["lakh", "lakhs", "lac"], 1e5),
+    **dict.fromkeys(["lakh", "lakhs", "lac", "lacs"], 1e5),
     **dict.fromkeys(["m", "mm", "mn", "mln", "mio", "mil", "million", "millions"], 1e6),
     **dict.fromkeys(["cr", "crore", "crores"], 1e7),
     **dict.fromkeys(["b", "bn", "bln", "mrd", "billion", "billions"], 1e9),
@@ -22,10 +22,12 @@ _OPENING = rf"(?P<sign>[-+−]?)(?P<currency>{_SYMBOL}|[A-Z]{{3}}(?=\s)|{COMMON_
 _QUANTITY = re.compile(rf"{_OPENING}(?P<number>[-+−]?{_DIGITS}(?:[eE][-+]?[0-9]+)?)(?P<space>\s*)(?P<suffix>.*)")
 _SIDE = "|".join([*CREDITS, *DEBITS])
 LEADING_SIDE = re.compile(rf"^({_SIDE})\.? (.+)")
-_STATEMENT_FORMS = {  # and how each is respelt, as in EUR 120 CR
+_RESPELLINGS = {  # into the usual form, as in EUR 120 CR
     LEADING_SIDE: r"\2 \1",
     re.compile(rf" ?\(({_SIDE})\.?\)$"): r" \1",
     re.compile(rf"^({_DIGITS}) ?([A-Z]{{3}}|{_SYMBOL}) ({_SIDE})$"): r"\2 \1 \3",
+    re.compile(r"(£.*[0-9]) ?p$"): r"\1",  # pounds and pence
+    re.compile(r"^([0-9]+)m([0-9]{1,2})$"): r"\1.\2 m",  # a height
 }
 _START = re.compile(rf"(?:(?:{_SIDE})\.? )?[<>≤≥~≈(]?=? ?{_OPENING}[-+−]?[.,]?[0-9]|PT?[0-9]")
 _CLOSING_CURRENCY = re.compile(rf"(?P<suffix>.*?)\s?(?P<currency>{_SYMBOL})")
@@ -47,13 +49,6 @@ class Quantity(NamedTuple):
     is_spaced: bool  # whether the suffix stands apart from the number
     whole_units: float = 0  # to add to the number: the 60 inches of 5 ft 11 in
 
-    @property
-    def is_credit(self) -> bool:
-        """Whether it ends in the CR of a statement, and not in crores."""
-        if self.suffix not in CREDITS or meanings_of(self.currency)[0] in RUPEES:
-            return False
-        return bool(self.currency) or self.suffix == "CR"
-
 
 def read_fraction(text: str) -> float | None:
     """The value of 3/4 or 1 1/2."""
@@ -73,17 +68,17 @@ def shape_of(cell: str) -> str | None:
 
 def _as_superscript(power: re.Match[str]) -> str:
     """Raises a power that follows a unit of length. The 2 of 1h2m is no power, and stays."""
-    if not power.string[: power.start()].lower().endswith(("m", "ft", "in", "yd", "mi", "/s")):
-        return power[0]
-    if power.string[power.end() :].isalpha():
+    follows_a_length = power.string[: power.start()].lower().endswith(("m", "ft", "in", "yd", "mi", "/s"))
+    if not follows_a_length or power.string[power.end() :].isalpha():
         return power[0]
     return "²" if power[0][-1] in "2²" else "³"
 
 
 def split_quantity(text: str) -> Quantity | None:
-    for form, respelling in _STATEMENT_FORMS.items():
+    text = _POWER.sub(_as_superscript, text.strip())
+    for form, respelling in _RESPELLINGS.items():
         text = form.sub(respelling, text)
-    found = _QUANTITY.fullmatch(without_marks(_POWER.sub(_as_superscript, text.strip())))
+    found = _QUANTITY.fullmatch(without_marks(text))
     if not found:
         return None
     number = found["sign"] + found["number"]
@@ -93,8 +88,6 @@ def split_quantity(text: str) -> Quantity | None:
         suffix, currency = closing["suffix"], closing["currency"]
     parts = _TWO_UNITS.fullmatch(suffix)
     if parts and number.isdecimal():
-        if re.fullmatch("m[0-9]{1,2}", suffix) and not currency:  # a height, as in 1m80
-            return Quantity(f"{number}.{parts['number']}", "m", currency, True)
         major = parts["major"].lower().rstrip(".")
         minor = parts["minor"].lower().rstrip(".")
         for majors, minors, unit, ratio in _SUBDIVISIONS:

@@ -102,6 +102,7 @@ class Header:
     """A column's header, taken apart. `role` is the column's, if the user gave it or it has been inferred."""
 
     def __init__(self, name: str, role: str | None = None) -> None:
+        self.name = name
         self.role = role
         spaced = _CAMEL_HUMP.sub(" ", _DATE_FORMAT.sub("", name[:_LONGEST_TESTED]))
         self._text = " ".join(_WORD.findall(without_accents(fold(spaced))))

@@ -1,7 +1,9 @@
-"""Units as people spell them. pint converts them, and is loaded only when two different ones meet."""
+"""Units as `units.toml` spells them. pint converts them, and is loaded only when two different ones meet."""
 
 import math
+import os
 import re
+import tomllib
 import unicodedata
 from collections.abc import Collection
 from functools import cache
@@ -10,106 +12,15 @@ from typing import Any
 
 from vsatool.analysis.numbers import LARGEST
 
-# pint's name for a unit, and its spellings in lower case. pint itself minds case, and knows no "KG".
-_SPELLINGS = {
-    "microgram": "μg ug mcg",
-    "milligram": "mg",
-    "gram": "g gr gm gms gramme",
-    "kilogram": "kg kgs kilo",
-    "tonne": "t ton",
-    "pound": "lb lbs",
-    "ounce": "oz",
-    "stone": "st",
-    "carat": "ct",
-    "nanometer": "nm",
-    "micrometer": "μm um micron",
-    "millimeter": "mm millimetre",
-    "centimeter": "cm cms centimetre",
-    "meter": "m metre mtr",
-    "kilometer": "km kms kilometre",
-    "inch": "in inches \" ” ′′ ''",
-    "foot": "ft feet ' ’ ′",
-    "yard": "yd yds",
-    "mile": "mi",
-    "meter**2": "sqm qm",
-    "foot**2": "sqft sf",
-    "hectare": "ha",
-    "acre": "ac",
-    "milliliter": "ml cc millilitre",
-    "centiliter": "cl",
-    "deciliter": "dl",
-    "liter": "l litre ltr",
-    "gallon": "gal",
-    "fluid_ounce": "floz",
-    "byte": "b",
-    **{f"{prefix}byte": f"{prefix[0]}b" for prefix in ("kilo", "mega", "giga", "tera", "peta")},
-    **{f"{prefix}byte": f"{prefix[0]}ib" for prefix in ("kibi", "mebi", "gibi", "tebi")},
-    **{f"{prefix}bit/second": f"{prefix[0]}bps {prefix[0]}bit/s" for prefix in ("kilo", "mega", "giga")},
-    "kilometer/hour": "km/h kmh kph kmph km/hr",
-    "mile/hour": "mph",
-    "meter/second": "m/s",
-    "knot": "kn kt kts",
-    "watt": "w",
-    "kilowatt": "kw",
-    "megawatt": "mw",
-    "gigawatt": "gw",
-    "horsepower": "hp bhp",
-    "metric_horsepower": "ps",
-    "joule": "j",
-    "kilojoule": "kj",
-    "kilocalorie": "kcal",
-    "watt_hour": "wh",
-    "kilowatt_hour": "kwh",
-    "megawatt_hour": "mwh",
-    "gigawatt_hour": "gwh",
-    "degC": "°c c celsius degc",
-    "degF": "°f f fahrenheit degf",
-    "kelvin": "k °k",
-    "hertz": "hz",
-    "kilohertz": "khz",
-    "megahertz": "mhz",
-    "gigahertz": "ghz",
-    "volt": "v",
-    "kilovolt": "kv",
-    "millivolt": "mv",
-    "ampere": "a amp",
-    "milliampere": "ma",
-    "ampere_hour": "ah",
-    "milliampere_hour": "mah",
-    "pascal": "pa",
-    "hectopascal": "hpa mbar",
-    "kilopascal": "kpa",
-    "megapascal": "mpa",
-    "ohm": "ω",
-    "decibelmilliwatt": "dbm",
-    "decibelwatt": "dbw",
-    "bar": "",
-    "psi": "",
-    "degree": "° deg",
-    "month": "mo mos",
-    "year": "y yr yrs",
+with open(os.path.join(os.path.dirname(__file__), "units.toml"), "rb") as file:
+    _TABLE = tomllib.load(file)
+_UNITS = {word: unit for unit, words in _TABLE["spellings"].items() for word in [unit.lower(), *words.split()]}
+_BY_CASE = _TABLE["whole_symbols"] | {
+    prefix + symbol: _TABLE["prefixes"][prefix] + _TABLE["symbols"][symbol]
+    for prefix, symbol in product(_TABLE["prefixes"], _TABLE["symbols"])
+    if prefix + symbol not in _TABLE["seldom_meant"]
 }
-_UNITS = {spelling: unit for unit, spellings in _SPELLINGS.items() for spelling in [unit.lower(), *spellings.split()]}
-
-# Symbols whose case carries their meaning, with pint's names.
-_PREFIXES = {"μ": "micro", "m": "milli", "k": "kilo", "K": "kilo", "M": "mega", "G": "giga", "T": "tera"}
-_SYMBOLS = {
-    "W": "watt", "Wh": "watt_hour", "V": "volt", "A": "ampere", "Ah": "ampere_hour", "Pa": "pascal", "Ω": "ohm",
-    "Ohm": "ohm", "L": "liter", "Hz": "hertz", "J": "joule", "eV": "electron_volt", "Sv": "sievert", "B": "byte",
-    "b": "bit", "Bps": "byte/second", "B/s": "byte/second", "bps": "bit/second", "b/s": "bit/second",
-}  # fmt: skip
-_SELDOM_MEANT = ("kb", "mb", "mB", "mbps", "mBps", "mb/s", "mB/s", "TV", "TL", "TA", "GA", "KL")
-_BY_CASE = {
-    prefix + symbol: _PREFIXES[prefix] + _SYMBOLS[symbol]
-    for prefix, symbol in product(_PREFIXES, _SYMBOLS)
-    if prefix + symbol not in _SELDOM_MEANT
-}
-_BY_CASE |= {symbol: _SYMBOLS[symbol] for symbol in ("Bps", "B/s", "bps")}
-_BY_CASE |= {
-    "Nm": "newton*meter", "mN": "millinewton", "kN": "kilonewton", "MN": "meganewton", "mH": "millihenry",
-    "MH": "megahenry", "mF": "millifarad", "μF": "microfarad", "nF": "nanofarad", "pF": "picofarad",
-}  # fmt: skip
-_OFTEN_MISTYPED = ("ML", "MA", "MAh", "MH", "MN", "mHz", "Kb", "Mb", "Gb", "Tb")  # as for mL, millions, MHz and bytes
+_OFTEN_MISTYPED = _TABLE["often_mistyped"]
 _ZERO_DECIBELS = {"decibelmilliwatt": "milliwatt", "decibelwatt": "watt"}
 _POWERS = ((r"(?:square|sq)(.+)|(.+)2", 2), (r"(?:cubic|cu)(.+)|(.+)3", 3))
 _UNIT_LIKE = re.compile(r"[^\W\d][\w°/*^ ]{1,24}")
@@ -146,9 +57,7 @@ def meant_as_typed(spellings: Collection[str]) -> dict[str, str]:
 def linear(number: float, spelling: str, target: str) -> float:
     """The number to which `conversion` applies: for decibels into a linear unit, the ratio that they stand for."""
     if common_unit(spelling) in _ZERO_DECIBELS and common_unit(target) not in _ZERO_DECIBELS:
-        if number < 10 * math.log10(LARGEST):
-            return 10 ** (number / 10)
-        return math.nan
+        return 10 ** (number / 10) if number < 10 * math.log10(LARGEST) else math.nan
     return number
 
 

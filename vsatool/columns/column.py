@@ -98,7 +98,7 @@ class Column(msgspec.Struct, frozen=True, kw_only=True):
         """A column that knows how its cells are written. Raises `VsaError` if that cannot be told."""
         from vsatool.columns.date_evidence import undecided_notes
 
-        hints.notes.extend(undecided_notes(name, profile))
+        hints.notes.extend(undecided_notes(profile))
         return cls(name=name, kind=kind)
 
     @staticmethod
@@ -124,11 +124,11 @@ class Column(msgspec.Struct, frozen=True, kw_only=True):
     def is_compared(self) -> bool:
         """Whether the column is part of the row's vector, and of what makes two rows alike."""
         is_mere_key = self.is_key and self.inferred
-        return self.weight > 0 and not is_mere_key
+        return self.weight > 0 and self.kind != "id" and not is_mere_key
 
     def details(self) -> list[str]:
         """What a user should know of how the column was read."""
-        return []
+        return [f"{' and '.join(self.blanks)} read as missing"] if self.blanks else []
 
     def conversion_to(self, other: Column) -> tuple[float, float] | None:
         """The factor and offset that turn its values into another column's unit; None if there are none."""

@@ -9,23 +9,19 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from vsatool.columns.column import CellTest, Column, Nearness, comparison
-from vsatool.core.arrays import Floats, Ints, offsets_of
+from vsatool.columns.column import AllValues, CellTest, Column, Encodable, Nearness, comparison
+from vsatool.core.arrays import Floats, Ints, Vectors, offsets_of
 
 if TYPE_CHECKING:
     from vsatool.algebra import ArraySpace
     from vsatool.analysis.periods import Period
-    from vsatool.columns.column import AllValues, Encodable
     from vsatool.columns.stored import StoredCells
-    from vsatool.core.arrays import Vectors
     from vsatool.query.tree import Sign
 
 SCALES = ("linear", "log", "rank")
 _FENCE = 3  # interquartile ranges beyond the quartiles, at which a range is drawn in
 _KNOTS = 1024  # of a rank scale
 _TINY = 1e-300
-
-
 _STEPS = 1024  # round the circle, for vectors
 
 
@@ -85,9 +81,7 @@ def fit_scale(name: str, values: Floats, counts: Ints) -> Scale:
     first_ranks = offsets_of(counts[order])
     if name == "rank":
         return _rank_scale(values, first_ranks)
-    scale = Scale()
-    if name == "log":
-        scale = Scale("log" if values[0] > 0 else "log1p")
+    scale = Scale("log" if values[0] > 0 else "log1p") if name == "log" else Scale()
     transformed = scale.transform(values)
     low, high = transformed[[0, -1]].tolist()
     lower_quartile = _quantile(transformed, first_ranks, 0.25)

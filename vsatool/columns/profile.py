@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from vsatool.analysis.placeholders import is_missing
 from vsatool.core.arrays import Floats, Ints
+from vsatool.core.errors import setting
 
 if TYPE_CHECKING:
     from vsatool.analysis.roles import Header
@@ -86,11 +87,9 @@ class Profile:
         self.spread.add(later.spread)
         self._has_too_many_shapes |= later._has_too_many_shapes
         self.add_shapes(later.shapes, later.number_shapes)
-        if self.distinct is None or later.distinct is None:
-            self.distinct = None
-            return
-        self.distinct |= later.distinct
-        if len(self.distinct) > MOST_DISTINCT:
+        if self.distinct is not None and later.distinct is not None:
+            self.distinct |= later.distinct
+        if later.distinct is None or len(self.distinct or ()) > MOST_DISTINCT:
             self.distinct = None
 
     def add_shapes(self, shapes: Counter[str], number_shapes: set[str]) -> None:
@@ -113,6 +112,17 @@ class Profile:
             if len(self.sample) == _SAMPLE_CELLS:
                 return
             self.sample[cell[:_SAMPLE_CHARACTERS]] = None
+
+    def numbers_tagged(self, tag: str) -> list[int]:
+        """The numbers that follow this tag in others, such as the 98 of "short year 98"."""
+        return [int(other.removeprefix(tag)) for other in self.rows if other.startswith(f"{tag} ")]
+
+    def example(self, tag: str) -> str:
+        """The first cell with a tag, as a message names it."""
+        return f"{self.examples.get(tag, 'a cell')} in column {self.header.name!r}"
+
+    def kind_note(self, guess: str) -> str:
+        return f"column {self.header.name!r}: {guess}; {setting('type')} overrides the kind"
 
     @property
     def written_cells(self) -> list[str]:

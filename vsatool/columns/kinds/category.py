@@ -42,7 +42,3 @@ class LabelColumn(CategoryColumn, frozen=True, kw_only=True):
 
     PRECEDENCE: ClassVar[int] = 120
     HAS_WORDS: ClassVar[bool] = False
-
-    @staticmethod
-    def recognises(name: str, profile: Profile) -> bool:
-        return False

@@ -10,28 +10,20 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
-from vsatool.analysis.dates import EXPIRY, SHORT_NUMBERS, SPAN, YearOf, format_date, full_year, parse_date, read_date
+from vsatool.analysis.dates import YearOf, format_date, full_year, parse_date, read_date, respelt
 from vsatool.analysis.periods import DAY, Period
-from vsatool.columns.column import Column, comparison
+from vsatool.columns.column import CellTest, Column, Nearness, comparison
 from vsatool.columns.graded import GradedColumn
 from vsatool.core.arrays import Bools, Floats
 from vsatool.core.errors import shown
 
 if TYPE_CHECKING:
     from vsatool.analysis.relative_dates import RelativePeriod
-    from vsatool.columns.column import CellTest, Nearness
     from vsatool.columns.profile import Hints, Profile
     from vsatool.columns.stored import StoredCells
     from vsatool.core.batch import Cells
     from vsatool.query.tree import Sign, Value
 
-# How a date is usually spelt, for each form that `date_evidence.paired_form` tells.
-_RESPELLINGS = {
-    "season": (r"^(\d{4})[-/–]\d\d$", r"\1"),
-    "week": (r"^(\d{4})[-/](\d\d)$", r"\1-W\2"),
-    "span": (SPAN, r"\1\2"),
-    "year first": (SHORT_NUMBERS, r"\4\2\3\2\1"),
-}
 _ZONE = r"\d:\d\d(?:[:.,]\d+)*(?i: ?[ap]m)? ?(?:[Zz]\b|[-+]\d|[A-Z]{3,4}\b)"
 _UNIX_TIME = r"^-?\d{9}"  # a spreadsheet's count of days is shorter
 
@@ -48,7 +40,7 @@ class DateColumn(GradedColumn, frozen=True, kw_only=True):
     century_old_days: tuple[int, ...] = ()  # since 1970; the dates that lie a century before those
     has_short_years: bool = False
     short_months: bool = False  # whether Oct-14 is a month of 2014
-    paired_form: str | None = None
+    paired_form: str | None = None  # one of `PAIRED_FORMS`
     language: str | None = None  # of its months' names, unless they are English
     number_unit: str | None = None  # what bare numbers count, if they are not years
 
@@ -68,7 +60,7 @@ class DateColumn(GradedColumn, frozen=True, kw_only=True):
     def settled(cls, name: str, kind: str, profile: Profile, hints: Hints) -> Column:
         from vsatool.columns.date_evidence import date_fields
 
-        return cls(name=name, kind=kind, **date_fields(name, profile, hints))
+        return cls(name=name, kind=kind, **date_fields(profile, hints))
 
     def spelt(self, value: float) -> str:
         return format_date(value)
@@ -99,11 +91,10 @@ class DateColumn(GradedColumn, frozen=True, kw_only=True):
         return _by_last_digits(self.full_years).get(short_year)
 
     def _year_in_query(self, short_year: int) -> int:
-        from vsatool.analysis.centuries import Years, queried_year
+        from vsatool.columns.centuries import queried_year
 
         years = [int(format_date(end)[:4]) for end in self.extent]
-        extent = Years(*years) if years else None
-        return self._year_in_cell(short_year) or queried_year(self.header, short_year, extent)
+        return self._year_in_cell(short_year) or queried_year(self.header, short_year, years)
 
     def _year_a_century_before(self, short_year: int) -> int | None:
         year = self._year_in_cell(short_year)
@@ -117,11 +108,7 @@ class DateColumn(GradedColumn, frozen=True, kw_only=True):
         return self._parse(text, order, year_of)
 
     def _parse(self, text: str, order: str | None, year_of: YearOf) -> Period | None:
-        if self.paired_form == "expiry" and (expiry := re.fullmatch(EXPIRY, text)):
-            text = f"{expiry['month']}/{year_of(int(expiry['year']))}"
-        elif self.paired_form in _RESPELLINGS:
-            pattern, usual_spelling = _RESPELLINGS[self.paired_form]
-            text = re.sub(pattern, usual_spelling, text)
+        text = respelt(text, self.paired_form)
         if self.number_unit:
             from vsatool.analysis.date_forms import numbered_period
 

@@ -1,19 +1,21 @@
 """Lengths of time. A value is a count of the column's commonest unit."""
 
-import math
 import re
 from collections import Counter
 from typing import ClassVar
 
+from msgspec.structs import replace
+
 from vsatool.analysis.durations import SECONDS, read_duration
 from vsatool.analysis.numbers import parse_number
 from vsatool.columns.column import Column
-from vsatool.columns.kinds.number import NumberColumn, decimal_mark
+from vsatool.columns.kinds.number import NumberColumn, decimal_mark, missing_codes
 from vsatool.columns.profile import NUMBER, Hints, Profile
-from vsatool.core.errors import setting, shown
+from vsatool.core.errors import shown
 
 _LONG_CLOCK = "long clock"  # such as 26:10, which is no time of day
 _WEAK_SHAPE = re.compile(r"1 ?(?:[mwyA-Z]|mn)|1[sd]|1 [sd]")  # metres, millions, watts, 3D, the 1990s, a flag
+_NO_RACE_TIME = r"(?![1-4]:)[^:]*:[^:]*:|0?[0-4]:[^:]*$"  # too many hours, or too few minutes
 
 
 class DurationColumn(NumberColumn, frozen=True, kw_only=True):
@@ -37,15 +39,14 @@ class DurationColumn(NumberColumn, frozen=True, kw_only=True):
         if profile.header.says("breadth"):
             return False
         clocks = sum(rows for shape, rows in shapes.items() if re.fullmatch("[1:]+", shape))
-        if clocks > 0.9 * shapes.total():
-            if _are_race_times(profile):
-                return True
-            return profile.header.says("duration", "length") or profile.rows[_LONG_CLOCK] > shapes.total() / 50
+        if clocks > 0.9 * durations:
+            are_too_long = profile.rows[_LONG_CLOCK] > durations / 50
+            return are_too_long or profile.header.says("duration", "length") or _are_race_times(profile)
         if profile.header.says("duration", "interval"):
             return True
         telling = sum(rows for shape, rows in shapes.items() if not _WEAK_SHAPE.fullmatch(shape))
         has_minutes_and_seconds = {"1m", "1s"} <= shapes.keys()
-        return telling > shapes.total() / 50 or has_minutes_and_seconds or _has_months(profile)
+        return telling > durations / 50 or has_minutes_and_seconds or _has_months(profile)
 
     @classmethod
     def settled(cls, name: str, kind: str, profile: Profile, hints: Hints) -> Column:
@@ -58,21 +59,15 @@ class DurationColumn(NumberColumn, frozen=True, kw_only=True):
             if duration:
                 units[duration.unit] += rows
         unit = max(units, key=units.__getitem__, default="s")
-        note = f"column {name!r} was read as durations, in {unit}, which a bare number means too"
+        note = f"read as durations, in {unit}, which a bare number means too"
         if "1:1" in profile.shapes:
             note += ", and 3:45 as " + ("3 h 45 min" if counts_hours else "3 min 45 s")
         if has_months:
             note += ", and 6m as months"
-        hints.notes.append(f"{note}; {setting('type')} overrides the kind")
-        return cls(
-            name=name,
-            kind=kind,
-            mark=decimal_mark(name, profile, hints),
-            unit=unit,
-            clock_unit=clock_unit,
-            has_months=has_months,
-            missing=cls.missing_codes(name, profile, hints),
-        )
+        hints.notes.append(profile.kind_note(note))
+        mark, missing = decimal_mark(profile, hints), missing_codes(profile, hints)
+        column = cls(name=name, kind=kind, mark=mark, unit=unit, missing=missing)
+        return replace(column, clock_unit=clock_unit, has_months=has_months)
 
     def read(self, text: str) -> float:
         if self.has_months:
@@ -82,24 +77,14 @@ class DurationColumn(NumberColumn, frozen=True, kw_only=True):
             return parse_number(text, self.mark)
         return float(f"{duration.seconds / SECONDS[self.unit]:.14g}")
 
-    def read_foreign(self, text: str) -> float:
-        return math.nan
-
     def why_unreadable(self, text: str) -> str:
         return f"the column {self.name!r} needs a duration, such as 90min or 1h30, not {shown(text)}"
 
 
 def _are_race_times(profile: Profile) -> bool:
     """Minutes and seconds, with an hour in front only where one has passed: 18:12 beside 1:02:11."""
-    if not {"1:1", "1:1:1"} <= profile.shapes.keys():
-        return False
-    cells = profile.written_cells
-    with_hours = [cell for cell in cells if cell.count(":") == 2]
-    without_hours = [cell for cell in cells if cell.count(":") == 1]
-    hours_are_few = all(re.match("[1-4]:", cell) for cell in with_hours)
-    if not hours_are_few:
-        return False
-    return not any(re.match("0?[0-4]:", cell) for cell in without_hours)
+    has_both_forms = {"1:1", "1:1:1"} <= profile.shapes.keys()
+    return has_both_forms and not any(re.match(_NO_RACE_TIME, cell) for cell in profile.written_cells)
 
 
 def _has_months(profile: Profile) -> bool:

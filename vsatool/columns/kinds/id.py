@@ -22,27 +22,13 @@ class IdColumn(Column, frozen=True, kw_only=True):
         rows = profile.rows
         are_mostly_numbers = rows[NUMBER] > rows[FILLED] / 2
         if are_mostly_numbers and not rows[CODE]:
-            return NumberedIdColumn.settled(name, kind, profile, hints)
+            return NumberColumn.settled(name, kind, profile, hints)
         return cls(name=name, kind=kind)
 
     @classmethod
     def from_header(cls, entry: dict[str, Any]) -> Column:
-        return msgspec.convert(entry, NumberedIdColumn if entry.get("reads") == "number" else cls)
-
-    @property
-    def is_compared(self) -> bool:
-        return False
+        return msgspec.convert(entry, NumberColumn if entry.get("reads") == "number" else cls)
 
 
-class NumberedIdColumn(NumberColumn, frozen=True, kw_only=True):
-    @property
-    def is_compared(self) -> bool:
-        return False
-
-
-def as_id(column: NumberColumn) -> NumberedIdColumn:
-    entry = msgspec.structs.asdict(column)
-    entry["kind"] = "id"
-    if column.role == "none":
-        entry["role"] = "id"
-    return NumberedIdColumn(**entry)
+def as_id(column: NumberColumn) -> NumberColumn:
+    return msgspec.structs.replace(column, kind="id", role="id" if column.role == "none" else column.role)

@@ -7,33 +7,21 @@ from __future__ import annotations
 
 import math
 import re
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import date
-from typing import TYPE_CHECKING, ClassVar, Literal
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 import numpy as np
 from msgspec import field
-from msgspec.structs import replace
 
-from vsatool.analysis.currencies import SIGNS, possible_codes, signs_in
+from vsatool.analysis.currencies import SIGNS, may_be_rupees, possible_codes, signs_in
 from vsatool.analysis.numbers import BOUNDS, LARGEST, parse_number, read_all, read_number
 from vsatool.analysis.periods import Period
 from vsatool.analysis.placeholders import is_missing
 from vsatool.analysis.tokens import fold
 from vsatool.columns.column import CellTest, Column, comparison
 from vsatool.columns.graded import GradedColumn
-from vsatool.columns.profile import (
-    BOUND,
-    COMMA,
-    EITHER_MARK,
-    NUMBER,
-    POINT,
-    SHAPED,
-    TYPED_FRACTION,
-    Hints,
-    Profile,
-)
+from vsatool.columns.profile import BOUND, COMMA, EITHER_MARK, NUMBER, POINT, SHAPED, TYPED_FRACTION, Hints, Profile
 from vsatool.core.arrays import Floats
 from vsatool.core.errors import VsaError, setting, shown
 
@@ -45,13 +33,13 @@ if TYPE_CHECKING:
 CODE = "code"  # digits that are no amount, such as 00501
 
 Mark = Literal[".", ","]
-_MARKS: dict[str, Mark] = {POINT: ".", COMMA: ","}
 _CODE_DIGITS = r"0\d\d+|\d{16,}"  # but 09 is more likely an hour or a month
 _PLAIN_DIGITS = r"(?!0\d)\d[\d.,]*"  # but 007 is a code
 _IPV4 = r"(?:(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)(?:\.(?!$)|$)){4}"
 _HAIR = 1e-12  # of a number; too little to show in ten digits, and enough for a float to hold
-_LETTERS_THEN_DIGITS = r"[A-Za-z]+-?\d*"
+_WORD = r"[A-Za-z]+-?\d*"  # such as mp3, for which the modules for units need not be imported
 _SOARING = ("amount", "count", "id")  # the headers of numbers of which a few may be far above the rest
+_LIMITS = {"age": (0, 125), "year": (1700, 2200)}  # by clue; beyond these, a few rows are enough to show a code
 
 
 class NumberColumn(GradedColumn, frozen=True, kw_only=True):
@@ -93,39 +81,24 @@ class NumberColumn(GradedColumn, frozen=True, kw_only=True):
 
     @classmethod
     def settled(cls, name: str, kind: str, profile: Profile, hints: Hints) -> Column:
-        column = cls(
-            name=name,
-            kind=kind,
-            mark=decimal_mark(name, profile, hints),
-            has_percentages=any("%" in shape for shape in profile.shapes),
-            has_bounds=BOUND in profile.examples or any(shape.startswith(BOUNDS) for shape in profile.shapes),
-        )
+        fields: dict[str, Any] = {"mark": decimal_mark(profile, hints)}
         if BOUND in profile.examples:
             hints.notes.append(
-                f"{profile.examples[BOUND]} in column {name!r} was read as its number, as were any like it, "
+                f"{profile.example(BOUND)} was read as its number, as were any like it, "
                 f"and as just beyond it after < or >; {setting('type')} overrides the kind"
             )
         if profile.shapes:
-            column = _with_notation(column, profile, hints.notes)
-        if kind == "id" and name not in hints.missing:
-            return column
-        return replace(column, missing=cls.missing_codes(name, profile, hints))
+            from vsatool.columns.notation import Notation
 
-    @staticmethod
-    def missing_codes(name: str, profile: Profile, hints: Hints) -> tuple[float, ...]:
-        if name in hints.missing:
-            return _given_codes(hints.missing[name])
-        has_unlike_sizes = profile.rows[EITHER_MARK] > 0  # 1.200 may be larger than the profile took it for
-        has_currency = any(re.search(f"[{SIGNS}]|[A-Z]{{3}}", shape) for shape in profile.shapes)
-        may_soar = has_unlike_sizes or has_currency or profile.rows[SHAPED] > 0 or profile.header.says(*_SOARING)
-        codes = profile.spread.codes(may_soar, may_be_negative=profile.header.says("signed"))
-        codes = sorted({*codes, *_impossible_codes(profile)})
-        if codes:
-            hints.notes.append(
-                f"column {name!r}: took {_listed(codes)}, far outside its other values, to mean missing; "
-                f"{setting('missing')} overrides this"
-            )
-        return tuple(codes)
+            notation = Notation(profile)
+            fields |= notation.column_fields()
+            if notation.guesses:
+                hints.notes.append(profile.kind_note("; ".join(notation.guesses)))
+        if kind != "id" or name in hints.missing:
+            fields["missing"] = missing_codes(profile, hints)
+        has_percentages = any("%" in shape for shape in profile.shapes)
+        has_bounds = BOUND in profile.examples or any(shape.startswith(BOUNDS) for shape in profile.shapes)
+        return cls(name=name, kind=kind, has_percentages=has_percentages, has_bounds=has_bounds, **fields)
 
     @staticmethod
     def revised(columns: Sequence[Column]) -> list[Column]:
@@ -173,17 +146,11 @@ class NumberColumn(GradedColumn, frozen=True, kw_only=True):
         return values
 
     def _parse(self, cell: str) -> float:
-        if is_missing(cell) or self._has_foreign_sign(cell):
+        """A cell has no value if it has a sign that the column does not use, as 7% and 7 eur have among dollars."""
+        is_money = bool(self.other_currencies or (self.currencies and self.checks_signs))
+        if is_missing(cell) or (is_money and self._clash(cell)):
             return math.nan
         return self._beyond_bound(cell, self.read(cell))
-
-    def _has_foreign_sign(self, cell: str) -> bool:
-        """Whether a cell has a sign that the column does not use, as 7% and 7 eur have among dollars."""
-        if not self.currencies or not self.checks_signs:
-            return False
-        if any(sign in cell for sign in self.currencies):
-            return False
-        return self._clash(cell) is not None
 
     def _beyond_bound(self, text: str, value: float) -> float:
         if not self.has_bounds or not re.match("[<>](?!=)", text):
@@ -201,52 +168,46 @@ class NumberColumn(GradedColumn, frozen=True, kw_only=True):
 
             fraction = read_fraction(text)
             return math.nan if fraction is None else fraction
-        may_have_letters = math.isnan(value) and bool(self.conversions or self.currencies)
-        if not may_have_letters and not self.other_currencies:
-            return value
+        if math.isnan(value) and (self.conversions or self.currencies):
+            return self._read_quantity(text, self.conversions.get)
+        return value
+
+    def _read_quantity(self, text: str, conversion_of: Callable[[str], tuple[float, float] | None]) -> float:
         from vsatool.analysis.quantities import split_quantity
 
         quantity = split_quantity(text)
-        if quantity is None:
-            is_foreign = any(sign in text for sign in self.other_currencies)
-            return math.nan if is_foreign else value
-        if {quantity.currency, *quantity.suffix.split()} & set(self.other_currencies):
+        if quantity is None or quantity.currency not in ("", *self.currencies):
             return math.nan
-        if not math.isnan(value) or quantity.currency not in ("", *self.currencies):
-            return value
+        if any(word in self.other_currencies for word in quantity.suffix.split()):
+            return math.nan
         number = parse_number(quantity.number, self.mark) + quantity.whole_units
-        is_pounds_and_pence = quantity.currency == "£" and quantity.suffix == "p"
-        if not quantity.suffix or is_pounds_and_pence:
-            return number
         if quantity.suffix.lower().startswith("db"):
             from vsatool.analysis.units import linear
 
             number = linear(number, quantity.suffix, self.unit)
-        return _converted(number, self.conversions.get(quantity.suffix))
+        return _converted(number, conversion_of(quantity.suffix)) if quantity.suffix else number
 
-    def read_foreign(self, text: str) -> float:
-        """For a query with a unit or a multiplier that no cell has."""
-        from vsatool.analysis.quantities import MULTIPLIERS, split_quantity
-        from vsatool.analysis.units import conversion, linear
+    def _foreign_conversion(self, suffix: str) -> tuple[float, float] | None:
+        """The factor and offset of a query's unit or multiplier that no cell has."""
+        from vsatool.analysis.quantities import CREDITS, MULTIPLIERS
 
-        quantity = split_quantity(text)
-        if quantity is None or quantity.is_credit or quantity.currency not in ("", *self.currencies):
-            return math.nan
-        number = parse_number(quantity.number, self.mark) + quantity.whole_units
-        if self.unit == "bytes" and quantity.suffix.lower() in ("k", "m", "g", "t"):
-            return _converted(number, conversion(f"{quantity.suffix}B", self.unit))
         if self.unit:
-            return _converted(linear(number, quantity.suffix, self.unit), conversion(quantity.suffix, self.unit))
-        if quantity.suffix in ("m", "mm", "t") and not (self.conversions or self.currencies):
-            return math.nan  # more likely a unit
-        return _converted(number, (MULTIPLIERS.get(quantity.suffix.lower(), math.nan), 0))
+            from vsatool.analysis.units import conversion
+
+            is_size = self.unit == "bytes" and suffix.lower() in ("k", "m", "g", "t")
+            return conversion(f"{suffix}B" if is_size else suffix, self.unit)
+        is_likelier_a_unit = suffix in ("m", "mm", "t") and not (self.conversions or self.currencies)
+        is_credit = suffix == "CR" or (suffix in CREDITS and not may_be_rupees(self.currencies))
+        if is_likelier_a_unit or is_credit:
+            return None
+        return MULTIPLIERS.get(suffix.lower(), math.nan), 0
 
     def period(self, wanted: Value) -> Period | None:
         if isinstance(wanted, date) or (isinstance(wanted, str) and self._clash(wanted)):
             return None
         value = self.read(wanted) if isinstance(wanted, str) else float(wanted)
         if isinstance(wanted, str) and math.isnan(value):
-            value = self.read_foreign(wanted)
+            value = self._read_quantity(wanted, self._foreign_conversion)
         value = self._beyond_bound(str(wanted), value)
         return Period(value, value) if math.isfinite(value) else None
 
@@ -272,21 +233,17 @@ class NumberColumn(GradedColumn, frozen=True, kw_only=True):
         own_signs = self.currencies or signs_in(self.name)[:1]
         if not own_signs:
             return "plain numbers" if "¢" in signs else None
-        if possible_codes([*own_signs, *signs]):
+        is_foreign = any(sign in self.other_currencies for sign in signs if sign != "¢")
+        if possible_codes([*own_signs, *signs]) and not is_foreign:
             return None
         return f"amounts in {own_signs[0]}, and currencies are not converted"
 
     def period_as_cell(self, text: str) -> Period | None:
-        if self._is_a_code(text):
+        if re.fullmatch(_WORD, text) and not text.upper().startswith(tuple(map(str.upper, self.currencies))):
             return None
         value = self._parse(text)
         has_value = math.isfinite(value) and value not in self.missing
         return Period(value, value) if has_value else None
-
-    def _is_a_code(self, text: str) -> bool:
-        """Whether it is a word such as mp3, for which the modules for units need not be imported."""
-        is_shaped_so = re.fullmatch(_LETTERS_THEN_DIGITS, text) is not None
-        return is_shaped_so and not text.upper().startswith(tuple(map(str.upper, self.currencies)))
 
     def whole_cells(self, stored: StoredCells, text: str) -> CellTest:
         """Plain digits find their number however a cell writes it, so 1200 finds $1,200.00."""
@@ -311,43 +268,36 @@ def mark_tags(text: str) -> tuple[str, ...] | None:
     return () if with_point == with_comma else (EITHER_MARK,)
 
 
-def decimal_mark(name: str, profile: Profile, hints: Hints) -> Mark:
-    chosen = hints.decimal or _decimal_mark(name, profile, hints)
+def decimal_mark(profile: Profile, hints: Hints) -> Mark:
+    chosen = hints.decimal or _likely_mark(profile, hints)
     other = COMMA if chosen == POINT else POINT
     if other in profile.examples:
+        name = profile.header.name
         hints.notes.append(f"{profile.examples[other]} was read with a decimal {other}, unlike the rest of {name!r}")
-    return _MARKS[chosen]
+    return "." if chosen == POINT else ","
 
 
-def _with_notation(column: NumberColumn, profile: Profile, notes: list[str]) -> NumberColumn:
-    from vsatool.columns.notation import Notation
+def _likely_mark(profile: Profile, hints: Hints) -> str:
+    """A column that shows no mark goes by the rest of the table. Semicolons between cells often go with commas.
 
-    notation = Notation(profile)
-    currency = max(notation.currency_rows, key=notation.currency_rows.__getitem__, default="")
-    percent_rows = sum(rows for shape, rows in profile.shapes.items() if "%" in shape)
-    if percent_rows > notation.currency_rows[currency]:
-        currency = "%"
-    own = tuple(sign for sign, code in notation.currencies.items() if code == currency)
-    others = tuple(sign for sign in notation.currencies if sign not in own)
-    scaled = {suffix: factor for suffix, (factor, _) in notation.conversions.items() if abs(factor) != 1}
-    readings = []
-    if notation.unit:
-        readings.append(f"the unit is {notation.unit!r}, also for a bare number in a query")
-    else:
-        readings += [f"{suffix} was read as {factor:,.15g}" for suffix, factor in scaled.items()]
-    if notation.has_common_fractions:
-        readings.append("cells like 3/4 were read as fractions")
-        column = replace(column, has_common_fractions=True)
-    if notation.negative:
-        readings.append(f"amounts marked {notation.negative} were read as negative")
-    if notation.flags:
-        readings.append(f"the flags {', '.join(notation.flags)} were passed over")
-    if others:
-        readings.append(f"currencies are not converted, so only amounts in {currency} count, not {', '.join(others)}")
-    if readings:
-        notes.append(f"column {column.name!r}: {'; '.join(readings)}; {setting('type')} overrides the kind")
-    conversions = dict(sorted(notation.conversions.items()))
-    return replace(column, unit=notation.unit, conversions=conversions, currencies=own, other_currencies=others)
+    A stray cell must not overturn the expected mark: that would divide every 12,500 by a thousand.
+    """
+    own = profile.rows
+    shows_a_mark = own[POINT] or own[COMMA]
+    if own[TYPED_FRACTION] and not shows_a_mark and not own[EITHER_MARK]:
+        return POINT  # which is how its cells are shown
+    rows = own if shows_a_mark else hints.numeric_rows
+    commoner = COMMA if rows[COMMA] > rows[POINT] else POINT
+    expected = COMMA if hints.suggests_decimal_comma else POINT
+    rows_needed = max(min(rows[EITHER_MARK], 2), rows[EITHER_MARK] / 20, 1)
+    if commoner == expected or rows[commoner] >= rows_needed:
+        return commoner
+    if own[EITHER_MARK]:
+        raise VsaError(
+            f"{profile.example(EITHER_MARK)} could have a decimal or a thousands mark; "
+            f"give {setting('decimal', POINT)} or {setting('decimal', COMMA)}"
+        )
+    return COMMA if own[COMMA] else POINT
 
 
 def _converted(number: float, conversion: tuple[float, float] | None) -> float:
@@ -361,15 +311,24 @@ def _converted(number: float, conversion: tuple[float, float] | None) -> float:
     return float(f"{value:.13g}") if abs(value) <= LARGEST else math.nan
 
 
-def _impossible_codes(profile: Profile) -> list[float]:
-    """What an age or a year can be is known, so a few rows are enough."""
-    if profile.header.says(*_SOARING, "signed", "shorter-than-a-year"):
-        return []
-    if profile.header.says("age"):
-        return profile.spread.codes_outside(0, 125)
-    if profile.header.says("year"):
-        return profile.spread.codes_outside(1700, 2200)
-    return []
+def missing_codes(profile: Profile, hints: Hints) -> tuple[float, ...]:
+    """The numbers that stand for no value, as the user gave them or as the column shows."""
+    header = profile.header
+    if header.name in hints.missing:
+        return _given_codes(hints.missing[header.name])
+    has_unlike_sizes = profile.rows[EITHER_MARK] > 0  # 1.200 may be larger than the profile took it for
+    has_currency = any(re.search(f"[{SIGNS}]|[A-Z]{{3}}", shape) for shape in profile.shapes)
+    may_soar = has_unlike_sizes or has_currency or profile.rows[SHAPED] > 0 or header.says(*_SOARING)
+    codes = set(profile.spread.codes(may_soar, may_be_negative=header.says("signed")))
+    for clue, (least, most) in _LIMITS.items():
+        if header.says(clue) and not header.says(*_SOARING, "signed", "shorter-than-a-year"):
+            codes.update(profile.spread.codes_outside(least, most))
+    if codes:
+        hints.notes.append(
+            f"column {header.name!r}: took {_listed(sorted(codes))}, far outside its other values, to mean missing; "
+            f"{setting('missing')} overrides this"
+        )
+    return tuple(sorted(codes))
 
 
 def _given_codes(text: str) -> tuple[float, ...]:
@@ -413,31 +372,3 @@ def _are_codes(profile: Profile) -> bool:
     have_the_width_of_codes = rows_as_wide >= 0.8 * profile.widths.total()
     are_often_codes = profile.rows[CODE] > profile.rows[NUMBER] / 4
     return are_often_codes or have_the_width_of_codes or profile.header.says("digit-code")
-
-
-def _decimal_mark(name: str, profile: Profile, hints: Hints) -> str:
-    """A column that shows no mark goes by the rest of the table."""
-    rows = profile.rows
-    shows_a_mark = rows[POINT] or rows[COMMA]
-    if rows[TYPED_FRACTION] and not shows_a_mark and not rows[EITHER_MARK]:
-        return POINT  # which is how its cells are shown
-    mark = _trusted_mark(rows if shows_a_mark else hints.numeric_rows, hints.suggests_decimal_comma)
-    if mark is None and rows[EITHER_MARK]:
-        raise VsaError(
-            f"{profile.examples[EITHER_MARK]} in column {name!r} could have a decimal or a thousands mark; "
-            f"give {setting('decimal', POINT)} or {setting('decimal', COMMA)}"
-        )
-    return mark or (COMMA if rows[COMMA] else POINT)
-
-
-def _trusted_mark(rows: Counter[str], expects_comma: bool) -> str | None:
-    """None where it is unclear. Semicolons between cells often go with decimal commas, but not always.
-
-    A stray cell must not overturn the expected mark: that would divide every 12,500 by a thousand.
-    """
-    commoner = COMMA if rows[COMMA] > rows[POINT] else POINT
-    expected = COMMA if expects_comma else POINT
-    at_stake = rows[EITHER_MARK]
-    rows_needed = max(min(at_stake, 2), at_stake / 20, 1)
-    is_trusted = commoner == expected or rows[commoner] >= rows_needed
-    return commoner if is_trusted else None

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import math
 import re
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self
 
 import msgspec
 import numpy as np
-from msgspec.structs import replace
 
 from vsatool.analysis.coordinates import Place, read_angle, read_area, read_place
 from vsatool.analysis.periods import Period
-from vsatool.columns.column import Column, Nearness
+from vsatool.columns.column import AllValues, CellTest, Column, Encodable, Nearness
 from vsatool.columns.graded import CircularColumn, GradedColumn, Scale, fit_scale
 from vsatool.columns.profile import NUMBER, Profile
 from vsatool.core.arrays import Floats, Ints, Vectors
@@ -20,10 +20,7 @@ from vsatool.core.errors import VsaError, shown
 from vsatool.kernels.strings import plain_numbers
 
 if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
-
     from vsatool.algebra import ArraySpace
-    from vsatool.columns.column import AllValues, CellTest, Encodable
     from vsatool.columns.stored import StoredCells
     from vsatool.core.batch import Cells
     from vsatool.query.tree import Sign, Value
@@ -72,18 +69,15 @@ def within_area(name: str, places_in: Callable[[int], Coordinates], sign: Sign, 
             f"{name!r} holds places, and takes = or != with one like 48.85,2.35 or 48.85,2.35 within 10 km, "
             f"not {shown(sign + text)}"
         )
+    centre, kilometres = area
     compare = np.less_equal if sign == "=" else np.greater
-    return lambda segment: compare(places_in(segment).kilometres_from(area.centre), area.kilometres + _SAME_PLACE)
+    return lambda segment: compare(places_in(segment).kilometres_from(centre), kilometres + _SAME_PLACE)
 
 
 def nearness_to_place(place: Place, places_in: Callable[[int], Coordinates], span: float) -> Nearness:
     """1 − distance / span. A blank must not beat any place."""
     farthest = 1 - _FARTHEST / span
-
-    def scores(segment: int) -> Floats:
-        return 1 - places_in(segment).kilometres_from(place) / span
-
-    return Nearness(scores, blank=min(0, farthest))
+    return Nearness(lambda segment: 1 - places_in(segment).kilometres_from(place) / span, blank=min(0, farthest))
 
 
 def span_of(latitude_ends: list[float], longitude_degrees: float) -> float:
@@ -128,7 +122,7 @@ class PlaceColumn(Column, frozen=True, kw_only=True):
         scales = tuple(fit_scale("linear", coordinates, counts) for coordinates in points.T)
         chord = math.hypot(*(scale.high - scale.low for scale in scales))
         span = 2 * _EARTH_RADIUS * math.asin(min(chord / 2, 1))
-        return replace(self, axis_scales=scales, span=round(span, 6) or 1)
+        return msgspec.structs.replace(self, axis_scales=scales, span=round(span, 6) or 1)
 
     def details(self) -> list[str]:
         return [f"graded over {self.span:,.0f} km"]

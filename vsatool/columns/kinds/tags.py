@@ -4,23 +4,20 @@ from __future__ import annotations
 
 import math
 from collections import Counter
+from collections.abc import Hashable, Iterable, Sequence
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
 from vsatool.analysis.periods import Period
-from vsatool.columns.column import Column, Nearness, code_of, plain_label_of
-from vsatool.core.arrays import Numbering, offsets_of
+from vsatool.columns.column import CellTest, Column, Encodable, Nearness, code_of, plain_label_of
+from vsatool.core.arrays import Ints, Numbering, Vectors, offsets_of
 from vsatool.core.errors import closest, shown
 
 if TYPE_CHECKING:
-    from collections.abc import Hashable, Iterable, Sequence
-
     from vsatool.algebra import ArraySpace
-    from vsatool.columns.column import CellTest, Encodable
     from vsatool.columns.profile import Hints, Profile
     from vsatool.columns.stored import StoredCells
-    from vsatool.core.arrays import Ints, Vectors
     from vsatool.query.tree import Sign, Value
 
 _SEPARATORS = "|;,"  # in order of preference, since a tag may itself hold a later one
@@ -45,14 +42,16 @@ class TagsColumn(Column, frozen=True, kw_only=True):
         lists = [_split(cell, separator) for cell in cells]
         quoted_lists = sum(cell.startswith(("['", '["')) for cell in cells)
         is_declared = profile.header.says("list") or quoted_lists > len(cells) / 2
-        return _are_short(lists) and (is_declared or _are_lists_of_tags(lists, separator))
+        tags = [tag for tags in lists for tag in tags]
+        are_short = len(" ".join(tags).split()) <= _MOST_WORDS * len(tags)
+        return are_short and (is_declared or _are_lists_of_tags(lists, separator))
 
     @classmethod
     def settled(cls, name: str, kind: str, profile: Profile, hints: Hints) -> Column:
         return cls(name=name, kind=kind, separator=_separator(list(profile.sample)) or ",")
 
     def details(self) -> list[str]:
-        return [f"split at {self.separator}"]
+        return [f"split at {self.separator}", *super().details()]
 
     def read(self, text: str) -> float:
         return code_of("|".join(sorted(self._set_of(text))))
@@ -134,12 +133,6 @@ def _separator(cells: Sequence[str]) -> str | None:
         if lists >= max(2, len(cells) / 5):
             return separator
     return None
-
-
-def _are_short(lists: Sequence[list[str]]) -> bool:
-    tags = [tag for tags in lists for tag in tags]
-    words = " ".join(tags).split()
-    return len(words) <= _MOST_WORDS * len(tags)
 
 
 def _are_lists_of_tags(lists: Sequence[list[str]], separator: str) -> bool:

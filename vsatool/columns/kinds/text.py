@@ -68,10 +68,6 @@ class PathColumn(TextColumn, frozen=True, kw_only=True):
 
     PRECEDENCE: ClassVar[int] = 110
 
-    @staticmethod
-    def recognises(name: str, profile: Profile) -> bool:
-        return False
-
     def groups(self, cell: str, value: float) -> Iterable[tuple[Hashable, str]]:
         """Paths that differ in letter case are two files."""
         return [(cell or None, cell)]

@@ -9,11 +9,11 @@ import msgspec
 import numpy as np
 
 from vsatool.algebra import ArraySpace, BaseVectors, make_space
-from vsatool.analysis.centuries import has_come_round
 from vsatool.analysis.terms import Analyzer
 from vsatool.build.job import Job
 from vsatool.build.options import RunOptions
 from vsatool.build.session import Recipe
+from vsatool.columns.centuries import has_come_round
 from vsatool.columns.profile import EarlierYears, Profile
 from vsatool.core.errors import VsaError
 from vsatool.records.base_vectors import base_of, recorded, write_base

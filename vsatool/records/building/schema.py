@@ -101,11 +101,6 @@ class Schema:
         marks = profile.marks & self._marks
         if "NA" in marks and are_places(profile.first_cells):
             marks.remove("NA")
-        if marks:
-            self._hints.notes.append(
-                f"column {name!r}: took {' and '.join(sorted(marks))} for a blank, as among the table's numbers; "
-                f"{setting('missing', {name: 'none'})} keeps it"
-            )
         return tuple(sorted(marks))
 
     def _role(self, name: str, kind: str) -> str:

@@ -12,10 +12,9 @@ from judge import public
 from judge.tasks import Task
 from linkage import f1
 
-from vsatool.cleaning.answers import Answer
-from vsatool.cleaning.linker import Linker
 from vsatool.linkage import judge
-from vsatool.linkage.linking import LinkSettings
+from vsatool.linkage.bonds import Answer
+from vsatool.linkage.linking import Linker, LinkSettings
 from vsatool.linkage.sources import read_tables
 
 ROUNDS, QUESTIONS_IN_A_ROUND = 5, 10

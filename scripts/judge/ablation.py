@@ -13,15 +13,14 @@ from threadpoolctl import threadpool_limits
 
 from judge import public
 from judge.tasks import Task
-from vsatool.cleaning.linker import Linker
 from vsatool.core.parallel import cores
 from vsatool.linkage import judge, weighing
-from vsatool.linkage.linking import LinkSettings
+from vsatool.linkage.linking import Linker, LinkSettings
 from vsatool.linkage.sources import read_tables
 
 WITHOUT: dict[str, AbstractContextManager] = {
     "Nothing": nullcontext(),
-    "The judge": patch("vsatool.cleaning.linker.judged", lambda _rows, weighed, _: weighed.probabilities),
+    "The judge": patch("vsatool.linkage.linking.judged", lambda _rows, weighed, _: weighed.probabilities),
     "Its second forest": patch.object(
         judge, "second_look", lambda _graph, looks, _: np.concatenate([look.log_odds for look in looks])
     ),

@@ -27,7 +27,7 @@ from vsatool.core.parallel import cores
 from vsatool.linkage import judge
 from vsatool.linkage.features import PairFeatures
 from vsatool.linkage.judge import FirstLook, Forest, Judge, PairGraph, context_features
-from vsatool.linkage.linking import Candidates, LinkSettings, find_candidates
+from vsatool.linkage.linking import Linker, LinkSettings
 from vsatool.linkage.numerics import expit
 from vsatool.linkage.sources import read_tables
 
@@ -65,27 +65,27 @@ class Example(NamedTuple):
     weight: float = 1  # of the task
 
 
-def candidates_of(task: Task) -> Candidates:
-    return find_candidates(read_tables(task.tables, {"role": {}}), LinkSettings())
+def linker_of(task: Task) -> Linker:
+    return Linker(read_tables(task.tables, {"role": {}}), LinkSettings())
 
 
-def example_of(task: Task, candidates: Candidates) -> Example:
-    rows, pairs = candidates.rows, candidates.weighed.pairs
+def example_of(task: Task, linker: Linker) -> Example:
+    rows, pairs = linker.rows, linker.weighed.pairs
     labels = np.concatenate(task.labels)
     partners = np.where(pairs.right == pairs.left, rows.other_copies[pairs.left], rows.first_copies[pairs.left])
     are_the_same = labels[rows.first_copies[pairs.right]] == labels[partners]
-    features = PairFeatures(rows, candidates.weighed).of(slice(None)).astype(np.float16, order="C")
-    hardness = np.maximum(candidates.weighed.probabilities, pairs.cosines**2)
-    return Example(task.source, task.name, features, PairGraph.of(rows, candidates.weighed), are_the_same, hardness)
+    features = PairFeatures(rows, linker.weighed).of(slice(None)).astype(np.float16, order="C")
+    hardness = np.maximum(linker.weighed.probabilities, pairs.cosines**2)
+    return Example(task.source, task.name, features, PairGraph.of(rows, linker.weighed), are_the_same, hardness)
 
 
 def made_example(make_task: Callable[[], Task]) -> Example | None:
     task = make_task()
     try:
-        candidates = candidates_of(task) if all(map(len, task.tables)) else None
+        linker = linker_of(task) if all(map(len, task.tables)) else None
     except VsaError:  # its columns do not pair up
         return None
-    return example_of(task, candidates) if candidates and len(candidates.weighed.pairs) else None
+    return example_of(task, linker) if linker and len(linker.weighed.pairs) else None
 
 
 def drawn_pairs(example: Example, interest: np.ndarray, chance: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:

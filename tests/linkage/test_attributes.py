@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from vsatool.linkage.attributes import BLANK, attribute_of
+from vsatool.linkage.attributes import BLANK, Pairing, attribute_of
 from vsatool.linkage.comparisons import EQUAL, comparison_of
 from vsatool.linkage.pairing import pair_columns
 from vsatool.linkage.spelling import lexicon, spelt_texts
@@ -14,11 +14,7 @@ BIRTHS = pd.date_range("1950-03-07", periods=200, freq="97D")
 
 def attributes_of(*frames):
     tables = [table_in_file(pd.DataFrame(frame), ReadingSettings()) for frame in frames]
-    attributes = []
-    for pairing in pair_columns(tables, [], []):
-        sides = zip(tables, pairing.groups, strict=True)
-        attributes.append(attribute_of([[table.columns[name] for name in group] for table, group in sides]))
-    return attributes
+    return list(map(attribute_of, pair_columns(tables, [], [])))
 
 
 @pytest.mark.parametrize(
@@ -54,14 +50,14 @@ def test_a_place_of_zeros_is_blank_and_an_amount_is_not():
 def test_a_birth_in_three_columns_equals_one_in_a_single_column(months):
     parts = {"birth_day": BIRTHS.day, "birth_month": months, "birth_year": BIRTHS.year}
     (birth,) = attributes_of(parts, {"dob": BIRTHS.strftime("%Y-%m-%d")})
-    assert (birth.label, birth.role) == ("birth_year+birth_month+birth_day=dob", "birth")
+    assert (birth.pairing.label, birth.role) == ("birth_year+birth_month+birth_day=dob", "birth")
     assert birth.codes[:200].tolist() == birth.codes[200:].tolist()
     assert birth.values[birth.codes[0]] == BIRTHS[0].timestamp()
 
 
 def test_parts_stay_apart_beside_a_table_that_has_only_the_year():
     parts = {"day": BIRTHS.day, "month": BIRTHS.month, "year": BIRTHS.year}
-    assert [attribute.label for attribute in attributes_of(parts, {"year": BIRTHS.year})] == ["year"]
+    assert [attribute.pairing.label for attribute in attributes_of(parts, {"year": BIRTHS.year})] == ["year"]
 
 
 def test_day_and_month_exchanged_are_a_slip():
@@ -74,5 +70,5 @@ def test_day_and_month_exchanged_are_a_slip():
 
 def test_a_given_name_with_a_surname_is_a_name():
     columns = table_in_file(pd.DataFrame({"first_name": ["Ann"], "surname": ["Lee"]}), ReadingSettings()).columns
-    assert attribute_of([list(columns.values())]).role == "name"
-    assert attribute_of([[columns["surname"]]]).role == "surname"
+    assert attribute_of(Pairing((tuple(columns.values()),))).role == "name"
+    assert attribute_of(Pairing(((columns["surname"],),))).role == "surname"

@@ -6,7 +6,7 @@ import vsatool
 from linkage.people import f1, noise, pairs_within, people, retyped
 from vsatool.linkage.features import PairFeatures
 from vsatool.linkage.judge import PATH, FirstLook, PairGraph, context_features, load_judge
-from vsatool.linkage.linking import LinkSettings, find_candidates
+from vsatool.linkage.linking import Linker, LinkSettings
 from vsatool.linkage.sources import read_tables
 from vsatool.linkage.weighing import weighed
 
@@ -15,8 +15,8 @@ PEOPLE = people(300, seed=51)
 
 def test_the_judge_is_small_and_fits_the_features():
     assert PATH.stat().st_size < 300_000
-    candidates = find_candidates(read_tables([PEOPLE, retyped(PEOPLE[:30], 52)], {"role": {}}), LinkSettings())
-    rows, model = candidates.rows, candidates.weighed
+    linker = Linker(read_tables([PEOPLE, retyped(PEOPLE[:30], 52)], {"role": {}}), LinkSettings())
+    rows, model = linker.rows, linker.weighed
     first, second = load_judge(PATH)
     features = PairFeatures(rows, model).of(slice(None))
     assert features.shape[1] - 24 <= first.features.max() < features.shape[1]
@@ -70,7 +70,7 @@ def test_an_explanation_gives_the_bits_by_which_the_judge_overruled_the_model(mo
         return found._replace(probabilities=np.full(len(found.pairs), 1 / 3))
 
     monkeypatch.setattr("vsatool.linkage.linking.weighed", doubtful)
-    monkeypatch.setattr("vsatool.cleaning.linker.judged", lambda _, model, __: np.full(len(model.pairs), verdict))
+    monkeypatch.setattr("vsatool.linkage.linking.judged", lambda _, model, __: np.full(len(model.pairs), verdict))
     joined = vsatool.join(PEOPLE, PEOPLE[:5].assign(name=PEOPLE["name"][:5] + "e"), explain=True)
     assert [evidence.get("(judge)") for evidence in joined["explain"]] == [3 if verdict > 0.5 else None] * 5
 

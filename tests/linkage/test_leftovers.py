@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
-from vsatool.linkage.attributes import Attribute
+from vsatool.linkage.attributes import Attribute, Pairing
 from vsatool.linkage.leftovers import FEATURES, Leftovers
 
 
 def leftovers_of(texts):
-    return Leftovers(Attribute((("name",),), ["", *texts], np.arange(len(texts) + 1)))
+    return Leftovers(Attribute(Pairing(()), ["", *texts], np.arange(len(texts) + 1)))
 
 
 def described(first, second, others=()):

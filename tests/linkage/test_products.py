@@ -9,7 +9,7 @@ import pytest
 
 import vsatool
 from linkage.people import pairs_within, people
-from vsatool.linkage.attributes import attribute_of
+from vsatool.linkage.attributes import Pairing, attribute_of
 from vsatool.linkage.comparisons import EQUAL, comparison_of
 from vsatool.linkage.tables import table_in_file
 from vsatool.readers.settings import ReadingSettings
@@ -92,7 +92,7 @@ def test_a_reworded_product_is_a_duplicate():
 
 def level(first, second):
     (column,) = table_in_file(pd.DataFrame({"text": [first, second]}), ReadingSettings()).columns.values()
-    return comparison_of(attribute_of([[column]])).levels(np.array([0]), np.array([1]))[0]
+    return comparison_of(attribute_of(Pairing(((column,),)))).levels(np.array([0]), np.array([1]))[0]
 
 
 def test_moved_words_lie_between_equal_and_replaced_ones():

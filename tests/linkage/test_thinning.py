@@ -6,7 +6,7 @@ import pytest
 
 import vsatool
 from linkage.people import people
-from vsatool.linkage.linking import LinkSettings, find_candidates
+from vsatool.linkage.linking import Linker, LinkSettings
 from vsatool.linkage.sources import read_tables
 from vsatool.linkage.thinning import ROWS_KEPT, _a_few_of_each, reunited
 
@@ -25,7 +25,7 @@ def firm_among_others():
 
 
 def from_two_pieces(apart=NO_PAIRS, **settings):
-    rows = find_candidates(read_tables([firm_among_others()], {}), LinkSettings(**settings)).rows
+    rows = Linker(read_tables([firm_among_others()], {}), LinkSettings(**settings)).rows
     pieces = np.concatenate([np.arange(OTHERS), np.repeat([OTHERS, OTHERS + PIECE], PIECE)])
     return pieces, reunited(rows, pieces, 0.5, apart)
 

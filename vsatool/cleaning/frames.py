@@ -1,6 +1,7 @@
 """`join` and `dedupe` in Python. docs/python.md is the guide."""
 
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from os import PathLike
 from typing import Any
 
@@ -8,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from vsatool.build.options import Progress
-from vsatool.cleaning.jobs import Job, Keeping, deduped, joined
-from vsatool.cleaning.linked_rows import MergedRows, TableCells, flat_names
+from vsatool.cleaning.jobs import Job
+from vsatool.cleaning.linked_rows import MergedRows, flat_names
 from vsatool.cleaning.merging import Merged
 from vsatool.cleaning.results import Result
 from vsatool.core.arrays import Ints
@@ -45,13 +46,13 @@ def join(
     `reading` takes `encoding`, `delimiter`, `header_row`, `sheet`, `skip_bad_rows` and `all_rows`.
     `sheet` may be two names, one for each table.
     """
-    settings = LinkSettings(on=on, ignore=ignore, must_match=must_match, threshold=threshold, one_to_one=one_to_one)
     if isinstance(table, pd.Series) and isinstance(other, pd.Series):
         other = other.rename(table.name) if other.name is None else other
         table = table.rename(other.name) if table.name is None else table
     table, other = _as_table(table), _as_table(other)
-    job = Job([table, other], {**reading, "role": role}, settings, explain, review, ask, progress=progress)
-    result = joined(job, inner)
+    reading["role"] = role
+    settings = LinkSettings(on, ignore, must_match, threshold, one_to_one, progress)
+    result = Job([table, other], reading, settings, explain, review, ask).joined(inner)
     beside = FrameSource(table).frame if is_frame(table) else table  # in which a named index is a column
     return _as_frame(result, [other, beside])
 
@@ -78,16 +79,14 @@ def dedupe(
 
     `merge` gives one row for each cluster, and `previous` is an earlier result whose clusters keep their ids.
     """
-    settings = LinkSettings(on=on, ignore=ignore, must_match=must_match, threshold=threshold)
+    settings = LinkSettings(on, ignore, must_match, threshold, progress=progress)
     leading = table if isinstance(table, list | tuple) and table else [table]
     sources = [_as_table(source) for source in (*leading, *more)]
-    job = Job(sources, {**reading, "role": role}, settings, explain, review, ask, progress=progress)
+    job = Job(sources, {**reading, "role": role}, settings, explain, review, ask)
     if isinstance(previous, pd.DataFrame):
         previous = previous if any(previous.index.names) else previous.reset_index(drop=True)
-    result, merged = deduped(job, previous, Keeping(unique=unique, merge=merge, rule=rule))
-    source = sources[0]
-    if len(sources) > 1:
-        source = _stacked_frames(sources, result.tables[0])
+    result, merged = job.deduped(previous, unique, merge, rule)
+    source = sources[0] if len(sources) == 1 else _stacked_frames(sources, result.tables[0])
     return _as_frame(result, [source]) if merged is None else _merged_frame(result, merged, source)
 
 
@@ -121,25 +120,17 @@ def _merged_frame(result: Result, merged: Merged, source: Any) -> pd.DataFrame:
     rows = MergedRows(result, merged)
     (table,) = result.tables
     cells = to_frame(rows.cells, table.kinds)
-    units = cells.attrs["units"]
     if is_frame(source):
         own = table.series_in(source)
         columns = [_merged_series(series, name, merged, cells) for name, series in own.items()]
+        cells = pd.concat(columns, axis=1).set_axis(source.columns, axis=1)
+        cells.attrs = {}
         labels = dict(zip(own, source.columns, strict=True))
-        rows.trailing["conflicts"] = [
-            [labels[name] for name in some if name in labels] for some in rows.trailing["conflicts"]
-        ]
-        cells, units = pd.concat(columns, axis=1).set_axis(source.columns, axis=1), {}
-    (flat,) = flat_names([*rows.leading, *rows.trailing], [list(cells.columns)])
-    trailing = {
-        name: pd.Series(values, dtype=int if name == "rows" else object) for name, values in rows.trailing.items()
-    }
-    frame = pd.concat(
-        [pd.DataFrame(rows.leading, dtype=str), cells.set_axis(flat, axis=1), pd.DataFrame(trailing)], axis=1
-    )
-    frame.index = source.index.take(merged.first_rows) if is_frame(source) else pd.Index(merged.first_rows)
-    frame.attrs = {"summary": _summary(result), "units": units}
-    return frame
+        for names in rows.trailing["conflicts"]:
+            names[:] = [labels[name] for name in names if name in labels]
+    leading = {"cluster": pd.Series(rows.leading["cluster"], dtype=str)}
+    trailing = {name: pd.Series(some, dtype=int if name == "rows" else object) for name, some in rows.trailing.items()}
+    return _assembled(result, source, merged.first_rows, leading, [cells], trailing)
 
 
 def _merged_series(series: pd.Series, name: str, merged: Merged, cells: pd.DataFrame) -> pd.Series:
@@ -153,31 +144,36 @@ def _merged_series(series: pd.Series, name: str, merged: Merged, cells: pd.DataF
 def _summary(result: Result) -> dict[str, Any]:
     summary = result.summary()
     guesses = [note for table in result.tables for note in table.guesses]
-    notes = [*map(str, summary.notes), *dict.fromkeys(guesses)]  # pandas saves `attrs` as JSON
-    return {
-        name: value
-        for name, value in summary._asdict().items()
-        if value or name not in ("paired", "review", "previous")
-    } | {"notes": notes}
+    notes = [*map(str, summary["notes"]), *dict.fromkeys(guesses)]  # pandas saves `attrs` as JSON
+    return summary | {"notes": notes}
 
 
 def _as_frame(result: Result, sources: Sequence[Any]) -> pd.DataFrame:
     """`sources` are in the order of the result's tables."""
     verdicts = result.verdicts(result.rows)
     series = {name: pd.Series(values, dtype=_VERDICT_TYPES.get(name, str)) for name, values in verdicts.items()}
-    parts = [pd.DataFrame(series)]
+    parts = []
     for source, table, rows in zip(sources, result.tables, result.rows_in_tables(result.rows), strict=True):
-        parts.append(_rows_of_frame(source, rows) if is_frame(source) else _typed_rows(table, rows))
-    names = flat_names(verdicts, [list(part.columns) for part in parts[1:]])
-    frame = pd.concat(parts, axis=1, ignore_index=True)
-    frame.columns = [*verdicts, *(name for of_table in names for name in of_table)]
-    if is_frame(sources[0]):
-        frame.index = sources[0].index.take(result.rows)
-    else:
-        frame.index = pd.Index(result.rows)
+        parts.append(_rows_of_frame(source, rows) if is_frame(source) else to_frame(table.as_typed(rows), table.kinds))
+    return _assembled(result, sources[0], result.rows, series, parts, {})
+
+
+def _assembled(
+    result: Result,
+    source: Any,
+    rows: Ints,
+    leading: Mapping[str, Any],
+    parts: Sequence[Any],
+    trailing: Mapping[str, Any],
+) -> pd.DataFrame:
+    """The frames `parts` side by side between the added columns, with the index that `rows` have in `source`."""
+    names = flat_names([*leading, *trailing], [list(part.columns) for part in parts])
+    frame = pd.concat([*leading.values(), *parts, *trailing.values()], axis=1, ignore_index=True)
+    frame.columns = [*leading, *chain(*names), *trailing]
+    frame.index = source.index.take(rows) if is_frame(source) else pd.Index(rows)
     units: dict[str, str] = {}
-    for source, part, flat in zip(sources, parts[1:], names, strict=True):
-        signs = {} if is_frame(source) else part.attrs["units"]
+    for part, flat in zip(parts, names, strict=True):
+        signs = part.attrs.get("units", {})
         units |= {name: signs[own] for own, name in zip(part.columns, flat, strict=True) if own in signs}
     frame.attrs = {"summary": _summary(result), "units": units}
     return frame
@@ -185,6 +181,7 @@ def _as_frame(result: Result, sources: Sequence[Any]) -> pd.DataFrame:
 
 def _rows_of_frame(frame: pd.DataFrame, rows: Ints) -> pd.DataFrame:
     frame = frame.reset_index(drop=True)
+    frame.attrs = {}
     if np.any(rows == NOBODY):
         frame = _nullable(frame)
     return frame.reindex(rows).reset_index(drop=True)
@@ -197,8 +194,3 @@ def _nullable(frame: pd.DataFrame) -> pd.DataFrame:
         if isinstance(dtype, np.dtype) and dtype.kind in "biu":
             frame.isetitem(number, pd.array(frame.iloc[:, number].to_numpy()))
     return frame
-
-
-def _typed_rows(table: Table, rows: Ints) -> pd.DataFrame:
-    columns = dict(zip(table.columns, TableCells(table).columns(rows), strict=True))
-    return to_frame(columns, table.kinds)

@@ -2,13 +2,11 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from typing import Any
 
-from vsatool.cleaning.answers import Answer
-from vsatool.cleaning.linker import Linker
 from vsatool.cleaning.merging import Merged, checked_rules
 from vsatool.cleaning.previous import Updater, read_previous
 from vsatool.cleaning.results import Result
@@ -16,13 +14,10 @@ from vsatool.cleaning.review import Review
 from vsatool.cleaning.stacking import stacked
 from vsatool.core import limits
 from vsatool.core.errors import VsaError, setting
-from vsatool.core.parallel import Progress
-from vsatool.linkage.linking import Linkage, LinkSettings
+from vsatool.linkage.linking import Linkage, Linker, LinkSettings
 from vsatool.linkage.sources import paths_among, read_tables
 from vsatool.linkage.tables import Table
 from vsatool.readers.settings import by_column
-
-Interview = Callable[[Review, Linker | Updater, int], None]  # puts up to so many questions to the user
 
 
 @dataclass(frozen=True)
@@ -33,8 +28,7 @@ class Job:
     explain: bool = False
     review: str | os.PathLike[str] | None = None
     ask: int | None = None
-    interview: Interview | None = None
-    progress: Progress | None = None
+    interview: Callable[[Review, Linker, int], None] | None = None  # puts up to so many questions to the user
 
     def __post_init__(self) -> None:
         if self.review is not None and not isinstance(self.review, str | os.PathLike):
@@ -43,52 +37,40 @@ class Job:
             raise VsaError(f"{setting('ask')} needs {setting('review')}, a file for the questions and answers")
         limits.check("ask", self.ask or 0, 0, 10_000)
 
+    def joined(self, inner: bool) -> Result:
+        tables = read_tables(self.sources, self.reading, self.settings.progress)
+        return Result(tables, self._reviewed(tables, partial(Linker, tables, self.settings)), self.explain, inner)
 
-@dataclass(frozen=True, kw_only=True)
-class Keeping:
-    """Which rows `dedupe` gives back."""
+    def deduped(self, previous: Any, unique: bool, merge: bool, rule: Any) -> tuple[Result, Merged | None]:
+        if merge and (unique or self.explain):
+            other = setting("unique" if unique else "explain")
+            raise VsaError(f"{setting('merge')} makes a new row for each cluster, and so cannot go with {other}")
+        if rule and not merge:
+            raise VsaError(f"{setting('rule')} needs {setting('merge')}")
+        table = stacked(read_tables(self.sources, self.reading, self.settings.progress, "dedupe"))
+        rules = checked_rules(table, by_column("rule", rule))
+        if previous is None:
+            linkage = self._reviewed([table], partial(Linker, [table], self.settings))
+        else:
+            linkage = self._reviewed([table], partial(Updater, table, read_previous(previous, table), self.settings))
+        merged = Merged(table, linkage.decisions.partners, rules) if merge else None
+        return Result([table], linkage, self.explain, unique), merged
 
-    unique: bool = False
-    merge: bool = False
-    rule: Any = field(default_factory=dict)  # by column
-
-
-def joined(job: Job, inner: bool) -> Result:
-    tables = read_tables(job.sources, job.reading, job.progress)
-    linkage = _reviewed(job, tables, partial(Linker, tables, job.settings, progress=job.progress))
-    return Result(tables, linkage, job.explain, inner)
-
-
-def deduped(job: Job, previous: Any, keeping: Keeping) -> tuple[Result, Merged | None]:
-    if keeping.merge and (keeping.unique or job.explain):
-        other = setting("unique" if keeping.unique else "explain")
-        raise VsaError(f"{setting('merge')} makes a new row for each cluster, and so cannot go with {other}")
-    if keeping.rule and not keeping.merge:
-        raise VsaError(f"{setting('rule')} needs {setting('merge')}")
-    table = stacked(read_tables(job.sources, job.reading, job.progress, "dedupe"))
-    rules = checked_rules(table, by_column("rule", keeping.rule or {}))
-    if previous is None:
-        linkage = _reviewed(job, [table], partial(Linker, [table], job.settings, progress=job.progress))
-    else:
-        earlier = read_previous(previous, table)
-        linkage = _reviewed(job, [table], partial(Updater, table, earlier, job.settings, progress=job.progress))
-    merged = Merged(table, linkage.decisions.partners, rules) if keeping.merge else None
-    return Result([table], linkage, job.explain, keeping.unique), merged
-
-
-def _reviewed(job: Job, tables: Sequence[Table], linker_for: Callable[[Sequence[Answer]], Linker | Updater]) -> Linkage:
-    if job.review is None:
-        return linker_for(()).linkage(())
-    review = Review(os.fspath(job.review), tables, paths_among(job.sources))
-    count = 20 if job.ask is None else job.ask
-    answers = review.answers
-    linker = linker_for(answers)
-    if job.interview:
-        job.interview(review, linker, count)
+    def _reviewed(self, tables: Sequence[Table], linker_under: Callable[..., Linker]) -> Linkage:
+        """`linker_under` takes the answers."""
+        if self.review is None:
+            return linker_under(()).linkage()
+        review = Review(os.fspath(self.review), tables, paths_among(self.sources))
+        count = 20 if self.ask is None else self.ask
         answers = review.answers
-        linker = linker_for(answers)  # which may now have more rows to link, or equal ones to tell apart
-    else:
-        review.add(list(islice(linker.questions(answers, review.listed), count)), linker.compared)
-    linkage = linker.linkage(answers)
-    counts = {"answered": len(answers), "unanswered": len(review.unanswered)}
-    return replace(linkage, notes=[*review.notes, *linkage.notes], review=counts)
+        linker = linker_under(answers)
+        if self.interview:
+            self.interview(review, linker, count)
+            answers = review.answers
+            linker = linker_under(answers)  # which may now have more rows to link, or equal ones to tell apart
+        else:
+            review.add(list(islice(linker.questions(answers, review.listed), count)), linker.compared)
+        linkage = linker.linkage(answers)
+        linkage.notes[:0] = review.notes
+        linkage.review = {"answered": len(answers), "unanswered": len(review.unanswered)}
+        return linkage

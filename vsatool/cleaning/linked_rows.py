@@ -52,41 +52,28 @@ def _claimed(name: str, taken: set[str]) -> str:
     return name
 
 
-class TableCells:
-    """Picks the cells of some rows as they were typed, and gives None for those of `NOBODY`."""
-
-    def __init__(self, table: Table) -> None:
-        typed = [column.padded_cells or column.cells for column in table.columns.values()]
-        self._columns = [(np.array([*cells.distinct, None], object), np.append(cells.codes, -1)) for cells in typed]
-
-    def columns(self, rows: Ints) -> list[list[str | None]]:
-        return [cells[codes[rows]].tolist() for cells, codes in self._columns]
-
-
 class LinkedRows(Rows):
-    """Some of a result's rows. `cells` has the cells of each of its tables, and serves every chunk."""
+    """Some of a result's rows."""
 
-    def __init__(self, result: Result, cells: Sequence[TableCells], rows: Ints) -> None:
+    def __init__(self, result: Result, rows: Ints) -> None:
         self._result = result
-        self._cells = cells
         self._rows = rows
         self._own_names = [list(table.columns) for table in result.tables]
         self._verdict_names = list(result.verdicts(rows[:0]))
         self._flat_names = flat_names(self._verdict_names, self._own_names)
 
     def followed_by(self, others: Sequence["LinkedRows"]) -> "LinkedRows":
-        return LinkedRows(self._result, self._cells, np.concatenate([chunk._rows for chunk in (self, *others)]))
+        return LinkedRows(self._result, np.concatenate([chunk._rows for chunk in (self, *others)]))
 
-    def _columns_of_tables(self) -> list[list[list[str | None]]]:
-        pairs = zip(self._cells, self._result.rows_in_tables(self._rows), strict=True)
-        return [cells.columns(rows) for cells, rows in pairs]
+    def _cells_of_tables(self) -> list[dict[str, list[str | None]]]:
+        return list(map(Table.as_typed, self._result.tables, self._result.rows_in_tables(self._rows)))
 
     def columns(self) -> dict[str, list[Any]]:
         columns = self._result.verdicts(self._rows)
         if "explain" in columns:
             columns["explain"] = list(map(_explanation_text, columns["explain"]))
         names = chain.from_iterable(self._flat_names)
-        cells = chain.from_iterable(self._columns_of_tables())
+        cells = (column for of_table in self._cells_of_tables() for column in of_table.values())
         return columns | dict(zip(names, cells, strict=True))
 
     def kinds(self) -> Mapping[str, Column]:
@@ -97,8 +84,7 @@ class LinkedRows(Rows):
     def records(self) -> Iterator[Record]:
         """As in match, `fields` is the row that `key` names, and `query_fields` the row that was asked about."""
         columns = self._result.verdicts(self._rows)
-        tables = zip(self._own_names, self._columns_of_tables(), strict=True)
-        *asked, found = [as_records(dict(zip(names, cells, strict=True))) for names, cells in tables]
+        *asked, found = map(as_records, self._cells_of_tables())
         keyed_rows = zip(columns["key"], found, strict=True)
         columns["fields"] = [None if key is None else row for key, row in keyed_rows]
         if asked:
@@ -126,7 +112,8 @@ class LinkedRows(Rows):
     def _compared_names(self) -> Iterator[str]:
         """In the order of TABLE, which most likely starts with what says most."""
         place_in_table = self._own_names[-1].index
-        for groups in sorted(self._result.linkage.columns, key=lambda groups: place_in_table(groups[0][0])):
+        paired_names = [pairing.names for pairing in self._result.linkage.compared]
+        for groups in sorted(paired_names, key=lambda groups: place_in_table(groups[0][0])):
             for group, own_names, flat in zip(reversed(groups), self._own_names, self._flat_names, strict=True):
                 yield from (flat[own_names.index(name)] for name in group)
 

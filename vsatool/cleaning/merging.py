@@ -115,8 +115,8 @@ class Merged:
             elif rule.name == "first":
                 yield -np.arange(self._table.size, dtype=float)
             elif rule.name == "longest":
-                cells = self._table.columns[name].cells
-                yield np.array(list(map(len, cells.distinct)), float).take(cells.codes)
+                column = self._table.columns[name]
+                yield column.per_row(map(len, column.cells.distinct), float)
 
     def _best(self, merits: Sequence[np.ndarray]) -> Ints:
         """Each cluster's row with the greatest first merit, then second, and so on, and then the earliest."""
@@ -157,13 +157,12 @@ class _Ballot:
         cells, texts = column.cells, column.texts
         self._meanings = Numbering().of([text.replace(" ", "") for text in texts]).take(cells.codes)
         spellings = Numbering().of(cells.distinct).take(cells.codes)
-        self.says_something: Bools = np.array(list(map(bool, texts)), bool).take(cells.codes)
-        self.is_typed: Bools = np.array(list(map(bool, cells.distinct)), bool).take(cells.codes)
+        self.says_something: Bools = column.per_row(map(bool, texts))
+        self.is_typed: Bools = column.per_row(map(bool, cells.distinct))
         votes = [_copies(clusters, codes) * self.says_something for codes in (self._meanings, spellings)]
-        lengths = np.array([len(cell.encode(errors="replace")) for cell in cells.distinct], int).take(cells.codes)
-        has_one_case = [cell.isupper() or cell.islower() for cell in cells.distinct]
-        has_both_cases = 1 - np.array(has_one_case, int)
-        self.merits = [self.says_something * 1, *votes, lengths, has_both_cases.take(cells.codes)]
+        lengths = column.per_row((len(cell.encode(errors="replace")) for cell in cells.distinct), int)
+        has_one_case = column.per_row(cell.isupper() or cell.islower() for cell in cells.distinct)
+        self.merits = [self.says_something * 1, *votes, lengths, 1 - has_one_case]
 
     def clashes(self, others: Ints) -> Bools:
         """For each row, whether it and its row of `others` say different things."""

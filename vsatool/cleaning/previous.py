@@ -2,28 +2,25 @@
 
 import os
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from vsatool.cleaning.answers import Answer, Pair, Question
 from vsatool.cleaning.linked_rows import flat_names
-from vsatool.cleaning.linker import Linker
 from vsatool.cleaning.refinding import counterparts, fingerprints
 from vsatool.cleaning.stacking import with_rows_added
 from vsatool.core.arrays import Floats, Ints, first_of_each
 from vsatool.core.batch import Cells
 from vsatool.core.errors import VsaError, setting, shown
-from vsatool.core.parallel import Progress
+from vsatool.linkage.attributes import attribute_of
+from vsatool.linkage.bonds import Answer, Pair, Question, are_mixed
 from vsatool.linkage.candidates import RowVectors
-from vsatool.linkage.clusters import are_mixed
-from vsatool.linkage.column_selection import are_row_numbers, attribute_for
 from vsatool.linkage.decisions import Decisions
 from vsatool.linkage.grams import combined, hashes_of
-from vsatool.linkage.linking import ColumnPair, Linkage, LinkSettings, blocks_in
-from vsatool.linkage.pairing import pair_columns
+from vsatool.linkage.linking import Linkage, Linker, LinkSettings
+from vsatool.linkage.pairing import named_pairings, pair_columns
 from vsatool.linkage.pairs import NOBODY
+from vsatool.linkage.rows import blocks_of
 from vsatool.linkage.tables import Table, name_of
 from vsatool.readers.formats.frame import is_frame
 from vsatool.readers.settings import ReadingSettings
@@ -46,7 +43,7 @@ def read_previous(source: Any, table: Table) -> Previous:
         raise VsaError(f"{setting('previous')} must be a path or a data frame, not {type(source).__name__!r}")
     name = name_of(source)
     columns = read_table(source, ReadingSettings(all_rows=True)).batch.columns
-    if "cluster" not in columns or "score" not in columns or "key" not in columns:
+    if not columns.keys() >= {"key", "cluster", "score"}:
         raise VsaError(
             f"{name}: {setting('previous')} needs the output of dedupe, with each row's key, cluster and score"
         )
@@ -75,20 +72,13 @@ def _scores(cells: Cells, name: str) -> Floats:
     return np.array(scores).take(cells.codes)
 
 
-class Updater:
-    """Does what `Linker` does, for the new rows of one table, those that answers are about, and their neighbours.
+class Updater(Linker):
+    """Links only the new rows of one table, those that answers are about, and their neighbours.
 
     Rows that are gone take part too, after the table's own, so that an edited row can inherit its cluster.
     """
 
-    def __init__(
-        self,
-        table: Table,
-        previous: Previous,
-        settings: LinkSettings,
-        answers: Sequence[Answer],
-        progress: Progress | None,
-    ) -> None:
+    def __init__(self, table: Table, previous: Previous, settings: LinkSettings, answers: Sequence[Answer]) -> None:
         self._table = table
         self._previous = previous
         places = counterparts(table, previous.cells, len(previous.scores))
@@ -96,21 +86,22 @@ class Updater:
         if 0 < len(gone) == len(places):
             raise VsaError(f"{previous.name}: none of its rows is in {table.name}, so every id would be lost")
         places[gone] = table.size + np.arange(len(gone))
-        self._earlier = np.full(table.size + len(gone), NOBODY)
-        self._earlier[places] = previous.clusters.codes
-        self._scores = np.zeros(len(self._earlier))
+        self._old_clusters = np.full(table.size + len(gone), NOBODY)
+        self._old_clusters[places] = previous.clusters.codes
+        self._scores = np.zeros(len(self._old_clusters))
         self._scores[places] = previous.scores
         of_gone = {name: compacted(cells._replace(codes=cells.codes[gone])) for name, cells in previous.cells.items()}
         whole = with_rows_added(table, of_gone, len(gone))
-        self._rows = self._rows_to_link(whole, settings, answers)
-        some = whole.of_rows(self._rows)
-        self._linker = Linker([some], settings, self._among_linked(answers), progress, self._earlier[self._rows])
+        self._linked = self._to_link(whole, settings, answers)
+        earlier = self._old_clusters[self._linked]
+        super().__init__([whole.of_rows(self._linked)], settings, self._among_linked(answers), earlier)
 
-    def _rows_to_link(self, table: Table, settings: LinkSettings, answers: Sequence[Answer]) -> Ints:
-        earlier = self._earlier
+    def _to_link(self, table: Table, settings: LinkSettings, answers: Sequence[Answer]) -> Ints:
+        earlier = self._old_clusters
         is_new = earlier == NOBODY
         answered = [row for answer in answers for row in answer.pair]
-        may_split = np.isin(earlier, earlier[answered]) | are_mixed(earlier + 1, blocks_in([table], settings))
+        required = named_pairings([table], settings.must_match, settings.ignore, "must_match")
+        may_split = np.isin(earlier, earlier[answered]) | are_mixed(earlier + 1, blocks_of(required, table.size))
         is_linked = is_new | may_split
         is_linked[_neighbours(table, settings, np.flatnonzero(is_new))] = True
         others = np.flatnonzero(~is_linked)
@@ -119,56 +110,49 @@ class Updater:
         return np.flatnonzero(is_linked)
 
     def _among_linked(self, answers: Sequence[Answer]) -> list[Answer]:
-        return [answer._replace(pair=pair) for answer in answers if (pair := self._renumbered(answer.pair))]
+        return [answer._replace(pair=self._renumbered(answer.pair)) for answer in answers]
 
     def _renumbered(self, pair: Pair) -> Pair:
-        left, right = np.searchsorted(self._rows, pair).tolist()
+        left, right = np.searchsorted(self._linked, pair).tolist()
         return left, right
 
-    @property
-    def compared(self) -> Sequence[ColumnPair]:
-        return self._linker.compared
+    def _in_table(self, pair: Pair) -> Pair:
+        return int(self._linked[pair[0]]), int(self._linked[pair[1]])
 
     def questions(self, answers: Sequence[Answer], listed: Collection[Pair]) -> Iterator[Question]:
         """Never on rows that are gone, nor on two of one old cluster, of which only a part may have been linked."""
-        listed = set(filter(None, map(self._renumbered, listed)))
-        for question in self._linker.questions(self._among_linked(answers), listed):
-            left, right = self._rows.take(question.pair).tolist()
-            were_together = self._earlier[left] == self._earlier[right] != NOBODY
+        listed = set(map(self._renumbered, listed))
+        for question in super().questions(self._among_linked(answers), listed):
+            left, right = self._in_table(question.pair)
+            were_together = self._old_clusters[left] == self._old_clusters[right] != NOBODY
             if max(left, right) < self._table.size and not were_together:
                 yield question._replace(pair=(left, right))
 
-    def linkage(self, answers: Sequence[Answer]) -> Linkage:
-        linked = self._linker.linkage(self._among_linked(answers))
+    def linkage(self, answers: Sequence[Answer] = ()) -> Linkage:
+        linkage = super().linkage(self._among_linked(answers))
         size = self._table.size
-        groups = self._groups(linked.decisions.partners)
-        ids, notes = self._ids(groups)
-        decisions = self._decisions(linked.decisions, first_of_each(groups[:size]))
-        new = int(np.count_nonzero(self._earlier == NOBODY))
-        changes = {"kept": size - new, "new": new, "gone": len(self._earlier) - size}
-        confirmed = [(int(self._rows[left]), int(self._rows[right])) for left, right in linked.confirmed]
-        return replace(
-            linked,
-            decisions=decisions,
-            notes=[*linked.notes, *notes],
-            confirmed=confirmed,
-            cluster_ids=ids,
-            changes=changes,
-        )
+        groups = self._groups(linkage.decisions.partners)
+        linkage.cluster_ids, notes = self._ids(groups)
+        linkage.notes += notes
+        linkage.decisions = self._decisions(linkage.decisions, first_of_each(groups[:size]))
+        linkage.confirmed = list(map(self._in_table, linkage.confirmed))
+        new = int(np.count_nonzero(self._old_clusters == NOBODY))
+        linkage.previous = {"kept": size - new, "new": new, "gone": len(self._old_clusters) - size}
+        return linkage
 
     def _groups(self, partners: Ints) -> Ints:
         """A number for each row's cluster. One that was not linked follows the rows of its old cluster that were."""
         of_old_clusters = len(partners) + np.arange(len(self._previous.clusters.distinct) + 1)
-        of_old_clusters[self._earlier[self._rows]] = partners
-        groups = of_old_clusters.take(self._earlier)
-        groups[self._rows] = partners
+        of_old_clusters[self._old_clusters[self._linked]] = partners
+        groups = of_old_clusters.take(self._old_clusters)
+        groups[self._linked] = partners
         return groups
 
     def _ids(self, groups: Ints) -> tuple[list[str], list[str]]:
         """Each row's id, and notes on the old clusters that merged or split. An id stays with most of its rows."""
         size, old_ids = self._table.size, self._previous.clusters.distinct
-        old_rows = np.flatnonzero(self._earlier != NOBODY)
-        keys = groups[old_rows] * len(old_ids) + self._earlier[old_rows]
+        old_rows = np.flatnonzero(self._old_clusters != NOBODY)
+        keys = groups[old_rows] * len(old_ids) + self._old_clusters[old_rows]
         keys, numbers = np.unique(keys, return_inverse=True)
         rows_still_there = np.bincount(numbers, old_rows < size)
         is_in_use = np.isin(keys // len(old_ids), groups[:size])
@@ -202,15 +186,17 @@ class Updater:
     def _decisions(self, linked: Decisions, partners: Ints) -> Decisions:
         """A row keeps its score while its cluster has the same rows."""
         size = self._table.size
-        earlier = self._earlier[:size]
+        earlier = self._old_clusters[:size]
         is_changed = (earlier == NOBODY) | (partners != first_of_each(earlier))
-        is_changed |= np.bincount(partners, minlength=size)[partners] != np.bincount(self._earlier + 1)[earlier + 1]
-        places = np.flatnonzero(self._rows < size)
-        places = places[is_changed[self._rows[places]]]
-        rows = self._rows[places]
-        evidence = np.zeros((size, linked.evidence.shape[1]), np.float32)
-        decisions = Decisions(partners, self._scores[:size].copy(), np.full(size, NOBODY), evidence, np.zeros(size))
-        compared_with = np.append(np.where(self._rows < size, self._rows, NOBODY), NOBODY)
+        is_changed |= (
+            np.bincount(partners, minlength=size)[partners] != np.bincount(self._old_clusters + 1)[earlier + 1]
+        )
+        places = np.flatnonzero(self._linked < size)
+        places = places[is_changed[self._linked[places]]]
+        rows = self._linked[places]
+        decisions = Decisions.blank(size, len(self.compared))._replace(partners=partners)
+        decisions.scores[:] = self._scores[:size]
+        compared_with = np.append(np.where(self._linked < size, self._linked, NOBODY), NOBODY)
         decisions.scores[rows] = linked.scores[places]
         decisions.compared_with[rows] = compared_with[linked.compared_with[places]]
         decisions.evidence[rows] = linked.evidence[places]
@@ -222,7 +208,7 @@ def _neighbours(table: Table, settings: LinkSettings, rows: Ints) -> Ints:
     if not len(rows):
         return rows
     pairings = pair_columns([table], settings.on, settings.ignore)
-    telling = [pairing for pairing in pairings if not are_row_numbers([table], pairing)] or pairings
-    vectors = RowVectors([attribute_for([table], pairing) for pairing in telling])
+    telling = [pairing for pairing in pairings if not pairing.are_row_numbers] or pairings
+    vectors = RowVectors(list(map(attribute_of, telling)))
     nearest = vectors.nearest(rows, range(table.size), _NEIGHBOURS).rows
     return nearest[nearest != NOBODY]

@@ -1,41 +1,23 @@
 """What `join` and `dedupe` give back: some rows of the input, what was decided about each, and a summary."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from vsatool.core.arrays import ArrayOf, Ints
+from vsatool.analysis.roles import NO_ROLE
+from vsatool.core.arrays import ArrayOf, Floats, Ints
 from vsatool.core.errors import Message
 from vsatool.linkage.linking import Linkage
 from vsatool.linkage.pairs import NOBODY
 from vsatool.linkage.tables import Table
 
 _DOUBTFUL_FROM, _DOUBTFUL_TO = 0.1, 0.9
-_EQUAL = "equal"  # in place of evidence, for rows that are duplicates without being weighed
-_JUDGE, _REVIEW, _PREVIOUS = "(judge)", "(review)", "(previous)"  # beside the columns' labels
 
 Labels = ArrayOf[np.object_]  # one for each row, and then None, which is where `NOBODY` points
 Explanation = dict[str, float | str]
-
-
-class Summary(NamedTuple):
-    """The counts are of all the rows, also those that are not given back."""
-
-    rows: int
-    matched: int
-    unmatched: int
-    doubtful: int
-    clusters: int | None  # of two rows or more; None in a join
-    compared: list[str]
-    left_out: dict[str, str]  # with the reason for each
-    roles: dict[str, str]  # of the columns that have one
-    notes: list[Message]  # warnings, such as on what the readers skipped or guessed
-    paired: list[str]  # the columns of several tables that were taken for one, though their names differ
-    review: dict[str, int] | None  # how many questions are `answered` and `unanswered`
-    previous: dict[str, int] | None  # how many rows are `kept`, `new` and `gone`
 
 
 class Result:
@@ -76,27 +58,29 @@ class Result:
             columns["file"] = [origins.names[number] for number in origins.of_rows[rows].tolist()]
         if self._explain:
             columns["compared_with"] = self._distinct_keys[self._compared_with[rows]].tolist()
-            columns["explain"] = self._explanations(rows)
+            columns["explain"] = list(self._explanations(rows))
         return columns
 
-    def summary(self) -> Summary:
-        scores = self._decisions.scores
+    def summary(self) -> dict[str, Any]:
+        """The counts are of all the rows, also those that are not given back. docs/python.md names the entries."""
+        scores, linkage, tables = self._decisions.scores, self.linkage, self.tables[::-1]
         matched = int(np.count_nonzero(self._is_matched))
-        readers_notes = [note for table in reversed(self.tables) for note in table.notes]
-        return Summary(
-            rows=len(scores),
-            matched=matched,
-            unmatched=len(scores) - matched,
-            doubtful=int(np.count_nonzero((scores > _DOUBTFUL_FROM) & (scores < _DOUBTFUL_TO))),
-            clusters=None if self._is_join else len(np.unique(self._partners[self._is_matched])),
-            compared=self.linkage.compared,
-            left_out=self.linkage.left_out,
-            roles={name: role for table in reversed(self.tables) for name, role in table.roles.items()},
-            notes=[Message(note) for note in (*readers_notes, *self.linkage.notes)],
-            paired=origins.paired if (origins := self.tables[0].origins) else [],
-            review=self.linkage.review,
-            previous=self.linkage.changes,
-        )
+        columns = [column for table in tables for column in table.columns.values()]
+        notes = [note for table in tables for note in table.notes]
+        origins = tables[0].origins
+        extras = {"paired": origins and origins.paired, "review": linkage.review, "previous": linkage.previous}
+        return {
+            "rows": len(scores),
+            "matched": matched,
+            "unmatched": len(scores) - matched,
+            "doubtful": int(np.count_nonzero((scores > _DOUBTFUL_FROM) & (scores < _DOUBTFUL_TO))),
+            "clusters": None if self._is_join else len(np.unique(self._partners[self._is_matched])),
+            "compared": [pairing.label for pairing in linkage.compared],
+            "left_out": linkage.left_out,
+            "roles": {column.name: column.role for column in columns if column.role != NO_ROLE},
+            "notes": list(map(Message, notes + linkage.notes)),
+            **{name: value for name, value in extras.items() if value},
+        }
 
     @cached_property
     def _confirmed(self) -> dict[int, int]:
@@ -151,36 +135,29 @@ class Result:
             seen.add(key)
         return labels
 
-    def _explanations(self, rows: Ints) -> list[Explanation]:
-        bits = self._decisions.evidence[rows].astype(float) / math.log(2)
-        bits = bits.round(2) + 0.0  # which turns -0.0 into 0.0
-        were_weighed = self._decisions.compared_with[rows] != NOBODY
-        have_partners = self._compared_with[rows] != NOBODY
-        labels = self.linkage.compared
-        explanations: list[Explanation] = []
-        for row, evidence, was_weighed, has_partner in zip(
-            rows, bits.tolist(), were_weighed, have_partners, strict=True
-        ):
+    def _explanations(self, rows: Ints) -> Iterator[Explanation]:
+        labels = [pairing.label for pairing in self.linkage.compared]
+        all_bits = _in_bits(self._decisions.evidence[rows])
+        overrulings = _in_bits(self._decisions.overruling[rows])
+        for row, bits, overruling in zip(rows.tolist(), all_bits, overrulings, strict=True):
             if row in self._confirmed:
-                explanations.append({_REVIEW: "same"})
-            elif was_weighed:
-                explanations.append(dict(zip(labels, evidence, strict=True)))
-            elif self.linkage.changes and has_partner:
-                explanations.append({_PREVIOUS: "kept"})
-            else:
-                explanations.append(dict.fromkeys(labels, _EQUAL) if has_partner else {})
-        overruling = (self._decisions.overruling[rows] / math.log(2)).round(2)
-        for place in np.flatnonzero(were_weighed & (overruling != 0)).tolist():
-            if rows[place] not in self._confirmed:
-                explanations[place][_JUDGE] = float(overruling[place])
-        return explanations
+                yield {"(review)": "same"}
+            elif self._decisions.compared_with[row] != NOBODY:
+                yield dict(zip(labels, bits, strict=True)) | ({"(judge)": overruling} if overruling else {})
+            elif self._compared_with[row] == NOBODY:
+                yield {}
+            else:  # it is a duplicate without being weighed
+                yield {"(previous)": "kept"} if self.linkage.previous else dict.fromkeys(labels, "equal")
+
+
+def _in_bits(nats: Floats) -> Any:
+    bits = nats.astype(float) / math.log(2)
+    return (bits.round(2) + 0.0).tolist()  # adding turns -0.0 into 0.0
 
 
 def _fullest_rows(table: Table, clusters: Ints) -> Ints:
     """Of each cluster, the first row with the most cells that are neither blank nor a placeholder."""
-    filled = np.zeros(table.size, int)
-    for column in table.columns.values():
-        filled += np.array(list(map(bool, column.texts)), bool)[column.cells.codes]
+    filled = np.sum([column.per_row(map(bool, column.texts)) for column in table.columns.values()], axis=0)
     fullest_first = np.argsort(-filled, kind="stable")
     _, leaders = np.unique(clusters[fullest_first], return_index=True)
     return np.sort(fullest_first[leaders])

@@ -9,13 +9,13 @@ from contextlib import suppress
 
 import numpy as np
 
-from vsatool.cleaning.answers import Answer, Pair, Question
 from vsatool.cleaning.linked_rows import flat_names
 from vsatool.cleaning.refinding import as_word, edited_rows, fingerprints, identities
 from vsatool.core.batch import Cells
 from vsatool.core.errors import VsaError, counted, first_few, shown
+from vsatool.linkage.attributes import Pairing
+from vsatool.linkage.bonds import Answer, Pair, Question
 from vsatool.linkage.grams import Hashes
-from vsatool.linkage.linking import ColumnPair
 from vsatool.linkage.pairs import NOBODY
 from vsatool.linkage.tables import Table
 from vsatool.readers.extracts import Unreadable
@@ -170,7 +170,7 @@ class Review:
             answers = counted(len(gone), "answer")
             self.notes.append(f"{self._path}: a row is gone or changed for {answers}, on line {first_few(gone, 8)}")
 
-    def add(self, questions: Sequence[Question], compared: Sequence[ColumnPair], answer: str = "") -> None:
+    def add(self, questions: Sequence[Question], compared: Sequence[Pairing], answer: str = "") -> None:
         """Adds the questions that the file lacks, gives them any `answer`, and brings the others up to date."""
         sheet = Sheet(self._path)
         pairs = self._pairs_in(sheet)
@@ -188,10 +188,10 @@ class Review:
         sheet.save(self._sources)
         self._take_stock(sheet)
 
-    def side_by_side(self, compared: Sequence[ColumnPair]) -> Iterator[tuple[int, str]]:
+    def side_by_side(self, compared: Sequence[Pairing]) -> Iterator[tuple[int, str]]:
         """Each column of both sides, in the order of TABLE, with its partners in OTHER after it."""
         left_names, right_names = (list(side.table.columns) for side in self._sides)
-        partners = {groups[0][-1]: groups[-1] for groups in compared}
+        partners = {pairing.names[0][-1]: pairing.names[-1] for pairing in compared}
         for name in left_names:
             yield 0, name
             namesakes = [name] if name in right_names else []

@@ -52,7 +52,7 @@ def _aligned(first: Table, second: Table) -> tuple[Table, Table, dict[str, str],
             f"{second.name}: none of its columns pairs up with one of {first.name}, by name or by its values"
         )
     more_first, more_second, guesses = {}, {}, []
-    for ours, theirs in (pairing.groups for pairing in pairings if pairing.is_guessed):
+    for ours, theirs in (pairing.names for pairing in pairings if pairing.is_guessed):
         is_free = set(ours).isdisjoint(names.values()) and first.columns.keys().isdisjoint(theirs)
         if not is_free:
             continue

@@ -1,27 +1,21 @@
 """Questions about pairs of rows, on a terminal. Each answer is one key, and is saved at once."""
 
-from __future__ import annotations
-
 import shutil
 import sys
 import textwrap
-from typing import TYPE_CHECKING
 
 import click
 
-from vsatool.cleaning.answers import Pair, Question
+from vsatool.cleaning.review import Review
 from vsatool.cli.terminal import say
-
-if TYPE_CHECKING:
-    from vsatool.cleaning.linker import Linker
-    from vsatool.cleaning.previous import Updater
-    from vsatool.cleaning.review import Review
+from vsatool.linkage.bonds import Pair, Question
+from vsatool.linkage.linking import Linker
 
 _ANSWERS = {"y": "yes", "n": "no", "s": "?"}  # by key
 _LINES_OF_A_CELL = 4
 
 
-def interview(review: Review, linker: Linker | Updater, count: int) -> None:
+def interview(review: Review, linker: Linker, count: int) -> None:
     """The file's open questions come first. Each later one is chosen in the light of the answers so far."""
     for number in range(1, count + 1):
         waiting = (Question(pair, 0.5) for pair in review.unanswered)
@@ -36,7 +30,7 @@ def interview(review: Review, linker: Linker | Updater, count: int) -> None:
         review.add([question], linker.compared, answer)
 
 
-def _show(review: Review, linker: Linker | Updater, pair: Pair) -> None:
+def _show(review: Review, linker: Linker, pair: Pair) -> None:
     """One row above the other in each column, where a difference is easiest to see."""
     lines = [
         (f"{name} ({'ab'[side]})", review.cell(side, name, pair)) for side, name in review.side_by_side(linker.compared)

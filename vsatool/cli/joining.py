@@ -20,8 +20,8 @@ from vsatool.core.errors import VsaError, counted
 from vsatool.results.rows import ROWS_AT_ONCE, Output, Rows, in_runs
 
 if TYPE_CHECKING:
-    from vsatool.cleaning.jobs import Job, Keeping
-    from vsatool.cleaning.results import Result, Summary
+    from vsatool.cleaning.jobs import Job
+    from vsatool.cleaning.results import Result
     from vsatool.core.parallel import Progress
 
 _LINK_SETTINGS = ("on", "ignore", "must_match", "threshold", "one_to_one")
@@ -71,10 +71,8 @@ def join(table: str, other: str, inner: bool, output: Output, quiet: bool, **giv
       vsatool join customers.csv orders.xlsx -o joined.csv
       vsatool join customers.vsa orders.csv --on name=buyer --on city --inner
     """
-    from vsatool.cleaning.jobs import joined  # slow to import
-
     with _job([table, other], quiet, given) as job:
-        result = joined(job, inner)
+        result = job.joined(inner)
     _show(result, output, quiet)
     if inner and not len(result.rows):
         say(f"no row of {result.tables[0].name} has a match", "nothing found")
@@ -105,14 +103,13 @@ def dedupe(tables: Sequence[str], previous: str | None, output: Output, quiet: b
       vsatool dedupe crm.xlsx shop.csv --review answers.csv --merge -o all.xlsx
       vsatool dedupe customers.csv --previous ids.csv -o ids.csv
     """
-    from vsatool.cleaning.jobs import Keeping, deduped  # slow to import
-    from vsatool.cleaning.linked_rows import MergedRows
+    from vsatool.cleaning.linked_rows import MergedRows  # slow to import
 
-    keeping = Keeping(unique=given.pop("unique"), merge=given.pop("merge"), rule=given.pop("rule"))
-    with _earlier_output(previous, output, keeping) as earlier:
+    unique, merge, rule = map(given.pop, ("unique", "merge", "rule"))
+    with _earlier_output(previous, output, loses_rows=unique or merge) as earlier:
         with _job(tables, quiet, given) as job:
-            result, merged = deduped(job, earlier, keeping)
-        _check_not_cut_short(result.linkage.changes, earlier, output)
+            result, merged = job.deduped(earlier, unique, merge, rule)
+        _check_not_cut_short(result.linkage.previous, earlier, output)
         _show(result, output, quiet, MergedRows(result, merged) if merged else None)
 
 
@@ -132,14 +129,14 @@ def _is_replaced(previous: str | None, output: Output) -> bool:
 
 
 @contextmanager
-def _earlier_output(previous: str | None, output: Output, keeping: Keeping) -> Iterator[str | None]:
+def _earlier_output(previous: str | None, output: Output, loses_rows: bool) -> Iterator[str | None]:
     """If this run replaces it, it need not exist yet, and runs take turns."""
     from vsatool.store.publish import in_turn
 
     if previous is None or not _is_replaced(previous, output):
         yield previous
         return
-    if keeping.merge or keeping.unique or output.format == "table":
+    if loses_rows or output.format == "table":
         raise VsaError(f"{previous}: would lose rows that the next run needs; write this result to another file")
     with in_turn(previous):
         yield previous if os.path.exists(previous) else None
@@ -186,12 +183,11 @@ def _job(paths: Sequence[str], quiet: bool, given: dict[str, Any]) -> Iterator[J
     from vsatool.linkage.linking import LinkSettings
 
     chosen = {name: given.pop(name, None) for name in _LINK_SETTINGS}
-    settings = LinkSettings(**options.supplied(chosen))
     own = {name: given.pop(name) for name in ("explain", "review", "ask")}
     is_asked = bool(own["ask"]) and all(stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr))
     with progress_bars(quiet or is_asked) as progress:
-        asker = interview if is_asked else None
-        yield Job(sources=paths, reading=given, settings=settings, interview=asker, progress=progress, **own)
+        settings = LinkSettings(**options.supplied(chosen), progress=progress)
+        yield Job(paths, given, settings, interview=interview if is_asked else None, **own)
 
 
 def _show(result: Result, output: Output, quiet: bool, merged: Rows | None = None) -> None:
@@ -207,42 +203,40 @@ def _show(result: Result, output: Output, quiet: bool, merged: Rows | None = Non
 
 def _parts(result: Result, output: Output, progress: Progress | None) -> Iterator[Rows]:
     """At least one, so that a header is written even if there are no rows."""
-    from vsatool.cleaning.linked_rows import LinkedRows, TableCells
+    from vsatool.cleaning.linked_rows import LinkedRows
     from vsatool.core.parallel import tracked
 
-    cells = [TableCells(table) for table in result.tables]
     width = sum(len(table.columns) for table in result.tables)
     length = ROWS_AT_ONCE if output.format == "table" else _CELLS_AT_ONCE // (width + 1) + 1
     starts = range(0, max(len(result.rows), 1), length)
     for start in tracked("writing", starts, len(starts), progress):
-        yield LinkedRows(result, cells, result.rows[start : start + length])
+        yield LinkedRows(result, result.rows[start : start + length])
 
 
-def _report(summary: Summary, quiet: bool) -> None:
-    for note in summary.notes:
+def _report(summary: Mapping[str, Any], quiet: bool) -> None:
+    for note in summary["notes"]:
         say(note, "warning")
     if not quiet:
         for line in _summary_lines(summary):
             say(line)
 
 
-def _summary_lines(summary: Summary) -> Iterator[str]:
-    if summary.paired:
-        yield f"paired: {', '.join(summary.paired)}"
-    if summary.compared:
-        verb = "paired" if summary.clusters is None else "compared"
-        yield f"{verb}: {', '.join(summary.compared)}"
-    if summary.roles:
-        yield "roles: " + ", ".join(f"{column} ({role})" for column, role in summary.roles.items())
+def _summary_lines(summary: Mapping[str, Any]) -> Iterator[str]:
+    if "paired" in summary:
+        yield f"paired: {', '.join(summary['paired'])}"
+    if summary["compared"]:
+        verb = "paired" if summary["clusters"] is None else "compared"
+        yield f"{verb}: {', '.join(summary['compared'])}"
+    if summary["roles"]:
+        yield "roles: " + ", ".join(f"{column} ({role})" for column, role in summary["roles"].items())
     by_reason = defaultdict(list)
-    for label, reason in summary.left_out.items():
+    for label, reason in summary["left_out"].items():
         by_reason[reason].append(label)
     for reason, labels in by_reason.items():
         yield f"left out ({reason}): {', '.join(labels)}"
-    for name, counts in (("previous", summary.previous), ("review", summary.review)):
-        if counts:
+    for name in ("previous", "review"):
+        if counts := summary.get(name):
             yield f"{name}: " + ", ".join(f"{count:,} {what}" for what, count in counts.items())
-    matched = f"{summary.matched:,} matched"
-    if summary.clusters:
-        matched += f" in {counted(summary.clusters, 'cluster')}"
-    yield f"{counted(summary.rows, 'row')}: {matched}, {summary.unmatched:,} unmatched; {summary.doubtful:,} doubtful"
+    in_clusters = f" in {counted(summary['clusters'], 'cluster')}" if summary["clusters"] else ""
+    counts = "{matched:,} matched{0}, {unmatched:,} unmatched; {doubtful:,} doubtful".format(in_clusters, **summary)
+    yield f"{counted(summary['rows'], 'row')}: {counts}"

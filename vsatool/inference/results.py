@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from vsatool.cleaning.linked_rows import TableCells
 from vsatool.columns.column import Column
 from vsatool.core.arrays import Ints
 from vsatool.inference.jobs import MARKS, Inference
@@ -28,7 +27,6 @@ class FilledTable:
 
     def __init__(self, inference: Inference) -> None:
         self._table = table = inference.table
-        self._cells = TableCells(table)
         self.marks = table.columns[MARKS].cells.expanded() if MARKS in table.columns else [""] * table.size
         self._fillings: dict[str, dict[int, str | None]] = {name: {} for name in table.columns}
         for cell in inference.cells:
@@ -40,7 +38,7 @@ class FilledTable:
         rows = np.arange(self._table.size) if rows is None else rows
         numbers = rows.tolist()
         columns: dict[str, list[Any]] = {}
-        for (name, fillings), cells in zip(self._fillings.items(), self._cells.columns(rows), strict=True):
+        for (name, fillings), cells in zip(self._fillings.items(), self._table.as_typed(rows).values(), strict=True):
             columns[name] = list(map(fillings.get, numbers, cells)) if fillings else cells
         columns[MARKS] = [self.marks[row] for row in numbers]
         kinds = {name: column.sure_kind for name, column in self._table.columns.items() if name != MARKS}

@@ -10,7 +10,7 @@ import numpy as np
 from vsatool.analysis.placeholders import is_placeholder
 from vsatool.analysis.roles import NO_ROLE
 from vsatool.columns.column import Column
-from vsatool.core.arrays import Floats, Ints, Numbering
+from vsatool.core.arrays import ArrayOf, Floats, Ints, Numbering
 from vsatool.linkage.date_parts import dates_in_parts, whole_date
 from vsatool.linkage.grams import Hashes, Incidence, hashes_of, spelling_grams, word_grams, wording_hashes
 from vsatool.linkage.spelling import spelt_value
@@ -18,7 +18,6 @@ from vsatool.linkage.tables import CELLS_SAMPLED, FEW_ROWS, NEARLY_ALL, TableCol
 from vsatool.search.word_index import idf
 
 BLANK = 0  # the code of a cell that is no evidence
-IMAGINED_ROWS = FEW_ROWS
 NAME_ROLES = ("name", "title", "surname", "given-name")  # in the order in which they say what a row is
 ROLES = (*NAME_ROLES, "id", "birth", "time", "address", "place", "phone", "email", "amount", "variant", "note")
 OWN_NAME_ROLES = frozenset(["name", "given-name"])  # not a surname, which relatives share and marriage changes
@@ -29,27 +28,50 @@ _ROLES_BY_TELLING = (
     *("id", "variant", "amount", "time", "place", "note"),
 )
 
-Group = Sequence[TableColumn]  # the columns of one table
 _FEWEST_DIGITS, _MOST_DIGITS = 7, 10  # of a number within its country
 _PHONE = re.compile(r"[-+(). /\d]{7,}(?:(?:x|ext)\.? ?\d+)?", re.IGNORECASE)
 _TAIL = re.compile(r"\.0$|(?:x|ext)\.? ?\d+$", re.IGNORECASE)  # a float's, or an extension
 _NOT_DIGITS = re.compile(r"\D+")
 
 
+Group = tuple[TableColumn, ...]  # the columns of one table
+
+
 @dataclass(frozen=True)
-class Attribute:
-    names: tuple[tuple[str, ...], ...]  # of the columns, for each table
-    texts: list[str]  # distinct, by code
-    codes: Ints  # for each row
-    values: Floats | None = None  # by code, if it is compared by distance
-    imagined_rows: int = IMAGINED_ROWS
-    holds_ids: bool = False
-    kinds: tuple[Column, ...] = ()  # of the columns of all the tables
+class Pairing:
+    """A group of columns for each table."""
+
+    groups: tuple[Group, ...]
+    is_named: bool = False  # by the user, and so never left out
+    is_guessed: bool = False  # from the values alone
+
+    @property
+    def columns(self) -> list[TableColumn]:
+        return [column for group in self.groups for column in group]
+
+    @property
+    def names(self) -> list[list[str]]:
+        return [[column.name for column in group] for group in self.groups]
 
     @property
     def label(self) -> str:
-        sides = ["+".join(names) for names in self.names]
-        return "=".join(dict.fromkeys(sides))
+        """Such as `name=first+last`."""
+        return "=".join(dict.fromkeys(map("+".join, self.names)))
+
+    @property
+    def are_row_numbers(self) -> bool:
+        return all(column.is_serial for column in self.columns)
+
+
+@dataclass(frozen=True)
+class Attribute:
+    pairing: Pairing
+    texts: list[str]  # distinct, by code
+    codes: Ints  # for each row
+    values: Floats | None = None  # by code, if it is compared by distance
+    imagined_rows: int = FEW_ROWS
+    holds_ids: bool = False
+    kinds: tuple[Column, ...] = ()  # of the columns of all the tables
 
     @property
     def roles(self) -> set[str | None]:
@@ -77,10 +99,6 @@ class Attribute:
         if self.values is None:
             return False
         return all(kind.reads == "date" for kind in self.kinds)
-
-    @property
-    def is_identity(self) -> bool:
-        return not IDENTITY_ROLES.isdisjoint(self.roles)
 
     @cached_property
     def counts(self) -> Ints:
@@ -125,35 +143,31 @@ class Attribute:
         return fewer
 
 
-def attribute_of(groups: Sequence[Group]) -> Attribute:
-    names = tuple(tuple(column.name for column in group) for group in groups)
-    groups = list(map(_with_date_joined, groups))
+def attribute_of(pairing: Pairing) -> Attribute:
+    groups = list(map(_with_date_joined, pairing.groups))
+    columns = [column for group in groups for column in group]
+    are_single = len(columns) == len(groups)
     numbering = Numbering()
     numbering.of([""])
-    columns = [column for group in groups for column in group]
-    kinds = tuple(column.kind for column in columns)
-    are_single = len(columns) == len(groups)
+    values, holds_ids = None, False
     if are_single and (respelt := _as_codes(columns)):
-        sides = zip(respelt, columns, strict=True)
-        codes: list[Ints] = [numbering.of(texts).take(column.cells.codes) for texts, column in sides]
-        return Attribute(names, list(numbering), np.concatenate(codes), kinds=kinds)
-    graded = _on_one_scale(columns) if are_single else None
-    if graded is None:
+        codes = [numbering.of(texts).take(column.cells.codes) for texts, column in zip(respelt, columns, strict=True)]
+    elif are_single and (graded := _on_one_scale(columns)):
+        of_cells = [numbering.of(texts) for texts, _ in graded]
+        values = np.full(len(numbering), np.nan)
+        values[np.concatenate(of_cells)] = np.concatenate([its_values for _, its_values in graded])
+        codes = [numbers.take(column.cells.codes) for numbers, column in zip(of_cells, columns, strict=True)]
+    else:
         codes = [_codes_of_texts(group, numbering) for group in groups]
         holds_ids = are_single and any(column.holds_ids for column in columns)
-        return Attribute(names, list(numbering), np.concatenate(codes), holds_ids=holds_ids, kinds=kinds)
-    code_of_cell = [numbering.of(texts) for texts, _ in graded]
-    values = np.full(len(numbering), np.nan)
-    for cell_codes, (_, cell_values) in zip(code_of_cell, graded, strict=True):
-        values[cell_codes] = cell_values
-    codes = [cell_codes.take(group[0].cells.codes) for cell_codes, group in zip(code_of_cell, groups, strict=True)]
-    return Attribute(names, list(numbering), np.concatenate(codes), values, kinds=kinds)
+    kinds = tuple(column.kind for column in columns)
+    return Attribute(pairing, list(numbering), np.concatenate(codes), values, holds_ids=holds_ids, kinds=kinds)
 
 
 def _with_date_joined(group: Group) -> Group:
     dates = dates_in_parts(group) if len(group) > 1 else []
     is_one_date = dates and len(dates[0]) == len(group)
-    return [whole_date(dates[0])] if is_one_date else group
+    return (whole_date(dates[0]),) if is_one_date else group
 
 
 def _as_codes(columns: Sequence[TableColumn]) -> list[list[str]]:
@@ -173,7 +187,7 @@ def _with_codes_kept(column: TableColumn, length: int) -> list[str]:
     return texts
 
 
-def _codes_of_texts(group: Group, numbering: Numbering) -> Ints:
+def _codes_of_texts(group: Group, numbering: Numbering) -> ArrayOf[np.int32]:
     if len(group) == 1:
         return numbering.of(group[0].texts).take(group[0].cells.codes)
     columns = [column.cells._replace(distinct=column.texts).expanded() for column in group]
@@ -183,9 +197,7 @@ def _codes_of_texts(group: Group, numbering: Numbering) -> Ints:
 
 def _on_one_scale(columns: Sequence[TableColumn]) -> list[tuple[list[str], Floats]] | None:
     """Each column's texts and values, if all can be compared by distance."""
-    if not all(column.is_graded for column in columns):
-        return None
-    if any(column.holds_ids for column in columns):
+    if not all(column.is_graded and not column.holds_ids for column in columns):
         return None
     if len(columns) == 1:
         return [(columns[0].texts, columns[0].values)]
@@ -213,10 +225,7 @@ def have_opposite_signs(first: TableColumn, second: TableColumn) -> bool:
 
 def _agreeing_readings(first: TableColumn, second: TableColumn) -> tuple[TableColumn, TableColumn]:
     pairs = [(one, other) for one in first.readings() for other in second.readings()]
-    if len(pairs) == 1:
-        return pairs[0]
-    shared = [len(np.intersect1d(one.values, other.values)) for one, other in pairs]
-    return pairs[np.argmax(shared)]
+    return max(pairs, key=lambda pair: len(np.intersect1d(pair[0].values, pair[1].values)))
 
 
 def _as_years(columns: Sequence[TableColumn]) -> list[tuple[list[str], Floats]] | None:

@@ -135,6 +135,6 @@ def _neighbourhoods(attribute: Attribute, values: Floats) -> grams.Incidence:
     hashes = []
     for count in _RANK_BUCKETS:
         for shift in (0, 0.5):
-            grid = grams.hashes_of([f"{attribute.label} {count} {shift}"])
+            grid = grams.hashes_of([f"{attribute.pairing.label} {count} {shift}"])
             hashes.append(grams.combined(grid, (ranks[known] * count + shift).astype(np.uint64)))
     return grams.incidence(np.tile(known, len(hashes)), np.concatenate(hashes), len(values))

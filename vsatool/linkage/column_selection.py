@@ -7,18 +7,15 @@ from functools import cached_property
 import numpy as np
 
 from vsatool.core.arrays import Floats, Ints
-from vsatool.linkage.attributes import BLANK, IMAGINED_ROWS, Attribute, attribute_of
+from vsatool.linkage.attributes import BLANK, Attribute, Pairing, attribute_of
 from vsatool.linkage.candidates import RowVectors
 from vsatool.linkage.comparisons import EQUAL, NO_EVIDENCE, Levels
 from vsatool.linkage.fellegi_sunter import level_evidence, level_shares, match_shares
-from vsatool.linkage.pairing import Pairing
 from vsatool.linkage.pairs import count_levels
 from vsatool.linkage.rows import DistinctRows
-from vsatool.linkage.tables import CELLS_SAMPLED, FEWEST, Table
+from vsatool.linkage.tables import CELLS_SAMPLED, FEW_ROWS, FEWEST
 
 UNRELATED = "unrelated"
-RESTATED = "differs in matches"
-ROW_NUMBERS = "row numbers"
 
 _LEAST_AREA = 0.58  # under the ROC curve, where chance has 0.5
 _LEAST_CLOSE_ROWS = 0.1  # or they may only be namesakes
@@ -26,50 +23,35 @@ _DOUBTFUL_ROLES = ("id", "note", "none")  # any other tells look-alikes apart, a
 
 
 def select_columns(
-    tables: Sequence[Table],
-    pairings: Sequence[Pairing],
-    imagined_rows: int = IMAGINED_ROWS,
-    required: Sequence[Pairing] = (),
-    labels: Ints | None = None,
+    pairings: Sequence[Pairing], blocks: Ints | None = None, labels: Ints | None = None, imagined_rows: int = FEW_ROWS
 ) -> tuple[DistinctRows, dict[str, str]]:
     """The rows in the columns that are compared, and by its label the reason for which each other is left out."""
-    attributes = [replace(attribute_for(tables, pairing), imagined_rows=imagined_rows) for pairing in pairings]
-    must_match = [attribute_for(tables, pairing) for pairing in required]
-    pairing_of = {attribute.label: pairing for attribute, pairing in zip(attributes, pairings, strict=True)}
-    reasons = {one.label: _plain_reason(one, pairing_of[one.label], tables) for one in attributes}
-    left_out = {label: reason for label, reason in reasons.items() if reason}
+    attributes = {pairing.label: replace(attribute_of(pairing), imagined_rows=imagined_rows) for pairing in pairings}
+    sizes = [len(group[0].cells.codes) for group in pairings[0].groups]
+    its_blocks = np.zeros((0, sum(sizes)), int) if blocks is None else blocks
+    its_labels = np.zeros(sum(sizes), int) if labels is None else labels
+    left_out = {label: reason for label, one in attributes.items() if (reason := _plain_reason(one, sizes[0]))}
     if len(left_out) == len(attributes):
         left_out = {}
 
     def rows_without_left_out() -> DistinctRows:
-        compared = [attribute for attribute in attributes if attribute.label not in left_out]
-        aside = [one for one in attributes if left_out.get(one.label) not in (None, "blank", "constant")]
-        return DistinctRows(compared, tables[0].size, aside, must_match, labels)
+        compared = [one for label, one in attributes.items() if label not in left_out]
+        aside = [one for label, one in attributes.items() if left_out.get(label) not in (None, "blank", "constant")]
+        return DistinctRows(compared, sizes[0], aside, its_blocks, its_labels)
 
     rows = rows_without_left_out()
-    its_pairings = [pairing_of[attribute.label] for attribute in rows.attributes]
-    unrelated = _unrelated(rows, its_pairings)
-    if rows.has_other:
-        unrelated |= _restated(rows, its_pairings)
+    unrelated = _unrelated(rows) | (_restated(rows) if rows.has_other else {})
     left_out |= unrelated
     return rows_without_left_out() if unrelated else rows, left_out
 
 
-def attribute_for(tables: Sequence[Table], pairing: Pairing) -> Attribute:
-    sides = zip(tables, pairing.groups, strict=True)
-    groups = []
-    for table, names in sides:
-        groups.append([table.columns[name] for name in names])
-    return attribute_of(groups)
-
-
-def _plain_reason(attribute: Attribute, pairing: Pairing, tables: Sequence[Table]) -> str | None:
+def _plain_reason(attribute: Attribute, table_size: int) -> str | None:
     """Why a column is of no use, if that shows without comparing rows."""
-    if pairing.is_ordered:
+    if attribute.pairing.is_named:
         return None
-    if are_row_numbers(tables, pairing):
-        return ROW_NUMBERS
-    of_tables = filter(len, np.split(attribute.codes, [tables[0].size]))
+    if attribute.pairing.are_row_numbers:
+        return "row numbers"
+    of_tables = filter(len, np.split(attribute.codes, [table_size]))
     sides = [codes[codes != BLANK] for codes in of_tables]
     if not all(map(len, sides)):
         return "blank"
@@ -78,14 +60,9 @@ def _plain_reason(attribute: Attribute, pairing: Pairing, tables: Sequence[Table
     return "constant" if is_constant_in_each or np.ptp(attribute.codes) == 0 else None
 
 
-def are_row_numbers(tables: Sequence[Table], pairing: Pairing) -> bool:
-    groups = zip(tables, pairing.groups, strict=True)
-    return all(table.columns[name].is_serial for table, group in groups for name in group)
-
-
-def _unrelated(rows: DistinctRows, pairings: Sequence[Pairing]) -> dict[str, str]:
+def _unrelated(rows: DistinctRows) -> dict[str, str]:
     """The columns that agree no better than chance in the rows that the other columns match."""
-    suspects = [number for number, pairing in enumerate(pairings) if _may_be_unrelated(rows, number, pairing)]
+    suspects = [number for number in range(len(rows.attributes)) if _may_be_unrelated(rows, number)]
     if not suspects:
         return {}
     sample = _Sample(rows)
@@ -97,27 +74,27 @@ def _unrelated(rows: DistinctRows, pairings: Sequence[Pairing]) -> dict[str, str
         if rows.has_other and not are_enough and not sample.agree(number, levels) and sample.standing_out.size:
             levels, are_enough = sample.standing_out[number], True
             levels = levels[levels != NO_EVIDENCE]
-        needs_proof = attribute.holds_ids or (pairings[number].is_guessed and len(levels) > 1)
+        needs_proof = attribute.holds_ids or (attribute.pairing.is_guessed and len(levels) > 1)
         shares_ids = attribute.holds_ids and np.count_nonzero(levels == EQUAL) >= FEWEST
         only_counts = attribute.holds_ids and not rows.has_other and attribute.counts[BLANK + 1 :].max() <= 1
         must_agree = (are_enough or needs_proof) and not shares_ids
         if only_counts or (must_agree and not sample.agree(number, levels)):
-            unrelated[attribute.label] = f"{UNRELATED} ids" if attribute.holds_ids else UNRELATED
+            unrelated[attribute.pairing.label] = f"{UNRELATED} ids" if attribute.holds_ids else UNRELATED
     return unrelated
 
 
-def _restated(rows: DistinctRows, pairings: Sequence[Pairing]) -> dict[str, str]:
+def _restated(rows: DistinctRows) -> dict[str, str]:
     """The measures and dates that two lists give otherwise for the same things, such as a trade and a retail price."""
     right, left = _anchors(rows)
     if len(right) < max(FEWEST, min(len(rows.right), len(rows.left)) / FEWEST):
         return {}
     restated = {}
-    for attribute, pairing, levels in zip(rows.attributes, pairings, rows.comparison.levels(right, left), strict=True):
+    for attribute, levels in zip(rows.attributes, rows.comparison.levels(right, left), strict=True):
         may_be_restated = attribute.values is not None and attribute.role in ("amount", "time", "none")
         filled = levels[levels != NO_EVIDENCE]
-        is_judged = may_be_restated and not pairing.is_ordered and len(filled) >= FEWEST
+        is_judged = may_be_restated and not attribute.pairing.is_named and len(filled) >= FEWEST
         if is_judged and np.median(filled) <= EQUAL / 2:
-            restated[attribute.label] = RESTATED
+            restated[attribute.pairing.label] = "differs in matches"
     return restated if len(restated) < len(rows.attributes) else {}
 
 
@@ -132,15 +109,15 @@ def _anchors(rows: DistinctRows) -> tuple[Ints, Ints]:
     return later[are_across], earlier[are_across]
 
 
-def _may_be_unrelated(rows: DistinctRows, number: int, pairing: Pairing) -> bool:
+def _may_be_unrelated(rows: DistinctRows, number: int) -> bool:
     attribute = rows.attributes[number]
-    if pairing.is_ordered or number == rows.main or _agrees_far_beyond_chance(attribute, rows):
+    if attribute.pairing.is_named or number == rows.main or _agrees_far_beyond_chance(attribute, rows):
         return False
     if rows.has_only_categories and attribute.role != "note":  # no column says what a row is, so all do together
         return False
     is_measure = attribute.values is not None and attribute.role != "id"
     is_doubtful = attribute.role in _DOUBTFUL_ROLES and not is_measure
-    return pairing.is_guessed or is_doubtful
+    return attribute.pairing.is_guessed or is_doubtful
 
 
 def _agrees_far_beyond_chance(attribute: Attribute, rows: DistinctRows) -> bool:

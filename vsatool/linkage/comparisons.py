@@ -7,7 +7,7 @@ import numpy as np
 
 from vsatool.core.arrays import ArrayOf, Floats, Ints, ratio
 from vsatool.core.parallel import Progress, spread, spread_with_progress
-from vsatool.linkage.attributes import BLANK, Attribute
+from vsatool.linkage.attributes import BLANK, IDENTITY_ROLES, Attribute
 from vsatool.linkage.grams import (
     Hashes,
     Incidence,
@@ -90,7 +90,8 @@ class TextComparison(AttributeComparison):
         self._word_sets = word_set_hashes(attribute.texts)
         self._wordings = attribute.wordings
         self._digits = _unweighted(digit_grams(attribute.texts))
-        self._marks = _unweighted(mark_grams(attribute.texts)) if attribute.is_identity else None
+        is_identity = not IDENTITY_ROLES.isdisjoint(attribute.roles)
+        self._marks = _unweighted(mark_grams(attribute.texts)) if is_identity else None
 
     def _levels_of_unequal(self, firsts: Ints, seconds: Ints) -> Ints:
         """Only moved words, added words and slips are nearly equal. A replaced word is not, however long the text."""

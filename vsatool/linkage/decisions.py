@@ -9,11 +9,11 @@ from scipy import sparse
 
 from vsatool.core.arrays import Floats, Ints, Numbering, group_of
 from vsatool.linkage.attributes import BLANK, NAME_ROLES
-from vsatool.linkage.clusters import Bonds, bound_clusters
+from vsatool.linkage.bonds import Bonds, bound_clusters
 from vsatool.linkage.numerics import logit
 from vsatool.linkage.pairs import NOBODY
 from vsatool.linkage.rows import DistinctRows
-from vsatool.linkage.tables import Table, earlier_verdicts
+from vsatool.linkage.tables import Table, TableColumn, earlier_verdicts
 from vsatool.linkage.thinning import reunited
 from vsatool.linkage.weighing import Weighed
 
@@ -28,6 +28,12 @@ class Decisions(NamedTuple):
     compared_with: Ints  # the row that `evidence` is about, or `NOBODY`
     evidence: Floats  # (rows, attributes), in nats
     overruling: Floats  # the nats that the judge added, where it and the tables' own model disagree on that pair
+
+    @classmethod
+    def blank(cls, size: int, width: int) -> "Decisions":
+        """For rows that were compared with none."""
+        evidence = np.zeros((size, width), np.float32)
+        return cls(np.full(size, NOBODY), np.zeros(size), np.full(size, NOBODY), evidence, np.zeros(size))
 
 
 def join_decisions(
@@ -45,21 +51,18 @@ def join_decisions(
     """
     pairs = weighed.pairs
     right_rows = rows.of_row[rows.of_row >= rows.right.start]
-    best = _best_of_each(pairs.right, _with_ties_broken(probabilities, weighed), rows.size).take(right_rows)
+    # Between two rows that the judge is about as sure of, the tables' own model knows which is the closer.
+    merits = probabilities + weighed.probabilities / 10
+    best = _best_of_each(pairs.right, merits, rows.size).take(right_rows)
     scores = _taken(probabilities / things.take(pairs.left), best, 0)
     compared_with = _taken(rows.first_copies.take(pairs.left), best, NOBODY)
     partners = np.where(scores >= threshold, compared_with, NOBODY)
     partners[same[1]] = NOBODY
     if one_to_one:
-        claim_order = np.argsort(-_taken(_with_ties_broken(probabilities, weighed), best, 0), kind="stable")
+        claim_order = np.argsort(-_taken(merits, best, 0), kind="stable")
         partners, scores = _each_partner_once(rows, partners, scores, claim_order, set(same[0].tolist()))
     partners[same[1]], scores[same[1]] = same[0], 1
     return Decisions(partners, scores, compared_with, *_explained(weighed, probabilities, best))
-
-
-def _with_ties_broken(probabilities: Floats, weighed: Weighed) -> Floats:
-    """Between two rows that the judge is about as sure of, the tables' own model knows which is the closer."""
-    return probabilities + weighed.probabilities / 10
 
 
 def _each_partner_once(
@@ -95,7 +98,10 @@ def dedupe_decisions(
     of_copies[is_bound & (rows.copies > 1)] = 1
     # A row that stands for several things cannot be the same as another.
     probabilities = np.minimum(probabilities, np.minimum(of_copies.take(pairs.right), of_copies.take(pairs.left)))
-    clusters = _clusters(rows, weighed, probabilities, threshold, bonds)
+    distinct_bonds = bonds.on_distinct(rows)
+    clusters = bound_clusters(weighed.links(probabilities), threshold, rows.blocks, distinct_bonds)
+    if bonds.earlier is None:  # or its clusters last
+        clusters = reunited(rows, clusters, threshold, distinct_bonds.different)
 
     between_two = np.tile(np.flatnonzero(~with_own_copies), 2)
     ends = np.concatenate([pairs.right[~with_own_copies], pairs.left[~with_own_copies]])
@@ -113,14 +119,6 @@ def dedupe_decisions(
     _settle_copies(rows, clusters, np.maximum(of_copies, is_bound), threshold, decisions)
     decisions.scores[bonds.same.ravel()] = 1
     return decisions
-
-
-def _clusters(rows: DistinctRows, weighed: Weighed, probabilities: Floats, threshold: float, bonds: Bonds) -> Ints:
-    bonds = bonds.on_distinct(rows)
-    clusters = bound_clusters(weighed.links(probabilities), threshold, rows.blocks, bonds)
-    if bonds.earlier is not None:  # whose clusters last
-        return clusters
-    return reunited(rows, clusters, threshold, bonds.different)
 
 
 def _likeliest_clusters(clusters: Ints, ends: Ints, other_ends: Ints, probabilities: Floats) -> tuple[Ints, Floats]:
@@ -172,7 +170,7 @@ def _taken(values: np.ndarray, places: Ints, otherwise: int) -> np.ndarray:
     return taken
 
 
-def things_among_copies(table: Table, rows: DistinctRows, other_names: Collection[str]) -> Ints:
+def things_among_copies(table: Table, rows: DistinctRows, unpaired: Collection[TableColumn]) -> Ints:
     """For each distinct row of TABLE, the most different cells that its copies have in one telling column.
 
     The clusters of an earlier `dedupe` have settled that already.
@@ -180,13 +178,10 @@ def things_among_copies(table: Table, rows: DistinctRows, other_names: Collectio
     things = np.ones(len(rows.left), int)
     of_row = rows.of_row[: table.size]
     copies = np.flatnonzero(rows.copies.take(of_row) > 1)
-    clusters = [name for name in earlier_verdicts(table) if name == "cluster"]
-    telling = [name for name in other_names if table.columns[name].role in _TELLING_ROLES]
-    for name in (clusters or telling) if len(copies) else ():
-        column = table.columns[name]
-        numbering = Numbering()
-        numbering.of([""])
-        codes = numbering.of(column.texts).take(column.cells.codes[copies])
+    clusters = [table.columns[name] for name in earlier_verdicts(table) if name == "cluster"]
+    telling = [column for column in unpaired if column.role in _TELLING_ROLES]
+    for column in (clusters or telling) if len(copies) else ():
+        codes = Numbering().of(["", *column.texts])[1:].take(column.cells.codes[copies])
         filled = codes != BLANK
         owners, _ = np.unique([of_row[copies[filled]], codes[filled]], axis=1)
         things = np.maximum(things, np.bincount(owners, minlength=len(things)))

@@ -2,17 +2,16 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Iterable, Iterator
+from itertools import chain, filterfalse, islice
 from typing import Any
-
-import numpy as np
 
 from vsatool.analysis.tokens import without_accents
 from vsatool.core.errors import Message, VsaError, setting, shown
+from vsatool.linkage.attributes import Pairing
 from vsatool.linkage.column_selection import select_columns
 from vsatool.linkage.match_search import BestRows, MatchSearch
-from vsatool.linkage.pairing import Pairing
+from vsatool.linkage.pairing import by_name, unpaired
 from vsatool.linkage.rows import DistinctRows
 from vsatool.linkage.tables import Table, TableColumn, table_in_file, table_in_store
 from vsatool.query.conditions import ColumnNames
@@ -36,103 +35,89 @@ def match(
         tables.append(table_in_file(other, ReadingSettings(**reading)))
         if not tables[1].size:
             raise VsaError(f"the table has a header but no rows; give {setting('header_row', 0)} if that line is a row")
-    pairings = _paired_by_name(tables)
+    stored, asking = tables[0], tables[-1]
+    pairings = _pairings(tables)
     if len(pairings) == 1:
-        for table, (name,) in zip(tables, pairings[0].groups, strict=True):
-            _keep_lone_words(table.columns[name])
-    rows, left_out = select_columns(tables, pairings, imagined_rows=0)
-    notes = [*tables[-1].notes, *_notes_on_columns(records, tables[-1], pairings, left_out)]
-    queries = rows.of_row[-tables[-1].size :]
-    rankings = MatchSearch(rows, k, threshold or 0).rankings(queries)
-    return _Answers(tables, pairings, rows).each(rankings, k, notes)
+        for column in pairings[0].columns:
+            _keep_lone_words(column)
+    rows, left_out = select_columns(pairings, imagined_rows=0)
+    notes = [*asking.notes, *_notes_on_columns(records, asking, pairings, left_out)]
+    rankings = MatchSearch(rows, k, threshold or 0).rankings(rows.of_row[-asking.size :])
+    scored = (islice(some, k) for some in _with_copies(rows, pairings, rankings))
+    return _as_hits(stored, asking, scored, notes)
 
 
 def _notes_on_columns(
-    records: Records, right: Table, pairings: list[Pairing], left_out: dict[str, str]
+    records: Records, asking: Table, pairings: list[Pairing], left_out: dict[str, str]
 ) -> Iterator[str]:
-    paired = {pairing.groups[-1][0] for pairing in pairings}
-    unknown = [name for name in right.columns if records.names.find(name) is None]
-    unpaired = [name for name in unknown if name not in paired]
-    if unpaired:
-        yield f"not compared, as the store has no such column: {', '.join(map(shown, unpaired))}"
+    unknown = [column for name, column in asking.columns.items() if records.names.find(name) is None]
+    if names := [shown(column.name) for column in unpaired(unknown, pairings)]:
+        yield f"not compared, as the store has no such column: {', '.join(names)}"
     for label, reason in left_out.items():
         if reason not in ("blank", "row numbers"):
             yield f"not compared ({reason}): {shown(label)}"
 
 
-class _Answers:
-    """From distinct rows back to the tables' own."""
+def _with_copies(
+    rows: DistinctRows, pairings: list[Pairing], rankings: Iterable[BestRows]
+) -> Iterator[Iterator[tuple[int, float]]]:
+    """For each asking row, the store's own rows and their scores. Of equal rows, those typed as it is come first."""
+    stored_cells = _rows_of(pairing.columns[0] for pairing in pairings)
+    copies: dict[int, list[int]] = defaultdict(list)
+    typed_alike: dict[tuple[int, Row], dict[int, None]] = defaultdict(dict)  # only of rows that have copies
+    for row, (cells, distinct) in enumerate(zip(stored_cells, rows.of_row.tolist(), strict=False)):
+        copies[distinct].append(row)
+        if rows.copies[distinct] > 1:
+            typed_alike[distinct, cells][row] = None
 
-    def __init__(self, tables: list[Table], pairings: list[Pairing], rows: DistinctRows) -> None:
-        self._stored, self._right = tables[0], tables[-1]
-        self._rows = rows
-        self._stored_rows = list(_rows_of(self._stored, list(self._stored.columns)))
-        self._right_names = [pairing.groups[-1][0] for pairing in pairings]
-        self._copies: dict[int, list[int]] = defaultdict(list)
-        self._typed_alike: dict[Row, list[int]] = defaultdict(list)  # only of rows that have copies
-        copy_counts = rows.copies.tolist()
-        compared_cells = _rows_of(self._stored, [pairing.groups[0][0] for pairing in pairings])
-        for row, (cells, distinct) in enumerate(zip(compared_cells, rows.of_row.tolist(), strict=False)):
-            self._copies[distinct].append(row)
-            if copy_counts[distinct] > 1:
-                self._typed_alike[cells].append(row)
-
-    def each(self, rankings: Iterator[BestRows], k: int | None, notes: list[str]) -> Iterator[Hits]:
-        keys = self._stored.keys()
-        right_rows = _rows_of(self._right, list(self._right.columns))
-        kinds = {name: column.kind for name, column in self._stored.columns.items()}
-        query_kinds = self._right.kinds
-        for number, (cells, ranking) in enumerate(zip(right_rows, rankings, strict=True)):
-            hits = Hits()
-            hits.kinds, hits.query_kinds = kinds, query_kinds
-            hits.query_fields = dict(zip(self._right.columns, cells, strict=True))
-            compared = tuple(hits.query_fields[name] for name in self._right_names)
-            for row, score in islice(self._scored_rows(number, compared, ranking), k):
-                fields = dict(zip(self._stored.columns, self._stored_rows[row], strict=True))
-                hits.append(Hit(keys[row], score, row, fields))
-            hits.notes = tuple(map(Message, notes))
-            notes = []  # they go with the first row only
-            yield hits
-
-    def _scored_rows(self, number: int, cells: Row, ranking: BestRows) -> Iterator[tuple[int, float]]:
-        if not self._rows.has_other:
-            own = int(self._rows.of_row[number])
-            if not self._rows.is_blank[own]:
-                yield from ((row, 1.0) for row in self._equals(own, cells) if row != number)
+    def scored(number: int, cells: Row, ranking: BestRows) -> Iterator[tuple[int, float]]:
+        own = int(rows.of_row[number])
+        if not rows.has_other and not rows.is_blank[own]:
+            ranking = [(own, 1.0), *ranking]
         for distinct, score in ranking:
-            for row in self._equals(distinct, cells) if score == 1 else self._copies[distinct]:
-                yield row, score
+            first = typed_alike.get((distinct, cells), {})
+            in_order = chain(first, filterfalse(first.__contains__, copies[distinct]))
+            yield from ((row, score) for row in in_order if rows.has_other or row != number)
 
-    def _equals(self, distinct: int, cells: Row) -> Iterator[int]:
-        """The copies of a row that equals the right one, first those that are even typed the same."""
-        typed_alike = self._typed_alike.get(cells, [])
-        if not typed_alike or self._rows.of_row[typed_alike[0]] != distinct:
-            typed_alike = []
-        yield from typed_alike
-        given = set(typed_alike)
-        yield from (row for row in self._copies[distinct] if row not in given)
+    asking_cells = _rows_of(pairing.columns[-1] for pairing in pairings)
+    for number, (cells, ranking) in enumerate(zip(asking_cells, rankings, strict=True)):
+        yield scored(number, cells, ranking)
 
 
-def _rows_of(table: Table, names: list[str]) -> Iterator[Row]:
-    return zip(*(table.columns[name].cells.expanded() for name in names), strict=True)
+def _as_hits(
+    stored: Table, asking: Table, scored: Iterable[Iterable[tuple[int, float]]], notes: list[str]
+) -> Iterator[Hits]:
+    keys, stored_rows = stored.keys(), list(_rows_of(stored.columns.values()))
+    kinds, query_kinds = {name: column.kind for name, column in stored.columns.items()}, asking.kinds
+    for cells, its_rows in zip(_rows_of(asking.columns.values()), scored, strict=True):
+        hits = Hits()
+        hits.kinds, hits.query_kinds = kinds, query_kinds
+        hits.query_fields = dict(zip(asking.columns, cells, strict=True))
+        for row, score in its_rows:
+            hits.append(Hit(keys[row], score, row, dict(zip(stored.columns, stored_rows[row], strict=True))))
+        hits.notes = tuple(map(Message, notes))
+        notes = []  # they go with the first row only
+        yield hits
 
 
-def _paired_by_name(tables: list[Table]) -> list[Pairing]:
-    """The first table is the store's. Two tables of one column pair up whatever the names."""
-    columns = tables[0].columns
-    other_names = ColumnNames(tables[-1].columns)
-    namesakes = {name: other_names.find(name) for name in columns}
-    shared = {name: namesake for name, namesake in namesakes.items() if namesake is not None}
-    telling = [name for name, column in columns.items() if column.kind.is_compared or _is_telling_key(column)]
-    candidates = telling or list(columns)
-    if not shared and len(candidates) == len(other_names.names) == 1:
-        return [Pairing(((candidates[0],), (other_names.names[0],)))]
-    chosen = [name for name in shared if name in telling]
+def _rows_of(columns: Iterable[TableColumn]) -> Iterator[Row]:
+    return zip(*(column.cells.expanded() for column in columns), strict=True)
+
+
+def _pairings(tables: list[Table]) -> list[Pairing]:
+    """By name. The first table is the store's. Two tables of one column pair up whatever the names."""
+    sides = [list(table.columns.values()) for table in tables]
+    shared = by_name(sides)
+    telling = [column for column in sides[0] if column.kind.is_compared or _is_telling_key(column)]
+    candidates = telling or sides[0]
+    if not shared and len(candidates) == len(sides[-1]) == 1:
+        return [Pairing((tuple(candidates), tuple(sides[-1])))]
+    chosen = [pairing for pairing in shared if pairing.columns[0] in telling]
+    chosen = chosen or [pairing for pairing in shared if pairing.columns[0].kind.kind != "id"]
     if not chosen:
-        chosen = [name for name in shared if columns[name].kind.kind != "id"]
-    if not chosen:
-        raise VsaError(f"the tables share no column to compare; the store has {ColumnNames(columns).listed()}")
-    return [Pairing(((name,), (shared[name],))[: len(tables)]) for name in chosen]
+        names = ColumnNames(tables[0].columns).listed()
+        raise VsaError(f"the tables share no column to compare; the store has {names}")
+    return chosen
 
 
 def _is_telling_key(column: TableColumn) -> bool:
@@ -142,8 +127,7 @@ def _is_telling_key(column: TableColumn) -> bool:
     cells = column.cells
     if len(set(cells.distinct)) < len(cells.codes):
         return True
-    are_names = np.array(list(map(_may_be_a_name, cells.distinct)))
-    return column.kind.reads == "string" and bool(are_names.take(cells.codes).mean() > 0.5)
+    return column.kind.reads == "string" and bool(column.per_row(map(_may_be_a_name, cells.distinct)).mean() > 0.5)
 
 
 def _may_be_a_name(cell: str) -> bool:

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import cache, cached_property
-from operator import itemgetter
+from dataclasses import replace
+from functools import cache
+from itertools import chain, product
+from typing import NamedTuple
 
 import numpy as np
 from rapidfuzz.distance import Indel
@@ -12,7 +13,7 @@ from rapidfuzz.distance import Indel
 from vsatool.analysis.tokens import name_key
 from vsatool.core.arrays import Floats, Ints
 from vsatool.core.errors import VsaError, setting
-from vsatool.linkage.attributes import OWN_NAME_ROLES, are_phones, have_opposite_signs, trailing_digits
+from vsatool.linkage.attributes import OWN_NAME_ROLES, Group, Pairing, are_phones, have_opposite_signs, trailing_digits
 from vsatool.linkage.date_parts import dates_in_parts, whole_date
 from vsatool.linkage.grams import word_grams
 from vsatool.linkage.tables import FEW_ROWS, Table, TableColumn, earlier_verdicts
@@ -25,127 +26,99 @@ _CODE = re.compile(r"\b([a-z]{2,})(\d{3,})\b")  # INV1001, which is also written
 _VALUE_BINS = 16
 _MOST_LOOSE_COLUMNS = 60  # of each table, that are tried against each other
 
-
-@dataclass(frozen=True)
-class Pairing:
-    """A group of columns for each table."""
-
-    groups: tuple[tuple[str, ...], ...]
-    is_ordered: bool = False  # by the user, and so never left out
-    is_guessed: bool = False  # from the values alone
+Sides = Sequence[Sequence[TableColumn]]  # some columns of each table
 
 
 def pair_columns(tables: Sequence[Table], on: Sequence[str], ignore: Sequence[str]) -> list[Pairing]:
     if on:
-        return _as_ordered(tables, on, _not_ignored(tables, ignore))
+        return named_pairings(tables, on, ignore, "on")
     usable = usable_columns(tables, ignore)
-    parts = _parts_of_dates(tables, usable)
-    joined = [_with_whole_dates(*side) for side in zip(tables, usable, parts, strict=True)]
-    pairings = _paired(joined)
-    return [replace(pairing, groups=tuple(map(_in_parts, pairing.groups, parts))) for pairing in pairings]
+    parts_of = _whole_dates(usable)
+    whole_of = {part: whole for whole, parts in parts_of.items() for part in parts}
+    sides = []
+    for columns in usable:
+        sides.append(list(dict.fromkeys(whole_of.get(column, column) for column in columns)))
+
+    def in_parts(group: Group) -> Group:
+        return tuple(part for column in group for part in parts_of.get(column, [column]))
+
+    pairings = by_name(sides) if len(sides) == 1 else _Overlaps(sides).completed(by_name(sides))
+    return [replace(pairing, groups=tuple(map(in_parts, pairing.groups))) for pairing in pairings]
 
 
-def _parts_of_dates(tables: Sequence[Table], usable: Sequence[Sequence[str]]) -> list[dict[str, list[str]]]:
-    """For each table, the year, month and day by the name of the whole. None, unless every table has a date."""
-    parts = []
-    for table, names in zip(tables, usable, strict=True):
-        columns = [table.columns[name] for name in names]
-        dates = [[part.name for part in date] for date in dates_in_parts(columns)]
-        readings = {column.kind.reads for column in columns}
-        if not dates and "date" not in readings:
-            return [{} for _ in tables]
-        parts.append({"+".join(date): date for date in dates})
-    return parts
+def by_name(sides: Sides) -> list[Pairing]:
+    """Each column of the first table that has a namesake in the last, which may be the same table."""
+    others = {column.name: column for column in sides[-1]}
+    names = ColumnNames(others)
+    namesakes = ((column, names.find(column.name)) for column in sides[0])
+    return [Pairing(((column,), (others[name],))[: len(sides)]) for column, name in namesakes if name is not None]
 
 
-def _with_whole_dates(table: Table, usable: Sequence[str], parts: dict[str, list[str]]) -> Table:
-    """The table's usable columns, with each date in place of its parts."""
-    wholes: dict[str, TableColumn] = {}
-    for names in parts.values():
-        wholes |= dict.fromkeys(names, whole_date([table.columns[name] for name in names]))
-    columns = [wholes.get(name, table.columns[name]) for name in usable]
-    return replace(table, columns={column.name: column for column in columns})
+def _whole_dates(usable: Sides) -> dict[TableColumn, list[TableColumn]]:
+    """Each date that is given in parts, with its year, month and day. None, unless every table has a date."""
+    dates = list(map(dates_in_parts, usable))
+    for columns, its_dates in zip(usable, dates, strict=True):
+        if not its_dates and not any(column.kind.reads == "date" for column in columns):
+            return {}
+    return {whole_date(parts): parts for parts in chain(*dates)}
 
 
-def _in_parts(group: Sequence[str], parts: dict[str, list[str]]) -> tuple[str, ...]:
-    return tuple(part for name in group for part in parts.get(name, [name]))
-
-
-def _paired(tables: Sequence[Table]) -> list[Pairing]:
-    usable = [list(table.columns) for table in tables]
-    if len(tables) == 1:
-        return [Pairing(((name,),)) for name in usable[0]]
-    other_names = ColumnNames(usable[1])
-    namesakes = [(name, other_names.find(name)) for name in usable[0]]
-    pairings = [Pairing(((name,), (namesake,))) for name, namesake in namesakes if namesake is not None]
-    return _Overlaps(tables, usable).completed(pairings)
-
-
-def check_names(tables: Sequence[Table], on: Sequence[str], ignore: Sequence[str]) -> None:
-    """Raises what `pair_columns` would about the names, for tables that have no rows to pair them by."""
-    _as_ordered(tables, on, _not_ignored(tables, ignore))
-
-
-def usable_columns(tables: Sequence[Table], ignore: Sequence[str]) -> list[list[str]]:
-    """For each table, those that are compared without being asked for, if they find a partner."""
+def usable_columns(tables: Sequence[Table], ignore: Sequence[str]) -> Sides:
+    """Those that are compared without being asked for, if they find a partner."""
+    ignored = _ignored_keys(tables, ignore)
     usable = []
-    for table, names in zip(tables, _not_ignored(tables, ignore), strict=True):
+    for table in tables:
         verdicts = earlier_verdicts(table)
-        usable.append([name for name in names if name not in verdicts])
+        own = (column for name, column in table.columns.items() if name not in verdicts)
+        usable.append([column for column in own if name_key(column.name) not in ignored])
     return usable
 
 
-def _not_ignored(tables: Sequence[Table], ignore: Sequence[str]) -> list[list[str]]:
+def _ignored_keys(tables: Sequence[Table], ignore: Sequence[str]) -> set[str]:
     all_names = ColumnNames(dict.fromkeys(name for table in tables for name in table.columns))
-    ignored = {name_key(all_names.require(name, setting("ignore"))) for name in ignore}
-    kept = []
-    for table in tables:
-        kept.append([name for name in table.columns if name_key(name) not in ignored])
-    return kept
+    return {name_key(all_names.require(name, setting("ignore"))) for name in ignore}
 
 
-def _as_ordered(tables: Sequence[Table], on: Sequence[str], usable: Sequence[Sequence[str]]) -> list[Pairing]:
-    """Pairs that share a column make one group, as `name=first` and `name=last` do."""
+def unpaired(columns: Sequence[TableColumn], pairings: Sequence[Pairing]) -> list[TableColumn]:
+    paired = {column for pairing in pairings for column in pairing.columns}
+    return [column for column in columns if column not in paired]
+
+
+def named_pairings(tables: Sequence[Table], texts: Sequence[str], ignore: Sequence[str], asker: str) -> list[Pairing]:
+    """Pairs that share a column make one group, as `name=first` and `name=last` do. `asker` is the setting."""
+    ignored = _ignored_keys(tables, ignore)
     pairings: list[Pairing] = []
-    for text in on:
-        groups: list[tuple[str, ...]] = [(name,) for name in _named_columns(tables, text)]
-        for (name,), names in zip(groups, usable, strict=True):
-            if name not in names:
-                raise VsaError(f"{setting('on')} names the column {name!r}, which {setting('ignore')} leaves out")
+    for text in texts:
+        groups: list[Group] = []
+        for table, typed in zip(tables, _name_for_each(tables, text), strict=True):
+            name = ColumnNames(table.columns).require(typed.strip(), f"{setting(asker)}, in {table.name}")
+            if name_key(name) in ignored:
+                raise VsaError(f"{setting(asker)} names the column {name!r}, which {setting('ignore')} leaves out")
+            groups.append((table.columns[name],))
         for earlier in list(pairings):
-            sides = zip(earlier.groups, groups, strict=True)
-            if any(set(old) & set(new) for old, new in sides):
+            if set(earlier.columns).intersection(chain(*groups)):
                 groups = [tuple(dict.fromkeys(old + new)) for old, new in zip(earlier.groups, groups, strict=True)]
                 pairings.remove(earlier)
-        pairings.append(Pairing(tuple(groups), is_ordered=True))
+        pairings.append(Pairing(tuple(groups), is_named=True))
     return pairings
 
 
-def _named_columns(tables: Sequence[Table], text: str) -> list[str]:
-    names = [ColumnNames(table.columns) for table in tables]
-    typed = [text] * len(tables)
-    may_name_two = len(tables) == 2 and "=" in text
-    if may_name_two and names[0].find(text) is None:
-        cuts = [at for at, character in enumerate(text) if character == "="]
-        after_a_name = (at for at in cuts if names[0].find(text[:at]) is not None)
-        cut = next(after_a_name, cuts[0])
-        typed = [text[:cut], text[cut + 1 :]]
-    askers = [f"{setting('on')}, in {table.name}" for table in tables]
-    return [its_names.require(name.strip(), asker) for its_names, name, asker in zip(names, typed, askers, strict=True)]
+def _name_for_each(tables: Sequence[Table], text: str) -> list[str]:
+    """`COL=OTHER_COL` names one of each table, unless the first has a column of just that name."""
+    names = ColumnNames(tables[0].columns)
+    cuts = [at for at, character in enumerate(text) if character == "="]
+    if len(tables) == 1 or not cuts or names.find(text) is not None:
+        return [text] * len(tables)
+    cut = next((at for at in cuts if names.find(text[:at]) is not None), cuts[0])
+    return [text[:cut], text[cut + 1 :]]
 
 
-class _WordCounts:
-    """How often each word occurs in some columns. It is built from words that may repeat, each with a count."""
+class _WordCounts(NamedTuple):
+    """How often each word occurs in some columns."""
 
-    def __init__(self, words: Ints, counts: Floats | Ints) -> None:
-        self.words, places = np.unique(words, return_inverse=True)
-        self.counts = np.bincount(places, counts, len(self.words)).astype(float)
-        self.total = max(float(self.counts.sum()), 1)
-
-    @cached_property
-    def commonest_shares(self) -> Floats:
-        """The share of the total that the commonest word has, then the two commonest, and so on."""
-        return np.cumsum(np.sort(self.counts)[::-1]) / self.total
+    words: Ints
+    counts: Floats
+    total: float
 
     def shared_with(self, other: "_WordCounts") -> tuple[Floats, Floats]:
         """Its counts and the other's, of the words that both have."""
@@ -156,73 +129,52 @@ class _WordCounts:
 class _Overlaps:
     """Columns overlap by Σ √(a word's share in one × its share in the other), the Bhattacharyya coefficient."""
 
-    def __init__(self, tables: Sequence[Table], usable: Sequence[Sequence[str]]) -> None:
-        self._tables = tables
-        self._usable = usable
+    def __init__(self, sides: Sides) -> None:
+        self._sides = sides
         self._overlap = cache(self._find_overlap)
         self._word_overlap = cache(self._find_word_overlap)
         self._word_counts = cache(self._count_words)
-        self._seed = cache(self._find_seed)
 
-    def completed(self, by_name: list[Pairing]) -> list[Pairing]:
-        pairings = list(by_name)
-        while (best := self._best_new_pairing(pairings)) is not None:
+    def completed(self, pairings: list[Pairing]) -> list[Pairing]:
+        while (best := self._best_new_pairing(self._loose(pairings))) is not None:
             pairings.append(best)
         for number, pairing in enumerate(pairings):
             pairings[number] = self._grown(pairing, self._loose(pairings))
         loose = self._loose(pairings)
-        has_one_column_each = all(len(names) == 1 for names in loose)
-        first_columns = (self._column(0, pairing.groups[0][0]) for pairing in pairings)
-        if has_one_column_each and all(column.is_serial for column in first_columns):
-            pairings.append(Pairing(tuple(tuple(names) for names in loose)))
+        has_one_column_each = all(len(columns) == 1 for columns in loose)
+        if has_one_column_each and all(pairing.columns[0].is_serial for pairing in pairings):
+            pairings.append(Pairing(tuple(map(tuple, loose))))
         return pairings
 
-    def _column(self, side: int, name: str) -> TableColumn:
-        return self._tables[side].columns[name]
-
-    def _loose(self, pairings: Sequence[Pairing]) -> list[list[str]]:
-        """For each table, the columns that are in no group yet."""
+    def _loose(self, pairings: Sequence[Pairing]) -> Sides:
+        """The columns that are in no group yet."""
         loose = []
-        for side, names in enumerate(self._usable):
-            taken = {name for pairing in pairings for name in pairing.groups[side]}
-            untaken = [name for name in names if name not in taken]
-            free = [name for name in untaken if not self._column(side, name).is_serial]
+        for columns in self._sides:
+            free = [column for column in unpaired(columns, pairings) if not column.is_serial]
             loose.append(free[:_MOST_LOOSE_COLUMNS])
         return loose
 
-    def _best_new_pairing(self, pairings: Sequence[Pairing]) -> Pairing | None:
+    def _best_new_pairing(self, loose: Sides) -> Pairing | None:
         """A pair that overlaps too little may still do so once a group has grown around it."""
-        loose = self._loose(pairings)
-        seeds = filter(None, (self._seed(first, second) for first in loose[0] for second in loose[1]))
-        for _, seed in sorted(seeds, key=itemgetter(0), reverse=True):
-            if self._overlap(seed) >= _LEAST_OVERLAP or self._are_names_in_a_short_list(seed):
+        seeds = [Pairing(((first,), (second,)), is_guessed=True) for first, second in product(*loose)]
+        seeds = [seed for seed in seeds if self._overlap(seed) > _LEAST_OVERLAP / 3]
+        for seed in sorted(seeds, key=self._promise, reverse=True):
+            if self._overlap(seed) >= _LEAST_OVERLAP or _are_names_in_a_short_list(seed.columns):
                 return seed
             grown = self._grown(seed, loose)
             if self._overlap(grown) >= _LEAST_OVERLAP:
                 return grown
         return None
 
-    def _are_names_in_a_short_list(self, seed: Pairing) -> bool:
-        """A few rows may have only a word or two in the other table, so the roles must vouch for the rest."""
-        is_short = min(table.size for table in self._tables) <= FEW_ROWS
-        roles = {self._column(side, name).role for side, (name,) in enumerate(seed.groups)}
-        return is_short and roles <= OWN_NAME_ROLES
+    def _promise(self, seed: Pairing) -> float:
+        likeness_of_names = Indel.normalized_similarity(*(name_key(column.name) for column in seed.columns))
+        return self._overlap(seed) * (1 + likeness_of_names)
 
-    def _find_seed(self, first: str, second: str) -> tuple[float, Pairing] | None:
-        """How promising two columns are, and their pairing, unless they hardly overlap."""
-        seed = Pairing(((first,), (second,)), is_guessed=True)
-        if self._overlap(seed) <= _LEAST_OVERLAP / 3:
-            return None
-        likeness_of_names = Indel.normalized_similarity(name_key(first), name_key(second))
-        return self._overlap(seed) * (1 + likeness_of_names), seed
-
-    def _grown(self, pairing: Pairing, loose: Sequence[Sequence[str]]) -> Pairing:
+    def _grown(self, pairing: Pairing, loose: Sides) -> Pairing:
         """With the loose columns that hold pieces of what one cell of the other table holds."""
-        while True:
-            better = [grown for grown in self._extensions(pairing, loose) if self._is_better(grown, pairing)]
-            if not better:
-                return pairing
+        while better := [grown for grown in self._extensions(pairing, loose) if self._is_better(grown, pairing)]:
             pairing = max(better, key=self._word_overlap)
+        return pairing
 
     def _is_better(self, grown: Pairing, pairing: Pairing) -> bool:
         """Against a short list, a column of rare words hardly adds to the overlap, even if it has half of them."""
@@ -235,51 +187,54 @@ class _Overlaps:
 
     def _cover(self, pairing: Pairing, side: int) -> float:
         """The share of one side's words that occur on the other."""
-        counts = self._counts_of(pairing)
-        shared, _ = counts[side].shared_with(counts[1 - side])
-        return float(shared.sum() / counts[side].total)
+        own, other = self._word_counts(pairing.groups[side]), self._word_counts(pairing.groups[1 - side])
+        shared, _ = own.shared_with(other)
+        return float(shared.sum() / own.total)
 
-    def _extensions(self, pairing: Pairing, loose: Sequence[Sequence[str]]) -> Iterator[Pairing]:
-        for side, names in enumerate(loose):
-            opposite = pairing.groups[1 - side]
-            whole = self._column(1 - side, opposite[0])
-            if len(opposite) > 1 or whole.is_graded or are_phones([whole]):
+    def _extensions(self, pairing: Pairing, loose: Sides) -> Iterator[Pairing]:
+        for side, columns in enumerate(loose):
+            whole, *more = pairing.groups[1 - side]
+            if more or whole.is_graded or are_phones([whole]):
                 continue
-            for name in (name for name in names if name not in pairing.groups[side]):
-                members = {name, *pairing.groups[side]}
+            for column in unpaired(columns, [pairing]):
                 groups = list(pairing.groups)
-                groups[side] = tuple(column for column in self._usable[side] if column in members)
+                groups[side] = tuple(sorted([*groups[side], column], key=self._sides[side].index))
                 yield replace(pairing, groups=tuple(groups))
 
     def _find_overlap(self, pairing: Pairing) -> float:
-        first, second = (self._column(side, group[0]) for side, group in enumerate(pairing.groups))
-        are_single = all(len(group) == 1 for group in pairing.groups)
-        if are_single and are_phones([first, second]):
+        first, second, *more = pairing.columns
+        if not more and are_phones([first, second]):
             return _overlap_of_phones(first, second)
-        if are_single and first.is_graded and second.is_graded and first.kind.reads == second.kind.reads:
+        if not more and first.is_graded and second.is_graded and first.kind.reads == second.kind.reads:
             return _overlap_of_values(first, second)
-        return self._word_overlap(pairing) / _most_possible(*self._counts_of(pairing))
+        return self._word_overlap(pairing) / _most_possible(*map(self._word_counts, pairing.groups))
 
     def _find_word_overlap(self, pairing: Pairing) -> float:
-        first, second = self._counts_of(pairing)
+        first, second = map(self._word_counts, pairing.groups)
         return _bhattacharyya(*first.shared_with(second), first.total * second.total)
 
-    def _counts_of(self, pairing: Pairing) -> list[_WordCounts]:
-        return [self._word_counts(side, group) for side, group in enumerate(pairing.groups)]
-
-    def _count_words(self, side: int, group: tuple[str, ...]) -> _WordCounts:
+    def _count_words(self, group: Group) -> _WordCounts:
         if len(group) > 1:
-            parts = [self._word_counts(side, (name,)) for name in group]
+            parts = [self._word_counts((column,)) for column in group]
             words = np.concatenate([part.words for part in parts])
-            return _WordCounts(words, np.concatenate([part.counts for part in parts]))
-        column = self._column(side, group[0])
-        grams = word_grams(_with_codes_apart(column.texts))
+            return _summed(words, np.concatenate([part.counts for part in parts]))
+        (column,) = group
+        with_codes_apart = _CODE.sub(r"\1 \2", "\n".join(column.texts)).split("\n")
+        grams = word_grams(with_codes_apart)
         rows_of_cell = np.bincount(column.cells.codes, minlength=len(column.texts))
-        return _WordCounts(grams.indices, np.repeat(rows_of_cell, np.diff(grams.indptr)))
+        return _summed(grams.indices, np.repeat(rows_of_cell, np.diff(grams.indptr)))
 
 
-def _with_codes_apart(texts: Sequence[str]) -> list[str]:
-    return _CODE.sub(r"\1 \2", "\n".join(texts)).split("\n")
+def _summed(words: Ints, counts: Floats | Ints) -> _WordCounts:
+    distinct, places = np.unique(words, return_inverse=True)
+    sums = np.bincount(places, counts, len(distinct)).astype(float)
+    return _WordCounts(distinct, sums, max(float(sums.sum()), 1))
+
+
+def _are_names_in_a_short_list(columns: Sequence[TableColumn]) -> bool:
+    """A few rows may have only a word or two in the other table, so the roles must vouch for the rest."""
+    is_short = min(len(column.cells.codes) for column in columns) <= FEW_ROWS
+    return is_short and {column.role for column in columns} <= OWN_NAME_ROLES
 
 
 def _overlap_of_phones(first: TableColumn, second: TableColumn) -> float:
@@ -297,7 +252,8 @@ def _most_possible(first: _WordCounts, second: _WordCounts) -> float:
     smaller, larger = sorted([first, second], key=lambda counts: len(counts.words))
     if not len(smaller.words):
         return 1
-    return float(np.sqrt(larger.commonest_shares[len(smaller.words) - 1]))
+    commonest = np.sort(larger.counts)[-len(smaller.words) :]
+    return float(np.sqrt(commonest.sum() / larger.total))
 
 
 def _overlap_of_values(first: TableColumn, second: TableColumn) -> float:

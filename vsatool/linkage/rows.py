@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from vsatool.core.arrays import Bools, Ints, first_of_each
-from vsatool.linkage.attributes import BLANK, NAME_ROLES, Attribute
+from vsatool.linkage.attributes import BLANK, NAME_ROLES, Attribute, Pairing, attribute_of
 from vsatool.linkage.candidates import RowVectors
 from vsatool.linkage.comparisons import RowComparison
 from vsatool.linkage.grams import Hashes, combined
@@ -24,26 +24,20 @@ def row_hashes(attributes: Sequence[Attribute], size: int) -> Hashes:
     return hashes
 
 
-def blocks_of(required: Sequence[Attribute], size: int) -> Ints:
+def blocks_of(required: Sequence[Pairing], size: int) -> Ints:
     """(columns that must match, rows): a code for each value, and `BLANK` for none."""
     blocks = np.zeros((len(required), size), int)
-    for codes, attribute in zip(blocks, required, strict=True):
+    for codes, attribute in zip(blocks, map(attribute_of, required), strict=True):
         _, numbers = np.unique(attribute.hashes, return_inverse=True)
         codes[:] = np.where(attribute.codes == BLANK, BLANK, 1 + numbers.take(attribute.codes))
     return blocks
 
 
-def main_attribute(attributes: Sequence[Attribute]) -> int:
-    """The number of the one that most likely says what a row is: a name, or else the most varied text."""
-
-    def claim(number: int) -> tuple[bool, bool, int, bool, float]:
-        attribute = attributes[number]
-        is_text = attribute.values is None and not attribute.holds_ids
-        precedence = len(NAME_ROLES) - NAME_ROLES.index(attribute.role) if attribute.role in NAME_ROLES else 0
-        is_mostly_filled = bool(2 * attribute.counts[BLANK] < len(attribute.codes))
-        return is_text, is_mostly_filled, precedence, attribute.role != "note", len(attribute.texts)
-
-    return max(range(len(attributes)), key=claim)
+def _claim_to_be_main(attribute: Attribute) -> tuple[bool, bool, int, bool, int]:
+    is_text = attribute.values is None and not attribute.holds_ids
+    precedence = len(NAME_ROLES) - NAME_ROLES.index(attribute.role) if attribute.role in NAME_ROLES else 0
+    is_mostly_filled = bool(2 * attribute.counts[BLANK] < len(attribute.codes))
+    return is_text, is_mostly_filled, precedence, attribute.role != "note", len(attribute.texts)
 
 
 class DistinctRows:
@@ -53,22 +47,16 @@ class DistinctRows:
     """
 
     def __init__(
-        self,
-        attributes: Sequence[Attribute],
-        table_size: int,
-        aside: Sequence[Attribute] = (),
-        required: Sequence[Attribute] = (),
-        labels: Ints | None = None,
+        self, attributes: Sequence[Attribute], table_size: int, aside: Sequence[Attribute], blocks: Ints, labels: Ints
     ) -> None:
         """`aside` are the columns that are not compared, such as record ids. They keep a code for every input row.
 
-        `required` are the columns that must match. Rows with different `labels` count as different, even if equal.
+        Rows with different `blocks` or `labels` count as different, even if equal.
         """
-        input_size = len(attributes[0].codes)
-        is_in_other = np.arange(input_size) >= table_size
-        hashes = combined(row_hashes([*attributes, *required], input_size), is_in_other.astype(np.uint64))
-        if labels is not None:
-            hashes = combined(hashes, labels.astype(np.uint64))
+        is_in_other = np.arange(len(labels)) >= table_size
+        hashes = row_hashes(attributes, len(labels))
+        for codes in (*blocks, is_in_other, labels):
+            hashes = combined(hashes, codes.astype(np.uint64))
         _, first_copies, numbers = np.unique(hashes, return_index=True, return_inverse=True)
         order = np.argsort(first_copies)
         self.first_copies: Ints = first_copies[order]
@@ -76,18 +64,17 @@ class DistinctRows:
         self.attributes = [attribute.of_rows(self.first_copies) for attribute in attributes]
         self.aside = aside
         self.size = len(order)
-        self.blocks = blocks_of(required, input_size)[:, self.first_copies]
+        self.blocks = blocks[:, self.first_copies]
         self.left = range(np.count_nonzero(self.first_copies < table_size))
         self.has_other = bool(is_in_other.any())
         self.right = range(self.left.stop, self.size) if self.has_other else self.left
+        self.start_of_other = table_size * self.has_other  # among the rows of the input
 
     def only(self, kept: Ints) -> "DistinctRows":
         """Some rows of one table, each without its copies."""
         attributes = [attribute.of_rows(kept) for attribute in self.attributes]
         aside = [attribute.of_rows(self.first_copies.take(kept)) for attribute in self.aside]
-        some = DistinctRows(attributes, len(kept), aside, labels=kept)
-        some.blocks = self.blocks[:, kept]
-        return some
+        return DistinctRows(attributes, len(kept), aside, self.blocks[:, kept], kept)
 
     @property
     def pair_count(self) -> int:
@@ -97,7 +84,9 @@ class DistinctRows:
 
     @cached_property
     def main(self) -> int:
-        return main_attribute(self.attributes)
+        """The number of the attribute that most likely says what a row is: a name, or else the most varied text."""
+        claims = list(map(_claim_to_be_main, self.attributes))
+        return claims.index(max(claims))
 
     @cached_property
     def has_only_categories(self) -> bool:

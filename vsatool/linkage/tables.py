@@ -17,7 +17,7 @@ from vsatool.columns.column import Column
 from vsatool.columns.graded import GradedColumn
 from vsatool.columns.kinds.date import DateColumn
 from vsatool.columns.profiling import profile_of
-from vsatool.core.arrays import Floats, Ints
+from vsatool.core.arrays import ArrayOf, Floats, Ints
 from vsatool.core.batch import Batch, Cells
 from vsatool.core.errors import VsaError
 from vsatool.linkage.spelling import spelt_texts, spelt_value
@@ -41,12 +41,12 @@ _EXPLANATION = ["compared_with", "explain"]
 _RENAMING = re.compile(r"^match_|_+$")  # by `flat_names`, in a later run
 
 
-@dataclass
+@dataclass(eq=False)
 class TableColumn:
     cells: Cells
     kind: Column
     has_doubtful_order: bool = False  # of day and month
-    padded_cells: Cells | None = None  # as they were typed, if any has spaces around it
+    padded_cells: Cells | None = None  # as they were typed, with any spaces around them
     notes: tuple[str, ...] = ()  # what was guessed in reading its cells
     has_one_form: bool = True  # whether `kind` reads them all, which it may not if they come from several files
 
@@ -133,6 +133,20 @@ class TableColumn:
         distinct = ["" if _NOWHERE.fullmatch(cell) else cell for cell in self.cells.distinct]
         return self.cells if distinct == self.cells.distinct else Cells(distinct, self.cells.codes)
 
+    def per_row(self, of_distinct: Iterable[Any], dtype: type = bool) -> ArrayOf[Any]:
+        """Gives each row what is given for its cell."""
+        return np.fromiter(of_distinct, dtype, len(self.cells.distinct)).take(self.cells.codes)
+
+    def as_typed(self, rows: Ints) -> list[str | None]:
+        """Some rows' cells with any spaces around them, and None for the row -1."""
+        distinct, codes = self._typed
+        return distinct[codes[rows]].tolist()
+
+    @cached_property
+    def _typed(self) -> tuple[ArrayOf[np.object_], Ints]:
+        cells = self.padded_cells or self.cells
+        return np.array([*cells.distinct, None], object), np.append(cells.codes, -1)
+
     def of_rows(self, rows: Ints) -> "TableColumn":
         """Some rows, which are read as they are in the whole column."""
         kept, codes = np.unique(self.cells.codes.take(rows), return_inverse=True)
@@ -172,10 +186,8 @@ class Table:
     def of_rows(self, rows: Ints) -> "Table":
         return Table(self.name, {name: column.of_rows(rows) for name, column in self.columns.items()}, len(rows), [])
 
-    @property
-    def roles(self) -> dict[str, str]:
-        """The role of each column that has one."""
-        return {name: column.role for name, column in self.columns.items() if column.role != NO_ROLE}
+    def as_typed(self, rows: Ints) -> dict[str, list[str | None]]:
+        return {name: column.as_typed(rows) for name, column in self.columns.items()}
 
     @property
     def kinds(self) -> dict[str, Column]:
@@ -184,6 +196,7 @@ class Table:
 
     @property
     def guesses(self) -> list[str]:
+        """What was guessed in reading its cells."""
         return [note for column in self.columns.values() for note in column.notes]
 
     def series_in(self, frame: Any) -> dict[str, Any]:
@@ -211,18 +224,16 @@ def table_in_store(records: Records, asker: str) -> Table:
 def table_in_file(source: Any, settings: ReadingSettings, roles: Mapping[str, str] | None = None) -> Table:
     """`source` is a path or a data frame. `roles` are the user's, and may name columns of another table."""
     whole = read_table(source, UntrimmedReading(**asdict(settings)))
-    padded = {name: cells for name, cells in whole.batch.columns.items() if _is_padded(cells)}
-    trimmed = {name: text_cells(cells.distinct, cells.codes) for name, cells in padded.items()}
-    batch = Batch(whole.batch.columns | trimmed, whole.batch.places)
+    typed = whole.batch.columns
+    batch = Batch({name: _trimmed(cells) for name, cells in typed.items()}, whole.batch.places)
     given = given_roles(batch.columns, roles or {})
     columns = {}
     for name, cells in batch.columns.items():
         column = _recognised(name, given.get(name), batch, whole.suggests_decimal_comma)
         values = Values.of(column.kind.kind, cells.distinct, cells.codes)
         column.kind = replace(column.kind, role=given.get(name) or infer_role(name, values, batch.columns))
+        column.padded_cells = typed[name]
         columns[name] = column
-    for name, cells in padded.items():
-        columns[name].padded_cells = cells
     return Table(name_of(source), columns, batch.size, whole.notes)
 
 
@@ -233,8 +244,9 @@ def given_roles(column_names: Iterable[str], roles: Mapping[str, str]) -> dict[s
     return {name: role for name, role in found if name is not None}
 
 
-def _is_padded(cells: Cells) -> bool:
-    return list(map(str.strip, cells.distinct)) != cells.distinct
+def _trimmed(cells: Cells) -> Cells:
+    is_padded = list(map(str.strip, cells.distinct)) != cells.distinct
+    return text_cells(cells.distinct, cells.codes) if is_padded else cells
 
 
 def name_of(source: Any) -> str:
@@ -281,10 +293,7 @@ def earlier_verdicts(table: Table) -> list[str]:
     found = []
     for start in range(len(names)):
         stop = start + len(_VERDICTS[0])
-        is_named_so = written[start:stop] in _VERDICTS
-        if not is_named_so:
-            continue
-        if not _holds_probabilities(table.columns[names[stop - 1]]):
+        if written[start:stop] not in _VERDICTS or not _holds_probabilities(table.columns[names[stop - 1]]):
             continue
         if written[stop : stop + len(_EXPLANATION)] == _EXPLANATION:
             stop += len(_EXPLANATION)

@@ -8,7 +8,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from vsatool.core.arrays import Bools, Floats, Ints
-from vsatool.linkage.clusters import Bonds, components
+from vsatool.linkage.bonds import Bonds
+from vsatool.linkage.clusters import components
 from vsatool.linkage.comparisons import EQUAL, NO_EVIDENCE
 from vsatool.linkage.numerics import ALL_BUT_CERTAIN, expit, logit
 from vsatool.linkage.pairs import Pairs

@@ -13,7 +13,7 @@ from readers.mocks import extractions, mbox, message
 import vsatool
 from vsatool import CorpusSettings, RunOptions, TableSettings, VsaError
 from vsatool.build import reuse
-from vsatool.readers.extraction import ProcessPool
+from vsatool.readers.extraction import Extraction
 
 from support import keys, write
 
@@ -172,8 +172,8 @@ def test_an_unchanged_message_is_not_extracted_again(monkeypatch, messages):
     records = [record(random.Random(number), number) for number in range(messages)]
     build("corpus", save_mbox(records[1:], "in/Inbox").parent)
     asked = []
-    run = ProcessPool.run
-    monkeypatch.setattr(ProcessPool, "run", lambda pool, requests: asked.extend(requests) or run(pool, requests))
+    run = Extraction.run
+    monkeypatch.setattr(Extraction, "run", lambda pool, requests: asked.extend(requests) or run(pool, requests))
     build("corpus", save_mbox(records, "in/Inbox").parent)
     assert [request.data.decode() for request in asked] == [message("r0", records[0]["text"])]
     check_equals_fresh("corpus", "in")

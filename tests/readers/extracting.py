@@ -21,7 +21,7 @@ def extractor_for(name, data, unit=None, for_corpus=True):
     source.hold(data)
     with temporary_files() as scratch:
         probe = Probe(source, TextSettings(unit=unit), scratch, for_corpus, alone=False, among_text=True)
-        return next(format_ for format_ in all_formats() if format_.recognises(probe)).extractor
+        return next(format_ for format_ in all_formats(for_corpus) if format_.recognises(probe)).extractor
 
 
 def extracted(name, data, encoding=None):

@@ -25,7 +25,7 @@ from vsatool.build.workers import Workers
 from vsatool.core import __version__
 from vsatool.core.errors import Message, VsaError, setting
 from vsatool.core.parallel import default_threads, thread_pool, tracked
-from vsatool.readers.extraction import Extraction, ProcessPool, library_versions
+from vsatool.readers.extraction import Extraction, library_versions
 from vsatool.readers.files import notes
 from vsatool.readers.files.notes import FileNote
 from vsatool.readers.gathering import Input, InputMoved, Inputs, Path
@@ -290,8 +290,8 @@ class _Session:
     @cached_property
     def _extraction(self) -> Extraction:
         """The extractors' processes. Ask for them after the workers, so that an interrupt ends them first."""
-        pool = self._stack.enter_context(ProcessPool(self._run.jobs or default_threads()))
-        return Extraction(pool, self._settings.get("extractors"))
+        processes = self._run.jobs or default_threads()
+        return self._stack.enter_context(Extraction(processes, self._settings.get("extractors")))
 
     def _map_examining(self, function: Callable[..., Any], tasks: list[tuple[Any, ...]]) -> Iterable[Any]:
         if len(tasks) <= 1:

@@ -1,6 +1,6 @@
 """From entries to one batch of documents, and the reader of every format that has an `Extractor`."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import chain, islice
 from typing import NamedTuple
@@ -41,10 +41,7 @@ from vsatool.readers.reader import (
     Probe,
     Rank,
 )
-from vsatool.readers.settings import UNITS
 from vsatool.readers.typed_cells import typed_cells
-
-PLAIN_SUFFIXES = {".txt", ".md"}  # in which markup is what the writer meant to show
 
 
 class CorpusPart(NamedTuple):
@@ -187,15 +184,6 @@ def _joined_fields(batches: list[Batch]) -> tuple[Batch, list[str]]:
 
 def document_format(rank: Rank, recognises: Callable[[Probe], bool], extractor: Extractor) -> Format:
     return Format(rank, recognises, partial(ExtractedReader, extractor), read_in_folders=True, extractor=extractor)
-
-
-def suffix_format(suffixes: Collection[str], extractor: Extractor, text_units: Collection[str] = UNITS) -> Format:
-    """A format that is told by its suffix, unless the user names one of `text_units` and so asks for plain text."""
-
-    def recognises(probe: Probe) -> bool:
-        return probe.source.suffix in suffixes and probe.for_corpus and probe.unit not in text_units
-
-    return document_format(Rank.SUFFIX, recognises, extractor)
 
 
 class ExtractedReader(DocumentReader):

@@ -19,8 +19,8 @@ from vsatool.readers.files.notes import FileNote, skipped, skipped_for
 from vsatool.readers.files.sources import Scratch, Source, suffix_of
 from vsatool.readers.folder_listing import CutFile, Folder, FolderFile
 from vsatool.readers.folder_reading import FileGroup, FolderPlace, cost_of
-from vsatool.readers.formats import all_formats, open_reader
-from vsatool.readers.formats.whole_files import FileReading
+from vsatool.readers.formats import open_reader, record_suffixes
+from vsatool.readers.formats.corpus.whole_files import FileReading
 from vsatool.readers.pieces import (
     Cutting,
     PartOfFiles,
@@ -67,7 +67,7 @@ class CorpusInput:
         self._recall = recall
         self.part_bytes = max(SHARD_BYTES // shrink, 1)
         self._alone = len(sources) == 1 and isinstance(sources[0], Source)
-        self._record_suffixes = {suffix for format_ in all_formats() for suffix in format_.record_suffixes}
+        self._record_suffixes = record_suffixes()
         suffixes = [_files_by_suffix(source) for source in sources]
         # A table among a folder's text files is one more document; a folder of nothing but tables holds records.
         self._has_text_files = not (self._record_suffixes | ARCHIVE_SUFFIXES).issuperset(chain.from_iterable(suffixes))

@@ -78,44 +78,19 @@ def call_library(
 
 
 class Extraction:
-    """What a part is given, to have its files' text got out.
+    """The processes that get the text out of files. Any number of threads may use it.
 
-    Without a pool, as on another machine, it starts a process each time that it is asked.
+    Processes start when they are first needed, and end with the block. One that has none of its own, as a copy on
+    another machine has not, starts a process each time that it is asked.
     """
 
-    def __init__(self, pool: "ProcessPool | None" = None, versions: str | None = None) -> None:
-        self._pool = pool
+    def __init__(self, processes: int = 0, versions: str | None = None) -> None:
         self._versions = versions  # that the libraries must have
-
-    def __reduce__(self) -> tuple[type[Self], tuple[None, str | None]]:
-        return type(self), (None, self._versions)
-
-    def identity(self) -> tuple[object, object]:
-        """Where the work is done makes no difference to it."""
-        return None, None
-
-    def run(self, requests: Sequence[Request]) -> list[Outcome]:
-        if not requests:
-            return []
-        if self._versions not in (None, library_versions()):
-            raise VsaError(
-                f"a worker has {library_versions()}, but this machine has {self._versions}; install the same everywhere"
-            )
-        if self._pool is not None:
-            return self._pool.run(requests)
-        with ProcessPool(1) as pool:
-            return pool.run(requests)
-
-
-class ProcessPool:
-    """Any number of threads may use it. Processes start when they are first needed, and end with the block."""
-
-    def __init__(self, size: int) -> None:
         self._idle: LifoQueue[IsolatedProcess] = LifoQueue()  # so that one which has started is taken first
         self._closing = ExitStack()
-        processes = [self._closing.enter_context(IsolatedProcess()) for _ in range(size)]
-        self._threads = self._closing.enter_context(thread_pool(size))  # each waits for one process
-        for process in processes:
+        pool = [self._closing.enter_context(IsolatedProcess()) for _ in range(processes)]
+        self._threads = self._closing.enter_context(thread_pool(processes)) if pool else None  # one for each
+        for process in pool:
             self._closing.callback(process.cancel)  # before the threads are waited for
             self._idle.put(process)
 
@@ -125,10 +100,23 @@ class ProcessPool:
     def __exit__(self, *exception: object) -> None:
         self._closing.close()
 
+    def __reduce__(self) -> tuple[type[Self], tuple[int, str | None]]:
+        return type(self), (0, self._versions)
+
+    def identity(self) -> tuple[object, object]:
+        """Where the work is done makes no difference to it."""
+        return None, None
+
     def run(self, requests: Sequence[Request]) -> list[Outcome]:
         """The largest start first, so that no core is left waiting for one at the end."""
-        sizes = [len(request.data) for request in requests]
-        by_size = sorted(range(len(requests)), key=sizes.__getitem__, reverse=True)
+        if requests and self._versions not in (None, library_versions()):
+            raise VsaError(
+                f"a worker has {library_versions()}, but this machine has {self._versions}; install the same everywhere"
+            )
+        if self._threads is None:
+            with Extraction(1) as local:
+                return local.run(requests)
+        by_size = sorted(range(len(requests)), key=lambda number: len(requests[number].data), reverse=True)
         futures = {number: self._threads.submit(self._run_one, requests[number]) for number in by_size}
         return [futures[number].result() for number in range(len(requests))]
 

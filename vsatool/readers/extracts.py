@@ -1,5 +1,6 @@
 """What a format provides whose files are one document each, with text that must be got out of markup."""
 
+import pkgutil
 import re
 from collections.abc import Callable
 from typing import NamedTuple
@@ -11,7 +12,7 @@ from vsatool.core import limits
 
 PAGE_BREAK = "\f"
 LOCKED = "protected by a password"
-PDF_MAGIC = b"%PDF-"
+RTF_MAGIC = re.compile(rb"(?:\xef\xbb\xbf)?\s*\{\\rtf")
 
 _MOST_CHARACTERS = 1000
 _PRINT_JOB = r"(?i)microsoft (office )?(word|powerpoint|excel) - "
@@ -34,6 +35,22 @@ class Unreadable(Exception):
 class Extractor(NamedTuple):
     type: str  # as the field of that name gives it
     extract: Callable[[bytes, str | None], Extract]  # of a file's bytes, and the encoding if the user named one
+
+
+class _Imported(Struct, frozen=True):
+    """A function of `readers` that is imported when it is called."""
+
+    name: str
+
+    def __call__(self, data: bytes, encoding: str | None) -> Extract:
+        return pkgutil.resolve_name(f"vsatool.readers.{self.name}")(data, encoding)
+
+
+def extractor_named(type_: str, function: str) -> Extractor:
+    return Extractor(type_, _Imported(function))
+
+
+MAIL_EXTRACTOR = extractor_named("mail", "formats.corpus.messages:read_message")
 
 
 def title_field(title: str) -> dict[str, str]:

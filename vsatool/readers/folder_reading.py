@@ -16,7 +16,8 @@ from vsatool.readers.files import notes
 from vsatool.readers.files.notes import FileNote, cause_in
 from vsatool.readers.files.sources import Source, is_surely_text, temporary_files, whole_seconds
 from vsatool.readers.folder_listing import UNTRUSTED, Folder, FolderFile, label_in, source_in
-from vsatool.readers.formats.whole_files import FileReading, can_be_read
+from vsatool.readers.formats import can_be_read
+from vsatool.readers.formats.corpus.whole_files import FileReading
 from vsatool.readers.pieces import BYTES_A_FILE_COSTS, Entry, PartOfFiles, clue_to_path
 
 _LONGEST_TURN = 0.2  # seconds; a longer one is spent waiting for a disk or a server, which threads can do together

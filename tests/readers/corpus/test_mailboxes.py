@@ -9,7 +9,7 @@ from readers.mocks import mbox, message
 
 import vsatool
 from vsatool.core import limits
-from vsatool.readers.formats.mbox import delivery_time, raw_messages, unwrapped_message
+from vsatool.readers.formats.corpus.mbox import delivery_time, raw_messages, unwrapped_message
 
 from support import keys, stored_records, write
 
@@ -20,7 +20,7 @@ def cut(data):
 
 @pytest.mark.parametrize("block_bytes", [1, 100, 1500, 1 << 20])
 def test_messages_are_those_that_the_mailbox_module_was_given(monkeypatch, block_bytes):
-    monkeypatch.setattr("vsatool.readers.formats.mbox._READ_BYTES", block_bytes)
+    monkeypatch.setattr("vsatool.readers.formats.corpus.mbox._READ_BYTES", block_bytes)
     chance = random.Random(block_bytes)
     lines = [b"From here on", b"", b"From a@b Mon Jan  4 08:00:05 2021", b"caf\xe9 \0", b"words " * 50, b"> From"]
     bodies = [b"\n".join(chance.choices(lines, k=chance.randrange(12))) for _ in range(20)]

@@ -14,8 +14,8 @@ import vsatool
 from vsatool.core import limits
 from vsatool.core.errors import VsaError
 from vsatool.readers import documents
-from vsatool.readers.formats.archive import ArchiveReader
-from vsatool.readers.formats.mbox import MboxReader
+from vsatool.readers.formats.corpus.archive import ArchiveReader
+from vsatool.readers.formats.corpus.mbox import MboxReader
 
 from support import write
 

@@ -1,1 +1,1 @@
-"""What the formats of documents share in getting prose out of markup."""
+"""Getting the text out of each format of document. `formats/documents.py` says which files go to which."""

@@ -1,4 +1,4 @@
-"""Documents that are zip files of XML: telling which kind one is, and reading its parts within the limits."""
+"""Documents that are zip files of XML: telling which type one is, and reading its parts within the limits."""
 
 import io
 import posixpath
@@ -9,64 +9,36 @@ from urllib.parse import unquote
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
 from vsatool.readers.extractors.xml_scanning import elements_of
-from vsatool.readers.extracts import LOCKED, PDF_MAGIC, Unreadable, check_size
-from vsatool.readers.files.archives import COMPOUND_FILE_MAGIC, ENCRYPTED, ZIP_FAULTS, ZIP_MAGIC
+from vsatool.readers.extracts import LOCKED, Unreadable, check_size
+from vsatool.readers.files.archives import ENCRYPTED, ZIP_FAULTS
 from vsatool.readers.files.sources import Source
-from vsatool.readers.reader import Probe
 
-WORD, POWERPOINT, EPUB = "word", "powerpoint", "epub"
-OPEN_TEXT, OPEN_SLIDES, WORKBOOK = "open text", "open slides", "workbook"
-
-_KINDS_BY_PART = {"word/document.xml": WORD, "ppt/presentation.xml": POWERPOINT, "xl/workbook.xml": WORKBOOK}
-_KINDS_BY_TYPE = {  # that of an Office file's main part, whatever that is called, or else the file's own
-    rb"(wordprocessingml|ms-word)[\w.]{1,60}\.main\b": WORD,
-    rb"(presentationml|ms-powerpoint)[\w.]{1,60}\.main\b": POWERPOINT,
-    rb"(spreadsheetml|ms-excel)[\w.]{1,60}\.main\b": WORKBOOK,
-    rb"\Aapplication/epub\+zip": EPUB,
-    rb"\Aapplication/vnd.oasis.opendocument.text": OPEN_TEXT,
-    rb"\Aapplication/vnd.oasis.opendocument.presentation": OPEN_SLIDES,
-    rb"\Aapplication/vnd.oasis.opendocument.spreadsheet": WORKBOOK,
+_TYPES_BY_PART = {"word/document.xml": "docx", "ppt/presentation.xml": "pptx", "xl/workbook.xml": "workbook"}
+_TYPES_BY_MEDIA_TYPE = {  # that of an Office file's main part, whatever that is called, or else the file's own
+    rb"(wordprocessingml|ms-word)[\w.]{1,60}\.main\b": "docx",
+    rb"(presentationml|ms-powerpoint)[\w.]{1,60}\.main\b": "pptx",
+    rb"(spreadsheetml|ms-excel)[\w.]{1,60}\.main\b": "workbook",
+    rb"\Aapplication/epub\+zip": "epub",
+    rb"\Aapplication/vnd.oasis.opendocument.text": "odt",
+    rb"\Aapplication/vnd.oasis.opendocument.presentation": "odp",
+    rb"\Aapplication/vnd.oasis.opendocument.spreadsheet": "workbook",
 }
 _TYPES_PART, _TYPES_BYTES = "[Content_Types].xml", 1 << 20
-_ENCRYPTED_STREAM = "EncryptedPackage".encode("utf-16-le")
 
 
-def is_package(probe: Probe, kind: str, suffixes: Collection[str]) -> bool:
-    """By content; or by suffix if the content is of no other kind, so that a damaged file is reported as one."""
-    if not probe.for_corpus:
-        return False
-    source = probe.source
-    if source.magic.startswith(ZIP_MAGIC):
-        found = _kind_of(source)
-        return found == kind if found else source.suffix in suffixes
-    return source.suffix in suffixes and not source.magic.startswith(PDF_MAGIC) and not probe.unit
-
-
-def is_old_binary(probe: Probe, suffixes: Collection[str]) -> bool:
-    source = probe.source
-    return source.suffix in suffixes and probe.for_corpus and source.magic.startswith(COMPOUND_FILE_MAGIC)
-
-
-def check_not_locked(data: bytes) -> None:
-    if data.startswith(COMPOUND_FILE_MAGIC) and _ENCRYPTED_STREAM in data:
-        raise Unreadable(LOCKED)
-
-
-def _kind_of(source: Source) -> str | None:
+def package_type(source: Source) -> str | None:
+    """The type of document that a zip is, if any."""
     with source.open() as file:
         try:
-            return _kind_in(ZipFile(file))
+            archive = ZipFile(file)
+            names = set(archive.namelist())
+            for part, type_ in _TYPES_BY_PART.items():
+                if part in names:
+                    return type_
+            media_types = _read(archive, _TYPES_PART if _TYPES_PART in names else "mimetype", _TYPES_BYTES)
         except (*ZIP_FAULTS, KeyError, Unreadable):
             return None
-
-
-def _kind_in(archive: ZipFile) -> str | None:
-    names = set(archive.namelist())
-    for part, kind in _KINDS_BY_PART.items():
-        if part in names:
-            return kind
-    types = _read(archive, _TYPES_PART if _TYPES_PART in names else "mimetype", _TYPES_BYTES)
-    return next((kind for pattern, kind in _KINDS_BY_TYPE.items() if re.search(pattern, types)), None)
+    return next((type_ for pattern, type_ in _TYPES_BY_MEDIA_TYPE.items() if re.search(pattern, media_types)), None)
 
 
 def _read(archive: ZipFile, name: str, size: int) -> bytes:

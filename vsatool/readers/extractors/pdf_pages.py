@@ -26,7 +26,8 @@ class _Page(NamedTuple):
     is_damaged: bool = False
 
 
-def read_pdf(data: bytes) -> Extract:
+def read_pdf(data: bytes, encoding: str | None) -> Extract:
+    """pdfium must not be called by two threads at once."""
     try:
         document = pypdfium2.PdfDocument(data)
     except pypdfium2.PdfiumError as error:

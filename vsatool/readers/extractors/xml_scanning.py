@@ -1,17 +1,18 @@
 """XML as a stream of events. No tree is built, and no entity is expanded or fetched."""
 
 from collections.abc import Collection
-from typing import NamedTuple
 from xml.parsers import expat
 
+from msgspec import Struct
+
 from vsatool.core import limits
-from vsatool.readers.extracts import Unreadable, check_size, too_deep
+from vsatool.readers.extracts import Unreadable, check_size, title_field, too_deep
 
 _FEED_BYTES = 1 << 20
 _LONGEST_NAMESPACE = 1000  # it is copied into each name
 
 
-class Element(NamedTuple):
+class Element(Struct, gc=False):
     namespace: str
     name: str
     attributes: dict[str, str]  # the key of one that has a namespace is that, a space, and its name
@@ -25,7 +26,13 @@ class Element(NamedTuple):
 
 
 class Scanner:
-    """Is told of each element and each piece of text, in order."""
+    """Is told of each element and each piece of text, in order, and gathers a document's paragraphs and title."""
+
+    def __init__(self) -> None:
+        self.paragraphs = NestedParagraphs()
+        self.title: list[str] = []
+        self.parents: list[Element] = []  # the open elements, from the root
+        self._skipped = 0  # the levels below an element that was passed over, with that one
 
     def start(self, element: Element) -> bool:
         """Returns whether to look inside. If not, there is no call of `end` either."""
@@ -37,38 +44,43 @@ class Scanner:
     def text(self, text: str, parent: Element) -> None:
         pass
 
+    def scan(self, data: bytes) -> None:
+        check_size(len(data))
+        parser = expat.ParserCreate(namespace_separator=" ")
+        parser.buffer_text = True
+        parser.StartElementHandler = self._on_start
+        parser.EndElementHandler = self._on_end
+        parser.CharacterDataHandler = self._on_text
+        parser.StartDoctypeDeclHandler = _check_doctype
+        parser.StartNamespaceDeclHandler = _check_namespace
+        try:
+            for start in range(0, len(data), _FEED_BYTES):
+                if start - parser.CurrentByteIndex > limits.XML_TAG_BYTES:  # expat rereads an unfinished tag each time
+                    raise Unreadable(f"a tag in its XML passes the limit of {limits.XML_TAG_BYTES >> 20} MiB")
+                parser.Parse(data[start : start + _FEED_BYTES])
+            parser.Parse(b"", True)
+        except (expat.ExpatError, LookupError, ValueError) as error:  # the last two are for an encoding
+            raise Unreadable(f"damaged: its XML cannot be read ({error})") from None
 
-def scan(data: bytes, scanner: Scanner) -> None:
-    check_size(len(data))
-    events = _Events(scanner)
-    parser = expat.ParserCreate(namespace_separator=" ")
-    parser.buffer_text = True
-    parser.StartElementHandler = events.start
-    parser.EndElementHandler = events.end
-    parser.CharacterDataHandler = events.text
-    parser.StartDoctypeDeclHandler = _check_doctype
-    parser.StartNamespaceDeclHandler = _check_namespace
-    try:
-        for start in range(0, len(data), _FEED_BYTES):
-            if start - parser.CurrentByteIndex > limits.XML_TAG_BYTES:  # expat reads an unfinished tag anew each time
-                raise Unreadable(f"a tag in its XML passes the limit of {limits.XML_TAG_BYTES >> 20} MiB")
-            parser.Parse(data[start : start + _FEED_BYTES])
-        parser.Parse(b"", True)
-    except (expat.ExpatError, LookupError, ValueError) as error:  # the last two are for an encoding
-        raise Unreadable(f"damaged: its XML cannot be read ({error})") from None
+    def _on_start(self, full_name: str, attributes: dict[str, str]) -> None:
+        if len(self.parents) + self._skipped >= limits.MARKUP_DEPTH:
+            raise too_deep()
+        namespace, _, name = full_name.rpartition(" ")
+        element = Element(namespace, name, attributes)
+        if not self._skipped and self.start(element):
+            self.parents.append(element)
+        else:
+            self._skipped += 1
 
+    def _on_end(self, full_name: str) -> None:
+        if self._skipped:
+            self._skipped -= 1
+        else:
+            self.end(self.parents.pop())
 
-def elements_of(data: bytes, *names: str) -> list[Element]:
-    finder = _Finder(names)
-    scan(data, finder)
-    return finder.elements
-
-
-def first_text_of(data: bytes, name: str) -> str:
-    """The text directly within the first element of that name."""
-    finder = _Finder([name])
-    scan(data, finder)
-    return "".join(finder.first_text)
+    def _on_text(self, text: str) -> None:
+        if not self._skipped:
+            self.text(text, self.parents[-1])
 
 
 def _check_doctype(name: str, system_id: str | None, public_id: str | None, has_declarations: bool) -> None:
@@ -81,41 +93,14 @@ def _check_namespace(prefix: str | None, namespace: str | None) -> None:
         raise Unreadable("damaged: its XML has a namespace of no likely length")
 
 
-class _Events:
-    def __init__(self, scanner: Scanner) -> None:
-        self._scanner = scanner
-        self._open: list[Element] = []
-        self._skipped = 0  # the levels below an element that the scanner passed over, with that one
-
-    def start(self, full_name: str, attributes: dict[str, str]) -> None:
-        if len(self._open) + self._skipped >= limits.MARKUP_DEPTH:
-            raise too_deep()
-        if self._skipped:
-            self._skipped += 1
-            return
-        namespace, _, name = full_name.rpartition(" ")
-        element = Element(namespace, name, attributes)
-        if self._scanner.start(element):
-            self._open.append(element)
-        else:
-            self._skipped = 1
-
-    def end(self, full_name: str) -> None:
-        if self._skipped:
-            self._skipped -= 1
-        else:
-            self._scanner.end(self._open.pop())
-
-    def text(self, text: str) -> None:
-        if not self._skipped:
-            self._scanner.text(text, self._open[-1])
-
-
 class _Finder(Scanner):
-    def __init__(self, names: Collection[str]) -> None:
+    """Finds the elements of some names, and takes the text directly within the first for the title."""
+
+    def __init__(self, data: bytes, names: Collection[str]) -> None:
+        super().__init__()
         self.elements: list[Element] = []
-        self.first_text: list[str] = []
         self._names = names
+        self.scan(data)
 
     def start(self, element: Element) -> bool:
         if element.name in self._names:
@@ -124,7 +109,16 @@ class _Finder(Scanner):
 
     def text(self, text: str, parent: Element) -> None:
         if self.elements and parent is self.elements[0]:
-            self.first_text.append(text)
+            self.title.append(text)
+
+
+def elements_of(data: bytes, *names: str) -> list[Element]:
+    return _Finder(data, names).elements
+
+
+def title_in(data: bytes) -> dict[str, str]:
+    """The field for the first `title` among a package's properties."""
+    return title_field("".join(_Finder(data, ["title"]).title))
 
 
 class NestedParagraphs:

@@ -10,6 +10,7 @@ from zipfile import BadZipFile, ZipFile, ZipInfo
 
 from vsatool.core import limits
 from vsatool.core.errors import VsaError, shown
+from vsatool.readers.extracts import LOCKED, Unreadable
 
 ZIP_MAGIC = b"PK\3\4"
 COMPOUND_FILE_MAGIC = b"\xd0\xcf\x11\xe0"  # which old or encrypted Office files have in its place
@@ -19,6 +20,7 @@ _PAPERWORK = re.compile(r"(read[ _-]?me|licen[cs]e|copying|copyright|notice|cita
 _TABLE_SUFFIXES = {".csv", ".tsv", ".jsonl", ".parquet", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 _CLUTTER = {"__macosx", "thumbs.db", "desktop.ini"}
 _MOST_LISTED = 20
+_ENCRYPTED_STREAM = "EncryptedPackage".encode("utf-16-le")
 ENCRYPTED, UTF8_NAME = 1, 1 << 11  # among a member's flags
 ZIP_FAULTS = (BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, OverflowError, RuntimeError, ValueError)
 
@@ -73,6 +75,12 @@ def _is_paperwork(entry: ZipInfo) -> bool:
     """`license_plates.csv` is a table, whatever its name begins with."""
     path = PurePosixPath(entry.filename.lower())
     return bool(_PAPERWORK.match(path.name)) and _TABLE_SUFFIXES.isdisjoint(path.suffixes)
+
+
+def check_not_locked(data: bytes) -> None:
+    """Refuses an Office file that has a password, and so is no zip."""
+    if data.startswith(COMPOUND_FILE_MAGIC) and _ENCRYPTED_STREAM in data:
+        raise Unreadable(LOCKED)
 
 
 def check_unpacked_size(name: str, entries: Iterable[ZipInfo], packed_bytes: int) -> None:

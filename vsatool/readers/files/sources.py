@@ -146,15 +146,17 @@ class Source:
         with self.open():
             return os.path.getsize(str(self.path)) if self.verbatim else None
 
+    def start(self, size: int) -> bytes:
+        """So many of the first bytes, decompressed."""
+        with self.open() as file:
+            return file.read(size)
+
     @cached_property
     def magic(self) -> bytes:
-        """The first few bytes, decompressed."""
-        with self.open() as file:
-            return file.read(_MAGIC_BYTES)
+        return self.start(_MAGIC_BYTES)
 
     def is_text(self) -> bool:
-        with self.open() as file:
-            start = file.read(_SAMPLE_BYTES)
+        start = self.start(_SAMPLE_BYTES)
         self.magic = start[:_MAGIC_BYTES]  # saves opening each file of a folder once more
         if start.startswith(_NOT_TEXT):
             return False
@@ -229,9 +231,8 @@ def one_source(
         source.suffix = ".zip"
     if source.member:
         source.suffix = suffix_of(source.member.name)
-    if may_hold_files and not source.suffix:
-        with source.open() as file:
-            source.suffix = ".tar" if file.read(_SAMPLE_BYTES).startswith(_TAR_MAGIC, _TAR_MAGIC_AT) else ""
+    if may_hold_files and not source.suffix and source.start(_SAMPLE_BYTES).startswith(_TAR_MAGIC, _TAR_MAGIC_AT):
+        source.suffix = ".tar"
     return source
 
 

@@ -16,11 +16,9 @@ from vsatool.core import limits
 from vsatool.core.batch import Batch
 from vsatool.core.errors import VsaError, setting, shown
 from vsatool.core.isolation import IsolatedProcess, ReaderLost
-from vsatool.readers.assembly import document_format
 from vsatool.readers.batching import HEADER, Skipped, places_in, ready_parts, skipped_notes
-from vsatool.readers.extractors.packages import WORKBOOK, check_not_locked, is_old_binary, is_package
 from vsatool.readers.extracts import Extract, Extractor, Unreadable
-from vsatool.readers.files.archives import COMPOUND_FILE_MAGIC, ZIP_MAGIC
+from vsatool.readers.files.archives import COMPOUND_FILE_MAGIC, ZIP_MAGIC, check_not_locked
 from vsatool.readers.files.sources import Source
 from vsatool.readers.layout.body import habits_of, refusing_second_table, skipped_below
 from vsatool.readers.layout.headers import TableHeader, find_header, sample
@@ -217,15 +215,6 @@ def _notes_on(book: "Workbook | TextBook", sheet: "Sheet", label: str, was_named
     return notes
 
 
-def is_document(probe: Probe) -> bool:
-    """Many a file that is named .xls holds HTML or CSV."""
-    if not (probe.source.in_folder or probe.among_text):
-        return False
-    if probe.source.magic.startswith(ZIP_MAGIC):
-        return is_package(probe, WORKBOOK, SUFFIXES)
-    return is_old_binary(probe, SUFFIXES)
-
-
 def extract(data: bytes, encoding: str | None) -> Extract:
     try:
         return _visible_sheets(data)
@@ -266,5 +255,4 @@ def _cause_in(error: VsaError) -> str:
 
 
 EXTRACTOR = Extractor("workbook", extract)
-DOCUMENT_FORMAT = document_format(Rank.CERTAIN, is_document, EXTRACTOR)
 FORMAT = Format(Rank.MAGIC, recognises, WorkbookReader, SUFFIXES)

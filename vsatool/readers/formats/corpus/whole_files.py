@@ -7,21 +7,12 @@ from msgspec.structs import replace
 from vsatool.core import limits
 from vsatool.core.errors import VsaError
 from vsatool.readers.files import notes
-from vsatool.readers.files.sources import Scratch, Source, temporary_files
-from vsatool.readers.formats import all_formats, open_reader
-from vsatool.readers.formats.plain_text import PlainTextReader
+from vsatool.readers.files.sources import Scratch, Source
+from vsatool.readers.formats import open_reader
+from vsatool.readers.formats.corpus.plain_text import PlainTextReader
 from vsatool.readers.pieces import Entry, Unextracted, checked_entries, pieces_of
 from vsatool.readers.reader import DocumentLayout, Documents, Probe
 from vsatool.readers.settings import TextSettings
-
-
-def can_be_read(source: Source) -> bool:
-    if source.is_text():
-        return True
-    with temporary_files() as scratch:
-        probe = Probe(source, TextSettings(), scratch, for_corpus=True, alone=False, among_text=True)
-        in_folders = (format_ for format_ in all_formats() if format_.read_in_folders)
-        return any(format_.recognises(probe) for format_ in in_folders)
 
 
 class FileReading(NamedTuple):

@@ -3,29 +3,21 @@
 from collections.abc import Callable
 from functools import partial
 
-from vsatool.readers.assembly import document_format
-from vsatool.readers.extractors.packages import POWERPOINT, WORD, Package, check_not_locked, is_old_binary, is_package
+from vsatool.readers.extractors.packages import Package
+from vsatool.readers.extractors.rtf import read_rtf
 from vsatool.readers.extractors.web_pages import read_page
-from vsatool.readers.extractors.xml_scanning import Element, NestedParagraphs, Scanner, elements_of, first_text_of, scan
-from vsatool.readers.extracts import Extract, Extractor, Unreadable, title_field
-from vsatool.readers.files.archives import COMPOUND_FILE_MAGIC, ZIP_MAGIC
+from vsatool.readers.extractors.xml_scanning import Element, Scanner, elements_of, title_in
+from vsatool.readers.extracts import MAIL_EXTRACTOR, RTF_MAGIC, Extract, Unreadable
+from vsatool.readers.files.archives import COMPOUND_FILE_MAGIC, ZIP_MAGIC, check_not_locked
 from vsatool.readers.files.decoding import decoded
-from vsatool.readers.formats import mail, rtf
-from vsatool.readers.reader import Probe, Rank
 
-_WORD_SUFFIXES = {".docx", ".docm", ".dotx", ".dotm"}
 _OTHER_PARTS = ("footnotes", "endnotes", "comments", "diagramData", "header", "footer")  # in the order of reading
 _DEEPEST_IMPORT = 8  # of Word files within each other; merging reports takes one or two
-_POWERPOINT_SUFFIXES = {".pptx", ".pptm", ".potx", ".potm", ".ppsx", ".ppsm"}
 _PARTS_OF_A_SLIDE = ("diagramData", "notesSlide")
 # Deletions; a second copy of a drawing, for old programs; readings above words; and the layout of a paragraph.
 _LEFT_OUT = {"del", "moveFrom", "Fallback", "rt", "rPrChange", "pPr"}
 _CHARACTERS = {"br": "\n", "cr": "\n", "tab": "\t", "ptab": "\t", "noBreakHyphen": "-", "sym": " ", "oMath": " "}
 _OFF = {"0", "false", "off"}
-
-
-def is_document(probe: Probe) -> bool:
-    return is_package(probe, WORD, _WORD_SUFFIXES) or is_old_binary(probe, {".doc", ".dot"})
 
 
 def read_document(data: bytes, encoding: str | None) -> Extract:
@@ -64,23 +56,19 @@ def _chunk(package: Package, part: str, encoding: str | None, notes: list[str]) 
     data = package.read(part)
     if data.startswith(ZIP_MAGIC) and package.depth < _DEEPEST_IMPORT:
         return Extract(_document_text(Package(data, package.what, outer=package), encoding, notes))
-    if rtf.MAGIC.match(data):
-        return rtf.read_rtf(data, encoding)
+    if RTF_MAGIC.match(data):
+        return read_rtf(data, encoding)
     match package.media_type(part):
         case "text/html" | "application/xhtml+xml":
             return read_page(data, encoding)
         case "message/rfc822" | "multipart/related":
-            return mail.extract(data, encoding)
+            return MAIL_EXTRACTOR.extract(data, encoding)
         case "application/xml" | "text/xml":
             return Extract(_text_of(data))
         case "text/plain":
             text, decoding_notes = decoded(data, encoding)
             return Extract(text, notes=decoding_notes)
     raise Unreadable("it is of an unknown type, or nested too deep")
-
-
-def is_presentation(probe: Probe) -> bool:
-    return is_package(probe, POWERPOINT, _POWERPOINT_SUFFIXES) or is_old_binary(probe, {".ppt", ".pps"})
 
 
 def read_presentation(data: bytes, encoding: str | None) -> Extract:
@@ -114,8 +102,7 @@ def _open_package(data: bytes, program: str, suffix: str) -> Package:
 
 def _fields_of(package: Package) -> dict[str, str]:
     try:
-        properties = package.read(package.top_part("core-properties", "docProps/core.xml"))
-        return title_field(first_text_of(properties, "title"))
+        return title_in(package.read(package.top_part("core-properties", "docProps/core.xml")))
     except Unreadable:  # the text is worth more than the title
         return {}
 
@@ -123,7 +110,7 @@ def _fields_of(package: Package) -> dict[str, str]:
 def _text_of(part: bytes, imported: Callable[[str], str] = lambda link_id: "") -> str:
     """`imported` gives the text of a file that Word is to put in place on opening."""
     runs = _Runs(imported)
-    scan(part, runs)
+    runs.scan(part)
     return runs.paragraphs.text()
 
 
@@ -131,7 +118,7 @@ class _Runs(Scanner):
     """Goes by names without their namespaces, which differ between text, drawings, formulas and strict files."""
 
     def __init__(self, imported: Callable[[str], str]) -> None:
-        self.paragraphs = NestedParagraphs()
+        super().__init__()
         self._imported = imported
         self._choices: list[str] = []  # of a form's drop-down, which keeps its value in its settings alone
         self._chosen = ""  # the number of one, from 0
@@ -190,7 +177,3 @@ class _Runs(Scanner):
                 by_number = {str(number): choice for number, choice in enumerate(self._choices)}
                 self.paragraphs.add(by_number.get(self._chosen or "0", ""))
                 self._choices = []
-
-
-WORD_FORMAT = document_format(Rank.CERTAIN, is_document, Extractor("docx", read_document))
-POWERPOINT_FORMAT = document_format(Rank.CERTAIN, is_presentation, Extractor("pptx", read_presentation))

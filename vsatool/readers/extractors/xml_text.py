@@ -4,14 +4,14 @@ import html
 import re
 from typing import Any
 
-from vsatool.readers.assembly import suffix_format
+from lxml import etree
+
 from vsatool.readers.extractors.typesetting import unwrapped
 from vsatool.readers.extractors.web_pages import read_page
 from vsatool.readers.extractors.xml_scanning import NestedParagraphs
-from vsatool.readers.extracts import Extract, Extractor, Unreadable, check_size, title_field
+from vsatool.readers.extracts import Extract, Unreadable, check_size, title_field
 from vsatool.readers.files.decoding import decoded
 
-_SUFFIXES = {".xml", ".tei", ".nxml", ".dbk", ".docbook", ".dita", ".rss", ".atom"}
 _ENCODING = re.compile(rb"""\s*<\?xml[^<>]*?encoding\s*=\s*["'](?!(?i:utf-?(?:16|32)))([\w:.-]+)""")
 _ESCAPED_HTML = re.compile(r"</(?:p|a|b|i|em|strong|div|li|span)>|<(?:br|img)\b")  # as feeds hold it
 _LONGEST_ENTITY = 1000  # a name or a sentence, which is not worth repeating as a bomb
@@ -24,9 +24,7 @@ _WITHIN_A_LINE = {"p", "para", "l", "s", "hi", "choice", "app", "subst", "w"}  #
 _JOIN = "\0"  # which XML cannot hold; it takes away the white space around it
 
 
-def extract(data: bytes, encoding: str | None) -> Extract:
-    from lxml import etree
-
+def read_xml(data: bytes, encoding: str | None) -> Extract:
     check_size(len(data))
     declared = _ENCODING.match(data)
     markup, notes = decoded(data, encoding, declared[1].decode() if declared else None)
@@ -115,6 +113,3 @@ def _data_in_attributes(element: Any) -> list[str]:
     if element.text or len(element):
         return [value for value in values if " " in value]
     return values
-
-
-FORMAT = suffix_format(_SUFFIXES, Extractor("xml", extract), text_units={"line"})

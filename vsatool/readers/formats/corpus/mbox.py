@@ -15,12 +15,12 @@ from xxhash import xxh3_128_digest
 from vsatool.core import limits
 from vsatool.readers.assembly import StandalonePart
 from vsatool.readers.extraction import Request, too_large
+from vsatool.readers.extracts import MAIL_EXTRACTOR
 from vsatool.readers.files import notes
 from vsatool.readers.files.shards import HeldBytes
 from vsatool.readers.files.sources import FileFacts
-from vsatool.readers.formats.mail import EXTRACTOR
 from vsatool.readers.pieces import Entry, Unextracted, groups
-from vsatool.readers.reader import DocumentLayout, DocumentPart, DocumentReader, Format, Probe, Rank
+from vsatool.readers.reader import DocumentLayout, DocumentPart, DocumentReader, Probe
 
 # Not every program escapes a line of a message that starts with "From ". So a separator must have a day and a time; or
 # else little but a sender, and a header after it.
@@ -101,10 +101,9 @@ def delivery_time(raw: bytes) -> int | None:
 def recognises(probe: Probe) -> bool:
     """By content, since most mailboxes have no suffix. A file of one message has been ruled out by now."""
     source = probe.source
-    if not probe.for_corpus or probe.unit or not source.magic.startswith(b"From "):
+    if probe.unit or not source.magic.startswith(b"From "):
         return False
-    with source.open() as file:
-        return SEPARATOR.match(file.read(SEPARATOR_BYTES)) is not None
+    return SEPARATOR.match(source.start(SEPARATOR_BYTES)) is not None
 
 
 class MboxReader(DocumentReader):
@@ -138,8 +137,6 @@ def _entries(
             continue
         raw = data.read(size)
         message = unwrapped_message(raw)
-        facts = FileFacts(label, EXTRACTOR.type, len(message), delivery_time(raw))
-        yield Unextracted(f"{label}#{number}", Request(EXTRACTOR, message, encoding), digest, facts, is_numbered=True)
-
-
-FORMAT = Format(Rank.SUFFIX, recognises, lambda probe: MboxReader(probe.source), read_in_folders=True)
+        facts = FileFacts(label, MAIL_EXTRACTOR.type, len(message), delivery_time(raw))
+        request = Request(MAIL_EXTRACTOR, message, encoding)
+        yield Unextracted(f"{label}#{number}", request, digest, facts, is_numbered=True)

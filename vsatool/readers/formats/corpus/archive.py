@@ -21,10 +21,10 @@ from vsatool.readers.files.archives import ARCHIVE_SUFFIXES, ENCRYPTED, UTF8_NAM
 from vsatool.readers.files.notes import FileNote
 from vsatool.readers.files.sources import Source, suffix_of, temporary_files
 from vsatool.readers.folder_listing import HIDDEN, exclusion_by
-from vsatool.readers.formats import all_formats
-from vsatool.readers.formats.whole_files import FileReading, can_be_read
+from vsatool.readers.formats import can_be_read, record_suffixes
+from vsatool.readers.formats.corpus.whole_files import FileReading
 from vsatool.readers.pieces import BYTES_A_FILE_COSTS, Entry, groups
-from vsatool.readers.reader import RECORD_SETTINGS, DocumentLayout, DocumentPart, DocumentReader, Format, Probe, Rank
+from vsatool.readers.reader import RECORD_SETTINGS, DocumentLayout, DocumentPart, DocumentReader, Probe
 from vsatool.readers.settings import TextSettings
 
 _READ_BYTES = 1 << 16
@@ -162,10 +162,6 @@ def _in_tar(file: IO[bytes], budget: Budget) -> Iterator[Packed]:
         raise Unreadable("damaged, or not a tar") from None
 
 
-def recognises(probe: Probe) -> bool:
-    return probe.for_corpus and probe.source.suffix in ARCHIVE_SUFFIXES
-
-
 class ArchiveReader(DocumentReader):
     holds_files = True
     settings_used = RECORD_SETTINGS
@@ -191,7 +187,7 @@ class ArchiveReader(DocumentReader):
 
     def _has_text_files(self) -> bool:
         """An archive of nothing but tables holds records, as such a folder does."""
-        of_records = {suffix for format_ in all_formats() for suffix in format_.record_suffixes}
+        of_records = record_suffixes()
         readable = (member for member in self._members() if not isinstance(member, FileNote))
         return any(member[0].suffix not in of_records for member in readable)
 
@@ -270,6 +266,3 @@ def _entries(reading: FileReading, files: list[tuple[Source, bytes]], skipped: l
     with temporary_files() as scratch:
         for source, data in files:
             yield from reading.entries(copy(source), data, scratch)
-
-
-FORMAT = Format(Rank.MAGIC, recognises, ArchiveReader, read_in_folders=True)

@@ -1,4 +1,4 @@
-"""Rich Text Format, after Microsoft's specification, version 1.9.1. Many a file that is named .doc holds it."""
+"""Rich Text Format, after Microsoft's specification, version 1.9.1."""
 
 import re
 from dataclasses import dataclass
@@ -6,12 +6,9 @@ from itertools import groupby
 from operator import itemgetter
 
 from vsatool.core import limits
-from vsatool.readers.assembly import PLAIN_SUFFIXES, document_format
-from vsatool.readers.extracts import Extract, Extractor, title_field, too_deep
+from vsatool.readers.extracts import Extract, title_field, too_deep
 from vsatool.readers.files.decoding import decoded
-from vsatool.readers.reader import Probe, Rank
 
-MAGIC = re.compile(rb"(?:\xef\xbb\xbf)?\s*\{\\rtf")
 _TOKEN = re.compile(
     rb"(?P<brace>[{}])"
     rb"|(?P<optional>\\\*\s*)?\\(?P<word>[a-zA-Z]+)(?P<number>-?\d{1,10})? ?"
@@ -62,12 +59,6 @@ class _Group:
     def font_in_use(self) -> int | None:
         own = {"dbch": self.double_byte_font, "rtlch": self.right_to_left_font}.get(self.script)
         return self.font if own is None else own
-
-
-def recognises(probe: Probe) -> bool:
-    if not probe.for_corpus or probe.unit or probe.source.suffix in PLAIN_SUFFIXES:
-        return False
-    return MAGIC.match(probe.source.magic) is not None
 
 
 def read_rtf(data: bytes, encoding: str | None) -> Extract:
@@ -204,6 +195,3 @@ class _Document:
         group = self._group
         if data and group.runs is not None and not (group.is_wrapper or group.is_hidden or group.is_deleted):
             group.runs.append((charset, data))
-
-
-FORMAT = document_format(Rank.MAGIC, recognises, Extractor("rtf", read_rtf))

@@ -23,7 +23,7 @@ from vsatool.readers.files.notes import FileNote
 from vsatool.readers.files.shards import Cut, Shard, after_last_line, cut_into_shards, never, unix_lines
 from vsatool.readers.files.sources import NOTE_FIELDS, FileFacts, Source, facts_of
 from vsatool.readers.pieces import Entry, FileText, check_words
-from vsatool.readers.reader import DocumentLayout, DocumentPart, DocumentReader, Documents, Format, Probe, Rank
+from vsatool.readers.reader import DocumentLayout, DocumentPart, DocumentReader, Documents, Probe
 
 _MARKDOWN_SUFFIXES = {".md", ".markdown", ".mdown", ".mkd", ".mdx", ".rmd", ".qmd"}
 _FIELDS_OF_EVERY_FILE = {"path", "type", "size", "modified"}
@@ -119,10 +119,6 @@ def _do_sentences_run_on(lines: list[str]) -> bool:
     breaks_run_on = sum(after_a_break) >= len(after_a_break) / 2
     ends_start_afresh = sum(after_an_end) <= len(after_an_end) / 5
     return breaks_run_on and ends_start_afresh
-
-
-def recognises(probe: Probe) -> bool:
-    return probe.for_corpus
 
 
 class _Text(NamedTuple):
@@ -276,6 +272,3 @@ class _TextPart(NamedTuple):
             return [self.cleaning.label]
         prefix = self.key_prefix
         return [f"{prefix}{line}" for line in lines]
-
-
-FORMAT = Format(Rank.FALLBACK, recognises, PlainTextReader)

@@ -1,6 +1,5 @@
 """The text of a mail message: its body, and what is attached to it. Its own headers are fields."""
 
-import io
 import re
 from contextlib import suppress
 from email.errors import HeaderParseError, InvalidBase64LengthDefect
@@ -17,11 +16,9 @@ from vsatool.core.errors import shown
 from vsatool.readers.extractors.typesetting import unwrapped, with_unix_lines
 from vsatool.readers.extractors.web_pages import read_page
 from vsatool.readers.extracts import PAGE_BREAK, Extract, Extractor, Unreadable
-from vsatool.readers.files.compression import compression_of
 from vsatool.readers.files.decoding import JSON_TEXT_SUFFIXES, decoded, unescaped
-from vsatool.readers.files.sources import Source, suffix_of, temporary_files
-from vsatool.readers.reader import Format, Probe
-from vsatool.readers.settings import TextSettings
+from vsatool.readers.files.sources import Source, suffix_of
+from vsatool.readers.formats import format_in_folder
 
 _ENCODED_WORD = re.compile(r"(=\?[!->@-~]++\?[bBqQ]\?[ ->@-~]*+\?=)")
 _FIRST_BYTES = 16  # among which a binary file has a NUL
@@ -199,10 +196,9 @@ def _encoded_word(word: str) -> tuple[bytes, str | None]:
     return content, without_language
 
 
-def read_message(data: bytes, encoding: str | None, formats: list[Format]) -> Extract:
-    """`formats` are those in which attachments are read."""
+def read_message(data: bytes, encoding: str | None) -> Extract:
     message = parsed(data)
-    reading = _Reading(encoding, formats)
+    reading = _Reading(encoding)
     text = reading.part(message, 0).replace(PAGE_BREAK, "\n")
     recipients = [message.header(name, encoding) for name in _RECIPIENTS]
     fields = {name: message.header(name, encoding) for name in ("from", "subject")}
@@ -214,10 +210,9 @@ def read_message(data: bytes, encoding: str | None, formats: list[Format]) -> Ex
 
 
 class _Reading:
-    def __init__(self, encoding: str | None, formats: list[Format]) -> None:
+    def __init__(self, encoding: str | None) -> None:
         self.notes: list[str] = []
         self._encoding = encoding
-        self._formats = formats
         self._room = limits.RECORD_BYTES  # for the text of attachments, each of which may unpack to much
 
     def _with_headers(self, message: MimePart, depth: int) -> str:
@@ -276,32 +271,23 @@ class _Reading:
             return ""
 
     def _content(self, part: MimePart, name: str, depth: int) -> str:
-        if "x-apple-content-length" in part and not part.content().strip():
-            raise Unreadable("Apple Mail keeps it apart from the message")
         data = part.content()
-        suffix = _SUFFIXES_BY_TYPE.get(part.get_content_type()) or suffix_of(name)
-        is_body = not name and part.get_content_type() == "text/plain"
-        if is_body:
+        if "x-apple-content-length" in part and not data.strip():
+            raise Unreadable("Apple Mail keeps it apart from the message")
+        content_type = part.get_content_type()
+        if not name and content_type == "text/plain":
             return self._plain(part, data)
-        source = Source(name, name, spool=io.BufferedReader(io.BytesIO(data)), suffix=suffix)
-        with source.open_raw() as file:
-            if not data or compression_of(file):
-                return ""
-            if not name and part.get_content_type() in _PAGE_FURNITURE:
-                return ""
-        if extractor := self._extractor_for(source):
-            return self._document(part, name, data, extractor, depth)
+        suffix = _SUFFIXES_BY_TYPE.get(content_type) or suffix_of(name)
+        source = Source(name, name, suffix=suffix)
+        source.hold(data)
+        if not data or source.is_compressed or (not name and content_type in _PAGE_FURNITURE):
+            return ""
+        format_ = format_in_folder(source)
+        if format_ and format_.extractor:
+            return self._document(part, name, data, format_.extractor, depth)
         is_text = part.get_content_maintype() in ("text", "multipart") or suffix in _TEXT_SUFFIXES
         text = self._plain(part, data) if is_text else ""
         return unescaped(text.encode()).decode() if suffix in JSON_TEXT_SUFFIXES else text
-
-    def _extractor_for(self, source: Source) -> Extractor | None:
-        with temporary_files() as scratch:
-            probe = Probe(source, TextSettings(), scratch, for_corpus=True, alone=False, among_text=True)
-            for format_ in self._formats:
-                if format_.extractor and format_.recognises(probe):
-                    return format_.extractor
-        return None
 
     def _document(self, part: MimePart, name: str, data: bytes, extractor: Extractor, depth: int) -> str:
         if extractor.type == "mail":

@@ -5,12 +5,10 @@ import re
 from collections.abc import Iterator
 from itertools import groupby
 
-from vsatool.readers.assembly import suffix_format
 from vsatool.readers.extractors.typesetting import unwrapped, with_unix_lines
-from vsatool.readers.extracts import Extract, Extractor, Unreadable
+from vsatool.readers.extracts import Extract, Unreadable
 from vsatool.readers.files.decoding import decoded
 
-_SUFFIXES = {".srt", ".vtt"}
 _TIMING = re.compile(r"\s*+\d++:[\d:.,]++\s*+-->")
 _LINE_BREAK = re.compile(r"(?i)<br ?/?>|\\N")
 _STYLE = re.compile(r"<rt>[^<>]*+</rt>|</?[A-Za-z][^<>]*+>|<\d[\d:.]*+>|\{\\[^{}]*+\}")
@@ -18,7 +16,7 @@ _ENTITY = re.compile(r"&#?\w{1,32};")
 _WORD_TIME = re.compile(r"<\d[\d:.]*+><c>")
 
 
-def extract(data: bytes, encoding: str | None) -> Extract:
+def read_subtitles(data: bytes, encoding: str | None) -> Extract:
     text, notes = decoded(data, encoding)
     text = with_unix_lines(text)
     is_web = text.startswith("WEBVTT")
@@ -55,6 +53,3 @@ def _subrip_cue_lines(lines: list[str]) -> Iterator[str]:
 def _without_styles(line: str) -> str:
     bare = _STYLE.sub("", _LINE_BREAK.sub(" ", line))
     return _ENTITY.sub(lambda entity: html.unescape(entity[0]), bare).strip()
-
-
-FORMAT = suffix_format(_SUFFIXES, Extractor("subtitles", extract))

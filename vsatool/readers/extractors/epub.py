@@ -1,22 +1,16 @@
 """EPUB books, in the order of their spine."""
 
 from vsatool.core.errors import shown
-from vsatool.readers.assembly import document_format
-from vsatool.readers.extractors.packages import EPUB, Package, is_package, linked_part
+from vsatool.readers.extractors.packages import Package, linked_part
 from vsatool.readers.extractors.web_pages import read_page
-from vsatool.readers.extractors.xml_scanning import elements_of, first_text_of
-from vsatool.readers.extracts import Extract, Extractor, Unreadable, title_field
-from vsatool.readers.reader import Probe, Rank
+from vsatool.readers.extractors.xml_scanning import elements_of, title_in
+from vsatool.readers.extracts import Extract, Unreadable
 
 _CONTAINER, _ENCRYPTION = "META-INF/container.xml", "META-INF/encryption.xml"
 _PICTURES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 
 
-def recognises(probe: Probe) -> bool:
-    return is_package(probe, EPUB, (".epub",))
-
-
-def extract(data: bytes, encoding: str | None) -> Extract:
+def read_book(data: bytes, encoding: str | None) -> Extract:
     package = Package(data, "an EPUB book")
     roots = elements_of(package.read(_CONTAINER), "rootfile")
     if not roots:
@@ -33,8 +27,7 @@ def extract(data: bytes, encoding: str | None) -> Extract:
     texts = [read_page(package.read(chapter), None).text for chapter in present]
     missing = [chapter for chapter in chapters if chapter not in package]
     notes = [f"lacks {len(missing):,} of its chapters, first {shown(missing[0])}"] if missing else []
-    fields = title_field(first_text_of(contents, "title"))
-    return Extract("\n".join(filter(None, texts)), fields, notes=tuple(notes))
+    return Extract("\n".join(filter(None, texts)), title_in(contents), notes=tuple(notes))
 
 
 def _spine(contents: bytes) -> list[str]:
@@ -52,6 +45,3 @@ def _encrypted_parts(package: Package) -> set[str]:
         return set()
     references = elements_of(package.read(_ENCRYPTION), "CipherReference")
     return {linked_part("", reference.get("URI")) for reference in references}
-
-
-FORMAT = document_format(Rank.CERTAIN, recognises, Extractor("epub", extract))

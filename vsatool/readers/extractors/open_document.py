@@ -2,11 +2,9 @@
 
 import re
 
-from vsatool.readers.assembly import document_format
-from vsatool.readers.extractors.packages import OPEN_SLIDES, OPEN_TEXT, Package, is_package
-from vsatool.readers.extractors.xml_scanning import Element, NestedParagraphs, Scanner, elements_of, scan
-from vsatool.readers.extracts import LOCKED, Extract, Extractor, Unreadable, title_field
-from vsatool.readers.reader import Probe, Rank
+from vsatool.readers.extractors.packages import Package
+from vsatool.readers.extractors.xml_scanning import Element, Scanner, elements_of
+from vsatool.readers.extracts import LOCKED, Extract, Unreadable, title_field
 
 _STANDARD = "urn:oasis:names:tc:opendocument:"
 _TEXT = f"{_STANDARD}xmlns:text:1.0"
@@ -22,19 +20,11 @@ _LEFT_OUT = {
 _WHITE_SPACE = re.compile(r"[ \t\r\n]+")
 
 
-def is_text_document(probe: Probe) -> bool:
-    return is_package(probe, OPEN_TEXT, {".odt", ".ott", ".odm", ".fodt"})
-
-
-def is_presentation(probe: Probe) -> bool:
-    return is_package(probe, OPEN_SLIDES, {".odp", ".otp", ".fodp"})
-
-
-def extract(data: bytes, encoding: str | None) -> Extract:
+def read_document(data: bytes, encoding: str | None) -> Extract:
     is_flat = data.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<")
     document = _Document()
     for part in [data] if is_flat else _parts(Package(data, "an OpenDocument file")):
-        scan(part, document)
+        document.scan(part)
     if not document.has_body:
         raise Unreadable("damaged, or not an OpenDocument file")
     return Extract(document.paragraphs.text(), title_field("".join(document.title)))
@@ -50,10 +40,8 @@ def _parts(package: Package) -> list[bytes]:
 
 class _Document(Scanner):
     def __init__(self) -> None:
-        self.paragraphs = NestedParagraphs()
-        self.title: list[str] = []
+        super().__init__()
         self.has_body = False
-        self._parent_names = [""]
         self._change_id = ""  # of the tracked change that is being declared
         self._deletion_ids: set[str] = set()
         self._open_deletions: set[str] = set()
@@ -62,7 +50,6 @@ class _Document(Scanner):
         self._track_changes(element)
         if element.name in _LEFT_OUT or self._is_placeholder(element):
             return False
-        self._parent_names.append(element.name)
         if _is_paragraph(element):
             self.paragraphs.open()
         elif _is_container(element):
@@ -73,7 +60,6 @@ class _Document(Scanner):
         return True
 
     def end(self, element: Element) -> None:
-        self._parent_names.pop()
         if _is_paragraph(element) or _is_container(element):
             self.paragraphs.close()
 
@@ -96,7 +82,8 @@ class _Document(Scanner):
 
     def _is_placeholder(self, element: Element) -> bool:
         """A master page holds headers and footers, but also the prompts of a slide, such as "Click to add a title"."""
-        return self._parent_names[-1] == "master-page" and not element.name.startswith(("header", "footer"))
+        is_on_master = bool(self.parents) and self.parents[-1].name == "master-page"
+        return is_on_master and not element.name.startswith(("header", "footer"))
 
 
 def _is_paragraph(element: Element) -> bool:
@@ -108,7 +95,3 @@ def _is_container(element: Element) -> bool:
     if element.namespace == _TEXT:
         return element.name == "note"
     return element.namespace.startswith(_STANDARD)
-
-
-PRESENTATION_FORMAT = document_format(Rank.CERTAIN, is_presentation, Extractor("odp", extract))
-TEXT_FORMAT = document_format(Rank.CERTAIN, is_text_document, Extractor("odt", extract))

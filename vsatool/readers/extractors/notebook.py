@@ -6,18 +6,17 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from vsatool.readers.assembly import suffix_format
 from vsatool.readers.extractors.markdown import read_markdown
 from vsatool.readers.extractors.typesetting import with_unix_lines, without_colours
 from vsatool.readers.extractors.web_pages import read_page
-from vsatool.readers.extracts import Extract, Extractor, Unreadable, title_field
+from vsatool.readers.extracts import Extract, Unreadable, title_field
 from vsatool.readers.files.decoding import decoded
 from vsatool.readers.typed_cells import clean
 
 _PLACEHOLDER = re.compile(r"<.*>\s*")  # such as `<Figure size 640x480>` or `<IPython.core.display.HTML object>`
 
 
-def extract(data: bytes, encoding: str | None) -> Extract:
+def read_notebook(data: bytes, encoding: str | None) -> Extract:
     text, notes = decoded(data, encoding)
     try:
         notebook = json.loads(text)
@@ -55,6 +54,3 @@ def _forms_of(output: dict[str, Any]) -> Iterator[str]:
 
 def _joined(lines: str | list[str] | None) -> str:
     return without_colours(with_unix_lines(clean("".join(lines or ""))))
-
-
-FORMAT = suffix_format({".ipynb"}, Extractor("ipynb", extract), text_units={"line"})

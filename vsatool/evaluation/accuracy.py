@@ -197,8 +197,7 @@ class _Solver:
 
     def __init__(self, model: WordModel, measure: str, commonest: int) -> None:
         self._model = model
-        self._measure = model.measure_of_forms(measure)
-        self._epsilon = model.epsilon(self._measure)
+        self._measure, self._epsilon = model.subtracting(measure)
         self._commonest = commonest
         self._id = cache(self._find_id)
         remembered_words = max(3, _REMEMBERED_BYTES // (8 * commonest))  # each has two float32 for every word

@@ -6,7 +6,7 @@ Each model takes a `Training`, and gives the words' unit vectors in order, in pa
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from msgspec.structs import asdict
@@ -27,7 +27,7 @@ from vsatool.readers.gathering import Input, Path, read_stop_words
 from vsatool.store.sections import PART_BYTES, write_vectors
 from vsatool.words.counting import Cooccurrences
 from vsatool.words.header import BuiltSpaceContents
-from vsatool.words.matrices import reduced
+from vsatool.words.matrices import as_matrix, reduced
 from vsatool.words.memory import equal_weights
 from vsatool.words.settings import SpaceSettings
 from vsatool.words.text import Text
@@ -42,66 +42,44 @@ _COSINES = np.array([1, 0, -1, 0], np.int8)
 _SINES = np.array([0, 1, 0, -1], np.int8)
 
 
-class ContextCounts(NamedTuple):
-    """For consecutive words, how often each word of the vocabulary stood in their context windows."""
-
-    words: slice
-    before: sparse.csr_array
-    after: sparse.csr_array
-
-
-class _Band(NamedTuple):
-    first_word: int
-    data: Bytes
-    offsets: Ints
-
-
 @dataclass(frozen=True)
 class Training:
     """What the models share: the text, its words' neighbours, and random bytes for each word."""
 
-    job: Job
     text: Text
     is_context: Bools  # for each word; stop words get vectors, but are never contexts
     dim: int
     radius: int
     seed: int
 
-    @property
-    def vocabulary_size(self) -> int:
-        return len(self.text.words)
-
     def random_rows(self, role: str, names: Iterable[str], size: int) -> Bytes:
         """A row of `size` bytes for each name, which depends on nothing but the seed, the role and the name."""
         rows = [random_bytes(self.seed, role, name, size) for name in names]
         return np.frombuffer(b"".join(rows), np.uint8).reshape(-1, size)
 
-    def neighbours(self) -> Iterator[ContextCounts]:
-        """Every word's neighbours, for as many words at a time as fill one part of the store."""
-        counts = Cooccurrences(self.job, self.text, equal_weights(self.radius))
-        vector_bytes = 4 * self.dim
-        most_words = max(PART_BYTES // vector_bytes, 1)
-        for band in counts.merged(_whole_band):
-            for start, stop in batches(band.offsets, _DECODED_BYTES, most_words):
-                spans = spans_of(band.offsets[start : stop + 1])
-                entries = pairs.decode_rows(band.data, spans, self.vocabulary_size)
-                words = slice(band.first_word + start, band.first_word + stop)
-                yield ContextCounts(words, self._matrix(entries, entries.before), self._matrix(entries, entries.after))
-
-    def _matrix(self, entries: pairs.Entries, counts: Ints) -> sparse.csr_array:
-        shape = (len(entries.bounds) - 1, self.vocabulary_size)
-        return sparse.csr_array((counts.astype(np.float32), entries.ids, entries.bounds), shape)
+    def neighbours(self) -> Iterator[tuple[slice, sparse.csr_array, sparse.csr_array]]:
+        """As many words at a time as fill a part of the store, and how often each word stood before and after them."""
+        words = len(self.text.words)
+        counts = Cooccurrences(self.text, equal_weights(self.radius))
+        most_words = max(PART_BYTES // (4 * self.dim), 1)
+        for band, (data, offsets) in zip(counts.bands, counts.merged(_whole_band), strict=True):
+            for start, stop in batches(offsets, _DECODED_BYTES, most_words):
+                entries = pairs.decode_rows(data, spans_of(offsets[start : stop + 1]), words)
+                before = as_matrix(entries, entries.before.astype(np.float32), words)
+                after = as_matrix(entries, entries.after.astype(np.float32), words)
+                yield slice(band.start + start, band.start + stop), before, after
 
 
-def _whole_band(rows: pairs.Rows, words: range) -> _Band:
-    return _Band(words.start, rows.data, rows.all_bounds(words.start, words.stop))
+def _whole_band(rows: pairs.Rows, words: range) -> tuple[Bytes, Ints]:
+    return rows.data, rows.all_bounds(words.start, words.stop)
 
 
 def random_indexing(training: Training) -> Iterator[Vectors]:
     """Random Indexing (Kanerva et al.): the sum of the neighbours' index vectors."""
-    index_vectors = _IndexVectors(training).rotated(0)
-    for neighbours in training.neighbours():
-        yield normalised(_context_vectors(neighbours, index_vectors))
+    index_vectors = _index_vectors(training)
+    for _, before, after in training.neighbours():
+        context = (before + after) @ index_vectors
+        yield normalised(context.toarray())
 
 
 def permuted_random_indexing(training: Training) -> Iterator[Vectors]:
@@ -110,39 +88,26 @@ def permuted_random_indexing(training: Training) -> Iterator[Vectors]:
     That is the same sum, with each index vector rotated one step left for a word that stands before, and one step
     right for a word that stands after.
     """
-    index_vectors = _IndexVectors(training)
-    unrotated = index_vectors.rotated(0)
-    left = index_vectors.rotated(-1)
-    right = index_vectors.rotated(1)
-    for neighbours in training.neighbours():
-        vectors = _context_vectors(neighbours, unrotated)
-        order_vectors = neighbours.before @ left + neighbours.after @ right
-        vectors += order_vectors.toarray()
-        yield normalised(vectors)
+    index_vectors = _index_vectors(training)
+    left, right = _rotated(index_vectors, -1), _rotated(index_vectors, 1)
+    for _, before, after in training.neighbours():
+        context = (before + after) @ index_vectors
+        order = before @ left + after @ right
+        yield normalised(context.toarray() + order.toarray())
 
 
-def _context_vectors(neighbours: ContextCounts, index_vectors: sparse.csr_array) -> Floats:
-    """The sum of the neighbours' index vectors."""
-    counts = neighbours.before + neighbours.after
-    return (counts @ index_vectors).toarray()
-
-
-class _IndexVectors:
+def _index_vectors(training: Training) -> sparse.csr_array:
     """Each word's sparse random vector, which the TE paper calls its environment vector. A stop word's is zero."""
+    random = training.random_rows("index", training.text.words, 4 * _SEED_LENGTH)
+    positions = random.view("<u4").astype(np.int64).ravel() % training.dim
+    signs = np.outer(training.is_context, np.resize([1, -1], _SEED_LENGTH)).astype(np.float32)
+    offsets = np.arange(0, len(positions) + 1, _SEED_LENGTH)
+    return sparse.csr_array((signs.ravel(), positions, offsets), (len(random), training.dim))
 
-    def __init__(self, training: Training) -> None:
-        self._dim = training.dim
-        self._words = training.vocabulary_size
-        random = training.random_rows("index", training.text.words, 4 * _SEED_LENGTH)
-        self._positions = random.view("<u4").astype(np.int64).ravel()
-        signs = np.outer(training.is_context, np.resize([1, -1], _SEED_LENGTH))
-        self._signs = signs.astype(np.float32).ravel()
-        self._offsets = np.arange(0, len(self._positions) + 1, _SEED_LENGTH)
 
-    def rotated(self, steps: int) -> sparse.csr_array:
-        """The index vectors, rotated by so many steps, with a row for each word."""
-        positions = (self._positions + steps) % self._dim
-        return sparse.csr_array((self._signs, positions, self._offsets), (self._words, self._dim))
+def _rotated(vectors: sparse.csr_array, steps: int) -> sparse.csr_array:
+    positions = (vectors.indices + steps) % vectors.shape[1]
+    return sparse.csr_array((vectors.data, positions, vectors.indptr), vectors.shape)
 
 
 def beagle(training: Training) -> Iterator[Vectors]:
@@ -151,49 +116,30 @@ def beagle(training: Training) -> Iterator[Vectors]:
     Vectors are kept as spectra (real parts, then imaginary), where circular convolution is cheap and cosines are the
     same. Environment vectors are unitary, with phases in quarter turns.
     """
-    phases = _phases(training)
-    order_vectors = _order_vectors(training, phases)
-    environment = _environment_vectors(training, phases)
-    for neighbours in training.neighbours():
-        context = normalised(_beagle_context_vectors(neighbours, environment))
-        order = normalised(order_vectors[neighbours.words])
-        yield normalised(context + order)
-
-
-def _phases(training: Training) -> Bytes:
-    """A row for each word, and a last one for the placeholder that stands for a word in its own n-grams."""
     bins = training.dim // 2
-    words = training.random_rows("environment", training.text.words, bins)
-    placeholder = training.random_rows("placeholder", [""], bins)
-    return np.concatenate([words, placeholder]) & np.uint8(3)
+    phases = training.random_rows("environment", training.text.words, bins) & np.uint8(3)
+    order_vectors = _order_vectors(training, phases)
+    environment = np.empty((len(phases), training.dim), np.float32)
+    environment[:, :bins] = _COSINES[phases]
+    environment[:, bins:] = _SINES[phases]
+    environment[~training.is_context] = 0
+    for words, before, after in training.neighbours():
+        counts = before + after
+        runs = [counts[start : start + _ROWS_AT_ONCE] for start in range(0, counts.shape[0], _ROWS_AT_ONCE)]
+        context = np.vstack(spread(lambda rows: rows @ environment, runs))
+        yield normalised(normalised(context) + normalised(order_vectors[words]))
 
 
 def _order_vectors(training: Training, phases: Bytes) -> Floats:
     """The sum of the bound n-grams around each word. As in the original, these include stop words."""
-    vectors = np.zeros((training.vocabulary_size, training.dim), np.float32)
+    vectors = np.zeros((len(phases), training.dim), np.float32)
+    placeholder = training.random_rows("placeholder", [""], training.dim // 2)  # stands for a word in its own n-grams
+    phases = np.concatenate([phases, placeholder & np.uint8(3)])
     lanes = cores()
-    for shard in training.text.tracked_shards("binding"):
-        bind_lane = partial(order_sums, shard.text(), shard.starts, phases, training.radius, vectors, lanes=lanes)
+    for shard in training.text.shards("binding"):
+        bind_lane = partial(order_sums, shard.ids, shard.starts, phases, training.radius, vectors, lanes=lanes)
         spread(bind_lane, range(lanes))
     return vectors
-
-
-def _environment_vectors(training: Training, phases: Bytes) -> Floats:
-    """Each word's spectrum. A stop word's is zero, which keeps it out of the context vectors."""
-    word_phases = phases[:-1]
-    bins = training.dim // 2
-    vectors = np.empty((training.vocabulary_size, training.dim), np.float32)
-    vectors[:, :bins] = _COSINES[word_phases]
-    vectors[:, bins:] = _SINES[word_phases]
-    vectors[~training.is_context] = 0
-    return vectors
-
-
-def _beagle_context_vectors(neighbours: ContextCounts, environment: Floats) -> Floats:
-    """The sum of the neighbours' environment vectors."""
-    counts = neighbours.before + neighbours.after
-    runs = [counts[start : start + _ROWS_AT_ONCE] for start in range(0, counts.shape[0], _ROWS_AT_ONCE)]
-    return np.vstack(spread(lambda rows: rows @ environment, runs))
 
 
 def lsa(training: Training) -> Iterator[Vectors]:
@@ -202,7 +148,7 @@ def lsa(training: Training) -> Iterator[Vectors]:
     documents = int(np.count_nonzero(np.diff(matrix.indptr)))
     if documents < 2:
         remedy = f"try {setting('unit', 'paragraph')} or {setting('unit', 'line')}"
-        raise VsaError(f"{training.job.sources[0].name}: lsa needs two documents or more; {remedy}")
+        raise VsaError(f"{training.text.job.sources[0].name}: lsa needs two documents or more; {remedy}")
     matrix.data = _log_entropy(matrix, training.text.frequency, documents)
 
     vectors = reduced(matrix.T, training.dim, power=1.0, seed=training.seed)
@@ -214,12 +160,12 @@ def lsa(training: Training) -> Iterator[Vectors]:
 def _counts_by_document(training: Training) -> sparse.csr_array:
     """A row for each document and a column for each word, with no counts for stop words."""
     pieces = []
-    for shard in training.text.tracked_shards("counting"):
-        ids = shard.text()
+    for shard in training.text.shards("counting"):
+        ids = shard.ids
         kept = (ids >= 0) & training.is_context[ids]
         documents = group_of(shard.starts)[kept]
         ones = np.ones(len(documents), np.float32)
-        shape = (len(shard.starts) - 1, training.vocabulary_size)
+        shape = (len(shard.starts) - 1, len(training.text.words))
         pieces.append(sparse.csr_array((ones, (documents, ids[kept])), shape))
     return sparse.vstack(pieces, format="csr")
 
@@ -254,7 +200,7 @@ def _build(settings: SpaceSettings, stop_words: frozenset[str], job: Job) -> Bui
     if not is_context.any():
         raise VsaError(f"{job.sources[0].name}: only stop words are frequent enough; lower {setting('min_count')}")
 
-    training = Training(job, text, is_context, settings.effective_dim, settings.effective_radius, settings.seed)
+    training = Training(text, is_context, settings.effective_dim, settings.effective_radius, settings.seed)
     model = _MODELS[settings.model]
     dim = write_vectors(job.writer, model(training))
     if dim < training.dim:

@@ -1,7 +1,7 @@
 """Builds a TE store (§3). All memory matrices together are one sparse matrix F, where f[a, b] sums a before b."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -51,7 +51,7 @@ def build_te(
     return run_build(recipe, source, store, run)
 
 
-def pmi_logs(totals: Ints) -> PmiLogs:
+def pmi_logs(totals: Ints, shift: float = 0) -> PmiLogs:
     """`totals` has the sum of each word's counts. This uses `math`, since NumPy's logs vary with the processor."""
     distinct, which, repeats = np.unique(totals, return_inverse=True, return_counts=True)
     logs = []
@@ -61,7 +61,7 @@ def pmi_logs(totals: Ints) -> PmiLogs:
         flattened.append(total**CONTEXT_POWER * times)
     word_logs = np.array(logs)[which]
     log_of_all_contexts = math.log(math.fsum(flattened) or 1)
-    return PmiLogs(word_logs, CONTEXT_POWER * word_logs - log_of_all_contexts)
+    return PmiLogs(word_logs + shift, CONTEXT_POWER * word_logs - log_of_all_contexts)
 
 
 def _build(settings: TeSettings, analyzer: Analyzer, job: Job) -> TextContents:
@@ -69,29 +69,21 @@ def _build(settings: TeSettings, analyzer: Analyzer, job: Job) -> TextContents:
     unbound = analyzer.stop_words if settings.stop_words else frozenset()
     text = Text(job, settings, unbound)
     weights = equal_weights if settings.equal_weights else proximity_weights
-    counts = Cooccurrences(job, text, weights(settings.radius))
+    counts = Cooccurrences(text, weights(settings.radius))
     logs = pmi_logs(counts.totals)
-    squares = _write_matrices(job, "", _bands(settings, text, counts, logs), logs)
-    for name, column in squares.items():
-        job.writer.add(name, column)
+    _write_matrices(job, "", _bands(settings, text, counts, logs), logs, SQUARES)
 
     stem_of = Numbering().of(analyzer.terms(text.words))
-    _write_stems(job, Cooccurrences(job, text, weights(settings.radius + STEM_REACH), stem_of), settings.capacity)
+    counts = Cooccurrences(text, weights(settings.radius + STEM_REACH), stem_of)
+    logs = pmi_logs(counts.totals, STEM_SHIFT)
+    _write_matrices(job, "stems.", counts.merged(_band, logs, settings.capacity), logs, ["squares.ppmi"])
     job.writer.add("stems.of", stem_of)
     if settings.order == 3:
-        write_triples(job, text, settings.min_count, settings.capacity)
+        write_triples(text, settings.min_count, settings.capacity)
     return text.write_vocabulary(hidden=analyzer.stop_words)
 
 
-def _write_stems(job: Job, counts: Cooccurrences, capacity: int | None) -> None:
-    logs = pmi_logs(counts.totals)
-    logs = PmiLogs(logs.word + STEM_SHIFT, logs.context)
-    squares = _write_matrices(job, "stems.", counts.merged(_band, logs, capacity), logs)
-    job.writer.add("stems.squares.ppmi", squares["squares.ppmi"])
-
-
-def _write_matrices(job: Job, prefix: str, bands: Iterable[Band], logs: PmiLogs) -> dict[str, Floats]:
-    """Returns each of `SQUARES`, by its name."""
+def _write_matrices(job: Job, prefix: str, bands: Iterable[Band], logs: PmiLogs, kept_squares: Sequence[str]) -> None:
     squares = []
     for rows, offsets, band_squares in bands:
         job.writer.add(f"{prefix}rows", rows)
@@ -99,7 +91,8 @@ def _write_matrices(job: Job, prefix: str, bands: Iterable[Band], logs: PmiLogs)
         squares.append(band_squares)
     job.writer.add(f"{prefix}logs.word", logs.word)
     job.writer.add(f"{prefix}logs.context", logs.context)
-    return dict(zip(SQUARES, np.concatenate(squares).T, strict=True))
+    for name in kept_squares:
+        job.writer.add(prefix + name, np.concatenate(squares)[:, SQUARES.index(name)])
 
 
 def _bands(settings: TeSettings, text: Text, counts: Cooccurrences, logs: PmiLogs) -> Iterator[Band]:
@@ -108,7 +101,7 @@ def _bands(settings: TeSettings, text: Text, counts: Cooccurrences, logs: PmiLog
     if capacity is None or settings.prune == "top":
         return counts.merged(_band, logs, capacity)
     threshold = 1 / capacity if settings.cfr_threshold is None else settings.cfr_threshold
-    vectors = pruning.cfr_cut_off(text.tracked_shards("evicting"), text.frequency, settings.radius, capacity, threshold)
+    vectors = pruning.cfr_cut_off(text.shards("evicting"), text.frequency, settings.radius, capacity, threshold)
     return (_band(logs, None, pruning.rows_of(vectors, words), words) for words in counts.bands)
 
 

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vsatool.build.job import Job
 from vsatool.build.workers import TaskOutput
 from vsatool.core.arrays import Floats, Ints, group_of, offsets_of
 from vsatool.kernels.groups import sort_keys
 from vsatool.store.sections import Sections, narrowed
 from vsatool.words.counting import band_size
-from vsatool.words.numbering import Numbered, ShardText, numbered
+from vsatool.words.numbering import Shard
+from vsatool.words.pruning import strongest
 from vsatool.words.text import Text
 from vsatool.words.triples import FRAME_OFFSETS, Frames, frame_number, logs, ppmi, share_logs
 
@@ -32,30 +32,25 @@ class _Cells(NamedTuple):
     words: Ints
     counts: Ints
 
-    def select(self, positions: Ints) -> "_Cells":
-        return _Cells(*(column[positions] for column in self))
 
-
-def write_triples(job: Job, text: Text, min_count: int, capacity: int | None) -> None:
+def write_triples(text: Text, min_count: int, capacity: int | None) -> None:
     """Leaves out the frames seen less than `min_count` times. A word keeps its `capacity` strongest cells, or all."""
-    runner = text.runner
+    job, workers = text.job, text.job.workers
     layout = _layout(text.frequency)
-    pieces = runner.shuffle(layout.bands)
-    shard_tasks = ((*shard, layout) for shard in text.shard_tasks())
-    for _ in job.track("binding triples", runner.keep(_deal, shard_tasks, pieces), text.shard_count):
-        pass
+    pieces = workers.shuffle(layout.bands)
+    text.deal("binding triples", _deal, layout, to=pieces)
 
     word_logs = share_logs(text.frequency)
     tasks = [(pieces.column(band), band, layout, min_count) for band in range(layout.bands)]
     bands: Iterable[tuple[Sections, Floats]]
     if capacity is None:
-        shared_logs = runner.share(word_logs)
-        finished = runner.map(_whole_band, ((*task, shared_logs) for task in tasks))
+        shared_logs = workers.share(word_logs)
+        finished = workers.map(_whole_band, ((*task, shared_logs) for task in tasks))
         bands = job.track("merging triples", finished, layout.bands)
     else:
-        candidates = runner.map(_cells_of_band, tasks)
-        strongest = _strongest_of_all(job.track("merging triples", candidates, layout.bands), capacity)
-        bands = [_stored(_as_frames(strongest), word_logs)]
+        candidates = workers.map(_cells_of_band, tasks)
+        kept = _strongest_of_all(job.track("merging triples", candidates, layout.bands), capacity)
+        bands = [_stored(_as_frames(kept), word_logs)]
 
     squares = np.zeros(layout.words)
     for sections, band_squares in bands:
@@ -76,9 +71,9 @@ def _layout(frequency: Ints) -> _Layout:
     return _Layout(words, bands)
 
 
-def bind_triples(shard: Numbered, vocabulary_size: int) -> Iterator[tuple[Ints, Ints]]:
+def bind_triples(shard: Shard, vocabulary_size: int) -> Iterator[tuple[Ints, Ints]]:
     """T = Σ e_a ⊗ e_b ⊗ e_c over runs of three bound words. For each place of the gap: the frames, and their words."""
-    text = np.insert(shard.text(), shard.starts, -1).astype(np.int64)  # so that no run leaves its document
+    text = np.insert(shard.ids, shard.starts, -1).astype(np.int64)  # so that no run leaves its document
     is_bound = text >= 0
     starts = np.flatnonzero(is_bound[:-2] & is_bound[1:-1] & is_bound[2:])
     run = [text[place:].take(starts) for place in range(len(FRAME_OFFSETS))]
@@ -86,10 +81,10 @@ def bind_triples(shard: Numbered, vocabulary_size: int) -> Iterator[tuple[Ints, 
         yield frame_number(place, run[place + first], run[place + second], vocabulary_size), run[place]
 
 
-def _deal(shard: ShardText, digest: int, renumberings: list[Ints], layout: _Layout) -> TaskOutput:
+def _deal(shard: Shard, layout: _Layout) -> TaskOutput:
     """The shard's keys for each band. Few triples repeat within a shard, so they are not counted yet."""
     pieces_by_place = []
-    for frames, words in bind_triples(numbered(shard, digest, renumberings), layout.words):
+    for frames, words in bind_triples(shard, layout.words):
         quotients = frames // layout.bands
         bands = (frames - quotients * layout.bands).astype(np.min_scalar_type(layout.bands))
         keys = quotients * layout.words + words
@@ -163,10 +158,8 @@ def _strongest_of_all(bands: Iterable[_Cells], capacity: int) -> _Cells:
 def _strongest(parts: list[_Cells], capacity: int) -> _Cells:
     """Each word's `capacity` cells with the largest counts; of equal ones, those whose frames have commoner words."""
     cells = _Cells(*map(np.concatenate, zip(*parts, strict=True)))
-    order = np.lexsort((cells.frames, -cells.counts, cells.words))
-    offsets = _run_offsets(cells.words[order])
-    ranks = np.arange(len(order)) - offsets[group_of(offsets)]
-    return cells.select(order[ranks < capacity])
+    kept = strongest(cells.words, capacity, -cells.counts, cells.frames)
+    return _Cells(*(column[kept] for column in cells))
 
 
 def _as_frames(cells: _Cells) -> Frames:

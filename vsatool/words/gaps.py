@@ -5,12 +5,47 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from vsatool.core.arrays import Bools, Floats, Ints, ratio
+from vsatool.core.errors import NotFound, VsaError, setting, shown
+from vsatool.query.sums import subtracts
+from vsatool.query.tree import Options
+from vsatool.search.hits import Hit, Hits
 from vsatool.words.memory import AFTER, BEFORE, Memory, counts_on
+from vsatool.words.model import GAP, WordModel, ranked, with_notes
 from vsatool.words.triples import FRAME_OFFSETS, Triples
 
 Phrase = Mapping[int, int]
 
 _UNSEEN = 0.1  # the share of P(w | neighbour) that is left to P(w), so that no one neighbour can rule a word out
+
+
+def fill_gap(model: WordModel, memory: Memory, triples: Triples | None, pieces: list[str], options: Options) -> Hits:
+    """The likeliest words for the gap. Triples reach two words from it, and pairs as far as the radius."""
+    text = " ".join(pieces)
+    if pieces.count(GAP) > 1:
+        raise VsaError(f"a phrase takes one gap, and {shown(text)} has {pieces.count(GAP)}")
+    if options.explain or options.measure != model.measures("query")[0] or subtracts(text):
+        raise VsaError(f"a gap takes no {setting('measure')}, {setting('explain')} or subtracted words")
+    gap = pieces.index(GAP)
+    before = model.lookup(" ".join(pieces[:gap]))
+    after = model.lookup(" ".join(pieces[gap + 1 :]))
+    if not before and not after:
+        raise VsaError(f"a gap needs a word beside it, as in 'sea {GAP}'")
+
+    reach = max(model.settings.radius or 1, 1 if triples is None else 2)
+    phrase = {}
+    notes = []
+    for offset, word in [*enumerate(before, -len(before)), *enumerate(after, 1)]:
+        if word.id is None:
+            notes.append(model.why_unknown(word.word))
+            if word.word not in model.settings.unbound:
+                raise NotFound(notes[-1])
+        elif abs(offset) <= reach:
+            phrase[offset] = word.id
+    if not phrase:
+        raise NotFound(f"no word that the store has stands within {reach} of the gap")
+    values = gap_probabilities(memory, triples, phrase)
+    hits = Hits(Hit(model.written(word), score, word) for word, score in ranked(values, values > 0, options))
+    return with_notes(hits, options, notes, "no word was seen in such a place")
 
 
 def gap_probabilities(memory: Memory, triples: Triples | None, phrase: Phrase) -> Floats:

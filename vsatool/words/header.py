@@ -40,3 +40,8 @@ class WordStoreSettings(Struct, frozen=True, kw_only=True):
     radius: int | None = None
     equal_weights: bool = False  # of a TE store
     storage_dim: int | None = None  # only a pruned TE store has one
+
+    @property
+    def unbound(self) -> tuple[str, ...]:
+        """The stop words that a TE store has left out."""
+        return self.stop_list if self.stop_words and self.model is None else ()

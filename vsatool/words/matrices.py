@@ -20,7 +20,7 @@ _POWER_ITERATIONS = 2
 
 def count_matrix(memory: Memory) -> sparse.csr_array:
     """F, where f[a, b] sums a standing before b. In a pruned store, row a is what a itself kept."""
-    bands = [_band_matrix(entries, entries.after, memory.words) for _, entries in memory.all_entries()]
+    bands = [as_matrix(entries, entries.after, memory.words) for _, entries in memory.all_entries()]
     return sparse.vstack(bands, format="csr")
 
 
@@ -29,7 +29,7 @@ def ppmi_matrix(memory: Memory) -> sparse.csr_array:
     bands = []
     for words, entries in memory.all_entries():
         weights = memory.ppmi(entries, words).astype(np.float32)
-        bands.append(_band_matrix(entries, weights, memory.words))
+        bands.append(as_matrix(entries, weights, memory.words))
     return sparse.vstack(bands, format="csr")
 
 
@@ -45,10 +45,11 @@ def ppmi_cosines(memory: Memory, words: Sequence[int], contexts: Ints | None = N
 
 def _ppmi_row(memory: Memory, word: int) -> sparse.csr_array:
     entries = memory.entries(word)
-    return _band_matrix(entries, memory.ppmi(entries, [word]), memory.words)
+    return as_matrix(entries, memory.ppmi(entries, [word]), memory.words)
 
 
-def _band_matrix(entries: Entries, values: Ints | Floats, columns: int) -> sparse.csr_array:
+def as_matrix(entries: Entries, values: Ints | Floats, columns: int) -> sparse.csr_array:
+    """Decoded rows, with one of `values` for each entry."""
     shape = (len(entries.bounds) - 1, columns)
     matrix = sparse.csr_array((values, entries.ids.astype(np.int32), entries.bounds), shape, copy=True)
     matrix.eliminate_zeros()

@@ -16,7 +16,7 @@ from vsatool.words.memory import AFTER, BEFORE, Memory, counts_on, opposite
 Priming = Mapping[int, int]
 Targets = Sequence[int] | None
 
-_WEIGHTS, _CONTEXT_LOGS = 0, 1  # the columns of a PPMI query, as `pairs.row_dots` takes it
+FROM_TRIPLES = -1  # stands among the ids of `Shares` for all frames together
 _LOG_DICE_OF_ONE = 14
 
 
@@ -31,7 +31,6 @@ class WordScores(NamedTuple):
     values: Floats  # one for each target
     shares: Callable[[int], Shares]  # explains the score of a target, given its id
     counts: Ints | None = None  # the co-occurrence behind each value
-    counts_are_weighted: bool = True  # whether they are sums of weights, and not numbers of occurrences
     ranks_stop_words: bool = False
     families: Ints | None = None  # a number for each word, if a ranking is to have only the best word of each number
 
@@ -48,7 +47,7 @@ def syntagmatic(memory: Memory, priming: Priming, targets: Targets) -> WordScore
         overlap.products[word] += times * (squares[word] - 2 * diagonal[word])
     priming_square = sum(times * overlap.products[word] for word, times in priming.items())
     cosines = _cosines(select(overlap.products, targets), priming_square, select(squares, targets))
-    return WordScores(cosines, overlap.shares_with_itself, select(overlap.counts, targets), memory.is_weighted)
+    return WordScores(cosines, overlap.shares_with_itself, select(overlap.counts, targets))
 
 
 def preceding(memory: Memory, priming: Priming, targets: Targets) -> WordScores:
@@ -80,7 +79,7 @@ def equation_5(memory: Memory, priming: Priming, targets: Targets, left_out: Int
     if left_out is not None:
         query[left_out] = 0
     strengths = memory.dots(query, targets) / select(frequency, targets)
-    z = strengths.sum() if targets is None else _z_par(memory, query)
+    z = strengths.sum() if targets is None else (query * memory.sums_by_frequency).sum()
     return WordScores(ratio(strengths, z), partial(_shares_by_context, memory, query))
 
 
@@ -96,7 +95,7 @@ def log_dice(memory: Memory, priming: Priming, targets: Targets) -> WordScores:
     dice = 2 * together / (priming_frequency + select(memory.frequency, targets))
     values = _LOG_DICE_OF_ONE + np.log2(np.maximum(dice, 2.0**-_LOG_DICE_OF_ONE))
     shares = partial(_shares_by_count, memory, priming)
-    return WordScores(values, shares, counts, memory.is_weighted, ranks_stop_words=True)
+    return WordScores(values, shares, counts, ranks_stop_words=True)
 
 
 def hal(memory: Memory, priming: Priming, targets: Targets) -> WordScores:
@@ -127,9 +126,7 @@ def _ppmi_products(memory: Memory, weights: Floats, targets: Targets) -> Floats:
     if leading and not memory.pruned:
         contexts = np.flatnonzero(weights > 0)
         return memory.ppmi_dots(contexts, weights[contexts], leading)
-    query = np.empty((memory.words, 2))
-    query[:, _WEIGHTS] = weights
-    query[:, _CONTEXT_LOGS] = memory.array("logs.context")
+    query = np.column_stack([weights, memory.array("logs.context")])
     return memory.dots(query, targets, ppmi=True)
 
 
@@ -162,11 +159,6 @@ def priming_matrix(memory: Memory, weights: Mapping[int, float]) -> Floats:
     return total
 
 
-def _z_par(memory: Memory, query: Floats) -> float:
-    """Equation 5's Z, the sum over the whole vocabulary, without scoring every word again for each query."""
-    return float((query * memory.sums_by_frequency).sum())
-
-
 def _directed_cosine(memory: Memory, priming: Priming, targets: Targets, side: int) -> WordScores:
     """Equation 3 with only one side of M_Q, and only the opposite side of M_w."""
     overlap = _Overlap(memory, priming, sides=(side,))
@@ -175,7 +167,7 @@ def _directed_cosine(memory: Memory, priming: Priming, targets: Targets, side: i
     squares = select(memory.squares(opposite(side)), targets)
     cosines = _cosines(select(overlap.products, targets), priming_square, squares)
     counts = select(overlap.counts, targets)
-    return WordScores(cosines, overlap.shares, counts, memory.is_weighted, ranks_stop_words=True)
+    return WordScores(cosines, overlap.shares, counts, ranks_stop_words=True)
 
 
 class _Overlap:
@@ -257,8 +249,6 @@ EPSILON_FOR_COUNTS = Epsilon(added=0.02, subtracted=0.06)
 # These start at -1. It is 3CosMul's own (1 + cosine) / 2 + 0.001.
 EPSILON_FOR_VECTORS = Epsilon(added=1.002, subtracted=1.002)
 
-Cosines = Callable[[int, Sequence[int] | None], Floats]  # of a word, with some words or with all
-
 
 def closeness(cosines: Floats, weight: int, epsilon: Epsilon) -> Floats:
     """weight · log(1 + cosine / ε): what a word adds to a score, or takes from it. It is 0 for unrelated words.
@@ -267,22 +257,3 @@ def closeness(cosines: Floats, weight: int, epsilon: Epsilon) -> Floats:
     """
     offset = epsilon.added if weight > 0 else epsilon.subtracted
     return weight * np.log1p(cosines / offset)
-
-
-def signed_scores(
-    cosines: Cosines, weights: Mapping[int, int], targets: Sequence[int] | None, epsilon: Epsilon
-) -> WordScores:
-    """`weights` has the number of times that each word is added, less the number that it is subtracted."""
-
-    def share(word: int, among: Sequence[int] | None) -> Floats:
-        return closeness(cosines(word, among), weights[word], epsilon)
-
-    def shares(target: int) -> Shares:
-        parts = [share(word, [target]).item() for word in weights]
-        return Shares(np.array(list(weights)), np.array(parts))
-
-    first, *others = weights
-    values = share(first, targets)
-    for word in others:
-        values += share(word, targets)
-    return WordScores(values, shares)

@@ -8,7 +8,6 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 
@@ -42,14 +41,6 @@ def counts_on(entries: pairs.Entries, side: int) -> Ints:
     return entries.before if side == BEFORE else entries.after
 
 
-class _CodedRows(NamedTuple):
-    """The rows of consecutive words."""
-
-    data: Bytes
-    spans: Ints  # the start and end of each row within `data`
-    first_word: int
-
-
 class Memory:
     """The memory matrices of a TE store, read from the file as they are needed."""
 
@@ -57,25 +48,17 @@ class Memory:
         """With the `prefix` "stems.", these are the matrices of stems, which serve the measure `ppmi` alone."""
         self._store = store
         self._prefix = prefix
-        self._rows_name = f"{prefix}rows"
-        self._bounds_name = f"{prefix}rows.bounds"
         self.words = store.length(f"{prefix}logs.word", 0)  # N, the size of the vocabulary
         settings = store.settings_as(WordStoreSettings)
         self.pruned = settings.storage_dim is not None
         self.adjacent_weight = 1 if settings.equal_weights else settings.radius or 1  # what a pair adds at most
-        bands = range(store.count(self._rows_name))
-        band_sizes = [store.length(self._bounds_name, band) - 1 for band in bands]
-        self._band_offsets: list[int] = offsets_of(band_sizes).tolist()
+        sizes = [store.length(f"{prefix}rows.bounds", band) - 1 for band in range(store.count(f"{prefix}rows"))]
+        self._band_offsets: list[int] = offsets_of(sizes).tolist()
 
     @property
     def frequency(self) -> Ints:
         """f_w, the vocabulary frequency of each word."""
         return self._store.array("counts", np.int64)
-
-    @property
-    def is_weighted(self) -> bool:
-        """Whether a cell is a sum of weights, and not a number of occurrences."""
-        return self.adjacent_weight > 1
 
     @property
     def stop_words(self) -> Ints:
@@ -92,14 +75,12 @@ class Memory:
 
     def entries(self, word: int) -> pairs.Entries:
         """The cells of M_word that are not 0."""
-        return self._decoded(self._row(word))
+        return pairs.decode_rows(*self._rows(range(word, word + 1)), self.words)
 
     def all_entries(self) -> Iterator[tuple[Ints, pairs.Entries]]:
         """Every row, a band at a time, with the words that they belong to."""
-        for band in self._bands():
-            rows = self._band(band)
-            words = rows.first_word + np.arange(len(rows.spans))
-            yield words, self._decoded(rows)
+        for band in self._bands:
+            yield np.arange(band.start, band.stop), pairs.decode_rows(*self._rows(band), self.words)
 
     def ppmi(self, entries: pairs.Entries, words: Sequence[int] | Ints) -> Floats:
         """The positive PMI of each entry in the rows of `words`."""
@@ -118,18 +99,16 @@ class Memory:
         """The scalar product of `query` with the rows of some words, or of all. `pairs.row_dots` describes `query`."""
         word_logs = self.array("logs.word") if ppmi else None
 
-        def dots_with(rows: _CodedRows) -> Floats:
-            if word_logs is None:
-                return pairs.row_dots(rows.data, rows.spans, query)
-            stop = rows.first_word + len(rows.spans)
-            return pairs.row_dots(rows.data, rows.spans, query, word_logs[rows.first_word : stop])
+        def dots_with(words: range) -> Floats:
+            logs = None if word_logs is None else word_logs[words.start : words.stop]
+            return pairs.row_dots(*self._rows(words), query, logs)
 
         if targets is None:
-            products = spread(lambda band: dots_with(self._band(band)), self._bands())
+            products = spread(dots_with, self._bands)
         elif len(targets) >= _MANY_ROWS:
             return self.dots(query, None, ppmi).take(targets)
         else:
-            products = [dots_with(self._row(word)) for word in targets]
+            products = [dots_with(range(word, word + 1)) for word in targets]
         return np.concatenate(products) if products else np.zeros(0)
 
     def ppmi_dots(self, contexts: Ints, weights: Floats, words: int) -> Floats:
@@ -141,13 +120,11 @@ class Memory:
         word_logs = self.array("logs.word")
         cuts = np.searchsorted(contexts, self._band_offsets).tolist()
         pieces = []
-        for band, (start, stop) in enumerate(pairwise(cuts)):
+        for start, stop in pairwise(cuts):
             if start < stop:
-                data = self._store.array(self._rows_name, np.uint8, band)
-                offsets = self._store.array(self._bounds_name, np.int64, band)
-                positions = contexts[start:stop] - self._band_offsets[band]
-                spans = np.column_stack([offsets[positions], offsets[positions + 1]])
-                pieces.append((data, spans, weights_and_logs[start:stop]))
+                first, last = contexts.item(start), contexts.item(stop - 1)
+                data, spans = self._rows(range(first, last + 1))
+                pieces.append((data, spans[contexts[start:stop] - first], weights_and_logs[start:stop]))
 
         lane_sums = np.zeros((_LANES, words))  # as one block, it is large enough to be given huge pages
 
@@ -181,26 +158,17 @@ class Memory:
             sums[:, AFTER] += np.bincount(ids, entries.after * weights, self.words)
         return sums
 
-    def _decoded(self, rows: _CodedRows) -> pairs.Entries:
-        return pairs.decode_rows(rows.data, rows.spans, self.words)
+    @property
+    def _bands(self) -> list[range]:
+        return [range(first, stop) for first, stop in pairwise(self._band_offsets)]
 
-    def _bands(self) -> range:
-        return range(len(self._band_offsets) - 1)
-
-    def _band(self, band: int) -> _CodedRows:
-        data = self._store.array(self._rows_name, np.uint8, band)
-        offsets = self._store.array(self._bounds_name, np.int64, band)
-        return _CodedRows(data, spans_of(offsets), self._band_offsets[band])
-
-    def _row(self, word: int) -> _CodedRows:
-        """One word's row. The rest of its band is neither read nor checked."""
-        band = bisect_right(self._band_offsets, word) - 1
-        position = word - self._band_offsets[band]
-        span = self._store.checked(self._bounds_name, band, position, position + 2)
-        data, check = self._store.sparse_part(self._rows_name, band)
-        start, end = span.tolist()
-        check(start, end)
-        return _CodedRows(data, span[np.newaxis], word)
+    def _rows(self, words: range) -> tuple[Bytes, Ints]:
+        """The coded rows of some words of one band, and their spans. The rest of it is neither read nor checked."""
+        band = bisect_right(self._band_offsets, words.start) - 1
+        start = words.start - self._band_offsets[band]
+        offsets = self._store.checked(f"{self._prefix}rows.bounds", band, start, start + len(words) + 1)
+        data = self._store.checked(f"{self._prefix}rows", band, offsets.item(0), offsets.item(-1))
+        return data, spans_of(offsets - offsets[0])
 
 
 class SmallMemory(Memory):
@@ -214,11 +182,9 @@ class SmallMemory(Memory):
         self._band_offsets = [0, words]
 
         rows = pairs.count_pairs(ids, starts, proximity_weights(radius), words)
-        spans = spans_of(rows.all_bounds(0, words))
-        self._rows = _CodedRows(rows.data, spans, 0)
-
+        self._data, self._spans = rows.data, spans_of(rows.all_bounds(0, words))
         no_logs = np.zeros(words)
-        squares = pairs.row_norms(rows.data, spans, no_logs, no_logs, 0)
+        squares = pairs.row_norms(self._data, self._spans, no_logs, no_logs, 0)
         self._squares = dict(zip(SQUARES, squares.T, strict=True))
 
         occurrences = np.bincount(ids[ids >= 0], minlength=words)
@@ -235,8 +201,5 @@ class SmallMemory(Memory):
     def array(self, name: str) -> Floats:
         return self._squares[name]
 
-    def _band(self, band: int) -> _CodedRows:
-        return self._rows
-
-    def _row(self, word: int) -> _CodedRows:
-        return _CodedRows(self._rows.data, self._rows.spans[word : word + 1], word)
+    def _rows(self, words: range) -> tuple[Bytes, Ints]:
+        return self._data, self._spans[words.start : words.stop]

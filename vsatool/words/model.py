@@ -3,7 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -21,7 +21,7 @@ from vsatool.search.scorers import Collector
 from vsatool.store.reader import Store
 from vsatool.store.sections import Strings, Vocabulary
 from vsatool.words.header import WordStoreSettings
-from vsatool.words.measures import Epsilon, WordScores, signed_scores
+from vsatool.words.measures import FROM_TRIPLES, Epsilon, Priming, Shares, Targets, WordScores, closeness
 
 GAP = "_"
 _WRITTEN_GAP = re.compile(r"(?<!\w)_+(?!\w)")  # underscores that are part of no word
@@ -43,18 +43,20 @@ class WordModel(ABC):
         self.settings = store.settings_as(WordStoreSettings)
         self.vocabulary = Vocabulary(store, "words")
         self._written = Strings(store, "written") if store.count("written") else None
+        self.stop_words = store.array("hidden", np.integer)  # the ids of those that are kept out of most answers
+        self.pools_forms = store.count("stems.of") > 0  # whether the store has counts by stem
 
     @abstractmethod
     def measures(self, command: str) -> tuple[str, ...]:
         """The names of the measures that the store offers, the default first."""
 
     @abstractmethod
-    def scores(self, priming: Mapping[int, int], targets: Sequence[int] | None, measure: str) -> WordScores:
+    def scores(self, priming: Priming, targets: Targets, measure: str) -> WordScores:
         """The scores of `targets`, or of all words. `priming` says how often the query has each word."""
 
     @abstractmethod
-    def epsilon(self, measure: str) -> Epsilon:
-        """The ε of `arithmetic.closeness`. A measure that cannot subtract words is refused."""
+    def subtracting(self, measure: str) -> tuple[str, Epsilon]:
+        """The measure that stands for this one once a word is subtracted, and its ε for `closeness`."""
 
     @abstractmethod
     def cosines_among(self, words: Sequence[int], seen_from: int | None = None) -> Floats:
@@ -64,25 +66,9 @@ class WordModel(ABC):
         """The scores by which a word's neighbours are chosen for its senses, among the store's first words."""
         return self.scores({word: 1}, range(commonest), self.measures("query")[0]).values
 
-    @property
-    def pools_forms(self) -> bool:
-        """Whether the store has counts by stem."""
-        return False
-
-    def measure_of_forms(self, measure: str) -> str:
-        """The measure that stands in for another where a word's forms must be kept apart, as in an analogy."""
-        return measure
-
-    def name_of_share(self, word_id: int) -> str:
-        return self.written(word_id)
-
-    def gap_scores(self, phrase: Mapping[int, int]) -> Floats:
-        """The probability of each word in a gap. `phrase` has the other words, by their offsets from the gap."""
+    def fill_gap(self, pieces: list[str], options: Options) -> Hits:
+        """The words that may stand in the gap of a phrase."""
         raise VsaError(f"{self.store.path}: {GAP} is a gap, which only a TE store can fill; build one with build-te")
-
-    def is_unbound(self, word: str) -> bool:
-        """Whether the word is missing because the build left stop words out."""
-        return False
 
     def lookup(self, text: str) -> list[LookedUp]:
         """Cuts a text as the store's own was cut. A store without written forms has o'clock as two words."""
@@ -112,7 +98,7 @@ class WordModel(ABC):
             raise VsaError("give one or more words")
         pieces = self._pieces(texts)
         if GAP in pieces and not plain and not self.is_key(" ".join(texts)):
-            return self._fill_gap(pieces, options)
+            return self.fill_gap(pieces, options)
         terms = []
         for text in texts:
             terms += [Term(text, 1)] if plain else self._terms(text)
@@ -136,36 +122,6 @@ class WordModel(ABC):
                 pieces += [piece] if is_kept else _WRITTEN_GAP.sub(f" {GAP} ", piece).split()
         return pieces
 
-    def _refuse_gap(self, text: str) -> None:
-        if GAP in self._pieces([text]) and not self.is_key(text):
-            raise VsaError(f"{shown(text)} has a gap, which only a query of a TE store can fill")
-
-    def _fill_gap(self, pieces: list[str], options: Options) -> Hits:
-        text = " ".join(pieces)
-        if pieces.count(GAP) > 1:
-            raise VsaError(f"a phrase takes one gap, and {shown(text)} has {pieces.count(GAP)}")
-        if options.explain or options.measure != self.measures("query")[0] or subtracts(text):
-            raise VsaError(f"a gap takes no {setting('measure')}, {setting('explain')} or subtracted words")
-        gap = pieces.index(GAP)
-        before = self.lookup(" ".join(pieces[:gap]))
-        after = self.lookup(" ".join(pieces[gap + 1 :]))
-        if not before and not after:
-            raise VsaError(f"a gap needs a word beside it, as in 'sea {GAP}'")
-
-        phrase = {}
-        notes = []
-        for offset, word in [*enumerate(before, -len(before)), *enumerate(after, 1)]:
-            if word.id is not None:
-                phrase[offset] = word.id
-            elif self.is_unbound(word.word):
-                notes.append(self.why_unknown(word.word))
-            else:
-                raise NotFound(self.why_unknown(word.word))
-        values = self.gap_scores(phrase)
-        hits = Hits()
-        hits += [Hit(self.written(word), score, word) for word, score in ranked(values, values > 0, options)]
-        return _with_notes(hits, options, notes, "no word was seen in such a place")
-
     def _notes_on_pieces(self, terms: Sequence[Term]) -> list[str]:
         """`file_name`, `e-mail` and `U.S.` look like one word, and are one only where the store has that very key."""
         pieces = [piece for term in terms if not self.is_key(term.text) for piece in term.text.split()]
@@ -173,17 +129,16 @@ class WordModel(ABC):
         for piece in dict.fromkeys(pieces):
             words = [word.word for word in self.lookup(piece)]
             mark = _MARK_WITHIN.search(piece)
+            reading = f"{shown(piece)} was read as {shown(' '.join(words))}"
             if mark and len(words) > 1:
                 from vsatool.analysis.stop_words import ENGLISH  # U.S. is not "us"
 
                 joined = "".join(words)
                 is_a_word = joined.isalpha() and joined not in ENGLISH and self.vocabulary.id(joined) is not None
                 hint = f"; try {joined}" if is_a_word else ""
-                reading = shown(" ".join(words))
-                notes.append(f"{mark[0]} only parts words, so {shown(piece)} was read as {reading}{hint}")
+                notes.append(f"{mark[0]} only parts words, so {reading}{hint}")
             elif len(words) > 1 and re.search(_IDEOGRAPH, piece):
-                reading = shown(" ".join(words))
-                notes.append(f"each ideograph is a word, so {shown(piece)} was read as {reading}, in any order")
+                notes.append(f"each ideograph is a word, so {reading}, in any order")
         return notes
 
     def compare(self, first: str, second: str, options: Options) -> Comparison:
@@ -202,7 +157,8 @@ class WordModel(ABC):
         return Comparison(score, self._shares(scores, targets[0], score))
 
     def required_ids(self, text: str) -> list[int]:
-        self._refuse_gap(text)
+        if GAP in self._pieces([text]) and not self.is_key(text):
+            raise VsaError(f"{shown(text)} has a gap, which only a query of a TE store can fill")
         for word in self.lookup(text):
             if word.id is None:
                 raise NotFound(self.why_unknown(word.word))
@@ -212,6 +168,8 @@ class WordModel(ABC):
         return ids
 
     def why_unknown(self, word: str) -> str:
+        if word in self.settings.unbound:
+            return f"{shown(word)} is a stop word, which this store leaves unbound"
         least = self.settings.min_count
         rule = f", which keeps words seen {least} times or more" if least > 1 else ""
         return f"the word {shown(word)} is not in the store{rule}{closest(word, self.vocabulary.words)}"
@@ -245,39 +203,42 @@ class WordModel(ABC):
             )
         return weights
 
-    def _signed_scores(self, weights: Mapping[int, int], targets: Sequence[int] | None, measure: str) -> WordScores:
+    def _signed_scores(self, weights: Priming, targets: Targets, measure: str) -> WordScores:
+        """`weights` has the number of times that each word is added, less the number that it is subtracted."""
         if min(weights.values()) > 0:
             return self.scores(weights, targets, measure)
-        measure = self.measure_of_forms(measure)
+        measure, epsilon = self.subtracting(measure)
 
-        def cosines(word: int, among: Sequence[int] | None) -> Floats:
-            return self.scores({word: 1}, among, measure).values
+        def parts(among: Targets) -> list[Floats]:
+            cosines = {word: self.scores({word: 1}, among, measure).values for word in weights}
+            return [closeness(cosines[word], weight, epsilon) for word, weight in weights.items()]
 
-        return signed_scores(cosines, weights, targets, self.epsilon(measure))
+        words = np.array(list(weights))
+        return WordScores(np.sum(parts(targets), axis=0), lambda target: Shares(words, np.concatenate(parts([target]))))
 
-    def _neighbours(self, priming: Mapping[int, int], options: Options, notes: list[str]) -> Hits:
+    def _neighbours(self, priming: Priming, options: Options, notes: list[str]) -> Hits:
         scores = self._signed_scores(priming, None, options.measure)
         eligible = scores.values > 0 if self.zero_is_unrelated else np.ones(len(self.vocabulary), bool)
         eligible[list(priming)] = False
         if not scores.ranks_stop_words:
-            eligible[self.store.array("hidden", np.integer)] = False
+            eligible[self.stop_words] = False
         if scores.families is not None:
             eligible &= _is_best_of_family(scores.values * eligible, scores.families)
+        are_true_counts = self.settings.equal_weights or self.settings.radius == 1
         hits = Hits()
         for word_id, score in ranked(scores.values, eligible, options):
             extra: dict[str, Any] = {}
             if scores.counts is not None:
-                name = "weighted_count" if scores.counts_are_weighted else "count"
-                extra[name] = scores.counts.item(word_id)
+                extra["count" if are_true_counts else "weighted_count"] = scores.counts.item(word_id)
             if options.explain:
                 extra["explain"] = self._shares(scores, word_id, score)
             hits.append(Hit(self.written(word_id), score, word_id, extra=extra or None))
-        return _with_notes(hits, options, notes, f"no other word that is ranked scores above 0 by {options.measure}")
+        return with_notes(hits, options, notes, f"no other word that is ranked scores above 0 by {options.measure}")
 
     def _shares(self, scores: WordScores, word_id: int, score: float) -> dict[str, float]:
         ids, parts = scores.shares(word_id)
         counted = np.flatnonzero(parts)
-        words = [self.name_of_share(context) for context in ids[counted].tolist()]
+        words = ["(triples)" if word == FROM_TRIPLES else self.written(word) for word in ids[counted].tolist()]
         shares = parts[counted] * (score / parts.sum() if parts.sum() else 1)
         return largest_shares(dict(zip(words, shares.tolist(), strict=True)))
 
@@ -289,7 +250,7 @@ def ranked(values: Floats, eligible: Bools, options: Options) -> Iterator[tuple[
     return zip(*collector.ranking(), strict=True)
 
 
-def _with_notes(hits: Hits, options: Options, notes: list[str], if_empty: str) -> Hits:
+def with_notes(hits: Hits, options: Options, notes: list[str], if_empty: str) -> Hits:
     hits.measure = options.measure
     hits.notes = tuple(map(Message, dict.fromkeys(notes if hits else [*notes, if_empty])))
     return hits

@@ -70,7 +70,7 @@ def _neighbours(model: WordModel, word: int) -> tuple[Ints, Floats]:
     if model.store.count("counts"):
         candidates = min(candidates, _COMMON_WORDS)
     scores = model.relatedness(word, candidates)
-    excluded = np.append(model.store.array("hidden", np.integer), word)
+    excluded = np.append(model.stop_words, word)
     scores[excluded[excluded < candidates]] = 0
     nearest = top(scores, _NEIGHBOURS)
     nearest = nearest[scores[nearest] > 0]

@@ -6,12 +6,14 @@ from typing import NamedTuple
 import numpy as np
 from xxhash import xxh3_64
 
-from vsatool.analysis.tokens import Tokens, fold
+from vsatool.analysis.tokens import WRITTEN_WORDS, fold
 from vsatool.build.workers import TaskOutput
 from vsatool.core.arrays import Ints, ragged
 from vsatool.core.errors import VsaError
 from vsatool.kernels.strings import WordNumbers
 from vsatool.kernels.texts import tally
+from vsatool.readers.documents import CorpusPart
+from vsatool.readers.files.notes import FileNote
 
 
 class WordCounts(NamedTuple):
@@ -22,36 +24,28 @@ class WordCounts(NamedTuple):
     digest: int = 0  # of the shard, if it is one
 
 
-class ShardText(NamedTuple):
-    """A shard numbers its words by itself, so that no worker waits for another."""
+class Shard(NamedTuple):
+    """Some of the text. At first it numbers its words by itself, so that no worker waits for another."""
 
-    ids: Ints
+    ids: Ints  # a word outside the vocabulary is -1. It keeps its position, and so counts toward distances (§3.1)
     starts: Ints  # the offsets of the documents in `ids`
     digest: int
 
 
-class Numbered(NamedTuple):
-    """A shard, once the vocabulary is known."""
+class _Summary(NamedTuple):
+    """All that the client learns of a shard."""
 
-    known: Ints  # for each of the shard's ids, the id in the whole vocabulary
-    ids: Ints
-    starts: Ints
-
-    def text(self) -> Ints:
-        """The shard's text, in the ids of the whole vocabulary."""
-        return self.known.take(self.ids)
+    documents: int
+    tokens: int
+    digest: int
+    notes: tuple[str, ...]
+    file_notes: tuple[FileNote, ...]
 
 
-class ChosenWords(NamedTuple):
-    """The vocabulary, with the commonest words first."""
-
-    words: bytes  # case-folded, with a NUL after each
-    written: bytes  # each word's commonest written form, likewise
-    frequency: Ints
-    rare_words: int  # how many were left out for being rare
-
-
-def counted(tokens: Tokens) -> tuple[WordCounts, ShardText]:
+def read_shard(part: CorpusPart) -> TaskOutput:
+    """Keeps the counts of a shard's words, and its text."""
+    documents = part.read()
+    tokens = WRITTEN_WORDS.tokenize(documents.texts, documents.place_of)
     size = len(tokens.words)
     ids = tokens.ids.astype(np.uint16) if size <= 1 << 16 else tokens.ids  # half as much to keep between passes
     counts = tally(tokens.ids, tokens.starts, np.zeros(size)).counts
@@ -60,23 +54,31 @@ def counted(tokens: Tokens) -> tuple[WordCounts, ShardText]:
     hasher.update(np.ascontiguousarray(ids).data)
     hasher.update(tokens.starts.tobytes())
     digest = hasher.intdigest()
-    return WordCounts(words, counts, digest), ShardText(ids, tokens.starts, digest)
+    summary = _Summary(len(tokens.starts) - 1, len(ids), digest, documents.notes, documents.file_notes)
+    return TaskOutput(summary, [WordCounts(words, counts, digest), Shard(ids, tokens.starts, digest)])
 
 
 def merge_counts(parts: list[WordCounts], digests: list[int]) -> TaskOutput:
     """Keeps the parts' sum, and then for each part the numbers that its words have in the sum."""
-    lexicon = _Lexicon(parts, digests)
-    return TaskOutput(None, [WordCounts(lexicon.numbers.joined(), lexicon.counts), *lexicon.numbers_by_part])
+    numbering = WordNumbers()
+    numbers_by_part = [numbering.of(part.words) for part in parts]
+    counts = np.zeros(len(numbering), np.int64)
+    for part, numbers, digest in zip(parts, numbers_by_part, digests, strict=True):
+        _check_same_reading(part.digest, digest)
+        counts[numbers] += part.counts
+    return TaskOutput(None, [WordCounts(numbering.joined(), counts), *numbers_by_part])
 
 
 def choose_words(parts: list[WordCounts], digests: list[int], min_count: int, unbound: frozenset[str]) -> TaskOutput:
-    """The last merge, which gives `ChosenWords`. It keeps the ids of each part's words, with -1 for those left out."""
-    lexicon = _Lexicon(parts, digests)
-    forms = lexicon.numbers.joined()
+    """The last merge, which keeps the ids of each part's words, with -1 for those left out.
+
+    Its summary is the words, commonest first; their written forms; their frequencies; and the number of rare words.
+    """
+    (forms, form_counts, _), *numbers_by_part = merge_counts(parts, digests).kept
     numbering = WordNumbers()
     word_of_form = numbering.of(_folded(forms))
     counts = np.zeros(len(numbering), np.int64)
-    np.add.at(counts, word_of_form, lexicon.counts)
+    np.add.at(counts, word_of_form, form_counts)
     unbound_numbers = numbering.of(_joined(sorted(unbound)))
     is_bound = np.ones(len(counts), bool)
     is_bound[unbound_numbers[unbound_numbers < len(counts)]] = False
@@ -87,10 +89,10 @@ def choose_words(parts: list[WordCounts], digests: list[int], min_count: int, un
     ids = np.full(len(counts), -1, np.int32)
     ids[kept] = np.arange(len(kept))
 
-    written = _taken(forms, _commonest_forms(word_of_form, lexicon.counts)[kept])
-    chosen = ChosenWords(_folded(written), written, counts[kept], rare_words=int(is_bound.sum()) - len(kept))
+    written = _taken(forms, _commonest_forms(word_of_form, form_counts)[kept])
+    chosen = _folded(written), written, counts[kept], int(is_bound.sum()) - len(kept)
     id_of_form = ids[word_of_form]
-    return TaskOutput(chosen, [id_of_form[numbers] for numbers in lexicon.numbers_by_part])
+    return TaskOutput(chosen, [id_of_form[numbers] for numbers in numbers_by_part])
 
 
 def _commonest_forms(word_of_form: Ints, form_counts: Ints) -> Ints:
@@ -100,13 +102,13 @@ def _commonest_forms(word_of_form: Ints, form_counts: Ints) -> Ints:
     return order[starts_word]
 
 
-def numbered(shard: ShardText, digest: int, renumberings: list[Ints]) -> Numbered:
+def numbered(shard: Shard, digest: int, renumberings: list[Ints]) -> Shard:
     """`renumberings` lead from the shard's own ids, through each merge, to those of the vocabulary."""
     _check_same_reading(shard.digest, digest)
     known, *later = renumberings
     for numbers in later:
         known = numbers[known]
-    return Numbered(known, shard.ids, shard.starts)
+    return shard._replace(ids=known.take(shard.ids))
 
 
 def split_words(words: bytes) -> list[str]:
@@ -133,16 +135,3 @@ def _check_same_reading(digest: int, first_digest: int) -> None:
     """A shard that was lost with its worker is read again, and a folder's files may have changed by then."""
     if digest != first_digest:
         raise VsaError("the input changed while a lost worker's share was read again; build again")
-
-
-class _Lexicon:
-    """The words of consecutive parts, in order of first sight, with their counts."""
-
-    def __init__(self, parts: list[WordCounts], digests: list[int]) -> None:
-        for part, digest in zip(parts, digests, strict=True):
-            _check_same_reading(part.digest, digest)
-        self.numbers = WordNumbers()
-        self.numbers_by_part = [self.numbers.of(part.words) for part in parts]
-        self.counts: Ints = np.zeros(len(self.numbers), np.int64)
-        for part, numbers in zip(parts, self.numbers_by_part, strict=True):
-            self.counts[numbers] += part.counts

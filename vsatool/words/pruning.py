@@ -11,7 +11,7 @@ import numpy as np
 from vsatool.core.arrays import Ints, group_of, offsets_of, ragged, spans_of
 from vsatool.kernels import pairs
 from vsatool.kernels.streams import StorageVectors, evict_pairs
-from vsatool.words.numbering import Numbered
+from vsatool.words.numbering import Shard
 
 
 class SignedPairs(NamedTuple):
@@ -20,9 +20,6 @@ class SignedPairs(NamedTuple):
     owners: Ints  # the word whose storage vector holds the pair
     terms: Ints  # T
     counts: Ints  # CF
-
-    def select(self, positions: Ints) -> "SignedPairs":
-        return SignedPairs(self.owners[positions], self.terms[positions], self.counts[positions])
 
 
 def signed_pairs(entries: pairs.Entries, words: Ints) -> SignedPairs:
@@ -47,14 +44,20 @@ def _as_rows(signed: SignedPairs) -> pairs.Rows:
 def keep_strongest(rows: pairs.Rows, vocabulary_size: int, capacity: int) -> pairs.Rows:
     """Each word's `capacity` pairs with the largest CF; of equal ones, those with the commoner word."""
     signed = signed_pairs(pairs.decode_rows(rows.data, spans_of(rows.bounds), vocabulary_size), rows.words)
-    order = np.lexsort((-signed.counts, signed.owners))
-    owner_starts = np.searchsorted(signed.owners, signed.owners)
-    ranks = np.arange(len(order)) - owner_starts
-    return _as_rows(signed.select(order[ranks < capacity]))
+    kept = strongest(signed.owners, capacity, -signed.counts)
+    return _as_rows(SignedPairs(*(column[kept] for column in signed)))
+
+
+def strongest(owners: Ints, capacity: int, *keys: Ints) -> Ints:
+    """The positions of each owner's first `capacity` items, in the order of the first key and then of the next."""
+    order = np.lexsort((*reversed(keys), owners))
+    first_of_owner = offsets_of(np.bincount(owners))
+    ranks = np.arange(len(order)) - first_of_owner[owners[order]]
+    return order[ranks < capacity]
 
 
 def cfr_cut_off(
-    shards: Iterable[Numbered], frequency: Ints, radius: int, capacity: int, threshold: float
+    shards: Iterable[Shard], frequency: Ints, radius: int, capacity: int, threshold: float
 ) -> StorageVectors:
     """§3.4's co-occurrence frequency ratio cut-off: in a full vector, a pair with CF / F_w below `threshold` gives way.
 
@@ -66,7 +69,7 @@ def cfr_cut_off(
     counts = np.zeros(offsets[-1], np.int64)
     vectors = StorageVectors(offsets, terms, counts, sizes=np.zeros_like(frequency), seen=np.zeros_like(frequency))
     for shard in shards:
-        evict_pairs(shard.text(), shard.starts, radius, threshold, vectors)
+        evict_pairs(shard.ids, shard.starts, radius, threshold, vectors)
     return vectors
 
 

@@ -1,6 +1,6 @@
 """Queries on a store with one dense vector for each word: built by `build_space`, or imported."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -13,7 +13,16 @@ from vsatool.kernels import bits
 from vsatool.store.reader import Store
 from vsatool.store.sections import StoredVectors
 from vsatool.words.header import SpaceContents
-from vsatool.words.measures import EPSILON_FOR_VECTORS, Epsilon, Shares, WordScores, leading_words
+from vsatool.words.measures import (
+    EPSILON_FOR_VECTORS,
+    Epsilon,
+    Priming,
+    Shares,
+    Targets,
+    WordScores,
+    leading_words,
+    select,
+)
 from vsatool.words.model import LookedUp, WordModel
 
 
@@ -48,8 +57,8 @@ class SpaceModel(WordModel):
     def is_key(self, text: str) -> bool:
         return self._is_imported and self._id_of_key(text) is not None
 
-    def epsilon(self, measure: str) -> Epsilon:
-        return EPSILON_FOR_VECTORS
+    def subtracting(self, measure: str) -> tuple[str, Epsilon]:
+        return measure, EPSILON_FOR_VECTORS
 
     def cosines_among(self, words: Sequence[int], seen_from: int | None = None) -> Floats:
         vectors = self.vectors.take(words)
@@ -57,20 +66,18 @@ class SpaceModel(WordModel):
         units = ratio(reals, np.linalg.norm(reals, axis=1, keepdims=True))
         return units @ units.T
 
-    def scores(self, priming: Mapping[int, int], targets: Sequence[int] | None, measure: str) -> WordScores:
+    def scores(self, priming: Priming, targets: Targets, measure: str) -> WordScores:
         """The cosine with the sum of the priming words' unit vectors."""
         vectors = self.vectors.take(list(priming))
         times = np.array(list(priming.values()))
         products = _binary_cosines(vectors, times) if self._is_binary else _dot_products(vectors, times)
-        if targets is None:
-            values = np.concatenate(spread(products, self.vectors.parts()))
-        elif leading := leading_words(targets):
+        targets = range(len(self.vectors)) if targets is None else targets
+        if leading := leading_words(targets):
             values = np.concatenate(spread(products, self.vectors.between(0, leading)))
         else:
             values = products(self.vectors.take(targets))
         if not self._is_binary:
-            lengths = self.store.array("lengths", np.floating)
-            values = ratio(values, lengths if targets is None else lengths[list(targets)])
+            values = ratio(values, select(self.store.array("lengths", np.floating), targets))
         return WordScores(values, _no_shares)
 
     def _id_of_key(self, text: str) -> int | None:

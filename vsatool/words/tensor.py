@@ -1,36 +1,29 @@
 """Queries on a TE store."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from vsatool.core.arrays import Floats, Ints, ratio
-from vsatool.core.errors import NotFound, VsaError, setting, shown
+from vsatool.core.errors import VsaError, setting, shown
+from vsatool.query.tree import Options
+from vsatool.search.hits import Hits
 from vsatool.store.reader import Store
-from vsatool.words.measures import (
-    EPSILON_FOR_COUNTS,
-    MEASURES,
-    Epsilon,
-    Priming,
-    Shares,
-    Targets,
-    WordScores,
-    leading_words,
-    ppmi,
-    select,
-)
+from vsatool.words import measures
+from vsatool.words.measures import FROM_TRIPLES, MEASURES, Epsilon, Priming, Shares, Targets, WordScores, ppmi, select
 from vsatool.words.memory import Memory
 from vsatool.words.model import WordModel
-from vsatool.words.triples import Triples
+
+if TYPE_CHECKING:
+    from vsatool.words.triples import Triples
 
 BLEND = "blend"
-_MEASURES_THAT_SUBTRACT = ("ppmi", "hal")  # the cosines of two words' contexts
 _LEAST_CONTEXTS = 100  # for senses: among few words, hardly any pair of stems is twice as common as by chance
 # Chosen on the odd lines of the tests in docs/quality.md. Stems tell what is related, and triples what is synonymous.
 STEMS, WORDS, TRIPLES = 0.75, 0.25, 1.25
-FROM_TRIPLES = -1  # stands among the ids of `Shares` for all frames together
 
 
 class TensorModel(WordModel):
@@ -40,20 +33,17 @@ class TensorModel(WordModel):
     def __init__(self, store: Store) -> None:
         super().__init__(store)
         self.memory = Memory(store)
+        self.triples: Triples | None = None
+        if store.count("triples.squares"):
+            from vsatool.words import triples  # which a store of order 2 need not wait for
 
-    @cached_property
-    def triples(self) -> Triples | None:
-        return Triples(self.store) if self.store.count("triples.squares") else None
+            self.triples = triples.Triples(store)
 
     def measures(self, command: str) -> tuple[str, ...]:
         """Stores of formats 1 and 2 have no stems to blend."""
         return (BLEND, *MEASURES) if self.pools_forms else tuple(MEASURES)
 
-    @property
-    def pools_forms(self) -> bool:
-        return self.store.count("stems.of") > 0
-
-    def scores(self, priming: Mapping[int, int], targets: Sequence[int] | None, measure: str) -> WordScores:
+    def scores(self, priming: Priming, targets: Targets, measure: str) -> WordScores:
         if measure == BLEND:
             return self._blended(priming, targets)
         return MEASURES[measure](self.memory, priming, targets)
@@ -89,7 +79,7 @@ class TensorModel(WordModel):
         values = word_parts + stem_parts
         triple_parts: Floats = np.zeros(len(values))
         if self.triples is not None:
-            triple_parts = TRIPLES * select(_triple_cosines(self.triples, priming), targets)
+            triple_parts = TRIPLES * select(self.triples.cosines(priming), targets)
             values = (values + triple_parts) / (STEMS + WORDS + TRIPLES)
 
         def shares(target: int) -> Shares:
@@ -116,35 +106,21 @@ class TensorModel(WordModel):
         return values
 
     def _by_stems(self, priming_stems: Priming, target_stems: Ints, targets: Targets) -> WordScores:
-        if targets is not None and not leading_words(targets):
+        if targets is not None and not measures.leading_words(targets):
             return ppmi(self.stems, priming_stems, target_stems.tolist())
         scores = ppmi(self.stems, priming_stems, range(int(target_stems.max()) + 1))
         return scores._replace(values=scores.values[target_stems])
 
-    def measure_of_forms(self, measure: str) -> str:
-        return "ppmi" if measure == BLEND else measure
+    def subtracting(self, measure: str) -> tuple[str, Epsilon]:
+        """Only cosines of two words' contexts will do, and an analogy must keep a word's forms apart."""
+        if measure not in (BLEND, "ppmi", "hal"):
+            raise VsaError(f"{self.store.path}: the measure {measure!r} cannot subtract words; use ppmi or hal")
+        return "ppmi" if measure == BLEND else measure, measures.EPSILON_FOR_COUNTS
 
-    def name_of_share(self, word_id: int) -> str:
-        return "(triples)" if word_id == FROM_TRIPLES else self.written(word_id)
+    def fill_gap(self, pieces: list[str], options: Options) -> Hits:
+        from vsatool.words.gaps import fill_gap  # which other queries need not load
 
-    def gap_scores(self, phrase: Mapping[int, int]) -> Floats:
-        """Triples reach two words from the gap, and pairs as far as the radius."""
-        from vsatool.words.gaps import gap_probabilities  # which other queries need not load
-
-        reach = max(self.settings.radius or 1, 1 if self.triples is None else 2)
-        near = {offset: word for offset, word in phrase.items() if abs(offset) <= reach}
-        if not near:
-            raise NotFound(f"no word that the store has stands within {reach} of the gap")
-        return gap_probabilities(self.memory, self.triples, near)
-
-    def is_unbound(self, word: str) -> bool:
-        return bool(self.settings.stop_words) and word in self.settings.stop_list
-
-    def epsilon(self, measure: str) -> Epsilon:
-        if measure not in _MEASURES_THAT_SUBTRACT:
-            usable = " or ".join(_MEASURES_THAT_SUBTRACT)
-            raise VsaError(f"{self.store.path}: the measure {measure!r} cannot subtract words; use {usable}")
-        return EPSILON_FOR_COUNTS
+        return fill_gap(self, self.memory, self.triples, pieces, options)
 
     def cosines_among(self, words: Sequence[int], seen_from: int | None = None) -> Floats:
         from vsatool.words.matrices import ppmi_cosines  # SciPy is slow to import
@@ -155,11 +131,6 @@ class TensorModel(WordModel):
             return ppmi_cosines(self.memory, words, self.memory.contexts(seen_from))
         contexts = self.stems.contexts(self.stem_of.item(seen_from), _LEAST_CONTEXTS)
         return ppmi_cosines(self.stems, self.stem_of[list(words)].tolist(), contexts)
-
-    def why_unknown(self, word: str) -> str:
-        if self.is_unbound(word):
-            return f"{shown(word)} is a stop word, which this store leaves unbound"
-        return super().why_unknown(word)
 
     def storage_vector(self, word: str) -> list[tuple[int, int, str]]:
         """The word's (T CF) pairs, strongest first, each with the word that T stands for."""
@@ -172,12 +143,6 @@ class TensorModel(WordModel):
         order = np.argsort(-pairs.counts.astype(np.int64), kind="stable")
         strongest_first = zip(pairs.terms[order].tolist(), pairs.counts[order].tolist(), strict=True)
         return [(term, count, self.written(abs(term) - 1)) for term, count in strongest_first]
-
-
-def _triple_cosines(triples: Triples, priming: Priming) -> Floats:
-    products = triples.products(priming)
-    priming_square = sum(times * products[word] for word, times in priming.items())
-    return ratio(products, np.sqrt(priming_square * triples.squares))
 
 
 def _scaled(parts: Floats, total: float) -> Floats:

@@ -1,64 +1,24 @@
 """What every word model starts from: a vocabulary, and the text as ids. The workers read the corpus once."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
 
 import numpy as np
 
-from vsatool.analysis.tokens import WRITTEN_WORDS
 from vsatool.build.job import Job
-from vsatool.build.workers import Arguments, Handle, TaskOutput, together
-from vsatool.core.arrays import ArrayOf, Ints
+from vsatool.build.workers import Arguments, Handle, KeptOutput, Shuffle, TaskOutput, together
+from vsatool.core.arrays import Ints
 from vsatool.core.errors import VsaError, setting
-from vsatool.readers.documents import SHARD_BYTES, CorpusInput, CorpusPart
-from vsatool.readers.files.notes import FileNote
+from vsatool.readers.documents import SHARD_BYTES, CorpusInput
 from vsatool.store.sections import finish_strings, pack_text, write_vocabulary
-from vsatool.store.writer import Writer
 from vsatool.words.header import TextContents
-from vsatool.words.numbering import (
-    ChosenWords,
-    Numbered,
-    ShardText,
-    WordCounts,
-    choose_words,
-    counted,
-    merge_counts,
-    numbered,
-    split_words,
-)
+from vsatool.words.numbering import Shard, choose_words, merge_counts, numbered, read_shard, split_words
 from vsatool.words.settings import WordSettings
 
 T = TypeVar("T")
 _FAN_IN = 16  # one task adds up the results of so many others, which bounds its memory
 
-_Parts = list[tuple[str, ArrayOf[Any] | bytes]]  # of a store, each with its section's name
-
-
-class _ShardSummary(NamedTuple):
-    """All that the client learns of a shard."""
-
-    documents: int
-    tokens: int
-    digest: int
-    notes: tuple[str, ...]
-    file_notes: tuple[FileNote, ...]
-
-
-@dataclass
-class _KeptShard:
-    text: Handle[ShardText]
-    digest: int
-    renumberings: list[Handle[Ints]] = field(default_factory=list)  # one from each merge that took in its words
-
-
-class _Branch(NamedTuple):
-    """Consecutive shards whose words have been merged."""
-
-    counts: Handle[WordCounts]
-    shards: list[_KeptShard]
-    digest: int = 0
+_Kept = tuple[Handle[Any], int]  # something that a worker keeps, and the digest that it must have
 
 
 def in_groups(items: list[T]) -> list[list[T]]:
@@ -66,21 +26,13 @@ def in_groups(items: list[T]) -> list[list[T]]:
     return [items[start : start + _FAN_IN] for start in range(0, len(items), _FAN_IN)]
 
 
-def _merge_task(branches: list[_Branch]) -> tuple[Handle[list[WordCounts]], list[int]]:
-    return together(branch.counts for branch in branches), [branch.digest for branch in branches]
+def _merge_task(counts: list[_Kept]) -> Arguments:
+    handles, digests = zip(*counts, strict=True)
+    return together(handles), digests
 
 
-def _renumber(branches: list[_Branch], renumberings: list[Handle[Ints]]) -> None:
-    for branch, renumbering in zip(branches, renumberings, strict=True):
-        for shard in branch.shards:
-            shard.renumberings.append(renumbering)
-
-
-def _read(part: CorpusPart) -> TaskOutput:
-    documents = part.read()
-    counts, text = counted(WRITTEN_WORDS.tokenize(documents.texts, documents.place_of))
-    summary = _ShardSummary(len(text.starts) - 1, len(text.ids), text.digest, documents.notes, documents.file_notes)
-    return TaskOutput(summary, [counts, text])
+def _on_numbered(shard: Shard, digest: int, renumberings: list[Ints], task: Callable[..., T], *arguments: Any) -> T:
+    return task(numbered(shard, digest, renumberings), *arguments)
 
 
 class Text:
@@ -88,119 +40,82 @@ class Text:
 
     def __init__(self, job: Job, settings: WordSettings, unbound: frozenset[str]) -> None:
         """Reads the corpus. Its vocabulary leaves out rare words, and those in `unbound`."""
-        self._job = job
-        self.runner = job.workers
-        self._shards: list[_KeptShard] = []
-        self._documents = 0
-        self._tokens = 0
-        files = CorpusInput(job.sources, settings, job.scratch, extraction=job.extraction)
-        self._chosen = self._choose_words(self._scan(files), settings.min_count, unbound)
-        self._unit = files.unit
-        self.frequency = self._chosen.frequency
-        if not len(self.frequency):
+        self.job = job
+        self._shards: list[_Kept] = []
+        self._renumberings: list[list[Handle[Ints]]] = []  # for each level of the tree of merges, one for each input
+        self._documents = self._tokens = 0
+        self._files = CorpusInput(job.sources, settings, job.scratch, extraction=job.extraction)
+        counts = self._scan()
+        while len(counts) > _FAN_IN:
+            counts = self._merged(counts)
+        (last,) = job.workers.keep(choose_words, [(*_merge_task(counts), settings.min_count, unbound)])
+        self._renumberings.append(last.handles)
+        words, self._written, self.frequency, self._rare_words = last.summary
+        self.words = split_words(words)
+        if not self.words:
             raise VsaError(
                 f"{job.sources[0].name}: no word but stop words occurs {settings.min_count} times or more; "
                 f"lower {setting('min_count')}, or give more text"
             )
 
-    @cached_property
-    def words(self) -> list[str]:
-        return split_words(self._chosen.words)
+    def deal(
+        self, stage: str, task: Callable[..., TaskOutput], *arguments: Any, to: Shuffle, stem_of: Ints | None = None
+    ) -> list[KeptOutput]:
+        """Runs `task(shard, *arguments)` on the workers. With `stem_of`, words take the numbers that it gives them."""
+        tasks = ((*shard, task, *arguments) for shard in self._shard_tasks(stem_of))
+        return list(self.job.track(stage, self.job.workers.keep(_on_numbered, tasks, to), len(self._shards)))
 
-    @property
-    def shard_count(self) -> int:
-        return len(self._shards)
-
-    def shard_tasks(self, stem_of: Ints | None = None) -> Iterator[Arguments]:
-        """For each shard, the arguments of `numbered`, for a task of `runner`.
-
-        A word outside the vocabulary is -1. It keeps its position, and so counts toward distances (§3.1).
-        With `stem_of`, words take the numbers that it gives them.
-        """
-        last = [] if stem_of is None else [self.runner.share(np.append(stem_of, np.int32(-1)))]
-        for shard in self._shards:
-            yield shard.text, shard.digest, together([*shard.renumberings, *last])
-
-    def tracked_shards(self, stage: str) -> Iterator[Numbered]:
+    def shards(self, stage: str) -> Iterator[Shard]:
         """Brings the shards to the client, for a pass that cannot be shared among workers."""
-        return self._job.track(stage, self.runner.map(numbered, self.shard_tasks()), self.shard_count)
+        return self.job.track(stage, self.job.workers.map(numbered, self._shard_tasks()), len(self._shards))
 
     def write_vocabulary(self, hidden: frozenset[str]) -> TextContents:
         """Writes the words and their frequencies, and which of them to keep out of ranked answers."""
-        writer = self._job.writer
-        ((parts, hidden_ids),) = self.runner.map(
-            _packed_vocabulary, [(self._chosen.words, self._chosen.written, hidden)]
-        )
-        for name, part in parts:
-            writer.add(name, part)
+        writer = self.job.writer
+        write_vocabulary(writer, "words", self.words)
+        forms = zip(split_words(self._written), self.words, strict=True)
+        blocks = pack_text("" if form == word else form for form, word in forms)
+        for block in blocks:
+            writer.add("written", block.data)
+        finish_strings(writer, "written", [block.size for block in blocks])
         writer.add("counts", self.frequency)
-        writer.add("hidden", hidden_ids)
+        writer.add("hidden", np.flatnonzero([word in hidden for word in self.words]))
         return TextContents(
-            items=len(self.frequency),
+            items=len(self.words),
             noun="words",
             documents=self._documents,
             tokens=self._tokens,
-            unit=self._unit,
-            rare_words=self._chosen.rare_words,
+            unit=self._files.unit,
+            rare_words=self._rare_words,
         )
 
-    def _scan(self, files: CorpusInput) -> list[_Branch]:
+    def _scan(self) -> list[_Kept]:
         """Reads the corpus on the workers, which keep each shard's text and the counts of its words."""
-        job = self._job
-        results = self.runner.keep(_read, ((part,) for part in files.parts()))
-        branches = []
+        job = self.job
+        results = job.workers.keep(read_shard, ((part,) for part in self._files.parts()))
+        all_counts = []
         notes: list[str] = []
         for summary, (counts, text) in job.track("reading", results, job.expected_shards(SHARD_BYTES)):
-            shard = _KeptShard(text, summary.digest)
-            self._shards.append(shard)
-            branches.append(_Branch(counts, [shard], summary.digest))
+            self._shards.append((text, summary.digest))
+            all_counts.append((counts, summary.digest))
             self._documents += summary.documents
             self._tokens += summary.tokens
             notes += summary.notes
             job.file_notes += summary.file_notes
-        job.notes[:] = dict.fromkeys([*job.notes, *files.notes, *notes])
+        job.notes[:] = dict.fromkeys([*job.notes, *self._files.notes, *notes])
         if not self._tokens:
             raise VsaError(f"{job.sources[0].name}: the input holds no words")
-        return branches
+        return all_counts
 
-    def _choose_words(self, branches: list[_Branch], min_count: int, unbound: frozenset[str]) -> ChosenWords:
-        """Merges the shards' words in a tree, and gives each shard its renumberings."""
-        while len(branches) > _FAN_IN:
-            branches = list(self._merged(branches))
-        (last,) = self.runner.keep(choose_words, [(*_merge_task(branches), min_count, unbound)])
-        _renumber(branches, last.handles)
-        return last.summary
+    def _merged(self, counts: list[_Kept]) -> list[_Kept]:
+        """The next level of the tree in which the shards' words are merged."""
+        results = list(self.job.workers.keep(merge_counts, map(_merge_task, in_groups(counts))))
+        self._renumberings.append([renumbering for result in results for renumbering in result.handles[1:]])
+        return [(result.handles[0], 0) for result in results]
 
-    def _merged(self, branches: list[_Branch]) -> Iterator[_Branch]:
-        groups = in_groups(branches)
-        results = self.runner.keep(merge_counts, map(_merge_task, groups))
-        for group, result in zip(groups, results, strict=True):
-            counts, *renumberings = result.handles
-            _renumber(group, renumberings)
-            yield _Branch(counts, [shard for branch in group for shard in branch.shards])
-
-
-class _Recorder(Writer):
-    """Collects on a worker the parts that the client is to write."""
-
-    def __init__(self) -> None:
-        super().__init__(write=lambda data: None)
-        self.parts: _Parts = []
-
-    def add(self, name: str, part: ArrayOf[Any] | bytes) -> int:
-        self.parts.append((name, part))
-        return super().add(name, part)
-
-
-def _packed_vocabulary(joined_words: bytes, written: bytes, hidden: frozenset[str]) -> tuple[_Parts, Ints]:
-    """The parts that hold the words, and the ids of the hidden ones."""
-    words = split_words(joined_words)
-    recorder = _Recorder()
-    write_vocabulary(recorder, "words", words)
-    forms = zip(split_words(written), words, strict=True)
-    blocks = pack_text("" if form == word else form for form, word in forms)
-    for block in blocks:
-        recorder.add("written", block.data)
-    finish_strings(recorder, "written", [block.size for block in blocks])
-    hidden_ids = [number for number, word in enumerate(words) if word in hidden]
-    return recorder.parts, np.array(hidden_ids, np.int64)
+    def _shard_tasks(self, stem_of: Ints | None = None) -> Iterator[Arguments]:
+        """For each shard, the arguments of `numbered`."""
+        last = [] if stem_of is None else [self.job.workers.share(np.append(stem_of, np.int32(-1)))]
+        for number, shard in enumerate(self._shards):
+            path = [level[number // _FAN_IN**height] for height, level in enumerate(self._renumberings)]
+            yield *shard, together(path + last)

@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from vsatool.core.arrays import Floats, Ints, group_of, ragged
+from vsatool.core.arrays import Floats, Ints, group_of, ragged, ratio
 from vsatool.store.reader import Store
 from vsatool.store.sections import read_narrowed
 
@@ -64,11 +64,6 @@ class Triples:
         self._band_count = store.count("triples.numbers")
         self._word_logs = share_logs(store.array("counts", np.int64))
 
-    @property
-    def squares(self) -> Floats:
-        """For each word, the squared length of its PPMI weights over all frames."""
-        return self._store.array("triples.squares", np.float64)
-
     def fillers(self, place: int, first: int, second: int) -> Ints:
         """How often each word of the vocabulary filled a frame."""
         number = frame_number(place, first, second, self._words)
@@ -79,15 +74,16 @@ class Triples:
             counts[frames.words[start:stop]] = frames.counts[start:stop]
         return counts
 
-    def products(self, priming: Mapping[int, int]) -> Floats:
-        """The scalar product of each word's PPMI weights with the sum of the priming words'."""
+    def cosines(self, priming: Mapping[int, int]) -> Floats:
+        """The cosine of each word's PPMI weights over all frames with the sum of the priming words'."""
         products = np.zeros(self._words)
         for band in range(self._band_count):
             frames = self._band(band)
             for word, times in priming.items():
                 words, parts = self._shared_frames(frames, word)
                 np.add.at(products, words, times * parts)
-        return products
+        priming_square = sum(times * products[word] for word, times in priming.items())
+        return ratio(products, np.sqrt(priming_square * self._store.array("triples.squares", np.float64)))
 
     def _shared_frames(self, frames: Frames, word: int) -> tuple[Ints, Floats]:
         """The words in the frames that `word` fills, each with its weight there times that of `word`."""

@@ -303,7 +303,7 @@ class Index:
         radius: int | None = None,
         k: int | Literal["all"] | None = None,
     ) -> Concordance | Breakdown | Words[Collocate]:
-        """Every occurrence of a word, phrase or pattern, with `width` characters on each side.
+        """Every occurrence of a word, phrase or pattern, or the first k, with `width` characters on each side.
 
         `by` gives their counts by a field instead, and `collocates` the k words that are most typical within `radius`.
         """
@@ -312,14 +312,14 @@ class Index:
 
         if collocates and by is not None:
             raise VsaError(f"{setting('by')} does not go with {setting('collocates', True)}")
-        if not collocates and (radius, k) != (None, None):
-            raise VsaError(f"{setting('radius')} and {setting('k')} need {setting('collocates', True)}")
+        if not collocates and radius is not None:
+            raise VsaError(f"{setting('radius')} needs {setting('collocates', True)}")
         finder = Finder(self._records("concordance", "corpus").records, words, where=where, plain=plain, case=case)
         if collocates:
             from vsatool.concordance.collocates import collocates_of
 
             return collocates_of(finder, radius, k)
-        return Concordance(finder, sort, width) if by is None else occurrences_by(finder, by)
+        return Concordance(finder, sort, width, k) if by is None else occurrences_by(finder, by, k)
 
     def locate(self, found: Sequence[Hit] | Concordance) -> Locations:
         """The path, line and text of each hit or occurrence, for an editor to jump to."""

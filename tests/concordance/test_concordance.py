@@ -119,6 +119,21 @@ def test_apostrophes_count_as_for_grep(build, query):
     assert concordance.count().occurrences == len(list(concordance)) == len(grepped) > 0
 
 
+@pytest.mark.parametrize("sort", [None, "right"])
+def test_k_keeps_the_first_lines(build, small_shards, cli, refused, sort):
+    messy_files(0)
+    index = build("corpus", "texts")
+    lines = list(index.concordance("sea", sort=sort))
+    for k in (1, 50, len(lines) + 1):
+        assert list(index.concordance("sea", sort=sort, k=k)) == lines[:k]
+    command = f"concordance corpus.vsa sea {'--sort right' if sort else ''}"
+    assert cli(f"{command} -k 3").out.splitlines() == cli(f"{command} -k all").out.splitlines()[:4]
+    assert len(cli(f"{command} -k 3 --format grep").out.splitlines()) <= 3
+    assert len(index.concordance("sea", by="file", k=2)) == 2
+    refused("concordance corpus.vsa sea -k 0", "-k")
+    refused("concordance corpus.vsa sea -k 3 --count", "-k")
+
+
 def test_sorting_goes_outwards_by_words(build):
     index = build("corpus", {"1": "a Zoo, seas (b)", "2": "z ant sea C", "3": "b ant sea: a"})
     orders = {side: [line.key for line in index.concordance("sea*", sort=side)] for side in ("left", "match", "right")}

@@ -28,7 +28,7 @@ from vsatool.results.rows import Output, Rows, in_runs
 @options.plot
 @click.option("--collocates", is_flag=True, help="Rank the words near the matches, by log-likelihood (g2).")
 @click.option("--radius", type=int, metavar="R", help="How many words on each side are near, up to 100. Default: 5.")
-@options.k("How many collocates to give. Default: 20.")
+@options.k("How many lines, values or collocates to give. Default: all, but 20 collocates.")
 @click.option(
     "--sort",
     type=options.one_of(SORTS),
@@ -80,6 +80,8 @@ def _check_options(arguments: Mapping[str, Any], count: bool, plot: str | None, 
     summaries = [flag for flag, is_given in asked.items() if is_given]
     if len(summaries) > 1:
         raise click.UsageError(f"{summaries[0]} does not go with {summaries[1]}")
+    if count and "k" in arguments:
+        raise click.UsageError("--count does not go with -k")
     if summaries and output.format == "grep":
         raise click.UsageError(f"{summaries[0]} does not go with --format grep")
     if plot is not None and "by" not in arguments:

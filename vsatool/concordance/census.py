@@ -5,7 +5,7 @@ An *item* is a word or a run. Items are numbered in alphabetical order, and alik
 
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import filterfalse
 from typing import Any, Literal
@@ -16,10 +16,9 @@ from msgspec.structs import replace
 
 from vsatool.analysis.terms import Analyzer
 from vsatool.analysis.tokens import FOR_SEARCH, WHOLE_WORDS, WRITTEN_WORDS, Tokenizer, fold
-from vsatool.concordance.matches import CLITICS, NO_DEMAND, Demand, read_query
-from vsatool.concordance.ngrams import MOST_WORDS, Ngrams, number_runs
-from vsatool.concordance.running_text import Piece, RunningText, Spread, counts_in, merged, spread_in
-from vsatool.concordance.runs import Run
+from vsatool.concordance.ngrams import MOST_WORDS, Ngrams
+from vsatool.concordance.running_text import Piece, RunningText, Spread, counts_in, holdings_in, merged, spread_of
+from vsatool.concordance.runs import CLITICS, NO_DEMAND, Demand, Run, parse_runs
 from vsatool.core.arrays import ArrayOf, Bools, Ints
 from vsatool.core.errors import VsaError, closest, setting, shown
 from vsatool.query.conditions import ColumnNames
@@ -27,9 +26,10 @@ from vsatool.query.tree import Pattern, Typo, Word
 from vsatool.search.query_terms import fitting, why_absent
 from vsatool.store.reader import Store
 from vsatool.store.sections import Strings, Vocabulary
-from vsatool.words.header import WordStoreSettings
+from vsatool.words.header import TextContents, WordStoreSettings
 
 _ITEMS_AT_ONCE = 1 << 18
+_FEW_WORDS = 10_000  # whose postings are quicker to read than the whole text
 
 
 class Listing(Struct, frozen=True, kw_only=True):
@@ -47,124 +47,126 @@ class Listing(Struct, frozen=True, kw_only=True):
     k: int | Literal["all"] | None = 20
 
 
-class StoreCounts(Struct, frozen=True):
-    name: str  # of the store, or of the part of it
-    words: list[str]  # for a text, its `words`
+class Tally(Struct):
+    """How often a store, or a part of one, has each word. A `Census` then makes that each item."""
+
+    name: str
+    words: list[str]
     counts: Ints
     tokens: int  # all the words of the text, also those that were left out
     tokenizer: Tokenizer
-    min_count: int = 1  # a word that `words` lacks occurs less often than this,
-    uncounted: frozenset[str] = frozenset()  # unless it is one of these
-    spellings: dict[str, str] = {}  # of the words that folding changed, as it does "straße"
     text: RunningText | None = None  # which a word store does not keep
+    pieces: list[Piece] | None = None  # the text as items, unless those are just its words
+    min_count: int = 1  # a word that `words` lacks occurs less often than this,
+    uncounted: tuple[str, ...] = ()  # unless it is one of these
+    spellings: dict[str, str] = {}  # of the words that folding changed, as it does "straße"
+
+    def spread(self, items: Ints) -> Spread:
+        """How some items spread over the records, if the text was kept."""
+        assert self.text
+        if self.pieces is None and self.text.records.body and len(items) <= _FEW_WORDS:
+            holdings = self.text.holdings(items)
+        else:
+            holdings = holdings_in(self.pieces or self.text.pieces(), len(self.counts), items)
+        return spread_of(holdings, self.counts[items], self.tokens)
 
 
-class _Text(Struct):
-    tokens: int
-
-
-def of_text(name: str, text: RunningText) -> StoreCounts:
+def of_text(name: str, text: RunningText) -> Tally:
     counts = text.counts()
-    return StoreCounts(name, text.words, counts, int(counts.sum()), text.records.analyzer.tokenizer, text=text)
+    return Tally(name, text.words, counts, int(counts.sum()), text.records.analyzer.tokenizer, text)
 
 
-def _as_whole_words(counted: StoreCounts) -> StoreCounts:
-    """The counts with words spelt as all stores can: ss for ß, c for c++, and o and clock for o'clock."""
-    if counted.tokenizer == WHOLE_WORDS:
-        return counted
-    counts: Counter[str] = Counter()
-    for word, count in zip(counted.words, counted.counts.tolist(), strict=True):
-        pieces = WHOLE_WORDS.words_of(word) if "'" in word else [fold(word).rstrip("+#")]
-        for piece in pieces:
-            counts[piece] += count
-    tokens = counted.tokens + counts.total() - int(counted.counts.sum())
-    in_order = np.array(list(counts.values()), np.int64)
-    return replace(counted, words=list(counts), counts=in_order, tokens=tokens, tokenizer=WHOLE_WORDS, text=None)
-
-
-def _is_cut_alike(word: str) -> bool:
-    """False in scripts that only corpora cut into characters. The word is doubled, as it may be one letter."""
-    if word.isascii():
-        return True
-    return len(FOR_SEARCH.words_of(word * 2)) == len(WHOLE_WORDS.words_of(word * 2))
-
-
-def of_word_store(store: Store) -> StoreCounts:
+def of_word_store(store: Store) -> Tally:
     if not store.count("counts"):
         raise VsaError(f"{store.path}: holds imported vectors, and no counts; ask a store that was built from text")
     settings = store.settings_as(WordStoreSettings)
     words = Vocabulary(store, "words").words
-    counts = store.array("counts", np.int64)
-    leaves_unbound = store.kind == "te" and settings.stop_words
-    uncounted = frozenset(settings.stop_list if leaves_unbound else ())
-    tokens = store.header_as(_Text).tokens
-    tokenizer = WRITTEN_WORDS if store.count("written") else WHOLE_WORDS
-    forms = zip(words, Strings(store, "written"), strict=True) if tokenizer.as_written else ()
-    spellings = {word: form.lower() for word, form in forms if not form.isascii()}
-    return StoreCounts(str(store.path), words, counts, tokens, tokenizer, settings.min_count, uncounted, spellings)
+    forms = zip(words, Strings(store, "written"), strict=True) if store.count("written") else ()
+    return Tally(
+        name=store.path,
+        words=words,
+        counts=store.array("counts", np.int64),
+        tokens=store.header_as(TextContents).tokens,
+        tokenizer=WRITTEN_WORDS if store.count("written") else WHOLE_WORDS,
+        min_count=settings.min_count,
+        uncounted=settings.unbound,
+        spellings={word: form.lower() for word, form in forms if not form.isascii()},
+    )
 
 
-class Tally(Struct, frozen=True):
-    """How often one text has each item."""
+def _as_whole_words(tally: Tally) -> Tally:
+    """The counts with words spelt as all stores can: ss for ß, c for c++, and o and clock for o'clock."""
+    if tally.tokenizer == WHOLE_WORDS:
+        return tally
+    counts: Counter[str] = Counter()
+    for word, count in zip(tally.words, tally.counts.tolist(), strict=True):
+        pieces = WHOLE_WORDS.words_of(word) if "'" in word else [fold(word).rstrip("+#")]
+        for piece in pieces:
+            counts[piece] += count
+    tokens = tally.tokens + counts.total() - int(tally.counts.sum())
+    in_order = np.array(list(counts.values()), np.int64)
+    return replace(tally, words=list(counts), counts=in_order, tokens=tokens, tokenizer=WHOLE_WORDS, text=None)
 
-    of: StoreCounts
-    counts: Ints
-    pieces: Callable[[], Iterable[Piece]] | None  # None if the text was not kept
 
-    def spread(self, items: Ints) -> Spread:
-        assert self.pieces
-        return spread_in(self.pieces(), self.counts, self.of.tokens, items)
+def _is_cut_alike(word: str) -> bool:
+    """False in scripts that only corpora cut into characters. The word is doubled, as it may be one letter."""
+    return word.isascii() or len(FOR_SEARCH.words_of(word * 2)) == len(WHOLE_WORDS.words_of(word * 2))
 
 
 class Census:
     """The items of one text or two, with their counts in each."""
 
-    def __init__(self, texts: list[StoreCounts], listing: Listing) -> None:
+    def __init__(self, tallies: list[Tally], listing: Listing) -> None:
         self._listing = listing
-        self.notes = [f"stop words are left out, as {text.name} did not count them" for text in texts if text.uncounted]
-        is_mixed = texts[0].tokenizer != texts[-1].tokenizer
-        self._tokenizer = WHOLE_WORDS if is_mixed else texts[0].tokenizer
+        first, last = tallies[0], tallies[-1]
+        self.notes = [f"stop words are left out, as {one.name} did not count them" for one in tallies if one.uncounted]
+        is_mixed = first.tokenizer != last.tokenizer
+        self._tokenizer = WHOLE_WORDS if is_mixed else first.tokenizer
         self._phrases: list[Run] = []
         demands: list[list[Demand]] = []
         if listing.words is not None:
-            self._phrases, demands, notes = read_query(listing.words, ColumnNames(), self._tokenizer, None)
+            self._phrases, demands, notes = parse_runs(listing.words, ColumnNames(), self._tokenizer)
             self.notes += notes
         size = _size_of_runs(listing, self._phrases)
-        have_bodies = all(text.text and text.text.records.body for text in texts)
-        in_corpora = have_bodies and not is_mixed
+        in_corpora = not is_mixed and all(tally.text and tally.text.records.body for tally in tallies)
         self._demands = _shared_demands(demands, size, in_corpora)
-        _check_documents(texts, listing, size)
+        _check_documents(tallies, listing, size)
 
-        if is_mixed:
-            texts = list(map(_as_whole_words, texts))
-        self.has_documents = all(text.text for text in texts)
-        self._words, numbers = merged([text.words for text in texts])
-        self._spellings = texts[-1].spellings | texts[0].spellings
-        self._left_out = set(texts[0].uncounted | texts[-1].uncounted)
-        cut_otherwise = list(filterfalse(_is_cut_alike, self._words)) if is_mixed else []
-        if cut_otherwise:
+        self.tallies = list(map(_as_whole_words, tallies)) if is_mixed else tallies
+        self._texts = [tally.text for tally in self.tallies if tally.text]
+        self.has_documents = len(self._texts) == len(tallies)
+        self._spellings = last.spellings | first.spellings
+        self._words = first.words
+        if not self.has_documents or first.words is not last.words:
+            self._share_words()
+        self._left_out = {*first.uncounted, *last.uncounted}
+        if listing.stop_words != "none":
+            from vsatool.readers.gathering import read_stop_words  # which is slow to load
+
+            self._left_out |= read_stop_words(listing.stop_words, self._tokenizer)
+        if is_mixed and (cut_otherwise := list(filterfalse(_is_cut_alike, self._words))):
             self._left_out.update(cut_otherwise)
             self.notes.append(
                 "words in scripts such as kana and Thai are left out, as the two stores cut them differently"
             )
-        self.ngrams: Ngrams | None = None
-        self.tallies = list(map(self._of_words, texts, numbers)) if size == 1 else self._of_runs(texts, numbers, size)
-        # Only the text tells which matches overlap, and which meet a demand.
+        self.ngrams = Ngrams(self._texts, size, listing.unbroken) if size > 1 else None
+        if self.ngrams is not None:
+            for tally, pieces in zip(self.tallies, self.ngrams.pieces, strict=True):
+                tally.pieces, tally.counts = pieces, counts_in(pieces, len(self.ngrams))
         if in_corpora and set(map(len, self._phrases)) == {size} and self._demands != [NO_DEMAND]:
-            self.tallies = list(map(self._of_matches, self.tallies))
+            self._count_only_matches()
 
     def wanted(self, tally: Tally) -> Ints:
         """The items that a text has often enough, and that the query and the stop words let through."""
         listing = self._listing
-        items = np.flatnonzero(tally.counts >= listing.min_count)
+        items = np.flatnonzero(tally.counts >= max(listing.min_count, listing.min_documents))
         if self._phrases:
             fits = [[*map(self._fitting, words), self._fitting(last, CLITICS)] for *words, last in self._phrases]
             items = items[in_batches(partial(self._holds_a_phrase, fits), items)]
-        if left_out := self._left_out | _stop_words(listing.stop_words, self._tokenizer):
-            is_left_out = np.array([word in left_out for word in self._words], bool)
+        if self._left_out:
+            is_left_out = np.array([word in self._left_out for word in self._words], bool)
             items = items[~in_batches(partial(self._starts_or_ends_with, is_left_out), items)]
         if listing.min_documents > 1:
-            items = items[tally.counts[items] >= listing.min_documents]
             items = items[tally.spread(items).documents >= listing.min_documents]
         return items
 
@@ -177,21 +179,21 @@ class Census:
         word = self._words[number]
         return self._spellings.get(word) or as_written(word)
 
-    def _of_words(self, text: StoreCounts, numbers: Ints) -> Tally:
-        counts = np.zeros(len(self._words), np.int64)
-        counts[numbers] = text.counts
-        return Tally(text, counts, partial(text.text.pieces, numbers) if text.text else None)
+    def _share_words(self) -> None:
+        """Numbers the words of all the texts alike."""
+        self._words, all_numbers = merged([tally.words for tally in self.tallies])
+        for tally, numbers in zip(self.tallies, all_numbers, strict=True):
+            counts = np.zeros(len(self._words), np.int64)
+            counts[numbers] = tally.counts
+            tally.words, tally.counts = self._words, counts
+            if tally.text:
+                tally.text.renumber(self._words, numbers)
 
-    def _of_runs(self, texts: list[StoreCounts], numbers: Sequence[Ints], size: int) -> list[Tally]:
-        numbered = [(text.text, of_text) for text, of_text in zip(texts, numbers, strict=True) if text.text]
-        self.ngrams, by_text = number_runs(numbered, size, self._listing.unbroken)
-        pairs = zip(texts, by_text, strict=True)
-        return [Tally(text, counts_in(pieces, len(self.ngrams)), pieces.copy) for text, pieces in pairs]
-
-    def _of_matches(self, tally: Tally) -> Tally:
-        assert tally.of.text and tally.pieces and self._listing.words
-        pieces = list(tally.of.text.only_matches(tally.pieces(), self._listing.words))
-        return Tally(tally.of, counts_in(pieces, len(tally.counts)), pieces.copy)
+    def _count_only_matches(self) -> None:
+        """Only the text tells which matches overlap, and which meet a demand."""
+        for tally, text in zip(self.tallies, self._texts, strict=True):
+            tally.pieces = list(text.only_matches(tally.pieces or text.pieces(), self._listing.words or ""))
+            tally.counts = counts_in(tally.pieces, len(tally.counts))
 
     def _words_of(self, items: Ints) -> list[Ints]:
         return [items] if self.ngrams is None else self.ngrams.words_of(items)
@@ -228,10 +230,9 @@ class Census:
     def _likely_spellings(self, wanted: Typo) -> tuple[str, ...]:
         from vsatool.search.typos import likely_spellings  # which most lists need not wait for
 
-        texts = [tally.of.text for tally in self.tallies if tally.of.text]
-        if not texts:
+        if not self._texts:
             raise VsaError(f"{shown(wanted.typed)} needs a table or corpus store; use * and ? in a word store")
-        return tuple(likely_spellings(wanted.text, [field.index for text in texts for field in text.fields]))
+        return tuple(likely_spellings(wanted.text, [field.index for text in self._texts for field in text.fields]))
 
 
 def _size_of_runs(listing: Listing, phrases: list[Run]) -> int:
@@ -262,7 +263,7 @@ def _shared_demands(demands: list[list[Demand]], size: int, in_corpora: bool) ->
     return demands[0]
 
 
-def _check_documents(texts: list[StoreCounts], listing: Listing, size: int) -> None:
+def _check_documents(tallies: list[Tally], listing: Listing, size: int) -> None:
     """Refuses what needs the text itself, unless all stores have it and cut it alike."""
     if size > 1:
         asked = "counting runs of words"
@@ -272,19 +273,11 @@ def _check_documents(texts: list[StoreCounts], listing: Listing, size: int) -> N
         asked = setting("sort", listing.sort)
     else:
         return
-    for text in texts:
-        if text.text is None:
-            raise VsaError(f"{text.name}: {asked} needs a table or corpus store, and this is a word store")
-        if text.tokenizer != texts[0].tokenizer:
+    for tally in tallies:
+        if tally.text is None:
+            raise VsaError(f"{tally.name}: {asked} needs a table or corpus store, and this is a word store")
+        if tally.tokenizer != tallies[0].tokenizer:
             raise VsaError(f"{asked} needs stores that cut words alike; build the older one again")
-
-
-def _stop_words(choice: str, tokenizer: Tokenizer) -> frozenset[str]:
-    if choice == "none":
-        return frozenset()
-    from vsatool.readers.gathering import read_stop_words  # which is slow to load
-
-    return read_stop_words(choice, tokenizer)
 
 
 def in_batches(function: Callable[[Ints], ArrayOf[Any]], items: Ints) -> ArrayOf[Any]:

@@ -4,19 +4,17 @@ This is surface co-occurrence, as Evert counts it: the windows of all matches ar
 corpus stands at most once, and that is compared with the rest. The matches' own words are in neither.
 """
 
-from itertools import compress
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from vsatool.concordance.census import as_written
 from vsatool.concordance.excerpts import Matches
-from vsatool.concordance.matches import Finder, searched
+from vsatool.concordance.matches import Finder, most_rows, searched
 from vsatool.concordance.running_text import RunningText
-from vsatool.concordance.vocabulary import Words, log_likelihood, most_rows
+from vsatool.concordance.vocabulary import Words, log_likelihood
 from vsatool.core import limits
 from vsatool.core.arrays import Bools, Ints, ragged
-from vsatool.core.errors import Message
 
 _USUAL_RADIUS = 5  # as for word models
 _USUAL_WORDS = 20  # as for a vocabulary
@@ -45,24 +43,21 @@ def collocates_of(finder: Finder, radius: int | None, k: int | Literal["all"] | 
         for row, is_counted in zip(counts, _zones(finder, piece.starts, matches, radius), strict=True):
             row += np.bincount(piece.items[is_counted], minlength=len(row))
 
-    near, left, right, frequency = counts
+    near, _left, _right, frequency = counts
     near_tokens, tokens = int(near.sum()), int(frequency.sum())
     expected = frequency * (near_tokens / max(tokens, 1))
     # In a few short documents the windows may hold every word, and then there is nothing to compare them with.
-    is_listed = near > (expected if near_tokens < tokens else 0)
-    near, left, right, frequency = counts[:, is_listed]
+    listed = np.flatnonzero(near > (expected if near_tokens < tokens else 0))
+    near, frequency = near[listed], frequency[listed]
     g2 = log_likelihood(near, near_tokens, frequency - near, tokens - near_tokens) if near_tokens else near
 
-    words = map(as_written, compress(text.words, is_listed.tolist()))
-    figures = [column.tolist() for column in (near, left, right, frequency, expected[is_listed], g2)]
-    unranked = map(Collocate, words, *figures)
-    ranked = sorted(unranked, key=lambda row: (-row.g2, -row.count, row.word))
-    rows = Words(ranked[:most])
-    rows.columns = Collocate._fields
-    rows.notes = finder.notes(found_any)
-    if found_any and not rows:
-        rows.notes += (Message("no word is commoner near the matches than elsewhere"),)
-    return rows
+    best = np.lexsort((-near, -g2))[:most]
+    words = [as_written(text.words[word]) for word in listed[best].tolist()]
+    figures = [*counts[:, listed[best]], expected[listed[best]], g2[best]]
+    notes: list[str] = list(finder.notes(found_any))
+    if found_any and not words:
+        notes.append("no word is commoner near the matches than elsewhere")
+    return Words.of(Collocate, [words, *(column.tolist() for column in figures)], notes)
 
 
 def _zones(finder: Finder, starts: Ints, matches: Matches, radius: int) -> list[Bools]:

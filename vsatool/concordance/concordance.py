@@ -5,13 +5,13 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
 
 from vsatool.analysis.tokens import FOR_SEARCH, without_accents
 from vsatool.concordance.excerpts import Excerpt, Matches, WhiteSpace, by_excerpt, excerpt_of
-from vsatool.concordance.matches import Finder
+from vsatool.concordance.matches import Finder, most_rows
 from vsatool.core import limits
 from vsatool.core.arrays import ArrayOf
 from vsatool.core.errors import Message, choose
@@ -91,7 +91,9 @@ class OccurrenceRows(Rows):
 class Concordance:
     """An iterable of `Occurrence`. Unless they are sorted, they are read from the store as they are asked for."""
 
-    def __init__(self, finder: Finder, sort: str | None, width: int) -> None:
+    def __init__(self, finder: Finder, sort: str | None, width: int, k: int | Literal["all"] | None = None) -> None:
+        """`k` limits the lines, but not `count`."""
+        self._most_lines = most_rows(k)
         self._finder = finder
         self._records = finder.records
         self._sort = None if sort is None else choose("sort", sort, SORTS)
@@ -121,6 +123,7 @@ class Concordance:
             return
         order = np.argsort(np.concatenate([keys for keys, _ in parts]), kind="stable")
         lines = np.fromiter(chain.from_iterable(lines for _, lines in parts), object, len(order))
+        order = order[: self._most_lines]
         for start in range(0, len(order), _LINES_AT_ONCE):
             yield pack(lines[order[start : start + _LINES_AT_ONCE]].tolist())
 
@@ -133,7 +136,7 @@ class Concordance:
 
     def count(self) -> OccurrenceCount:
         occurrences = documents = 0
-        for matches in self._matches():
+        for matches in map(self._finder.matches, self._records.segments):
             occurrences += len(matches.document)
             documents += int(np.count_nonzero(np.bincount(matches.document)))
         return OccurrenceCount(occurrences, documents)
@@ -143,7 +146,14 @@ class Concordance:
         return self._finder.notes(found_any)
 
     def _matches(self) -> Iterator[Matches]:
-        return map(self._finder.matches, self._records.segments)
+        """The matches that may be among the lines, an excerpt at a time."""
+        wanted = self._most_lines if self._sort is None else most_rows("all")
+        for segment in self._records.segments:
+            matches = self._finder.matches(segment).select(slice(wanted))
+            yield from by_excerpt(self._records, matches)
+            wanted -= len(matches.first)
+            if not wanted:
+                return
 
     def _each_part(self, function: Callable[[OccurrenceRows, Excerpt], Part], may_fork: bool) -> Iterator[Part]:
         """A function of some rows and of the excerpt that has just their spans, in the order of the text."""
@@ -159,10 +169,8 @@ class Concordance:
                 texts = [part.before(self._width).tolist(), part.spellings(), part.after(self._width).tolist()]
                 yield function(OccurrenceRows([*places[chosen].T.tolist(), *texts], self.places), part)
 
-        tasks = (part for matches in self._matches() for part in by_excerpt(self._records, matches))
-        if may_fork and self._width <= _WIDEST_FORKED:
-            return _on_every_core(parts_of, tasks)
-        return chain.from_iterable(map(parts_of, tasks))
+        most_processes = default_threads() if may_fork and self._width <= _WIDEST_FORKED else 1
+        return _in_processes(parts_of, self._matches(), most_processes)
 
     def _places(self, segment: int, excerpt: Excerpt, white_space: WhiteSpace) -> ArrayOf[np.object_]:
         """The record, key, line and page of each span. They are worked out once for the spans that share them."""
@@ -185,18 +193,20 @@ class Concordance:
         return np.array(places, object)[np.cumsum(is_new) - 1]
 
 
-def occurrences_by(finder: Finder, by: str) -> Breakdown:
+def occurrences_by(finder: Finder, by: str, k: int | Literal["all"] | None) -> Breakdown:
+    """The numbers of occurrences under each value of a field, or under the k values that have most."""
     from vsatool.records.breakdown import breakdown
 
     found = ((segment, finder.matches(segment).document, 1) for segment in finder.records.segments)
     tallies = breakdown(finder.records, by, found, finder.conditions.filters, counted="occurrences")
+    tallies.keep_largest(most_rows(k))
     tallies.notes = finder.notes(found_any=bool(tallies))
     return tallies
 
 
-def _on_every_core(parts_of: Callable[[Matches], Iterator[Part]], tasks: Iterator[Matches]) -> Iterator[Part]:
+def _in_processes(parts_of: Callable[[Matches], Iterator[Part]], tasks: Iterator[Matches], most: int) -> Iterator[Part]:
     """Making lines is mostly Python, at which threads would only take turns."""
-    first_tasks = list(islice(tasks, default_threads() * _LEAST_EXCERPTS_PER_PROCESS))
+    first_tasks = list(islice(tasks, most * _LEAST_EXCERPTS_PER_PROCESS))
     processes = len(first_tasks) // _LEAST_EXCERPTS_PER_PROCESS
     tasks = chain(first_tasks, tasks)
     if processes <= 1:

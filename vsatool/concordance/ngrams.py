@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
-from typing import NamedTuple
+from itertools import chain, pairwise
 
 import numpy as np
 
-from vsatool.concordance.running_text import NOTHING, Piece, RunningText
-from vsatool.core.arrays import Bools, Ints, offsets_of
+from vsatool.concordance.running_text import NOTHING, RunningText
+from vsatool.core.arrays import Ints, offsets_of
 from vsatool.core.errors import VsaError, setting
 
 MOST_WORDS = 12  # in a run; each takes about 7 more bytes for every word of the text
@@ -21,13 +20,6 @@ _BREAK = r"""(?x)
 """
 
 
-class _Level(NamedTuple):
-    """The distinct runs of one length."""
-
-    run_at: Ints  # the number of the one that starts at each position
-    counts: Ints
-
-
 class Ngrams:
     """The distinct runs of `size` words that pass no break, numbered in the order of their words' numbers.
 
@@ -35,14 +27,21 @@ class Ngrams:
     one more word.
     """
 
-    def __init__(self, words: Ints, follows_break: Bools, size: int) -> None:
+    def __init__(self, texts: Sequence[RunningText], size: int, unbroken: bool) -> None:
+        """The texts must number their words alike."""
+        by_text = [list(text.pieces()) for text in texts]
+        pieces = [piece for of_text in by_text for piece in of_text]
+        piece_offsets = offsets_of([len(piece.items) for piece in pieces])
+        self._words = words = np.concatenate([piece.items for piece in pieces])
         if len(words) > np.iinfo(np.int32).max:
             raise VsaError(f"{setting('ngram')} takes up to 2 billion words; choose some with {setting('where')}")
-        self._words = words
-        self._levels: list[_Level] = []
         self._no_word = int(words.max(initial=0)) + 1
-        word_before = np.roll(words, 1)
-        word_before[follows_break] = self._no_word
+        word_before = np.insert(words, 0, self._no_word)
+        breaks = chain.from_iterable(map(_stretches, texts)) if unbroken else (piece.starts for piece in pieces)
+        for offset, starts in zip(piece_offsets[:-1], breaks, strict=True):
+            word_before[offset + starts] = self._no_word
+
+        self._levels: list[tuple[Ints, Ints]] = []  # for each length, the run at each position, and the runs' counts
         positions: Ints = np.arange(len(words), dtype=np.int32)
         positions, offsets = self._add_level(positions, words, np.array([0, len(words)], np.int32))
         for _ in range(size - 1):
@@ -50,8 +49,11 @@ class Ngrams:
             positions -= 1
             positions, offsets = self._add_level(positions, first_words, offsets)
         self.size = size
-        self.run_at = self._levels[-1].run_at
         self._positions = positions[offsets[:-1]]  # one for each run
+
+        run_at, _ = self._levels[-1]
+        as_runs = (run_at[start:stop] for start, stop in pairwise(piece_offsets))
+        self.pieces = [[piece._replace(items=next(as_runs)) for piece in of_text] for of_text in by_text]
 
     def __len__(self) -> int:
         return len(self._positions)
@@ -89,30 +91,8 @@ class Ngrams:
         offsets = np.flatnonzero(is_edge).astype(np.int32)
         run_at = np.full(len(self._words), NOTHING, np.int32)
         run_at[positions] = np.cumsum(is_edge[:-1], dtype=np.int32) - 1
-        self._levels.append(_Level(run_at, np.diff(offsets)))
+        self._levels.append((run_at, np.diff(offsets)))
         return positions, offsets
-
-
-def number_runs(
-    texts: Sequence[tuple[RunningText, Ints]], size: int, unbroken: bool
-) -> tuple[Ngrams, list[list[Piece]]]:
-    """The runs of some texts, each given with a renumbering of its words; and each text's pieces, as runs."""
-    by_text = [list(text.pieces(renumbering)) for text, renumbering in texts]
-    pieces = [piece for of_text in by_text for piece in of_text]
-    offsets = offsets_of([len(piece.items) for piece in pieces])
-    breaks = [piece.starts for piece in pieces]
-    if unbroken:
-        breaks = [starts for text, _ in texts for starts in _stretches(text)]
-    follows_break = np.zeros(offsets[-1] + 1, bool)
-    for offset, starts in zip(offsets, breaks, strict=False):
-        follows_break[offset + starts] = True
-
-    ngrams = Ngrams(np.concatenate([piece.items for piece in pieces]), follows_break[:-1], size)
-    as_runs = (ngrams.run_at[start:stop] for start, stop in pairwise(offsets))
-    numbered = []
-    for of_text in by_text:
-        numbered.append([piece._replace(items=next(as_runs)) for piece in of_text])
-    return ngrams, numbered
 
 
 def _stretches(text: RunningText) -> Iterator[Ints]:

@@ -8,10 +8,10 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from vsatool.concordance.matches import Finder, need_words, searched
-from vsatool.core.arrays import Floats, Ints, offsets_of, ragged
+from vsatool.core.arrays import Floats, Ints, group_sums, offsets_of, ragged
+from vsatool.kernels.postings import term_counts
 from vsatool.records.stored import Records
 from vsatool.search.scorers import Filter
-from vsatool.search.word_index import Postings
 
 NOTHING = -1  # in place of a run's number, where the text ends too soon for one to start
 _DISPERSION_DIGITS = 12  # the rest is error from summing, which would part equal words
@@ -23,6 +23,14 @@ class Piece(NamedTuple):
     items: Ints  # the number of the word, or of the run of words, that starts at each position
     starts: Ints  # the offsets of the texts
     records: Ints  # that of each text, within its segment
+
+
+class Holdings(NamedTuple):
+    """For one segment, a row for each chosen item and each record that holds it."""
+
+    places: Ints  # among the chosen
+    occurrences: Ints
+    record_sizes: Ints | Floats  # in words
 
 
 class Spread(NamedTuple):
@@ -51,32 +59,50 @@ class RunningText:
     def members(self, segment: int) -> Ints:
         return np.flatnonzero(self._is_chosen[segment])
 
+    def renumber(self, words: list[str], numbers: Ints) -> None:
+        """Takes a longer list of words, in which its own are at `numbers`."""
+        self.words = words
+        self._word_numbers = [numbers[own] for own in self._word_numbers]
+
     def counts(self) -> Ints:
         """How often each of `words` occurs."""
+        if not self.records.body or not all(map(np.all, self._is_chosen)):
+            return counts_in(self.pieces(), len(self.words))
         counts = np.zeros(len(self.words), np.int64)
-        for segment in self.records.segments:
-            for numbers, in_order, _ in self._fields_in(segment):
-                counts[numbers] += np.bincount(in_order, minlength=len(numbers))
+        for numbers, postings in zip(self._word_numbers, self.fields[0].index.postings, strict=True):
+            ends_a_varint = postings.data < 128
+            counts[numbers] += group_sums(ends_a_varint, postings.all_offsets(), np.int32)
         return counts
 
-    def pieces(self, renumbering: Ints | None = None) -> Iterator[Piece]:
-        """A piece for each segment. A word's number is its place in `words`, or what `renumbering` has there."""
+    def holdings(self, chosen: Ints) -> Iterator[Holdings]:
+        """Which documents of a corpus hold some of `words`, from just their postings."""
+        place_of = _places(chosen, len(self.words))
+        for segment, postings in enumerate(self.fields[0].index.postings):
+            places = place_of[self._word_numbers[segment]]
+            present = np.flatnonzero(places != NOTHING)
+            groups = [postings.spans([number]) for number in present.tolist()]
+            group, document, count, _ = term_counts(postings.data, groups, postings.starts)
+            kept = self._is_chosen[segment][document]
+            yield Holdings(places[present][group[kept]], count[kept], np.diff(postings.starts)[document[kept]])
+
+    def pieces(self) -> Iterator[Piece]:
+        """A piece for each segment. A word's number is its place in `words`."""
+        word_numbers = iter(self._word_numbers)
         for segment in self.records.segments:
+            members = self.members(segment)
             words: list[Ints] = [np.zeros(0, np.int32)]
             lengths: list[Ints] = [np.zeros(0, np.int64)]
-            for numbers, in_order, offsets in self._fields_in(segment):
-                renumbered = numbers if renumbering is None else renumbering[numbers]
-                words.append(renumbered.take(in_order))
-                lengths.append(np.diff(offsets))
-            records = np.tile(self.members(segment), len(self.fields))
-            yield Piece(np.concatenate(words), offsets_of(np.concatenate(lengths)), records)
-
-    def _fields_in(self, segment: int) -> Iterator[tuple[Ints, Ints, Ints]]:
-        """For each field, its vocabulary as places in `words`, its texts as places in that, and their offsets."""
-        members = self.members(segment)
-        for field, numbers in zip(self.fields, self._word_numbers[segment * len(self.fields) :], strict=False):
-            texts = members if field.codes is None else field.codes(segment)[members]
-            yield numbers, *_words_of(texts, field.index.postings[segment])
+            for field in self.fields:
+                postings = field.index.postings[segment]
+                in_order = postings.word_numbers()
+                starts: Ints = postings.starts.astype(np.int64)
+                texts = members if field.codes is None else field.codes(segment)[members]
+                if not np.array_equal(texts, np.arange(len(starts) - 1)):
+                    positions, starts = ragged(starts[:-1][texts], starts[1:][texts])
+                    in_order = in_order.take(positions)
+                words.append(next(word_numbers).take(in_order))
+                lengths.append(np.diff(starts))
+            yield Piece(np.concatenate(words), offsets_of(np.concatenate(lengths)), np.tile(members, len(self.fields)))
 
     def only_matches(self, pieces: Iterable[Piece], query: str) -> Iterator[Piece]:
         """A corpus's pieces with only the items at which a concordance's lines start."""
@@ -87,15 +113,6 @@ class RunningText:
             is_match[finder.matches(segment).first] = True
             in_piece = np.repeat(self._is_chosen[segment], np.diff(starts))
             yield piece._replace(items=np.where(is_match[in_piece], piece.items, NOTHING))
-
-
-def _words_of(texts: Ints, postings: Postings) -> tuple[Ints, Ints]:
-    """The words of some of a segment's texts, end to end, and the texts' offsets."""
-    words, starts = postings.word_numbers(), postings.starts.astype(np.int64)
-    if np.array_equal(texts, np.arange(len(starts) - 1)):
-        return words, starts
-    positions, offsets = ragged(starts[:-1][texts], starts[1:][texts])
-    return words.take(positions), offsets
 
 
 def merged(vocabularies: Sequence[list[str]]) -> tuple[list[str], list[Ints]]:
@@ -122,16 +139,9 @@ def counts_in(pieces: Iterable[Piece], items: int) -> Ints:
     return counts[:-1]
 
 
-def spread_in(pieces: Iterable[Piece], counts: Ints, tokens: int, chosen: Ints) -> Spread:
-    """How many records hold each chosen item, and its deviation of proportions (Gries 2008).
-
-    DP = ½ Σ |v / f − s| = 1 − Σ min(v / f, s), where a record has v of the item's f occurrences and the share s of all
-    words. The second form needs only the records that hold the item.
-    """
-    place_of = np.full(len(counts) + 1, NOTHING, np.int32)  # the last is for NOTHING itself
-    place_of[chosen] = np.arange(len(chosen))
-    documents = np.zeros(len(chosen), np.int64)
-    overlap = np.zeros(len(chosen))
+def holdings_in(pieces: Iterable[Piece], items: int, chosen: Ints) -> Iterator[Holdings]:
+    """Which records hold the chosen of so many items."""
+    place_of = _places(chosen, items)
     for piece in pieces:
         sizes = np.bincount(piece.records, np.diff(piece.starts))
         place_at = place_of.take(piece.items)
@@ -140,9 +150,28 @@ def spread_in(pieces: Iterable[Piece], counts: Ints, tokens: int, chosen: Ints) 
         pair_at = place_at.take(positions).astype(np.int64) * len(sizes) + record_at
         pairs, occurrences = _distinct(pair_at, len(chosen) * len(sizes))
         places, records = np.divmod(pairs, len(sizes))
+        yield Holdings(places, occurrences, sizes[records])
+
+
+def spread_of(holdings: Iterable[Holdings], counts: Ints, tokens: int) -> Spread:
+    """How many records hold each item, and its deviation of proportions (Gries 2008).
+
+    DP = ½ Σ |v / f − s| = 1 − Σ min(v / f, s), where a record has v of the item's f occurrences and the share s of all
+    words. The second form needs only the records that hold the item.
+    """
+    documents = np.zeros(len(counts), np.int64)
+    overlap = np.zeros(len(counts))
+    for places, occurrences, record_sizes in holdings:
         np.add.at(documents, places, 1)
-        np.add.at(overlap, places, np.minimum(occurrences / counts[chosen[places]], sizes[records] / tokens))
+        np.add.at(overlap, places, np.minimum(occurrences / counts[places], record_sizes / tokens))
     return Spread(documents, np.maximum(1 - overlap, 0).round(_DISPERSION_DIGITS))
+
+
+def _places(chosen: Ints, items: int) -> Ints:
+    """Each item's place among the chosen, or NOTHING. The last is for NOTHING itself."""
+    places = np.full(items + 1, NOTHING, np.int32)
+    places[chosen] = np.arange(len(chosen))
+    return places
 
 
 def _distinct(numbers: Ints, limit: int) -> tuple[Ints, Ints]:

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from vsatool.concordance.census import Census, Listing, StoreCounts, Tally, in_batches, of_text, of_word_store
+from vsatool.concordance.census import Census, Listing, Tally, in_batches, of_text, of_word_store
+from vsatool.concordance.matches import most_rows
 from vsatool.concordance.ngrams import MOST_WORDS
 from vsatool.concordance.running_text import RunningText
 from vsatool.core import limits
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 
 SORTS = ("count", "documents", "dispersion", "association")
 Row = TypeVar("Row", bound=NamedTuple)
+_Columns = Callable[[slice], list[Any]]  # makes the columns of some of a list's rows
 _MILLION = 1_000_000
 _ROWS_AT_ONCE = 1 << 16
 _IN_PLACE_OF_ZERO = 0.5  # in a log ratio
@@ -69,6 +70,13 @@ class Words(list[Row]):
     notes: tuple[Message, ...] = ()  # on what the stores do not know
     columns: tuple[str, ...] = ()  # the first fields of a row, as far as the stores can fill them
 
+    @staticmethod
+    def of(row: Any, columns: Sequence[Sequence[Any]], notes: Iterable[str]) -> Words[Any]:
+        words: Words[Any] = Words(map(row, *columns))
+        words.columns = row._fields[: len(columns)]
+        words.notes = tuple(map(Message, dict.fromkeys(notes)))
+        return words
+
     def rows(self) -> Rows:
         return Rows.of_tuples(self.columns, (row[: len(self.columns)] for row in self))
 
@@ -85,39 +93,30 @@ def vocabulary(store: Store, other: Store | None, listing: Listing) -> Words[Any
 
 
 def in_parts(store: Store, other: Store | None, listing: Listing) -> Iterator[Words[Any]]:
-    """The rows, which may be millions, as they are made. There is always a first part, and it has the notes."""
+    """The rows, which may be millions, as they are made. There is always a first part."""
     _check(listing, other is not None)
     k = most_rows(listing.k)
-    text, conditions = _counts_of(store, listing.where, listing.against_rest)
-    texts = [text]
+    tally, notes = _tally_of(store, listing.where, listing.against_rest)
+    tallies = [tally]
     if other is not None:
-        texts.append(_counts_of(other)[0])
+        tallies.append(_tally_of(other)[0])
     elif listing.against_rest:
-        assert text.text
-        texts.append(of_text("the rest", text.text.rest()))
-    notes = conditions.notes(found_any=text.tokens > 0) if conditions else []
-    rows: Words[Any] = Words()
-    rows.columns = (Frequency if len(texts) == 1 else Keyword)._fields
-    parts: Iterator[Words[Any]] = iter(())
-    if text.tokens or not notes:
-        census = Census(texts, listing)
-        parts = _commonest(census, listing, k) if len(texts) == 1 else _keywords(census, k)
-        rows = next(parts)
-        notes += census.notes
-        if not (rows or notes) and census.ngrams is not None and listing.ngram is None:
-            notes.append("words side by side are a phrase; put OR between them to look up each")
-    rows.notes = tuple(map(Message, dict.fromkeys(notes)))
-    yield rows
-    yield from parts
+        assert tally.text
+        tallies.append(of_text("the rest", tally.text.rest()))
 
-
-def most_rows(k: int | Literal["all"] | None) -> int:
-    """The number that `k` stands for."""
-    if k is None or k == "all":
-        return sys.maxsize
-    if isinstance(k, str) or not 1 <= k <= limits.HITS:
-        raise VsaError(f"{setting('k')} must be from 1 to {limits.HITS:,}, or 'all', not {k!r}")
-    return k
+    row: Any = Frequency if len(tallies) == 1 else Keyword
+    if notes and not tally.tokens:
+        yield Words.of(row, [[]] * len(row._fields), notes)
+        return
+    census = Census(tallies, listing)
+    count, columns_of = _commonest(census, listing, k) if row is Frequency else _keywords(census, k)
+    notes += census.notes
+    if census.ngrams is not None and row is Frequency:
+        row = RunFrequency
+    if census.ngrams is not None and listing.ngram is None and not (count or notes):
+        notes.append("words side by side are a phrase; put OR between them to look up each")
+    for start in range(0, max(count, 1), _ROWS_AT_ONCE):
+        yield Words.of(row, columns_of(slice(start, start + _ROWS_AT_ONCE)), notes)
 
 
 def _check(listing: Listing, has_other: bool) -> None:
@@ -135,22 +134,22 @@ def _check(listing: Listing, has_other: bool) -> None:
     limits.check("min_documents", listing.min_documents, 1, np.iinfo(np.int32).max)
 
 
-def _counts_of(store: Store, where: Sequence[str] = (), is_part: bool = False) -> tuple[StoreCounts, Conditions | None]:
-    """A part of a store goes by the conditions that choose it."""
+def _tally_of(store: Store, where: Sequence[str] = (), is_part: bool = False) -> tuple[Tally, list[str]]:
+    """The counts, and notes on the conditions. A part of a store goes by the conditions that choose it."""
     if store.kind not in ("table", "corpus"):
         if where:
             raise VsaError(f"{store.path}: {setting('where')} needs a table or corpus store, and this is a word store")
-        return of_word_store(store), None
+        return of_word_store(store), []
     records = Records(store)
     conditions = Conditions(records, parse_request(records.names, Request(where=where)).where)
     typed = [where] if isinstance(where, str) else where
-    name = " AND ".join(typed) if is_part else str(store.path)
-    return of_text(name, RunningText(records, conditions.filters)), conditions
+    tally = of_text(" AND ".join(typed) if is_part else store.path, RunningText(records, conditions.filters))
+    return tally, conditions.notes(found_any=tally.tokens > 0)
 
 
-def _commonest(census: Census, listing: Listing, k: int) -> Iterator[Words[Any]]:
+def _commonest(census: Census, listing: Listing, k: int) -> tuple[int, _Columns]:
+    """The number of rows, and their columns."""
     (tally,) = census.tallies
-    text = tally.of
     items = census.wanted(tally)
     if listing.sort == "association":
         scores = in_batches(partial(_association, census), items)
@@ -162,21 +161,16 @@ def _commonest(census: Census, listing: Listing, k: int) -> Iterator[Words[Any]]
         scores = tally.counts[items]
     items = items[top(scores, k)]
 
-    if k > len(items) and text.min_count > listing.min_count:
-        census.notes.append(f"{text.name} keeps only words seen {text.min_count} times or more")
+    if k > len(items) and tally.min_count > listing.min_count:
+        census.notes.append(f"{tally.name} keeps only words seen {tally.min_count} times or more")
     spread = tally.spread(items) if census.has_documents else ()
-    for part in _parts_of(items):
-        counts = tally.counts[items[part]]
-        columns = [census.spelt(items[part]), counts.tolist(), ratio(_MILLION * counts, text.tokens).tolist()]
+
+    def columns_of(part: slice) -> list[Any]:
+        columns = [census.spelt(items[part]), *_counts_and_rates(tally, items[part])]
         columns += [figures[part].tolist() for figures in spread]
-        if census.ngrams is not None:
-            columns.append(_association(census, items[part]).tolist())
-        yield _words_of(Frequency if census.ngrams is None else RunFrequency, columns)
+        return columns if census.ngrams is None else [*columns, _association(census, items[part]).tolist()]
 
-
-def _parts_of(items: Ints) -> list[slice]:
-    starts = range(0, max(len(items), 1), _ROWS_AT_ONCE)
-    return [slice(start, start + _ROWS_AT_ONCE) for start in starts]
+    return len(items), columns_of
 
 
 def _association(census: Census, runs: Ints) -> Floats:
@@ -187,33 +181,36 @@ def _association(census: Census, runs: Ints) -> Floats:
     assert census.ngrams is not None
     (tally,) = census.tallies
     counts = tally.counts[runs]
-    expected = [left * (right / tally.of.tokens) for left, right in census.ngrams.halves(runs)]
+    expected = [left * (right / tally.tokens) for left, right in census.ngrams.halves(runs)]
     return np.log2(counts / np.max(expected, axis=0)) * np.log1p(counts)
 
 
-def _keywords(census: Census, k: int) -> Iterator[Words[Keyword]]:
+def _keywords(census: Census, k: int) -> tuple[int, _Columns]:
     """The k items that are most surely commoner in the first text, and then the k for the second."""
     for tally in census.tallies:
-        if not tally.of.tokens:
-            raise VsaError(f"{tally.of.name}: holds no words to compare")
+        if not tally.tokens:
+            raise VsaError(f"{tally.name}: holds no words to compare")
     first, second = census.tallies
     of_first = _marking(first, second, census.wanted(first), k)
     of_second = _marking(second, first, census.wanted(second), k)
     items = np.concatenate([of_first, of_second])
-    more_in = [first.of.name] * len(of_first) + [second.of.name] * len(of_second)
-    pruned = [tally for tally in census.tallies if tally.of.min_count > 1]
+    more_in = [first.name] * len(of_first) + [second.name] * len(of_second)
+    pruned = [tally for tally in census.tallies if tally.min_count > 1]
     if not all(tally.counts[items].all() for tally in pruned):
         census.notes.append(
             "a blank count is below the least that its store keeps, and the figures beside it take the count that "
             f"differs least; build with {setting('min_count', 1)} to know it"
         )
     documents = [tally.spread(items).documents for tally in census.tallies if census.has_documents]
-    for part in _parts_of(items):
+
+    def columns_of(part: slice) -> list[Any]:
         table = _table(first, second, items[part])
-        columns: list[Sequence[Any]] = [census.spelt(items[part]), more_in[part]]
+        columns = [census.spelt(items[part]), more_in[part]]
         columns += [*_counts_and_rates(first, items[part]), *_counts_and_rates(second, items[part])]
         columns += [log_likelihood(*table).tolist(), log_ratio(*table).tolist()]
-        yield _words_of(Keyword, columns + [figures[part].tolist() for figures in documents])
+        return columns + [figures[part].tolist() for figures in documents]
+
+    return len(items), columns_of
 
 
 def _marking(tally: Tally, other: Tally, items: Ints, k: int) -> Ints:
@@ -233,24 +230,25 @@ def _keyness(tally: Tally, other: Tally, items: Ints) -> Floats:
 def _table(tally: Tally, other: Tally, items: Ints) -> tuple[Floats, int, Floats, int]:
     counts = _cautious_counts(tally, other, items)
     other_counts = _cautious_counts(other, tally, items)
-    return counts, tally.of.tokens, other_counts, other.of.tokens
+    return counts, tally.tokens, other_counts, other.tokens
 
 
 def _cautious_counts(tally: Tally, other: Tally, items: Ints) -> Floats:
     """For a word that was dropped as rare, the possible count that is nearest to the other text's rate."""
     counts = tally.counts[items]
-    at_other_rate = other.counts[items] / other.of.tokens * tally.of.tokens
-    return np.where(counts > 0, counts, np.minimum(at_other_rate, tally.of.min_count - 1))
+    at_other_rate = other.counts[items] / other.tokens * tally.tokens
+    return np.where(counts > 0, counts, np.minimum(at_other_rate, tally.min_count - 1))
 
 
 def _counts_and_rates(tally: Tally, items: Ints) -> tuple[list[Any], list[Any]]:
-    counts = tally.counts[items].tolist()
-    if tally.of.min_count != 1:
-        counts = [count or None for count in counts]
-    return counts, [None if count is None else _MILLION * count / tally.of.tokens for count in counts]
+    counts = tally.counts[items]
+    rates = ratio(_MILLION * counts, tally.tokens)
+    if tally.min_count == 1:
+        return counts.tolist(), rates.tolist()
+    return [count or None for count in counts.tolist()], [rate or None for rate in rates.tolist()]
 
 
-def log_likelihood(counts: Floats, tokens: int, other_counts: Floats, other_tokens: int) -> Floats:
+def log_likelihood(counts: Floats | Ints, tokens: int, other_counts: Floats | Ints, other_tokens: int) -> Floats:
     """Dunning's G² = 2 Σ O ln(O / E), over the four cells: this word and all others, in each text."""
     share = (counts + other_counts) / (tokens + other_tokens)
     total = np.zeros(len(counts))
@@ -266,9 +264,3 @@ def log_ratio(counts: Floats, tokens: int, other_counts: Floats, other_tokens: i
     rates = np.where(counts > 0, counts, _IN_PLACE_OF_ZERO) / tokens
     other_rates = np.where(other_counts > 0, other_counts, _IN_PLACE_OF_ZERO) / other_tokens
     return np.log2(rates / other_rates)
-
-
-def _words_of(row: Any, columns: Sequence[Sequence[Any]]) -> Words[Any]:
-    rows: Words[Any] = Words(map(row, *columns))
-    rows.columns = row._fields[: len(columns)]
-    return rows

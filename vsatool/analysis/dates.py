@@ -76,7 +76,8 @@ class WrittenDate(NamedTuple):
 
     def readings(self, year_of: YearOf) -> Readings:
         digits = self.year_digits
-        year = year_of(int(digits)) if len(digits) == 2 else int(digits)
+        number = int(digits)
+        year = year_of(number) if len(digits) == 2 else number
         if year is None:
             return _NO_DATE
         parts, clock = self
@@ -210,7 +211,9 @@ def format_date(seconds: float) -> str:
 
 def iso_time_stamp(text: str) -> Period | None:
     """A short cut for columns of time stamps, such as 2020-03-01T10:30."""
-    if not 16 <= len(text) <= _LONGEST_DATE or text[4] + text[7] + text[13] != "--:":
+    if not 16 <= len(text) <= _LONGEST_DATE:
+        return None
+    if text[4] + text[7] + text[13] != "--:":
         return None
     try:
         moment = datetime.fromisoformat(text)
@@ -249,7 +252,9 @@ def _part_of_year(year: int, parts: dict[str, str]) -> Period:
     if "part" in parts:
         length = _MONTHS_IN[parts.get("unit", "q")]
         return months_from(year, length * (int(parts["part"]) - 1) + 1, length)
-    return months_from(year, int(parts["month"]), 1) if "month" in parts else months_from(year, 1, 12)
+    if "month" in parts:
+        return months_from(year, int(parts["month"]), 1)
+    return months_from(year, 1, 12)
 
 
 @lru_cache(1 << 11)  # the minutes of a day

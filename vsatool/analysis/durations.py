@@ -2,7 +2,6 @@
 
 import math
 import re
-from functools import reduce
 from typing import NamedTuple
 
 from vsatool.analysis.numbers import parse_number, without_marks
@@ -60,8 +59,10 @@ def _read_part(number: str, spelling: str, previous_unit: str, mark: str, clock_
     if spelling and not unit:
         return None
     if _CLOCK.fullmatch(number):
-        counts = [float(digits) for digits in number.replace(",", ".").split(":")]
-        unit = "s" if len(counts) == 3 else _NEXT_SMALLER.get(unit, clock_unit)
-        return Duration(reduce(lambda larger, count: 60 * larger + count, counts) * SECONDS[unit], unit)
+        unit = "s" if number.count(":") == 2 else _NEXT_SMALLER.get(unit, clock_unit)
+        count = 0.0
+        for digits in number.replace(",", ".").split(":"):
+            count = 60 * count + float(digits)
+        return Duration(count * SECONDS[unit], unit)
     unit = unit or _NEXT_SMALLER.get(previous_unit, "")
     return Duration(parse_number(number, mark) * SECONDS[unit], unit) if unit else None

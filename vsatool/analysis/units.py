@@ -57,7 +57,9 @@ def meant_as_typed(spellings: Collection[str]) -> dict[str, str]:
 def linear(number: float, spelling: str, target: str) -> float:
     """The number to which `conversion` applies: for decibels into a linear unit, the ratio that they stand for."""
     if common_unit(spelling) in _ZERO_DECIBELS and common_unit(target) not in _ZERO_DECIBELS:
-        return 10 ** (number / 10) if number < 10 * math.log10(LARGEST) else math.nan
+        if number < 10 * math.log10(LARGEST):
+            return 10 ** (number / 10)
+        return math.nan
     return number
 
 

@@ -102,8 +102,10 @@ def _future_cost(header: Header) -> float:
 def _ranked_readings(short_years: Collection[int], future_cost: float) -> list[list[int]]:
     """Each way to put the years within one century, in order, the likeliest first."""
     present = present_year()
-    latest_years = [year for year in range(present - 100, present + 101) if year % 100 in short_years]
-    readings = [sorted(full_year(year, latest) for year in short_years) for latest in latest_years]
+    readings = []
+    for latest in range(present - 100, present + 101):
+        if latest % 100 in short_years:
+            readings.append(sorted(full_year(year, latest) for year in short_years))
     return sorted(readings, key=lambda years: _cost(years, future_cost))
 
 
@@ -120,7 +122,8 @@ def _clear_reading(readings: list[list[int]], future_cost: float, profile: Profi
     best = readings[0]
     past = next(years for years in readings if years[-1] <= present_year())
     lead = _cost(past, future_cost) - _cost(best, future_cost)
-    if future_cost == _COST_OF_FUTURE and best[-1] - past[-1] > _CLEAR_LEAD > lead:
+    is_far = best[-1] - past[-1] > _CLEAR_LEAD
+    if future_cost == _COST_OF_FUTURE and is_far and lead < _CLEAR_LEAD:
         raise VsaError(
             f"{profile.example(f'{SHORT_YEAR} {best[-1] % 100}')} does not show its century: "
             f"the years could be {best[0]} to {best[-1]}, or {past[0]} to {past[-1]}; "
@@ -131,7 +134,8 @@ def _clear_reading(readings: list[list[int]], future_cost: float, profile: Profi
 
 def _continued(earlier: EarlierYears, fresh: list[int]) -> tuple[list[int], list[int]]:
     """The last store's years and those that have passed since, and the days that stay old though their year is new."""
-    come_round = [year for year in earlier.days_by_year if fresh[0] <= year + 100 <= fresh[-1]]
+    fresh_span = range(fresh[0], fresh[-1] + 1)
+    come_round = [year for year in earlier.days_by_year if year + 100 in fresh_span]
     old_days = [day for year in come_round for day in earlier.days_by_year[year]]
     kept = [year + 100 if year in come_round else year for year in earlier.full_years]
     years_since = [year for year in fresh if max(earlier.full_years) < year <= present_year()]

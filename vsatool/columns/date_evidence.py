@@ -131,7 +131,7 @@ def _is_year_first(profile: Profile, given: str | None) -> bool:
     if not _prevails(SHORT_NUMBERS + ".*", profile.written_cells):
         return False
     matches = filter(None, (re.match(SHORT_NUMBERS, cell) for cell in profile.labels))
-    triples = [(int(match[1]), int(match[3]), int(match[4])) for match in matches]
+    triples = [tuple(map(int, match.group(1, 3, 4))) for match in matches]
     impossible = sum(parse_date(f"20{year:02}-{month}-{day}", None) is None for year, month, day in triples)
     if impossible > len(triples) / 100:
         return False
@@ -144,7 +144,7 @@ def _is_year_first(profile: Profile, given: str | None) -> bool:
     return given == YEAR_FIRST
 
 
-def _suggests_year_first(triples: list[tuple[int, int, int]], has_hyphens: bool) -> bool:
+def _suggests_year_first(triples: list[tuple[int, ...]], has_hyphens: bool) -> bool:
     """Whether the first numbers keep together as years do, while the last scatter as days do."""
     firsts, months, lasts = zip(*triples, strict=True)
     if max(firsts) > 31:
@@ -152,7 +152,9 @@ def _suggests_year_first(triples: list[tuple[int, int, int]], has_hyphens: bool)
     if 2000 + min(firsts) > present_year() + 1:
         return False
     lead = (max(lasts) - min(lasts)) - (max(firsts) - min(firsts))
-    return lead >= 0 if has_hyphens else lead >= _WIDER_SPREAD and len(set(months)) > 1
+    if has_hyphens:
+        return lead >= 0
+    return lead >= _WIDER_SPREAD and len(set(months)) > 1
 
 
 def _order(profile: Profile, asked: str | None) -> str | None:
@@ -219,7 +221,8 @@ def _language_of(profile: Profile) -> str | None:
 def _number_unit(profile: Profile) -> str | None:
     """What the column's bare numbers count, unless they are years, dates such as 20201231, or strays among dates."""
     rows = profile.rows
-    if rows[COMPACT_DATE] >= 0.95 * rows[NUMBER] or 20 * rows[NUMBER] < profile.judged:
+    are_strays = 20 * rows[NUMBER] < profile.judged
+    if are_strays or rows[COMPACT_DATE] >= 0.95 * rows[NUMBER]:
         return None
     from vsatool.analysis import date_forms
 
@@ -228,7 +231,8 @@ def _number_unit(profile: Profile) -> str | None:
     spellings = (cell if isinstance(cell, str) else f"{cell:.15g}" for cell in profile.distinct)
     cells = sorted(cell for cell in spellings if date_forms.number_in(cell) is not None)
     sample = cells[:: len(cells) // _LARGEST_SAMPLE + 1]
-    numbers = sorted(date_forms.number_in(cell) or 0 for cell in sample if parse_date(cell, None) is None)
+    unread = [cell for cell in sample if parse_date(cell, None) is None]
+    numbers = sorted(date_forms.number_in(cell) or 0 for cell in unread)
     if 4 * len(numbers) <= len(sample):
         return None
     return date_forms.unit_of(numbers[(len(numbers) - 1) // 2])
@@ -244,10 +248,14 @@ def _paired_form(profile: Profile) -> str | None:
             return form
     if profile.is_nearly_all(profile.rows[DATE]) and _prevails(rf"\S.*{SPAN}", cells):
         return "span" if _are_spans(cells) else None
-    pairs = filter(None, (re.fullmatch(r"((?:1[89]|2[01])\d\d)[-/–](\d\d)", cell) for cell in cells))
-    seasons = sum((int(pair[1]) + 1) % 100 == int(pair[2]) for pair in pairs)
+    seasons = sum(map(_is_season, cells))
     is_no_chance = seasons > 2 or profile.header.says("season")
     return "season" if seasons >= 0.9 * len(cells) and is_no_chance else None
+
+
+def _is_season(cell: str) -> bool:
+    years = re.fullmatch(r"((?:1[89]|2[01])\d\d)[-/–](\d\d)", cell)
+    return years is not None and (int(years[1]) + 1) % 100 == int(years[2])
 
 
 def _prevails(pattern: str, cells: list[str]) -> bool:

@@ -81,7 +81,9 @@ def fit_scale(name: str, values: Floats, counts: Ints) -> Scale:
     first_ranks = offsets_of(counts[order])
     if name == "rank":
         return _rank_scale(values, first_ranks)
-    scale = Scale("log" if values[0] > 0 else "log1p") if name == "log" else Scale()
+    scale = Scale()
+    if name == "log":
+        scale = Scale("log" if values[0] > 0 else "log1p")
     transformed = scale.transform(values)
     low, high = transformed[[0, -1]].tolist()
     lower_quartile = _quantile(transformed, first_ranks, 0.25)

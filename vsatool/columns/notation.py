@@ -7,6 +7,7 @@ from collections.abc import Collection
 from typing import Any
 
 from vsatool.analysis.currencies import DOLLARS, HOMONYMS, HUNDREDTHS, is_currency, may_be_rupees, meanings_of
+from vsatool.analysis.numbers import BOUNDS
 from vsatool.analysis.quantities import CREDITS, DEBITS, LEADING_SIDE, MULTIPLIERS, split_quantity
 from vsatool.analysis.units import common_unit, conversion, meant_as_typed
 from vsatool.columns.profile import NUMBER, Profile
@@ -62,11 +63,16 @@ class Notation:
         if others:
             listed = ", ".join(others)
             self.guesses.append(f"currencies are not converted, so only amounts in {commonest} count, not {listed}")
+        has_bounds = any(shape.startswith(BOUNDS) for shape in self._profile.shapes)
+        if has_bounds:
+            self.guesses.append("cells like ~5 were read as their number, and as just beyond it after < or >")
         return {
             "unit": self._unit,
             "conversions": dict(sorted(self._conversions.items())),
             "currencies": tuple(sign for sign in codes if sign not in others),
             "other_currencies": others,
+            "has_percentages": rows_by_code["%"] > 0,
+            "has_bounds": has_bounds,
             "has_common_fractions": self._has_fractions,
         }
 
@@ -168,7 +174,8 @@ class Notation:
         flags = [suffix for suffix in suffixes if re.fullmatch(_FLAG, suffix) and suffix not in self._attached]
         words = [suffix for suffix in suffixes if suffix not in flags]
         multipliers = [word for word in words if word.lower() in MULTIPLIERS]
-        has_units = not self._signs and any(common_unit(word) for word in words if word not in multipliers)
+        units = [word for word in words if word not in multipliers]
+        has_units = not self._signs and any(map(common_unit, units))
         if not has_units and self._are_multipliers(multipliers):
             if flags == ["b"]:  # billions
                 multipliers.append(flags.pop())

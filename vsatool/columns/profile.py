@@ -21,7 +21,6 @@ MISSING = "missing"  # such as n/a
 NEUTRAL = "neutral"  # odd, but no sign of text
 OTHER = "other"  # no kind has claimed the cell
 SHAPED = "shaped"  # no kind has claimed the cell, but it starts with a number, as 3 kg does
-BOUND = "bound"  # such as <0.5
 NUMBER = "number"
 POINT = "point"  # a number that can only have a decimal point
 COMMA = "comma"

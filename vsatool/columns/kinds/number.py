@@ -21,7 +21,7 @@ from vsatool.analysis.placeholders import is_missing
 from vsatool.analysis.tokens import fold
 from vsatool.columns.column import CellTest, Column, comparison
 from vsatool.columns.graded import GradedColumn
-from vsatool.columns.profile import BOUND, COMMA, EITHER_MARK, NUMBER, POINT, SHAPED, TYPED_FRACTION, Hints, Profile
+from vsatool.columns.profile import COMMA, EITHER_MARK, NUMBER, POINT, SHAPED, TYPED_FRACTION, Hints, Profile
 from vsatool.core.arrays import Floats
 from vsatool.core.errors import VsaError, setting, shown
 
@@ -64,9 +64,7 @@ class NumberColumn(GradedColumn, frozen=True, kw_only=True):
         if re.fullmatch(_CODE_DIGITS, cell):
             return NUMBER, CODE
         marks = mark_tags(cell)
-        if marks is None:
-            return ()
-        return (NUMBER, BOUND, *marks) if cell.startswith(BOUNDS) else (NUMBER, *marks)
+        return () if marks is None else (NUMBER, *marks)
 
     @staticmethod
     def recognises(name: str, profile: Profile) -> bool:
@@ -82,11 +80,6 @@ class NumberColumn(GradedColumn, frozen=True, kw_only=True):
     @classmethod
     def settled(cls, name: str, kind: str, profile: Profile, hints: Hints) -> Column:
         fields: dict[str, Any] = {"mark": decimal_mark(profile, hints)}
-        if BOUND in profile.examples:
-            hints.notes.append(
-                f"{profile.example(BOUND)} was read as its number, as were any like it, "
-                f"and as just beyond it after < or >; {setting('type')} overrides the kind"
-            )
         if profile.shapes:
             from vsatool.columns.notation import Notation
 
@@ -96,9 +89,7 @@ class NumberColumn(GradedColumn, frozen=True, kw_only=True):
                 hints.notes.append(profile.kind_note("; ".join(notation.guesses)))
         if kind != "id" or name in hints.missing:
             fields["missing"] = missing_codes(profile, hints)
-        has_percentages = any("%" in shape for shape in profile.shapes)
-        has_bounds = BOUND in profile.examples or any(shape.startswith(BOUNDS) for shape in profile.shapes)
-        return cls(name=name, kind=kind, has_percentages=has_percentages, has_bounds=has_bounds, **fields)
+        return cls(name=name, kind=kind, **fields)
 
     @staticmethod
     def revised(columns: Sequence[Column]) -> list[Column]:

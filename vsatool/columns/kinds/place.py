@@ -77,7 +77,11 @@ def within_area(name: str, places_in: Callable[[int], Coordinates], sign: Sign, 
 def nearness_to_place(place: Place, places_in: Callable[[int], Coordinates], span: float) -> Nearness:
     """1 − distance / span. A blank must not beat any place."""
     farthest = 1 - _FARTHEST / span
-    return Nearness(lambda segment: 1 - places_in(segment).kilometres_from(place) / span, blank=min(0, farthest))
+
+    def scores(segment: int) -> Floats:
+        return 1 - places_in(segment).kilometres_from(place) / span
+
+    return Nearness(scores, blank=min(0, farthest))
 
 
 def span_of(latitude_ends: list[float], longitude_degrees: float) -> float:

@@ -1,6 +1,5 @@
 import struct
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -9,8 +8,7 @@ from scipy import sparse
 
 import vsatool
 from vsatool.algebra import FIELDS
-from vsatool.exchange.exporting import FORMATS, export
-from vsatool.store.reader import Store
+from vsatool.exchange.exporting import FORMATS
 
 from support import SAMPLES, keys, scores, write
 
@@ -97,15 +95,11 @@ def test_a_te_store_as_dense_vectors(build, cli):
     assert (loaded.vector_size, loaded.most_similar("doctor")[0][0]) == (20, "physician")
 
 
-def test_any_model_with_keyed_vectors_can_be_exported(cli):
-    write("v", "a 1.0 2.0\n")
-    cli("import v -o v.vsa")
-    model = SimpleNamespace(store=Store("v.vsa"), description="stand-in")
-    with pytest.raises(vsatool.VsaError, match="stand-in has no vectors"):
-        export(model, "ours.txt")
-    parts = [np.float32([[1, 2], [3, 4]]), np.zeros((0, 2), np.float32), np.float32([[5, 0.5]])]
-    model.keyed_vectors = lambda: (["x", "y", "z"], iter(parts))
-    assert export(model, "ours.txt") == (3, ["ours.txt"])
+def test_vectors_are_written_in_batches(cli, monkeypatch):
+    monkeypatch.setattr("vsatool.exchange.exporting._BATCH_NUMBERS", 4)
+    write("v", "x 1.0 2.0\ny 3.0 4.0\nz 5.0 0.5\nx 9.0 9.0\n")
+    assert "1 keys repeat, such as 'x'" in cli("import v -o v.vsa").err
+    assert vsatool.export_vectors(vsatool.open("v.vsa"), "ours.txt") == (3, ["ours.txt"])
     assert Path("ours.txt").read_text() == "3 2\nx 1 2\ny 3 4\nz 5 0.5\n"
 
 

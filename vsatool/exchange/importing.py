@@ -1,11 +1,10 @@
 """Builds a word store from another tool's vectors."""
 
 import os
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections import Counter
+from collections.abc import Callable, Iterator
 from functools import partial
 from io import BufferedReader
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -18,7 +17,7 @@ from vsatool.core import limits
 from vsatool.core.arrays import Vectors
 from vsatool.core.errors import VsaError, setting, shown
 from vsatool.exchange import npy, semantic_vectors, word2vec
-from vsatool.exchange.vector_files import Entry, Malformed, VectorFile
+from vsatool.exchange.vector_files import Malformed, VectorFile
 from vsatool.readers.files.decoding import Recoder
 from vsatool.readers.files.shards import lines_of
 from vsatool.readers.files.sources import Source, undecodable
@@ -67,73 +66,61 @@ def _import_arrays(given: Any, keys: Any, store: Path, run: RunOptions) -> Build
     source.hold(repr((space.field, space.dim, names)).encode() + xxh3_128_digest(stack.rows.data))
 
     def build(job: Job) -> SpaceContents:
-        vector_file = VectorFile(space.field, space.dim, None, zip(names, stack.rows, strict=True))
-        with _naming_faults(source):
-            return _write(job, vector_file, _Keys())
+        return _write(job, source, lambda: VectorFile(space.field, space.dim, zip(names, stack.rows, strict=True)))
 
     return run_build(Recipe("space", Settings(), {}, build), source, store, run)
 
 
-class _Keys:
-    """The keys that have been read so far."""
-
-    def __init__(self) -> None:
-        self.distinct: dict[str, None] = {}  # a set that keeps its order
-        self.repeated: list[str] = []
-
-    def __len__(self) -> int:
-        return len(self.distinct) + len(self.repeated)
-
-    def first_vectors(self, entries: Iterable[Entry]) -> Iterator[Vectors]:
-        """Notes each key, and passes on its vector unless the key has come before."""
-        for key, vector in entries:
-            if "\0" in key or not np.isfinite(vector).all():
-                raise Malformed(f"the key {shown(key)} holds a NUL, or its vector holds NaN or infinity")
-            if key in self.distinct:
-                self.repeated.append(key)
-            else:
-                self.distinct[key] = None
-                yield vector
-        if not self.distinct:
-            raise Malformed("holds no vectors")
-
-
 def _build(encoding: str, job: Job) -> SpaceContents:
-    source = job.files[0]
-    keys = _Keys()
-    try:
-        with _naming_faults(source), source.open() as file:
-            return _write(job, _open(file, job.files, encoding), keys)
-    except UnicodeError:
-        raise undecodable(f"{source.name}, key {len(keys.distinct) + 1:,}", encoding) from None
+    with job.files[0].open() as file:
+        return _write(job, job.files[0], partial(_open, file, job.files, encoding), encoding)
 
 
-@contextmanager
-def _naming_faults(source: Source) -> Iterator[None]:
+def _write(job: Job, source: Source, read: Callable[[], VectorFile], encoding: str = "utf-8") -> SpaceContents:
+    keys = Counter[str]()
     try:
-        yield
+        vector_file = read()
+        write_vectors(job.writer, job.track("reading", _parts(vector_file, keys), None))
     except Malformed as fault:
         raise VsaError(f"{source.name}: {fault}") from None
-
-
-def _write(job: Job, vector_file: VectorFile, keys: _Keys) -> SpaceContents:
-    _check_dim(vector_file)
-    parts = _in_parts(keys.first_vectors(vector_file.entries), vector_file.dim)
-    write_vectors(job.writer, job.track("reading", parts, None))
-    if vector_file.count_claimed not in (None, len(keys)):
-        raise Malformed(f"holds {len(keys):,} vectors, but claims {vector_file.count_claimed:,}")
-    if keys.repeated:
-        example = shown(keys.repeated[0])
-        job.notes.append(f"{len(keys.repeated):,} keys repeat, such as {example}; each keeps its first vector")
-    cut = [key for key in keys.distinct if "\\x" in key and word2vec.CUT_KEY.search(key)]
-    if cut:
+    except UnicodeError:
+        raise undecodable(f"{source.name}, key {len(keys) + 1:,}", encoding) from None
+    if repeats := keys.total() - len(keys):
+        example = next(key for key, times in keys.items() if times > 1)
+        job.notes.append(f"{repeats:,} keys repeat, such as {shown(example)}; each keeps its first vector")
+    if cut := [key for key in keys if "\\x" in key and word2vec.CUT_KEY.search(key)]:
         job.notes.append(
             f"{len(cut):,} keys end inside a character, such as {shown(cut[0])}; "
             f"if the file is not UTF-8, give {setting('encoding')}"
         )
-    write_vocabulary(job.writer, "words", list(keys.distinct))
+    write_vocabulary(job.writer, "words", list(keys))
     job.writer.add("hidden", np.zeros(0, np.int64))
-    return SpaceContents(items=len(keys.distinct), noun="words", field=vector_file.field, dim=vector_file.dim)
+    return SpaceContents(items=len(keys), noun="words", field=vector_file.field, dim=vector_file.dim)
+
+
+def _parts(vector_file: VectorFile, keys: Counter[str]) -> Iterator[Vectors]:
+    """The first vector of each key, in parts. The keys are counted in `keys` as they are read."""
+    field, dim, entries, count_claimed = vector_file
+    most = limits.BINARY_DIM if field == "binary" else limits.DENSE_DIM
+    if not 1 <= dim <= most:
+        raise Malformed(f"the dimension must be from 1 to {most:,}, not {dim:,}")
+    vector_bytes = 8 * dim + 128  # at most, with the cost of an array object
+    part = []
+    for key, vector in entries:
+        if "\0" in key or not np.isfinite(vector).all():
+            raise Malformed(f"the key {shown(key)} holds a NUL, or its vector holds NaN or infinity")
+        if key not in keys:
+            part.append(vector)
+        keys[key] = keys.get(key, 0) + 1
+        if len(part) == PART_BYTES // vector_bytes:
+            yield np.array(part)
+            part = []
+    if not keys:
+        raise Malformed("holds no vectors")
+    if count_claimed not in (None, keys.total()):
+        raise Malformed(f"holds {keys.total():,} vectors, but claims {count_claimed:,}")
+    if part:
+        yield np.array(part)
 
 
 def _open(file: BufferedReader, sources: list[Source], encoding: str) -> VectorFile:
@@ -141,30 +128,11 @@ def _open(file: BufferedReader, sources: list[Source], encoding: str) -> VectorF
     file.seek(0)
     if not start.strip():
         raise Malformed("the file is empty")
-    if npy.recognises(start):
-        return _open_npy(file, sources)
     if semantic_vectors.recognises(start):
         return semantic_vectors.read(file, start, encoding)
-    return word2vec.read(file, start, encoding)
-
-
-def _open_npy(file: BufferedReader, sources: list[Source]) -> VectorFile:
+    if not npy.recognises(start):
+        return word2vec.read(file, start, encoding)
     if len(sources) < 2:
         raise Malformed(f"needs its keys, one a line; {_GIVE_KEYS}")
-    matrix_source, keys_source = sources[:2]
-    keys = [key for key in lines_of(keys_source) if key]
-    path = matrix_source.path if matrix_source.verbatim else None
-    return npy.read(file, path, keys)
-
-
-def _check_dim(vector_file: VectorFile) -> None:
-    most = limits.BINARY_DIM if vector_file.field == "binary" else limits.DENSE_DIM
-    if not 1 <= vector_file.dim <= most:
-        raise Malformed(f"the dimension must be from 1 to {most:,}, not {vector_file.dim:,}")
-
-
-def _in_parts(vectors: Iterator[Vectors], dim: int) -> Iterator[Vectors]:
-    vector_bytes = 8 * dim + 128  # at most, with the cost of an array object
-    part_size = max(PART_BYTES // vector_bytes, 1)
-    while part := list(islice(vectors, part_size)):
-        yield np.array(part)
+    matrix, keys = sources[:2]
+    return npy.read(file, matrix.path if matrix.verbatim else None, [key for key in lines_of(keys) if key])

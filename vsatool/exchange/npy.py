@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from vsatool.core.arrays import Bools, Vectors
-from vsatool.exchange.vector_files import Malformed, VectorFile, in_batches
+from vsatool.algebra import FIELDS
+from vsatool.core.arrays import Vectors
+from vsatool.exchange.vector_files import Malformed, VectorFile
 from vsatool.kernels import bits
 
 
@@ -21,21 +22,16 @@ def recognises(start: bytes) -> bool:
     return start.startswith(b"\x93NUMPY")
 
 
-def write(keys: Sequence[str], parts: Iterable[Vectors]) -> Iterator[bytes]:
+def write(keys: Sequence[str], field: str, dim: int, parts: Iterable[Vectors]) -> Iterator[bytes]:
     """The bytes of a .npy file, in which bits become booleans."""
-    for batch in in_batches(keys, parts):
-        rows: Vectors | Bools = batch.vectors
-        if batch.field == "binary":
-            rows = bits.unpack(batch.vectors).view(bool)
-        if batch.is_first:
-            yield _header(rows.dtype.str, (len(keys), batch.dim))
-        yield rows.tobytes()
-
-
-def _header(dtype: str, shape: tuple[int, int]) -> bytes:
-    buffer = io.BytesIO()
-    np.lib.format.write_array_header_1_0(buffer, {"descr": dtype, "fortran_order": False, "shape": shape})
-    return buffer.getvalue()
+    dtype = np.dtype(bool if field == "binary" else FIELDS[field].dtype)
+    header = io.BytesIO()
+    np.lib.format.write_array_header_1_0(
+        header, {"descr": dtype.str, "fortran_order": False, "shape": (len(keys), dim)}
+    )
+    yield header.getvalue()
+    for part in parts:
+        yield (bits.unpack(part) if field == "binary" else part).tobytes()
 
 
 def read(file: io.BufferedReader, path: str | None, keys: list[str]) -> VectorFile:
@@ -52,12 +48,7 @@ def read(file: io.BufferedReader, path: str | None, keys: list[str]) -> VectorFi
 
     dim = matrix.shape[1]
     if matrix.dtype.kind == "b" and dim % 64 == 0:
-        field = "binary"
-        vectors = (bits.pack(row) for row in matrix)
-    elif matrix.dtype.kind == "c":
-        field = "complex"
-        vectors = (row.astype(np.complex64) for row in matrix)
-    else:
-        field = "real"
-        vectors = (row.astype(np.float32) for row in matrix)
-    return VectorFile(field, dim, None, zip(keys, vectors, strict=True))
+        return VectorFile("binary", dim, zip(keys, map(bits.pack, matrix), strict=True))
+    field = "complex" if matrix.dtype.kind == "c" else "real"
+    vectors = (row.astype(FIELDS[field].dtype) for row in matrix)
+    return VectorFile(field, dim, zip(keys, vectors, strict=True))

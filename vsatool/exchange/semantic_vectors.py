@@ -9,6 +9,7 @@ import re
 from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator, Sequence
 from io import BufferedReader
+from itertools import chain
 
 import numpy as np
 from bitarray import bitarray
@@ -16,17 +17,8 @@ from bitarray import bitarray
 from vsatool.algebra import FIELDS
 from vsatool.core import limits
 from vsatool.core.arrays import Vectors
-from vsatool.exchange.vector_files import (
-    Entry,
-    Malformed,
-    VectorFile,
-    float_text,
-    in_batches,
-    key_too_long,
-    numbered_lines,
-    parse_floats,
-    read_exactly,
-)
+from vsatool.exchange import vector_files
+from vsatool.exchange.vector_files import Entry, Malformed, VectorFile, read_exactly
 from vsatool.kernels import varints
 
 _BIG_ENDIAN = {"binary": ">u8", "real": ">f4", "complex": ">c8"}
@@ -40,27 +32,16 @@ def recognises(start: bytes) -> bool:
     return _START.match(start) is not None
 
 
-def write(keys: Sequence[str], parts: Iterable[Vectors], binary: bool) -> Iterator[bytes]:
-    encode = _binary_entry if binary else _text_entry
-    for batch in in_batches(keys, parts):
-        field = batch.field
-        if batch.is_first:
-            header = f"-vectortype {field.upper()} -dimension {batch.dim}"
-            yield _counted_string(header) if binary else f"{header}\n".encode()
-        for key, vector in zip(batch.keys, batch.vectors, strict=True):
-            yield encode(key, vector, field)
-
-
-def _binary_entry(key: str, vector: Vectors, field: str) -> bytes:
-    return _counted_string(key) + vector.astype(_BIG_ENDIAN[field]).tobytes()
-
-
-def _text_entry(key: str, vector: Vectors, field: str) -> bytes:
-    if field == "binary":
-        text = bitarray(buffer=vector.tobytes(), endian="little").to01()
-    else:
-        text = float_text(vector.view(np.float32), "|")
-    return f"{key}|{text}\n".encode()
+def write(keys: Sequence[str], field: str, dim: int, parts: Iterable[Vectors], binary: bool) -> Iterator[bytes]:
+    header = f"-vectortype {field.upper()} -dimension {dim}"
+    yield _counted_string(header) if binary else f"{header}\n".encode()
+    for key, vector in zip(keys, chain.from_iterable(parts), strict=True):
+        if binary:
+            yield _counted_string(key) + vector.astype(_BIG_ENDIAN[field]).tobytes()
+        elif field == "binary":
+            yield f"{key}|{bitarray(buffer=vector.tobytes(), endian='little').to01()}\n".encode()
+        else:
+            yield f"{key}|{vector_files.float_text(vector.view(np.float32), '|')}\n".encode()
 
 
 def _counted_string(text: str) -> bytes:
@@ -75,7 +56,7 @@ def read(file: BufferedReader, start: bytes, encoding: str) -> VectorFile:
     header = file.readline(_LONGEST_HEADER) if is_text else _read_string(file)
     field, dim = _parse_header(header.decode("ascii", "replace"))
     entries = _text_entries(file, field, dim, encoding) if is_text else _binary_entries(file, field, dim)
-    return VectorFile(field, dim, None, entries)
+    return VectorFile(field, dim, entries)
 
 
 def _parse_header(header: str) -> tuple[str, int]:
@@ -92,22 +73,15 @@ def _parse_header(header: str) -> tuple[str, int]:
 
 def _text_entries(file: BufferedReader, field: str, dim: int, encoding: str) -> Iterator[Entry]:
     cell_count = {"binary": 1, "real": dim, "complex": 2 * dim}[field]
-    for line_number, line in numbered_lines(file, 2):
+    for line_number, line in vector_files.numbered_lines(file, 2):
         key, *cells = line.rsplit(b"|", cell_count)
-        is_vector = len(cells) == cell_count
-        if is_vector and field == "binary":
-            is_vector = _are_bits(cells[0], dim)
-        if not is_vector:
-            raise Malformed(f"line {line_number} does not hold a key and a {field} vector of {dim} dimensions")
-        if field == "binary":
+        if len(cells) == cell_count and field != "binary":
+            data = vector_files.parse_floats(cells, line_number).tobytes()
+        elif len(cells) == cell_count and len(cells[0]) == dim and not cells[0].strip(b"01"):
             data = bitarray(cells[0].decode(), endian="little").tobytes()
         else:
-            data = parse_floats(cells, line_number).tobytes()
+            raise Malformed(f"line {line_number} does not hold a key and a {field} vector of {dim} dimensions")
         yield key.decode(encoding), np.frombuffer(data, FIELDS[field].dtype)
-
-
-def _are_bits(cell: bytes, dim: int) -> bool:
-    return len(cell) == dim and not cell.strip(b"01")
 
 
 def _binary_entries(file: BufferedReader, field: str, dim: int) -> Iterator[Entry]:
@@ -126,4 +100,4 @@ def _read_string(file: BufferedReader) -> bytes:
         is_last = byte < 128
         if is_last and size <= limits.WORD_CHARACTERS:
             return read_exactly(file, size)
-    raise key_too_long()
+    raise Malformed(vector_files.KEY_TOO_LONG)

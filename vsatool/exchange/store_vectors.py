@@ -8,7 +8,6 @@ from vsatool.algebra.dense import normalised
 from vsatool.algebra.vectors import Space, Vector
 from vsatool.core.arrays import Vectors, ratio
 from vsatool.core.errors import VsaError, setting, shown
-from vsatool.exchange.exporting import Model, VectorModel
 from vsatool.query.tree import Request
 from vsatool.records.model import RecordsModel
 from vsatool.records.resolved import record_named
@@ -17,21 +16,28 @@ from vsatool.store.sections import StoredVectors
 from vsatool.words.header import SpaceContents
 from vsatool.words.model import WordModel, ranked
 
+Model = RecordsModel | WordModel
+
 
 def space_of(model: Model) -> Space:
     if isinstance(model, RecordsModel):
         settings = model.records.settings
         return Space(settings.field, settings.dim, settings.seed, base=model.records.space.base)
-    contents = _with_vectors(model).store.header_as(SpaceContents)
+    if model.store.kind == "te":
+        raise VsaError(
+            f"{model.store.path}: a TE store holds counts, and no vectors; "
+            "`export_vectors` makes some, and `import_vectors` a store of those"
+        )
+    contents = model.store.header_as(SpaceContents)
     return Space(contents.field, contents.dim)
 
 
 def all_vectors(model: Model) -> Vector:
-    keys, parts = _with_vectors(model).keyed_vectors()
+    keys, parts = model.keyed_vectors()
     return Vector(space_of(model), np.concatenate(list(parts)), is_stack=True, names=list(keys))
 
 
-def vector_of(model: RecordsModel | WordModel, key: str) -> Vector:
+def vector_of(model: Model, key: str) -> Vector:
     space = space_of(model)
     items = [record_named(model.records, key)] if isinstance(model, RecordsModel) else model.required_ids(key)
     if len(items) > 1:
@@ -59,18 +65,8 @@ def nearest_words(model: WordModel, request: Request) -> Hits:
     for part in StoredVectors(model.store).parts():
         cosines.append(ratio(algebra.similarity(part, request.vector)[:, 0], algebra.lengths(part)))
     is_ranked = np.ones(len(model.vocabulary), bool)
-    is_ranked[model.store.array("hidden", np.integer)] = False
-    hits = Hits()
-    for word, score in ranked(np.concatenate(cosines), is_ranked, request):
-        hits.append(Hit(model.vocabulary[word], score, word))
+    is_ranked[model.stop_words] = False
+    best = ranked(np.concatenate(cosines), is_ranked, request)
+    hits = Hits(Hit(model.vocabulary[word], score, word) for word, score in best)
     hits.measure = request.measure
     return hits
-
-
-def _with_vectors(model: Model) -> VectorModel:
-    if not isinstance(model, VectorModel):
-        raise VsaError(
-            f"{model.store.path}: a {model.description} holds counts, and no vectors; "
-            "`export_vectors` makes some, and `import_vectors` a store of those"
-        )
-    return model

@@ -8,23 +8,15 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from io import BufferedReader
+from itertools import chain
 
 import numpy as np
 
+from vsatool.core import limits
 from vsatool.core.arrays import Floats, Vectors
 from vsatool.core.errors import shown
-from vsatool.exchange.vector_files import (
-    Entry,
-    KeyedVectors,
-    Malformed,
-    VectorFile,
-    float_text,
-    in_batches,
-    numbered_lines,
-    parse_floats,
-    read_exactly,
-    read_key,
-)
+from vsatool.exchange import vector_files
+from vsatool.exchange.vector_files import Entry, Malformed, VectorFile
 from vsatool.kernels import bits
 
 CUT_KEY = re.compile(r"\\x[89a-f][0-9a-f]$")
@@ -32,15 +24,19 @@ _HEADER = re.compile(rb"(?:\xef\xbb\xbf)?(?P<count>\d+) (?P<dim>\d+) *\r?\n")
 _NUMBER = re.compile(rb"[-+.\deE]+")
 _NUMBERS = re.compile(rb"[-+.\deEnaifNI \t\r]+")  # with the letters of NaN and inf
 _ENDS_IN_DECIMAL = re.compile(rb"\s-?\d+\.\d+$")
+_PEEK_BYTES = 256
 
 
-def write(keys: Sequence[str], parts: Iterable[Vectors], binary: bool) -> Iterator[bytes]:
-    for batch in in_batches(_as_words(keys), parts):
-        vectors = _as_real(batch)
-        if batch.is_first:
-            yield f"{len(keys)} {vectors.shape[1]}\n".encode()
-        for key, vector in zip(batch.keys, vectors, strict=True):
-            yield b"%b %b\n" % (key.encode(), _encoded(vector, binary))
+def write(keys: Sequence[str], field: str, dim: int, parts: Iterable[Vectors], binary: bool) -> Iterator[bytes]:
+    """Writes bits as ±1 and complex numbers as pairs, which keeps every cosine."""
+
+    def as_real(part: Vectors) -> Floats:
+        return bits.unpack(part) * np.float32(2) - 1 if field == "binary" else part.view(np.float32)
+
+    yield f"{len(keys)} {2 * dim if field == 'complex' else dim}\n".encode()
+    for key, vector in zip(_as_words(keys), chain.from_iterable(map(as_real, parts)), strict=True):
+        numbers = vector.astype("<f4").tobytes() if binary else vector_files.float_text(vector, " ").encode()
+        yield b"%b %b\n" % (key.encode(), numbers)
 
 
 def _as_words(keys: Sequence[str]) -> list[str]:
@@ -60,19 +56,6 @@ def _as_words(keys: Sequence[str]) -> list[str]:
     return list(words)
 
 
-def _as_real(batch: KeyedVectors) -> Floats:
-    """Bits as ±1 and complex numbers as pairs, which keeps every cosine."""
-    if batch.field == "binary":
-        return bits.unpack(batch.vectors) * np.float32(2) - 1
-    return batch.vectors.view(np.float32)
-
-
-def _encoded(vector: Floats, binary: bool) -> bytes:
-    if binary:
-        return vector.astype("<f4").tobytes()
-    return float_text(vector, " ").encode()
-
-
 def read(file: BufferedReader, start: bytes, encoding: str) -> VectorFile:
     """`start` is the file's first bytes, which tell the three forms apart."""
     header = _HEADER.match(start)
@@ -84,7 +67,7 @@ def read(file: BufferedReader, start: bytes, encoding: str) -> VectorFile:
         entries = _text_entries(file, dim, encoding, first_line=2)
     else:
         entries = _binary_entries(file, dim, encoding)
-    return VectorFile("real", dim, int(header["count"]), entries)
+    return VectorFile("real", dim, entries, int(header["count"]))
 
 
 def _read_glove(file: BufferedReader, start: bytes, encoding: str) -> VectorFile:
@@ -93,7 +76,7 @@ def _read_glove(file: BufferedReader, start: bytes, encoding: str) -> VectorFile
     dim = len(cells) - 1
     if dim < 1 or not _NUMBER.fullmatch(cells[-1]):
         raise Malformed("is not a word2vec, GloVe, Semantic Vectors or .npy file")
-    return VectorFile("real", dim, None, _text_entries(file, dim, encoding, first_line=1))
+    return VectorFile("real", dim, _text_entries(file, dim, encoding, first_line=1))
 
 
 def _is_text(body: bytes, dim: int) -> bool:
@@ -120,20 +103,20 @@ def _decoded(key: bytes, encoding: str) -> str:
 
 
 def _text_entries(file: BufferedReader, dim: int, encoding: str, first_line: int) -> Iterator[Entry]:
-    for line_number, line in numbered_lines(file, first_line):
+    for line_number, line in vector_files.numbered_lines(file, first_line):
         key, *numbers = line.rsplit(None, dim)  # some GloVe keys hold spaces
         if len(numbers) < dim and not file.peek(1):
             raise Malformed(f"line {line_number}, the last, does not hold a key and {dim} numbers; it was cut short")
         if len(numbers) != dim or _ENDS_IN_DECIMAL.search(key):  # too few numbers, or too many
             raise Malformed(f"line {line_number} does not hold a key and {dim} numbers")
-        yield _decoded(key, encoding), parse_floats(numbers, line_number)
+        yield _decoded(key, encoding), vector_files.parse_floats(numbers, line_number)
 
 
 def _binary_entries(file: BufferedReader, dim: int, encoding: str) -> Iterator[Entry]:
     """A key ends at its first space, so one with more shifts all that follows. Line ends, if any, give that away."""
     has_line_ends = False
     previous = ""
-    while key := read_key(file, b" "):
+    while key := _read_key(file):
         starts_line = key.startswith(b"\n")
         is_shifted = b"\n" in key.lstrip(b"\n") or (has_line_ends and not starts_line)
         if is_shifted:
@@ -148,4 +131,15 @@ def _binary_entries(file: BufferedReader, dim: int, encoding: str) -> Iterator[E
         if not key.endswith(b" "):
             raise Malformed("ends in the middle of a key; it was cut short, or an earlier key holds a space")
         previous = _decoded(key.removesuffix(b" "), encoding)
-        yield previous, np.frombuffer(read_exactly(file, 4 * dim), "<f4")
+        yield previous, np.frombuffer(vector_files.read_exactly(file, 4 * dim), "<f4")
+
+
+def _read_key(file: BufferedReader) -> bytes:
+    """The bytes up to and including the next space, or up to the end of the file."""
+    key = b""
+    while not key.endswith(b" ") and (ahead := file.peek(_PEEK_BYTES)[:_PEEK_BYTES]):
+        start, space, _ = ahead.partition(b" ")
+        key += file.read(len(start + space))
+        if len(key) > limits.WORD_CHARACTERS:
+            raise Malformed(vector_files.KEY_TOO_LONG)
+    return key

@@ -10,7 +10,7 @@ import numpy as np
 from msgspec import Struct
 
 from vsatool.analysis.tokens import WHOLE_WORDS, WRITTEN_WORDS, fold
-from vsatool.core.arrays import Bools, Floats, Ints
+from vsatool.core.arrays import Bools, Floats, Ints, Vectors
 from vsatool.core.errors import Message, NotFound, VsaError, closest, setting, shown
 from vsatool.query.conditions import ColumnNames
 from vsatool.query.parser import parse_words
@@ -19,7 +19,7 @@ from vsatool.query.tree import Options, plain_words
 from vsatool.search.hits import Comparison, Hit, Hits, largest_shares
 from vsatool.search.scorers import Collector
 from vsatool.store.reader import Store
-from vsatool.store.sections import Strings, Vocabulary
+from vsatool.store.sections import StoredVectors, Strings, Vocabulary
 from vsatool.words.header import WordStoreSettings
 from vsatool.words.measures import FROM_TRIPLES, Epsilon, Priming, Shares, Targets, WordScores, closeness
 
@@ -69,6 +69,10 @@ class WordModel(ABC):
     def fill_gap(self, pieces: list[str], options: Options) -> Hits:
         """The words that may stand in the gap of a phrase."""
         raise VsaError(f"{self.store.path}: {GAP} is a gap, which only a TE store can fill; build one with build-te")
+
+    def keyed_vectors(self) -> tuple[list[str], Iterator[Vectors]]:
+        """Every word, and their vectors in parts. A TE store has no vectors."""
+        return self.vocabulary.words, StoredVectors(self.store).parts()
 
     def lookup(self, text: str) -> list[LookedUp]:
         """Cuts a text as the store's own was cut. A store without written forms has o'clock as two words."""

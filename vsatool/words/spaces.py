@@ -1,6 +1,6 @@
 """Queries on a store with one dense vector for each word: built by `build_space`, or imported."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -37,9 +37,6 @@ class SpaceModel(WordModel):
 
     def measures(self, command: str) -> tuple[str, ...]:
         return ("hamming", "cosine") if self._is_binary else ("cosine",)
-
-    def keyed_vectors(self) -> tuple[list[str], Iterator[Vectors]]:
-        return self.vocabulary.words, self.vectors.parts()
 
     def lookup(self, text: str) -> list[LookedUp]:
         """Another tool's keys may hold capitals, spaces and punctuation, so those are tried before the tokenizer."""

@@ -2,7 +2,7 @@ import pytest
 from scipy import stats
 
 from vsatool import VsaError
-from vsatool.evaluation.questions import read_pairs, read_questions
+from vsatool.evaluation.questions import filled_lines, read_pairs, read_questions
 
 from support import SAMPLES, write
 
@@ -60,15 +60,19 @@ def test_pairs_need_no_rating():
     ]
 
 
+def all_questions(path):
+    return list(read_questions(path, filled_lines(path)))
+
+
 @pytest.mark.parametrize(
     ("read", "content", "message"),
     [
         (read_pairs, "# nothing\n", "holds no pairs"),
         (read_pairs, "a\tb\t1\nc\td\thigh\n", "line 2: the rating 'high'"),
         (read_pairs, "a\tb\nc\td\ne\n", "line 3: expected two items"),
-        (read_questions, "a | b | c\nd | e\n", "line 2: expected question"),
-        (read_questions, "question,answer,0,1\na,b,b,c\nd,e,f,g\n", "line 3: the answer 'e'"),
-        (read_questions, "1. a\na. b\nb. c\nwhat now\n", "line 4: expected a question"),
+        (all_questions, "a | b | c\nd | e\n", "line 2: expected question"),
+        (all_questions, "question,answer,0,1\na,b,b,c\nd,e,f,g\n", "line 3: the answer 'e'"),
+        (all_questions, "1. a\na. b\nb. c\nwhat now\n", "line 4: expected a question"),
     ],
 )
 def test_a_faulty_file_is_refused_with_its_line(read, content, message):

@@ -12,15 +12,8 @@ import numpy as np
 from vsatool.core import limits
 from vsatool.core.arrays import ArrayOf
 from vsatool.core.errors import VsaError, setting
-from vsatool.evaluation.questions import (
-    Analogy,
-    Path,
-    Question,
-    are_analogies,
-    filled_lines,
-    read_analogies,
-    read_questions,
-)
+from vsatool.evaluation import questions
+from vsatool.evaluation.questions import Analogy, Path, Question
 from vsatool.words.measures import closeness
 from vsatool.words.model import WordModel
 
@@ -54,59 +47,33 @@ class SynonymAccuracy(NamedTuple):
     items: list[SynonymAnswer]
 
 
-def evaluate_synonyms(model: WordModel, questions: Sequence[Question], measure: str) -> SynonymAccuracy:
-    answers = [_answer(model, question, measure) for question in questions]
+def evaluate_synonyms(model: WordModel, asked: Sequence[Question], measure: str) -> SynonymAccuracy:
+    answers = [_answer(model, question, measure) for question in asked]
     results = Counter(answer.result for answer in answers)
-    correct = results["correct"]
-    total = len(answers)
+    correct, total = results["correct"], len(answers)
     low, high = wilson(correct, total)
-    return SynonymAccuracy(
-        correct=correct,
-        total=total,
-        unanswered=results["unanswered"],
-        ties=results["tie"],
-        accuracy=correct / total,
-        low=low,
-        high=high,
-        items=answers,
-    )
+    return SynonymAccuracy(correct, total, results["unanswered"], results["tie"], correct / total, low, high, answers)
 
 
 def _answer(model: WordModel, question: Question, measure: str) -> SynonymAnswer:
-    """A question is unanswerable if its word or its right answer is unknown. An unknown wrong choice scores 0."""
-    right = question.choices[question.answer]
-    priming = model.ids(question.word)
+    """A choice of several words gets the mean of their scores, and an unknown wrong one counts as 0."""
+    word, _, right = question
+    priming = model.ids(word)
     choices = {choice: model.ids(choice) or [] for choice in question.choices}
-    if not priming or not choices[right]:
-        return SynonymAnswer(question.word, right, None, "unanswered", dict.fromkeys(choices))
-
-    scores = _score_choices(model, priming, choices, measure)
-    leaders = _leaders(scores)
-    if len(leaders) > 1:
-        return SynonymAnswer(question.word, right, None, "tie", scores)
-    chosen = leaders[0]
-    result = "correct" if chosen == right else "wrong"
-    return SynonymAnswer(question.word, right, chosen, result, scores)
-
-
-def _score_choices(
-    model: WordModel, priming: list[int], choices: dict[str, list[int]], measure: str
-) -> dict[str, float | None]:
-    """A choice of several words gets the mean of their scores, and an unknown choice gets None."""
-    targets = [word for ids in choices.values() for word in ids]
-    values = iter(model.scores(Counter(priming), targets, measure).values.tolist())
     scores: dict[str, float | None] = dict.fromkeys(choices)
+    if not priming or not choices[right]:
+        return SynonymAnswer(word, right, None, "unanswered", scores)
+
+    targets = [target for ids in choices.values() for target in ids]
+    values = iter(model.scores(Counter(priming), targets, measure).values.tolist())
     for choice, ids in choices.items():
         if ids:
             scores[choice] = sum(islice(values, len(ids))) / len(ids)
-    return scores
-
-
-def _leaders(scores: dict[str, float | None]) -> list[str]:
-    """The choices with the best score, give or take rounding."""
-    numbers = {choice: score or 0 for choice, score in scores.items()}
-    best = max(numbers.values())
-    return [choice for choice, score in numbers.items() if math.isclose(score, best, rel_tol=1e-9)]
+    best = max(score or 0 for score in scores.values())
+    chosen, *tied = (choice for choice, score in scores.items() if math.isclose(score or 0, best, rel_tol=1e-9))
+    if tied:
+        return SynonymAnswer(word, right, None, "tie", scores)
+    return SynonymAnswer(word, right, chosen, "correct" if chosen == right else "wrong", scores)
 
 
 def wilson(correct: int, total: int) -> tuple[float, float]:
@@ -122,12 +89,9 @@ def spearman(scores: Sequence[float], ratings: Sequence[float]) -> float | None:
     """The correlation of ranks, with ties given their mean rank; None if either side is constant."""
     import pandas as pd
 
-    for values in (scores, ratings):
-        if len(set(values)) < 2:
-            return None
-    score_ranks = pd.Series(scores).rank()
-    rating_ranks = pd.Series(ratings).rank()
-    return float(score_ranks.corr(rating_ranks))
+    if len(set(scores)) < 2 or len(set(ratings)) < 2:
+        return None
+    return float(pd.Series(scores).rank().corr(pd.Series(ratings).rank()))
 
 
 class AnalogyAnswer(NamedTuple):
@@ -171,9 +135,8 @@ def evaluate_analogies(model: WordModel, analogies: Sequence[Analogy], measure: 
     for answer in answers:
         by_section.setdefault(answer.section, []).append(answer)
     sections = [_section_accuracy(section, its_answers) for section, its_answers in by_section.items()]
-    overall = _section_accuracy("", answers)._asdict()
-    del overall["section"]
-    return AnalogyAccuracy(**overall, commonest=commonest, sections=sections, items=answers)
+    overall = _section_accuracy("", answers)
+    return AnalogyAccuracy(*overall[1:], commonest, sections, answers)
 
 
 def _section_accuracy(section: str, answers: Sequence[AnalogyAnswer]) -> SectionAccuracy:
@@ -183,13 +146,6 @@ def _section_accuracy(section: str, answers: Sequence[AnalogyAnswer]) -> Section
     if not total:
         return SectionAccuracy(section, 0, 0, results["skipped"], None, None, None)
     return SectionAccuracy(section, correct, total, results["skipped"], correct / total, *wilson(correct, total))
-
-
-class _Shares(NamedTuple):
-    """What a word gives to every word's score, with either sign."""
-
-    added: ArrayOf[np.float32]
-    subtracted: ArrayOf[np.float32]
 
 
 class _Solver:
@@ -202,8 +158,7 @@ class _Solver:
         self._id = cache(self._find_id)
         remembered_words = max(3, _REMEMBERED_BYTES // (8 * commonest))  # each has two float32 for every word
         self._shares = lru_cache(remembered_words)(self._find_shares)
-        hidden = model.store.array("hidden", np.integer)
-        self._stop_words = hidden[hidden < commonest]
+        self._stop_words = model.stop_words[model.stop_words < commonest]
 
     def answer(self, analogy: Analogy) -> AnalogyAnswer:
         a, b, c, d = analogy.words
@@ -220,7 +175,7 @@ class _Solver:
         """The best word that is none of the three, in any letter case."""
         vocabulary = self._model.vocabulary
         asked = {vocabulary[word].casefold() for word in (a, b, c)}
-        scores = self._shares(b).added + self._shares(a).subtracted + self._shares(c).added
+        scores = self._shares(b)[1] + self._shares(a)[-1] + self._shares(c)[1]
         if not any(word in self._stop_words for word in (a, b, c)):
             scores[self._stop_words] = -np.inf
         scores[[a, b, c]] = -np.inf
@@ -236,23 +191,25 @@ class _Solver:
             return None
         return ids[0]
 
-    def _find_shares(self, word: int) -> _Shares:
+    def _find_shares(self, word: int) -> dict[int, ArrayOf[np.float32]]:
+        """What a word gives to every word's score, by its sign."""
         cosines = self._model.scores({word: 1}, range(self._commonest), self._measure).values
-        added = closeness(cosines, 1, self._epsilon)
-        subtracted = closeness(cosines, -1, self._epsilon)
-        return _Shares(added.astype(np.float32), subtracted.astype(np.float32))
+        return {sign: closeness(cosines, sign, self._epsilon).astype(np.float32) for sign in (1, -1)}
 
 
 def evaluate_file(
     model: WordModel, path: Path, answers: Path | None, measure: str, commonest: int | None
 ) -> SynonymAccuracy | AnalogyAccuracy:
     """Evaluates a model on a file of questions, whichever kind it holds."""
-    lines = filled_lines(path)
-    if not are_analogies(lines):
+    lines = questions.filled_lines(path)
+    if not questions.are_analogies(lines):
         if commonest is not None:
             raise VsaError(f"{path}: {setting('commonest')} goes with analogies, and these are synonym questions")
-        return evaluate_synonyms(model, read_questions(path, answers, lines), measure)
-    if answers:
+        if asked := list(questions.read_questions(path, lines, answers)):
+            return evaluate_synonyms(model, asked, measure)
+    elif answers:
         raise VsaError(f"{path}: {setting('answers')} goes with lettered questions, and these are analogies")
-    commonest = limits.check("commonest", COMMONEST if commonest is None else commonest, 1, 1 << 31)
-    return evaluate_analogies(model, read_analogies(path, lines), measure, commonest)
+    elif analogies := list(questions.read_analogies(path, lines)):
+        commonest = limits.check("commonest", COMMONEST if commonest is None else commonest, 1, 1 << 31)
+        return evaluate_analogies(model, analogies, measure, commonest)
+    raise VsaError(f"{path}: holds no questions")

@@ -17,18 +17,12 @@ INLINE int next_group(Groups *groups, Group *group) {
     return 1;
 }
 
-CLONES("avx2") static int valid_starts(const u32 *starts, i64 count) {
-    int falls = 0;
-    for (i64 i = 1; i < count; i++) falls |= starts[i] < starts[i - 1];
-    return count > 0 && !falls && starts[0] == 0 && starts[count - 1] <= INT32_MAX;
-}
-
-/* Checks the first three arguments, so that nothing below need check a span or a start. */
+/* Checks the first three arguments, so that nothing below need check a span. */
 static Status open_places(const Call *call, Segment *segment, Groups *groups, int takes_gaps) {
     ARRAY(const u8, postings, 0);
     ARRAY(const i64, numbers, 1);
     ARRAY(const u32, starts, 2);
-    REQUIRE(valid_starts(starts, starts_count));
+    REQUIRE(starts_count > 0 && starts[0] == 0 && starts[starts_count - 1] <= INT32_MAX);
     for (i64 at = 0; at < numbers_count;) {
         i64 length = numbers[at++];
         REQUIRE(length % 2 == 0 && within(0, length, numbers_count - at));
@@ -45,12 +39,21 @@ static Status open_search(const Call *call, Segment *segment, Groups *groups) {
     return open_places(call, segment, groups, 0);
 }
 
-/* The document that holds `position`, which must not be before document `from`. */
+enum { NEAR = 16, FAR = 256 }; /* in documents */
+
+/* The document that holds `position`, searched for from an earlier one. It strides there, and counts the last few
+ * without a branch. Even if the starts do not rise, the result exists and ends after `position`. */
 INLINE i64 document_of(const Segment *segment, i64 from, u32 position) {
-    for (i64 size = segment->documents - from; size > 1; size -= size / 2) {
-        i64 middle = from + size / 2;
-        from = segment->starts[middle] <= position ? middle : from;
+    const u32 *starts = segment->starts;
+    while (from + FAR < segment->documents && starts[from + FAR] <= position) from += FAR;
+    while (from + NEAR < segment->documents && starts[from + NEAR] <= position) from += NEAR;
+    if (LIKELY(from + NEAR < segment->documents)) {
+        int passed = 0;
+#pragma GCC unroll 1 /* or it is not vectorized */
+        for (int ahead = 1; ahead <= NEAR; ahead++) passed += starts[from + ahead] <= position;
+        from += passed;
     }
+    while (starts[from + 1] <= position) from++;
     return from;
 }
 
@@ -131,36 +134,18 @@ static Status read_group(const Segment *segment, const Group *group, Output *out
 
 /* ---- Counting in each document ---- */
 
-enum { SKIP = 128 };
 typedef struct { i32 group, document, count, first_position; } Occurrence;
 
-/* The document of every 128th position. Making the table pays only if there are many positions to look up. */
-static i32 *make_skips(const Segment *segment) {
-    i32 *skips = malloc((segment->tokens / SKIP + 1) * sizeof(i32));
-    if (!skips) return NULL;
-    i64 filled = 0;
-    for (i64 document = 0; document < segment->documents; document++)
-        while (filled * SKIP < segment->starts[document + 1]) skips[filled++] = (i32)document;
-    return skips;
-}
-
-/* Appends a row for each document among some rising positions. `skips` is made when first worth having. */
-static Status count_by_document(const Segment *segment, const Output *list, i32 group, i32 **skips, Output *out) {
+/* Appends a row for each document among some rising positions. */
+CLONES("avx2") static Status count_by_document(const Segment *segment, const Output *list, i32 group, Output *out) {
     const u32 *positions = (const u32 *)list->data, *starts = segment->starts;
     i64 count = list->size / 4;
-    if (!*skips && 16 * count > segment->documents) {
-        *skips = make_skips(segment);
-        if (!*skips) return NO_MEMORY;
-    }
     if (!reserve(out, (MIN(count, segment->documents) + 1) * sizeof(Occurrence))) return NO_MEMORY;
-    const i32 *skip_to = *skips;
     Occurrence *row = (Occurrence *)(out->data + out->size);
     for (i64 i = 0, document = 0; i < count;) {
         i64 first = i++;
         u32 position = positions[first];
-        if (skip_to) document = skip_to[position / SKIP];
-        document += starts[document + 1] <= position;
-        if (starts[document + 1] <= position) document = document_of(segment, document, position);
+        document = document_of(segment, document, position);
         while (i < count && positions[i] < starts[document + 1]) i++;
         *row++ = (Occurrence){group, (i32)document, (i32)(i - first), (i32)(position - starts[document])};
     }
@@ -173,16 +158,14 @@ KERNEL(term_counts) {
     Groups groups;
     Group group;
     Output positions = {0};
-    i32 *skips = NULL;
     Status status;
     TRY(open_search(call, &segment, &groups));
     for (i32 number = 0; next_group(&groups, &group); number++) {
         positions.size = 0;
         TRY(read_group(&segment, &group, &positions));
-        TRY(count_by_document(&segment, &positions, number, &skips, &call->output[0]));
+        TRY(count_by_document(&segment, &positions, number, &call->output[0]));
     }
 finish:
-    free(skips);
     free(positions.data);
     return status;
 }
@@ -194,34 +177,18 @@ typedef struct { double gain, floor, slope; } Saturation;
 /* How often each document of a segment holds the group, and a bit for each that does. All are 0 between segments. */
 typedef struct { u32 *counts; u64 *holders; Output positions; } Tally;
 
-enum { LANES = 16 };
-
-/* Counts rising positions. Some are looked up in step, since one bisection alone would mostly wait for its own loads. */
-static void tally_positions(const Segment *segment, const u32 *positions, i64 count, Tally *tally) {
-    const u32 *starts = segment->starts;
-    for (i64 done = 0, first = 0; done < count; done += LANES) {
-        const u32 *some = positions + done;
-        i64 lanes = MIN(LANES, count - done), last = document_of(segment, first, some[lanes - 1]);
-        u32 documents[LANES];
-        for (i64 lane = 0; lane < lanes; lane++) documents[lane] = (u32)first;
-        for (u32 size = (u32)(last - first + 1); size > 1; size -= size / 2)
-            for (i64 lane = 0; lane < lanes; lane++)
-                documents[lane] += size / 2 & -(u32)(starts[documents[lane] + size / 2] <= some[lane]);
-        for (i64 lane = 0; lane < lanes; lane++) {
-            tally->counts[documents[lane]]++;
-            tally->holders[documents[lane] / 64] |= 1ull << documents[lane] % 64;
-        }
-        first = last;
-    }
-}
-
-static Status tally_group(const Segment *segment, const Group *group, Tally *tally) {
+CLONES("avx2") static Status tally_group(const Segment *segment, const Group *group, Tally *tally) {
     if (!reserve(&tally->positions, 4 * group->bytes + 4)) return NO_MEMORY;
     u32 *positions = (u32 *)tally->positions.data;
     for (const i64 *span = group->spans; span < group->end; span += 2) {
         const u32 *end = decode_term(segment, span, positions);
         REQUIRE(end);
-        tally_positions(segment, positions, end - positions, tally);
+        i64 document = 0;
+        for (const u32 *position = positions; position < end; position++) {
+            document = document_of(segment, document, *position);
+            tally->counts[document]++;
+            tally->holders[document / 64] |= 1ull << document % 64;
+        }
     }
     return DONE;
 }
@@ -295,7 +262,7 @@ static void keep_whole_phrases(const Segment *segment, Output *candidates, i64 a
     for (i64 i = 0; i < candidates->size / 4; i++) {
         if (positions[i] < anchor) continue;
         u32 first = positions[i] - (u32)anchor;
-        if (segment->starts[document + 1] <= first) document = document_of(segment, document, first);
+        document = document_of(segment, document, first);
         positions[kept] = first;
         kept += first + length <= segment->starts[document + 1];
     }
@@ -309,7 +276,6 @@ KERNEL(phrase_counts) {
     Groups groups;
     Group group, rarest = {0};
     Output candidates = {0}, others = {0};
-    i32 *skips = NULL;
     Status status;
     TRY(open_places(call, &segment, &groups, 1));
     i64 length = 0, anchor = -1;
@@ -327,9 +293,8 @@ KERNEL(phrase_counts) {
         keep_followed(&candidates, (const u32 *)others.data, others.size / 4, word - anchor);
     }
     keep_whole_phrases(&segment, &candidates, anchor, length);
-    TRY(count_by_document(&segment, &candidates, 0, &skips, &call->output[0]));
+    TRY(count_by_document(&segment, &candidates, 0, &call->output[0]));
 finish:
-    free(skips);
     free(candidates.data);
     free(others.data);
     return status;

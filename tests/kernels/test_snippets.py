@@ -11,7 +11,7 @@ from kernels.twins import WORDS, agreed, random_texts
 from vsatool import kernels
 from vsatool.analysis.tokens import FOR_SEARCH, WHOLE_WORDS
 from vsatool.kernels import postings
-from vsatool.kernels.snippets import Terms, best_windows, count_cells, locate_words, snippets
+from vsatool.kernels.snippets import Terms, best_windows, locate_words, snippets
 
 find_words = FOR_SEARCH.find_words
 
@@ -68,7 +68,6 @@ def test_located_words(chance):
         located = agreed(partial(locate_words, text.encode(), positions, FOR_SEARCH))
         assert list(located) == [[list(spans[position]) for position in positions], len(spans)]
         assert not len(locate_words(text.encode(), [len(spans)], FOR_SEARCH).spans)
-        agreed(partial(count_cells, text.encode(), FOR_SEARCH))
 
 
 @pytest.mark.parametrize("tokenizer", [FOR_SEARCH, WHOLE_WORDS])

@@ -159,7 +159,6 @@ INLINE void keep_followed(Output *candidates, const u32 *other, i64 count, i64 d
     X(number_words, "rwwwwwi", 0)  \
     X(split_cells, "riii", 3)      \
     X(best_windows, "mrmrrrrii", 1) \
-    X(count_cells, "rri", 2)       \
     X(locate_words, "rrri", 2)     \
     X(snippets, "rmmrii", 4)       \
     X(expand, "rrrrw", 1)          \

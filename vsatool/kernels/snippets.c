@@ -368,21 +368,6 @@ INLINE i64 cells_of(Text *text, Word before, Word word, Word after) {
     return character_at(text, word.start).kind & WIDE ? 2 * letters : letters;
 }
 
-KERNEL(count_cells) {
-    ARRAY(const u16, kinds, 0);
-    EXPECT(u8, 1);
-    TEXT(text, call->buffer[1]);
-    i64 counts[] = {0, 0}; /* words and cells */
-    Word none = {NULL, NULL}, before = none, word = next_word(&text, text.start);
-    for (; word.start < text.end; counts[0]++) {
-        Word after = next_word(&text, word.stop);
-        counts[1] += cells_of(&text, before, word, after.start < text.end ? after : none);
-        before = word;
-        word = after;
-    }
-    return append(&call->output[1], counts, sizeof counts) ? text.status : NO_MEMORY;
-}
-
 /* Gives the span of the word at each position, and then the number of words. */
 KERNEL(locate_words) {
     ARRAY(const u16, kinds, 0);

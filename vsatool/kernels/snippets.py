@@ -218,15 +218,6 @@ def locate_words(text: bytes, positions: Sequence[int], tokenizer: Tokenizer) ->
     return Located((spans if has_all else spans[:0]).reshape(-1, 2), words)
 
 
-def count_cells(text: bytes, tokenizer: Tokenizer) -> tuple[int, int]:
-    """How many words a text has, and how long they are to the eye."""
-    if outputs := _by_table("count_cells", tokenizer, text):
-        return struct.unpack("qq", outputs[0])
-    decoded = text.decode()
-    cells = _cells_of_words(decoded, [match.span() for match in tokenizer.find_words(decoded)])
-    return len(cells), sum(cells)
-
-
 def _by_table(kernel: str, tokenizer: Tokenizer, *buffers: object, numbers: Sequence[int] = ()) -> list[bytes] | None:
     """A kernel's outputs, once the table has every character that it meets. None if it declines, or is not there."""
     while kernels.native:

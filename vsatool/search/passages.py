@@ -18,7 +18,6 @@ from vsatool.kernels.snippets import (
     Terms,
     Window,
     best_windows,
-    count_cells,
     locate_words,
     snippets,
 )
@@ -37,8 +36,8 @@ SHOWN_WORDS = 28
 
 _REACH = SHOWN_WORDS * WORD_CELLS  # the most words that can be shown, where each is one narrow letter
 _ALL_WEIGHT = 1 << 32
-_LEAST_BYTES_IN_A_WORD = 5  # on average; a text with fewer may be indexed by character
-_SAMPLE_BYTES = 300
+_BYTES_IN_A_WORD = 6  # of English, with its space
+_BYTES_IN_A_CHARACTER = 3  # of the scripts that are indexed by character
 
 
 class Sought(Struct, frozen=True):
@@ -141,16 +140,11 @@ class Passages:
         return self._cut([document], windows)[0]
 
     def _width(self, document: Document) -> int:
-        """How many of a document's words are as long to the eye as a window of English."""
-        text = document.text
+        """How many of a document's words are as long to the eye as a window of English: up to thrice as many."""
         starts = self._index.postings[document.segment].starts
         length = starts.item(document.number + 1) - starts.item(document.number)
-        if len(text) >= _LEAST_BYTES_IN_A_WORD * length:
-            return WINDOW_WORDS
-        middle = max(len(text) - _SAMPLE_BYTES, 0) // 2
-        sample = text[middle : middle + _SAMPLE_BYTES].decode(errors="ignore")  # its ends may cut a character
-        words, cells = count_cells(sample.encode(), self._tokenizer)
-        return max(WINDOW_WORDS * WORD_CELLS * words // max(cells, 1), WINDOW_WORDS)
+        bytes_per_word = max(len(document.text) / max(length, 1), _BYTES_IN_A_CHARACTER)
+        return max(int(WINDOW_WORDS * (_BYTES_IN_A_WORD - bytes_per_word)), WINDOW_WORDS)
 
 
 class CellHighlighter(Struct, frozen=True):

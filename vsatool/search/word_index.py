@@ -36,7 +36,7 @@ B = 0.75  # how much a text's length counts against it
 
 
 _GROUPS_KEPT = 1 << 16
-_IMPACTS_KEPT = 1 << 22  # at 12 bytes each
+_IMPACTS_KEPT = 3 << 20  # in each of two turns, at 12 bytes each
 _COST_OF_AN_ENTRY = 64  # in impacts
 
 _SHORT_TERM = 3
@@ -132,6 +132,7 @@ class WordIndex:
         self.relatives = lru_cache(_GROUPS_KEPT)(self._find_relatives)
         self._some_of_family = lru_cache(_GROUPS_KEPT)(self._find_some_of_family)
         self._impacts: dict[Group, Impacts] = {}
+        self._older_impacts: dict[Group, Impacts] = {}  # dropped at the next turn, unless they are asked for
         self._impacts_kept = 0
 
     # What the whole store adds up to
@@ -307,12 +308,15 @@ class WordIndex:
         found = self._impacts.get(group)
         if found is None:
             if self._impacts_kept > _IMPACTS_KEPT:  # cachetools would add 2 ms to the start of every query
-                self._impacts, self._impacts_kept = {}, 0
-            data, starts, lengths = self._all_postings
-            found = ranking.impacts(data, group.spans, starts, lengths, saturation(self.mean_length))
+                self._older_impacts, self._impacts, self._impacts_kept = self._impacts, {}, 0
+            found = self._older_impacts.get(group) or self._read_impacts(group)
             self._impacts[group] = found
             self._impacts_kept += len(found.documents) + _COST_OF_AN_ENTRY
         return found
+
+    def _read_impacts(self, group: Group) -> Impacts:
+        data, starts, lengths = self._all_postings
+        return ranking.impacts(data, group.spans, starts, lengths, saturation(self.mean_length))
 
     @cached_property
     def _all_postings(self) -> list[tuple[Any, ...]]:

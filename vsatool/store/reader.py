@@ -178,6 +178,7 @@ class Store:
         self.version: int = self._file.version  # of the format
         self.checksum: int = self._file.checksum  # covers every byte, so it tells one build's store from another's
         self._checked_parts: dict[tuple[str, int], ArrayOf[Any]] = {}
+        self._directories: dict[str, memoryview] = {}  # checked, by section
         self._header_json = bytes(self._file.read(self._file.header_offset, self._file.body_size))
         self.header = self.header_as(Header)
         self.kind = self.header.kind
@@ -188,6 +189,7 @@ class Store:
         The header can still be read, and closing again does nothing.
         """
         self._checked_parts.clear()
+        self._directories.clear()
         self._file.close()
 
     def __enter__(self) -> Self:
@@ -291,9 +293,10 @@ class Store:
         section = self.header.sections.get(name)
         if section is None or not 0 <= index < section.parts:
             raise self._unreadable(name)
-        entry_offset = section.directory + index * DIRECTORY_ENTRY.size
-        entry = self._file.read(entry_offset, entry_offset + DIRECTORY_ENTRY.size)
-        offset, size = DIRECTORY_ENTRY.unpack(entry)
+        if name not in self._directories:
+            end = section.directory + section.parts * DIRECTORY_ENTRY.size
+            self._directories[name] = self._file.read(section.directory, end)
+        offset, size = DIRECTORY_ENTRY.unpack_from(self._directories[name], index * DIRECTORY_ENTRY.size)
         if offset % ALIGNMENT or offset + size > self._file.body_size:
             raise self._unreadable(name)
         return offset, size

@@ -135,7 +135,7 @@ class Strings:
     """
 
     def __init__(self, store: Store, name: str) -> None:
-        self._offsets: list[int] = store.array(f"{name}.bounds", np.int64).tolist()
+        self._offsets = store.array(f"{name}.bounds", np.int64).data
         self._block_indexes = range(len(self._offsets) - 1)
         self._uncached_block = partial(_unpack_block, store, name)  # for scans, which would only flush the cache
         self._block = _BlockCache(self._uncached_block).__getitem__
@@ -169,7 +169,7 @@ def _unpack_block(store: Store, name: str, index: int) -> list[bytes]:
     return decompress(store, name, index).split(b"\0")
 
 
-def _raw_string(offsets: list[int], block: Callable[[int], list[bytes]], number: int) -> bytes:
+def _raw_string(offsets: memoryview, block: Callable[[int], list[bytes]], number: int) -> bytes:
     index = bisect_right(offsets, number) - 1
     return block(index)[number - offsets[index]]
 

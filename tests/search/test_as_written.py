@@ -3,7 +3,7 @@
 import pytest
 
 from vsatool import NotFound
-from vsatool.search import spellings
+from vsatool.search import word_search
 
 from support import keys, write
 
@@ -54,7 +54,7 @@ def test_capitals_by_chance_leave_a_stop_word_out(build, query):
 
 
 def test_a_large_store_takes_a_name_in_any_case(build, monkeypatch):
-    monkeypatch.setattr(spellings, "_MOST_WORDS_READ", 0)
+    monkeypatch.setattr(word_search, "_MOST_WORDS_READ", 0)
     assert keys(build("corpus", ["invoice June", "invoice May", "other"]).query("invoice May")) == ["2", "1"]
 
 

@@ -119,6 +119,14 @@ def test_a_count_of_slips_is_no_word_unless_the_text_has_it(build):
     assert items(index.query("HEAD~1")) == items(index.query('"HEAD~1"')) == [2]
 
 
+def test_a_count_of_slips_limits_them(build):
+    index = build("corpus", ["the harbour", "the barbour", "the barbous"])
+    assert sorted(items(index.query("harbour~"))) == sorted(items(index.query("harbour~2"))) == [0, 1, 2]
+    assert items(index.query("harbour~1")) == [0, 1]
+    assert [line.match for line in index.concordance("harbour~1")] == ["harbour", "barbour"]
+    assert {entry.word for entry in index.vocabulary(words="harbour~1")} == {"harbour", "barbour"}
+
+
 def test_another_form_of_a_near_spelling_is_suggested(build):
     with pytest.raises(NotFound, match="closest is 'dictionaries'"):
         build("corpus", ["two dictionaries", "a list"]).query("dictonary")

@@ -232,7 +232,8 @@ class Census:
 
         if not self._texts:
             raise VsaError(f"{shown(wanted.typed)} needs a table or corpus store; use * and ? in a word store")
-        return tuple(likely_spellings(wanted.text, [field.index for text in self._texts for field in text.fields]))
+        indexes = [field.index for text in self._texts for field in text.fields]
+        return tuple(likely_spellings(wanted.text, indexes, wanted.most_slips))
 
 
 def _size_of_runs(listing: Listing, phrases: list[Run]) -> int:

@@ -323,7 +323,7 @@ class Grammar:
         lucene = re.fullmatch(_TYPO_WITH_SLIPS, token.text) if token.kind is Kind.TEXT else None
         words = words_and_patterns(lucene["typo"] if lucene else token.text, self._tokenizer)
         if lucene and isinstance(words[0], Typo):
-            words = (replace(words[0], typed=words[0].typed + lucene["slips"]),)
+            words = (replace(words[0], typed=words[0].typed + lucene["slips"], most_slips=int(lucene["slips"])),)
         self._count_patterns(words)
         if not words:
             return Clause(Need.REQUIRED, Condition(column or "", "=", token.text))

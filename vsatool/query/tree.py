@@ -55,6 +55,7 @@ class Typo(Pattern, frozen=True):
 
     spellings: tuple[str, ...] = ()  # that the store has, likeliest first
     leading: tuple[str, ...] = ()  # those of them whose hits come before those of any word's other forms
+    most_slips: int | None = None  # if it was typed, as in word~1
 
 
 GAP = Pattern("*", typed="*")  # any one word of a phrase

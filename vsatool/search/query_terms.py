@@ -113,7 +113,7 @@ def spans_as_typed(word: Word | Pattern, index: WordIndex, endings: Sequence[str
     elif isinstance(word, Typo):
         from vsatool.search.typos import likely_spellings  # which most queries need not wait for
 
-        forms = [word.text, *likely_spellings(word.text, [index])]
+        forms = [word.text, *likely_spellings(word.text, [index], word.most_slips)]
     else:
         return _spans_of_wildcards(word, index)
     return _united([index.in_this_form(form).spans for form in forms])

@@ -263,9 +263,9 @@ def _despite_typos(tree: Node, search: WordSearch, fuzzy: bool) -> Node:
         if isinstance(term, Phrase):
             return search.with_spellings(term)
         if isinstance(term, Typo):
-            return _typo(term, likely(term.text, term.column), search)
+            return _typo(term, likely(term.text, term.column, term.most_slips), search)
         if isinstance(term, Word) and is_wanted and term in doubted:
-            costs = likely(term.text, term.column)
+            costs = likely(term.text, term.column, None)
             # A stop word, were it spelt right, would count only if it were all that there is.
             if costs and (next(iter(costs)) not in search.stop_words or len(wanted) == 1):
                 return _typo(term, costs, search)

@@ -16,7 +16,6 @@ from vsatool.store.dictionary import Sieve
 
 _LONGEST_CUT = 30  # characters, of a word that is tried as two
 _LONGEST_INITIALS = 8
-_MOST_WORDS_READ = 1 << 20  # for a better rank, as to tell May from may; some 10 ms
 _ALSO_NAMES = {"May", "Will", "US", "WHO"}  # stop words that count even where a sentence starts
 _LONGEST_NAME = 3  # in words; a longer query with no small word is a heading, whose capitals say nothing
 _VERSION = re.compile(r"v?(?P<number>[0-9]+)")
@@ -97,7 +96,7 @@ class Spellings:
         runs = unspaced_runs(node.typed)
         if not runs or type(term) is not Phrase or any(isinstance(word, Typo) for word in term.words):
             return term
-        if isinstance(node, Compound) and self._search.words_to_read(term) > _MOST_WORDS_READ:
+        if isinstance(node, Compound) and not self._search.is_quick_to_read(term):
             return term
         from vsatool.analysis.written import unbroken_pattern
 
@@ -126,9 +125,7 @@ class Spellings:
         if not is_known and (may_be_chance or not is_like_a_name):
             return None
         in_any_case = Phrase((Word(word.text),))
-        holders = self._search.in_fields(in_any_case)
-        to_read = sum(held.groups[0].document_frequency * held.field.index.mean_length for held in holders)
-        if to_read > _MOST_WORDS_READ:
+        if not self._search.is_quick_to_read(in_any_case):
             return in_any_case if is_known else None
         from vsatool.analysis.written import cased_pattern
 

@@ -34,15 +34,18 @@ _CLOSE = 1.0  # a spelling that costs at most so much more than the likeliest is
 _MOST_RIVALS = 3
 
 
-def likely_spellings(word: str, indexes: Sequence[WordIndex], with_parts: bool = False) -> dict[str, float]:
+def likely_spellings(
+    word: str, indexes: Sequence[WordIndex], most_slips: int | None = None, with_parts: bool = False
+) -> dict[str, float]:
     """The words of the indexes that are spelt nearly so and their costs, likeliest first.
 
     The word itself is among them if an index has it in any form. `with_parts` adds the parts of words in camelCase.
     """
     costs = {}
     for spelling in _within_reach(word, indexes, with_parts):
-        frequency = sum(index.frequency_of(spelling) for index in indexes)
-        costs[spelling] = _cost_of_typing(word, spelling) - _commonness(frequency)
+        if most_slips is None or OSA.distance(word, spelling) <= most_slips:
+            frequency = sum(index.frequency_of(spelling) for index in indexes)
+            costs[spelling] = _cost_of_typing(word, spelling) - _commonness(frequency)
     if frequency := sum(index.family(word).document_frequency for index in indexes):
         costs.setdefault(word, _OTHER_FORM - _commonness(frequency))
     likeliest = sorted(costs, key=lambda spelling: (costs[spelling], spelling))[:_MOST_TRIED]

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, partial
-from itertools import chain, compress
+from itertools import chain, compress, product
 
 import numpy as np
 from msgspec import Struct
@@ -21,7 +21,7 @@ from vsatool.search.scorers import Filter, Ranking, Scorer, Scores, Segments
 from vsatool.search.word_index import K1, Group, TextField, WordIndex
 
 _MOST_IMPACTS = 1 << 22  # that one query may hold at once
-
+_MOST_WORDS_READ = 1 << 20  # some 10 ms
 
 ReadText = Callable[[TextField, int, int], str]  # from a field, a segment and a text's number there
 
@@ -181,13 +181,14 @@ class WordSearch:
             return bool(in_fields)
         return any(len(sought.occurrences(segment).document) for sought in in_fields for segment in self._segments)
 
-    def words_to_read(self, term: Term) -> float:
-        """About how many words the texts that hold the term have."""
+    def is_quick_to_read(self, term: Term) -> bool:
+        """Whether the texts that hold the term are few enough to be read, just for a better rank."""
         words = 0.0
-        for sought in self.in_fields(term):
-            texts = sum(len(sought.occurrences(segment).document) for segment in self._segments)
-            words += texts * sought.field.index.mean_length
-        return words
+        for sought, segment in product(self.in_fields(term), self._segments):
+            words += len(sought.occurrences(segment).document) * sought.field.index.mean_length
+            if words > _MOST_WORDS_READ:
+                return False
+        return True
 
     def filter(self, term: Term) -> Filter:
         sought = self.in_fields(term)
@@ -228,17 +229,19 @@ class WordSearch:
         """Whether the term is a word that no record holds, though some hold one that is spelt like it."""
         return isinstance(term, Word) and not self.in_fields(term) and bool(self._suggestion(term.text, term))
 
-    def likely_spellings(self, word: str, column: str | None) -> dict[str, float]:
+    def likely_spellings(self, word: str, column: str | None, most_slips: int | None) -> dict[str, float]:
         from vsatool.search.typos import likely_spellings  # which brings a library with it
 
-        return likely_spellings(word, [field.index for field in self.fields_for(Word(word, column))], with_parts=True)
+        indexes = [field.index for field in self.fields_for(Word(word, column))]
+        return likely_spellings(word, indexes, most_slips, with_parts=True)
 
     def with_spellings(self, phrase: Phrase) -> Phrase:
         """Gives each `word~` of a phrase the spellings that the store has."""
         words = list(phrase.words)
         for place, word in enumerate(words):
             if isinstance(word, Typo) and not word.spellings:
-                words[place] = replace(word, spellings=tuple(self.likely_spellings(word.text, phrase.column)))
+                spellings = self.likely_spellings(word.text, phrase.column, word.most_slips)
+                words[place] = replace(word, spellings=tuple(spellings))
         return replace(phrase, words=tuple(words))
 
     def _suggestion(self, word: str, term: Term) -> str:

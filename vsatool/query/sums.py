@@ -22,19 +22,14 @@ def parse_sum(text: str, is_key: Callable[[str], bool]) -> list[Term]:
     if is_key(text):
         return [Term(text, 1)]
     terms = []
-    sign = None
-    for piece in _pieces(text, is_key):
-        if piece in _SIGNS:
-            if sign is not None:
-                raise _fault(text, f"{sign} must be followed by a word")
-            sign = piece
-            continue
-        if not is_key(piece):
-            _check_word(text, piece, is_signed=sign is not None)
-        terms.append(Term(piece, _SIGNS[sign or "+"]))
-        sign = None
-    if sign is not None:
-        raise _fault(text, f"{sign} must be followed by a word")
+    pieces = _pieces(text, is_key)
+    for piece in pieces:
+        sign, word = (piece, next(pieces, "")) if piece in _SIGNS else ("", piece)
+        if not word or word in _SIGNS:
+            raise _fault(text, f"{sign} must be followed by a word")
+        if not is_key(word):
+            _check_word(text, word, is_signed=bool(sign))
+        terms.append(Term(word, _SIGNS[sign or "+"]))
     return terms
 
 

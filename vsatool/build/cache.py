@@ -8,13 +8,11 @@ from contextlib import suppress
 from typing import Any
 
 import msgspec
-import numpy as np
 import zstandard
 from msgspec import Struct
 
 from vsatool.store.publish import cache_path
 
-_DIGEST = "V16"
 _PROFILES = "vsatool.columns."  # whose classes, like tuples and structs, only hold data
 
 
@@ -59,22 +57,13 @@ class Origin(Struct, frozen=True, array_like=True):
 
 class Cache(Struct):
     settings: str  # a digest of all but the input that decides a store's bytes
-    stamps: bytes = b""  # of a folder's files, which are not named here
-    digests: bytes = b""  # one for each stamp
+    digests_by_stamp: dict[int, bytes] = {}  # of a folder's files, which are not named here
     store_checksum: int = 0  # of the store that `segments` point into
     segments: dict[bytes, Remembered] = {}
     extracts: list[SegmentExtracts] = []  # which point into that store too
     faults: dict[bytes, str] = {}  # why some large files cannot be read
     cuts: dict[bytes, list[PieceOutline]] = {}
     origin: Origin | None = None
-
-    def digests_by_stamp(self) -> dict[int, bytes]:
-        stamps = np.frombuffer(self.stamps, "<u8").tolist()
-        return dict(zip(stamps, np.frombuffer(self.digests, _DIGEST).tolist(), strict=True))
-
-    def set_digests(self, digests_by_stamp: dict[int, bytes]) -> None:
-        self.stamps = np.fromiter(digests_by_stamp, "<u8", len(digests_by_stamp)).tobytes()
-        self.digests = b"".join(digests_by_stamp.values())
 
 
 def read_cache(store_path: str) -> Cache:

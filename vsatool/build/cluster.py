@@ -5,9 +5,8 @@ Each message to the scheduler costs the client about a millisecond, so tasks are
 
 import operator
 import os
-import threading
 import warnings
-from collections.abc import Callable, Coroutine, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, Executor, Future
 from contextlib import contextmanager
 from copy import deepcopy
@@ -48,8 +47,7 @@ def cluster_workers(address: str, jobs: int | None, scratch: Callable[[], IO[byt
             raise VsaError(f"{scheduler}: has no workers; start some with `dask worker {address}`") from None
         worker_threads = sum(client.nthreads().values())
         try:
-            with ClusterExecutor(client) as executor:
-                yield _ClusterWorkers(executor, jobs or 2 * worker_threads, scratch)
+            yield _ClusterWorkers(ClusterExecutor(client), jobs or 2 * worker_threads, scratch)
         except (distributed.KilledWorker, distributed.comm.CommClosedError, CancelledError) as error:
             reason = str(error) or "its tasks were cancelled"
             raise VsaError(f"{scheduler}: the cluster gave up ({reason}); see its logs") from None
@@ -85,13 +83,10 @@ class ClusterExecutor(Executor):
     def __init__(self, client: Any) -> None:
         self._client = client
         self._versions = _versions()
-        self._unfinished: set[Future[Any]] = set()
-        self._is_shut_down = threading.Event()
-        threading.Thread(target=self._watch_scheduler, daemon=True).start()
 
     def submit(self, fn: Callable[..., T], /, *args: Any, **kwargs: Any) -> Future[T]:
         (held,) = self.hold([Call(partial(fn, *args, **kwargs))])
-        return self._in_background(self._result(held))
+        return self.fetch([held], operator.itemgetter(0))
 
     def hold(self, calls: Sequence[Call]) -> list[Held]:
         """Starts the calls, with one message to the scheduler."""
@@ -103,42 +98,20 @@ class ClusterExecutor(Executor):
         inputs = [list(call.inputs) for call in calls]
         return self._client.map(operator.call, functions, inputs, pure=False)
 
-    def fetch(self, batch: list[Held]) -> Future[list[Any]]:
-        """Brings results to the client, with one request."""
-        return self._in_background(self._results(batch))
-
-    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
-        """Stops watching the scheduler. Closing the client is what drops unfinished tasks."""
-        self._is_shut_down.set()
-
-    async def _result(self, held: Held) -> Any:
-        (result,) = await self._results([held])
-        return result
-
-    async def _results(self, batch: list[Held]) -> list[Any]:
-        try:
-            results = await self._client.gather(batch, asynchronous=True)
-        except Exception:
-            for held in batch:  # of several errors Dask raises any, and the user should see the first
-                await held
-            raise
-        _raise_first_error(results)
-        return results
-
-    def _in_background(self, waiting: Coroutine[Any, Any, T]) -> Future[T]:
+    def fetch(self, batch: list[Held], finish: Callable[[list[Any]], Any] = itself) -> Future[Any]:
+        """Brings results to the client, with one request, and gives `finish` of them."""
         import asyncio
 
-        future = asyncio.run_coroutine_threadsafe(waiting, self._client.loop.asyncio_loop)
-        self._unfinished.add(future)
-        future.add_done_callback(self._unfinished.discard)
-        return future
+        async def gathered() -> Any:
+            gathering = asyncio.ensure_future(self._client.gather(batch, asynchronous=True))
+            while self._client.status == "running" and not gathering.done():
+                await asyncio.wait([gathering], timeout=_WATCH_SECONDS)
+            gathering.cancel()  # if the scheduler has died, Dask never settles a result that was on its way
+            results = await gathering
+            _raise_first_error(results)
+            return finish(results)
 
-    def _watch_scheduler(self) -> None:
-        """Cancels what is unfinished if the scheduler dies, since Dask never settles a result that was on its way."""
-        while not self._is_shut_down.wait(_WATCH_SECONDS):
-            if self._client.status != "running":
-                for future in self._unfinished.copy():
-                    future.cancel()
+        return asyncio.run_coroutine_threadsafe(gathered(), self._client.loop.asyncio_loop)
 
 
 def _versions() -> str:

@@ -5,16 +5,15 @@ A store's header names only a few of the notes on files, so a section has a hash
 
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from msgspec import Struct
 from xxhash import xxh3_64_intdigest
 
 from vsatool.core.arrays import ArrayOf
 from vsatool.core.errors import VsaError, first_few, setting
 from vsatool.readers.files.notes import FileNote, merged
-from vsatool.store.reader import Contents, Store
+from vsatool.store.reader import Store
 from vsatool.store.writer import Writer
 
 _NAMES_LISTED = 8
@@ -28,39 +27,25 @@ class ItemChanges(NamedTuple):
     removed: int
 
 
-class ComparedColumn(Struct, frozen=True):
-    name: str
-    kind: str
-    inferred: bool
-
-
-class ComparedHeader(Contents, frozen=True, kw_only=True):
-    """The keys of a header that are compared, whatever the store's kind."""
-
-    kind: str
-    tokens: int = 0
-    columns: tuple[ComparedColumn, ...] = ()
-
-
-def changes(old: ComparedHeader, new: ComparedHeader) -> list[str]:
-    """Warnings of signs that an unattended build was fed something unusual."""
-    if old.kind != new.kind:
-        return [f"replaced a store of kind {old.kind} with one of kind {new.kind}"]
+def surprises(old: dict[str, Any], new: dict[str, Any]) -> list[str]:
+    """Warnings of signs, in two stores' headers, that an unattended build was fed something unusual."""
+    if old["kind"] != new["kind"]:
+        return [f"replaced a store of kind {old['kind']} with one of kind {new['kind']}"]
     warnings = []
-    for before, after, noun in [(old.items, new.items, new.noun), (old.tokens, new.tokens, "words of text")]:
+    for count, noun in [("items", new["noun"]), ("tokens", "words of text")]:
+        before, after = old.get(count, 0), new.get(count, 0)
         if before and 2 * after <= before:
             warnings.append(f"the store has shrunk from {before:,} to {after:,} {noun}; check the input")
             break
-    old_kinds = {column.name: column.kind for column in old.columns}
-    new_names = {column.name for column in new.columns}
-    if lost := sorted(old_kinds.keys() - new_names):
+    old_kinds = {column["name"]: column["kind"] for column in old.get("columns", ())}
+    columns = {column["name"]: column for column in new.get("columns", ())}
+    if lost := sorted(old_kinds.keys() - columns):
         listed = first_few(list(map(repr, lost)), _NAMES_LISTED)
         warnings.append(f"the store no longer has {listed} among its columns")
     remedy = f"{setting('type')} fixes a column's kind"
-    for column in new.columns:
-        old_kind = old_kinds.get(column.name, column.kind)
-        if column.inferred and old_kind != column.kind:
-            warnings.append(f"column {column.name!r} was {old_kind} and is now {column.kind}; {remedy}")
+    for name, column in columns.items():
+        if column["inferred"] and old_kinds.get(name) not in (None, column["kind"]):
+            warnings.append(f"column {name!r} was {old_kinds[name]} and is now {column['kind']}; {remedy}")
     return warnings
 
 

@@ -49,9 +49,13 @@ def check_rebuild(old: Store, settings: Mapping[str, Any], encoder: str | None, 
     causes = [
         _vacant_folders(old, inputs.folders),
         _forgotten_exclude(list(before.get("exclude", ())), list(settings.get("exclude", ())), inputs),
-        _forgotten_vectors_only(before, settings),
-        _forgotten_meaning(before, settings) if encoder is None else None,
     ]
+    if before.get("vectors_only") and settings.get("vectors_only") is False:
+        causes.append(_forgotten(setting("vectors_only", True), "it would hold the source's text"))
+    old_model, new_model = before.get("encoder_model"), settings.get("encoder_model", {})
+    if encoder is None and old_model and old_model["digest"] != new_model.get("digest"):
+        option = setting("encoder", old_model["name"]) if new_model else setting("meaning", True)
+        causes.append(_forgotten(option, "its passages' vectors would be thrown away"))
     if any(causes):
         still_ignored = ColumnNames(settings.get("ignore", ()))
         dropped = [name for name in before.get("ignore", ()) if still_ignored.find(name) is None]
@@ -99,22 +103,6 @@ def _forgotten_exclude(before: list[str], now: list[str], inputs: Inputs) -> str
     if not is_only_stricter and inputs.has_archives():  # whose files are not listed yet
         return _forgotten(option, "it might take in such files from an archive")
     return None
-
-
-def _forgotten_vectors_only(before: Mapping[str, Any], now: Mapping[str, Any]) -> str | None:
-    if before.get("vectors_only") and now.get("vectors_only") is False:
-        return _forgotten(setting("vectors_only", True), "it would hold the source's text")
-    return None
-
-
-def _forgotten_meaning(before: Mapping[str, Any], now: Mapping[str, Any]) -> str | None:
-    old_model, new_model = before.get("encoder_model"), now.get("encoder_model")
-    if old_model is None:
-        return None
-    if new_model and new_model["digest"] == old_model["digest"]:
-        return None
-    option = setting("encoder", old_model["name"]) if new_model else setting("meaning", True)
-    return _forgotten(option, "its passages' vectors would be thrown away")
 
 
 def _vacant_folders(old: Store, folders: Sequence[Folder]) -> str | None:

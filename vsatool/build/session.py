@@ -3,29 +3,24 @@
 import json
 import os
 import stat
-import tempfile
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
-from functools import cached_property
 from itertools import starmap
-from typing import IO, Any
+from typing import Any
 
 import msgspec
 from xxhash import xxh3_128_hexdigest
 
 from vsatool.build import safeguards
-from vsatool.build.cache import Cache, Origin, discard, journal_path, read_cache, write_cache
-from vsatool.build.cluster import cluster_workers
+from vsatool.build.cache import Origin, discard, write_cache
 from vsatool.build.job import Job
 from vsatool.build.options import RunOptions
-from vsatool.build.report import ComparedHeader, ItemChanges, changes, record_reported, unreported
-from vsatool.build.reuse import SegmentWriter, SourceChanged
-from vsatool.build.workers import Workers
+from vsatool.build.report import ItemChanges, record_reported, surprises, unreported
+from vsatool.build.reuse import SourceChanged
 from vsatool.core import __version__
 from vsatool.core.errors import Message, VsaError, setting
-from vsatool.core.parallel import default_threads, thread_pool, tracked
-from vsatool.readers.extraction import Extraction, library_versions
+from vsatool.readers.extraction import library_versions
 from vsatool.readers.files import notes
 from vsatool.readers.files.notes import FileNote
 from vsatool.readers.gathering import Input, InputMoved, Inputs, Path
@@ -75,76 +70,72 @@ def run_build(recipe: Recipe, given: Input, output: Path, run: RunOptions | None
     path = os.path.realpath(output)
     run = run or RunOptions()
     _check_output(name, path)
+    recorded = {**_recorded(recipe.settings), **recipe.fixed}
+    settings_digest = _provenance(recipe.kind, recorded, "")["recipe"]
     try:
-        with ExitStack() as stack:
-            started = stack.enter_context(publish.locked(path, run.wait))
-            return _Session(recipe, path, run, started, stack).build(given)
+        with (
+            publish.locked(path, run.wait) as started,
+            Job(path, run, settings_digest, recorded.get("extractors")) as job,
+        ):
+            return _Session(recipe, recorded, job, started, given).build()
     except OSError as error:
         raise VsaError(f"{name}: cannot be written: {error.strerror or error}") from None
 
 
 class _Session:
-    def __init__(self, recipe: Recipe, path: str, run: RunOptions, started: int, stack: ExitStack) -> None:
+    def __init__(self, recipe: Recipe, recorded: dict[str, Any], job: Job, started: int, given: Input) -> None:
         self._recipe = recipe
-        self._path = path
-        self._run = run
+        self._recorded = recorded
+        self._job = job
         self._started = started
-        self._stack = stack
-        self._settings: dict[str, Any] = {**_recorded(recipe.settings), **recipe.fixed}
-        if isinstance(recipe.settings, TextSettings):
-            self._settings["extractors"] = library_versions()
-        self._old_store: Store | None = None
-        with suppress(VsaError):
-            self._old_store = stack.enter_context(Store(path))
-        self._cache = self._usable_cache()
-        self._left_out: list[str] = []  # files that kept changing
+        settings = recipe.settings
+        own_files = {job.path, publish.lock_path(job.path)}
+        is_text, exclude = isinstance(settings, TextSettings), getattr(settings, "exclude", ())
+        self._inputs = Inputs(given, settings.encoding, job.scratch, own_files, is_text, started, exclude)
+        self._guarded_store = None if job.run.force else job.old_store  # which is replaced only with good reason
 
-    def build(self, given: Input) -> BuildReport:
-        own_files = {self._path, publish.lock_path(self._path)}
-        settings = self._recipe.settings
-        is_text = isinstance(settings, TextSettings)
-        exclude = settings.exclude if isinstance(settings, TextSettings) else ()
-        if self._run.force:
-            discard(journal_path(self._path))
-        inputs = Inputs(given, settings.encoding, self._scratch, own_files, is_text, self._started, exclude)
-        known = self._cache.digests_by_stamp()
-        digests = inputs.examine_folders(known, self._map_examining)
-        self._cache.set_digests(digests)
-        old_mode = _mode_of(self._path)
-        if self._is_up_to_date(inputs):
-            report = self._keep_store(inputs, has_new_digests=digests != known)
+    def build(self) -> BuildReport:
+        job = self._job
+        if job.run.force:
+            discard(job.journal_path)
+        known = job.old_cache.digests_by_stamp
+        job.old_cache.digests_by_stamp = self._inputs.examine_folders(known, self._map_examining)
+        old_mode = _mode_of(job.path)
+        if self._guarded_store and self._is_up_to_date(self._guarded_store):
+            report = self._keep(self._guarded_store, has_new_digests=job.old_cache.digests_by_stamp != known)
         else:
-            report = self._build_from_live_input(inputs)
-        if old_mode & ~_mode_of(self._path) and not self._run.public:
+            report = self._build_from_live_input()
+        discard(job.journal_path)
+        if old_mode & ~_mode_of(job.path) and not job.run.public:
             report.warnings.append(Message(_MADE_PRIVATE))
             report.new_warnings.append(Message(_MADE_PRIVATE))
         return report
 
-    def _keep_store(self, inputs: Inputs, has_new_digests: bool) -> BuildReport:
-        assert self._old_store
-        publish.update_permissions(self._path, self._access(inputs))
-        discard(journal_path(self._path))
+    def _keep(self, store: Store, has_new_digests: bool) -> BuildReport:
+        path, cache = self._job.path, self._job.old_cache
+        publish.update_permissions(path, self._access())
         with suppress(PermissionError):  # only its owner may set a file's time
-            os.utime(self._path, ns=(self._started, self._started))
-        origin = self._origin(inputs)
-        if has_new_digests or origin != self._cache.origin:
-            self._cache.store_checksum = self._old_store.checksum
-            self._cache.origin = origin
-            write_cache(self._path, self._cache)
-        return BuildReport(built=False, info=self._old_store.summary(), warnings=[])
+            os.utime(path, ns=(self._started, self._started))
+        origin = self._origin()
+        if has_new_digests or origin != cache.origin:
+            cache.store_checksum, cache.origin = store.checksum, origin
+            write_cache(path, cache)
+        return BuildReport(built=False, info=store.summary(), warnings=[])
 
-    def _build_from_live_input(self, inputs: Inputs) -> BuildReport:
+    def _build_from_live_input(self) -> BuildReport:
         """Starts again whenever a faulty file is set aside, and a few times if files change under the workers."""
-        if self._old_store and not self._run.force:
+        inputs, old_cache = self._inputs, self._job.old_cache
+        if self._guarded_store:
             encoder = getattr(self._recipe.settings, "encoder", None)
-            safeguards.check_rebuild(self._old_store, self._settings, encoder, inputs)
-        inputs.recall_faults(self._cache.faults)
+            safeguards.check_rebuild(self._guarded_store, self._recorded, encoder, inputs)
+        inputs.recall_faults(old_cache.faults)
         has_moved_before: set[str] = set()
+        left_out: list[str] = []  # files that kept changing
         attempts = 1
         while True:
             inputs.start_again()
             try:
-                return self._attempt(inputs)
+                return self._attempt(left_out)
             except _SetAside:
                 continue
             except (InputMoved, SourceChanged) as error:
@@ -152,126 +143,96 @@ class _Session:
                     raise
                 attempts += 1
                 if isinstance(error, InputMoved):
-                    self._left_out += has_moved_before.intersection(error.labels)
+                    left_out += has_moved_before.intersection(error.labels)
                     has_moved_before.update(error.labels)
-                    inputs.renew(error.labels, self._left_out)
+                    inputs.renew(error.labels, left_out)
                 else:
-                    self._cache.segments, self._cache.cuts = {}, {}
+                    old_cache.segments, old_cache.cuts = {}, {}
 
-    def _attempt(self, inputs: Inputs) -> BuildReport:
-        path = self._path
-        with publish.replacing(path, publish.draft_path(path), self._access(inputs), self._started) as write:
-            writer = Writer(write)
-            job = self._job(inputs, writer)
-            try:
-                contents = self._recipe.body(job)
-            except VsaError:
-                _check_files(job, inputs)  # since what befell them may be the true cause
-                raise
-            _check_files(job, inputs)
-            inputs.check_unchanged()
-            if self._old_store and not self._run.force:
-                columns = [column.name for column in getattr(contents, "columns", ())]
-                safeguards.check_ignored_columns(self._old_store, columns)
+    def _attempt(self, left_out: list[str]) -> BuildReport:
+        job, inputs = self._job, self._inputs
+        with publish.replacing(job.path, publish.draft_path(job.path), self._access(), self._started) as write:
+            job.begin(inputs, Writer(write))
+            contents = self._checked_contents()
             if inputs.folders:
-                safeguards.record_folders(writer, inputs.folders, job.items_in_folders or inputs.files_in_folders())
+                items = job.items_in_folders or inputs.files_in_folders()
+                safeguards.record_folders(job.writer, inputs.folders, items)
             all_notes = [*inputs.file_notes(), *job.file_notes]
-            all_notes += [FileNote(label, notes.KEPT_CHANGING) for label in self._left_out]
+            all_notes += [FileNote(label, notes.KEPT_CHANGING) for label in left_out]
             movements = notes.merged(note for note in all_notes if note.text in notes.MOVEMENTS)
             file_notes = [note for note in all_notes if note.text not in notes.MOVEMENTS]
             other_notes = inputs.notes() + job.notes
-            record_reported(writer, file_notes, job.standing_notes)
+            record_reported(job.writer, file_notes, job.standing_notes)
             if self._recipe.kind == "corpus":
-                write_skipped(writer, {note.label: note.text for note in file_notes if note.is_skipped})
-            digest = self._digest(inputs, job.describes_files, all(note.is_settled for note in all_notes))
-            header = self._provenance(digest) | msgspec.to_builtins(contents)
+                write_skipped(job.writer, {note.label: note.text for note in file_notes if note.is_skipped})
+            header = self._provenance(job.describes_files, is_settled=all(note.is_settled for note in all_notes))
             lasting_notes = [*notes.merged(file_notes), *(note.text for note in job.standing_notes), *other_notes]
-            writer.finish(header | {"notes": [Message(note).marked for note in lasting_notes]})
-            discard(publish.cache_path(path))  # which may hold samples of what is about to be gone
-        discard(journal_path(path))
-        with Store(path) as store:
-            self._leave_cache(store, job, inputs)
+            header["notes"] = [Message(note).marked for note in lasting_notes]
+            job.writer.finish(header | msgspec.to_builtins(contents))
+            discard(publish.cache_path(job.path))  # which may hold samples of what is about to be gone
+        with Store(job.path) as store:
+            self._leave_cache(store)
             item_changes, differences = self._compared(store)
             warnings = lasting_notes + movements + differences
-            news = unreported(file_notes, job.standing_notes, self._old_store) + other_notes + movements + differences
-            return BuildReport(True, store.summary(), _messages(warnings), item_changes, _messages(news))
+            news = unreported(file_notes, job.standing_notes, job.old_store) + other_notes + movements + differences
+            warnings, news = list(map(Message, warnings)), list(map(Message, news))
+            return BuildReport(True, store.summary(), warnings, item_changes, news)
 
-    def _access(self, inputs: Inputs) -> publish.Access:
-        return publish.Access(inputs.audience(self._path), self._run.public, inputs.has_unknown_origin)
+    def _checked_contents(self) -> Contents:
+        try:
+            contents = self._recipe.body(self._job)
+        except VsaError:
+            _check_files(self._job, self._inputs)  # since what befell them may be the true cause
+            raise
+        _check_files(self._job, self._inputs)
+        self._inputs.check_unchanged()
+        if self._guarded_store:
+            columns = [column.name for column in getattr(contents, "columns", ())]
+            safeguards.check_ignored_columns(self._guarded_store, columns)
+        return contents
 
-    def _job(self, inputs: Inputs, writer: Writer) -> Job:
-        old_cache = self._cache
-        return Job(
-            sources=inputs.sources,
-            writer=writer,
-            scratch=self._scratch,
-            workers=self._workers,
-            run=self._run,
-            segments=SegmentWriter(writer, self._workers, self._old_store, old_cache.segments),
-            extraction=self._extraction,
-            old_store=self._old_store,
-            old_cache=old_cache,
-            cache=Cache(old_cache.settings, old_cache.stamps, old_cache.digests),
-            journal_path=journal_path(self._path),
-        )
+    def _access(self) -> publish.Access:
+        audience = self._inputs.audience(self._job.path)
+        return publish.Access(audience, self._job.run.public, self._inputs.has_unknown_origin)
 
-    def _usable_cache(self) -> Cache:
-        settings_digest = self._provenance("")["recipe"]
-        cache = None if self._run.force else read_cache(self._path)
-        if cache is None or cache.settings != settings_digest:
-            return Cache(settings_digest)
-        if self._old_store is None or self._old_store.checksum != cache.store_checksum:
-            cache.segments, cache.extracts = {}, []  # which point into another store
-        return cache
-
-    def _leave_cache(self, store: Store, job: Job, inputs: Inputs) -> None:
+    def _leave_cache(self, store: Store) -> None:
         """A store of one segment has nothing that a change could leave as it was, but for what was extracted."""
-        cache = job.cache
-        cache.origin = self._origin(inputs)
-        if cache.origin or inputs.folders or cache.extracts or job.segments.most_tasks > 1:
+        job, cache = self._job, self._job.cache
+        cache.origin = self._origin()
+        if cache.origin or job.folders or cache.extracts or job.segments.most_tasks > 1:
             cache.store_checksum = store.checksum
             cache.segments = job.segments.remembered
-            cache.faults = inputs.lasting_faults()
-            write_cache(self._path, cache)
+            cache.faults = self._inputs.lasting_faults()
+            write_cache(job.path, cache)
 
-    def _origin(self, inputs: Inputs) -> Origin | None:
+    def _origin(self) -> Origin | None:
         """Where several paths are given, labels start with them, and so lead from the current folder."""
-        if self._recipe.kind != "corpus" or inputs.has_unknown_origin:
-            return None
-        first, *others = inputs.sources
+        first, *others = self._inputs.sources
         path = os.curdir if others else first.path
-        if not path:
+        if not path or self._recipe.kind != "corpus" or self._inputs.has_unknown_origin:
             return None
-        store_folder = os.path.dirname(self._path)
+        store_folder = os.path.dirname(self._job.path)
         return Origin(os.fsencode(store_folder), os.fsencode(os.path.realpath(path)), os.path.isfile(path))
 
     def _compared(self, store: Store) -> tuple[ItemChanges | None, list[str]]:
         """How the items differ from the last store's, and warnings of other differences."""
-        old, count_changes = self._old_store, self._recipe.count_changes
+        old, count_changes = self._job.old_store, self._recipe.count_changes
         item_changes, differences = None, []
         if old is not None:
             with suppress(VsaError):  # the last store may be damaged anywhere
-                differences = changes(old.header_as(ComparedHeader), store.header_as(ComparedHeader))
+                differences = surprises(old.summary(), store.summary())
                 if count_changes and old.kind == store.kind:
                     item_changes = count_changes(old, store)
         return item_changes, differences
 
-    def _provenance(self, inputs_digest: str) -> dict[str, Any]:
-        """The keys of the header that say what a store is made from. Equal recipes give equal bytes."""
-        provenance = {"kind": self._recipe.kind, "settings": self._settings, "inputs": inputs_digest}
-        recipe = json.dumps([__version__, VERSION, provenance], sort_keys=True)
-        return {**provenance, "recipe": xxh3_128_hexdigest(recipe.encode())}
+    def _provenance(self, describes_files: bool, is_settled: bool) -> dict[str, Any]:
+        digest = self._inputs.digest(is_settled)
+        if describes_files:
+            digest += _AND + self._inputs.status_digest(self._recipe.keeps_times)
+        return _provenance(self._recipe.kind, self._recorded, digest)
 
-    def _digest(self, inputs: Inputs, describes_files: bool, is_settled: bool) -> str:
-        content = inputs.digest(is_settled)
-        return content + _AND + inputs.status_digest(self._recipe.keeps_times) if describes_files else content
-
-    def _is_up_to_date(self, inputs: Inputs) -> bool:
-        store = self._old_store
-        if self._run.force or store is None:
-            return False
-        digest = self._digest(inputs, describes_files=_AND in store.header.inputs, is_settled=True)
-        if store.header.recipe != self._provenance(digest)["recipe"]:
+    def _is_up_to_date(self, store: Store) -> bool:
+        if store.header.recipe != self._provenance(_AND in store.header.inputs, is_settled=True)["recipe"]:
             return False
         try:
             store.verify()
@@ -279,28 +240,17 @@ class _Session:
             return False
         return True
 
-    @cached_property
-    def _workers(self) -> Workers:
-        """Started on first use, so that a build with nothing to do starts none."""
-        if self._run.scheduler:
-            return self._stack.enter_context(cluster_workers(self._run.scheduler, self._run.jobs, self._scratch))
-        threads = self._run.jobs or default_threads()
-        return Workers(self._stack.enter_context(thread_pool(threads)), threads + 1, self._scratch)
-
-    @cached_property
-    def _extraction(self) -> Extraction:
-        """The extractors' processes. Ask for them after the workers, so that an interrupt ends them first."""
-        processes = self._run.jobs or default_threads()
-        return self._stack.enter_context(Extraction(processes, self._settings.get("extractors")))
-
     def _map_examining(self, function: Callable[..., Any], tasks: list[tuple[Any, ...]]) -> Iterable[Any]:
         if len(tasks) <= 1:
             return starmap(function, tasks)
-        return tracked("checking", self._workers.map(function, tasks), len(tasks), self._run.progress)
+        return self._job.track("checking", self._job.workers.map(function, tasks), len(tasks))
 
-    def _scratch(self) -> IO[bytes]:
-        """An unnamed file beside the store: the usual temporary folder may live in memory."""
-        return self._stack.enter_context(tempfile.TemporaryFile(dir=os.path.dirname(self._path)))
+
+def _provenance(kind: str, settings: dict[str, Any], inputs_digest: str) -> dict[str, Any]:
+    """The keys of the header that say what a store is made from. Equal recipes give equal bytes."""
+    provenance = {"kind": kind, "settings": settings, "inputs": inputs_digest}
+    recipe = json.dumps([__version__, VERSION, provenance], sort_keys=True)
+    return {**provenance, "recipe": xxh3_128_hexdigest(recipe.encode())}
 
 
 def _check_files(job: Job, inputs: Inputs) -> None:
@@ -317,10 +267,6 @@ def _mode_of(path: str) -> int:
     return stat.S_IMODE(os.stat(path).st_mode) if os.path.exists(path) else 0
 
 
-def _messages(texts: list[str]) -> list[str]:
-    return [Message(text) for text in texts]
-
-
 def _check_output(name: str, path: str) -> None:
     folder = path if name.endswith("/") else os.path.dirname(path)
     if not os.path.isdir(folder):
@@ -334,7 +280,7 @@ def _check_output(name: str, path: str) -> None:
         raise VsaError(f"{lock}: would be the store's lock, but holds something else; {remedy}")
 
 
-def _recorded(settings: Settings) -> dict[str, object]:
+def _recorded(settings: Settings) -> dict[str, Any]:
     """The settings as a store records them.
 
     Where a stop list or an encoder lies must not change a store's bytes, so the recipe adds what they hold.
@@ -345,4 +291,6 @@ def _recorded(settings: Settings) -> dict[str, object]:
         recorded.pop("meaning", None)
     if recorded.get("stop_words") not in (None, "english", "none"):
         recorded["stop_words"] = "a file"
+    if isinstance(settings, TextSettings):
+        recorded["extractors"] = library_versions()
     return recorded

@@ -20,26 +20,19 @@ class Audience(NamedTuple):
     user: int | None = None
     group: int | None = None
 
-    def common(self, other: "Audience") -> "Audience":
-        """The audience that this one and `other` have in common."""
-        if self.everyone:
-            return other
-        if other.everyone:
-            return self
-        user = self.user if self.user == other.user else None
-        group = self.group if self.group == other.group else None
-        return Audience(user=user, group=group)
-
 
 EVERYONE = Audience(everyone=True)
 NOBODY_ELSE = Audience()
 
 
 def common_audience(audiences: Iterable[Audience]) -> Audience:
-    audience = EVERYONE
-    for other in audiences:
-        audience = audience.common(other)
-    return audience
+    """The users who are in every one of some audiences."""
+    limited = set(audiences) - {EVERYONE}
+    if not limited:
+        return EVERYONE
+    user, *other_users = {audience.user for audience in limited}
+    group, *other_groups = {audience.group for audience in limited}
+    return Audience(user=None if other_users else user, group=None if other_groups else group)
 
 
 def audience_of(file: str | bytes | int, status: os.stat_result, permission: int = READ) -> Audience:

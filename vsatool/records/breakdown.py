@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -26,8 +27,9 @@ BLANK = "(blank)"  # as a terminal and a chart show it
 _MILLION = 1_000_000
 _ISO_LENGTHS = {"year": len("2024"), "month": len("2024-03"), "day": len("2024-03-15")}
 
-# For a segment: each record's code, and for each code the groups that it counts under, as an identity and a spelling.
-_Grouping = Callable[[int], tuple["Ints", Callable[[int], Iterable[tuple[Hashable, str]]]]]
+_Groups = Iterable[tuple[Hashable, str]]  # under which something is counted, each as an identity and a spelling
+_Coded = tuple["Ints", Callable[[int], _Groups]]  # each record's code, and each code's groups
+_Grouping = Callable[[int], _Coded]  # of a segment
 
 
 class Tally(NamedTuple):
@@ -154,19 +156,16 @@ def _grouping(records: Records, by: str) -> tuple[str, _Grouping, bool]:
             field = records.field(names.require(by.rpartition(":")[0], asker), asker)
             return f"{field.name}:{period}", _by_period(field, period), True
         if by.lower() == "key":
-            return "key", _by_text(records, records.key_of), False
+            return "key", partial(_by_text, records, records.key_of), False
         if by.lower() in ("file", "path") and records.body:
             return by.lower(), _by_file(records), False
     field = records.field(names.require(by, asker), asker)
-    return field.name, _by_cell(field, field.column.groups), isinstance(field.column, GradedColumn)
+    return field.name, partial(_by_cell, field, field.column.groups), isinstance(field.column, GradedColumn)
 
 
-def _by_cell(field: Field, groups: Callable[[str, float], Iterable[tuple[Hashable, str]]]) -> _Grouping:
-    def grouping(segment: int) -> tuple[Ints, Callable[[int], Iterable[tuple[Hashable, str]]]]:
-        cells, values = field.cells.distinct(segment), field.cells.values(segment).tolist()
-        return field.cells.codes(segment), lambda code: groups(cells[code], values[code])
-
-    return grouping
+def _by_cell(field: Field, groups: Callable[[str, float], _Groups], segment: int) -> _Coded:
+    cells, values = field.cells.distinct(segment), field.cells.values(segment).tolist()
+    return field.cells.codes(segment), lambda code: groups(cells[code], values[code])
 
 
 def _by_period(field: Field, period: str) -> _Grouping:
@@ -175,32 +174,29 @@ def _by_period(field: Field, period: str) -> _Grouping:
     if field.column.reads != "date":
         raise VsaError(f"{setting('by')}: {field.name!r} is of kind {field.column.kind}, and has no {period}")
 
-    def groups(cell: str, value: float) -> Iterable[tuple[Hashable, str]]:
+    def groups(cell: str, value: float) -> _Groups:
         if np.isnan(value):
             return field.column.groups(cell, value)
         spelling = format_date(value // 1)[: _ISO_LENGTHS[period]]
         return [(float(spelling.replace("-", "")), spelling)]
 
-    return _by_cell(field, groups)
+    return partial(_by_cell, field, groups)
 
 
 def _by_file(records: Records) -> _Grouping:
     if records.path_field:
-        return _by_cell(records.path_field, records.path_field.column.groups)
+        return partial(_by_cell, records.path_field, records.path_field.column.groups)
     from vsatool.records.origins import Origins, label_of
 
     if label_of(records, 0):
-        return _by_text(records, lambda record: label_of(records, record))
+        return partial(_by_text, records, lambda record: label_of(records, record))
     only_file, _ = Origins(records, records.store.path).file_of("")
-    return _by_text(records, lambda record: os.path.basename(only_file))
+    return partial(_by_text, records, lambda record: os.path.basename(only_file))
 
 
-def _by_text(records: Records, text_of: Callable[[int], str]) -> _Grouping:
-    def grouping(segment: int) -> tuple[Ints, Callable[[int], Iterable[tuple[Hashable, str]]]]:
-        numbering: dict[str, int] = {}
-        members = range(*records.segments.offsets[segment : segment + 2])
-        codes = [numbering.setdefault(text_of(record), len(numbering)) for record in members]
-        texts = list(numbering)
-        return np.array(codes), lambda code: [(texts[code] or None, texts[code])]
-
-    return grouping
+def _by_text(records: Records, text_of: Callable[[int], str], segment: int) -> _Coded:
+    numbering: dict[str, int] = {}
+    members = range(*records.segments.offsets[segment : segment + 2])
+    codes = [numbering.setdefault(text_of(record), len(numbering)) for record in members]
+    texts = list(numbering)
+    return np.array(codes), lambda code: [(texts[code] or None, texts[code])]

@@ -23,9 +23,18 @@ _CANDIDATES_NAMED = 5
 
 
 def find_record(records: Records, reference: str) -> int:
-    if records.body:
-        return _find_document(records, records.body, reference)
-    return _find_row(records, reference.strip())
+    path, body = records.store.path, records.body
+    reference = reference if body else reference.strip()
+    readings = _documents(records, body, reference) if body else _rows(records, reference)
+    found = next(filter(None, readings), [])
+    if not found:
+        lacking = "no document has the key" if body else "no row has the key or value"
+        raise NotFound(f"{path}: {lacking} {shown(reference)}{_hint(records, reference)}")
+    if len(found) > 1:
+        named = "; ".join(f"row={record + 1} ({_glimpse(records, record)})" for record in found[:_CANDIDATES_NAMED])
+        remedy = f"choose one with row={found[0] + 1}" + ("" if body else ", or with COL=VALUE")
+        raise VsaError(f"{path}: {len(found):,} {records.noun}s fit {shown(reference)}: {named}; {remedy}")
+    return found[0]
 
 
 def _numbered_record(records: Records, reference: str) -> list[int]:
@@ -40,26 +49,20 @@ def _numbered_record(records: Records, reference: str) -> list[int]:
     return [record] if 0 <= record < len(records) else []
 
 
-def _find_document(records: Records, body: Body, key: str) -> int:
-    path = records.store.path
-    candidates = body.with_key(key) or _numbered_record(records, key) or _ending_alike(records, body, key)
-    if not candidates:
-        raise NotFound(f"{path}: no document has the key {shown(key)}{closest(key, body.keys)}")
-    if len(candidates) > 1:
-        named = [f"row={record + 1} ({shown(body.keys.text(record))})" for record in candidates[:_CANDIDATES_NAMED]]
-        raise VsaError(f"{path}: {len(candidates):,} documents fit {shown(key)}: {'; '.join(named)}; give one's row=N")
-    return candidates[0]
+def _documents(records: Records, body: Body, key: str) -> Iterator[list[int]]:
+    """The documents that fit each way of reading a key, in order of precedence.
 
-
-def _ending_alike(records: Records, body: Body, key: str) -> list[int]:
-    """The documents with this key in another letter case or with less of its path; or the file that it leads to."""
+    The last takes it in any letter case or with less of its path, or as the file that it leads to.
+    """
+    yield body.with_key(key)
+    yield _numbered_record(records, key)
     wanted = f"/{fold(key)}"
     candidates = []
     for record, stored_key in enumerate(body.keys):
         stored = f"/{fold(stored_key)}"
         if stored.endswith(wanted) or (wanted.endswith(stored) and _was_read_from(key, records, body, record)):
             candidates.append(record)
-    return candidates
+    yield candidates
 
 
 def _was_read_from(path: str, records: Records, body: Body, record: int) -> bool:
@@ -70,29 +73,11 @@ def _was_read_from(path: str, records: Records, body: Body, record: int) -> bool
     facts = {"size": status.st_size, "modified": status.st_mtime_ns // 1_000_000_000}
     if facts.keys() <= records.fields.keys():
         return all(records.fields[name].cells.value(record) == value for name, value in facts.items())
-    return not records.has_source or _words_in_file(path) == body.source.raw(record).split()
-
-
-def _words_in_file(path: str) -> list[bytes]:
     with open(path, "rb") as file:
-        return file.read().split()
+        return not records.has_source or file.read().split() == body.source.raw(record).split()
 
 
-def _find_row(records: Records, reference: str) -> int:
-    path = records.store.path
-    for rows in _readings(records, reference):
-        if len(rows) == 1:
-            return rows[0]
-        if rows:
-            named = [f"row={row + 1} ({_glimpse(records, row)})" for row in rows[:_CANDIDATES_NAMED]]
-            raise VsaError(
-                f"{path}: {len(rows):,} rows fit {shown(reference)}: {'; '.join(named)}; "
-                f"choose one with row={rows[0] + 1}, or with COL=VALUE"
-            )
-    raise NotFound(f"{path}: no row has the key or value {shown(reference)}{_hint(records, reference)}")
-
-
-def _readings(records: Records, reference: str) -> Iterator[list[int]]:
+def _rows(records: Records, reference: str) -> Iterator[list[int]]:
     """The rows that fit each way of reading a reference, in order of precedence."""
     if records.key_field is not None:
         yield _rows_spelt(records.key_field, reference)
@@ -130,6 +115,8 @@ def _rows_spelt(field: Field, text: str) -> list[int]:
 
 
 def _hint(records: Records, reference: str) -> str:
+    if records.body:
+        return closest(reference, records.body.keys)
     if records.key_field is not None:
         return closest(reference, records.key_field.cells.all_distinct())
     if reference.isdigit():
@@ -138,6 +125,8 @@ def _hint(records: Records, reference: str) -> str:
     return closest(reference, (cell for cells in strings for cell in cells.all_distinct()))
 
 
-def _glimpse(records: Records, row: int) -> str:
-    cells = list(records.cells_of(row).values())
+def _glimpse(records: Records, record: int) -> str:
+    if records.body:
+        return shown(records.key_of(record))
+    cells = list(records.cells_of(record).values())
     return ", ".join(cell[:20] for cell in cells[:4])

@@ -66,7 +66,7 @@ class RecordSettings(ReadingSettings):
 
     def named_columns(self) -> dict[str, list[str]]:
         """The columns that each setting speaks of, but for `ignore`."""
-        return {"type": list(self.type), "role": list(self.role), "missing": list(self.missing)}
+        return {name: list(value) for name, value in vars(self).items() if isinstance(value, Mapping)}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -89,8 +89,6 @@ class TableSettings(RecordSettings):
         return {
             **super().named_columns(),
             "key": [] if self.key is None else [self.key],
-            "weight": list(self.weight),
-            "scale": list(self.scale),
             "same_scale": [name for group in self.same_scale for name in group],
         }
 

@@ -49,7 +49,7 @@ def kept_names(all_names: Iterable[str], settings: RecordSettings, other_names: 
 def _check_one_value_each(names: ColumnNames, settings: RecordSettings) -> None:
     """Two spellings of a column's name must not give it two values of one setting."""
     for setting_name, by_column in vars(settings).items():
-        if setting_name not in settings.named_columns() or not isinstance(by_column, Mapping):
+        if not isinstance(by_column, Mapping):
             continue
         values: dict[str | None, object] = {}
         for typed, value in by_column.items():

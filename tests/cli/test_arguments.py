@@ -164,10 +164,11 @@ def test_quiet_keeps_results_and_warnings(cli):
     write("t.csv", "name\nAnn Lee\nAnne Lee\n")
     cli("index-corpus notes.txt -o n.vsa")
     cli("index-table t.csv -o t.vsa")
-    for line in ("query n.vsa zebra --expand", "concordance n.vsa zebra OR okapi"):
-        loud, quiet = cli(line), cli(f"{line} --quiet")
-        assert loud.err and (quiet.out, quiet.err) == (loud.out, "")
-    assert "okapi" in cli("query n.vsa zebra okapi --quiet").err
+    loud, quiet = cli("query n.vsa zebra --expand"), cli("query n.vsa zebra --expand --quiet")
+    assert loud.err and (quiet.out, quiet.err) == (loud.out, "")
+    for command in ("query", "concordance"):
+        told = cli(f"{command} n.vsa zebra OR okapi --quiet").err
+        assert "warning" in told and "okapi" in told
     assert cli("match t.vsa -q").out == cli("match t.vsa").out
     assert len(cli("query n.vsa zebra -q --format jsonl").records) == 3
 

@@ -9,7 +9,7 @@ import pytest
 import vsatool
 from vsatool.cli import main
 from vsatool.cli.terminal import as_flag, with_flags
-from vsatool.core.errors import Setting, setting
+from vsatool.core.errors import setting
 from vsatool.readers.gathering import Inputs
 
 from support import ROOT
@@ -46,7 +46,7 @@ def test_every_setting_that_the_library_names_is_an_option():
     for path in LIBRARY:
         for call in nodes(path, ast.Call):
             if ast.unparse(call.func) in NAME_A_SETTING and isinstance(call.args[0], ast.Constant):
-                flags[as_flag(Setting(call.args[0].value))] = f"{path.relative_to(ROOT)}:{call.lineno}"
+                flags[as_flag(call.args[0].value, None)] = f"{path.relative_to(ROOT)}:{call.lineno}"
     assert "--jobs" in flags
     assert {flag: flags[flag] for flag in flags.keys() - real_flags() - ONLY_IN_PYTHON} == {}
 

@@ -2,7 +2,6 @@
 
 import gc
 import importlib
-import keyword
 import os
 import signal
 import sys
@@ -13,7 +12,7 @@ from typing import Any, NoReturn
 
 import click
 
-from vsatool.cli.parsing import write_sections
+from vsatool.cli.parsing import Command, showing, write_sections
 from vsatool.cli.terminal import say
 from vsatool.core import __version__
 from vsatool.core.errors import Busy, NotFound, VsaError, closest
@@ -68,6 +67,8 @@ class _OutputClosed(Exception):
 class Commands(click.Group):
     """Imports a command only when it is called: imports cost more than queries do."""
 
+    get_help_option = Command.get_help_option
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
@@ -92,30 +93,20 @@ class Commands(click.Group):
 
 
 def _load_command(name: str) -> click.Command:
-    function = name.replace("-", "_")
-    if keyword.iskeyword(function):
-        function += "_"
+    function = "import_" if name == "import" else name.replace("-", "_")
     return getattr(importlib.import_module(f"vsatool.cli.{COMMANDS[name]}"), function)
 
 
-def _show_version(ctx: click.Context, _: click.Parameter, wanted: bool) -> None:
-    if wanted:
-        from vsatool import kernels
+def _version(_context: click.Context) -> str:
+    from vsatool import kernels
 
-        language = "C" if kernels.native else "Python"
-        click.echo(f"vsatool {__version__} ({language} kernels)")
-        ctx.exit()
+    return f"vsatool {__version__} ({'C' if kernels.native else 'Python'} kernels)"
 
 
-@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
-@click.option(
-    "--version",
-    is_flag=True,
-    is_eager=True,
-    expose_value=False,
-    callback=_show_version,
-    help="Show the version and which kernels are in use.",
-)
+_VERSION = showing(["--version"], _version, "Show the version and which kernels are in use.")
+
+
+@click.group(cls=Commands, params=[_VERSION], context_settings={"max_content_width": 110})
 def cli() -> None:
     """Turn tables and text into compact vector stores, and query them.
 
@@ -153,10 +144,8 @@ def run(arguments: Sequence[str] | None = None) -> int:
         say(error.message, "error")
         return BUSY if isinstance(error, Busy) else ERROR
     except MemoryError:
-        say(
-            "out of memory; allow more, or give less input at once (a build also takes less with a lower --jobs)",
-            "error",
-        )
+        remedy = "allow more, or give less input at once (a build also takes less with a lower --jobs)"
+        say(f"out of memory; {remedy}", "error")
     except OSError as error:
         say(f"{error.filename or 'standard output'}: {error.strerror or error}", "error")
     except Exception as error:  # Python would exit 1, which scripts read as "nothing found"

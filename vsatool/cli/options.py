@@ -23,8 +23,13 @@ _FORMATS_OF_MATCHES = ("trec", "grep")  # which only some commands offer
 _NO_SOURCES = ("plot", "previous")  # which are written, or may be replaced
 
 
-class FilePath(click.Path):
+class FilePath(click.ParamType):
     """A path in the locale's own spelling, unchecked: the library's messages say more than click's."""
+
+    name = "path"
+
+    def shell_complete(self, ctx: click.Context, param: click.Parameter, incomplete: str) -> list[Any]:
+        return click.Path().shell_complete(ctx, param, incomplete)
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
         return os.fsdecode(value.encode(errors="surrogateescape"))
@@ -122,7 +127,7 @@ def hushing(*flags: str) -> Callable[[F], F]:
     def remember(context: click.Context, _option: click.Parameter, is_given: bool) -> None:
         context.meta["quiet"] = is_given
 
-    help_text = "Print no summary or notes, but only warnings and errors."
+    help_text = "Print no summary, but only warnings and errors."
     return click.option(*flags, "--quiet", is_flag=True, expose_value=False, callback=remember, help=help_text)
 
 

@@ -1,6 +1,5 @@
 """Where vsatool's commands differ from click's: help by topic, words that start with a dash, and repeated options."""
 
-import copy
 import inspect
 import re
 from collections.abc import Callable, Hashable, Iterable, Sequence
@@ -37,13 +36,32 @@ _WIDEST_FLAGS = 24  # wider ones get a line to themselves, which leaves room for
 _ATTACHED_NUMBER = re.compile(r"=?[-+]?\d+")
 
 
+def showing(flags: Sequence[str], text_of: Callable[[click.Context], str], help_text: str) -> click.Option:
+    """An option that prints something in place of running the command."""
+
+    def show(ctx: click.Context, _option: click.Parameter, is_given: bool) -> None:
+        if is_given and not ctx.resilient_parsing:
+            click.echo(text_of(ctx))
+            ctx.exit()
+
+    return click.Option(flags, is_flag=True, is_eager=True, expose_value=False, callback=show, help=help_text)
+
+
+_HELP = showing(["-h", "--help"], click.Context.get_help, "Show this message and exit.")
+
+
 class Command(click.Command):
     """The class of every vsatool command."""
 
+    def get_help_option(self, ctx: click.Context) -> click.Option:
+        """click's own would search for translations, which adds over a millisecond to every query."""
+        return _HELP
+
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         left_over = super().parse_args(ctx, list(args))
-        if not ctx.resilient_parsing:  # as it is when the shell is completing a word
-            refuse_conflicts(ctx, args)
+        flags = [argument for argument in args if argument.startswith("-") and argument != "--"]
+        if len(flags) > 1 and not ctx.resilient_parsing:  # as it is when the shell is completing a word
+            _refuse_conflicts(ctx, args)
         return left_over
 
     def get_short_help_str(self, limit: int = 45) -> str:
@@ -72,10 +90,8 @@ def write_sections(formatter: click.HelpFormatter, sections: dict[str, list[tupl
 
 
 def _topic_of(option: click.Option) -> str:
-    for topic, flags in TOPICS.items():
-        if set(option.opts) & set(flags.split()):
-            return topic
-    return OTHER_TOPIC
+    topics = (topic for topic, flags in TOPICS.items() if set(option.opts) & set(flags.split()))
+    return next(topics, OTHER_TOPIC)
 
 
 class CommandWithWords(Command):
@@ -88,11 +104,8 @@ class CommandWithWords(Command):
 
 
 def options_by_flag(parameters: Iterable[click.Parameter]) -> dict[str, click.Option]:
-    options = {}
-    for parameter in parameters:
-        if isinstance(parameter, click.Option):
-            options.update(dict.fromkeys(parameter.opts, parameter))
-    return options
+    options = [parameter for parameter in parameters if isinstance(parameter, click.Option)]
+    return {flag: option for option in options for flag in option.opts}
 
 
 def _options_first(arguments: list[str], options: dict[str, click.Option]) -> list[str]:
@@ -165,19 +178,16 @@ class TypedValues:
         return value
 
 
-def refuse_conflicts(context: click.Context, arguments: Sequence[str]) -> None:
+def _refuse_conflicts(context: click.Context, arguments: Sequence[str]) -> None:
     """Refuses an option that is typed with two values, of which click would keep only the last."""
-    parameters = context.command.params
-    repeatable = click.Command(None, params=[_as_repeatable(parameter) for parameter in parameters])
-    typed, _, _ = repeatable.make_parser(context).parse_args(list(arguments))
-    values = TypedValues()
+    import copy
+
+    parameters = list(map(copy.copy, context.command.params))
     for parameter in parameters:
+        parameter.multiple = True
+    typed, _, _ = Command(None, params=parameters).make_parser(context).parse_args(list(arguments))
+    values = TypedValues()
+    for parameter in context.command.params:
         if isinstance(parameter, click.Option) and not parameter.is_flag:
             for text in typed.get(parameter.name or "", ()):
                 values.add(parameter, text, context)
-
-
-def _as_repeatable(parameter: click.Parameter) -> click.Parameter:
-    repeatable = copy.copy(parameter)
-    repeatable.multiple = True
-    return repeatable

@@ -1,6 +1,5 @@
 """Everything that goes to standard error: messages and progress bars."""
 
-import shlex
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -8,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
-from vsatool.core.errors import Message, Setting
+from vsatool.core.errors import Message, spelt
 
 if TYPE_CHECKING:
     from vsatool import Hits
@@ -21,30 +20,21 @@ _IRREGULAR = {"k": "-k", "store": "-o", "path": "-o", "positions": "--no-positio
 
 def with_flags(text: str) -> str:
     """Spells the settings that the library names in an error or a note as the command line does."""
-    return Message(text).spelt(as_flag)
+    return spelt(Message(text).marked, as_flag)
 
 
-def as_flag(named: Setting) -> str:
-    flag = _IRREGULAR.get(named.name, "--" + named.name.replace("_", "-"))
-    if named.value is None or isinstance(named.value, bool):
+def as_flag(name: str, value: object) -> str:
+    """A list or a dictionary gives the flag once for each of its items."""
+    import shlex
+
+    flag = _IRREGULAR.get(name, "--" + name.replace("_", "-"))
+    if value is None or isinstance(value, bool):
         return flag
-    quoted = map(shlex.quote, _arguments(named.value))
-    return " ".join(f"{flag} {argument}" for argument in quoted)
-
-
-def _arguments(value: object) -> list[str]:
-    """What follows the flag, each time that it is given."""
     if isinstance(value, dict):
-        return [f"{name}={item}" for name, item in value.items()]
-    if isinstance(value, list | tuple):
-        return [_argument(item) for item in value]
-    return [_argument(value)]
-
-
-def _argument(value: object) -> str:
-    if isinstance(value, list | tuple):
-        return ",".join(map(str, value))
-    return str(value)
+        value = [f"{column}={item}" for column, item in value.items()]
+    items = value if isinstance(value, list | tuple) else [value]
+    arguments = [",".join(map(str, item)) if isinstance(item, list | tuple) else str(item) for item in items]
+    return " ".join(f"{flag} {shlex.quote(argument)}" for argument in arguments)
 
 
 def say(message: str, label: str = "") -> None:
@@ -52,7 +42,7 @@ def say(message: str, label: str = "") -> None:
     from vsatool.results.cell_text import printable  # which loads NumPy, and so must wait for `main`
 
     context = click.get_current_context(silent=True)
-    if label in ("", "note") and context and context.meta.get("quiet"):
+    if not label and context and context.meta.get("quiet"):
         return
     line = printable(with_flags(message))
     if label:

@@ -111,7 +111,7 @@ def _write_lines(concordance: Concordance, output: Output) -> bool:
 
 def _say_notes(notes: Sequence[Message], found_any: bool) -> None:
     for note in notes:
-        say(note, "note" if found_any else "nothing found")
+        say(note, "warning" if found_any else "nothing found")
 
 
 @click.command("vocabulary", cls=CommandWithWords)

@@ -8,7 +8,7 @@ import ast
 import importlib
 import re
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 # Unicode keeps these three characters for annotations. `repr` escapes them, so users' quoted text cannot hold a mark.
 _START, _MIDDLE, _END = "\ufff9", "\ufffa", "\ufffb"
@@ -17,11 +17,6 @@ _MARK = f"{_START}([a-z_]+){_MIDDLE}([^{_START}{_END}]*){_END}"
 _LONGEST_SHOWN = 60  # characters
 
 _LEAST_ALIKE = 0.4  # a suggestion that shares less of its spelling would only puzzle
-
-
-class Setting(NamedTuple):
-    name: str  # as Python spells it
-    value: Any = None  # None if only the name is meant
 
 
 def setting(name: str, value: object = None) -> str:
@@ -35,10 +30,8 @@ def counted(count: int, noun: str) -> str:
     return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
-def as_argument(named: Setting) -> str:
-    if named.value is None:
-        return f"`{named.name}`"
-    return f"`{named.name}={named.value!r}`"
+def _as_argument(name: str, value: object) -> str:
+    return f"`{name}`" if value is None else f"`{name}={value!r}`"
 
 
 class Message(str):
@@ -48,32 +41,24 @@ class Message(str):
 
     def __new__(cls, text: str) -> Self:
         marked = text.marked if isinstance(text, Message) else text
-        message = super().__new__(cls, _spell(marked, as_argument))
+        message = super().__new__(cls, spelt(marked, _as_argument))
         message.marked = marked
         return message
 
     def __reduce__(self) -> tuple[type[Self], tuple[str]]:
         return type(self), (self.marked,)
 
-    @property
-    def settings(self) -> tuple[str, ...]:
-        """The names of the settings that the text speaks of."""
-        return tuple(mark[1] for mark in re.finditer(_MARK, self.marked))
 
-    def spelt(self, spelling: Callable[[Setting], str]) -> str:
-        return _spell(self.marked, spelling)
+def spelt(marked: str, spelling: Callable[[str, Any], str]) -> str:
+    """The text with each mark spelt from its setting's name and value, which is None if only the name is meant."""
+    return re.sub(_MARK, lambda mark: spelling(mark[1], _value_of(mark[2])), marked)
 
 
-def _spell(marked: str, spelling: Callable[[Setting], str]) -> str:
-    return re.sub(_MARK, lambda mark: spelling(_setting_of(mark)), marked)
-
-
-def _setting_of(mark: re.Match[str]) -> Setting:
-    name, literal = mark.groups()
+def _value_of(literal: str) -> object:
     try:
-        return Setting(name, ast.literal_eval(literal))
+        return ast.literal_eval(literal)
     except (ValueError, SyntaxError):  # no value, or one such as nan that is no literal
-        return Setting(name, literal or None)
+        return literal or None
 
 
 class VsaError(Exception):
@@ -86,7 +71,7 @@ class VsaError(Exception):
     @property
     def settings(self) -> tuple[str, ...]:
         """The names of the settings that are at fault, or that would mend it."""
-        return self.message.settings
+        return tuple(mark[1] for mark in re.finditer(_MARK, self.message.marked))
 
 
 class NotFound(VsaError):

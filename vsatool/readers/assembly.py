@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import chain, islice
-from typing import NamedTuple
+from itertools import chain, groupby, islice
+from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
@@ -17,23 +17,13 @@ from vsatool.readers.extracts import Extractor
 from vsatool.readers.files.notes import FileNote, skipped
 from vsatool.readers.files.shards import HeldBytes
 from vsatool.readers.files.sources import FileFacts, facts_of
-from vsatool.readers.pieces import (
-    Entry,
-    FileText,
-    PartOfFiles,
-    Piece,
-    Unextracted,
-    check_field,
-    check_words,
-    clue_to_path,
-)
+from vsatool.readers.pieces import Entry, FileText, Piece, Unextracted, check_cells, check_words, clue_to_path
 from vsatool.readers.reader import (
     MOST_FIELDS,
     NO_LINES,
     PAGES,
     TOO_MANY_FIELDS,
     DocumentLayout,
-    DocumentPart,
     DocumentReader,
     Documents,
     Format,
@@ -47,7 +37,7 @@ from vsatool.readers.typed_cells import typed_cells
 class CorpusPart(NamedTuple):
     """A piece of one large source, or several small ones, that a worker can read by itself. It can be pickled."""
 
-    pieces: list[PartOfFiles]
+    pieces: list[Piece]
     field_names: list[str]  # that are known before reading
     with_fields: bool
     extraction: Extraction
@@ -57,7 +47,7 @@ class CorpusPart(NamedTuple):
         return chain.from_iterable(piece.clues() for piece in self.pieces)
 
     def read(self) -> Documents:
-        entries = [entry for piece in self.pieces for entry in piece.entries()]
+        entries = [entry for piece in self.pieces for entry in piece.read()]
         unextracted = [entry for entry in entries if isinstance(entry, Unextracted)]
         entries, extracts = _extracted(entries, self._outcomes(unextracted))
         file_notes = [entry for entry in entries if isinstance(entry, FileNote)]
@@ -91,18 +81,10 @@ class CorpusPart(NamedTuple):
         return respelt(Batch(columns, places), self.field_names) if columns else Batch({}, places)
 
 
-class StandalonePart(Piece):
-    """A part of files that can also be read by itself, as a `DocumentPart` is."""
-
-    def read(self) -> Documents:
-        return CorpusPart([self], [], True, Extraction()).read()
-
-
 def _without_long_words(outcome: Outcome) -> Outcome:
     try:
         check_words(outcome.text, "")
-        for cell in outcome.fields.values():
-            check_field(cell, "")
+        check_cells(outcome.fields.values(), "")
     except VsaError as error:
         return Outcome(outcome.type, fault=error.message.marked.removeprefix(": "))
     return outcome
@@ -137,15 +119,10 @@ def _extracted(
 
 
 def _runs_of_documents(entries: list[Entry]) -> Iterator[Documents]:
-    files: list[FileText] = []
-    for entry in entries:
-        if isinstance(entry, FileText):
-            files.append(entry)
-        elif isinstance(entry, Documents):
-            yield from [_as_documents(files), entry] if files else [entry]
-            files = []
-    if files:
-        yield _as_documents(files)
+    filled = (entry for entry in entries if not isinstance(entry, FileNote))
+    for kind, group in groupby(filled, type):
+        run: list[Any] = list(group)
+        yield from [_as_documents(run)] if kind is FileText else run
 
 
 def _as_documents(files: list[FileText]) -> Documents:
@@ -165,21 +142,18 @@ def _properties(files: Sequence[FileFacts | None]) -> dict[str, Cells]:
     """The fields that files make up for themselves. One more than the limit is enough to show that it was passed."""
     by_file = [(file and file.properties) or {} for file in files]
     names = islice(dict.fromkeys(chain.from_iterable(by_file)), MOST_FIELDS + 1)
-    columns = {}
-    for name in names:
-        columns[name] = typed_cells([properties.get(name) for properties in by_file])
-    return columns
+    return {name: typed_cells([properties.get(name) for properties in by_file]) for name in names}
 
 
 def _joined_fields(batches: list[Batch]) -> tuple[Batch, list[str]]:
     """The fields within the limit, and a note if there were more."""
     names = list(dict.fromkeys(name for batch in batches for name in batch.columns))
     kept = set(names[:MOST_FIELDS])
-    columns = []
+    narrowed = []
     for batch in batches:
-        columns.append({name: cells for name, cells in batch.columns.items() if name in kept})
-    whole = joined(list(map(Batch, columns, [batch.places for batch in batches])))
-    return whole, [TOO_MANY_FIELDS] if len(names) > MOST_FIELDS else []
+        columns = {name: cells for name, cells in batch.columns.items() if name in kept}
+        narrowed.append(Batch(columns, batch.places))
+    return joined(narrowed), [TOO_MANY_FIELDS] if len(names) > MOST_FIELDS else []
 
 
 def document_format(rank: Rank, recognises: Callable[[Probe], bool], extractor: Extractor) -> Format:
@@ -192,7 +166,7 @@ class ExtractedReader(DocumentReader):
         self._extractor = extractor
         self._is_alone = probe.alone
 
-    def document_parts(self, part_bytes: int, layout: DocumentLayout) -> Iterator[DocumentPart]:
+    def document_parts(self, part_bytes: int, layout: DocumentLayout) -> Iterator[Piece]:
         source, extractor = self.source, self._extractor
         content = HeldBytes(source.whole(limits.RECORD_BYTES, too_large()), source.place_at(0))
         facts = facts_of(source, extractor.type)
@@ -200,7 +174,7 @@ class ExtractedReader(DocumentReader):
         entry = Unextracted(source.label, request, content.digest, facts, source.name if self._is_alone else None)
         lasting_facts, status = facts.identity()
         identity = (source.label, content.digest, lasting_facts), status
-        yield StandalonePart(content.size, partial(_with_data, entry, content), identity, [content.digest])
+        yield Piece(content.size, partial(_with_data, entry, content), identity, [content.digest].copy)
 
 
 def _with_data(entry: Unextracted, content: HeldBytes) -> list[Entry]:

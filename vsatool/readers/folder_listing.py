@@ -4,7 +4,9 @@ import os
 import re
 import stat
 import struct
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -14,19 +16,19 @@ from xxhash import xxh3_64_intdigest
 from vsatool.core.access import EVERYONE, READ, SEARCH, Audience, audience_of, audience_of_path, common_audience
 from vsatool.core.errors import VsaError, setting, shown
 from vsatool.readers.files.notes import FileNote
-from vsatool.readers.files.sources import Source, suffix_of
+from vsatool.readers.files.sources import SECOND, Source, suffix_of
 
 Exclusion = Callable[[str], bool]  # of a path within the folder; a folder's ends in a slash
 
+BYTES_A_FILE_COSTS = 1500  # as much work as so many bytes of text
 UNTRUSTED = 0  # the stamp of a file that may change again without its times showing it
 
 _BY_PRODUCTS = (b".vsa.lock", b".vsatool-draft", b".vsatool-cache")  # of any build into the folder
 HIDDEN = re.compile(rb"\.|,\d+\Z")  # MH deletes a message by putting a comma before its number
 _STATUS = struct.Struct("<QQQq")
 _LOW_64_BITS = (1 << 64) - 1
-_SECOND = 1_000_000_000
-_CLOCK_TICK = _SECOND // 20
-_COARSE_CLOCK_TICK = 2 * _SECOND  # of a file system that keeps only whole seconds
+_CLOCK_TICK = SECOND // 20
+_COARSE_CLOCK_TICK = 2 * SECOND  # of a file system that keeps only whole seconds
 _name_of = attrgetter("name")
 
 # What mail programs keep in a Maildir beside the mail.
@@ -63,31 +65,83 @@ class FolderFile(Struct, gc=False, array_like=True):
     digest: bytes = b""  # of its content, once that is known
 
 
-class CutFile(NamedTuple):
-    """A large file, which is cut here and not by a worker."""
-
-    source: Source
-    file: FolderFile
-    key: bytes  # a digest of all that decides whether it can be read
-    first_fault: Callable[[], FileNote | None]  # reads all of it here
-
-
 def stamp_of(name: bytes, status: os.stat_result, now: int) -> int:
-    """The time of the last change of status shows an edit that keeps the size and the modification time.
-
-    A file that changed within the clock's last tick could change again and keep that time too.
-    """
-    changed = status.st_ctime_ns
-    tick = _CLOCK_TICK if changed % _SECOND else _COARSE_CLOCK_TICK
-    if changed > now - tick:
+    """The time of the last change of status shows an edit that keeps the size and the modification time."""
+    if _is_recent(status.st_ctime_ns, now):
         return UNTRUSTED
     modified = status.st_mtime_ns & _LOW_64_BITS  # a file may claim any year
-    return xxh3_64_intdigest(name + _STATUS.pack(status.st_ino, status.st_size, modified, changed))
+    return xxh3_64_intdigest(name + _STATUS.pack(status.st_ino, status.st_size, modified, status.st_ctime_ns))
 
 
-class Folder:
-    """`name` is for messages. A file's label is its name within the folder, after `prefix`."""
+def _is_recent(changed: int, now: int) -> bool:
+    """A file that changed within the clock's last tick could change again and keep its times."""
+    tick = _CLOCK_TICK if changed % SECOND else _COARSE_CLOCK_TICK
+    return changed > now - tick
 
+
+class WatchedFile:
+    """A file that is read in many pieces, which must all be of the version that has this digest."""
+
+    def __init__(self, source: Source, digest: bytes = b"") -> None:
+        self.source = source
+        self._first_status = self._status()
+        self.digest = digest or bytes.fromhex(source.digest())
+
+    def has_changed(self, now: int) -> bool:
+        """The times show an edit that was undone again, which a second digest would miss."""
+        status = self._status()
+        if not status or status != self._first_status:
+            return True
+        return _is_recent(status[-1], now) and self.present_digest() != self.digest
+
+    def present_digest(self) -> bytes:
+        with suppress(VsaError):
+            return bytes.fromhex(self.source.digest())
+        return b""
+
+    def _status(self) -> tuple[int, ...]:
+        with suppress(OSError):
+            status = os.stat(str(self.source.path))
+            return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+        return ()
+
+
+class LargeFile(NamedTuple):
+    """A folder's file that is cut here, and not read whole by a worker."""
+
+    watched: WatchedFile
+    file: FolderFile
+    key: bytes  # a digest of all that decides whether it can be read
+
+
+@dataclass
+class FolderPlace:
+    """What a worker must know of a folder."""
+
+    name: str  # as the user gave it
+    path: str  # absolute
+    prefix: str  # a file's label is its name within the folder, after this
+    encoding: str | None
+
+    def label(self, name: bytes) -> str:
+        whole = os.path.join(os.fsencode(self.prefix), name) if self.prefix else name
+        return whole.decode(errors="replace")
+
+    def source(self, file: FolderFile) -> Source:
+        within = os.fsdecode(file.name)
+        return Source(
+            name=f"{self.name.removesuffix('/')}/{within}",
+            label=self.label(file.name),
+            path=f"{self.path}/{within}",
+            within=within,
+            suffix=suffix_of(within),
+            encoding=self.encoding,
+            stored_size=file.size,
+            modified=file.modified,
+        )
+
+
+class Folder(FolderPlace):
     def __init__(
         self,
         name: str,
@@ -98,15 +152,11 @@ class Folder:
         is_excluded: Exclusion | None = None,
     ) -> None:
         """`own_files` are the store's. They are passed over in silence, as is what is excluded."""
-        self.name = name
-        self.path = os.path.abspath(name)
-        self.prefix = prefix
-        self.encoding = encoding
+        super().__init__(name, os.path.abspath(name), prefix, encoding)
         self.files: list[FolderFile] = []  # in a fixed order
         self.skipped: list[tuple[bytes, str]] = []  # each with the reason
-        self.opened: list[CutFile] = []
-        self.faults: dict[bytes, FileNote] = {}  # of the large files that cannot be read, by their keys
-        self.earlier_faults: Mapping[bytes, str] = {}  # the causes that the last build found, by those keys
+        self.large_files: dict[str, LargeFile] = {}  # that this attempt has met, by label
+        self.faults: dict[bytes, FileNote] = {}  # of those that cannot be read, by their keys
         self._folders: dict[bytes, Audience] = {}  # all that were met, each with those who may list and enter it
         self._private_files: dict[bytes, Audience] = {}
         self._links: set[bytes] = set()
@@ -117,11 +167,8 @@ class Folder:
         self._own_inodes = {(status.st_ino, status.st_dev) for status in own}
         self._list()
 
-    def label(self, name: bytes) -> str:
-        return label_in(self.prefix, name)
-
-    def source(self, file: FolderFile) -> Source:
-        return source_in(self.name, self.path, self.prefix, file, self.encoding)
+    def place(self) -> FolderPlace:
+        return FolderPlace(self.name, self.path, self.prefix, self.encoding)
 
     def files_matching(self, matches: Exclusion) -> list[FolderFile]:
         return [file for file in self.files if matches(os.fsdecode(file.name))]
@@ -182,7 +229,8 @@ class Folder:
     def _add_entries(self, within: bytes, entries: list[os.DirEntry[bytes]]) -> list[bytes]:
         """Records the files among a folder's entries, and returns the folders."""
         folders = []
-        is_maildir = _is_maildir([entry.name for entry in entries])
+        names = [entry.name for entry in entries]
+        is_maildir = b"cur" in names and (b"new" in names or b"tmp" in names)  # git may have dropped an empty one
         for entry in self._wanted(within, entries, is_maildir):
             name = within + entry.name
             if name.endswith(_BY_PRODUCTS):
@@ -207,7 +255,7 @@ class Folder:
                 self.skipped.append((name, "hidden"))
             elif stat.S_ISREG(status.st_mode):
                 stamp = stamp_of(name, status, self._now)
-                self.files.append(FolderFile(name, status.st_size, status.st_mtime_ns // _SECOND, stamp))
+                self.files.append(FolderFile(name, status.st_size, status.st_mtime_ns // SECOND, stamp))
                 self._note_audience(name, entry, status)
             else:
                 self.skipped.append((name, "not a regular file"))
@@ -220,8 +268,8 @@ class Folder:
             self._private_files[name] = audience
 
     def _wanted(self, within: bytes, entries: list[os.DirEntry[bytes]], is_maildir: bool) -> list[os.DirEntry[bytes]]:
-        if is_maildir:
-            entries = [entry for entry in entries if not _holds_no_mail(entry.name)]
+        if is_maildir:  # what lies in `tmp` is still being delivered
+            entries = [entry for entry in entries if entry.name != b"tmp" and not entry.name.startswith(_BOOKKEEPING)]
         if self._is_excluded is None:
             return entries
         wanted = [entry for entry in entries if not self._is_excluded(_path_to_match(within, entry))]
@@ -238,8 +286,7 @@ def _audience_of_folder(path: bytes) -> Audience:
 
 
 def _folder_of(name: bytes) -> bytes:
-    folder, _, _ = name.rpartition(b"/")
-    return folder
+    return name.rpartition(b"/")[0]
 
 
 def _with_parents(folders: Iterable[bytes]) -> set[bytes]:
@@ -257,39 +304,8 @@ def _path_to_match(within: bytes, entry: os.DirEntry[bytes]) -> str:
     return os.fsdecode(within + entry.name + ending)
 
 
-def source_in(folder: str, path: str, prefix: str, file: FolderFile, encoding: str | None) -> Source:
-    """`folder` is as the user gave it, and `path` is absolute."""
-    within = os.fsdecode(file.name)
-    return Source(
-        name=f"{folder.removesuffix('/')}/{within}",
-        label=label_in(prefix, file.name),
-        path=f"{path}/{within}",
-        within=within,
-        suffix=suffix_of(within),
-        encoding=encoding,
-        stored_size=file.size,
-        modified=file.modified,
-    )
-
-
-def label_in(prefix: str, name: bytes) -> str:
-    whole = os.path.join(os.fsencode(prefix), name) if prefix else name
-    return whole.decode(errors="replace")
-
-
 def folder_of_label(label: str) -> str:
-    folder, _, _ = label.rpartition("/")
-    return folder
-
-
-def _is_maildir(names: Collection[bytes]) -> bool:
-    """Whether a folder with these entries is a Maildir. An archive or git may have dropped one that was empty."""
-    return b"cur" in names and (b"new" in names or b"tmp" in names)
-
-
-def _holds_no_mail(name: bytes) -> bool:
-    """Whether a Maildir's entry is to be passed over. What lies in `tmp` is still being delivered."""
-    return name == b"tmp" or name.startswith(_BOOKKEEPING)
+    return label.rpartition("/")[0]
 
 
 def _is_mail_folder(path: bytes) -> bool:

@@ -4,21 +4,19 @@ import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from typing import Any, NamedTuple
+from typing import Any
 
-from msgspec import msgpack
 from xxhash import xxh3_128_digest
 
 from vsatool.core import limits
+from vsatool.core.arrays import batches, offsets_of
 from vsatool.core.errors import VsaError
 from vsatool.readers.extraction import too_large
 from vsatool.readers.files import notes
 from vsatool.readers.files.notes import FileNote, cause_in
-from vsatool.readers.files.sources import Source, is_surely_text, temporary_files, whole_seconds
-from vsatool.readers.folder_listing import UNTRUSTED, Folder, FolderFile, label_in, source_in
+from vsatool.readers.files.sources import SECOND, Source, is_surely_text
+from vsatool.readers.folder_listing import BYTES_A_FILE_COSTS, UNTRUSTED, Folder, FolderFile, FolderPlace
 from vsatool.readers.formats import can_be_read
-from vsatool.readers.formats.corpus.whole_files import FileReading
-from vsatool.readers.pieces import BYTES_A_FILE_COSTS, Entry, PartOfFiles, clue_to_path
 
 _LONGEST_TURN = 0.2  # seconds; a longer one is spent waiting for a disk or a server, which threads can do together
 
@@ -46,22 +44,17 @@ class _Turns:
 
     @contextmanager
     def turn(self) -> Iterator[None]:
-        has_turn = self._wait()
+        """Goes ahead without a turn if one lasts too long, but not because others keep coming first."""
+        has_turn, taken_before = False, None
+        while not has_turn and taken_before != self._taken:
+            taken_before = self._taken
+            has_turn = self._lock.acquire(timeout=_LONGEST_TURN)
+        self._taken += has_turn
         try:
             yield
         finally:
             if has_turn:
                 self._lock.release()
-
-    def _wait(self) -> bool:
-        """Gives up only if one turn lasts too long, and not because others keep coming first."""
-        taken_before = None
-        while taken_before != self._taken:
-            taken_before = self._taken
-            if self._lock.acquire(timeout=_LONGEST_TURN):
-                self._taken += 1
-                return True
-        return False
 
 
 turn_to_read = _Turns().turn
@@ -87,8 +80,9 @@ def examine(folder: Folder, known: Mapping[int, bytes], mapper: Mapper) -> dict[
         file.digest = known.get(file.stamp, b"")
         if not file.digest:
             unknown.append(file)
-    runs = list(_runs(unknown))
-    tasks = [(folder.path, folder.encoding, run) for run in runs]
+    offsets = offsets_of([file.size for file in unknown])
+    runs = [unknown[start:stop] for start, stop in batches(offsets, _BYTES_IN_A_TASK, _FILES_IN_A_TASK)]
+    tasks = [(folder.place(), run) for run in runs]
     for run, findings in zip(runs, mapper(_digests, tasks), strict=True):
         for file, finding in zip(run, findings, strict=True):
             _record(folder, file, finding)
@@ -109,38 +103,21 @@ def _first_skipped(folder: Folder) -> str:
     return f"; skipped {len(folder.skipped):,}, such as {folder.label(name)} ({cause})"
 
 
-def _runs(files: list[FolderFile]) -> Iterator[list[FolderFile]]:
-    run: list[FolderFile] = []
-    size = 0
-    for file in files:
-        run.append(file)
-        size += file.size
-        if len(run) == _FILES_IN_A_TASK or size >= _BYTES_IN_A_TASK:
-            yield run
-            run, size = [], 0
-    if run:
-        yield run
-
-
 def _record(folder: Folder, file: FolderFile, finding: bytes | str | None) -> None:
     if isinstance(finding, bytes):
         file.digest = finding
     elif finding is not None:
         folder.skipped.append((file.name, finding))
     elif folder.is_as_listed(file):
-        path = os.path.join(folder.name, os.fsdecode(file.name))
-        raise VsaError(f"{path}: a worker cannot find it; put the folder on shared storage")
+        raise VsaError(f"{folder.source(file).name}: a worker cannot find it; put the folder on shared storage")
 
 
-def _digests(folder: str, encoding: str | None, files: list[FolderFile]) -> list[bytes | str | None]:
+def _digests(place: FolderPlace, files: list[FolderFile]) -> list[bytes | str | None]:
     """For each file its digest; or why it cannot be read; or None if it is gone."""
-    root = os.fsencode(folder) + b"/"
+    root = os.fsencode(place.path) + b"/"
     with turn_to_read():
         digests = [_digest_if_small_text(root + file.name, file.size) for file in files]
-    return [
-        digest or _finding(source_in(folder, folder, "", file, encoding))
-        for file, digest in zip(files, digests, strict=True)
-    ]
+    return [digest or _finding(place.source(file)) for file, digest in zip(files, digests, strict=True)]
 
 
 def _digest_if_small_text(path: bytes, size: int) -> bytes | None:
@@ -158,84 +135,44 @@ def _finding(source: Source) -> bytes | str | None:
     try:
         return bytes.fromhex(source.digest()) if can_be_read(source) else NOT_TEXT
     except VsaError as error:
-        return cause_in(error, source) if _may_exist(source.name) else None
+        is_gone = isinstance(error.__context__, FileNotFoundError | NotADirectoryError)
+        return None if is_gone else cause_in(error, source)
 
 
-def _may_exist(path: str) -> bool:
-    """False only if the file is surely gone, and not if its folder may not be searched."""
-    try:
-        os.stat(path)
-    except OSError as error:
-        return not isinstance(error, FileNotFoundError | NotADirectoryError)
-    return True
+def held_sources(place: FolderPlace, files: list[FolderFile]) -> list[Source | FileNote]:
+    """The files with their bytes in memory, and notes on those that have changed or cannot be read."""
+    sources = [place.source(file) for file in files]
+    held: list[Source | FileNote] = []
+    with turn_to_read():
+        for source, file in zip(sources, files, strict=True):
+            held += _held(source, file)
+    return held
 
 
-class FolderPlace(NamedTuple):
-    name: str
-    path: str
-    prefix: str
-
-
-class FileGroup(PartOfFiles):
-    def __init__(self, place: FolderPlace, reading: FileReading, files: list[FolderFile]) -> None:
-        self.place = place
-        self.reading = reading
-        self.files = files
-        self.size = sum(map(cost_of, files))
-
-    def __getstate__(self) -> dict[str, Any]:
-        """Pickling each file would take many times as long."""
-        return vars(self) | {"files": msgpack.encode(self.files)}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, files=msgpack.decode(state["files"], type=list[FolderFile]))
-
-    def identity(self) -> tuple[object, object]:
-        """What decides the documents, wherever the folder lies; and what else decides their fields."""
-        contents = [(file.name, file.digest) for file in self.files]
-        return (self.place.prefix, self.reading, contents), [file.modified for file in self.files]
-
-    def clues(self) -> Iterable[bytes]:
-        """What a mailbox, an archive or a compressed file holds has digests of its own, and so is found by the path."""
-        for file in self.files:
-            yield file.digest
-            yield clue_to_path(label_in(self.place.prefix, file.name))
-
-    def entries(self) -> Iterator[Entry]:
-        sources = [source_in(*self.place, file, self.reading.settings.encoding) for file in self.files]
-        with turn_to_read():
-            contents = list(map(_settled_content, sources, self.files))
-        with temporary_files() as scratch:
-            for source, (data, note) in zip(sources, contents, strict=True):
-                if note:
-                    yield note
-                if data is not None:
-                    yield from self.reading.entries(source, data, scratch)
-
-
-def _settled_content(source: Source, file: FolderFile) -> tuple[bytes | None, FileNote | None]:
-    """The bytes that the build planned for; or, if the file has changed, those that two readings in a row agree on."""
+def _held(source: Source, file: FolderFile) -> list[Source | FileNote]:
+    """Holds the bytes that the build planned for; or, if the file has changed, those that two readings agree on."""
     label = source.label
     if file.size > limits.RECORD_BYTES:
-        return None, notes.skipped(label, too_large())
+        return [notes.skipped(label, too_large())]
     expected = file.digest
     for attempt in range(_READINGS):
         try:
             data = read_whole(str(source.path), file.size)
         except FileNotFoundError:
-            return None, FileNote(label, notes.VANISHED)
+            return [FileNote(label, notes.VANISHED)]
         except OSError as error:
-            return None, notes.skipped(label, f"cannot be read: {error.strerror}", may_pass=True)
+            return [notes.skipped(label, f"cannot be read: {error.strerror}", may_pass=True)]
         digest = xxh3_128_digest(data)
-        if digest == expected and not attempt:
-            return data, None
         if digest == expected:
+            source.hold(data)
+            if not attempt:
+                return [source]
             source.stored_size = len(data)
             with suppress(OSError):
-                source.modified = whole_seconds(os.stat(str(source.path)).st_mtime_ns)
-            return data, FileNote(label, notes.CHANGED)
+                source.modified = os.stat(str(source.path)).st_mtime_ns // SECOND
+            return [FileNote(label, notes.CHANGED), source]
         expected = digest
-    return None, FileNote(label, notes.KEPT_CHANGING)
+    return [FileNote(label, notes.KEPT_CHANGING)]
 
 
 def cost_of(file: FolderFile) -> int:

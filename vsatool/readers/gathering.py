@@ -3,7 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from itertools import starmap
+from itertools import product, starmap
 from typing import TypeAlias
 
 import msgspec
@@ -17,7 +17,7 @@ from vsatool.readers.files.archives import ARCHIVE_SUFFIXES
 from vsatool.readers.files.notes import FileNote, encoding_notes, merged, skipped, some_of
 from vsatool.readers.files.shards import read_lines
 from vsatool.readers.files.sources import Scratch, Source, one_source, suffix_of
-from vsatool.readers.folder_listing import UNTRUSTED, Folder, exclusion_by, folder_of_label, stamp_of
+from vsatool.readers.folder_listing import UNTRUSTED, Folder, LargeFile, WatchedFile, exclusion_by, folder_of_label
 from vsatool.readers.folder_reading import Mapper, examine
 from vsatool.readers.formats.frame import FrameSource, is_frame
 from vsatool.readers.formats.json_files import texts_source
@@ -26,6 +26,7 @@ Path: TypeAlias = str | os.PathLike[str]
 # A path; a list of `os.PathLike`; a pandas DataFrame; or texts, as strings, (key, text) pairs, a mapping or a Series.
 Input: TypeAlias = Path | Iterable[object] | Source
 
+_CHANGED = "changed while it was being read; build again once it is complete"
 _UNSETTLED = b"unsettled"
 _STANDARD_INPUT = "/dev/stdin"
 
@@ -34,7 +35,7 @@ class InputMoved(VsaError):
     """Some of a folder's files changed under a build that could not just read them again."""
 
     def __init__(self, labels: Sequence[str]) -> None:
-        super().__init__(f"{some_of(labels)}: changed while it was being read; build again once it is complete")
+        super().__init__(f"{some_of(labels)}: {_CHANGED}")
         self.labels = labels
 
 
@@ -74,8 +75,7 @@ class Inputs:
             raise VsaError("the input must be a path, a list of paths or a data frame")
         self.files = [source for source in self.sources if isinstance(source, Source)]
         self.folders = [source for source in self.sources if isinstance(source, Folder)]
-        self._stamps = [_stamp(source) for source in self.files]
-        self._digests = [source.digest() for source in self.files]
+        self._watched = [WatchedFile(source) for source in self.files]
 
     def _add_path(self, path: str, alone: bool, may_be_folder: bool) -> None:
         """Where there are several paths, labels start with the path as given, so that they tell files apart."""
@@ -119,40 +119,34 @@ class Inputs:
     def renew(self, moved: Collection[str], left_out: Collection[str]) -> None:
         """Takes some large files as they are now, for another attempt. Both arguments are labels."""
         for folder in self.folders:
-            for source, file, *_ in folder.opened:
-                if source.label in moved:
-                    file.stamp = UNTRUSTED
-                    file.digest = _digest_if_there(source)
-                if source.label in left_out or not file.digest:
+            for label in folder.large_files.keys() & moved:
+                watched, file, _ = folder.large_files[label]
+                file.stamp = UNTRUSTED
+                file.digest = watched.present_digest()
+                if label in left_out or not file.digest:
                     folder.files.remove(file)
-            folder.faults.clear()
 
     def start_again(self) -> None:
         for folder in self.folders:
-            folder.opened.clear()
+            folder.large_files.clear()
 
     def set_aside(self, partial_faults: Iterable[FileNote]) -> None:
-        """Leaves large files out of the next attempt. A fault that is not met here too is a worker's, and is raised."""
-        errors = {note.label: note.text for note in partial_faults}
-        for folder in self.folders:
-            for opened in folder.opened:
-                if opened.source.label not in errors:
-                    continue
-                fault = opened.first_fault()
-                if fault is None:
-                    self.check_folders()
-                    raise VsaError(errors[opened.source.label])
-                folder.faults[opened.key] = fault
-        self.check_folders()
+        """Leaves large files out of the next attempt, each for its first fault."""
+        for note, folder in product(partial_faults, self.folders):
+            if large := folder.large_files.get(note.label):
+                folder.faults.setdefault(large.key, note._replace(is_partial=False))
 
     def recall_faults(self, causes: Mapping[bytes, str]) -> None:
         """`causes` are the `lasting_faults` of an earlier build."""
         for folder in self.folders:
-            folder.earlier_faults = causes
+            folder.faults = {key: skipped("", cause) for key, cause in causes.items()}
 
     def lasting_faults(self) -> dict[bytes, str]:
-        faults = [entry for folder in self.folders for entry in folder.faults.items()]
-        return {key: fault.text for key, fault in faults if not fault.may_pass}
+        faults = {large.key: folder.faults.get(large.key) for folder, large in self._large_files()}
+        return {key: fault.text for key, fault in faults.items() if fault and not fault.may_pass}
+
+    def _large_files(self) -> list[tuple[Folder, LargeFile]]:
+        return [(folder, large) for folder in self.folders for large in folder.large_files.values()]
 
     def check_something_was_read(self, file_notes: Iterable[FileNote]) -> None:
         causes = {note.label: note.text for note in file_notes if note.is_skipped}
@@ -167,7 +161,7 @@ class Inputs:
 
         If files moved during the build, it must equal that of no later state of the input.
         """
-        digests = iter(self._digests)
+        digests = (watched.digest.hex() for watched in self._watched)
         described: list[object] = [] if is_settled else [_UNSETTLED]
         for source in self.sources:
             if isinstance(source, Folder):
@@ -191,7 +185,7 @@ class Inputs:
 
     def file_notes(self) -> list[FileNote]:
         """The notes on the entries of folders that no worker has read whole. Encodings are known only after reading."""
-        large_files = [opened.source for folder in self.folders for opened in folder.opened]
+        large_files = [large.watched.source for _, large in self._large_files()]
         return self._skipped() + [note for source in large_files for note in encoding_notes(source)]
 
     def notes(self) -> list[str]:
@@ -204,43 +198,19 @@ class Inputs:
         return notes + merged(note for source in self.files for note in encoding_notes(source))
 
     def check_unchanged(self) -> None:
-        for source, stamp, digest in zip(self.files, self._stamps, self._digests, strict=True):
-            if not source.path:
-                continue
-            if _stamp(source) != stamp or not self._still_holds(source, digest):
-                raise VsaError(f"{source.name}: changed while it was being read; build again once it is complete")
+        for watched in self._watched:
+            if watched.source.path and watched.has_changed(self._now):
+                raise VsaError(f"{watched.source.name}: {_CHANGED}")
         self.check_folders()
 
     def check_folders(self) -> None:
-        """Workers see to the small files. A large one has been read in many pieces, which must be of one version."""
-        moved = []
+        """Workers see to the small files."""
         for folder in self.folders:
             if not folder.has_files_still():
                 raise VsaError(f"{folder.name}: was emptied while it was being read")
-            changed = [opened for opened in folder.opened if not folder.is_as_listed(opened.file)]
-            moved += [source.label for source, file, *_ in changed if _digest_if_there(source) != file.digest]
+        moved = [large.watched.source.label for _, large in self._large_files() if large.watched.has_changed(self._now)]
         if moved:
             raise InputMoved(moved)
-
-    def _still_holds(self, source: Source, digest: str) -> bool:
-        """Whether a file whose times have not changed still has this digest."""
-        is_trusted = stamp_of(b"", os.stat(str(source.path)), self._now) != UNTRUSTED
-        return is_trusted or source.digest() == digest
-
-
-def _digest_if_there(source: Source) -> bytes:
-    try:
-        return bytes.fromhex(source.digest())
-    except VsaError:
-        return b""
-
-
-def _stamp(source: Source) -> tuple[int, ...] | None:
-    """The time of the last change of status shows an edit that was undone again, which a second digest would miss."""
-    if not source.path or not os.path.exists(source.path):
-        return None
-    status = os.stat(source.path)
-    return (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
 
 def _paths(given: Input, strings_are_paths: bool) -> list[str]:

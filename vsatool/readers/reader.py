@@ -1,7 +1,6 @@
 """What a file format provides. `formats/__init__.py` says how to add one.
 
-A format holds either rows or documents, and writes the one method that is natural to it. The base classes here derive
-the other, so that every format serves both tables and corpora.
+A format holds either rows or documents. Rows serve a corpus too, where each is a document.
 """
 
 from abc import ABC, abstractmethod
@@ -11,7 +10,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property, partial
 from itertools import islice
-from typing import Generic, NamedTuple, Protocol, TypeAlias, TypeVar
+from typing import Any, Generic, NamedTuple, Protocol, TypeAlias, TypeVar
 
 from msgspec import Struct
 
@@ -27,7 +26,6 @@ from vsatool.readers.files.shards import head
 from vsatool.readers.files.sources import FileFacts, Scratch, Source
 from vsatool.readers.layout.totals import without_totals
 from vsatool.readers.settings import ReadingSettings, TextSettings
-from vsatool.readers.typed_cells import typed_cells
 
 Content = TypeVar("Content", covariant=True)
 
@@ -186,8 +184,8 @@ class Reader(ABC):
         return self.table_parts(part_bytes)
 
     @abstractmethod
-    def document_parts(self, part_bytes: int, layout: DocumentLayout) -> Iterator[DocumentPart]:
-        """Parts of about `part_bytes` each, cut by content alone, that give documents."""
+    def document_parts(self, part_bytes: int, layout: DocumentLayout) -> Iterator[SizedPart[Any]]:
+        """Parts of about `part_bytes` each, cut by content alone, that give `Documents` or are each a `Piece`."""
 
 
 class RowReader(Reader):
@@ -262,23 +260,16 @@ class RowReader(Reader):
 
 
 class DocumentReader(Reader):
-    """For a format that holds documents, which writes `document_parts`. As a table it has id, text and its fields."""
+    """For a format that holds documents, which writes `document_parts`."""
 
     unit = "file"
-    fixed_columns = False
 
     @property
     def names(self) -> list[str]:
-        return ["id", "text", *self.field_names]
-
-    @property
-    def field_names(self) -> list[str]:
         return []
 
     def table_parts(self, part_bytes: int) -> Iterator[TablePart]:
-        layout = DocumentLayout(key_prefix=f"{self.source.label}:", with_fields=True)
-        for part in self.document_parts(part_bytes, layout):
-            yield LazyPart(part.size, partial(_documents_as_rows, part))
+        raise VsaError(f"{self.name}: holds documents, and no table; read it as a corpus")
 
 
 class Rank(IntEnum):
@@ -339,12 +330,3 @@ def _rows_as_documents(part: TablePart, layout: DocumentLayout, unnamed: frozens
     keys = layout.keys(ids, batch.places.numbers.tolist())
     notes = tuple(skipped_notes(skipped_in(batch)))
     return Documents(keys, texts, Batch(fields, batch.places), name, notes, has_numbered_keys=not all(ids))
-
-
-def _documents_as_rows(part: DocumentPart) -> Batch:
-    documents = part.read()
-    texts = [text.decode() for text in documents.texts]
-    fields = documents.fields.columns
-    names = distinct_names(["id", "text", *fields])
-    columns = [typed_cells(documents.keys), typed_cells(texts), *fields.values()]
-    return Batch(dict(zip(names, columns, strict=True)), documents.fields.places)

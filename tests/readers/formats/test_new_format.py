@@ -2,7 +2,10 @@
 
 from pathlib import Path
 
+import pytest
 from readers.reading import corpus_batches, table_batches, texts_of
+
+from vsatool import VsaError
 
 from support import ROOT, write
 
@@ -74,8 +77,8 @@ def test_a_format_of_documents(add_format):
     [documents] = corpus_batches(Path("docs"))
     assert (documents.keys, documents.texts) == (["a.memo", "b.txt"], [b"red ship", b"blue sea"])
     assert texts_of(documents.fields.columns) == {"title": ["Ships", ""]}
-    [batch] = table_batches("docs/a.memo")
-    assert texts_of(batch.columns) == {"id": ["a.memo"], "text": ["red ship"], "title": ["Ships"]}
+    with pytest.raises(VsaError, match="holds documents"):
+        table_batches("docs/a.memo")
 
 
 def test_the_example_in_the_docs(add_format, build):

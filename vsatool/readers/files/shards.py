@@ -22,6 +22,10 @@ _SHORTEST, _LONGEST = 0.6, 1.3  # shard, as a share of the size that is asked fo
 _LINE_BREAK = re.compile(rb"\r\n?|\n")
 
 
+class NotShared(VsaError):
+    """A worker cannot read what the client did, which is no fault of the file's content."""
+
+
 class HeldBytes:
     """Bytes for a worker. One on another machine reads them from shared storage, where it can."""
 
@@ -44,9 +48,9 @@ class HeldBytes:
             with open(path, "rb") as file:
                 data = os.pread(file.fileno(), self.size, offset)
         except OSError as error:
-            raise VsaError(f"{path}: a worker cannot read it ({error.strerror}); put it on shared storage") from None
+            raise NotShared(f"{path}: a worker cannot read it ({error.strerror}); put it on shared storage") from None
         if xxh3_128_digest(data) != self.digest:
-            raise VsaError(f"{path}: a worker read other bytes; the file changed, or is not on shared storage")
+            raise NotShared(f"{path}: a worker read other bytes; the file changed, or is not on shared storage")
         return data
 
 

@@ -27,6 +27,7 @@ from vsatool.readers.files.decoding import Recoder, check_encoding
 
 Scratch = Callable[[], IO[bytes]]  # makes a file with no name, which lasts as long as the reading
 
+SECOND = 1_000_000_000  # in the unit of a file's times
 _MAGIC_BYTES = 16
 _READ_BYTES = 1 << 20
 _SAMPLE_BYTES = 8192  # that tell text from other files
@@ -57,6 +58,7 @@ class Source:
     label: str
     path: str | None = None
     spool: IO[bytes] | None = None  # what came through a pipe or from memory
+    data: bytes | None = None  # its bytes, if they are held in memory
     within: str = ""  # its path within a folder or an archive, if it lies in one
     suffix: str = ""  # in lower case, without that of the compression
     encoding: str | None = None  # as the user named it
@@ -80,7 +82,7 @@ class Source:
     @property
     def verbatim(self) -> bool:
         """Whether the UTF-8 read so far is the file's own bytes."""
-        if self.spool or self.member or self.is_compressed:
+        if self.spool or self.data is not None or self.member or self.is_compressed:
             return False
         return self.encoding_used == "utf-8" and not self.has_stray_bytes
 
@@ -90,7 +92,7 @@ class Source:
 
     def hold(self, data: bytes) -> None:
         """Makes these the file's bytes, whatever becomes of the file."""
-        self.spool = io.BufferedReader(io.BytesIO(data))
+        self.data = data
         self.is_compressed = data.startswith(_COMPRESSED)
         if not self.is_compressed:
             self.magic = data[:_MAGIC_BYTES]
@@ -98,7 +100,9 @@ class Source:
     @contextmanager
     def open_raw(self) -> Iterator[IO[bytes]]:
         try:
-            if self.spool:
+            if self.data is not None:
+                yield io.BytesIO(self.data)
+            elif self.spool:
                 self.spool.seek(0)
                 yield self.spool
             else:
@@ -110,7 +114,7 @@ class Source:
 
     @contextmanager
     def open(self) -> Iterator[Any]:
-        """The file's bytes, decompressed, as a binary file that can `peek`."""
+        """The file's bytes, decompressed, as a binary file."""
         with ExitStack() as stack:
             file = stack.enter_context(self.open_raw())
             if self.member:
@@ -197,10 +201,6 @@ def suffix_of(path: str) -> str:
     return suffix if _SUFFIX.fullmatch(suffix) else ""
 
 
-def whole_seconds(nanoseconds: int) -> int:
-    return nanoseconds // 1_000_000_000
-
-
 def _blocks_of(file: IO[bytes]) -> Iterator[bytes]:
     return iter(partial(file.read, _READ_BYTES), b"")
 
@@ -244,7 +244,7 @@ def _file_or_pipe(path: str, encoding: str | None, scratch: Scratch, label: str 
         status = os.fstat(file.fileno())
         if stat.S_ISREG(status.st_mode):
             source.stored_size = status.st_size
-            source.modified = whole_seconds(status.st_mtime_ns)
+            source.modified = status.st_mtime_ns // SECOND
             return source
         return spooled("a pipe", _blocks_of(file), scratch, encoding=encoding, suffix=source.suffix)
 

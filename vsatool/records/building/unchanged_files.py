@@ -7,6 +7,7 @@ leaves none.
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
+from typing import NoReturn
 
 import msgspec
 import numpy as np
@@ -15,17 +16,15 @@ from msgspec.structs import replace
 from vsatool.build.cache import PieceOutline, SegmentExtracts
 from vsatool.build.job import Job
 from vsatool.build.reuse import SourceChanged, fingerprint_of
-from vsatool.core.arrays import ArrayOf, Ints, offsets_of, ragged
+from vsatool.core.arrays import ArrayOf, Ints, ragged
 from vsatool.core.errors import VsaError
 from vsatool.readers.documents import CorpusPart
 from vsatool.readers.extraction import Outcome
-from vsatool.readers.pieces import Cutting, Entry, PartOfFiles
+from vsatool.readers.pieces import Cutting, Piece
 from vsatool.readers.reader import KeptExtract
 from vsatool.records.building.file_fields import kept_fields
 from vsatool.records.stored import SOURCE
 from vsatool.store.sections import Strings
-
-_CLUES_EACH = 2  # the digest of its content, and that of its path
 
 
 def packed_extracts(extracts: Sequence[KeptExtract], ignored: Collection[str]) -> SegmentExtracts:
@@ -52,60 +51,48 @@ class EarlierExtracts:
         """The part, with what it would otherwise extract again."""
         if not self._segments:
             return part
-        clues, extract_of_clue, offsets = self._index
-        wanted = _shortened(part.clues())
-        matches, _ = ragged(clues.searchsorted(wanted), clues.searchsorted(wanted, side="right"))
-        extracts = np.unique(extract_of_clue[matches])
-        segments = offsets.searchsorted(extracts, side="right") - 1
+        clues, segment_of_clue = self._index
+        wanted = set(part.clues())
+        shortened = _shortened(wanted)
+        matches, _ = ragged(clues.searchsorted(shortened), clues.searchsorted(shortened, side="right"))
         known: dict[bytes, Outcome] = {}
-        for segment in np.unique(segments).tolist():
-            numbers = extracts[segments == segment] - offsets[segment]
+        for segment in np.unique(segment_of_clue[matches]).tolist():
             with suppress(VsaError):  # whatever is damaged in the last store is extracted again
-                known |= self._outcomes(self._segments[segment], numbers.tolist())
+                known |= dict(self._outcomes(self._segments[segment], wanted))
         return part._replace(known=known)
 
     @cached_property
-    def _index(self) -> tuple[ArrayOf[np.uint64], Ints, Ints]:
-        """All clues, sorted; each one's extract, counted over all segments; and the segments' offsets among those."""
+    def _index(self) -> tuple[ArrayOf[np.uint64], Ints]:
+        """All clues, sorted, and each one's segment."""
         by_segment = [np.frombuffer(segment.clues, "<u8") for segment in self._segments]
         clues = np.concatenate(by_segment)
+        segments = np.repeat(np.arange(len(by_segment)), list(map(len, by_segment)))
         order = np.argsort(clues)
-        offsets = offsets_of([len(segment_clues) // _CLUES_EACH for segment_clues in by_segment])
-        return clues[order], order // _CLUES_EACH, offsets
+        return clues[order], segments[order]
 
-    def _outcomes(self, segment: SegmentExtracts, numbers: list[int]) -> dict[bytes, Outcome]:
+    def _outcomes(self, segment: SegmentExtracts, wanted: set[bytes]) -> Iterator[tuple[bytes, Outcome]]:
         assert self._store
         source = Strings(self._store, SOURCE)  # afresh, since it holds on to what it has unpacked
-        extracts = msgspec.msgpack.decode(segment.entries, type=list[KeptExtract])
-        outcomes = {}
-        for extract in map(extracts.__getitem__, numbers):
-            text = b"" if extract.outcome.fault else source.raw(segment.first_record + extract.document)
-            outcomes[extract.digest] = replace(extract.outcome, text=text)
-        return outcomes
+        for extract in msgspec.msgpack.decode(segment.entries, type=list[KeptExtract]):
+            if extract.digest in wanted or extract.path_clue in wanted:
+                text = b"" if extract.outcome.fault else source.raw(segment.first_record + extract.document)
+                yield extract.digest, replace(extract.outcome, text=text)
 
 
-class _KnownPiece(PartOfFiles):
+class _KnownPiece(Piece):
     """A piece that has the same fingerprint whether or not its content is at hand."""
 
-    stands_alone = True
-
-    def __init__(self, key: bytes, number: int, outline: PieceOutline, content: PartOfFiles | None = None) -> None:
+    def __init__(self, key: bytes, number: int, outline: PieceOutline, content: Piece | None = None) -> None:
+        read, clues = (content.read, content.clues) if content else (_unloaded, _unloaded)
+        identity = outline.content or content, outline.position
+        super().__init__(outline.size, read, identity, clues, stands_alone=True)
         self.key = key
         self.number = number
         self.outline = outline
-        self.content = content
-        self.size = outline.size
 
-    def identity(self) -> tuple[object, object]:
-        return self.outline.content or self.content, self.outline.position
 
-    def entries(self) -> Iterator[Entry]:
-        assert self.content
-        return self.content.entries()
-
-    def clues(self) -> Iterable[bytes]:
-        assert self.content
-        return self.content.clues()
+def _unloaded() -> NoReturn:
+    raise AssertionError("a piece is loaded before it is read")
 
 
 class Cuts:
@@ -118,7 +105,7 @@ class Cuts:
         self._rest: Iterator[_KnownPiece] = iter(())  # of the source that was opened last
         self._last_loaded = (b"", 0)
 
-    def pieces(self, key: bytes, cut: Cutting) -> Iterator[PartOfFiles]:
+    def pieces(self, key: bytes, cut: Cutting) -> Iterator[Piece]:
         """`key` is a digest of all that decides what `cut` gives."""
         self._cuttings[key] = cut
         recalled = [_KnownPiece(key, number, outline) for number, outline in enumerate(self._earlier.get(key, ()))]
@@ -129,9 +116,9 @@ class Cuts:
         if all(outline.content for outline in outlines):
             self._outlines[key] = outlines
 
-    def loaded(self, piece: PartOfFiles) -> PartOfFiles:
+    def loaded(self, piece: Piece) -> Piece:
         """The piece with its content. Pieces that are asked for in order cost one pass over their source."""
-        if not isinstance(piece, _KnownPiece) or piece.content:
+        if not isinstance(piece, _KnownPiece) or piece.read is not _unloaded:
             return piece
         last_key, last_number = self._last_loaded
         if piece.key != last_key or piece.number <= last_number:

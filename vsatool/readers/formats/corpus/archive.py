@@ -4,7 +4,6 @@ import calendar
 import stat
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from copy import copy
 from functools import partial
 from pathlib import PurePosixPath
 from typing import IO, Any, NamedTuple
@@ -14,23 +13,22 @@ from xxhash import xxh3_128_digest
 
 from vsatool.core import limits
 from vsatool.core.errors import VsaError
-from vsatool.readers.assembly import StandalonePart
 from vsatool.readers.extracts import LOCKED, Unreadable
 from vsatool.readers.files import notes
 from vsatool.readers.files.archives import ARCHIVE_SUFFIXES, ENCRYPTED, UTF8_NAME, ZIP_FAULTS, ZIP_MAGIC
 from vsatool.readers.files.notes import FileNote
-from vsatool.readers.files.sources import Source, suffix_of, temporary_files
-from vsatool.readers.folder_listing import HIDDEN, exclusion_by
+from vsatool.readers.files.sources import Source, suffix_of
+from vsatool.readers.folder_listing import BYTES_A_FILE_COSTS, HIDDEN, exclusion_by
 from vsatool.readers.formats import can_be_read, record_suffixes
 from vsatool.readers.formats.corpus.whole_files import FileReading
-from vsatool.readers.pieces import BYTES_A_FILE_COSTS, Entry, groups
-from vsatool.readers.reader import RECORD_SETTINGS, DocumentLayout, DocumentPart, DocumentReader, Probe
+from vsatool.readers.pieces import Piece, groups
+from vsatool.readers.reader import RECORD_SETTINGS, DocumentLayout, DocumentReader, Probe
 from vsatool.readers.settings import TextSettings
 
 _READ_BYTES = 1 << 16
 _MOST_LEVELS = 3  # of archives within one another, since a zip can hold itself
 
-_Member = tuple[Source, bytes] | FileNote
+_Member = Source | FileNote  # a file whose bytes are held, or the note that skips one
 
 
 class PastTheLimit(VsaError):
@@ -174,22 +172,20 @@ class ArchiveReader(DocumentReader):
         self._among_text = probe.among_text
         self._is_excluded = exclusion_by(probe.settings.exclude)
 
-    def document_parts(self, part_bytes: int, layout: DocumentLayout) -> Iterator[DocumentPart]:
-        reading = FileReading(self._settings, layout, self._among_text or self._has_text_files())
+    def document_parts(self, part_bytes: int, layout: DocumentLayout) -> Iterator[Piece]:
+        reading = FileReading(self._settings, layout.with_fields, self._among_text or self._has_text_files())
         for run in groups(self._members(), _measure, part_bytes // 2):
-            files = [member for member in run if not isinstance(member, FileNote)]
-            skipped = [member for member in run if isinstance(member, FileNote)]
-            digests = [xxh3_128_digest(data) for _, data in files]
-            content = (reading, [source.label for source, _ in files], digests, skipped)
-            status = [(source.stored_size, source.modified) for source, _ in files]
+            files = [member for member in run if isinstance(member, Source)]
+            skipped = list(dict.fromkeys(member for member in run if isinstance(member, FileNote)))
+            digests = [xxh3_128_digest(file.data or b"") for file in files]
+            content = (reading, [file.label for file in files], digests, skipped)
+            status = [(file.stored_size, file.modified) for file in files]
             size = sum(cost for _, cost in map(_measure, run))
-            yield StandalonePart(size, partial(_entries, reading, files, skipped), (content, status), digests)
+            yield Piece(size, partial(reading.entries, [*skipped, *files]), (content, status), digests.copy)
 
     def _has_text_files(self) -> bool:
-        """An archive of nothing but tables holds records, as such a folder does."""
         of_records = record_suffixes()
-        readable = (member for member in self._members() if not isinstance(member, FileNote))
-        return any(member[0].suffix not in of_records for member in readable)
+        return any(member.suffix not in of_records for member in self._members() if isinstance(member, Source))
 
     def _members(self) -> Iterator[_Member]:
         return self._members_of(self.source, Budget(self.source), depth=1)
@@ -232,12 +228,10 @@ class ArchiveReader(DocumentReader):
             return list(self._members_of(source, budget, depth + 1))
         if source.is_compressed:
             with source.open() as file:
-                data = Metered(file, budget).whole()
-            source.hold(data)
+                source.hold(Metered(file, budget).whole())
         if source.is_compressed or not can_be_read(source):
             raise Unreadable("not text")
-        source.spool = None  # which cannot be pickled
-        return [(source, data)]
+        return [source]
 
 
 def _is_hidden(name: str) -> bool:
@@ -257,12 +251,5 @@ def _source_in(archive: Source, name: str, modified: int | None) -> Source:
 
 
 def _measure(member: _Member) -> tuple[bytes, int]:
-    label, data = (member.label, b"") if isinstance(member, FileNote) else (member[0].label, member[1])
-    return label.encode(), len(data) + BYTES_A_FILE_COSTS
-
-
-def _entries(reading: FileReading, files: list[tuple[Source, bytes]], skipped: list[FileNote]) -> Iterator[Entry]:
-    yield from dict.fromkeys(skipped)
-    with temporary_files() as scratch:
-        for source, data in files:
-            yield from reading.entries(copy(source), data, scratch)
+    data = member.data if isinstance(member, Source) else None
+    return member.label.encode(), len(data or b"") + BYTES_A_FILE_COSTS

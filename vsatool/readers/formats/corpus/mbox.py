@@ -13,14 +13,13 @@ from typing import IO, NamedTuple
 from xxhash import xxh3_128_digest
 
 from vsatool.core import limits
-from vsatool.readers.assembly import StandalonePart
 from vsatool.readers.extraction import Request, too_large
 from vsatool.readers.extracts import MAIL_EXTRACTOR
 from vsatool.readers.files import notes
 from vsatool.readers.files.shards import HeldBytes
 from vsatool.readers.files.sources import FileFacts
-from vsatool.readers.pieces import Entry, Unextracted, groups
-from vsatool.readers.reader import DocumentLayout, DocumentPart, DocumentReader, Probe
+from vsatool.readers.pieces import Entry, Piece, Unextracted, groups
+from vsatool.readers.reader import DocumentLayout, DocumentReader, Probe
 
 # Not every program escapes a line of a message that starts with "From ". So a separator must have a day and a time; or
 # else little but a sender, and a header after it.
@@ -109,7 +108,7 @@ def recognises(probe: Probe) -> bool:
 class MboxReader(DocumentReader):
     unit = "message"
 
-    def document_parts(self, part_bytes: int, layout: DocumentLayout) -> Iterator[DocumentPart]:
+    def document_parts(self, part_bytes: int, layout: DocumentLayout) -> Iterator[Piece]:
         """A part ends after a message whose digest says so, so that a new or deleted message changes only its own."""
         source = self.source
 
@@ -123,7 +122,7 @@ class MboxReader(DocumentReader):
                 outline = [(None if message.data is None else len(message.data), message.digest) for message in run]
                 entries = partial(_entries, source.label, source.encoding, content, run[0].number, outline)
                 identity = (source.label, content.digest, run[-1].data is None), run[0].number
-                yield StandalonePart(content.size, entries, identity, [message.digest for message in run])
+                yield Piece(content.size, entries, identity, [message.digest for message in run].copy)
 
 
 def _entries(

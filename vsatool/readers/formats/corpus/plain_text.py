@@ -4,6 +4,7 @@ import codecs
 import io
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -19,11 +20,11 @@ from vsatool.readers.extractors.markdown import read_markdown
 from vsatool.readers.extractors.typesetting import with_unix_lines, without_colours
 from vsatool.readers.extracts import Unreadable
 from vsatool.readers.files.decoding import JSON_TEXT_SUFFIXES, unescaped
-from vsatool.readers.files.notes import FileNote
+from vsatool.readers.files.notes import about
 from vsatool.readers.files.shards import Cut, Shard, after_last_line, cut_into_shards, never, unix_lines
-from vsatool.readers.files.sources import NOTE_FIELDS, FileFacts, Source, facts_of
-from vsatool.readers.pieces import Entry, FileText, check_words
-from vsatool.readers.reader import DocumentLayout, DocumentPart, DocumentReader, Documents, Probe
+from vsatool.readers.files.sources import NOTE_FIELDS, FileFacts, facts_of
+from vsatool.readers.pieces import Entry, FileText, Piece, check_words
+from vsatool.readers.reader import DocumentLayout, DocumentReader, Documents, Probe
 
 _MARKDOWN_SUFFIXES = {".md", ".markdown", ".mdown", ".mkd", ".mdx", ".rmd", ".qmd"}
 _FIELDS_OF_EVERY_FILE = {"path", "type", "size", "modified"}
@@ -122,9 +123,11 @@ def _do_sentences_run_on(lines: list[str]) -> bool:
 
 
 class _Text(NamedTuple):
+    """A file's text without what is no part of it, and with each word still on its line."""
+
     data: bytes
-    facts: FileFacts | None
-    notes: tuple[FileNote, ...]
+    facts: FileFacts | None  # None where the documents do not have the file's fields, and front matter is text
+    notes: Sequence[str] = ()
     links: Mapping[int, list[str]] = {}
 
     def facts_at(self, first_line: int, text: bytes) -> FileFacts:
@@ -138,40 +141,26 @@ class _Text(NamedTuple):
         return replace(self.facts, extracted=fields | {"links": ", ".join(filter(None, dict.fromkeys(targets)))})
 
 
-class _Cleaning:
-    """Takes from a file what is no part of its text, and leaves each word on its line."""
-
-    def __init__(self, source: Source, has_fields: bool) -> None:
-        """Where the documents do not have the file's fields, front matter is text."""
-        self.label = source.label
-        self.suffix = source.suffix
-        self.facts = facts_of(source) if has_fields else None
-
-    def identity(self) -> tuple[object, object]:
-        facts, status = self.facts.identity() if self.facts else (None, None)
-        return (self.label, self.suffix, facts), status
-
-    def __call__(self, data: bytes) -> _Text:
-        data = unix_lines(data)
-        if self.suffix in JSON_TEXT_SUFFIXES:
-            data = unescaped(data)
-        if b"\x1b" in data or b"\b" in data:
-            data = without_colours(data.decode()).encode()
-        return self._of_markdown(data.decode()) if self.suffix in _MARKDOWN_SUFFIXES else _Text(data, self.facts, ())
-
-    def _of_markdown(self, text: str) -> _Text:
-        facts = self.facts
-        notes = []
-        links: dict[int, list[str]] = {}
-        if facts:
-            fields, text, is_broken = split_front_matter(text)
-            facts = _with_fields(facts, fields)
-            notes += [BROKEN] if is_broken else []
-        try:
-            text, links = read_markdown(text)
-        except Unreadable as cause:
-            notes.append(f"{cause}, so it was read as plain text")
-        return _Text(text.encode(), facts, tuple(FileNote(self.label, note) for note in notes), links)
+def _cleaned(data: bytes, suffix: str, facts: FileFacts | None) -> _Text:
+    data = unix_lines(data)
+    if suffix in JSON_TEXT_SUFFIXES:
+        data = unescaped(data)
+    if b"\x1b" in data or b"\b" in data:
+        data = without_colours(data.decode()).encode()
+    if suffix not in _MARKDOWN_SUFFIXES:
+        return _Text(data, facts)
+    text = data.decode()
+    notes = []
+    links: dict[int, list[str]] = {}
+    if facts:
+        fields, text, is_broken = split_front_matter(text)
+        facts = _with_fields(facts, fields)
+        notes += [BROKEN] if is_broken else []
+    try:
+        text, links = read_markdown(text)
+    except Unreadable as cause:
+        notes.append(f"{cause}, so it was read as plain text")
+    return _Text(text.encode(), facts, notes, links)
 
 
 def _with_fields(facts: FileFacts, fields: dict[str, str]) -> FileFacts:
@@ -186,23 +175,22 @@ def _with_fields(facts: FileFacts, fields: dict[str, str]) -> FileFacts:
 
 class PlainTextReader(DocumentReader):
     def __init__(self, probe: Probe) -> None:
-        source = probe.source
-        super().__init__(source)
+        super().__init__(probe.source)
         self.unit = probe.unit or ("line" if probe.alone else "file")
         is_guessed = probe.alone and not probe.unit
         wrapped = wrapped_paragraphs(probe.head) if is_guessed or self.unit == "paragraph" else None
         self._paragraphs = wrapped or Paragraphs()
-        self._is_markdown = source.suffix in _MARKDOWN_SUFFIXES
         has_fields = self.unit != "line"
         if is_guessed:
             self.unit = "line" if wrapped is None else "paragraph"
-            has_fields = self._is_markdown and bool(split_front_matter(with_unix_lines(probe.head)).fields)
-        self._cleaning = _Cleaning(source, has_fields)
+            is_markdown = self.source.suffix in _MARKDOWN_SUFFIXES
+            has_fields = is_markdown and bool(split_front_matter(with_unix_lines(probe.head)).fields)
+        self._facts = facts_of(self.source) if has_fields else None
 
-    def entries_if_simple(self, data: bytes) -> list[Entry]:
-        """Those of a file that is one document in plain UTF-8. Most are, and need no costly recoding and cutting."""
-        source = self.source
-        if self.unit != "file" or source.encoding or source.is_compressed:
+    def entries_if_simple(self) -> list[Entry]:
+        """Those of a held file that is one document in plain UTF-8. Most are, and need no costly recoding."""
+        source, data = self.source, self.source.data
+        if self.unit != "file" or data is None or source.encoding or source.is_compressed:
             return []
         if data.startswith(codecs.BOM_UTF8) or b"\0" in data:
             return []
@@ -210,65 +198,63 @@ class PlainTextReader(DocumentReader):
             data.decode()
         except UnicodeDecodeError:
             return []
-        text = self._cleaning(data)
-        check_words(text.data, source.name)
-        return [FileText(source.label, text.data, 1, text.facts_at(1, text.data)), *text.notes]
+        return _whole_file(_cleaned(data, source.suffix, self._facts), source.label, source.name)
 
-    def document_parts(self, part_bytes: int, layout: DocumentLayout) -> Iterator[DocumentPart]:
+    def document_parts(self, part_bytes: int, layout: DocumentLayout) -> Iterator[Piece]:
         source = self.source
-        empty = True
+        splitting = _Splitting(source.label, source.suffix, self.unit, self._paragraphs, layout.key_prefix)
+        lasting_facts, status = self._facts.identity() if self._facts else (None, None)
+        for shard in self._shards(part_bytes):
+            size = max(shard.size, _LEAST_LINE_BYTES * shard.line_breaks) if self.unit == "line" else shard.size
+            identity = (shard, splitting, lasting_facts), status
+            yield Piece(size, partial(splitting.entries, shard, self._facts), identity)
+
+    def _shards(self, part_bytes: int) -> Iterator[Shard]:
+        source = self.source
         cuts: dict[str, Cut] = {"file": never, "line": after_last_line, "paragraph": self._paragraphs.after_last}
-        cut = never if self._is_markdown else cuts[self.unit]  # what a line of Markdown means depends on the others
+        cut = never if source.suffix in _MARKDOWN_SUFFIXES else cuts[self.unit]  # its lines depend on each other
+        shard = None
         for shard in cut_into_shards(source, cut, part_bytes):
-            empty = False
-            for piece in shard.split(_MOST_LINES_IN_A_PART) if cut is after_last_line else [shard]:
-                yield _TextPart(piece, self.unit, self._paragraphs, self._cleaning, layout.key_prefix)
-        if empty and self.unit != "file":
+            yield from shard.split(_MOST_LINES_IN_A_PART) if cut is after_last_line else [shard]
+        if shard is None and self.unit != "file":
             raise VsaError(f"{source.name}: the file is empty")
-        if empty:
-            yield _TextPart(Shard(source.name, 1, b""), self.unit, self._paragraphs, self._cleaning, layout.key_prefix)
+        if shard is None:
+            yield Shard(source.name, 1, b"")
 
 
-class _TextPart(NamedTuple):
-    shard: Shard
+def _whole_file(text: _Text, label: str, name: str) -> list[Entry]:
+    check_words(text.data, name)
+    return [FileText(label, text.data, 1, text.facts_at(1, text.data)), *about(label, text.notes)]
+
+
+class _Splitting(NamedTuple):
+    """How a worker makes documents of a file's shards."""
+
+    label: str
+    suffix: str
     unit: str
     paragraphs: Paragraphs
-    cleaning: _Cleaning
     key_prefix: str
 
-    @property
-    def size(self) -> int:
-        if self.unit == "line":
-            return max(self.shard.size, _LEAST_LINE_BYTES * self.shard.line_breaks)
-        return self.shard.size
-
-    def read(self) -> Documents:
-        cleaned = self.cleaning(self.shard.read())
-        data, facts, notes, _ = cleaned
-        first_line = self.shard.first_line
+    def entries(self, shard: Shard, facts: FileFacts | None) -> list[Entry]:
+        text = _cleaned(shard.read(), self.suffix, facts)
+        if self.unit == "file":
+            return _whole_file(text, self.label, shard.name)
         lines: Sequence[int]
-        if self.unit == "file":
-            texts, lines = [data], [1]
-        elif self.unit == "paragraph":
-            texts, lines = self.paragraphs.split(data, first_line)
+        if self.unit == "paragraph":
+            texts, lines = self.paragraphs.split(text.data, shard.first_line)
         else:
-            texts = list(io.BytesIO(data))
-            lines = range(first_line, first_line + len(texts))
-        if not texts and facts and (facts.extracted or facts.properties):  # a note of nothing but front matter
+            texts = list(io.BytesIO(text.data))
+            lines = range(shard.first_line, shard.first_line + len(texts))
+        if not texts and text.facts and (text.facts.extracted or text.facts.properties):  # nothing but front matter
             texts, lines = [b""], [1]
-        return Documents(
-            keys=self._keys(lines),
-            texts=texts,
-            fields=Batch({}, places_in(self.cleaning.label, "line", np.fromiter(lines, np.int64))),
-            name=self.shard.name,
-            file_notes=notes,
-            has_numbered_keys=self.unit != "file",
-            first_lines=lines,
-            files=list(map(cleaned.facts_at, lines, texts)) if facts else (),
-        )
-
-    def _keys(self, lines: Sequence[int]) -> list[str]:
-        if self.unit == "file":
-            return [self.cleaning.label]
         prefix = self.key_prefix
-        return [f"{prefix}{line}" for line in lines]
+        documents = Documents(
+            keys=[f"{prefix}{line}" for line in lines],
+            texts=texts,
+            fields=Batch({}, places_in(self.label, "line", np.fromiter(lines, np.int64))),
+            name=shard.name,
+            first_lines=lines,
+            files=list(map(text.facts_at, lines, texts)) if facts else (),
+        )
+        return [documents, *about(self.label, text.notes)]

@@ -1,5 +1,7 @@
-"""Reading a file of a folder or an archive, in whatever format, once its bytes are in memory."""
+"""Reading a corpus's files in whatever format: cutting one into pieces, or reading many that are small as one."""
 
+from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -7,38 +9,73 @@ from msgspec.structs import replace
 from vsatool.core import limits
 from vsatool.core.errors import VsaError
 from vsatool.readers.files import notes
-from vsatool.readers.files.sources import Scratch, Source
+from vsatool.readers.files.notes import FileNote
+from vsatool.readers.files.sources import FileFacts, Scratch, Source, facts_of, temporary_files
 from vsatool.readers.formats import open_reader
 from vsatool.readers.formats.corpus.plain_text import PlainTextReader
-from vsatool.readers.pieces import Entry, Unextracted, checked_entries, pieces_of
-from vsatool.readers.reader import DocumentLayout, Documents, Probe
+from vsatool.readers.pieces import Entry, Piece, Unextracted, checked_entries
+from vsatool.readers.reader import PAGES, DocumentLayout, DocumentPart, Documents, Probe, Reader
 from vsatool.readers.settings import TextSettings
 
 
 class FileReading(NamedTuple):
-    """How all the files of one folder or archive are read."""
+    """How all the files of one corpus or archive are read."""
 
     settings: TextSettings
-    layout: DocumentLayout
-    among_text: bool
+    with_fields: bool  # whether a record's other keys or columns are kept
+    among_text: bool  # whether there are files that hold no records, among which a table is one more document
+    alone: bool = False  # whether one file is the whole input
 
-    def entries(self, source: Source, data: bytes, scratch: Scratch) -> list[Entry]:
-        """All of a file's entries, or only the note that skips it."""
-        source.hold(data)
-        try:
-            return self._entries(source, data, scratch)
-        except VsaError as error:
-            return [notes.skipped_for(error, source)]
+    def open(self, source: Source, scratch: Scratch) -> Reader:
+        among_text = self.among_text and source.in_folder
+        return open_reader(Probe(source, self.settings, scratch, True, self.alone, among_text))
 
-    def _entries(self, source: Source, data: bytes, scratch: Scratch) -> list[Entry]:
-        reader = open_reader(Probe(source, self.settings, scratch, True, False, self.among_text))
-        if isinstance(reader, PlainTextReader) and (entries := reader.entries_if_simple(data)):
+    def pieces(self, reader: Reader, part_bytes: int) -> Iterator[Piece]:
+        source, settings = reader.source, self.settings
+        prefix = "" if self.alone else f"{source.label}:"
+        layout = DocumentLayout(prefix, settings.id_field, settings.text_fields, self.with_fields, bool(settings.unit))
+        facts = None
+        if reader.unit == "file":
+            facts = facts_of(source)
+        elif not self.alone:
+            facts = FileFacts(source.label)
+        content, status = facts.identity() if facts else (None, None)
+        for part in reader.document_parts(part_bytes, layout):
+            if not isinstance(part, Piece):
+                part = Piece(part.size, partial(_with_facts, part, facts), ((part, content), status))
+            yield part
+
+    def entries(self, files: Iterable[Source | FileNote]) -> Iterator[Entry]:
+        """For each file, whose bytes are held, all its entries or only the note that skips it."""
+        with temporary_files() as scratch:
+            for file in files:
+                if isinstance(file, FileNote):
+                    yield file
+                    continue
+                try:
+                    yield from self._entries(self.open(file, scratch))
+                except VsaError as error:
+                    yield notes.skipped_for(error, file)
+
+    def _entries(self, reader: Reader) -> list[Entry]:
+        if isinstance(reader, PlainTextReader) and (entries := reader.entries_if_simple()):
             return entries
-        layout = self.layout._replace(key_prefix=f"{source.label}:")
+        label = reader.source.label
         entries = []
-        for piece in pieces_of(reader, limits.RECORD_BYTES, layout):
-            entries += [_traced_to(source.label, entry) for entry in checked_entries(piece)]
-        return [*entries, *notes.encoding_notes(source), *notes.about(source.label, reader.notes)]
+        for piece in self.pieces(reader, limits.RECORD_BYTES):
+            entries += [_traced_to(label, entry) for entry in checked_entries(piece)]
+        return [*entries, *notes.encoding_notes(reader.source), *notes.about(label, reader.notes)]
+
+
+def _with_facts(part: DocumentPart, facts: FileFacts | None) -> list[Entry]:
+    """Gives documents their file. Records are given their line too, where the format has lines."""
+    documents = part.read()
+    places = documents.fields.places
+    if facts and not documents.files:
+        documents = documents._replace(files=[facts] * len(documents.keys))
+    if facts and not facts.type and places.nouns == ["line"]:
+        documents = documents._replace(first_lines=[PAGES - line for line in places.numbers.tolist()])
+    return [documents]
 
 
 def _traced_to(label: str, entry: Entry) -> Entry:

@@ -75,7 +75,7 @@ def _unrelated(rows: DistinctRows) -> dict[str, str]:
             levels, are_enough = sample.standing_out[number], True
             levels = levels[levels != NO_EVIDENCE]
         needs_proof = attribute.holds_ids or (attribute.pairing.is_guessed and len(levels) > 1)
-        shares_ids = attribute.holds_ids and np.count_nonzero(levels == EQUAL) >= FEWEST
+        shares_ids = attribute.group == "id" and sample.are_often_equal(number, levels)
         only_counts = attribute.holds_ids and not rows.has_other and attribute.counts[BLANK + 1 :].max() <= 1
         must_agree = (are_enough or needs_proof) and not shares_ids
         if only_counts or (must_agree and not sample.agree(number, levels)):
@@ -192,6 +192,11 @@ class _Sample:
         by_chance = _LEAST_CLOSE_ROWS * len(stands_out)
         stands_out &= stands_out.sum() > FEWEST * (by_chance + FEWEST)
         return rows.comparison.levels(self._queries[stands_out], nearest.rows[stands_out, 0])
+
+    def are_often_equal(self, number: int, levels: Levels) -> bool:
+        """Whether several times as many are equal as chance would make so, though most may be of look-alikes."""
+        by_chance = self._u[number][EQUAL] * len(levels)
+        return bool(np.count_nonzero(levels == EQUAL) >= FEWEST * max(by_chance, 1))
 
     def agree(self, number: int, levels: Levels) -> bool:
         """Whether they are higher than those of random pairs, by the area under the ROC curve."""

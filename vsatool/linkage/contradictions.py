@@ -4,10 +4,13 @@ People who replace a whole value also mistype and shorten it. So the slips among
 many of its contradictions can be in true ones, and the rest are relatives or variants.
 """
 
+from functools import reduce
+
 import numpy as np
 
-from vsatool.core.arrays import Bools, Floats
+from vsatool.core.arrays import Bools, Floats, Ints
 from vsatool.linkage.comparisons import EQUAL, NO_EVIDENCE
+from vsatool.linkage.grams import combined
 from vsatool.linkage.leftovers import FEATURES, MOST_WORDS
 from vsatool.linkage.pairs import Pairs
 from vsatool.linkage.rows import DistinctRows
@@ -22,7 +25,7 @@ def ceilings(rows: DistinctRows, pairs: Pairs, is_likely: Bools) -> Floats:
     """The greatest probability that each pair may have."""
     likely = pairs.only(is_likely)
     aligned, _ = rows.aligned
-    of_likely = _series_ceilings(rows, likely)
+    of_likely = np.minimum(_series_ceilings(rows, likely), _ceilings_by_ids(rows, pairs, is_likely))
     for number, (attribute, levels) in enumerate(zip(rows.attributes, likely.levels, strict=True)):
         names_the_row = attribute.role == "given-name" or (number == rows.main and attribute.role != "surname")
         if attribute.role in _WHOLE_VALUE_ROLES:
@@ -42,6 +45,41 @@ def ceilings(rows: DistinctRows, pairs: Pairs, is_likely: Bools) -> Floats:
     of_all = np.ones(len(pairs))
     of_all[is_likely] = of_likely
     return of_all
+
+
+def _ceilings_by_ids(rows: DistinctRows, pairs: Pairs, is_likely: Bools) -> Floats:
+    """The pairs that have ids show how often rows are the same if they agree just so in the other columns.
+
+    An id counts only if it mostly agrees where all else does, as a tax number does and an order's number does not.
+    """
+    likely = np.flatnonzero(is_likely)
+    ceilings = np.ones(len(likely))
+    aligned, _ = rows.aligned
+    for number, (attribute, levels) in enumerate(zip(rows.attributes, pairs.levels, strict=True)):
+        if attribute.role != "id" or number == rows.main or rows.main not in aligned:
+            continue
+        leftovers = aligned[rows.main].of_pairs(pairs.right[likely], pairs.left[likely])
+        of_one_name = likely[leftovers[:, FEATURES.index("count_min")] == 0]
+        has_ids = levels != NO_EVIDENCE
+        agree = has_ids & (levels >= EQUAL / 2)
+        others = np.delete(pairs.levels, [rows.main, number], axis=0)
+        closest = of_one_name[np.all(others[:, of_one_name] >= EQUAL / 2, axis=0)]
+        if 2 * np.count_nonzero(agree[closest]) <= np.count_nonzero(has_ids[closest]):
+            continue
+        name_levels = pairs.levels[rows.main].copy()
+        name_levels[of_one_name] = EQUAL
+        kinds = _numbered([name_levels, *np.digitize(others, [EQUAL / 2, EQUAL - 1, NO_EVIDENCE])])
+        with_ids = np.bincount(kinds, has_ids)
+        shares = (np.bincount(kinds, agree) + 1) / (with_ids + 2)
+        shares[2 * with_ids < has_ids.mean() * np.bincount(kinds)] = 1  # as across two lists, of which one has no ids
+        ceilings = np.minimum(ceilings, np.where(agree, 1, 2 * shares.take(kinds))[likely])
+    return ceilings
+
+
+def _numbered(columns: list[Ints]) -> Ints:
+    """A number from 0 that pairs share if they are equal in all these columns."""
+    hashes = reduce(combined, (column.astype(np.uint64) for column in columns))
+    return np.unique(hashes, return_inverse=True)[1]
 
 
 def _series_ceilings(rows: DistinctRows, pairs: Pairs) -> Floats:

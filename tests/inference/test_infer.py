@@ -270,3 +270,17 @@ def test_times_of_day_wrap_at_midnight():
 def test_the_blanks_of_a_nearly_empty_column_are_not_listed():
     frame = without(without(cars(), "weight", range(90)), "length", [100])
     assert vsatool.infer(frame)["column"].tolist() == ["length"]
+
+
+@pytest.mark.parametrize(
+    ("name", "factor"), [("weight", 1000), ("weight", 2.2), ("weight", 0.01), ("length", 100), ("length", 0.01)]
+)
+def test_one_gross_outlier_shifts_no_other_row(name, factor):
+    clean = cars(40)
+    spoilt = clean.copy()
+    spoilt.loc[39, name] = round(clean.loc[39, name] * factor, 2)
+    expected, found = (vsatool.infer(without(frame, "weight", range(10))) for frame in (clean, spoilt))
+    assert (found["inferred"] - expected["inferred"]).abs().max() < 25
+    assert found["error"].mean() < 1.2 * expected["error"].mean()
+    expected, found = (vsatool.infer(frame, "weight", odd=True, k=3).index for frame in (clean, spoilt))
+    assert found.tolist() == [39, *expected[:2]]

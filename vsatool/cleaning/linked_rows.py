@@ -11,6 +11,7 @@ from vsatool.cleaning.results import Explanation, Result
 from vsatool.columns.column import Column
 from vsatool.core.arrays import Ints
 from vsatool.linkage.tables import Table
+from vsatool.results.cell_text import Columns
 from vsatool.results.rows import Record, Rows, as_records
 
 if TYPE_CHECKING:
@@ -50,6 +51,20 @@ def _claimed(name: str, taken: set[str]) -> str:
         name += "_"
     taken.add(_folded(name))
     return name
+
+
+class TypedRows(Rows):
+    """Rows of which some columns hold a user's cells as typed."""
+
+    def __init__(self, columns: Columns, kinds: Mapping[str, Column]) -> None:
+        super().__init__(columns)
+        self._kinds = kinds
+
+    def kinds(self) -> Mapping[str, Column]:
+        return self._kinds
+
+    def followed_by(self, others: Sequence[Rows]) -> Rows:
+        return TypedRows(super().followed_by(others).columns(), self._kinds)
 
 
 class LinkedRows(Rows):
@@ -126,28 +141,20 @@ def _explanation_text(explanation: Explanation) -> str:
     return "; ".join(parts)
 
 
-class MergedRows(Rows):
+class MergedRows(TypedRows):
     """One row for each cluster."""
 
     def __init__(self, result: Result, merged: Merged) -> None:
-        (self._table,) = result.tables
+        (table,) = result.tables
         self.leading = {"cluster": result.cluster_ids(merged.first_rows)}
         self.trailing: dict[str, list[Any]] = {"rows": merged.sizes.tolist(), "conflicts": merged.conflicts()}
-        if origins := self._table.origins:
+        if origins := table.origins:
             files = (dict.fromkeys(origins.of_rows[rows].tolist()) for rows in merged.members())
             self.trailing = {"file": [[origins.names[number] for number in some] for some in files], **self.trailing}
-        self.cells = {name: merged.cells(name) for name in self._table.columns}
-        (self._flat_names,) = flat_names([*self.leading, *self.trailing], [list(self.cells)])
-
-    def columns(self) -> dict[str, list[Any]]:
-        return self.leading | dict(zip(self._flat_names, self.cells.values(), strict=True)) | self.trailing
-
-    def kinds(self) -> Mapping[str, Column]:
-        return dict(zip(self._flat_names, self._table.kinds.values(), strict=True))
+        self.cells = {name: merged.cells(name) for name in table.columns}
+        (names,) = flat_names([*self.leading, *self.trailing], [list(self.cells)])
+        columns = self.leading | dict(zip(names, self.cells.values(), strict=True)) | self.trailing
+        super().__init__(columns, dict(zip(names, table.kinds.values(), strict=True)))
 
     def records(self) -> Iterator[Record]:
         return as_records(self.leading | self.trailing | {"fields": list(as_records(self.cells))})
-
-    def followed_by(self, others: Sequence[Rows]) -> "MergedRows":
-        """It is always the only chunk."""
-        return self

@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
-import numpy as np
 
 from vsatool.cli import options
 from vsatool.cli.parsing import Command
 from vsatool.cli.terminal import progress_bars, say
 from vsatool.core.errors import counted
-from vsatool.results.rows import ROWS_AT_ONCE, Output
+from vsatool.results.rows import ROWS_AT_ONCE, Output, Rows
 
 if TYPE_CHECKING:
     from vsatool.inference.jobs import Inference
@@ -45,16 +44,13 @@ def infer(
       vsatool infer cars.csv --fill -o filled.csv
     """
     from vsatool.inference.jobs import inferred  # slow to import
-    from vsatool.inference.results import FilledTable, listed_rows
 
     with progress_bars(quiet) as progress:
         inference = inferred(table, columns, odd=odd, fill=fill, k=k, reading=reading, progress=progress)
     if fill:
-        filled = FilledTable(inference)
-        parts = np.array_split(np.arange(inference.table.size), inference.table.size // ROWS_AT_ONCE + 1)
-        output.write_parts(map(filled.rows, parts), keeps_header=True)
+        output.write_parts(_in_parts(inference.filled(), inference.table.kinds), keeps_header=True)
     else:
-        output.write(listed_rows(inference))
+        output.write(inference.listed())
     for note in inference.table.notes:
         say(note, "warning")
     for name, reason in inference.left_out.items():
@@ -67,6 +63,15 @@ def infer(
     is_full = not odd and not inference.cells
     say("no cell is blank; --odd checks the filled ones" if is_full else "no cell could be inferred", "nothing found")
     return False
+
+
+def _in_parts(columns: Mapping[str, list[Any]], kinds: Mapping[str, Any]) -> Iterator[Rows]:
+    """At least one, so that a header is written even if there are no rows."""
+    from vsatool.cleaning.linked_rows import TypedRows
+
+    size = max(map(len, columns.values()))
+    for start in range(0, max(size, 1), ROWS_AT_ONCE):
+        yield TypedRows({name: cells[start : start + ROWS_AT_ONCE] for name, cells in columns.items()}, kinds)
 
 
 def _summary_lines(inference: Inference, fill: bool) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """A column's cells as inference sees them: blank or not, and quantities or categories."""
 
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -11,12 +12,30 @@ from vsatool.linkage.tables import NEARLY_ALL, TableColumn
 
 NO_LABEL = -1
 DAY = 86_400  # seconds
+MOST_SLIPS = 2
 
 _ANSWERS = ("none", "nil")  # which `is_missing` takes for blanks, but which may well be what someone meant to say
 _ROLES_OF_CODES = ("id", "phone", "place")  # whose whole numbers are names, as a postcode is
 _OUTER_SHARE = 0.005  # of the values at each end, which are not trusted to say how far a column reaches
 _MOST_OF_A_DAY = 0.75  # times that span less keep well clear of midnight, and lie along a line
-_REACH = 2  # ranges of the other values, beyond which one is taken for a slip
+_REACH = 2  # ranges of the other values, to which one is drawn in. From half as far, it may be a slip
+
+
+@dataclass(slots=True)
+class Cell:
+    row: int
+    column: str
+    value: str  # as it stands
+    rank: float  # the least is listed first
+    inferred: str | None = None  # as the column would write it
+    quantity: float | None = None  # what `inferred` reads as
+    example: int | None = None  # a row that holds the inferred category
+    error: float | None = None
+    probability: float | None = None
+
+    @property
+    def is_fit_to_fill(self) -> bool:
+        return self.inferred is not None and (self.probability is None or self.probability > 0.5)
 
 
 class Variable:
@@ -52,7 +71,7 @@ class Variable:
     @cached_property
     def is_blank(self) -> Bools:
         """The cells that may be filled. One that cannot be read, such as `12B` or `-999`, is not among them."""
-        return np.array(list(map(self._says_nothing, self.column.cells.distinct)), bool)[self._codes]
+        return self.column.per_row(map(self._says_nothing, self.column.cells.distinct))
 
     def _says_nothing(self, cell: str) -> bool:
         if not is_missing(cell) or cell.lower() in _ANSWERS:
@@ -80,8 +99,20 @@ class Variable:
         is_used = np.bincount(labels[self.is_known], minlength=len(label_of_cell)) > 0
         return np.where(self.is_known, np.cumsum(is_used)[labels] - 1, NO_LABEL)
 
-    def texts(self, rows: Ints) -> list[str]:
-        return [self.column.cells.distinct[code] for code in self._codes[rows].tolist()]
+    @cached_property
+    def slips(self) -> Ints:
+        """The rows of a value or two that lie very far from all others. More of them are a long tail."""
+        if not self.is_quantity:
+            return np.zeros(0, int)
+        low, high = fences(self.values, _REACH / 2)
+        far = np.flatnonzero((self.values < low) | (self.values > high))
+        return far if len(far) <= MOST_SLIPS else far[:0]
+
+    def text(self, row: int) -> str:
+        return self.column.cells.distinct[self._codes[row]]
+
+    def cells(self, rows: Ints) -> list[Cell]:
+        return [Cell(row, self.name, self.text(row), rank=row) for row in rows.tolist()]
 
 
 def clock_hands(seconds: Floats) -> Floats:
@@ -90,12 +121,12 @@ def clock_hands(seconds: Floats) -> Floats:
     return np.column_stack([np.cos(angles), np.sin(angles)])
 
 
-def fences(values: Floats) -> tuple[float, float]:
+def fences(values: Floats, ranges: float = _REACH) -> tuple[float, float]:
     """Where to draw in values that lie very far from all others, so that one slip cannot flatten the rest."""
     ordered = np.sort(values[~np.isnan(values)])
     outer = int(_OUTER_SHARE * len(ordered)) + 1
     low, high = ordered[outer], ordered[-1 - outer]
-    reach = _REACH * (high - low)
+    reach = ranges * (high - low)
     if reach > 0:
         return low - reach, high + reach
     return ordered[0], ordered[-1]

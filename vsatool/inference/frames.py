@@ -10,11 +10,11 @@ import pandas as pd
 
 from vsatool.core.errors import Message
 from vsatool.core.parallel import Progress
-from vsatool.inference.cells import Variable
-from vsatool.inference.jobs import MARKS, Cell, Inference, inferred
-from vsatool.inference.results import FilledTable, listed_rows
+from vsatool.inference.cells import Cell, Variable
+from vsatool.inference.jobs import MARKS, Inference, inferred
 from vsatool.linkage.tables import TableColumn
 from vsatool.readers.formats.frame import is_frame
+from vsatool.results.typed_frames import to_frame
 
 
 def infer(
@@ -41,7 +41,7 @@ def infer(
     elif is_frame(table):
         frame = _filled_frame(inference, table)
     else:
-        frame = FilledTable(inference).rows().to_frame()
+        frame = to_frame(inference.filled(), inference.table.kinds)
     notes = [str(Message(note)) for note in (*inference.table.notes, *inference.table.guesses)]
     frame.attrs["summary"] = {"left_out": inference.left_out, "notes": notes}
     return frame
@@ -53,27 +53,27 @@ def _listed(inference: Inference, source: Any) -> pd.DataFrame:
     cells = inference.cells
     own = inference.table.series_in(source) if is_frame(source) else {}
     types = {"key": str, "column": str, "error": float, "probability": float}
-    frame = pd.DataFrame(listed_rows(inference).columns()).astype(types)
-    values, answers = [], []
-    for cell in cells:
-        column, series = columns[cell.column], own.get(cell.column)
-        quantity = column.values[column.cells.codes[cell.row]] if cell.quantity is not None else np.nan
-        stands = cell.value or None
-        if not np.isnan(quantity):
-            stands = _typed(column, float(quantity), cell.value)
-        values.append(stands if series is None else series.iat[cell.row])
-        if cell.quantity is not None:
-            answers.append(_typed(column, cell.quantity, cell.inferred))
-        else:
-            if series is None or cell.example is None:
-                answers.append(cell.inferred)
-            else:
-                answers.append(series.iat[cell.example])
+    frame = pd.DataFrame(inference.listed().columns()).astype(types)
+    values = [_standing_value(cell, columns[cell.column], own.get(cell.column)) for cell in cells]
+    answers = [_inferred_value(cell, columns[cell.column], own.get(cell.column)) for cell in cells]
     frame["value"] = pd.Series(values, dtype=object).infer_objects()
     frame["inferred"] = pd.Series(answers, dtype=object).infer_objects()
     rows = np.array([cell.row for cell in cells], int)
     frame.index = source.index.take(rows) if is_frame(source) else pd.Index(rows)
     return frame
+
+
+def _standing_value(cell: Cell, column: TableColumn, series: pd.Series | None) -> Any:
+    if series is not None:
+        return series.iat[cell.row]
+    quantity = np.nan if cell.quantity is None else float(column.values[column.cells.codes[cell.row]])
+    return (cell.value or None) if np.isnan(quantity) else _typed(column, quantity, cell.value)
+
+
+def _inferred_value(cell: Cell, column: TableColumn, series: pd.Series | None) -> Any:
+    if cell.quantity is not None:
+        return _typed(column, cell.quantity, cell.inferred)
+    return cell.inferred if series is None or cell.example is None else series.iat[cell.example]
 
 
 def _typed(column: TableColumn, quantity: float, text: str | None) -> Any:
@@ -97,7 +97,7 @@ def _filled_frame(inference: Inference, frame: pd.DataFrame) -> pd.DataFrame:
             series = series.cat.add_categories(pd.Index(values).unique().difference(series.cat.categories))
         series.iloc[[cell.row for cell in cells]] = pd.array(values, dtype=series.dtype)
         filled.isetitem(list(own).index(name), series)
-    filled[MARKS] = FilledTable(inference).marks
+    filled[MARKS] = inference.filled()[MARKS]
     return filled
 
 

@@ -1,57 +1,53 @@
 """A whole run of `infer`, from a table to its inferred cells, for the shell and for Python."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field
+from operator import attrgetter
+from typing import Any
 
 import numpy as np
 
 from vsatool.core import limits
-from vsatool.core.arrays import Floats, Ints
+from vsatool.core.arrays import Ints
 from vsatool.core.errors import VsaError, setting
 from vsatool.core.parallel import Progress, tracked
-from vsatool.inference.cells import Variable
+from vsatool.inference.cells import Cell, Variable
 from vsatool.inference.evidence import evidence_in
-from vsatool.inference.model import FEWEST_KNOWN, EvidenceByColumn, estimates, is_unprecedented
-from vsatool.inference.targets import Category, Estimates, Quantity, Target, TimeOfDay
+from vsatool.inference.model import EvidenceByColumn, estimates, is_unprecedented
+from vsatool.inference.targets import Category, Quantity, Target, TimeOfDay
 from vsatool.linkage.sources import read_tables
 from vsatool.linkage.tables import Table
 from vsatool.query.conditions import ColumnNames
+from vsatool.results.rows import Rows
 
 MARKS = "inferred_columns"  # the column in which a filled table names each row's filled cells
 _ODD_CELLS = 10  # listed by default, as for the hits of a query
-_LIKELIER_THAN_NOT = 0.5
-_NOTHING_TO_GO_BY = "the other columns say nothing about it"
-_UNPRECEDENTED = "the rows in which it is blank are unlike all those in which it is known"
-
-
-class Cell(NamedTuple):
-    row: int
-    column: str
-    value: str  # as it stands
-    inferred: str | None = None  # as the column would write it
-    quantity: float | None = None  # what `inferred` reads as
-    example: int | None = None  # a row that holds the inferred category
-    error: float | None = None
-    probability: float | None = None
-
-    @property
-    def is_fit_to_fill(self) -> bool:
-        return self.inferred is not None and (self.probability is None or self.probability > _LIKELIER_THAN_NOT)
+_FEWEST_KNOWN = 10  # with fewer rows, no error can be said to hold nine times in ten
 
 
 @dataclass
 class Inference:
     table: Table
-    cells: list[Cell]  # in the order in which they are listed
-    left_out: dict[str, str]  # the columns of which nothing was inferred, with the reason for each
+    cells: list[Cell] = field(default_factory=list)  # in the order in which they are listed
+    left_out: dict[str, str] = field(default_factory=dict)  # the reason for each column of which nothing was inferred
 
+    def listed(self) -> Rows:
+        keys = self.table.stored_keys
+        tuples = []
+        for cell in self.cells:
+            key = keys[cell.row] if keys else str(cell.row + 1)
+            tuples.append((key, cell.column, cell.value, cell.inferred, cell.error, cell.probability))
+        return Rows.of_tuples(["key", "column", "value", "inferred", "error", "probability"], tuples)
 
-class _Estimated(NamedTuple):
-    variable: Variable
-    rows: Ints
-    estimates: Estimates
-    target: Target | None = None
+    def filled(self) -> dict[str, list[Any]]:
+        """Every cell as it was typed, but for the blanks that were filled. The marks of an earlier run are kept."""
+        columns = self.table.as_typed(np.arange(self.table.size))
+        marks = columns.setdefault(MARKS, [""] * self.table.size)
+        for cell in self.cells:
+            if cell.is_fit_to_fill:
+                columns[cell.column][cell.row] = cell.inferred
+                marks[cell.row] = ", ".join(filter(None, [marks[cell.row], cell.column]))
+        return columns
 
 
 def inferred(
@@ -64,23 +60,28 @@ def inferred(
     reading: Mapping[str, Any],
     progress: Progress | None = None,
 ) -> Inference:
+    """Blank cells come in the table's order, and filled ones from the most surprising."""
     most = _most_cells(odd, fill, k)
     (table,) = read_tables([source], reading, progress, "infer")
     variables = {name: Variable(column) for name, column in table.columns.items() if name != MARKS}
     names = ColumnNames(variables)
-    asked = dict.fromkeys(names.require(name, "infer") for name in columns) or variables
-    asked_variables = {name: variables[name] for name in asked}
-    is_wanted = {name: one.is_known if odd else one.is_blank for name, one in asked_variables.items()}
-    wanted = {name: np.flatnonzero(marks) for name, marks in is_wanted.items() if marks.any()}
+    asked = [variables[names.require(name, "infer")] for name in columns] or variables.values()
+    is_wanted = {variable: variable.is_known if odd else variable.is_blank for variable in asked}
+    wanted = {variable: np.flatnonzero(marks) for variable, marks in is_wanted.items() if marks.any()}
     evidence = {variable: list(evidence_in(variable)) for variable in variables.values() if wanted}
-    results = []
-    left_out = {}
-    for name, rows in tracked("inferring", wanted.items(), len(wanted), progress):
-        result, reason = _estimated(variables[name], evidence, rows, is_named=bool(columns))
-        results.append(result)
-        if reason:
-            left_out[name] = reason
-    return Inference(table, _listed(results, odd, most), left_out)
+    inference = Inference(table)
+    for variable, rows in tracked("inferring", wanted.items(), len(wanted), progress):
+        is_sparse = variable.is_blank.mean() > 0.5 and np.count_nonzero(variable.is_known) >= _FEWEST_KNOWN
+        if is_sparse and not columns:  # as for remarks, where a blank means that there is none
+            inference.left_out[variable.name] = "most of its cells are blank, perhaps on purpose; name it to infer it"
+            continue
+        try:
+            inference.cells += _inferred_cells(_target(variable), evidence, rows, odd, most)
+        except _Uninferable as reason:
+            inference.left_out[variable.name] = str(reason)
+            inference.cells += [] if odd else variable.cells(rows[:most])
+    inference.cells = sorted(inference.cells, key=attrgetter("rank"))[:most]
+    return inference
 
 
 def _most_cells(odd: bool, fill: bool, k: int | str | None) -> int | None:
@@ -96,66 +97,41 @@ def _most_cells(odd: bool, fill: bool, k: int | str | None) -> int | None:
     return limits.check("k", k, 1, limits.HITS)
 
 
-def _estimated(
-    variable: Variable, evidence: EvidenceByColumn, rows: Ints, is_named: bool
-) -> tuple[_Estimated, str | None]:
-    """Also gives the reason, if nothing could be inferred."""
-    nothing = _Estimated(variable, rows, Estimates.unknown(len(rows)))
-    if np.count_nonzero(variable.is_known) < FEWEST_KNOWN:
-        return nothing, f"it has under {FEWEST_KNOWN} values to learn from"
-    if not is_named and variable.is_blank.mean() > 0.5:  # as for remarks, where a blank means that there is none
-        unlisted = _Estimated(variable, rows[:0], Estimates.unknown(0))
-        return unlisted, "most of its cells are blank, perhaps on purpose; name it to infer it"
+class _Uninferable(Exception):
+    """Says why nothing can be inferred of a column."""
+
+
+def _target(variable: Variable) -> Target:
+    if np.count_nonzero(variable.is_known) < _FEWEST_KNOWN:
+        raise _Uninferable(f"it has under {_FEWEST_KNOWN} values to learn from")
     if variable.is_identifier:
-        return nothing, "it only tells rows apart"
+        raise _Uninferable("it only tells rows apart")
     if variable.column.has_doubtful_order:
-        return nothing, "its dates could have the day or the month first"
-    if not variable.is_quantity and variable.labels.max() == 0:
-        return nothing, "all its values are the same"
-    quantity = TimeOfDay if variable.wraps_at_midnight else Quantity
-    target = quantity(variable) if variable.is_quantity else Category(variable)
-    if isinstance(target, Category) and not target.class_count:
-        return nothing, "none of its values recurs"
-    others = {other: some for other, some in evidence.items() if some and other is not variable}
+        raise _Uninferable("its dates could have the day or the month first")
+    if variable.is_quantity:
+        return TimeOfDay(variable) if variable.wraps_at_midnight else Quantity(variable)
+    if variable.labels.max() == 0:
+        raise _Uninferable("all its values are the same")
+    category = Category(variable)
+    if not category.class_count:
+        raise _Uninferable("none of its values recurs")
+    return category
+
+
+def _inferred_cells(target: Target, evidence: EvidenceByColumn, rows: Ints, odd: bool, most: int | None) -> list[Cell]:
+    """The `most` that would be listed first."""
+    others = {other: some for other, some in evidence.items() if some and other is not target.variable}
     found = estimates(target, others, rows)
-    if np.isnan(found.values).all():
-        return nothing, _NOTHING_TO_GO_BY
-    declined = np.flatnonzero(is_unprecedented(target, others, rows))
-    found.put(declined, Estimates.unknown(len(declined)))
-    return _Estimated(variable, rows, found, target), _UNPRECEDENTED if np.isnan(found.values).all() else None
-
-
-def _listed(results: Sequence[_Estimated], odd: bool, most: int | None) -> list[Cell]:
-    """Blank cells in the table's order, or filled ones from the most surprising."""
-    if not results:
-        return []
-    ranks_by_column = [-one.estimates.surprises if odd else one.rows for one in results]
-    ranks: Floats = np.concatenate(ranks_by_column)
-    chosen = np.argsort(ranks, kind="stable")[: np.count_nonzero(~np.isnan(ranks))][:most]
-    cells: dict[int, Cell] = {}
-    start = 0
-    for result in results:
-        own = chosen[(chosen >= start) & (chosen < start + len(result.rows))]
-        cells.update(zip(own.tolist(), _cells(result, own - start), strict=True))
-        start += len(result.rows)
-    return [cells[number] for number in chosen.tolist()]
-
-
-def _cells(result: _Estimated, places: Ints) -> list[Cell]:
-    variable, found, rows = result.variable, result.estimates, result.rows[places]
-    stood = list(zip(rows.tolist(), [variable.name] * len(rows), variable.texts(rows), strict=True))
-    told = np.flatnonzero(~np.isnan(found.values[places]))
-    values = found.values[places[told]]
-    answers: dict[int, tuple[Any, ...]] = {}
-    if isinstance(result.target, Quantity):
-        texts, values, errors = result.target.form.written(values, found.errors[places[told]])
-        errors = errors / getattr(variable.column.kind, "GAP_UNIT", 1)
-        for place, text, value, error in zip(told.tolist(), texts, values.tolist(), errors.tolist(), strict=True):
-            answers[place] = (text, value, None, float(f"{error:.9g}"))
-    else:
-        examples = values.astype(int)
-        chances = found.probabilities[places[told]].round(4).tolist()
-        categories = zip(told.tolist(), variable.texts(examples), examples.tolist(), chances, strict=True)
-        for place, text, example, chance in categories:
-            answers[place] = (text, None, example, None, chance)
-    return [Cell(*start, *answers.get(place, ())) for place, start in enumerate(stood)]
+    if np.isnan(found["value"]).all():
+        raise _Uninferable("the other columns say nothing about it")
+    found[is_unprecedented(target, others, rows)] = np.nan
+    if np.isnan(found["value"]).all():
+        raise _Uninferable("the rows in which it is blank are unlike all those in which it is known")
+    ranks = -found["surprise"] if odd else rows
+    places = np.argsort(ranks, kind="stable")[: np.count_nonzero(~np.isnan(ranks))][:most]
+    cells = target.variable.cells(rows[places])
+    for cell, rank in zip(cells, ranks[places].tolist(), strict=True):
+        cell.rank = rank
+    told = np.flatnonzero(~np.isnan(found["value"][places]))
+    target.answer([cells[number] for number in told], found[places[told]])
+    return cells

@@ -6,15 +6,14 @@ import numpy as np
 
 from vsatool.core.arrays import Bools, Floats, Ints
 from vsatool.inference.bundles import MOST_TARGETS, summed_evidence
-from vsatool.inference.cells import Variable
+from vsatool.inference.cells import MOST_SLIPS, Variable
 from vsatool.inference.evidence import Evidence
 from vsatool.inference.kernel import learn_kernel
 from vsatool.inference.readout import Guesses, Readout
-from vsatool.inference.targets import Estimates, Target
+from vsatool.inference.targets import ESTIMATE, Estimates, Target
+from vsatool.linkage.tables import NEARLY_ALL
 
 EvidenceByColumn = Mapping[Variable, Sequence[Evidence]]
-
-FEWEST_KNOWN = 10  # with fewer rows, no error can be said to hold nine times in ten
 
 # These trade accuracy against time, which `scripts/quality.py --only inference` measures.
 _ROWS_FOR_WEIGHTS = 700
@@ -27,6 +26,7 @@ _FOLDS = 4
 _ROWS_AT_ONCE = 16_384
 
 _SUSPECT_SHARE = 0.005  # too few to narrow the errors much
+_RARITY = 20  # tables, in one of which chance alone makes a cell as odd as a suspect
 _USUAL_BLANKS = 30  # rows, from which the cost of a blank in some column can be learnt
 _MOST_MODELS, _MOST_SMALL_MODELS = 4, 12
 _NEEDED_SHARE = 0.2  # of a usual guess's variance. A blank that adds less widens an error by under a tenth
@@ -37,26 +37,15 @@ _LEAST_STANDARD_ERRORS = 2.5  # of that gain; chance passes this under once in a
 def estimates(target: Target, evidence: EvidenceByColumn, rows: Ints) -> Estimates:
     """For any rows, known or blank, each from the other rows.
 
-    In a small table a wrong cell makes its neighbours look wrong too, so the oddest are set aside for a second round.
-    """
-    known = np.random.default_rng(0).permutation(np.flatnonzero(target.variable.is_known))
-    found = _estimates_from(known, target, evidence, rows)
-    suspects = np.flatnonzero(target.variable.is_known[rows] & (found.surprises > np.log(len(known))))
-    if not len(suspects) or len(known) > _MOST_EXACT:
-        return found
-    most = 2 + int(_SUSPECT_SHARE * len(known))
-    oddest = suspects[np.argsort(-found.surprises[suspects])][:most]
-    again = _estimates_from(known[~np.isin(known, rows[oddest])], target, evidence, rows)
-    return found if np.isnan(again.values).all() else again
-
-
-def _estimates_from(known: Ints, target: Target, evidence: EvidenceByColumn, rows: Ints) -> Estimates:
-    """Rows that lack a column which the known rows nearly all have get a model without it, and so its errors.
-
-    In a small table any blank is unusual, so the whole model comes first, and serves all that lack nothing it needs.
+    Rows that lack a column which the known rows nearly all have get a model without it, and so its errors. In a small
+    table any blank is unusual, so the whole model comes first, and serves all that lack nothing it needs.
     """
     sources = list(evidence)
-    found = Estimates.unknown(len(rows))
+    known = np.random.default_rng(0).permutation(np.flatnonzero(target.variable.is_known))
+    has_no_slip = ~np.isin(known, np.concatenate([variable.slips for variable in (target.variable, *sources)]))
+    if has_no_slip.mean() >= NEARLY_ALL:
+        known = known[has_no_slip]
+    found = np.full(len(rows), np.nan, ESTIMATE)
     if not sources:
         return found
     lacks = _blanks(sources, rows) & (_blanks(sources, known[:_MOST_ROWS]).sum(axis=0) < _USUAL_BLANKS)
@@ -70,7 +59,7 @@ def _estimates_from(known: Ints, target: Target, evidence: EvidenceByColumn, row
         share = len(places) / len(rows) if is_lacking.any() else 1  # a model for a few rows gets less time
         count = max(int(share * _MOST_ROWS), _FEWEST_ROWS)
         if usable:
-            found.put(places, _estimates_by_one_model(target, usable, known, count, rows[places])[0])
+            found[places], _ = _estimates_by_one_model(target, usable, known, count, rows[places])
     return found
 
 
@@ -94,9 +83,12 @@ def _groups(lacks: Bools, most: int) -> list[tuple[Bools, Ints]]:
 
 
 def _estimates_by_one_model(
-    target: Target, usable: EvidenceByColumn, known: Ints, count: int, rows: Ints
+    target: Target, usable: EvidenceByColumn, known: Ints, count: int, rows: Ints, is_sifted: bool = False
 ) -> tuple[Estimates, Bools]:
-    """The kernel is fitted to the first `count` of the known rows. Also gives whether it needs each column."""
+    """The kernel is fitted to the first `count` of the known rows. Also gives whether it needs each column.
+
+    In a small table a wrong cell misleads the model about other rows, so it is fitted again without any suspects.
+    """
     sources, size = list(usable), len(target.variable.is_known)
     evidence = [one for some in usable.values() for one in some]
     fitted, summed = known[:count], known[: _SUMMED_FOR_EACH * count]
@@ -113,10 +105,14 @@ def _estimates_by_one_model(
     left_out = readout.left_out
     blanks = _blanks(sources, fitted).astype(float)
     is_a_gain = _is_a_gain(*target.calibrate(fitted, left_out, blanks))
+    if not is_sifted and len(known) <= _MOST_EXACT:
+        suspects = _suspects(target.estimates(fitted, left_out, blanks)["surprise"])
+        if len(suspects):
+            return _estimates_by_one_model(target, usable, np.delete(known, suspects), count, rows, is_sifted=True)
     if is_a_gain and len(fitted) <= _FEW_ROWS:
         left_out = left_out._replace(scores=_cross_validated(evidence, fitted, targets, folds, left_out.scores))
         is_a_gain = _is_a_gain(*target.calibrate(fitted, left_out, blanks))
-    found = Estimates.unknown(len(rows))
+    found = np.full(len(rows), np.nan, ESTIMATE)
     if not is_a_gain:
         return found, np.zeros(len(sources), bool)
 
@@ -126,12 +122,18 @@ def _estimates_by_one_model(
     for start in range(0, len(have_evidence), _ROWS_AT_ONCE):
         places = have_evidence[start : start + _ROWS_AT_ONCE]
         guesses = _guesses(readout, left_out, rows[places], place_in_fitted[rows[places]])
-        found.put(places, target.estimates(rows[places], guesses, _blanks(sources, rows[places]).astype(float)))
+        found[places] = target.estimates(rows[places], guesses, _blanks(sources, rows[places]).astype(float))
     variances = kernel.variances(fitted[:_FEW_ROWS])
     of_columns = np.zeros(len(usable))
     for number, its_evidence in enumerate(usable.values()):
         of_columns[number] = sum(variances.get(one, 0) for one in its_evidence)
     return found, of_columns > _NEEDED_SHARE * np.exp(np.median(left_out.novelty))
+
+
+def _suspects(surprises: Floats) -> Ints:
+    """The places of the few cells that are far odder than chance would make any."""
+    oddest = np.argsort(-surprises)[: MOST_SLIPS + int(_SUSPECT_SHARE * len(surprises))]
+    return oddest[surprises[oddest] > np.log(_RARITY * len(surprises))]
 
 
 def _guesses(readout: Readout, left_out: Guesses, rows: Ints, places_in_fitted: Ints) -> Guesses:

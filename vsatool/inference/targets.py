@@ -1,16 +1,15 @@
 """The column to be inferred: its cells as numbers to regress on, and guesses as values with honest errors."""
 
 import math
-from dataclasses import dataclass, fields
+from collections.abc import Sequence
 from itertools import pairwise
-from typing import Self
 
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax, stdtr, stdtrit
 
-from vsatool.core.arrays import Floats, Ints
-from vsatool.inference.cells import DAY, NO_LABEL, Variable, clock_hands, fences
+from vsatool.core.arrays import ArrayOf, Floats, Ints
+from vsatool.inference.cells import DAY, NO_LABEL, Cell, Variable, clock_hands, fences
 from vsatool.inference.forms import form_of
 from vsatool.inference.readout import Guesses
 
@@ -21,22 +20,14 @@ _KNOTS = (0, 0.05, 0.2, 0.5, 0.8, 0.95, 1)  # quantiles of the inferred value, a
 _SPREAD_RIDGE = 3.0  # in rows
 
 
-@dataclass
-class Estimates:
-    """One entry for each of some rows. NaN stands for what does not apply, or cannot be told."""
-
-    values: Floats  # a quantity, or else the number of a row that holds the inferred category
-    errors: Floats
-    probabilities: Floats
-    surprises: Floats  # −log of the chance of a cell as far from the inferred one as the row's own is
-
-    @classmethod
-    def unknown(cls, size: int) -> Self:
-        return cls(*np.full((len(fields(cls)), size), np.nan))
-
-    def put(self, places: Ints, others: Self) -> None:
-        for field in fields(self):
-            getattr(self, field.name)[places] = getattr(others, field.name)
+Estimates = ArrayOf[np.void]  # a record for each of some rows, which is NaN where nothing can be told
+ESTIMATE = np.dtype(
+    [
+        ("value", float),  # a quantity, or else the number of a row that holds the inferred category
+        ("certainty", float),  # a quantity's error, or a category's probability
+        ("surprise", float),  # −log of the chance of a cell as far from the inferred one as the row's own is
+    ]
+)
 
 
 class Quantity:
@@ -100,7 +91,14 @@ class Quantity:
         errors = self._level * self._spreads(guesses, blanks)
         misses = self._misses(self.variable.values[rows], values) / (errors + self.form.step / 2)
         tails = 2 * stdtr(_TAIL_DEGREES, misses * stdtrit(_TAIL_DEGREES, (1 - COVERAGE) / 2))
-        return Estimates(values, errors, np.full(len(rows), np.nan), _surprises(tails))
+        return _estimates(values, errors, tails)
+
+    def answer(self, cells: Sequence[Cell], found: Estimates) -> None:
+        """Writes the estimates into their cells."""
+        texts, values, errors = self.form.written(found["value"], found["certainty"])
+        errors /= getattr(self.variable.column.kind, "GAP_UNIT", 1)
+        for cell, text, value, error in zip(cells, texts, values.tolist(), errors.tolist(), strict=True):
+            cell.inferred, cell.quantity, cell.error = text, value, float(f"{error:.9g}")
 
 
 class TimeOfDay(Quantity):
@@ -134,8 +132,9 @@ def _bounds(values: Floats) -> tuple[float, float]:
     return low, high
 
 
-def _surprises(tails: Floats) -> Floats:
-    return -np.log(tails.clip(np.finfo(float).tiny))
+def _estimates(values: Floats, certainties: Floats, tails: Floats) -> Estimates:
+    surprises = -np.log(tails.clip(np.finfo(float).tiny))
+    return np.rec.fromarrays([values, certainties, surprises], ESTIMATE)
 
 
 class Category:
@@ -194,7 +193,12 @@ class Category:
         tails = probabilities.sum(axis=1, where=probabilities <= own[:, None])
         tails = np.maximum(tails, own / probabilities.max(axis=1))  # where all are unlikely, the last is not odd
         examples = self._examples[named.argmax(axis=1)]
-        return Estimates(examples, np.full(len(rows), np.nan), named.max(axis=1), _surprises(tails))
+        return _estimates(examples, named.max(axis=1), tails)
+
+    def answer(self, cells: Sequence[Cell], found: Estimates) -> None:
+        examples, chances = found["value"].astype(int).tolist(), found["certainty"].round(4).tolist()
+        for cell, example, chance in zip(cells, examples, chances, strict=True):
+            cell.inferred, cell.example, cell.probability = self.variable.text(example), example, chance
 
 
 Target = Quantity | Category

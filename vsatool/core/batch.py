@@ -7,6 +7,8 @@ from msgspec import Struct
 
 from vsatool.core.arrays import Floats, Ints
 
+SkippedLine = tuple[str, str, int]  # the label of its source, what it is, and its number
+
 
 class Cells(NamedTuple):
     """One column of a batch. Record i holds `distinct[codes[i]]`, and every distinct cell is held by some record.
@@ -39,6 +41,7 @@ class Places(NamedTuple):
     sources: Ints  # each record's, as an index into `labels`
     numbers: Ints  # each record's line, row or item, from 1
     nouns: list[str]  # for each source, what its numbers count: line, row or item
+    skipped: tuple[SkippedLine, ...] = ()  # among the records
 
     def of(self, record: int) -> str:
         source = self.sources[record]

@@ -9,7 +9,7 @@ import numpy as np
 from vsatool.analysis.tokens import fold, name_key
 from vsatool.core import limits
 from vsatool.core.arrays import Ints, batches, offsets_of
-from vsatool.core.batch import Batch, Cells, Places
+from vsatool.core.batch import Batch, Cells, Places, SkippedLine
 from vsatool.core.errors import VsaError, setting
 from vsatool.readers.typed_cells import clean, compacted, is_filled, scattered
 
@@ -166,26 +166,11 @@ def overlaid(first: Cells, second: Cells) -> Cells:
     return scattered(pieces, len(first.codes))
 
 
-class Skipped(NamedTuple):
-    label: str  # of the source
-    kind: str
-    lines: list[int]
-
-
-class SiftedBatch(Batch, frozen=True):
-    """A batch among whose records some lines were passed over."""
-
-    skipped: tuple[Skipped, ...]
-
-
-def skipped_in(batch: Batch) -> tuple[Skipped, ...]:
-    return batch.skipped if isinstance(batch, SiftedBatch) else ()
-
-
-def skipped_notes(all_skipped: Iterable[Skipped]) -> list[str]:
-    lines_by_kind: dict[tuple[str, str], list[int]] = defaultdict(list)
-    for skipped in all_skipped:
-        lines_by_kind[skipped.label, skipped.kind] += skipped.lines
+def skipped_notes(skipped: Iterable[SkippedLine]) -> list[str]:
+    """The notes on the lines that `Places.skipped` lists."""
+    lines_by_kind = defaultdict(list)
+    for label, kind, line in skipped:
+        lines_by_kind[label, kind].append(line)
     return [_note(label, kind, lines) for (label, kind), lines in lines_by_kind.items()]
 
 

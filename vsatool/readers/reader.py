@@ -18,7 +18,7 @@ from vsatool.analysis.tokens import name_key
 from vsatool.core.batch import Batch
 from vsatool.core.errors import VsaError, setting, shown
 from vsatool.core.isolation import IsolatedProcess
-from vsatool.readers.batching import ReadyPart, SiftedBatch, check_width, distinct_names, skipped_in, skipped_notes
+from vsatool.readers.batching import ReadyPart, check_width, distinct_names, skipped_notes
 from vsatool.readers.extraction import Outcome
 from vsatool.readers.extracts import Extractor
 from vsatool.readers.files.notes import FileNote
@@ -246,7 +246,7 @@ class RowReader(Reader):
         batch, notes = without_totals(whole, earlier)
         for note in notes:
             self.add_note(note)
-        yield ReadyPart(SiftedBatch(batch.columns, batch.places, skipped_in(whole)), last.size)
+        yield ReadyPart(batch, last.size)
 
     def _required_column(self, wanted: str, setting_name: str) -> str:
         names = spelt_as_in(self.names, [wanted])
@@ -328,5 +328,5 @@ def _rows_as_documents(part: TablePart, layout: DocumentLayout, unnamed: frozens
         if is_field and (column not in unnamed or any(cells.distinct)):
             fields[column] = cells
     keys = layout.keys(ids, batch.places.numbers.tolist())
-    notes = tuple(skipped_notes(skipped_in(batch)))
+    notes = tuple(skipped_notes(batch.places.skipped))
     return Documents(keys, texts, Batch(fields, batch.places), name, notes, has_numbered_keys=not all(ids))

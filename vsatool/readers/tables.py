@@ -10,7 +10,7 @@ from vsatool.core import limits
 from vsatool.core.batch import Batch
 from vsatool.core.errors import VsaError, shown
 from vsatool.core.isolation import IsolatedProcess
-from vsatool.readers.batching import SiftedBatch, all_names, check_width, joined, respelt, skipped_in, skipped_notes
+from vsatool.readers.batching import all_names, check_width, joined, respelt, skipped_notes
 from vsatool.readers.files.sources import Scratch, Source, temporary_files
 from vsatool.readers.formats import open_reader
 from vsatool.readers.gathering import Input, Inputs
@@ -62,9 +62,7 @@ def _read_respelt(part: TablePart, names: list[str]) -> Batch:
                 f"{', '.join(batch.places.labels)}: a cell of {shown(name)} passes the limit of "
                 f"{limits.CELL_CHARACTERS:,} characters; shorten it"
             )
-    skipped = skipped_in(batch)
-    batch = respelt(batch, names)
-    return SiftedBatch(batch.columns, batch.places, skipped) if skipped else batch
+    return respelt(batch, names)
 
 
 def _readers_of(probe: Probe) -> Iterator[Reader]:
@@ -101,7 +99,7 @@ def read_table(given: Input, settings: ReadingSettings) -> WholeTable:
         table = TableInput(inputs.files, settings, scratch)
         pieces = [part.read() for part in table.parts()]
     check_width(inputs.sources[0].name, len({column for piece in pieces for column in piece.columns}))
-    notes = skipped_notes(skipped for piece in pieces for skipped in skipped_in(piece))
+    notes = skipped_notes(skipped for piece in pieces for skipped in piece.places.skipped)
     whole = joined([piece for piece in pieces if piece.size] or pieces[:1])
     columns = {}
     for column, cells in whole.columns.items():

@@ -5,7 +5,7 @@ One sheet is read as a table. Among a folder's files or attached to a message, a
 
 import pickle
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 from xml.parsers.expat import ExpatError
 from zipfile import BadZipFile
@@ -16,16 +16,15 @@ from vsatool.core import limits
 from vsatool.core.batch import Batch
 from vsatool.core.errors import VsaError, setting, shown
 from vsatool.core.isolation import IsolatedProcess, ReaderLost
-from vsatool.readers.batching import HEADER, Skipped, places_in, ready_parts, skipped_notes
+from vsatool.readers.batching import HEADER, places_in, ready_parts, skipped_notes
 from vsatool.readers.extracts import Extract, Extractor, Unreadable
 from vsatool.readers.files.archives import COMPOUND_FILE_MAGIC, ZIP_MAGIC, check_not_locked
 from vsatool.readers.files.sources import Source
-from vsatool.readers.layout.body import habits_of, refusing_second_table, skipped_below
-from vsatool.readers.layout.headers import TableHeader, find_header, sample
-from vsatool.readers.layout.rows import Row, any_of
+from vsatool.readers.layout.body import RowHabits, habits_of, skipped_below
+from vsatool.readers.layout.headers import find_header, sample
+from vsatool.readers.layout.rows import is_listed
 from vsatool.readers.layout.totals import without_totals
 from vsatool.readers.reader import RECORD_SETTINGS, Format, Probe, Rank, RowReader, TablePart, explaining_faults
-from vsatool.readers.typed_cells import Cell, Labelled
 from vsatool.readers.workbooks.values import DamagedWorkbook
 
 if TYPE_CHECKING:
@@ -38,7 +37,6 @@ _LIBRARY_PROCESS = IsolatedProcess()  # which serves every workbook of an extrac
 _MOST_COVER_ROWS = 30
 _TAIL_ROWS = 1000  # in which notes below the table are sought
 _SENTENCE_WORDS = 6
-_COVER_NAME = re.compile(any_of("cover_sheet"))
 _BINARY_MAGIC = (ZIP_MAGIC, COMPOUND_FILE_MAGIC)
 _START_BYTES = 1 << 16  # in which markup must show itself
 _BEFORE_MARKUP = b"\xef\xbb\xbf\xfe\xff \t\r\n"  # byte order marks and white space
@@ -71,20 +69,21 @@ class WorkbookReader(RowReader):
             sheet = _first_table(book, source) if wanted is None else _named(book, source, wanted)
         self._which_sheet = f", sheet {shown(sheet.name)}" if len(settings.sheets) > 1 else ""
         self._label = source.label + self._which_sheet
-        plain = _with_labels_as(sheet, _bare_number)  # which show the layout, and add up to any totals
-        first_rows = sample(plain.rows(), settings.header_row)
-        header = find_header(source.name + self._which_sheet, "row", first_rows, settings.header_row)
-        super().__init__(source, header.names)
-        self.notes = _notes_on(book, sheet, self._label, was_named=wanted is not None) + header.notes(self._label)
-        body = plain.of_rows(plain.numbers >= header.data_line)
+        first_rows = sample(sheet.rows(), settings.header_row)
+        split, guesses = find_header(source.name + self._which_sheet, "row", first_rows, settings.header_row)
+        super().__init__(source, split.names)
+        guesses = _notes_on(book, sheet, was_named=wanted is not None) + guesses
+        self.notes = [f"{self._label}: {guess}" for guess in guesses]
+        body = sheet.of_rows(sheet.numbers >= split.data_line)
         if settings.all_rows:
             batch = self._batch_of(body)
         else:  # before merged cells are filled, since a total counts each of them once
-            batch, notes = without_totals(self._batch_of(self._only_records(body, header, first_rows)), earlier=[])
+            records = self._only_records(body, habits_of(split, first_rows))
+            batch, notes = without_totals(self._batch_of(records), earlier=[])
             self.notes = [*self.notes, *notes]
-        if plain is not sheet or sheet.merges:
-            records = sheet.of_rows(np.isin(sheet.numbers, batch.places.numbers)).with_merges_filled(header.names)
-            batch = self._batch_of(_with_labels_as(records, lambda cell: Cell(cell.text)))
+        if sheet.merges:
+            records = sheet.of_rows(np.isin(sheet.numbers, batch.places.numbers))
+            batch = self._batch_of(records.with_merges_filled(split.names))
         self._spool = probe.scratch()
         pickle.dump(batch, self._spool)
 
@@ -95,20 +94,17 @@ class WorkbookReader(RowReader):
     def may_end_in_totals(self, last: TablePart) -> bool:
         return False  # they are gone by now
 
-    def _only_records(self, sheet: "Sheet", header: TableHeader, first_rows: list[Row]) -> "Sheet":
+    def _only_records(self, sheet: "Sheet", habits: RowHabits) -> "Sheet":
         """The rows without the notes below them, and without repeats of the header."""
-        below_header = [row for row in first_rows if row.first_line >= header.data_line]
-        body = habits_of(header, below_header, may_stop_short=False)
         tail = sheet.of_rows(slice(-_TAIL_ROWS, None))
-        if notes := body.notes_below(list(tail.rows()), ends_in_newline=True):
+        if notes := habits.notes_below(list(tail.rows())):
             self.add_note(f"{self._label}: {skipped_below(notes, 'row')}")
             sheet = sheet.of_rows(sheet.numbers < notes[0].first_line)
         repeats = []
-        for stretch in _around_possible_headers(sheet, header):
-            checked = refusing_second_table(stretch.rows(), body, f"{self.name}, row")
-            repeats += [row.first_line for row in checked if body.is_header(row.cells)]
-        if repeats:
-            self.notes = [*self.notes, *skipped_notes([Skipped(self._label, HEADER, repeats)])]
+        for stretch in _around_possible_headers(sheet, habits.header_cells):
+            checked = habits.refusing_second_table(stretch.rows(), f"{self.name}, row")
+            repeats += [row.first_line for row in checked if habits.is_header(row)]
+        self.notes = [*self.notes, *skipped_notes((self._label, HEADER, number) for number in repeats)]
         return sheet.of_rows(~np.isin(sheet.numbers, repeats))
 
     def _batch_of(self, sheet: "Sheet") -> Batch:
@@ -121,29 +117,18 @@ class WorkbookReader(RowReader):
         return ready_parts(pickle.load(self._spool), part_bytes)
 
 
-def _around_possible_headers(sheet: "Sheet", header: TableHeader) -> list["Sheet"]:
+def _around_possible_headers(sheet: "Sheet", header_cells: list[str]) -> list["Sheet"]:
     """The rows in and beside which a header may be: one that starts as the first does, or follows a gap or a title."""
     if not len(sheet.numbers):
         return []
     is_filled = np.array([bool(cell.text) for cell in sheet.cells])
-    is_corner = np.array([(cell.text,) == header.typed[:1] for cell in sheet.cells])
+    is_corner = np.array([cell.text in header_cells[:1] for cell in sheet.cells])
     may_be_header = is_corner[sheet.codes[:, 0]]
     follows_gap = np.diff(sheet.numbers) > 1
     follows_lone_cell = is_filled[sheet.codes[:-1]].sum(axis=1) == 1
     may_be_header[1:] |= follows_gap | follows_lone_cell
     rows = np.flatnonzero(np.convolve(may_be_header, [True, True, True])[1:-1])
     return list(map(sheet.of_rows, np.split(rows, np.flatnonzero(np.diff(rows) > 1) + 1)))
-
-
-def _bare_number(cell: Cell) -> Cell:
-    return Cell(f"{cell.number:.15g}", cell.number)
-
-
-def _with_labels_as(sheet: "Sheet", convert: Callable[[Cell], Cell]) -> "Sheet":
-    """The sheet with each labelled cell converted; the very same sheet if it has none."""
-    if Labelled not in map(type, sheet.cells):
-        return sheet
-    return sheet._replace(cells=[convert(cell) if isinstance(cell, Labelled) else cell for cell in sheet.cells])
 
 
 def _open_workbook(source: Source, process: IsolatedProcess) -> "Workbook | TextBook":
@@ -180,7 +165,7 @@ def _is_cover(sheet: "Sheet") -> bool:
     """A cover is short, and is either named as one, or is labels, scattered lines, or a title above sentences."""
     if len(sheet.numbers) > _MOST_COVER_ROWS:
         return False
-    if len(sheet.numbers) == 1 or _COVER_NAME.fullmatch(sheet.name.strip()):
+    if len(sheet.numbers) == 1 or is_listed(sheet.name.strip(), "cover_sheet"):
         return True
     rows = [list(filter(None, row.cells)) for row in sheet.rows()]
     wide_rows = [texts for texts in rows if len(texts) > 1]
@@ -201,15 +186,15 @@ def _named(book: "Workbook | TextBook", source: Source, wanted: str) -> "Sheet":
     raise VsaError(f"{source.label}: has no sheet {shown(wanted)}; {setting('sheet')} takes {listed}")
 
 
-def _notes_on(book: "Workbook | TextBook", sheet: "Sheet", label: str, was_named: bool) -> list[str]:
+def _notes_on(book: "Workbook | TextBook", sheet: "Sheet", was_named: bool) -> list[str]:
     notes = []
     count = len(book.names)
     if count > 1 and not was_named:
-        notes.append(f"{label}: read only the sheet {shown(sheet.name)} of {count}; {setting('sheet')} picks another")
+        notes.append(f"read only the sheet {shown(sheet.name)} of {count}; {setting('sheet')} picks another")
     if sheet.unsaved_formulas:
         row, column = sheet.unsaved_formulas[0]
         notes.append(
-            f"{label}: formulas with no saved value were read as blank ({len(sheet.unsaved_formulas):,}, from row "
+            f"formulas with no saved value were read as blank ({len(sheet.unsaved_formulas):,}, from row "
             f"{row}, column {column}); open the workbook in a spreadsheet and save it"
         )
     return notes

@@ -1,16 +1,16 @@
-"""Telling the syntax and the header of delimited text from its first lines."""
+"""Telling the syntax of delimited text from its first lines."""
 
+import io
 import math
 import re
 from collections import Counter
+from contextlib import suppress
 from itertools import groupby, islice, pairwise
 from typing import NamedTuple
 
-from vsatool.core import limits
 from vsatool.core.errors import VsaError, setting, shown
-from vsatool.readers.batching import check_width
-from vsatool.readers.layout.headers import TableHeader, find_header, sample
-from vsatool.readers.layout.rows import Row, columns_of_quantities, is_quantity, usual_width
+from vsatool.readers.layout.headers import sample
+from vsatool.readers.layout.rows import Body, Row, is_quantity
 from vsatool.readers.layout.splits import NEAR_TIE
 from vsatool.readers.layout.syntax import END_OF_FILE, RULE, SPACES, WIDE_SPACES, BrokenQuote, Syntax, find_gutters
 
@@ -18,9 +18,9 @@ _DELIMITERS = ",\t;|"
 _NAMED_DELIMITERS = {"tab": "\t", "\\t": "\t", "space": SPACES}
 _EXCEL_HINT = re.compile(r'"?sep=(?P<delimiter>[^"\r\n])"?[\r\n]')
 _SPACED_NUMBERS = re.compile(r" *(?:[-\d.]+ {2,}){2}")
-_LINES_ABOVE_RULE = 30
 _TYPED_ROWS = 10
 _ALIGNED_LINES = 1000  # from which the columns' positions are told
+_QUOTED_ROWS = 20_000  # in which quotes are checked
 
 # A separator's costs are in bits, as in `splits.py`, and chosen in the same way.
 _MISFIT = 48  # for a row of another width, so that one header outweighs nearly anything in the cells
@@ -29,56 +29,48 @@ _LEFT_OVER = re.compile(r'[,;|](?! )|\t|"')  # with a space after it, a mark is 
 _WEIGHTS = {"\t": 20, '"': 4}  # which cells seldom hold
 
 
-class Dialect(NamedTuple):
-    syntax: Syntax
-    header: TableHeader
-    first_rows: list[Row]  # below the header
-
-    def notes(self, label: str) -> list[str]:
-        notes = self.header.notes(label)
-        if self.syntax.backslashes:
-            notes.append(f"{label}: read backslashes as escapes, since the rows fit only then")
-        if self.syntax.is_drawn:
-            kind = "bars and rules" if self.syntax.ruled else "spaces"
-            notes.append(f"{label}: read columns that are set apart by {kind}; {setting('delimiter')} overrides this")
-        return notes
-
-
 class _Cut(NamedTuple):
     """What a separator makes of a text's first rows."""
 
     syntax: Syntax
-    share: float  # of the rows that it cuts into the usual number of cells
-    whole_rows: list[Row]  # which are those rows
+    rows: list[Row]
+    whole: list[Row]  # which have the usual number of cells, and more than one
+
+    @property
+    def middle(self) -> Body:
+        """Some whole rows from below any header."""
+        return Body(self.whole[len(self.whole) // 2 :][:_TYPED_ROWS], len(self.whole[0].cells))
+
+    @property
+    def share(self) -> float:
+        """Of the rows that are whole. It is negative for one column with the odd separator in its text."""
+        if not self.whole:
+            return 0
+        share = len(self.whole) / len(self.rows)
+        are_few = share < 0.5 and min(len(self.whole[0].cells), len(self.whole)) < 3
+        if not are_few or len(self.rows[0].cells) > 1:
+            return share
+        are_adjacent = len(self.whole) > 2 and all(row.touches(below) for row, below in pairwise(self.whole[1:]))
+        return share if are_adjacent and self.middle.quantities else -1
 
 
-def sniff(name: str, text: str, delimiter: str | None, header_row: int | None) -> Dialect:
-    """Whatever the settings `delimiter` and `header_row` leave open is told from `text`."""
-    for candidate in _DELIMITERS + SPACES if delimiter is None else _checked_delimiter(delimiter):
-        check_first_record(name, Syntax(candidate), text.encode())
-    if delimiter is None:
-        syntax = _guess_syntax(name, text, header_row)
-    else:
-        syntax = Syntax(_checked_delimiter(delimiter))
-        if syntax.delimiter == SPACES:
-            syntax = _best_spacing(text, header_row)
-    if not syntax.is_drawn:
-        syntax = _with_quoting(syntax, text, header_row)
-    first_row = next(syntax.filled_rows(text), None)
-    if first_row is None and len(text.strip()) > limits.CELL_CHARACTERS:
-        raise VsaError(f"{name}: a cell of its first row passes the limit of {limits.CELL_CHARACTERS:,} characters")
-    if first_row and not header_row:
-        check_width(name, len(first_row.cells))
-    rows = sample(syntax.filled_rows(text), header_row)
-    like_prose = not syntax.is_drawn and _is_like_prose(text, syntax.delimiter)
-    as_r_writes = text.startswith('"') or syntax.delimiter in ("\t", SPACES, WIDE_SPACES)
-    header = find_header(name, "line", rows, header_row, like_prose, as_r_writes)
-    return Dialect(syntax, header, [row for row in rows if row.first_line >= header.data_line])
-
-
-def check_first_record(name: str, syntax: Syntax, data: bytes) -> None:
-    if syntax.starts_too_wide(data):
-        check_width(name, limits.SEPARATORS)
+def find_syntax(name: str, text: str, delimiter: str | None, header_row: int | None) -> Syntax:
+    """Whatever the setting `delimiter` leaves open is told from `text`, from the line `header_row` on."""
+    if delimiter is None and (hint := _EXCEL_HINT.match(text)):
+        delimiter = hint["delimiter"]
+    candidates = _DELIMITERS + SPACES if delimiter is None else _checked_delimiter(delimiter)
+    for candidate in candidates:
+        Syntax(candidate).check_first_record(name, text.encode())
+    if header_row:
+        text = "".join(io.StringIO(text, newline="").readlines()[header_row - 1 :])
+    if candidates == SPACES:
+        return _best_spacing(text)
+    syntax = _guess_syntax(name, text) if delimiter is None else Syntax(candidates)
+    if syntax.delimiter == "\t" and (whole := _cut_by(syntax, text).whole):
+        syntax = syntax._replace(tabbed_width=len(whole[0].cells))
+    if not syntax.is_drawn and any("\\" + character in text for character in ('"', syntax.delimiter)):
+        return max(syntax, syntax._replace(backslashes=True), key=lambda rival: _sound_rows(rival, text))
+    return syntax
 
 
 def _checked_delimiter(delimiter: str) -> str:
@@ -91,155 +83,33 @@ def _checked_delimiter(delimiter: str) -> str:
     return delimiter
 
 
-def _guess_syntax(name: str, text: str, header_row: int | None) -> Syntax:
-    hint = _EXCEL_HINT.match(text)
-    if hint:
-        return Syntax(_checked_delimiter(hint["delimiter"]))
-    cuts = {delimiter: _cut_by(Syntax(delimiter), text, header_row) for delimiter in _DELIMITERS}
-    if cuts["|"].share > 0 and _is_ruled(text):
+def _guess_syntax(name: str, text: str) -> Syntax:
+    # The first line with a bar has a rule below it, and no line above opens a quote.
+    if "|" in text and re.match(rf'[^|"]*+\|.*+\n{RULE.pattern}(?<=\n)', text):
         return Syntax("|", ruled=True)
-    fitting = [cut for cut in cuts.values() if cut.share >= 0.5]
-    most_even = max(cuts.values(), key=lambda cut: cut.share)
-    best = _cheapest(name, text, fitting) if fitting else most_even
+    cuts = [_cut_by(Syntax(delimiter), text) for delimiter in _DELIMITERS]
+    fitting = [cut for cut in cuts if cut.share >= 0.5]
+    best = _cheapest(name, text, fitting) if len(fitting) > 1 else max(cuts, key=lambda cut: cut.share)
     has_stray_tabs = best.syntax.delimiter == "\t" and _SPACED_NUMBERS.match(text)
     if not fitting or has_stray_tabs:
-        spaced = _best_spacing(text, header_row)
-        if spaced.gutters or _has_spaced_columns(spaced, text, header_row):
+        spaced = _best_spacing(text)
+        if spaced.gutters or _has_spaced_columns(_cut_by(spaced, text), text):
             return spaced
     return best.syntax
 
 
-def _is_ruled(text: str) -> bool:
-    """Whether the first line with a bar has a rule below it, and no line above opens a quote."""
-    lines = text.split("\n", _LINES_ABOVE_RULE)[:_LINES_ABOVE_RULE]
-    for line, below in pairwise(lines):
-        if "|" in line:
-            return bool(RULE.fullmatch(below))
-        if '"' in line:
-            break
-    return False
-
-
-def _uncommented(syntax: Syntax, text: str, header_row: int | None) -> list[Row]:
-    rows = sample(syntax.filled_rows(text), header_row)
-    plain = [row for row in rows if not row.starts_with_hash]
-    return plain if len(plain) > 1 else rows
-
-
-def _best_spacing(text: str, header_row: int | None) -> Syntax:
-    """Cells are cut by position only where spaces give rows of different widths, or join columns that line up."""
-    best = max(Syntax(SPACES), Syntax(WIDE_SPACES), key=lambda syntax: _cut_by(syntax, text, header_row).share)
-    lines = _longest_block(text, header_row)
-    widths = {len(row.cells) for row in best.rows("\n".join(lines))}
-    gutters = find_gutters(lines)
-    if not gutters:
-        return best
-    width = len(gutters) + 1
-    word_counts = {len(line.split()) for line in lines[1:]}
-    joins_columns = word_counts == {width} and max(widths) < width
-    if len(widths) > 1 or joins_columns:
-        return Syntax(WIDE_SPACES, gutters=gutters)
-    return best
-
-
-def _longest_block(text: str, header_row: int | None) -> list[str]:
-    """The longest run of lines with no blank one, short of comments and rules."""
-    start = (header_row or 1) - 1
-    lines = re.split(r"\r\n?|\n", text.rstrip(END_OF_FILE))[start : start + _ALIGNED_LINES]
-    uncommented = [line.rstrip() for line in lines if not line.startswith("#")]
-    unruled = [line for line in uncommented if not RULE.fullmatch(line)]
-    blocks = [list(block) for is_filled, block in groupby(unruled, bool) if is_filled]
-    return max(blocks, key=len, default=[])
-
-
-def _has_spaced_columns(syntax: Syntax, text: str, header_row: int | None) -> bool:
-    """One column of names, dates or addresses has spaces too, so it takes more than rows of one width."""
-    rows = _uncommented(syntax, text, header_row)
-    width = usual_width(rows)
-    whole = [row for row in rows if len(row.cells) == width]
-    fewest_whole = max(2, 0.6 * len(rows))
-    if width < 2 or len(whole) < fewest_whole:
-        return False
-    first, second = rows[:2]
-    lines = re.split(r"\r\n?|\n", text)
-    typed = [lines[row.first_line - 1].strip() for row in whole]
-    if len(first.cells) == 1 and first.touches(second) and second is whole[0]:
-        return False
-    quotes_meet_spaces = all(re.search('" | "', line) for line in typed)
-    if quotes_meet_spaces and text.startswith('"'):
-        return True
-    quantities = _quantities_in(whole)
-    padded = [line for line in typed if "  " in line]
-    if len(padded) > len(typed) / 2:
-        return bool(quantities) or syntax.delimiter == WIDE_SPACES or width > 2
-    if is_quantity(typed[-1]) and len(quantities) < width:
-        return False
-    is_headed = len(first.cells) in (width, width - 1)
-    if len(quantities) == width:
-        return True
-    misfits = len(rows) - len(whole)
-    return is_headed and len(quantities) > 1 and misfits <= 1
-
-
-def _with_quoting(syntax: Syntax, text: str, header_row: int | None) -> Syntax:
-    if syntax.delimiter == "\t":
-        width = usual_width(_uncommented(syntax, text, header_row))
-        syntax = syntax._replace(tabbed_width=width if width > 1 else 0)
-    if any("\\" + character in text for character in ('"', syntax.delimiter)):
-        escaped = syntax._replace(backslashes=True)
-        if _whole_rows(escaped, text) > _whole_rows(syntax, text):
-            return escaped
-    return syntax
-
-
-def _whole_rows(syntax: Syntax, text: str) -> int:
-    """How many rows have the usual width, before any broken quote."""
-    widths: Counter[int] = Counter()
-    try:
-        for row in islice(syntax.rows(text, strict=True), 20_000):
-            widths[len(row.cells)] += bool(row.cells)
-    except BrokenQuote:
-        pass
-    return max(widths.values(), default=0)
-
-
-def _is_like_prose(text: str, delimiter: str) -> bool:
-    return text.count(delimiter + " ") == text.count(delimiter)
-
-
-def _cut_by(syntax: Syntax, text: str, header_row: int | None) -> _Cut:
-    rows = _uncommented(syntax, text, header_row) if syntax.delimiter in text else []
+def _cut_by(syntax: Syntax, text: str) -> _Cut:
+    rows = sample(syntax.filled_rows(text)) if syntax.delimiter in text else []
+    uncommented = [row for row in rows if not row.starts_with_hash]
+    if len(uncommented) > 1:
+        rows = uncommented
     widths = Counter(len(row.cells) for row in rows if len(row.cells) > 1)
     width = max(widths, key=widths.__getitem__, default=0)
-    whole = [row for row in rows if len(row.cells) == width]
-    share = len(whole) / max(len(rows), 1)
-    touching = (row.touches(below) for row, below in pairwise(whole[1:]))
-    are_adjacent = len(whole) > 2 and all(touching)
-    are_few = share < 0.5 and min(width, len(whole)) < 3
-    is_rare = are_few and not (are_adjacent and _quantities_in(whole))
-    if whole and len(rows[0].cells) == 1 and is_rare:  # one column, with the odd separator in its text
-        return _Cut(syntax, -1, [])
-    return _Cut(syntax, share, whole)
-
-
-def _cost(cut: _Cut, text: str) -> float:
-    """A cut pays for misfit rows, broken quotes and marks that are left in cells of text, and gains by quantities."""
-    rows = cut.whole_rows[len(cut.whole_rows) // 2 :][:_TYPED_ROWS]
-    suspects = [cell for row in rows for cell in row.cells if _LEFT_OVER.search(cell)]
-    marks = [mark for cell in suspects if not is_quantity(cell) for mark in _LEFT_OVER.findall(cell)]
-    left_over = sum(_WEIGHTS.get(mark, 1) for mark in marks) / len(rows)
-    left_over += _is_like_prose(text, cut.syntax.delimiter)
-    quantities = len(_quantities_in(cut.whole_rows))
-    misfits = len(cut.whole_rows) * (1 / cut.share - 1)
-    breaks_quotes = '"' in text and _whole_rows(cut.syntax, text) < len(rows)
-    evenness = math.log2(1 + quantities) - math.log2(1 + left_over)
-    return _MISFIT * (misfits + breaks_quotes) - _DOUBLING * evenness
+    return _Cut(syntax, rows, [row for row in rows if len(row.cells) == width])
 
 
 def _cheapest(name: str, text: str, cuts: list[_Cut]) -> _Cut:
-    """The best of the cuts that suit most rows. A near tie is refused."""
-    if len(cuts) == 1:
-        return cuts[0]
+    """The best of several cuts that suit most rows. A near tie is refused."""
     costs = {cut.syntax: _cost(cut, text) for cut in cuts}
     best, rival, *_ = sorted(cuts, key=lambda cut: costs[cut.syntax])
     if costs[rival.syntax] - costs[best.syntax] < NEAR_TIE:
@@ -248,6 +118,60 @@ def _cheapest(name: str, text: str, cuts: list[_Cut]) -> _Cut:
     return best
 
 
-def _quantities_in(rows: list[Row]) -> list[int]:
-    """The columns of numbers or dates among rows of one width, told from the middle ones to avoid any header."""
-    return columns_of_quantities(rows[len(rows) // 2 :][:_TYPED_ROWS], len(rows[0].cells))
+def _cost(cut: _Cut, text: str) -> float:
+    """A cut pays for misfit rows, broken quotes and marks that are left in cells of text, and gains by quantities."""
+    middle = cut.middle
+    words = [cell for row in middle.rows for cell in row.cells if not is_quantity(cell)]
+    marks = [mark for cell in words for mark in _LEFT_OVER.findall(cell)]
+    left_over = sum(_WEIGHTS.get(mark, 1) for mark in marks) / len(middle.rows) + cut.syntax.is_punctuation_in(text)
+    misfits = len(cut.rows) - len(cut.whole)
+    breaks_quotes = '"' in text and _sound_rows(cut.syntax, text) < len(middle.rows)
+    evenness = math.log2(1 + len(middle.quantities)) - math.log2(1 + left_over)
+    return _MISFIT * (misfits + breaks_quotes) - _DOUBLING * evenness
+
+
+def _sound_rows(syntax: Syntax, text: str) -> int:
+    """How many rows have the usual width, before any broken quote."""
+    widths: Counter[int] = Counter()
+    with suppress(BrokenQuote):
+        widths.update(len(row.cells) for row in islice(syntax.rows(text, strict=True), _QUOTED_ROWS))
+    return max(widths.values(), default=0)
+
+
+def _best_spacing(text: str) -> Syntax:
+    """Cells are cut by position only where spaces give rows of different widths, or join columns that line up."""
+    best = max(Syntax(SPACES), Syntax(WIDE_SPACES), key=lambda syntax: _cut_by(syntax, text).share)
+    lines = _longest_block(text)
+    gutters = find_gutters(lines)
+    if not gutters:
+        return best
+    widths = {len(row.cells) for row in best.rows("\n".join(lines))}
+    word_counts = {len(line.split()) for line in lines[1:]}
+    joins_columns = word_counts == {len(gutters) + 1} and max(widths) <= len(gutters)
+    return Syntax(WIDE_SPACES, gutters=gutters) if len(widths) > 1 or joins_columns else best
+
+
+def _longest_block(text: str) -> list[str]:
+    """The longest run of lines with no blank one, short of comments and rules."""
+    lines = re.split(r"\r\n?|\n", text.rstrip(END_OF_FILE))[:_ALIGNED_LINES]
+    plain = [line.rstrip() for line in lines if not line.startswith("#") and not RULE.fullmatch(line)]
+    blocks = [list(block) for is_filled, block in groupby(plain, bool) if is_filled]
+    return max(blocks, key=len, default=[])
+
+
+def _has_spaced_columns(cut: _Cut, text: str) -> bool:
+    """One column of names, dates or addresses has spaces too, so it takes more than rows of one width."""
+    if len(cut.whole) < max(2, 0.6 * len(cut.rows)):
+        return False
+    first, width, quantities = cut.rows[0], len(cut.whole[0].cells), len(cut.middle.quantities)
+    if len(first.cells) == 1 and first.touches(cut.whole[0]):
+        return False
+    lines = re.split(r"\r\n?|\n", text)
+    typed = [lines[row.first_line - 1].strip() for row in cut.whole]
+    are_quoted = text.startswith('"') and all(re.search('" | "', line) for line in typed)
+    if are_quoted or quantities == width:
+        return True
+    if sum("  " in line for line in typed) > len(typed) / 2:
+        return quantities > 0 or width > 2 or cut.syntax.delimiter == WIDE_SPACES
+    is_headed = len(first.cells) in (width, width - 1) and len(cut.rows) - len(cut.whole) <= 1
+    return is_headed and quantities > 1 and not is_quantity(typed[-1])

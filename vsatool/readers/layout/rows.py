@@ -1,10 +1,11 @@
-"""A row of cells as it stands in a file, and the types of its cells before any column has a kind."""
+"""A row of cells as it stands in a file, and the types of cells and columns before any column has a kind."""
 
+import math
 import re
 import tomllib
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from collections.abc import Iterable
+from functools import cache, lru_cache
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -17,35 +18,30 @@ from vsatool.analysis.roles import Header
 
 BLANK, TEXT, NUMBER, DATE = "blank", "text", "number", "date"
 QUANTITIES = (NUMBER, DATE)
+ODD_CELL = 6  # the most bits of surprise that a cell of data costs
 
 _WORDS = tomllib.loads(Path(__file__).with_name("words.toml").read_text(encoding="utf-8"))
+_ODD_BLANK = 2
+_ODD_YEAR = 3  # in a row of years, above numbers that are none
+_UNSEEN = 0.05  # the count of a type that a column has not shown
+_TYPICAL_ROWS = 20
 _LONGEST_QUANTITY = 59
 _LONGEST_SHAPE = 2000
 _DIGIT = re.compile(r"\d")
-_SHAPES = {
-    "mail": re.compile(r"[\w.+'-]+@[\w-]+(?:\.[\w-]+)+"),
-    "url": re.compile(r"(?:[a-z]+://|www\.)\S+", re.IGNORECASE),
-    "uuid": re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE),
-    "ip address": re.compile(r"\d{1,3}(?:\.\d{1,3}){3}"),
-    "phone": re.compile(r"\+?\(?(?:\d[ ()./-]{0,3}){8,14}\d|\d{3}-\d{4}"),
-    "time": re.compile(r"\d{1,3}:[0-5]\d(?::[0-5]\d(?:\.\d+)?)?(?: ?[ap]m)?", re.IGNORECASE),
-    "measure": re.compile(r"-?\d+(?:[.,]\d+)? °?[^\W\d]{1,4}"),
-    "postcode": re.compile(r"[A-Z]{1,2}\d[A-Z\d]? ?\d[A-Z]{2}|[A-Z]\d[A-Z] ?\d[A-Z]\d|\d{4} ?[A-Z]{2}"),
-}
 # Names have digits too, as Q1 and ICD-10 do, but seldom three.
 _CODE = re.compile(r"(?=(?:\D*\d){3})#?[A-Za-z\d]+(?:[-_/][A-Za-z\d]+)*")
+YEAR = re.compile(r"(?:1[789]|2[01])\d\d")
 
 
+@cache
 def any_of(entry: str) -> str:
     """A regular expression for the words that an entry of `words.toml` lists."""
     words = "|".join(_WORDS[entry]).replace(r"\p{Sc}", f"[{SIGNS}]")
     return f"(?i:{words})"
 
 
-_NO_VALUE = re.compile(any_of("no_value"))
-_THOUSANDS = re.compile(any_of("thousands"))
-_COLUMN_NAME = re.compile(any_of("column_name"))
-YEAR = re.compile(r"(?:1[789]|2[01])\d\d")
+def is_listed(cell: str, entry: str) -> bool:
+    return re.fullmatch(any_of(entry), cell) is not None
 
 
 class Row(NamedTuple):
@@ -93,7 +89,7 @@ def is_quantity(cell: str) -> bool:
 
 
 def is_usual_name(cell: str) -> bool:
-    return bool(_COLUMN_NAME.fullmatch(cell) or Header(cell).proposed_roles)
+    return is_listed(cell, "column_name") or bool(Header(cell).proposed_roles)
 
 
 def is_number(cell: str) -> bool:
@@ -107,17 +103,17 @@ def type_of(cell: str) -> str:
 
 @lru_cache(maxsize=1 << 16)  # enough for the first rows of a wide table, which every split looks at
 def _type_of_short(cell: str) -> str:
-    if is_missing(cell) or _NO_VALUE.fullmatch(cell):
+    if is_missing(cell) or is_listed(cell, "no_value"):
         return BLANK
-    if cell.isalpha() or _THOUSANDS.fullmatch(cell):
+    if cell.isalpha() or is_listed(cell, "thousands"):
         return TEXT
     if len(cell) <= _LONGEST_QUANTITY and _DIGIT.search(cell):
         if is_number(cell):
             return NUMBER
         if any(read_date(cell)):
             return DATE
-    for name, pattern in _SHAPES.items():
-        if pattern.fullmatch(cell):
+    for name, pattern in _WORDS["shapes"].items():
+        if re.fullmatch(pattern, cell):
             return name
     if not _CODE.fullmatch(cell):
         return TEXT
@@ -125,18 +121,54 @@ def _type_of_short(cell: str) -> str:
     return re.sub("[A-Z]", "A", without_digits)  # small letters stay, so that sales2020 is unlike north2020
 
 
-def columns_of_quantities(rows: Sequence[Row], width: int) -> list[int]:
-    """The columns that hold numbers or dates, and nothing else."""
-    columns = []
-    for column in range(width):
-        types = (type_of(row.cell(column)) for row in rows)
-        are_quantities = (cell_type in QUANTITIES for cell_type in types if cell_type != BLANK)
-        if next(are_quantities, False) and all(are_quantities):
-            columns.append(column)
-    return columns
+class Body:
+    """Some rows of data, and the types in their columns, as the first of them show."""
+
+    def __init__(self, rows: list[Row], width: int) -> None:
+        self.rows = [row for row in rows if not row.is_like_comment] or rows
+        first_rows = _first_block(self.rows[:_TYPICAL_ROWS])
+        typical = [row for row in first_rows if row.filled > 1] or first_rows
+        self.columns = [[row.cell(column) for row in typical] for column in range(width)]
+        self.types = [Counter(map(type_of, cells)) for cells in self.columns]
+        filled_types = [counts.keys() - {BLANK} for counts in self.types]
+        self.quantities = [column for column, types in enumerate(filled_types) if types and types <= {*QUANTITIES}]
+
+    def surprise(self, row: Row) -> float:
+        """What it costs, in bits, to take the row for one more row of this data."""
+        cost = 0.0
+        for column, counts in enumerate(self.types):
+            cell_type = type_of(row.cell(column))
+            commonest = max(counts.values(), default=0)
+            bits = math.log2((commonest + _UNSEEN) / (counts[cell_type] + _UNSEEN))
+            is_about_blanks = cell_type == BLANK or counts[BLANK] == counts.total()
+            cost += min(bits, _ODD_BLANK if is_about_blanks else ODD_CELL)
+        if row.may_be_names:
+            cost += _ODD_YEAR * sum(map(_is_odd_year, row.cells, self.columns))
+        return cost
+
+    def values_in(self, cells: list[str]) -> dict[int, str]:
+        """Those of a row's cells, by column, that are no words and are typed like half of their column or more."""
+        values = {}
+        for column, (cell, counts) in enumerate(zip(cells, self.types, strict=False)):
+            filled = counts.total() - counts[BLANK]
+            if type_of(cell) not in (TEXT, BLANK) and counts[type_of(cell)] >= max(1, filled / 2):
+                values[column] = cell
+        return values
+
+    def labels_in(self, row: Row) -> list[str]:
+        """What the row has in the columns of quantities."""
+        cells = map(row.cell, self.quantities)
+        return [cell for cell in cells if type_of(cell) != BLANK]
 
 
-def first_block(rows: list[Row]) -> list[Row]:
+def _is_odd_year(cell: str, column: list[str]) -> bool:
+    if not YEAR.fullmatch(cell):
+        return False
+    numbers = list(filter(is_quantity, column))
+    return 2 * len(list(filter(YEAR.fullmatch, numbers))) < len(numbers)
+
+
+def _first_block(rows: list[Row]) -> list[Row]:
     """The rows above the first gap that has words below it, as those may be notes or belong to another table."""
     for number, (above, row) in enumerate(pairwise(rows), 1):
         if number > 1 and above.has_quantity and not above.touches(row) and row.may_be_names:

@@ -4,10 +4,12 @@ import csv
 import io
 import re
 from collections.abc import Iterator
-from itertools import zip_longest
+from contextlib import suppress
+from itertools import pairwise, zip_longest
 from typing import NamedTuple
 
 from vsatool.core import limits
+from vsatool.readers.batching import check_width
 from vsatool.readers.files.shards import after_last_line
 from vsatool.readers.layout.rows import Row
 
@@ -16,7 +18,8 @@ WIDE_SPACES = "  "  # two or more, so that a cell may hold single ones
 RULE = re.compile(r"[ |+:]*+[-=_]{2}[-=_ |+:]*+[\r\n]*")  # a line drawn across a table
 END_OF_FILE = "\x1a"  # as DOS programs mark it
 
-_BOM_BYTES = 3
+Gutters = tuple[tuple[int, int], ...]  # the start and stop of each gap between columns, which is blank in every line
+
 _FEWEST_ALIGNED_LINES = 3
 _END = r"(?:\r\n?|\n)"
 _QUOTED = r'"[^"]*+(?:""[^"]*+)*+"'
@@ -29,25 +32,22 @@ class BrokenQuote(Exception):
     """Its arguments are the record's line, and the `csv` module's words."""
 
 
-class Gutter(NamedTuple):
-    """The positions between two columns, which are blank in every line."""
-
-    start: int
-    stop: int
-
-
 class Syntax(NamedTuple):
     delimiter: str
     backslashes: bool = False  # escape quotes and delimiters
     ruled: bool = False  # a table drawn with bars and dashes, as by Markdown or psql
     tabbed_width: int = 0  # of a TSV's rows, by which a stray quote is told from one that opens a cell of many lines
-    gutters: tuple[Gutter, ...] = ()  # between columns that are told by their position
+    gutters: Gutters = ()  # between columns that are told by their position
     keeps_spaces: bool = False  # at the start of a cell
 
     @property
     def is_drawn(self) -> bool:
         """Whether the text was laid out for the eye. Each line is then one record."""
         return self.ruled or self.delimiter in (SPACES, WIDE_SPACES)
+
+    def is_punctuation_in(self, text: str) -> bool:
+        """Whether a space follows every separator, as in prose."""
+        return not self.is_drawn and text.count(self.delimiter + " ") == text.count(self.delimiter)
 
     def rows(self, text: str, first_line: int = 1, strict: bool = False) -> Iterator[Row]:
         """The records, some perhaps blank, with cells as typed. Only a `strict` reading minds broken quotes."""
@@ -62,36 +62,29 @@ class Syntax(NamedTuple):
 
     def filled_rows(self, text: str, first_line: int = 1) -> Iterator[Row]:
         """The rows that are not blank, read leniently and trimmed, to tell the layout from."""
-        try:
-            for row in self.rows(text, first_line):
-                cells = [cell.strip() for cell in row.cells]
-                if any(cells):
-                    yield row._replace(cells=cells)
-        except BrokenQuote:  # the real reading names the fault
-            return
+        with suppress(BrokenQuote):  # the real reading names the fault
+            for first, last, cells in self.rows(text, first_line):
+                trimmed = list(map(str.strip, cells))
+                if any(trimmed):
+                    yield Row(first, last, trimmed)
 
     def after_last_record(self, data: bytes) -> int:
         """Where the last whole record ends. As in the `csv` module, a quote counts only at the start of a cell."""
         end = after_last_line(data)
-        if self.is_drawn:
-            return end
         has_escapes = self.backslashes and b"\\" in data
-        if b'"' not in data and not has_escapes:
+        if self.is_drawn or not (b'"' in data or has_escapes):
             return end
         is_tabbed = self.tabbed_width and not self.backslashes
         record = self._tabbed_record(_END) if is_tabbed else self._csv_record()
-        records = re.compile(rb"(?:\xef\xbb\xbf)?(?:%s)*+" % record.encode()).match(data, 0, end)
-        assert records
-        only_a_bom = records.end() == _BOM_BYTES and data.startswith(b"\xef")
-        return 0 if only_a_bom else records.end()
+        records = re.compile(rb"(?:%s)++" % record.encode()).match(data, 0, end)
+        return records.end() if records else 0
 
-    def starts_too_wide(self, data: bytes) -> bool:
-        """Whether the first record, whole or not, has so many separators that cutting it up would fill the memory."""
-        if len(data) <= limits.SEPARATORS:
-            return False
+    def check_first_record(self, name: str, data: bytes) -> None:
+        """Refuses a first record, whole or not, with so many separators that cutting it up would fill the memory."""
         gap = re.escape(self.delimiter[0])
         cell = rf'(?:{_QUOTED}|(?!"))[^{gap}\r\n]*+'
-        return re.match(rf"(?:{cell}{gap}){{{limits.SEPARATORS}}}+".encode(), data) is not None
+        if len(data) > limits.SEPARATORS and re.match(rf"(?:{cell}{gap}){{{limits.SEPARATORS}}}+".encode(), data):
+            check_width(name, limits.SEPARATORS)
 
     def _csv_record(self) -> str:
         gap = re.escape(self.delimiter)
@@ -116,16 +109,12 @@ class Syntax(NamedTuple):
         for match in re.finditer(self._tabbed_record(rf"(?:{_END}|\Z)"), text):
             record = match[0].rstrip("\r\n")
             breaks = record.count("\n") + record.count("\r") - record.count("\r\n")
-            yield Row(line, line + breaks, self._tabbed_cells(record, breaks))
+            cells = record.split("\t")
+            if '"' in record:
+                is_plain = not breaks and len(cells) == self.tabbed_width
+                cells = list(map(_unquoted, cells if is_plain else _TABBED_CELL.findall("\t" + record)))
+            yield Row(line, line + breaks, cells)
             line += breaks + 1
-
-    def _tabbed_cells(self, record: str, breaks: int) -> list[str]:
-        cells = record.split("\t")
-        if '"' not in record:
-            return cells
-        if breaks or len(cells) != self.tabbed_width:
-            cells = _TABBED_CELL.findall("\t" + record)
-        return list(map(_unquoted, cells))
 
     def _drawn_rows(self, text: str, first_line: int) -> Iterator[Row]:
         for number, line in enumerate(io.StringIO(text, newline=""), first_line):
@@ -192,26 +181,22 @@ def _unquoted(cell: str) -> str:
     return trimmed[1:-1].replace('""', '"') if _WHOLLY_QUOTED.fullmatch(trimmed) else cell
 
 
-def find_gutters(lines: list[str]) -> tuple[Gutter, ...]:
+def find_gutters(lines: list[str]) -> Gutters:
     """The gutters of a header and its rows, or none if the lines are not plainly a table."""
     if len(lines) < _FEWEST_ALIGNED_LINES or "\t" in "".join(lines):
         return ()
     header, *body = lines
     under_header, under_body = _inked([header]), _inked(body)
-    gutters = []
+    gutters: Gutters = ()
     for gap in re.finditer(r"(?<=x)( +)(x+)", _inked(lines)):
-        gutter = Gutter(*gap.span(1))
         following = slice(*gap.span(2))
         is_second_word = "x" not in under_header[following] or "x" not in under_body[following]
-        if gutter.stop - gutter.start > 1 or not is_second_word:
-            gutters.append(gutter)
-    if not any(gutter.stop - gutter.start > 1 for gutter in gutters):
+        if len(gap[1]) > 1 or not is_second_word:
+            gutters += (gap.span(1),)
+    if not any(stop - start > 1 for start, stop in gutters):
         return ()
-    names = _cut_at(header, tuple(gutters))
-    if not names or not all(names):
-        return ()
-    spans_columns = any("  " in name for name in names)
-    return () if spans_columns else tuple(gutters)
+    names = _cut_at(header, gutters)
+    return gutters if names and all(name and "  " not in name for name in names) else ()
 
 
 def _inked(lines: list[str]) -> str:
@@ -220,17 +205,13 @@ def _inked(lines: list[str]) -> str:
     return "".join(" " if marks.isspace() else "x" for marks in positions)
 
 
-def _cut_at(line: str, gutters: tuple[Gutter, ...]) -> list[str] | None:
+def _cut_at(line: str, gutters: Gutters) -> list[str] | None:
     """The line's cells, or None if a word lies across a gutter. A long cell may reach into one."""
-    padded = line.rstrip().ljust(gutters[-1].stop)
-    cells = []
-    start = 0
-    for gutter in gutters:
-        gaps = list(re.finditer(" +", padded[gutter.start : gutter.stop]))
+    padded = line.rstrip().ljust(gutters[-1][1])
+    cuts = [0]
+    for start, stop in gutters:
+        gaps = re.findall(" +", padded[start:stop])
         if not gaps:
             return None
-        widest = max(gaps, key=lambda gap: len(gap.group()))
-        stop = gutter.start + widest.start()
-        cells.append(padded[start:stop].strip())
-        start = stop
-    return [*cells, padded[start:].strip()]
+        cuts.append(padded.index(max(gaps), start))
+    return [padded[start:stop].strip() for start, stop in pairwise([*cuts, len(padded)])]

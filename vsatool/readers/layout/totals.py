@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import partial
 from typing import NamedTuple
 
@@ -17,11 +17,15 @@ from vsatool.core.errors import setting, shown
 from vsatool.readers.batching import of_records
 from vsatool.readers.layout.rows import TEXT, Row, any_of, is_number, type_of
 
-_GRAND_TOTAL = re.compile(rf"{any_of('grand_total')} ?:?")
-_BARE_TOTAL = re.compile(rf"(?:{any_of('total')}|{any_of('grand_total')}) ?:?")
-_CALLED_TOTAL = re.compile(rf"{_BARE_TOTAL.pattern}(?:\W.{{,30}})?|.{{,30}} {_BARE_TOTAL.pattern}|gesamt\w+")
-_TOTAL = re.compile(f"{_CALLED_TOTAL.pattern}|{any_of('overall')}")
-_STATISTIC = re.compile(rf"{any_of('statistic')} ?:?")
+# The kinds of label, the surest first. Further words may make a total's label a name, as in Total Recall.
+_TOTAL = f"(?:{any_of('total')}|{any_of('grand_total')}) ?:?"
+_LABEL = re.compile(
+    rf"(?P<grand>{any_of('grand_total')} ?:?)|(?P<bare>{_TOTAL})"
+    rf"|(?P<worded>{_TOTAL}\W.{{,30}}|.{{,30}} {_TOTAL}|gesamt\w+)"
+    rf"|(?P<overall>{any_of('overall')})|(?P<statistic>{any_of('statistic')} ?:?)"
+)
+_CALLED_TOTAL = ("grand", "bare", "worded")
+_MEASURE = re.compile(r"(-?[\d.,]+) (?![CD]R$)(?:°|[^\W\d])[\w/]{,7}")
 _LONGEST_LABEL = 50
 _FIRST_ROWS, _LAST_ROWS = 200, 8  # among which a table must have a total, if it is to be searched for more
 _MOST_GROUPS = 64  # that one subtotal may add up
@@ -29,52 +33,32 @@ _MOST_QUOTED = 3
 _LEAST_TELLING_SUM = 20  # smaller counts often add up by chance
 _LEAST_SUM_ON_ITS_OWN = 100
 
-
-class _Reading(NamedTuple):
-    column: str
-    decimal_mark: str
+_Reading = tuple[str, str]  # a column, and a decimal mark
 
 
 class _Summary(NamedTuple):
     """A row with a word such as Total, and with numbers."""
 
     record: int
-    label: str  # folded; empty in a last row that has nothing but numbers, and no key
+    kind: str  # of its label; empty in a last row that has nothing but numbers, and no key
     numbers: dict[str, str]  # by column
     text: str
-    has_other_words: bool  # such as the name of its group
-
-    @property
-    def is_bare(self) -> bool:
-        """Further words may make the label a name, as in Total Recall."""
-        return bool(_BARE_TOTAL.fullmatch(self.label))
-
-    @property
-    def is_called_total(self) -> bool:
-        return bool(_CALLED_TOTAL.fullmatch(self.label))
-
-    @property
-    def is_total(self) -> bool:
-        return not self.label or bool(_TOTAL.fullmatch(self.label))
+    is_alone: bool  # with no other words, such as the name of its group
 
 
-def _is_label(cell: str) -> bool:
-    if len(cell) > _LONGEST_LABEL or cell.isdigit():
-        return False
-    label = fold(cell)
-    return bool(_TOTAL.fullmatch(label) or _STATISTIC.fullmatch(label))
+def _kind_of(cell: str) -> str:
+    label = len(cell) <= _LONGEST_LABEL and not cell.isdigit() and _LABEL.fullmatch(fold(cell))
+    return str(label.lastgroup) if label else ""
 
 
 def is_like_subtotal(row: Row) -> bool:
     label, *others = filter(None, row.cells)
-    return bool(_CALLED_TOTAL.fullmatch(fold(label))) and row.has_quantity and TEXT not in map(type_of, others)
+    return _kind_of(label) in _CALLED_TOTAL and row.has_quantity and TEXT not in map(type_of, others)
 
 
 def is_like_last_total(row: Row) -> bool:
     cells = list(filter(None, row.cells))
-    if _is_label(cells[0]):
-        return True
-    return not row.cells[0] and all(map(is_number, cells))
+    return bool(_kind_of(cells[0])) or (not row.cells[0] and all(map(is_number, cells)))
 
 
 def without_totals(last: Batch, earlier: Iterable[Batch]) -> tuple[Batch, list[str]]:
@@ -84,72 +68,50 @@ def without_totals(last: Batch, earlier: Iterable[Batch]) -> tuple[Batch, list[s
     """
     records = range(last.size)
     outer = _summaries_at(last, {*records[:_FIRST_ROWS], *records[-_LAST_ROWS:]})
-    totals_alone = [row for row in outer if row.is_total and not row.has_other_words]
-    if not totals_alone:
+    if not any(row.is_alone and row.kind != "statistic" for row in outer):
         return last, []
-    summaries = _summaries_at(last, {*_labelled_records(last), records[-1]})
-    totals = [row for row in summaries if row.is_total]
-    readings = sorted({_Reading(column, mark) for row in totals for column in row.numbers for mark in ".,"})
-    before = np.zeros((len(readings), 2))
-    for batch in earlier:
-        before = before + _sums_above(batch, readings, [batch.size])[0]
-    skipped = _proven(summaries, last, readings, before)
-    if not skipped and not before.any():
-        skipped = _proven_from_below(summaries[0], last, readings)
+    has_label = np.zeros(last.size, bool)
+    for cells in last.columns.values():
+        has_label |= np.array([bool(_kind_of(cell.strip())) for cell in cells.distinct])[cells.codes]
+    rows = _summaries_at(last, {*np.flatnonzero(has_label).tolist(), records[-1]})
+    readings = sorted({(column, mark) for row in rows for column in row.numbers for mark in ".,"})
+    before = sum((_sums_above(batch, readings, [batch.size])[0] for batch in earlier), np.zeros((len(readings), 2)))
+    skipped = _proven(rows, last, readings, before)
     gone = {row.record for row in skipped}
-    kept = [row for row in totals if row.record not in gone and row.is_called_total and not row.has_other_words]
-    notes = [_note_on_kept(last, row) for row in kept[-_MOST_QUOTED:]]
-    notes += [_note_on_skipped(last, row) for row in skipped[-_MOST_QUOTED:]]
+    kept = [row for row in rows if row.record not in gone and row.kind in _CALLED_TOTAL and row.is_alone]
+    place = last.places.of
+    notes = [
+        f"{place(row.record)}: kept a row that is called a total, {shown(row.text)}, as too little of it adds up"
+        for row in kept[-_MOST_QUOTED:]
+    ]
+    for row in skipped[-_MOST_QUOTED:]:
+        what = "statistics" if row.kind == "statistic" else "totals"
+        notes.append(f"{place(row.record)}: skipped a row of {what}, {shown(row.text)}; {setting('all_rows')} keeps it")
     if len(skipped) > _MOST_QUOTED:
-        notes.append(f"{last.places.of(skipped[0].record)} and on: skipped {len(skipped):,} such rows in all")
+        notes.append(f"{place(skipped[0].record)} and on: skipped {len(skipped):,} such rows in all")
     return of_records(last, np.delete(np.arange(last.size), list(gone))), notes
 
 
-def _note_on_kept(batch: Batch, row: _Summary) -> str:
-    place = batch.places.of(row.record)
-    return f"{place}: kept a row that is called a total, {shown(row.text)}, as too little of it adds up"
-
-
-def _note_on_skipped(batch: Batch, row: _Summary) -> str:
-    place = batch.places.of(row.record)
-    kind = "totals" if row.is_total else "statistics"
-    return f"{place}: skipped a row of {kind}, {shown(row.text)}; {setting('all_rows')} keeps it"
-
-
-def _labelled_records(batch: Batch) -> list[int]:
-    has_label = np.zeros(batch.size, bool)
-    for cells in batch.columns.values():
-        has_label |= np.array([_is_label(cell.strip()) for cell in cells.distinct], bool)[cells.codes]
-    return np.flatnonzero(has_label).tolist()
-
-
 def _summaries_at(batch: Batch, records: set[int]) -> list[_Summary]:
-    summaries = (_summary_at(batch, record) for record in sorted(records))
-    return [summary for summary in summaries if summary]
-
-
-def _summary_at(batch: Batch, record: int) -> _Summary | None:
-    row = {name: cells.distinct[cells.codes[record]].strip() for name, cells in batch.columns.items()}
-    filled = {name: cell for name, cell in row.items() if not is_missing(cell)}
-    label = next(filter(_is_label, filled.values()), "")
-    is_last = record == batch.size - 1
-    key = next(iter(row.values()))
-    if not label and (key or not is_last):
-        return None
-    numbers = {name: _without_unit(cell) for name, cell in filled.items() if is_number(_without_unit(cell))}
-    if not numbers:
-        return None
-    text = ", ".join(filled.values())
-    is_sure = is_last and _GRAND_TOTAL.fullmatch(label)
-    explained = len(numbers) + bool(label)
-    has_other_words = len(filled) > explained and not is_sure
-    return _Summary(record, fold(label), numbers, text, has_other_words or not text.startswith(label))
+    summaries = []
+    for record in sorted(records):
+        row = {name: cells.distinct[cells.codes[record]].strip() for name, cells in batch.columns.items()}
+        filled = {name: cell for name, cell in row.items() if not is_missing(cell)}
+        label = next(filter(_kind_of, filled.values()), "")
+        is_last = record == batch.size - 1
+        if not label and (next(iter(row.values())) or not is_last):
+            continue
+        numbers = {name: _without_unit(cell) for name, cell in filled.items() if is_number(_without_unit(cell))}
+        kind, text = _kind_of(label), ", ".join(filled.values())
+        is_alone = len(filled) == len(numbers) + bool(label) or (is_last and kind == "grand")
+        if numbers:
+            summaries.append(_Summary(record, kind, numbers, text, is_alone and text.startswith(label)))
+    return summaries
 
 
 def _without_unit(cell: str) -> str:
-    if " " in cell and type_of(cell) == "measure":
-        return cell.partition(" ")[0]
-    return cell
+    measure = " " in cell and _MEASURE.fullmatch(cell)
+    return measure[1] if measure else cell
 
 
 def _sums_above(batch: Batch, readings: list[_Reading], records: list[int]) -> Floats:
@@ -157,90 +119,66 @@ def _sums_above(batch: Batch, readings: list[_Reading], records: list[int]) -> F
     sums = np.zeros((len(records), len(readings), 2))
     for number, (column, mark) in enumerate(readings):
         if cells := batch.columns.get(column):
-            distinct = read_all(
-                [_without_unit(cell.strip()) for cell in cells.distinct], partial(parse_number, mark=mark)
-            )
+            texts = [_without_unit(cell.strip()) for cell in cells.distinct]
+            distinct = read_all(texts, partial(parse_number, mark=mark))
             values = np.append(0, np.nan_to_num(distinct)[cells.codes])
             sums[:, number] = np.column_stack([values, values != 0]).cumsum(axis=0)[records]
     return sums
 
 
 def _proven(rows: list[_Summary], batch: Batch, readings: list[_Reading], before: Floats) -> list[_Summary]:
-    """The totals that add up the rows of data since the start or since an earlier total, and the statistics beside."""
-    sums = _sums_above(batch, readings, [row.record + step for row in rows for step in (0, 1)])
-    above, own = before + sums[::2], sums[1::2] - sums[::2]
+    """The totals that add up the rows of data since the start or since an earlier total, and the statistics beside.
+
+    A total in the first row adds up all the others. Statistics right above a total are tried as data first.
+    """
+    edges = [row.record + step for step in (0, 1) for row in rows]
+    sums = before + _sums_above(batch, readings, [*edges, batch.size])
+    above, through = np.split(sums[:-1], 2)
     dropped = np.zeros_like(before)
     starts = [dropped]  # the sums of the data above each group
-    skipped: list[int] = []
-    proofs = []
+    skipped: list[_Summary] = []
+    proof = 0.0
+    run = 0  # the first of the statistics right above the row, or else the row itself
     for number, row in enumerate(rows):
-        follows_skipped = bool(skipped) and rows[skipped[-1]].record == row.record - 1
-        is_in_last_run = batch.size - row.record == len(rows) - number
-        run = [number] if follows_skipped and is_in_last_run and not row.is_total else []
-        for first in _firsts_of_run(rows, number) if row.is_total else ():
+        if row.record - rows[run].record > number - run:
+            run = number
+        if row.kind == "statistic":
+            continue
+        for first in (number, run):
             data = above[first] - dropped
-            latest_starts = starts[1:][-_MOST_GROUPS:]
-            groups = data - np.array([starts[0], *reversed(latest_starts)])
-            if proof := _proof(row, readings, groups):
-                run = list(range(first, number + 1))
+            groups = data - np.array([starts[0], *reversed(starts[-_MOST_GROUPS:])])
+            if row.record == 0 and row.is_alone and not before.any():
+                groups = sums[-1:] - through[0]
+            if weight := _proof(row, readings, groups):
+                skipped += rows[first : number + 1]
+                dropped = dropped + through[number] - above[first]
                 starts.append(data)
-                proofs.append(proof)
+                proof += weight
                 break
-        skipped += run
-        dropped = dropped + own[run].sum(axis=0)
-    if sum(proofs) >= 1:
-        return [rows[number] for number in skipped]
-    return []
-
-
-def _proven_from_below(row: _Summary, batch: Batch, readings: list[_Reading]) -> list[_Summary]:
-    """The row, if it is the table's first, and adds up all the others."""
-    if row.record or not row.is_total or row.has_other_words:
+        run = number + 1
+    if proof < 1:
         return []
-    below = np.diff(_sums_above(batch, readings, [1, batch.size]), axis=0)
-    return [row] if _proof(row, readings, below) == 1 else []
-
-
-def _firsts_of_run(rows: list[_Summary], number: int) -> Iterator[int]:
-    """A total, and then the statistics right above it, which are tried as data first."""
-    yield number
-    while number:
-        above = rows[number - 1]
-        if above.is_total or above.record != rows[number].record - 1:
-            return
-        number -= 1
-        yield number
+    last_statistics = rows[run:]
+    return skipped + last_statistics if skipped[-1].record + len(last_statistics) == batch.size - 1 else skipped
 
 
 def _proof(row: _Summary, readings: list[_Reading], groups: Floats) -> float:
     """1 if the row agrees with a group's sums better than a firm named Total would by chance; half if it agrees."""
-    if _GRAND_TOTAL.fullmatch(row.label) and not row.has_other_words:
+    if row.kind == "grand" and row.is_alone:
         return 1
+    is_bare = row.kind in ("grand", "bare")
     stated = [parse_number(row.numbers.get(column, ""), mark) for column, mark in readings]
-    tolerance = 1e-3 if row.is_bare else 1e-6
     for sums in groups.tolist():
         agreeing = {}
         for (column, _), number, (total, terms) in zip(readings, stated, sums, strict=True):
-            if math.isclose(number, total, rel_tol=tolerance, abs_tol=1e-9):
+            if math.isclose(number, total, rel_tol=1e-3 if is_bare else 1e-6, abs_tol=1e-9):
                 agreeing[column] = abs(total), terms
-        if proof := _weight_of(row, list(agreeing.values())):
-            return proof
-    return 0
-
-
-def _weight_of(row: _Summary, agreeing: list[tuple[float, float]]) -> float:
-    """`agreeing` has the size of each sum that the row states, and the count of its terms."""
-    real_sums = [(size, terms) for size, terms in agreeing if terms > 1]
-    largest, terms = max(real_sums, default=(0, 0))
-    if not any(size for size, _ in agreeing):
-        return 0
-    if row.is_bare:
-        half_agree = 2 * len(agreeing) >= len(row.numbers)
-        if largest >= _LEAST_TELLING_SUM or (half_agree and real_sums):
+        real_sums = [(size, terms) for size, terms in agreeing.values() if terms > 1]
+        largest, most_terms = max(real_sums, default=(0, 0))
+        share = len(agreeing) / len(row.numbers)
+        if is_bare and (largest >= _LEAST_TELLING_SUM or (largest and share >= 0.5)):
             return 1
-        return 0.5 if half_agree else 0
-    if len(agreeing) < len(row.numbers):
-        return 0
-    if len(real_sums) > 1:
-        return 1 if largest >= _LEAST_TELLING_SUM else 0.5
-    return 1 if terms > 2 and largest >= _LEAST_SUM_ON_ITS_OWN else 0.5
+        if share >= (0.5 if is_bare else 1) and any(size for size, _ in agreeing.values()):
+            are_several = len(real_sums) > 1 and largest >= _LEAST_TELLING_SUM
+            return 1 if are_several or (most_terms > 2 and largest >= _LEAST_SUM_ON_ITS_OWN) else 0.5
+    return 0

@@ -26,10 +26,10 @@ from vsatool.columns.kinds.number import NumberColumn
 from vsatool.columns.profile import FILLED, Profile
 from vsatool.columns.stored import PackedCells
 from vsatool.core.arrays import Vectors, offsets_of
-from vsatool.core.batch import Batch
+from vsatool.core.batch import Batch, SkippedLine
 from vsatool.core.errors import VsaError, setting
 from vsatool.query.conditions import ColumnNames
-from vsatool.readers.batching import Skipped, check_width, skipped_in, skipped_notes
+from vsatool.readers.batching import check_width, skipped_notes
 from vsatool.readers.formats.frame import is_frame
 from vsatool.readers.gathering import Input, Path
 from vsatool.readers.tables import TableInput
@@ -87,7 +87,7 @@ class _Outline(NamedTuple):
     label: str  # of its source
     size: int
     profiles: dict[str, Profile]
-    skipped: tuple[Skipped, ...]
+    skipped: tuple[SkippedLine, ...]
 
 
 class _TableBuild(RecordsBuild[TableSettings]):
@@ -122,7 +122,7 @@ class _TableBuild(RecordsBuild[TableSettings]):
         is_remembered = not settings.vectors_only  # as a profile holds samples of the cells
         builder = SegmentBuilder(work, is_remembered=is_remembered)
         without_rows = {source.label: source.name for source in job.files}
-        skipped: list[Skipped] = []
+        skipped: list[SkippedLine] = []
         expected = job.expected_shards(self._input.part_bytes)
         tasks = map(as_task, self._input.parts())
         for part, fingerprint, (built,) in job.produce("reading", [builder], tasks, expected):
@@ -197,7 +197,7 @@ def _without_extent(column: Column) -> Column:
 
 def _outline(settings: TableSettings, known_names: list[str], keeps_batch: bool, whole: Batch) -> BuiltSegment:
     batch, profiles = profiled(whole, settings, known_names)
-    summary = _Outline(whole.places.labels[0], batch.size, profiles, skipped_in(whole))
+    summary = _Outline(whole.places.labels[0], batch.size, profiles, whole.places.skipped)
     built = BuiltSegment([], summary, is_portable=False, by_product=batch if keeps_batch else None)
     if batch.size:
         built.sections.append((HASHES, record_hashes(batch)))

@@ -14,6 +14,7 @@ import vsatool as api
 
 SIZES = {"small": 5_000, "large": 250_000}  # in words, or cells
 _VOCABULARY = 30_000
+_QUESTIONS = 80  # as in the TOEFL
 _IDEOGRAPHS = range(0x4E00, 0x5E00)
 
 
@@ -36,15 +37,19 @@ class Input(NamedTuple):
     path: Path
     store: Path
     word: str  # that it often has
+    token: str  # the same for a word model, which takes each ideograph for a word
+    model: Path
+    vectors: Path
+    questions: Path
 
-    @property
-    def model(self) -> Path:
-        return self.store.with_suffix(".words.vsa")
-
-    @property
-    def token(self) -> str:
-        """A word model takes each ideograph for a word."""
-        return self.word if self.word.isascii() else self.word[0]
+    @staticmethod
+    def of(path: Path, prose: Prose) -> "Input":
+        """Names the files that go with an input, and writes synonym questions on its commonest words."""
+        store, model, vectors, questions = (Path(f"{path}.{suffix}") for suffix in ("vsa", "words.vsa", "bin", "txt"))
+        lines = [" | ".join(prose.words[start : start + 5]) for start in range(_QUESTIONS)]
+        questions.write_text("\n".join(lines), encoding="utf-8")
+        word = prose.words[3]
+        return Input(path, store, word, word if word.isascii() else word[0], model, vectors, questions)
 
     def open(self) -> api.Index:
         return api.open(self.store)
@@ -76,6 +81,11 @@ CORPUS_JOBS = [
     Job("vocabulary {store} --ngram 2", lambda given: given.open().vocabulary(ngram=2)),
     Job("build-te {path} -o {model} --force", lambda given: api.build_te(given.path, given.model, force=True)),
     Job("senses {model} {token}", lambda given: api.open(given.model).senses(given.token)),
+    Job("toefl {model} {questions}", lambda given: api.open(given.model).toefl(given.questions)),
+    Job("export {model} -o {vectors}", lambda given: api.export_vectors(api.open(given.model), given.vectors)),
+    Job(
+        "import {vectors} -o {model} --force", lambda given: api.import_vectors(given.vectors, given.model, force=True)
+    ),
     Job(
         "build-space {path} -o {model} --model ri --force",
         lambda given: api.build_space(given.path, given.model, model="ri", force=True),
@@ -92,8 +102,8 @@ def _table(prose: Prose, size: int, column_pairs: int, cell_words: int) -> pd.Da
     return pd.DataFrame(columns)
 
 
-def tables(folder: Path, size: int) -> Iterator[tuple[str, Path, str]]:
-    """Each shape's name, its file, and a common word. The usual shape comes first."""
+def tables(folder: Path, size: int) -> Iterator[tuple[str, Input]]:
+    """Each shape's name and input. The usual shape comes first."""
     latin, chinese = Prose(), Prose(is_chinese=True)
     usual = _table(latin, size, column_pairs=5, cell_words=3)
     for name, prose, table in [
@@ -103,12 +113,12 @@ def tables(folder: Path, size: int) -> Iterator[tuple[str, Path, str]]:
         ("Chinese", chinese, _table(chinese, size, column_pairs=5, cell_words=3)),
     ]:
         table.to_csv(folder / f"{name}.csv", index=False)
-        yield name, folder / f"{name}.csv", prose.words[3]
+        yield name, Input.of(folder / f"{name}.csv", prose)
     usual.to_excel(folder / "book.xlsx", index=False)
-    yield "workbook", folder / "book.xlsx", latin.words[3]
+    yield "workbook", Input.of(folder / "book.xlsx", latin)
 
 
-def corpora(folder: Path, size: int) -> Iterator[tuple[str, Path, str]]:
+def corpora(folder: Path, size: int) -> Iterator[tuple[str, Input]]:
     latin, chinese = Prose(), Prose(is_chinese=True)
     for name, prose, file_words in [
         ("usual", latin, 1000),
@@ -121,22 +131,21 @@ def corpora(folder: Path, size: int) -> Iterator[tuple[str, Path, str]]:
         for number in range(size // file_words):
             lines = [prose.text(25) for _ in range(file_words // 25)]
             (files / f"{number}.txt").write_text("\n".join(lines), encoding="utf-8")
-        yield name, files, prose.words[3]
+        yield name, Input.of(files, prose)
 
 
 def seconds(job: Job, given: Input) -> tuple[float, float]:
     """Through the command, and then through Python, which has its imports behind it."""
-    fields = {**given._asdict(), "model": given.model, "token": given.token}
-    words = [word.format(**fields) for word in job.command.split()]
+    words = [word.format(**given._asdict()) for word in job.command.split()]
     return vsatool(*words).seconds, timed(partial(job.call, given))
 
 
-def report(jobs: list[Job], shapes: Callable[[Path, int], Iterator[tuple[str, Path, str]]], work: Path) -> None:
+def report(jobs: list[Job], shapes: Callable[[Path, int], Iterator[tuple[str, Input]]], work: Path) -> None:
     """The usual shape gives seconds, and every other its ratio to that: through the command / through Python."""
     for size_name, size in SIZES.items():
         folder = work / f"shapes-{size_name}"
         folder.mkdir(exist_ok=True)
-        inputs = {name: Input(path, folder / f"{path.name}.vsa", word) for name, path, word in shapes(folder, size)}
+        inputs = dict(shapes(folder, size))
         usual, *others = inputs.values()
         heading(f"{size_name.title()} input", "usual, s", *list(inputs)[1:])
         for job in jobs:

@@ -103,9 +103,6 @@ class DenseSpace(ArraySpace):
             total += term
         return normalised(total)
 
-    def total(self, vectors: Vectors, weights: Floats) -> Vectors:
-        return self.superpose(vectors, weights)
-
     def negate(self, vectors: Vectors) -> Vectors:
         return np.negative(vectors)
 

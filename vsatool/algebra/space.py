@@ -130,9 +130,9 @@ class ArraySpace(ABC):
     def add(self, stacks: Sequence[Vectors], weights: Floats) -> Vectors:
         """The bundle of equally long stacks, row by row. Weights are as in `bundle`."""
 
-    @abstractmethod
     def total(self, vectors: Vectors, weights: Floats) -> Vectors:
         """What `add` gives for the rows of one stack, each taken as a stack of its own."""
+        return self.superpose(vectors, weights)
 
     @abstractmethod
     def negate(self, vectors: Vectors) -> Vectors:

@@ -172,12 +172,7 @@ class Vector:
         self.space = space
         self.is_stack = is_stack
         self.names = names  # of a stack's rows
-        self._rows = rows
-
-    @property
-    def rows(self) -> Vectors:
-        """The vectors as a store holds them, with bits packed."""
-        return self._rows
+        self.rows = rows  # the vectors as a store holds them, with bits packed
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -336,7 +331,7 @@ class _Sum(Vector):
         self._parts = parts
 
     @cached_property
-    def rows(self) -> Vectors:
+    def rows(self) -> Vectors:  # type: ignore[override]
         return self.space.bundle(self._terms()).rows
 
     def __len__(self) -> int:

@@ -192,21 +192,14 @@ def centred(encoder: Encoder) -> EncoderModel:
     then one new document would change every vector.
     """
     model = encoder.model
-    as_passages = _embeddings(encoder, model.passage_prompt)
-    if _mean_cosine(as_passages) <= _HIGHEST_COSINE_LEFT_ALONE:
+    as_passages = np.array([encoder.embedding(text, model.passage_prompt) for text in UNRELATED_TEXTS])
+    cosines = as_passages @ as_passages.T
+    if cosines[np.triu_indices(len(cosines), 1)].mean() <= _HIGHEST_COSINE_LEFT_ALONE:
         return model
-    is_symmetric = model.query_prompt == model.passage_prompt
-    as_queries = as_passages if is_symmetric else _embeddings(encoder, model.query_prompt)
+    as_queries = as_passages
+    if model.query_prompt != model.passage_prompt:
+        as_queries = np.array([encoder.embedding(text, model.query_prompt) for text in UNRELATED_TEXTS])
     return replace(model, passage_centre=_centre(as_passages), query_centre=_centre(as_queries))
-
-
-def _embeddings(encoder: Encoder, prompt: str) -> Floats:
-    return np.array([encoder.embedding(text, prompt) for text in UNRELATED_TEXTS])
-
-
-def _mean_cosine(embeddings: Floats) -> float:
-    cosines = embeddings @ embeddings.T
-    return float(cosines[np.triu_indices(len(embeddings), 1)].mean())
 
 
 def _centre(embeddings: Floats) -> bytes:

@@ -4,6 +4,7 @@ import os
 import posixpath
 import re
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Any, TypeVar
 
 import msgspec
@@ -81,7 +82,9 @@ class Configuration:
 
     def model(self, revision: str | None) -> EncoderModel:
         """The model, without its digest and its weight files, since its large files may be yet to come."""
-        network = self._network()
+        network = next(filter(self._has, _NETWORKS), None)
+        if network is None:
+            raise self._refusal("has no ONNX file, such as onnx/model_quantized.onnx or model.onnx")
         if not self._has(TOKENIZER_FILE):
             raise self._refusal(f"has no {TOKENIZER_FILE}")
         modules = self._read("modules.json", list[_Module], "[]")
@@ -99,16 +102,10 @@ class Configuration:
             pooling=pooling,
             pools_prompt=pools_prompt,
             lower_case=transformer.do_lower_case,
-            dense=self._dense_layers(modules),
+            dense=tuple(self._dense(before, module) for before, module in pairwise(modules) if module.kind == "Dense"),
             query_prompt=query_prompt,
             passage_prompt=passage_prompt,
         )
-
-    def _network(self) -> str:
-        network = next(filter(self._has, _NETWORKS), None)
-        if network is None:
-            raise self._refusal("has no ONNX file, such as onnx/model_quantized.onnx or model.onnx")
-        return network
 
     def _check_order(self, modules: list[_Module]) -> None:
         for position, module in enumerate(modules):
@@ -130,14 +127,7 @@ class Configuration:
             raise self._refusal(f"names no known pooling in {file}")
         return tuple(modes), pooling.include_prompt
 
-    def _dense_layers(self, modules: list[_Module]) -> tuple[Dense, ...]:
-        layers = []
-        for position, module in enumerate(modules):
-            if module.kind == "Dense":
-                layers.append(self._dense(module, takes_unit_length=modules[position - 1].kind == "Normalize"))
-        return tuple(layers)
-
-    def _dense(self, module: _Module, takes_unit_length: bool) -> Dense:
+    def _dense(self, before: _Module, module: _Module) -> Dense:
         dense = self._read(posixpath.join(module.path, "config.json"), _Dense)
         activation = dense.activation_function.rpartition(".")[2]
         if activation not in ACTIVATIONS:
@@ -147,7 +137,7 @@ class Configuration:
         file = posixpath.join(module.path, "model.safetensors")
         if not self._has(file):
             raise self._refusal(f"has no {file}; pickled weights are not read, since they can run code")
-        return Dense(file=file, activation=activation, takes_unit_length=takes_unit_length)
+        return Dense(file=file, activation=activation, takes_unit_length=before.kind == "Normalize")
 
     def _greatest_length(self, architecture: _Architecture) -> int:
         positions = architecture.max_position_embeddings or _MOST_TOKENS

@@ -4,8 +4,9 @@ Words and meaning count together. In a store without its source, meaning takes t
 """
 
 import re
-from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
+from collections.abc import Iterable, Sequence
+from functools import cached_property, partial
+from itertools import filterfalse
 
 import numpy as np
 from msgspec.structs import replace
@@ -18,9 +19,8 @@ from vsatool.records import probes
 from vsatool.records.answers import Answer, explained
 from vsatool.records.by_vectors import check_operators_have_source, preference_probe
 from vsatool.records.exact import LIKE, ExactSearch
-from vsatool.records.meanings import BitProbe, FloatProbe, MeaningField, MeaningNearness, MeaningProbe, Meanings
+from vsatool.records.meanings import FEEDBACK_RECORDS, BitProbe, FloatProbe, MeaningField, MeaningNearness, Meanings
 from vsatool.records.resolved import ResolvedQuery, check_some_weight
-from vsatool.records.stored import Body
 from vsatool.records.text_query import TextQuery
 from vsatool.search import scorers
 from vsatool.search.scorers import Filter, QueryPart, Scorer, Scores
@@ -41,7 +41,7 @@ class BlendedSearch(ExactSearch):
         self._meanings = meanings
         self._share_of_meaning = 1 if is_alone else _SHARE_OF_MEANING
         is_wanted = resolved.query.meaning_weight != 0
-        has_sense = is_alone or is_readable(resolved.query, meanings, self._is_held)
+        has_sense = is_alone or any(map(self._means_something, _wanted_words(resolved.query)))
         self._to_words = None
         if is_wanted and has_sense:
             self._to_words = nearness_to_words(resolved, meanings, self._constraints())
@@ -54,19 +54,35 @@ class BlendedSearch(ExactSearch):
 
     def answer(self, options: Options) -> Answer:
         answer = super().answer(options)
-        body = self._records.body
         nearness = self._to_words or next(iter(self._to_documents.values()), None)
-        if body is None or nearness is None:
+        if self._records.body is None or nearness is None:
             return answer
-        sentences = NearestSentences(self._meanings, body, nearness.probe, answer.ranking.items)
-        return replace(answer, emphasis=replace(answer.emphasis, start_without_words=sentences.start))
+        start = partial(self._start_by_meaning, nearness, answer.ranking.items[:_HITS_READ_CLOSELY])
+        return replace(answer, emphasis=replace(answer.emphasis, start_without_words=start))
+
+    def _start_by_meaning(self, nearness: MeaningNearness, best_hits: Sequence[int], record: int) -> int:
+        """The first byte of a document's nearest passage, or for the best hits that of its nearest sentence."""
+        assert self._meanings.body and self._records.body
+        probe = nearness.probe
+        passage = self._meanings.body.best_passage(record, probe)
+        text = self._records.body.source.raw(record)[passage]
+        if record not in best_hits or len(text) <= _SHOWN_WHOLE_BYTES or not isinstance(probe, FloatProbe):
+            return passage.start
+        sentences = list(_SENTENCE.finditer(text))
+        encoder = self._meanings.encoder
+        vectors = spread(lambda sentence: encoder.passage_bits([sentence[0].decode(errors="replace")]), sentences)
+        return passage.start + sentences[probe.cosines(np.concatenate(vectors)).argmax()].start()
 
     def understood_words(self) -> set[str]:
         if self.text_query is None or not self.ranks_by_meaning:
             return set()
-        return set(self.text_query.wanted_words()) - unreadable_words(self._resolved.query, self._meanings)
+        unreadable = filterfalse(self._meanings.encoder.can_read, _wanted_words(self._resolved.query))
+        return set(self.text_query.wanted_words()).difference(unreadable)
 
-    def _is_held(self, word: str) -> bool:
+    def _means_something(self, word: str) -> bool:
+        """A name or a term that the store holds does, even if the encoder cannot read it: its texts are read alike."""
+        if self._meanings.encoder.can_read(word):
+            return True
         return self.text_query is not None and bool(self.text_query.search.in_fields(Word(word)))
 
     def _constraints(self) -> list[Filter]:
@@ -175,7 +191,10 @@ class MeaningSearch:
         nearness = nearness_to_words(resolved, self._meanings, filters)
         parts += self._likeness_parts()
         if options.expand:
-            nearness = self._with_feedback(nearness)
+            if nearness is None:
+                raise VsaError(f"{setting('expand')} needs words to look for")
+            best = scorers.rank(nearness.cosines, filters, segments, Options(measure="meaning", k=FEEDBACK_RECORDS))
+            nearness = nearness.with_feedback(best.items)
         if nearness is not None:
             query = resolved.query
             weight = next((given for given in (query.meaning_weight, query.words_weight) if given is not None), 1)
@@ -197,11 +216,6 @@ class MeaningSearch:
         (shares,) = scorers.shares_of_mean(parts, [record], self._records.segments)
         return sum(shares.values()), shares
 
-    def _with_feedback(self, nearness: MeaningNearness | None) -> MeaningNearness:
-        if nearness is None:
-            raise VsaError(f"{setting('expand')} needs words to look for")
-        return nearness.with_feedback(nearness.best_records())
-
     def _likeness_parts(self) -> list[QueryPart]:
         return scorers.averaged([self._parts_like(record) for record in self._resolved.like])
 
@@ -217,16 +231,8 @@ class MeaningSearch:
         return parts
 
 
-def text_to_encode(query: Query) -> str:
-    """The query as it was typed if it has no operators, and otherwise its wanted words outside any column."""
-    if query.words is None:
-        return ""
-    if plain_words(query.words) is not None:
-        return query.text
-    return " ".join(_wanted_words(query))
-
-
 def _wanted_words(query: Query) -> list[str]:
+    """The query's whole words that are neither excluded nor within a column."""
     wanted = [] if query.words is None else wanted_terms(query.words)
     terms = [term for term in wanted if term.column is None]
     return [word.text for term in terms for word in term.words if isinstance(word, Word)]
@@ -247,23 +253,15 @@ def _is_bare(node: Node) -> bool:
 
 def nearness_to_words(resolved: ResolvedQuery, meanings: Meanings, filters: Sequence[Filter]) -> MeaningNearness | None:
     """Each record's nearness to the query's words; None if none could mean something, as with a prefix alone."""
-    text = text_to_encode(resolved.query)
+    query = resolved.query
+    has_no_operators = query.words is not None and plain_words(query.words) is not None
+    text = query.text if has_no_operators else " ".join(_wanted_words(query))
     if not text:
         return None
     fields = meanings.searched(resolved.weights)
     if not fields:
         raise VsaError(f"{setting('weight')} leaves no column that has meaning")
     return MeaningNearness(fields, FloatProbe(meanings.encoder.query_vector(text)), resolved.records.segments, filters)
-
-
-def unreadable_words(query: Query, meanings: Meanings) -> set[str]:
-    """The wanted words that mean nothing to the encoder."""
-    return {word for word in _wanted_words(query) if not meanings.encoder.can_read(word)}
-
-
-def is_readable(query: Query, meanings: Meanings, is_held: Callable[[str], bool]) -> bool:
-    """Whether some word means something. A name or a term that the store holds does, as its texts are read alike."""
-    return any(meanings.encoder.can_read(word) or is_held(word) for word in _wanted_words(query))
 
 
 def nearness_to_record(
@@ -274,25 +272,3 @@ def nearness_to_record(
     if not len(passages):
         return None
     return MeaningNearness([(field, 1)], BitProbe(passages), resolved.records.segments, filters)
-
-
-class NearestSentences:
-    """Where to start showing a document that is a hit by its meaning alone."""
-
-    def __init__(self, meanings: Meanings, body: Body, probe: MeaningProbe, hits: Sequence[int]) -> None:
-        self._meanings = meanings
-        self._body = body
-        self._probe = probe
-        self._best_hits = hits[:_HITS_READ_CLOSELY]
-
-    def start(self, record: int) -> int:
-        """The first byte of the nearest passage, or for the best hits that of its nearest sentence."""
-        assert self._meanings.body
-        passage = self._meanings.body.best_passage(record, self._probe)
-        text = self._body.source.raw(record)[passage]
-        if record not in self._best_hits or len(text) <= _SHOWN_WHOLE_BYTES or not isinstance(self._probe, FloatProbe):
-            return passage.start
-        sentences = list(_SENTENCE.finditer(text))
-        encoder = self._meanings.encoder
-        vectors = spread(lambda sentence: encoder.passage_bits([sentence[0].decode(errors="replace")]), sentences)
-        return passage.start + sentences[self._probe.cosines(np.concatenate(vectors)).argmax()].start()

@@ -7,15 +7,7 @@ from vsatool.core.arrays import Vectors
 from vsatool.core.errors import NotFound, VsaError, setting, shown
 from vsatool.kernels.bits import hamming_nearest
 from vsatool.query.parser import WORDS
-from vsatool.query.tree import (
-    Near,
-    Node,
-    Options,
-    Pattern,
-    plain_words,
-    spelling,
-    wanted_terms,
-)
+from vsatool.query.tree import Near, Node, Options, Pattern, plain_words, spelling, wanted_terms
 from vsatool.records import probes
 from vsatool.records.answers import Answer, emphasis_of, explained
 from vsatool.records.probes import VectorProbe

@@ -5,15 +5,14 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from vsatool.columns.field import Field
-from vsatool.core.arrays import Bools, Floats, Ints, Vectors
+from vsatool.core.arrays import Floats, Ints, Vectors
 from vsatool.core.parallel import spread
 from vsatool.kernels.bits import hamming, pack, unpack
-from vsatool.query.tree import Options
 from vsatool.records.stored import MEANING, meaning_section
 from vsatool.search import scorers
 from vsatool.search.scorers import Filter, Scorer, Scores, Segments
@@ -39,13 +38,7 @@ _LEAST_COSINE = 0.15
 # For rows, and where something else ranks too and so could lift a weak hit to the top.
 _STRICT_LEAST_COSINE, _STRICT_SHARE_OF_THE_BEST = 0.25, 0.7
 _IMAGINED_UNRELATED_RECORDS = 20  # since a few records may all be near
-_FEEDBACK_RECORDS = 5
-
-
-class MeaningProbe(Protocol):
-    """What stored vectors are compared with. It estimates the cosine that the encoder's own floats would give."""
-
-    def cosines(self, vectors: Vectors) -> Floats: ...
+FEEDBACK_RECORDS = 5
 
 
 def signs_of(vectors: Vectors) -> Floats:
@@ -84,6 +77,9 @@ class BitProbe:
 
     def cosines(self, vectors: Vectors) -> Floats:
         return np.cos(hamming(vectors, self._bits)[:, 0].astype(np.float32) * self._angle_of_a_bit)
+
+
+MeaningProbe = FloatProbe | BitProbe  # either estimates the cosine that the encoder's own floats would give
 
 
 class MeaningField:
@@ -200,16 +196,15 @@ class MeaningNearness:
         self._fields = fields
         self._segments = segments
         self._filters = filters
-        self._cosines = [self._of_segment(segment) for segment in segments]
+        self._cosines = []
+        for segment in segments:
+            self._cosines.append(across_fields([weight * field.cosines(segment, probe) for field, weight in fields]))
         self._best = scorers.best_score(self.cosines, filters, segments)
         by_chance = _LEAST_BEST_COSINE + _MORE_FOR_TEN_TIMES_THE_RECORDS * math.log10(segments.offsets[-1])
         if not any(field.is_body for field, _ in fields):
             by_chance += _MORE_FOR_CELLS
         self._least_best = min(by_chance, _NEAR_IN_ANY_STORE)
         self.finds_anything = self._best >= self._least_best
-
-    def _of_segment(self, segment: int) -> Floats:
-        return across_fields([weight * field.cosines(segment, self.probe) for field, weight in self._fields])
 
     def cosines(self, segment: int) -> Scores:
         return Scores(self._cosines[segment])
@@ -227,25 +222,16 @@ class MeaningNearness:
 
     def filter(self, is_strict: bool) -> Filter:
         least = max(_STRICT_SHARE_OF_THE_BEST * self._best, _STRICT_LEAST_COSINE) if is_strict else _LEAST_COSINE
-
         least = min(least, self._best)
-
-        def passes(segment: int) -> Bools:
-            return (self._cosines[segment] >= least) & self.finds_anything
-
-        return passes
+        return lambda segment: (self._cosines[segment] >= least) & self.finds_anything
 
     def with_feedback(self, best_records: Sequence[int]) -> MeaningNearness:
         """Adds to the query the mean of what the best hits say."""
         assert isinstance(self.probe, FloatProbe)
         field, _ = self._fields[0]  # a corpus's own text
-        passages = [field.passages(record) for record in best_records[:_FEEDBACK_RECORDS]]
+        passages = [field.passages(record) for record in best_records[:FEEDBACK_RECORDS]]
         best_passages = [vectors[self.probe.cosines(vectors).argmax()] for vectors in passages if len(vectors)]
         if not best_passages or not self.finds_anything:
             return self
         mean = signs_of(np.array(best_passages)).mean(axis=0) / np.sqrt(len(self.probe.vector))
         return MeaningNearness(self._fields, FloatProbe(self.probe.vector + mean), self._segments, self._filters)
-
-    def best_records(self) -> list[int]:
-        options = Options(measure="meaning", k=_FEEDBACK_RECORDS)
-        return scorers.rank(self.cosines, self._filters, self._segments, options).items

@@ -12,7 +12,7 @@ import os
 import struct
 import threading
 from collections import deque
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache, partial
 from typing import NamedTuple
@@ -30,7 +30,6 @@ from vsatool.build.reuse import BuiltSegment, SegmentBuilder, SourceChanged, as_
 from vsatool.build.workers import Spill
 from vsatool.columns.column import Column
 from vsatool.columns.profile import Profile
-from vsatool.columns.stored import PackedCells
 from vsatool.core.arrays import Bytes, Ints, Vectors, batches, offsets_of
 from vsatool.core.errors import VsaError, setting
 from vsatool.meaning.choosing import Chosen, fetch_if_missing
@@ -116,11 +115,14 @@ class MeaningBuild:
         if not numbers:
             return
 
-        def cells_of(segment: int) -> list[_Cells]:
-            return [self._cells(columns[number], number, cells.packed(segment, number)) for number in numbers]
+        def cells_of(segment: int) -> Iterator[_Cells]:
+            for number in numbers:
+                packed = cells.packed(segment, number)
+                has_codes = self._keeps_source or columns[number].is_key
+                yield _Cells(meaning_section(number), packed.distinct(), None if has_codes else narrowed(packed.codes))
 
         builder = SegmentBuilder(partial(_cut_cells, self._model))
-        tasks = (as_task(cells_of(segment)) for segment in range(len(cells.sizes)))
+        tasks = (as_task(list(cells_of(segment))) for segment in range(len(cells.sizes)))
         for _, _, (built,) in self._job.produce("cutting", [builder], tasks, len(cells.sizes)):
             self.add(built)
 
@@ -139,10 +141,6 @@ class MeaningBuild:
             job.writer.add(part.section, np.frombuffer(joined, np.uint64).reshape(-1, DIM // 64))
         passages = sum(len(part.digests) for part in self._parts)
         return MeaningContents(passages=passages, columns=tuple(self._column_names))
-
-    def _cells(self, column: Column, number: int, packed: PackedCells) -> _Cells:
-        has_codes = self._keeps_source or column.is_key
-        return _Cells(meaning_section(number), packed.distinct(), None if has_codes else narrowed(packed.codes))
 
     def _encoded(self, new_passages: list[tuple[_Part, Ints]]) -> _Known:
         job = self._job
@@ -269,13 +267,10 @@ def _wordy_columns(columns: Sequence[Column], profiles: Mapping[str, Profile], h
             continue
         is_asked_for = column.kind == "document" and not column.inferred
         sample = profiles[column.name].sample if column.name in profiles else {}
-        if is_asked_for or column.name in titles or _are_wordy(sample):
+        holds_words = sum(map(is_wordy, sample)) > _LEAST_SHARE_OF_CELLS * len(sample)
+        if is_asked_for or column.name in titles or holds_words:
             numbers.append(number)
     return numbers
-
-
-def _are_wordy(cells: Collection[str]) -> bool:
-    return sum(map(is_wordy, cells)) > _LEAST_SHARE_OF_CELLS * len(cells)
 
 
 def is_wordy(cell: str) -> bool:

@@ -26,7 +26,7 @@ _SHORTEST_DATE = 6  # characters; anything shorter is more likely a number
 _SHORT_QUARTER = r"[1-4]Q\d\d|Q[1-4]['’]\d\d"
 _LIKELIER_A_CODE = r"(?i)[ths]\d[-/ ]\d\d|q\d[-/]\d\d|[ts]\d-?\d{4}|\d[ts]\d{4}"
 _IMPOSSIBLE_DATE = r"\d\d?[-/.]\d\d?[-/.]\d{4}|\d{4}-\d\d-\d\d"  # such as 31/02/2020 or 0000-00-00
-_BUDDHIST_YEAR = r"(?<!\d)2[4-6]\d\d(?!\d)"  # 1857 to 2156
+_BUDDHIST_YEARS = range(2400, 2700)  # 1857 to 2156
 _NAMED_FORMS = {"week": r"\d{4}[-/][0-5]\d", "expiry": r"(?:0\d|1[0-2])/\d\d"}  # by the clue that the header must have
 
 
@@ -122,8 +122,10 @@ def _year_fields(profile: Profile, form: str | None, order: str, hints: Hints) -
 
 
 def _has_buddhist_years(profile: Profile) -> bool:
-    years = [found[0] for cell in profile.first_cells if (found := re.search(r"(?<!\d)\d{4}(?!\d)", cell))]
-    return 2 * len(re.findall(_BUDDHIST_YEAR, " ".join(years))) > len(years)
+    matches = (re.search(r"(?<!\d)\d{4}(?!\d)", cell) for cell in profile.first_cells)
+    years = [int(match[0]) for match in matches if match]
+    buddhist = sum(year in _BUDDHIST_YEARS for year in years)
+    return buddhist > len(years) / 2
 
 
 def _is_year_first(profile: Profile, given: str | None) -> bool:
@@ -198,10 +200,13 @@ def _shows_short_years(profile: Profile) -> bool:
     """Whether the numbers in cells like Oct-14 are years. Years come in a run; days scatter, or fill a month."""
     numbers = profile.numbers_tagged(YEAR_OR_DAY)
     lowest, highest = min(numbers), max(numbers)
-    are_no_days = lowest == 0 or highest > 31
-    fill_a_month = lowest <= 3 and highest >= 28
-    is_run = highest - lowest <= len(numbers) and len(profile.numbers_tagged(LONE_MONTH)) >= 3
-    return are_no_days or (not fill_a_month and (is_run or profile.header.says("monthly")))
+    if lowest == 0 or highest > 31:
+        return True
+    if lowest <= 3 and highest >= 28:
+        return False
+    months = profile.numbers_tagged(LONE_MONTH)
+    is_run = highest - lowest <= len(numbers) and len(months) >= 3
+    return is_run or profile.header.says("monthly")
 
 
 def _language_of(profile: Profile) -> str | None:
@@ -250,12 +255,16 @@ def _paired_form(profile: Profile) -> str | None:
         return "span" if _are_spans(cells) else None
     seasons = sum(map(_is_season, cells))
     is_no_chance = seasons > 2 or profile.header.says("season")
-    return "season" if seasons >= 0.9 * len(cells) and is_no_chance else None
+    are_seasons = seasons >= 0.9 * len(cells) and is_no_chance
+    return "season" if are_seasons else None
 
 
 def _is_season(cell: str) -> bool:
     years = re.fullmatch(r"((?:1[89]|2[01])\d\d)[-/–](\d\d)", cell)
-    return years is not None and (int(years[1]) + 1) % 100 == int(years[2])
+    if years is None:
+        return False
+    first, second = map(int, years.groups())
+    return (first + 1) % 100 == second
 
 
 def _prevails(pattern: str, cells: list[str]) -> bool:
@@ -268,11 +277,14 @@ def _are_spans(cells: list[str]) -> bool:
 
     An offset has nothing to do with its time of day, whereas a span's end follows soon after its start.
     """
-    spans = [found.groups() for cell in cells if (found := re.search(SPAN, cell))]
+    matches = (re.search(SPAN, cell) for cell in cells)
+    spans = [match.groups() for match in matches if match]
     if any(_hours(end) > 12 for _, _, end in spans):  # no zone lies so far west
         return True
-    lengths = [(_hours(end) - _hours(start)) % 24 for gap, start, end in spans if gap == " "]
-    return sum(length <= _LONGEST_SHIFT for length in lengths) >= 0.8 * len(spans)
+    set_apart = [(start, end) for gap, start, end in spans if gap == " "]
+    lengths = [(_hours(end) - _hours(start)) % 24 for start, end in set_apart]
+    shifts = sum(length <= _LONGEST_SHIFT for length in lengths)
+    return shifts >= 0.8 * len(spans)
 
 
 def _hours(clock: str) -> float:

@@ -84,7 +84,8 @@ class DurationColumn(NumberColumn, frozen=True, kw_only=True):
 def _are_race_times(profile: Profile) -> bool:
     """Minutes and seconds, with an hour in front only where one has passed: 18:12 beside 1:02:11."""
     has_both_forms = {"1:1", "1:1:1"} <= profile.shapes.keys()
-    return has_both_forms and not any(re.match(_NO_RACE_TIME, cell) for cell in profile.written_cells)
+    misfits = (re.match(_NO_RACE_TIME, cell) for cell in profile.written_cells)
+    return has_both_forms and not any(misfits)
 
 
 def _has_months(profile: Profile) -> bool:

@@ -188,8 +188,8 @@ class NumberColumn(GradedColumn, frozen=True, kw_only=True):
             is_size = self.unit == "bytes" and suffix.lower() in ("k", "m", "g", "t")
             return conversion(f"{suffix}B" if is_size else suffix, self.unit)
         is_likelier_a_unit = suffix in ("m", "mm", "t") and not (self.conversions or self.currencies)
-        is_credit = suffix == "CR" or (suffix in CREDITS and not may_be_rupees(self.currencies))
-        if is_likelier_a_unit or is_credit:
+        may_be_crores = suffix != "CR" and may_be_rupees(self.currencies)
+        if is_likelier_a_unit or (suffix in CREDITS and not may_be_crores):
             return None
         return MULTIPLIERS.get(suffix.lower(), math.nan), 0
 
@@ -230,7 +230,8 @@ class NumberColumn(GradedColumn, frozen=True, kw_only=True):
         return f"amounts in {own_signs[0]}, and currencies are not converted"
 
     def period_as_cell(self, text: str) -> Period | None:
-        if re.fullmatch(_WORD, text) and not text.upper().startswith(tuple(map(str.upper, self.currencies))):
+        signs = tuple(map(str.upper, self.currencies))
+        if re.fullmatch(_WORD, text) and not text.upper().startswith(signs):
             return None
         value = self._parse(text)
         has_value = math.isfinite(value) and value not in self.missing

@@ -271,7 +271,7 @@ class WordIndex:
         """The group of some forms that have one term."""
         first_ids, spans = self._all_dictionaries.find(forms, self._all_offsets)
         for stored, of_segment in zip(self.postings, spans, strict=True):
-            if not stored.is_all_checked:
+            if of_segment and not stored.is_all_checked:
                 stored.check(of_segment)
         return self.group(spans, self._summed_frequency(first_ids))
 
@@ -279,7 +279,7 @@ class WordIndex:
         document_frequency = 0
         for frequencies, term_id in zip(self._frequencies, term_ids, strict=True):
             if term_id >= 0:  # each form is stored with the frequency of its term
-                document_frequency += frequencies.item(term_id)
+                document_frequency += frequencies[term_id]
         return document_frequency
 
     # Reading postings
@@ -346,10 +346,10 @@ class WordIndex:
         return TermDictionaries(self._parts("parts", np.uint8))
 
     @cached_property
-    def _frequencies(self) -> list[Ints]:
+    def _frequencies(self) -> list[memoryview]:
         name = f"{self._name}.frequencies"
         sizes = [len(dictionary) for dictionary in self._dictionaries]
-        return [read_narrowed(self._store, name, segment, size) for segment, size in enumerate(sizes)]
+        return [read_narrowed(self._store, name, segment, size).data for segment, size in enumerate(sizes)]
 
     def _parts(self, section: str, element: type[Element]) -> Iterator[ArrayOf[Element]]:
         name = f"{self._name}.{section}"

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, filterfalse
 
 from vsatool.analysis.tokens import FOR_SEARCH
 
@@ -30,7 +30,8 @@ def part_entries(texts: Sequence[bytes]) -> list[str]:
 
     chunks = humped_chunks(b"\0".join(texts)).decode()
     pieces = re.sub(_UNSPACED, "\0", chunks).split("\0")
-    return list(set(chain.from_iterable(map(_entries_in, set(pieces)))))
+    names = filterfalse(str.isupper, set(pieces))
+    return list(set(chain.from_iterable(map(_entries_in, names))))
 
 
 @lru_cache(_NAMES_KEPT)
@@ -44,8 +45,8 @@ def _entries_in(text: str) -> list[str]:
 
 
 def _entries_of(name: str, word: str) -> list[str]:
-    """The Ph of PhD and the i of iPhone are no words, though the Id of userId is one."""
-    if len(name) > _LONGEST_NAME:
+    """The Ph of PhD and the i of iPhone are no words, though the Id of userId is one. N619AA is a code."""
+    if len(name) > _LONGEST_NAME or name.isupper():
         return []
     first, *others = parts_of(name)
     if not others:

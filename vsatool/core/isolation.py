@@ -15,8 +15,7 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from queue import SimpleQueue
-from typing import IO, Any, NamedTuple, NoReturn, Self, TypeVar
+from typing import NamedTuple, NoReturn, Self, TypeVar
 
 from vsatool.core.errors import VsaError
 
@@ -93,7 +92,7 @@ class IsolatedProcess:
         if not self._is_ready:
             raise ReaderLost(f"{_NO_START}: {sys.executable} ended with status {process.wait()}")
         try:
-            pickle.dump((tuple(allowance), request), process.stdin, pickle.HIGHEST_PROTOCOL)
+            pickle.dump((allowance, request), process.stdin, pickle.HIGHEST_PROTOCOL)
             process.stdin.flush()
             result, error = pickle.load(process.stdout)
         except (BrokenPipeError, EOFError, pickle.UnpicklingError):
@@ -145,47 +144,26 @@ def _fate(status: int, allowance: Allowance) -> str:
 
 def serve() -> NoReturn:
     """A process's whole life. It times itself, so that even one whose parent has gone cannot hang for ever."""
-    replies = _private_output()
-    requests: SimpleQueue[tuple[tuple[float, int], bytes]] = SimpleQueue()
-    threading.Thread(target=_listen, args=(requests,), daemon=True).start()
+    replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")  # under a number to which no library prints
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     signal.signal(signal.SIGALRM, signal.SIG_DFL)  # which ends the process, whatever code is running
     signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGALRM])
     _lower_limit(resource.RLIMIT_CORE, 0)
-    if sys.platform == "linux":  # where a call that never gives up the GIL can end with the parent too
+    if sys.platform == "linux":  # elsewhere, a process whose parent is killed first finishes its call
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL.value)
-    replies.write(f"{_READY}\n".encode())
-    replies.flush()
     inherited_limit = resource.getrlimit(resource.RLIMIT_DATA)
+    reply = f"{_READY}\n".encode()
     try:
         while True:
-            (seconds, memory), request = requests.get()
-            reply = pickle.dumps(_answer(Allowance(seconds, memory), request), pickle.HIGHEST_PROTOCOL)
-            resource.setrlimit(resource.RLIMIT_DATA, inherited_limit)  # before the next request, which may be larger
             replies.write(reply)
             replies.flush()
-            del request, reply
+            del reply
+            reply = pickle.dumps(_answer(*pickle.load(sys.stdin.buffer)), pickle.HIGHEST_PROTOCOL)
+            resource.setrlimit(resource.RLIMIT_DATA, inherited_limit)  # before the next request, which may be larger
     except MemoryError:
         os._exit(_OUT_OF_MEMORY)
-    finally:
+    finally:  # as when the parent closes the pipe
         os._exit(1)
-
-
-def _private_output() -> IO[bytes]:
-    """Standard output, under a number to which no library prints."""
-    replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
-    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
-    return replies
-
-
-def _listen(requests: SimpleQueue[Any]) -> NoReturn:
-    """Ends the process as soon as the parent closes the pipe or dies, even in the middle of a call."""
-    try:
-        while True:
-            requests.put(pickle.load(sys.stdin.buffer))
-    except MemoryError:
-        os._exit(_OUT_OF_MEMORY)
-    finally:
-        os._exit(0)
 
 
 def _answer(allowance: Allowance, request: bytes) -> tuple[object, Exception | None]:

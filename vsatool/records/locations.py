@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -68,27 +69,24 @@ class Locations:
     def __iter__(self) -> Iterator[Location]:
         by_file = groupby(self._matches, lambda match: label_of(self._records, match.record))
         for label, in_file in by_file:
-            file = self._file(label)
+            path, member = self._origins.file_of(label)
+            file = _File(path, member, is_readable=self._origins.were_found and not member)
             for record, matches in groupby(in_file, lambda match: match.record):
                 yield from map(_Document(self._records, record, file).location, matches)
 
-    def _file(self, label: str) -> _File:
-        path, member = self._origins.file_of(label)
-        return _File(path, member, is_readable=self._origins.were_found and not member)
 
-
+@dataclass
 class _File:
     """A file as it is now, which is read only for a document whose text does not follow its lines."""
 
-    def __init__(self, path: str, member: str, is_readable: bool) -> None:
-        self.path = path
-        self.member = member
-        self._is_readable = is_readable
+    path: str
+    member: str  # the path within it, if it is an archive
+    is_readable: bool
 
     @cached_property
     def data(self) -> bytes:
         """Empty unless it is text."""
-        if not (self._is_readable and os.path.isfile(self.path) and os.access(self.path, os.R_OK)):
+        if not (self.is_readable and os.path.isfile(self.path) and os.access(self.path, os.R_OK)):
             return b""
         with open(self.path, "rb") as file:
             head = file.read(_HEAD_BYTES)

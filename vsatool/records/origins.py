@@ -6,6 +6,7 @@ The private cache beside it says where they were. Failing that, they are looked 
 
 from __future__ import annotations
 
+import glob
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -61,22 +62,18 @@ class Origins:
 
     @cached_property
     def _placing(self) -> _Placing | None:
-        remembered = [partial(_as_built, self._origin, folder) for folder in self._folders_of_store() if self._origin]
-        if placing := self._best(remembered, least=1):
-            return placing
+        if origin := self._origin:  # files may have moved along with the store, or have stayed behind
+            store_folders = [self._store_folder, os.fsdecode(origin.store_folder)]
+            if placing := self._best((partial(_as_built, origin, folder) for folder in store_folders), least=1):
+                return placing
         folders = islice(_folders_around([self._store_folder, os.getcwd()]), _MOST_PLACES)
         if "" in self._witnesses:
             return self._by_content(folders)
         # Keys begin with the paths that the build was given, whose first folders may have changed since.
         levels = zip(*(PurePath(label).parent.parts for label in self._witnesses), strict=False)
-        common_levels = takewhile(lambda names: len(set(names)) == 1, levels)
-        shared = len(list(common_levels))
+        shared = len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
         placings = (partial(_under, folder, dropped) for folder in folders for dropped in range(shared + 1))
         return self._best(placings, least=len(self._witnesses) // 2 + 1)
-
-    def _folders_of_store(self) -> list[str]:
-        """Files may have moved along with the store, or have stayed behind."""
-        return [self._store_folder, os.fsdecode(self._origin.store_folder)] if self._origin else []
 
     @cached_property
     def _witnesses(self) -> dict[str, str | None]:
@@ -107,7 +104,7 @@ class Origins:
         first_word = re.search(rb"[A-Za-z0-9]+|$", self._records.body.source.raw(0))
         assert first_word
         digest, _, _ = self._records.store.header.inputs.partition("+")
-        files = (entry.path for folder in folders for entry in _entries(folder) if entry.is_file())
+        files = filter(os.path.isfile, _within(folders, "*"))
         for file in islice(files, _MOST_PLACES):
             with suppress(OSError, VsaError):
                 if _opens_with(file, first_word[0]) and _digest_of(file) == digest:
@@ -166,20 +163,13 @@ def _folders_around(starts: list[str]) -> Iterator[str]:
     """Nearest first: the folders themselves, their subfolders, their ancestors, their siblings, and one level down."""
     starts = list(dict.fromkeys(starts))
     yield from starts
-    children = list(_subfolders(starts))
+    children = list(_within(starts, "*/"))
     yield from children
     yield from map(str, chain.from_iterable(PurePath(start).parents for start in starts))
-    yield from _subfolders(map(os.path.dirname, starts))
-    yield from _subfolders(children)
+    yield from _within(map(os.path.dirname, starts), "*/")
+    yield from _within(children, "*/")
 
 
-def _subfolders(folders: Iterable[str]) -> Iterator[str]:
-    return (entry.path for folder in folders for entry in _entries(folder) if os.path.isdir(entry))
-
-
-def _entries(folder: str) -> list[os.DirEntry[str]]:
-    try:
-        with os.scandir(folder) as entries:
-            return sorted((entry for entry in entries if not entry.name.startswith(".")), key=os.fspath)
-    except OSError:
-        return []
+def _within(folders: Iterable[str], pattern: str) -> Iterator[str]:
+    for folder in folders:
+        yield from sorted(glob.glob(os.path.join(glob.escape(folder), pattern)))

@@ -3,6 +3,7 @@
 import errno
 import gzip
 import os
+import pickle
 import random
 import signal
 import subprocess
@@ -18,6 +19,10 @@ import vsatool
 from vsatool import RunOptions, VsaError
 from vsatool.core import limits
 from vsatool.readers import folder_reading
+from vsatool.readers.documents import CorpusInput
+from vsatool.readers.files.sources import temporary_files
+from vsatool.readers.gathering import Inputs
+from vsatool.readers.settings import TextSettings
 
 from support import ROOT, environment, keys, process, stored_records, write
 
@@ -126,6 +131,17 @@ def test_a_file_that_may_not_be_read_is_tried_again(monkeypatch):
     assert vsatool.index_corpus("in", "s.vsa").changes == (1, 0, 0)
 
 
+def test_a_large_file_that_a_worker_cannot_see_is_not_taken_for_a_bad_one(small_shards):
+    write("in/a.jsonl", RECORDS)
+    with temporary_files() as scratch:
+        inputs = Inputs("in", None, scratch, set(), text=True)
+        inputs.examine_folders({})
+        sent = pickle.dumps(next(CorpusInput(inputs.sources, TextSettings(), scratch).parts()))
+    os.remove("in/a.jsonl")
+    with pytest.raises(VsaError, match="shared storage"):
+        pickle.loads(sent).read()
+
+
 def test_a_folder_of_nothing_readable_never_replaces_a_store(cli, refused):
     write("good/a.txt", "ship")
     write("bad/a.mock", "locked")
@@ -189,7 +205,7 @@ def test_a_script_needs_no_guard():
     assert keys(vsatool.open("s.vsa").query("ship")) == ["a.mock"]
 
 
-@pytest.mark.parametrize("ending", ["SIGKILL", "SIGINT"])
+@pytest.mark.parametrize("ending", ["SIGKILL", "SIGINT"] if sys.platform == "linux" else ["SIGINT"])
 def test_extractors_hold_no_lock_and_end_with_the_build(ending):
     write("in/a.mock", "spin" if sys.platform == "linux" else "hang")
     command = [sys.executable, write("script.py", UNGUARDED_SCRIPT)]

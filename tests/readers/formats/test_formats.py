@@ -12,6 +12,8 @@ from readers.extracting import FIXTURES, extracted, extractor_for, fixture, zipp
 from vsatool.readers.extracts import Unreadable, title_field
 from vsatool.readers.formats import all_formats
 
+from support import write
+
 MAIL = b"From: ann@example.org\nSubject: Tides\n\nhigh water"
 PAGE = b"<!DOCTYPE html><p>high water"
 CUES = b"1\n00:00:01,000 --> 00:00:02,000\nhigh water\n"
@@ -84,6 +86,13 @@ def test_listing_the_formats_loads_no_slow_library():
     code = "import sys; from vsatool.readers.formats import all_formats; all_formats(); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert {"lxml", "pypdfium2"}.isdisjoint(loaded)
+
+
+def test_a_table_loads_no_format_of_document():
+    code = "import sys, vsatool; vsatool.index_table('t.csv', 's.vsa'); print(*sys.modules)"
+    write("t.csv", "name,age\nAnn,30\n")
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
+    assert "readers.extractors" not in loaded and "formats.corpus." not in loaded
 
 
 def garbled(data, generator):

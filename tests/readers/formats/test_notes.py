@@ -9,7 +9,7 @@ from readers.extracting import extracted
 from readers.reading import corpus_batches
 
 from vsatool.core.errors import NotFound
-from vsatool.readers.extractors.front_matter import split_front_matter
+from vsatool.readers.extractors.front_matter import _parsed_yaml_values, _yaml_values, split_front_matter
 from vsatool.readers.extractors.markdown import read_markdown
 from vsatool.readers.extracts import Unreadable
 
@@ -178,3 +178,18 @@ def test_overstruck_letters_are_read_once():
     write("in/a.log", "N\bNÉ\bÉ _\bl_\bs\n\btwo")
     [documents] = corpus_batches("in")
     assert documents.texts == ["NÉ ls\n\btwo".encode()]
+
+
+def test_simple_front_matter_is_read_as_the_yaml_parser_reads_it():
+    def values(read, content):
+        try:
+            return read(content)
+        except ValueError:
+            return None
+
+    chance = random.Random(0)
+    pieces = ["a", "é", "1", "null", " ", ", ", "-", ".", "/", "_", ":", " #", "'", "\n", "\n  "]
+    for _ in range(5000):
+        first, second = ("a" + "".join(chance.choices(pieces, k=chance.randrange(4))) for _ in range(2))
+        content = f"title: {first}\ntags: [{second}]\n"
+        assert values(_yaml_values, content) == values(_parsed_yaml_values, content), content

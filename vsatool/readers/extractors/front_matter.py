@@ -11,6 +11,8 @@ from vsatool.readers.typed_cells import clean
 
 _BLOCK = re.compile(r"(?ms)\s*+^(---|\+\+\+)[ \t]*+\n(.*?)^(?:\1|\.\.\.)[ \t]*+$")
 _FIRST_KEY = re.compile(r"\s*+[\w-]++ *+[:=]")
+_PLAIN = r"(?a:\w)[\w ./-]*+"  # a scalar that YAML can read in only one way
+_SIMPLE_ENTRY = re.compile(rf"([a-z_]{{1,99}}): (?:({_PLAIN})|\[({_PLAIN}(?:, {_PLAIN})*+)\])")
 _COMMENT = re.compile(r"(?<!\S)#[^\"']*+$")
 _NULLS = {"~", "null", "Null", "NULL"}
 _MOST_CHARACTERS = limits.WORD_CHARACTERS  # so that no field holds a word that is past the limit
@@ -33,7 +35,8 @@ def split_front_matter(note: str) -> FrontMatter:
     values = defaultdict(list)
     try:
         for name, value in _yaml_values(content) if fence == "---" else _toml_values(content):
-            values[name].append(" ".join(clean(value).split()))
+            is_null = fence == "---" and value in _NULLS
+            values[name].append("" if is_null else " ".join(clean(value).split()))
     except (ValueError, RecursionError):
         return FrontMatter({}, note, is_broken=bool(_FIRST_KEY.match(content)))  # or else it is prose between rules
     for name in ("tags", "categories"):  # which Jekyll splits, unless they are lists already
@@ -53,6 +56,18 @@ def _comment_in(line: str) -> str:
 
 
 def _yaml_values(content: str) -> list[tuple[str, str]]:
+    """Most front matter is lines of plain words, which a pattern reads several times as fast as the parser."""
+    values = []
+    for line in content.removesuffix("\n").split("\n"):
+        entry = _SIMPLE_ENTRY.fullmatch(line)
+        if entry is None:
+            return _parsed_yaml_values(content)
+        name, scalar, listed = entry.groups()
+        values += [(name, item.rstrip()) for item in (scalar or listed).split(", ")]
+    return values
+
+
+def _parsed_yaml_values(content: str) -> list[tuple[str, str]]:
     """Goes by events, so that values stay as they were typed, and no alias is expanded."""
     import yaml
 
@@ -60,7 +75,7 @@ def _yaml_values(content: str) -> list[tuple[str, str]]:
 
     def read_node(name: str, event: object, depth: int) -> None:
         if isinstance(event, yaml.ScalarEvent):
-            values.append((name, "" if event.value in _NULLS else event.value))
+            values.append((name, event.value))
         elif depth > _MOST_LEVELS:
             raise ValueError("nested too deeply")
         elif isinstance(event, yaml.SequenceStartEvent):

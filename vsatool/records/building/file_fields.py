@@ -71,29 +71,18 @@ def _file_cells(files: Sequence[FileFacts | None], ignored: Collection[str]) -> 
     names = [name for name in KINDS if name in given]
     if not has_whole_files(files):
         names = ["path"]
+    extracted = [(file and file.extracted) or {} for file in files]
     if "subject" in ignored:
-        files = list(map(_without_subject, files))
-    return {name: _cells(name, files) for name in names if name not in ignored}
-
-
-def _without_subject(file: FileFacts | None) -> FileFacts | None:
-    if file is None:
-        return None
-    return replace(file, extracted=kept_fields(file.extracted or {}, ["subject"]))
-
-
-def _cells(name: str, files: Sequence[FileFacts | None]) -> Cells:
-    if name == "modified":
-        return _time_cells(typed_cells(list(map(_modification_time, files))))
-    if name in ("path", "type", "size"):
-        return typed_cells([getattr(file, name, None) for file in files])
-    return typed_cells([_extracted(name, file) for file in files])
-
-
-def _extracted(name: str, file: FileFacts | None) -> str:
-    if file is None or file.extracted is None:
-        return ""
-    return file.extracted.get(name, "")
+        extracted = [kept_fields(fields, ignored) for fields in extracted]
+    cells = {}
+    for name in (name for name in names if name not in ignored):
+        if name == "modified":
+            cells[name] = _time_cells(typed_cells(list(map(_modification_time, files))))
+        elif name in ("path", "type", "size"):
+            cells[name] = typed_cells([getattr(file, name, None) for file in files])
+        else:
+            cells[name] = typed_cells([fields.get(name, "") for fields in extracted])
+    return cells
 
 
 def _modification_time(file: FileFacts | None) -> int | None:
@@ -101,7 +90,7 @@ def _modification_time(file: FileFacts | None) -> int | None:
     if file is None or file.type is None:
         return None
     if file.modified is None:
-        sent = parse_date(_extracted("date", file), None)
+        sent = parse_date((file.extracted or {}).get("date", ""), None)
         return None if sent is None else int(sent.first)
     return file.modified if _FIRST_SECOND <= file.modified <= _LAST_SECOND else None
 

@@ -1,6 +1,7 @@
 """A zip or a tar, which is read as the folder that it would unpack to. Nothing is written to disk."""
 
 import calendar
+import re
 import stat
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -25,6 +26,7 @@ from vsatool.readers.pieces import Piece, groups
 from vsatool.readers.reader import RECORD_SETTINGS, DocumentLayout, DocumentReader, Probe
 from vsatool.readers.settings import TextSettings
 
+_HIDDEN = re.compile(f"__MACOSX|{HIDDEN.pattern.decode()}", re.ASCII)
 _READ_BYTES = 1 << 16
 _MOST_LEVELS = 3  # of archives within one another, since a zip can hold itself
 
@@ -193,14 +195,14 @@ class ArchiveReader(DocumentReader):
     def _members_of(self, archive: Source, budget: Budget, depth: int) -> Iterator[_Member]:
         for packed in packed_files(archive, budget):
             names = [name for name in packed.name.split("/") if name not in ("", ".", "..")] or ["_"]
-            hidden = next((count for count, name in enumerate(names, 1) if _is_hidden(name)), 0)
+            hidden = next((count for count, name in enumerate(names, 1) if _HIDDEN.match(name)), 0)
             source = _source_in(archive, "/".join(names[: hidden or None]), packed.modified)
             if self._is_left_out(archive, names):
                 continue
             try:
-                if hidden:
-                    raise Unreadable("hidden")
-                yield from self._unpacked(source, packed, budget, depth)
+                if hidden or packed.read is None:
+                    raise Unreadable("hidden" if hidden else "not a regular file")
+                yield from self._unpacked(source, packed.read(), budget, depth)
             except Unreadable as cause:
                 yield notes.skipped(source.label, str(cause))
             except PastTheLimit:
@@ -216,10 +218,7 @@ class ArchiveReader(DocumentReader):
         folders = [f"{folder}/" for folder in path.parents[: len(names) - 1]]
         return any(map(self._is_excluded, [str(path), *folders]))
 
-    def _unpacked(self, source: Source, packed: Packed, budget: Budget, depth: int) -> list[_Member]:
-        if packed.read is None:
-            raise Unreadable("not a regular file")
-        data = packed.read()
+    def _unpacked(self, source: Source, data: bytes, budget: Budget, depth: int) -> list[_Member]:
         source.stored_size = len(data)
         source.hold(data)
         if source.suffix in ARCHIVE_SUFFIXES:
@@ -232,10 +231,6 @@ class ArchiveReader(DocumentReader):
         if source.is_compressed or not can_be_read(source):
             raise Unreadable("not text")
         return [source]
-
-
-def _is_hidden(name: str) -> bool:
-    return name.startswith("__MACOSX") or bool(HIDDEN.match(name.encode(errors="replace")))
 
 
 def _source_in(archive: Source, name: str, modified: int | None) -> Source:

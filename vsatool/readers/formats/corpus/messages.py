@@ -20,7 +20,8 @@ from vsatool.readers.files.decoding import JSON_TEXT_SUFFIXES, decoded, unescape
 from vsatool.readers.files.sources import Source, suffix_of
 from vsatool.readers.formats import format_in_folder
 
-_ENCODED_WORD = re.compile(r"(=\?[!->@-~]++\?[bBqQ]\?[ ->@-~]*+\?=)")
+_ENCODED_WORD = r"=\?[!->@-~]++\?[bBqQ]\?[ ->@-~]*+\?="
+_ENCODED_WORDS = re.compile(rf"(?:{_ENCODED_WORD}(?: (?={_ENCODED_WORD}))?){{1,1000}}")  # which may share a character
 _FIRST_BYTES = 16  # among which a binary file has a NUL
 _LONGEST_DATE = 200
 
@@ -78,23 +79,20 @@ class MimePart(Message):
         return _header_text(self.get(name, ""), encoding, self.charset())
 
     def file_name(self, encoding: str | None) -> str:
-        try:
+        with suppress(TypeError, ValueError):  # as for the pieces of a name that are numbered wrongly
             return _header_text(self.get_filename(""), encoding, None)
-        except (TypeError, ValueError):  # as for the pieces of a name that are numbered wrongly
-            return ""
+        return ""
 
     def charset(self) -> str | None:
-        try:
+        with suppress(TypeError, ValueError):
             return self.get_content_charset()
-        except (TypeError, ValueError):
-            return None
+        return None
 
     def option(self, name: str) -> str:
         """A parameter of its type, in lower case."""
-        try:
+        with suppress(TypeError, ValueError):
             return str(self.get_param(name, "")).lower()
-        except (TypeError, ValueError):
-            return ""
+        return ""
 
     def content(self) -> bytes:
         content = self.get_payload(decode=True)
@@ -103,8 +101,6 @@ class MimePart(Message):
         return content if isinstance(content, bytes) else b""
 
     def children(self) -> list["MimePart"]:
-        if not self.is_multipart():
-            return []
         return [child for child in self.get_payload() if isinstance(child, MimePart)]
 
     def date(self) -> str:
@@ -167,33 +163,17 @@ def _header_text(value: str, encoding: str | None, charset: str | None) -> str:
         value = raw.decode()
     except UnicodeDecodeError:
         value = decoded(raw, encoding, charset).text
-    runs = _runs(" ".join(value.split()))
-    text = "".join(decoded(bytes(content), None, declared).text for content, declared in runs)
+    text = _ENCODED_WORDS.sub(_decoded_words, " ".join(value.split()))
     return " ".join(text.replace("\0", " ").split())
 
 
-def _runs(value: str) -> list[tuple[bytearray, str | None]]:
-    """Bytes with their charset. Neighbouring encoded words are one run, as a character may be split between them."""
-    runs: list[tuple[bytearray, str | None]] = []
-    pieces = _ENCODED_WORD.split(value)
-    for number, piece in enumerate(pieces):
-        is_encoded = number % 2 == 1
-        if not is_encoded and not piece.strip():
-            continue
-        content, charset = _encoded_word(piece) if is_encoded else (piece.encode(), None)
-        if not runs or runs[-1][1] != charset:
-            runs.append((bytearray(), charset))
-        runs[-1][0].extend(content)
-    return runs
-
-
-def _encoded_word(word: str) -> tuple[bytes, str | None]:
+def _decoded_words(words: re.Match[str]) -> str:
+    """A charset may have a language after it (RFC 2231)."""
     try:
-        [(content, charset)] = decode_header(word)
+        runs = decode_header(words[0])
     except (HeaderParseError, ValueError):
-        return word.encode(), None
-    without_language = str(charset).partition("*")[0]
-    return content, without_language
+        return words[0]
+    return "".join(decoded(content, None, str(charset).partition("*")[0]).text for content, charset in runs)
 
 
 def read_message(data: bytes, encoding: str | None) -> Extract:

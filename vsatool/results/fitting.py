@@ -69,11 +69,16 @@ class _Measured:
     def __init__(self, column: ShownColumn, longest_name: int) -> None:
         format_float = "{:.12g}".format if column.name in _NEVER_ROUNDED else _rounded
         texts = [value if isinstance(value, str) else as_text(value, format_float) for value in column.values]
-        self.cells = list(map(highlighted, texts, column.highlights) if column.highlights else map(printable, texts))
+        if column.highlights:
+            texts = list(map(highlighted, texts, column.highlights))
+        elif not "".join(texts).isprintable():
+            texts = list(map(printable, texts))
+        self.cells = texts
         self.name = clipped(printable(column.name), longest_name)
         self.priority, self.clip, self._runs_on = column.priority, column.clip, column.runs_on
         self.holds_text = any(isinstance(value, str | dict | list | tuple) for value in column.values)
-        self._widths = list(map(width_of, self.cells))
+        is_plain = not column.highlights and all(map(str.isascii, texts))
+        self._widths = list(map(len if is_plain else width_of, texts))
         self.width = self.full_width = max([width_of(self.name), *self._widths])
 
     def lines(self) -> tuple[list[str], dict[int, list[str]]]:
@@ -81,9 +86,8 @@ class _Measured:
         first_lines = list(map(self.padded, self.cells, self._widths))
         further_lines = {}
         most_lines = None if self.priority in (Priority.WHOLE, Priority.PASSAGE) else _MOST_LINES
-        for row, cell in enumerate(self.cells):
-            if self._widths[row] <= self.width:
-                continue
+        for row in [row for row, width in enumerate(self._widths) if width > self.width]:
+            cell = self.cells[row]
             if self.clip:
                 first_lines[row] = self.padded(self.clip(cell, self.width))
             else:

@@ -188,7 +188,7 @@ class PlainTextReader(DocumentReader):
         self._facts = facts_of(self.source) if has_fields else None
 
     def entries_if_simple(self) -> list[Entry]:
-        """Those of a held file that is one document in plain UTF-8. Most are, and need no costly recoding."""
+        """The entries of a held file that is one document in plain UTF-8, as most are. It needs no recoding."""
         source, data = self.source, self.source.data
         if self.unit != "file" or data is None or source.encoding or source.is_compressed:
             return []

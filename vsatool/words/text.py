@@ -11,6 +11,7 @@ from vsatool.core.arrays import Ints
 from vsatool.core.errors import VsaError, setting
 from vsatool.readers.documents import SHARD_BYTES, CorpusInput
 from vsatool.store.sections import finish_strings, pack_text, write_vocabulary
+from vsatool.store.writer import Writer
 from vsatool.words.header import TextContents
 from vsatool.words.numbering import Shard, choose_words, merge_counts, numbered, read_shard, split_words
 from vsatool.words.settings import WordSettings
@@ -50,8 +51,8 @@ class Text:
             counts = self._merged(counts)
         (last,) = job.workers.keep(choose_words, [(*_merge_task(counts), settings.min_count, unbound)])
         self._renumberings.append(last.handles)
-        words, self._written, self.frequency, self._rare_words = last.summary
-        self.words = split_words(words)
+        self._joined, self._written, self.frequency, self._rare_words = last.summary
+        self.words = split_words(self._joined)
         if not self.words:
             raise VsaError(
                 f"{job.sources[0].name}: no word but stop words occurs {settings.min_count} times or more; "
@@ -71,15 +72,9 @@ class Text:
 
     def write_vocabulary(self, hidden: frozenset[str]) -> TextContents:
         """Writes the words and their frequencies, and which of them to keep out of ranked answers."""
-        writer = self.job.writer
-        write_vocabulary(writer, "words", self.words)
-        forms = zip(split_words(self._written), self.words, strict=True)
-        blocks = pack_text("" if form == word else form for form, word in forms)
-        for block in blocks:
-            writer.add("written", block.data)
-        finish_strings(writer, "written", [block.size for block in blocks])
-        writer.add("counts", self.frequency)
-        writer.add("hidden", np.flatnonzero([word in hidden for word in self.words]))
+        (parts,) = self.job.workers.map(_vocabulary_parts, [(self._joined, self._written, self.frequency, hidden)])
+        for name, part in parts:
+            self.job.writer.add(name, part)
         return TextContents(
             items=len(self.words),
             noun="words",
@@ -119,3 +114,30 @@ class Text:
         for number, shard in enumerate(self._shards):
             path = [level[number // _FAN_IN**height] for height, level in enumerate(self._renumberings)]
             yield *shard, together(path + last)
+
+
+class _Recorder(Writer):
+    """Collects on a worker the parts that the client is to write."""
+
+    def __init__(self) -> None:
+        super().__init__(write=lambda data: None)
+        self.parts: list[tuple[str, Any]] = []
+
+    def add(self, name: str, part: Any) -> int:
+        self.parts.append((name, part))
+        return super().add(name, part)
+
+
+def _vocabulary_parts(joined: bytes, written: bytes, frequency: Ints, hidden: frozenset[str]) -> list[tuple[str, Any]]:
+    """Sorts and packs the words, which would add a quarter to the work of a cluster's client."""
+    words = split_words(joined)
+    recorder = _Recorder()
+    write_vocabulary(recorder, "words", words)
+    forms = zip(split_words(written), words, strict=True)
+    blocks = pack_text("" if form == word else form for form, word in forms)
+    for block in blocks:
+        recorder.add("written", block.data)
+    finish_strings(recorder, "written", [block.size for block in blocks])
+    recorder.add("counts", frequency)
+    recorder.add("hidden", np.flatnonzero([word in hidden for word in words]))
+    return recorder.parts

@@ -12,8 +12,8 @@ from vsatool.analysis.roles import NO_ROLE
 from vsatool.columns.column import Column
 from vsatool.core.arrays import ArrayOf, Floats, Ints, Numbering
 from vsatool.linkage.date_parts import dates_in_parts, whole_date
-from vsatool.linkage.grams import Hashes, Incidence, hashes_of, spelling_grams, word_grams, wording_hashes
-from vsatool.linkage.spelling import spelt_value
+from vsatool.linkage.grams import Hashes, Incidence, Tokens, hashes_of, trigrams, wording_hashes
+from vsatool.linkage.spelling import spelt_values
 from vsatool.linkage.tables import CELLS_SAMPLED, FEW_ROWS, NEARLY_ALL, TableColumn
 from vsatool.search.word_index import idf
 
@@ -119,8 +119,13 @@ class Attribute:
         return float(lengths @ self.counts / max(self.counts[BLANK + 1 :].sum(), 1))
 
     @cached_property
+    def tokens(self) -> Tokens:
+        return Tokens.of(self.texts)
+
+    @cached_property
     def grams(self) -> Incidence:
-        return spelling_grams(self.texts) if self.values is None else word_grams(self.texts)
+        words = self.tokens.words()
+        return words + trigrams(self.texts) if self.values is None else words
 
     @cached_property
     def hashes(self) -> Hashes:
@@ -138,7 +143,7 @@ class Attribute:
 
     def of_rows(self, rows: Ints) -> "Attribute":
         fewer = replace(self, codes=self.codes.take(rows))
-        kept = {name: value for name, value in vars(self).items() if name in ("grams", "hashes", "wordings")}
+        kept = {name: value for name, value in vars(self).items() if name in ("tokens", "grams", "hashes", "wordings")}
         vars(fewer).update(kept)
         return fewer
 
@@ -243,7 +248,7 @@ def _as_years(columns: Sequence[TableColumn]) -> list[tuple[list[str], Floats]] 
 
 
 def _respelt(numbers: Floats) -> tuple[list[str], Floats]:
-    return ["" if np.isnan(number) else spelt_value(number, "number") for number in numbers.tolist()], numbers
+    return spelt_values(numbers, "number"), numbers
 
 
 def are_phones(columns: Sequence[TableColumn]) -> bool:

@@ -119,7 +119,7 @@ def _cell_features(attribute: Attribute, is_alone: bool) -> _CellFeatures:
     else:
         filled = np.arange(BLANK + 1, len(attribute.texts))
         whole = grams.incidence(filled, attribute.hashes[filled], len(attribute.texts))
-        features = attribute.grams + (whole + grams.word_pair_grams(attribute.texts))
+        features = attribute.grams + (whole + attribute.tokens.word_pairs())
         if is_alone:
             features = features + grams.short_text_grams(attribute.texts)
     numbers, features = grams.compacted(features)

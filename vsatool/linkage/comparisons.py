@@ -17,7 +17,6 @@ from vsatool.linkage.grams import (
     hashes_of,
     mark_grams,
     rows_with_each,
-    word_set_hashes,
 )
 from vsatool.linkage.numerics import LONGEST_EDITED, EditedTexts, distinct_pairs
 
@@ -87,7 +86,7 @@ class TextComparison(AttributeComparison):
         filled_rows = len(attribute.codes) - attribute.counts[BLANK]
         _, grams = compacted(attribute.grams)
         self._grams = WeightedSets(grams, attribute.idf(rows_with_each(grams, attribute.counts), filled_rows) ** 2)
-        self._word_sets = word_set_hashes(attribute.texts)
+        self._word_sets = attribute.tokens.set_hashes()
         self._wordings = attribute.wordings
         self._digits = _unweighted(digit_grams(attribute.texts))
         is_identity = not IDENTITY_ROLES.isdisjoint(attribute.roles)

@@ -10,12 +10,12 @@ from scipy import sparse
 from vsatool.core.arrays import Floats, Ints, Numbering, group_of
 from vsatool.linkage.attributes import BLANK, NAME_ROLES
 from vsatool.linkage.bonds import Bonds, bound_clusters
+from vsatool.linkage.fellegi_sunter import Weighed
 from vsatool.linkage.numerics import logit
 from vsatool.linkage.pairs import NOBODY
 from vsatool.linkage.rows import DistinctRows
 from vsatool.linkage.tables import Table, TableColumn, earlier_verdicts
 from vsatool.linkage.thinning import reunited
-from vsatool.linkage.weighing import Weighed
 
 _TELLING_ROLES = (*NAME_ROLES, "birth", "address", "place", "phone", "email", "variant")
 

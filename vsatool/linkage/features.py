@@ -12,10 +12,10 @@ from vsatool.core.arrays import ArrayOf, Floats, Ints, ratio
 from vsatool.core.parallel import spread
 from vsatool.linkage.attributes import BLANK, ROLES, Attribute
 from vsatool.linkage.comparisons import EQUAL, NO_EVIDENCE, Levels
+from vsatool.linkage.fellegi_sunter import Weighed
 from vsatool.linkage.leftovers import FEATURES
 from vsatool.linkage.pairs import NOBODY, Ranking
 from vsatool.linkage.rows import DistinctRows
-from vsatool.linkage.weighing import Weighed
 
 GROUPS = (*ROLES, "other text", "other number")
 _LARGEST_TRAINED_ON = 10_000  # rows
@@ -32,8 +32,10 @@ Feature: TypeAlias = ArrayOf[Any] | np.number[Any] | float
 
 
 def squashed(values: Feature) -> Floats:
-    """Brings counts and log-odds of any size to about ±1."""
-    return np.arcsinh(values, dtype=np.float32) / 4
+    """Brings counts and log-odds of any size to about ±1. It is arcsinh / 4, for which NumPy has no fast loop."""
+    numbers = np.asarray(values, np.float32)
+    arcsinh = np.log(np.abs(numbers) + np.sqrt(numbers * numbers + 1))
+    return np.copysign(arcsinh, numbers) / 4
 
 
 class _Column:

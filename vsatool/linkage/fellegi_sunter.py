@@ -5,7 +5,7 @@ to itself, EM takes look-alikes for the matches, so m has a prior that is as str
 """
 
 from collections.abc import Iterator
-from functools import reduce
+from functools import partial, reduce
 from operator import iadd
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ import numpy as np
 from vsatool.core.arrays import Bools, Floats, Ints
 from vsatool.linkage.assignment import ROUNDS, competing, matched_share
 from vsatool.linkage.attributes import BLANK, Attribute
+from vsatool.linkage.clusters import Links
 from vsatool.linkage.comparisons import EQUAL, LEVELS, NO_EVIDENCE, Levels
 from vsatool.linkage.numerics import LONGEST_EDITED, expit, isotonic_ratios
 from vsatool.linkage.pairs import Pairs, count_levels
@@ -33,12 +34,20 @@ _PRIOR_U_OF_VALUES = 2.0 ** -np.arange(1, EQUAL + 2)
 _FIRST_PRIOR_U_PAIRS = 300
 
 
-class Fit(NamedTuple):
+class Weighed(NamedTuple):
+    """The verdict of the tables' own model."""
+
     pairs: Pairs  # but for the hopeless
     evidence: Floats  # (attributes, pairs), in nats
-    prior: float  # the log-odds that any pair matches
+    log_odds: Floats  # before any competition
     probabilities: Floats
-    hopeless: Ints  # (2, pairs) of rows
+    prior: float  # the log-odds that any pair matches
+    hopeless: Ints  # in `dedupe`, (2, pairs) of the other candidates, which count against a merger of clusters
+
+    def links(self, probabilities: Floats) -> Links:
+        """Every candidate, with these probabilities for all but the hopeless."""
+        firsts, seconds = np.hstack([(self.pairs.right, self.pairs.left), self.hopeless])
+        return Links(firsts, seconds, np.pad(probabilities, (0, len(firsts) - len(self.pairs))))
 
 
 def match_shares(attribute: Attribute, u: Floats, matches: Floats, prior_pairs: float) -> Floats:
@@ -73,8 +82,7 @@ def _rarity_evidence(attribute: Attribute, levels: Levels, right: Ints) -> Float
 
 
 def _rarities(rows: DistinctRows, pairs: Pairs) -> Iterator[Floats]:
-    for attribute, levels in zip(rows.attributes, pairs.levels, strict=True):
-        yield _rarity_evidence(attribute, levels, pairs.right)
+    return map(partial(_rarity_evidence, right=pairs.right.astype(np.intp)), rows.attributes, pairs.levels)
 
 
 def _maximisation(rows: DistinctRows, pairs: Pairs, probabilities: Floats, is_first: bool) -> Iterator[Floats]:
@@ -98,7 +106,7 @@ def _may_be_judged_alike(rows: DistinctRows, pairs: Pairs) -> Bools:
     )
 
 
-def fitted(rows: DistinctRows, pairs: Pairs) -> Fit:
+def fitted(rows: DistinctRows, pairs: Pairs) -> Weighed:
     """In a join, each row's candidates compete. In one table they do not, and the hopeless are dropped."""
     probabilities: Floats = ((pairs.cosines >= _SEED_COSINE) & (not rows.has_other)).astype(np.float32)
     rarities = reduce(np.add, _rarities(rows, pairs))
@@ -117,4 +125,4 @@ def fitted(rows: DistinctRows, pairs: Pairs) -> Fit:
         matched = matched_share(match_count, rows)
         probabilities = competing(pairs, log_odds, matched) if rows.has_other else expit(log_odds)
     evidence = list(map(np.add, map(np.take, by_level, pairs.levels), _rarities(rows, pairs)))
-    return Fit(pairs, np.array(evidence), prior, probabilities, hopeless)
+    return Weighed(pairs, np.array(evidence), log_odds, probabilities, prior, hopeless)

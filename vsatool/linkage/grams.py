@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -12,7 +12,7 @@ from xxhash import xxh3_64_intdigest
 from vsatool.core.arrays import ArrayOf, Bools, Floats, Ints, group_of, group_sums, offsets_of
 from vsatool.core.parallel import spread
 from vsatool.kernels.sparse import sparse_dots
-from vsatool.linkage.spelling import marks_in, with_units_joined
+from vsatool.linkage.spelling import marks_in, replaced_in_each
 
 BITS = 22  # of a gram's number
 _FEW_GRAMS = 1 << 16  # which are sorted sooner than a table of all numbers is filled
@@ -21,6 +21,7 @@ _CODE_POINT_BITS = np.uint64(21)
 _ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _DIGITS, _LETTER = re.compile(r"0*(\d+)"), re.compile(r"[^\d ]")
 _BARE_NUMBER = re.compile(r"\b\d+\b")
+_SPACE_BEFORE_UNIT = re.compile(r" (?<=\d )(?=[a-z]{1,2}\b)")
 _SHORT_TEXT = 12  # characters, up to which one typo may spoil every trigram
 
 Hashes = ArrayOf[np.uint64]
@@ -57,34 +58,41 @@ def _trigrams(texts: Sequence[str]) -> Incidence:
     return incidence(text_of_letter[starts], trigrams[starts], len(texts))
 
 
-def _words(texts: Sequence[str]) -> tuple[Hashes, Ints]:
-    """All the words, and the text that each comes from."""
-    word_counts = [text.count(" ") + bool(text) for text in texts]
-    words = " ".join(filter(None, texts)).split(" ") if any(word_counts) else []
-    return hashes_of(words), group_of(offsets_of(word_counts))
-
-
-def word_grams(texts: Sequence[str]) -> Incidence:
-    hashes, text_of_word = _words(texts)
-    return incidence(text_of_word, hashes, len(texts))
-
-
-def word_pair_grams(texts: Sequence[str]) -> Incidence:
-    hashes, text_of_word = _words(texts)
-    starts = np.flatnonzero(text_of_word[:-1] == text_of_word[1:])
-    return incidence(text_of_word[starts], combined(hashes[starts], hashes[starts + 1]), len(texts))
-
-
-def spelling_grams(texts: Sequence[str]) -> Incidence:
-    """Words, their trigrams with a space at each end, and the trigrams of the words run together."""
+def trigrams(texts: Sequence[str]) -> Incidence:
+    """Those of each word with a space at each end, and those of the words run together."""
 
     def of_some(start: int) -> Incidence:
         some = texts[start : start + ROWS_AT_ONCE]
         padded = [f" {text} " for text in some]
         run_together = [text.replace(" ", "") if " " in text else "" for text in some]
-        return word_grams(some) + _trigrams(padded) + _trigrams(run_together)
+        return _trigrams(padded) + _trigrams(run_together)
 
     return sparse.vstack(spread(of_some, range(0, max(len(texts), 1), ROWS_AT_ONCE)), format="csr")
+
+
+class Tokens(NamedTuple):
+    """The words of some texts, end to end."""
+
+    hashes: Hashes
+    offsets: Ints  # of each text
+
+    @classmethod
+    def of(cls, texts: Sequence[str]) -> "Tokens":
+        counts = [text.count(" ") + 1 if text else 0 for text in texts]
+        words = " ".join(filter(None, texts)).encode().split(b" ") if any(counts) else []
+        return cls(np.fromiter(map(xxh3_64_intdigest, words), np.uint64, len(words)), offsets_of(counts))
+
+    def words(self) -> Incidence:
+        return incidence(group_of(self.offsets), self.hashes, len(self.offsets) - 1)
+
+    def word_pairs(self) -> Incidence:
+        texts = group_of(self.offsets)
+        starts = np.flatnonzero(texts[:-1] == texts[1:])
+        return incidence(texts[starts], combined(self.hashes[starts], self.hashes[starts + 1]), len(self.offsets) - 1)
+
+    def set_hashes(self) -> Hashes:
+        """Equal for texts that have the same words in any order."""
+        return group_sums(self.hashes, self.offsets)
 
 
 def short_text_grams(texts: Sequence[str]) -> Incidence:
@@ -102,7 +110,7 @@ def short_text_grams(texts: Sequence[str]) -> Incidence:
 
 def digit_grams(texts: Sequence[str]) -> Incidence:
     """The runs of digits in texts that also have letters, such as model numbers."""
-    return word_grams(list(map(_digits_beside_letters, texts)))
+    return Tokens.of(list(map(_digits_beside_letters, texts))).words()
 
 
 def _digits_beside_letters(text: str) -> str:
@@ -110,7 +118,7 @@ def _digits_beside_letters(text: str) -> str:
 
 
 def mark_grams(texts: Sequence[str]) -> Incidence:
-    return word_grams([" ".join(marks_in(text)) for text in texts])
+    return Tokens.of([" ".join(marks_in(text)) for text in texts]).words()
 
 
 def compact_numbers(grams: Ints) -> tuple[Ints, Ints]:
@@ -155,14 +163,8 @@ class WeightedSets:
         return sparse_dots(self._offsets, self._ids, self._weights, firsts, seconds)
 
 
-def wording_hashes(texts: Sequence[str]) -> Hashes:
+def wording_hashes(texts: list[str]) -> Hashes:
     """Equal for texts whose words are only moved. A number moves with its unit, and bare numbers keep their order."""
-    with_units = list(map(with_units_joined, texts))
-    bare_numbers = [" ".join(_BARE_NUMBER.findall(text)) for text in with_units]
-    return combined(word_set_hashes(with_units), hashes_of(bare_numbers))
-
-
-def word_set_hashes(texts: Sequence[str]) -> Hashes:
-    """Equal for texts that have the same words in any order."""
-    hashes, text_of_word = _words(texts)
-    return group_sums(hashes, offsets_of(np.bincount(text_of_word, minlength=len(texts))))
+    with_units = replaced_in_each(_SPACE_BEFORE_UNIT, "", texts)
+    bare_numbers = list(map(" ".join, map(_BARE_NUMBER.findall, with_units)))
+    return combined(Tokens.of(with_units).set_hashes(), hashes_of(bare_numbers))

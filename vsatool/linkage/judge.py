@@ -22,11 +22,11 @@ from vsatool.linkage.attributes import NAME_ROLES
 from vsatool.linkage.comparisons import EQUAL, LEVELS, NO_EVIDENCE, Levels
 from vsatool.linkage.contradictions import ceilings
 from vsatool.linkage.features import NAME_WORDS, Feature, PairFeatures, squashed
+from vsatool.linkage.fellegi_sunter import Weighed
 from vsatool.linkage.numerics import expit, logit
 from vsatool.linkage.pairs import Ranking
 from vsatool.linkage.rows import DistinctRows
 from vsatool.linkage.tables import FEW_ROWS
-from vsatool.linkage.weighing import Weighed
 
 PATH = Path(__file__).with_name("judge.npz")
 

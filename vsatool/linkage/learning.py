@@ -11,10 +11,10 @@ from vsatool.core.arrays import Bools, Floats, Ints
 from vsatool.linkage.bonds import Bonds
 from vsatool.linkage.clusters import components
 from vsatool.linkage.comparisons import EQUAL, NO_EVIDENCE
+from vsatool.linkage.fellegi_sunter import Weighed
 from vsatool.linkage.numerics import ALL_BUT_CERTAIN, expit, logit
 from vsatool.linkage.pairs import Pairs
 from vsatool.linkage.rows import DistinctRows
-from vsatool.linkage.weighing import Weighed
 
 RIDGE = 10  # chosen on the tuning sets of scripts/review.py
 

@@ -15,7 +15,8 @@ from vsatool.core.arrays import Floats, Ints
 from vsatool.core.errors import VsaError, setting
 from vsatool.linkage.attributes import OWN_NAME_ROLES, Group, Pairing, are_phones, have_opposite_signs, trailing_digits
 from vsatool.linkage.date_parts import dates_in_parts, whole_date
-from vsatool.linkage.grams import word_grams
+from vsatool.linkage.grams import Tokens
+from vsatool.linkage.spelling import replaced_in_each
 from vsatool.linkage.tables import FEW_ROWS, Table, TableColumn, earlier_verdicts
 from vsatool.query.conditions import ColumnNames
 
@@ -219,8 +220,7 @@ class _Overlaps:
             words = np.concatenate([part.words for part in parts])
             return _summed(words, np.concatenate([part.counts for part in parts]))
         (column,) = group
-        with_codes_apart = _CODE.sub(r"\1 \2", "\n".join(column.texts)).split("\n")
-        grams = word_grams(with_codes_apart)
+        grams = Tokens.of(replaced_in_each(_CODE, r"\1 \2", column.texts)).words()
         rows_of_cell = np.bincount(column.cells.codes, minlength=len(column.texts))
         return _summed(grams.indices, np.repeat(rows_of_cell, np.diff(grams.indptr)))
 

@@ -3,19 +3,21 @@
 import html
 import re
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from vsatool.analysis.dates import format_date
 from vsatool.analysis.placeholders import is_missing, is_placeholder
 from vsatool.analysis.tokens import WHOLE_WORDS, without_accents
+from vsatool.core.arrays import Floats
 
 _CHARACTERS_COMPARED = 500
 _TRAILING_SIGN = re.compile(r"(?<=[\w+])[+#](?!\w)")
-_SPACE_BEFORE_UNIT = re.compile(r" (?<=\d )(?=[a-z]{1,2}\b)")
 _SIGN_NAMES = {"+": " plus", "#": " sharp"}
 
 
@@ -23,25 +25,26 @@ def spelt_texts(cells: Sequence[str]) -> list[str]:
     """Each cell's words, with single spaces between them; "" for a blank or a placeholder."""
     encoded = [_with_signs_spelt(cell[:_CHARACTERS_COMPARED]).encode(errors="replace") for cell in cells]
     tokens = WHOLE_WORDS.tokenize(encoded, str)
-    vocabulary = _spelt_words(tokens.words)
-    words = list(map(vocabulary.__getitem__, tokens.ids.tolist()))
+    words = np.array(_spelt_words(tokens.words), object).take(tokens.ids).tolist()
     texts = [" ".join(words[start:stop]) for start, stop in pairwise(tokens.starts.tolist())]
-    phrases = _legal_phrases()
-    for number, text in enumerate(texts):
-        if " " in text:
-            text = texts[number] = phrases.sub(_as_one_word, text)
-        if is_missing(cells[number]) or is_placeholder(text):
-            texts[number] = ""
-    return texts
+    texts = replaced_in_each(_legal_phrases(), _as_one_word, texts)
+    return ["" if is_missing(cell) or is_placeholder(text) else text for cell, text in zip(cells, texts, strict=True)]
+
+
+def replaced_in_each(
+    pattern: re.Pattern[str], new: str | Callable[[re.Match[str]], str], texts: list[str]
+) -> list[str]:
+    """In one pass, which is several times as quick as one for each. No text may hold a line break."""
+    return pattern.sub(new, "\n".join(texts)).split("\n") if texts else []
 
 
 def _spelt_words(typed: Sequence[str]) -> list[str]:
     known = lexicon()
     usual, endings = known.legal_forms | known.abbreviations, tuple(known.endings)
-    words = [without_accents(word).replace("'", "") for word in typed]
+    words = without_accents("\n".join(typed)).replace("'", "").split("\n")
     apart = {word: _with_ending_apart(word) for word in words if word.endswith(endings)}
     spellings = apart | usual
-    return [spellings.get(word) or word for word in words]
+    return list(map(spellings.get, words, words))
 
 
 def _with_ending_apart(word: str) -> str:
@@ -80,16 +83,16 @@ def _with_signs_spelt(cell: str) -> str:
     return cell
 
 
-def with_units_joined(text: str) -> str:
-    """`4 mm` as `4mm`, in a text that has its one spelling."""
-    return _SPACE_BEFORE_UNIT.sub("", text)
+def spelt_values(values: Floats, reads: str) -> list[str]:
+    """Each number or date as one word, and NaN as a blank."""
+    texts = np.full(len(values), "", object)
+    is_known = ~np.isnan(values)
+    texts[is_known] = list(map(_spelt_date if reads == "date" else "{:.15g}".format, values[is_known].tolist()))
+    return texts.tolist()
 
 
-def spelt_value(value: float, reads: str) -> str:
-    """A number or a date, as one word."""
-    if reads == "date":
-        return format_date(value).replace("-", "").replace(" ", "t")
-    return f"{value:.15g}"
+def _spelt_date(seconds: float) -> str:
+    return format_date(seconds).replace("-", "").replace(" ", "t")
 
 
 class Lexicon(NamedTuple):

@@ -1,6 +1,5 @@
 """A table to be linked, from a file, a data frame or a store."""
 
-import math
 import os
 import re
 from collections import Counter
@@ -20,7 +19,7 @@ from vsatool.columns.profiling import profile_of
 from vsatool.core.arrays import ArrayOf, Floats, Ints
 from vsatool.core.batch import Batch, Cells
 from vsatool.core.errors import VsaError
-from vsatool.linkage.spelling import spelt_texts, spelt_value
+from vsatool.linkage.spelling import spelt_texts, spelt_values
 from vsatool.query.conditions import ColumnNames
 from vsatool.readers.settings import ReadingSettings, UntrimmedReading
 from vsatool.readers.tables import read_table
@@ -119,11 +118,11 @@ class TableColumn:
         """The distinct cells, in their one spelling."""
         if not self.is_graded:
             return spelt_texts(self._telling_cells.distinct)
-        values = self.values.tolist()
-        unread = [cell for cell, value in zip(self._telling_cells.distinct, values, strict=True) if math.isnan(value)]
-        unread_texts = iter(spelt_texts(unread))
-        reads = self.kind.reads
-        return [next(unread_texts) if math.isnan(value) else spelt_value(value, reads) for value in values]
+        texts = spelt_values(self.values, self.kind.reads)
+        unread = np.flatnonzero(np.isnan(self.values)).tolist()
+        for code, text in zip(unread, spelt_texts(self._telling_cells.chosen(unread).distinct), strict=True):
+            texts[code] = text
+        return texts
 
     @cached_property
     def _telling_cells(self) -> Cells:

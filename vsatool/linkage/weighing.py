@@ -1,10 +1,8 @@
 """The verdict of the tables' own model, which knows no other table. The judge starts from it."""
 
-from typing import NamedTuple
-
 import numpy as np
 
-from vsatool.core.arrays import Floats, Ints
+from vsatool.core.arrays import Floats
 from vsatool.core.parallel import thread_pool
 from vsatool.linkage.assignment import (
     ROUNDS,
@@ -13,8 +11,7 @@ from vsatool.linkage.assignment import (
     matched_share,
     share_of_links_that_share_a_row,
 )
-from vsatool.linkage.clusters import Links
-from vsatool.linkage.fellegi_sunter import Fit, fitted
+from vsatool.linkage.fellegi_sunter import Weighed, fitted
 from vsatool.linkage.numerics import expit
 from vsatool.linkage.pairs import Pairs, Ranking
 from vsatool.linkage.rows import DistinctRows
@@ -31,19 +28,6 @@ _LEAN_IN_A_ROUND, _LEAN_AT_THE_END, _MANY_MATCHED = 0.9, 2.0, 0.3
 _MOST_SHARED_IN_ONE_TO_ONE = 1 / 3
 
 
-class Weighed(NamedTuple):
-    pairs: Pairs  # but for the hopeless
-    evidence: Floats  # (attributes, pairs), in nats
-    log_odds: Floats  # before any competition
-    probabilities: Floats
-    hopeless: Ints  # in `dedupe`, the other candidates, which count against a merger of clusters
-
-    def links(self, probabilities: Floats) -> Links:
-        """Every candidate, with these probabilities for all but the hopeless."""
-        firsts, seconds = np.hstack([(self.pairs.right, self.pairs.left), self.hopeless])
-        return Links(firsts, seconds, np.pad(probabilities, (0, len(firsts) - len(self.pairs))))
-
-
 def weighed(rows: DistinctRows, pairs: Pairs, one_to_one: bool) -> Weighed:
     # Splitting words for the judge holds the GIL and fitting mostly does not, so they run side by side.
     with thread_pool(1) as pool:
@@ -54,13 +38,13 @@ def weighed(rows: DistinctRows, pairs: Pairs, one_to_one: bool) -> Weighed:
     return model
 
 
-def _tempered(fit: Fit) -> Weighed:
+def _tempered(fit: Weighed) -> Weighed:
     evidence = fit.evidence / _TEMPERATURE
     log_odds = evidence.sum(axis=0) + fit.prior / _TEMPERATURE
-    return Weighed(fit.pairs, evidence, log_odds, expit(log_odds), fit.hopeless)
+    return fit._replace(evidence=evidence, log_odds=log_odds, probabilities=expit(log_odds))
 
 
-def _reweighted(rows: DistinctRows, fit: Fit, one_to_one: bool) -> Weighed:
+def _reweighted(rows: DistinctRows, fit: Weighed, one_to_one: bool) -> Weighed:
     """A second model for a join, of each row's best few pairs, by logistic regression on the first one's probabilities.
 
     Fellegi and Sunter take the columns to be independent, and all rows to be equally easy to confuse. But candidates
@@ -94,7 +78,7 @@ def _reweighted(rows: DistinctRows, fit: Fit, one_to_one: bool) -> Weighed:
     has_copies = (rows.copies > 1).take(pairs.left) * 1.0
     last_reuse = has_copies if one_to_one else estimated_reuse(fit.pairs, fit.probabilities, rows)
     probabilities = competing(pairs, log_odds, matched, last_reuse)
-    return Weighed(pairs, evidence * weights[: len(evidence), None], log_odds, probabilities, fit.hopeless)
+    return Weighed(pairs, evidence * weights[: len(evidence), None], log_odds, probabilities, fit.prior, fit.hopeless)
 
 
 def _lean(most: float, matched: float) -> float:

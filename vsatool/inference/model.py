@@ -103,7 +103,7 @@ def _estimates_by_one_model(
     kernel = learn_kernel(evidence, fitted[:weighed], targets[:weighed])
     readout = Readout(kernel, fitted, targets, len(fitted) if len(known) <= _MOST_EXACT else _LANDMARKS)
     left_out = readout.left_out
-    blanks = _blanks(sources, fitted).astype(float)
+    blanks = _blanks(sources, fitted)
     is_a_gain = _is_a_gain(*target.calibrate(fitted, left_out, blanks))
     if not is_sifted and len(known) <= _MOST_EXACT:
         suspects = _suspects(target.estimates(fitted, left_out, blanks)["surprise"])
@@ -122,12 +122,10 @@ def _estimates_by_one_model(
     for start in range(0, len(have_evidence), _ROWS_AT_ONCE):
         places = have_evidence[start : start + _ROWS_AT_ONCE]
         guesses = _guesses(readout, left_out, rows[places], place_in_fitted[rows[places]])
-        found[places] = target.estimates(rows[places], guesses, _blanks(sources, rows[places]).astype(float))
+        found[places] = target.estimates(rows[places], guesses, _blanks(sources, rows[places]))
     variances = kernel.variances(fitted[:_FEW_ROWS])
-    of_columns = np.zeros(len(usable))
-    for number, its_evidence in enumerate(usable.values()):
-        of_columns[number] = sum(variances.get(one, 0) for one in its_evidence)
-    return found, of_columns > _NEEDED_SHARE * np.exp(np.median(left_out.novelty))
+    of_columns = [sum(variances.get(one, 0) for one in some) for some in usable.values()]
+    return found, np.array(of_columns) > _NEEDED_SHARE * np.exp(np.median(left_out.novelty))
 
 
 def _suspects(surprises: Floats) -> Ints:
@@ -163,11 +161,8 @@ def is_unprecedented(target: Target, evidence: EvidenceByColumn, rows: Ints) -> 
     """Whether a row is novel in evidence that the kernel relies on, and in which no known row is novel."""
     known = np.flatnonzero(target.variable.is_known)
     pieces = [one for some in evidence.values() for one in some]
-    novel_rows = {}
-    for one in pieces:
-        is_novel = one.is_novel(known)
-        if is_novel[rows].any() and not is_novel[known].any():
-            novel_rows[one] = is_novel[rows]
+    novelties = ((one, one.is_novel(known)) for one in pieces)
+    novel_rows = {one: novel[rows] for one, novel in novelties if novel[rows].any() and not novel[known].any()}
     found = np.zeros(len(rows), bool)
     if not novel_rows:
         return found

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax, stdtr, stdtrit
 
-from vsatool.core.arrays import ArrayOf, Floats, Ints
+from vsatool.core.arrays import ArrayOf, Bools, Floats, Ints
 from vsatool.inference.cells import DAY, NO_LABEL, Cell, Variable, clock_hands, fences
 from vsatool.inference.forms import form_of
 from vsatool.inference.readout import Guesses
@@ -31,7 +31,7 @@ ESTIMATE = np.dtype(
 
 
 class Quantity:
-    """`calibrate` comes before `estimates`. Their `blanks` has a 1 for each row and other column that is blank."""
+    """`calibrate` comes before `estimates`. Their `blanks` says which other columns each row lacks."""
 
     def __init__(self, variable: Variable) -> None:
         self.variable = variable
@@ -56,7 +56,7 @@ class Quantity:
     def _blind_guesses(self, truths: Floats) -> Floats:
         return truths.mean(keepdims=True)
 
-    def calibrate(self, rows: Ints, guesses: Guesses, blanks: Floats) -> tuple[Floats, Floats]:
+    def calibrate(self, rows: Ints, guesses: Guesses, blanks: Bools) -> tuple[Floats, Floats]:
         """Learns how far guesses miss. Returns each row's loss, and its loss if the other columns are ignored.
 
         A regression says which rows miss by more than others, and a conformal quantile sets the level.
@@ -78,15 +78,15 @@ class Quantity:
         self._level = ratios[min(rank, len(rows)) - 1]
         return misses, self._misses(truths, self._blind_guesses(truths))
 
-    def _clues(self, guesses: Guesses, blanks: Floats) -> Floats:
+    def _clues(self, guesses: Guesses, blanks: Bools) -> Floats:
         scores = guesses.scores[:, 0]
         ramps = [np.interp(scores, ends, [0, 1]) for ends in pairwise(self._knots)]
         return np.column_stack([*ramps, guesses.novelty, blanks])
 
-    def _spreads(self, guesses: Guesses, blanks: Floats) -> Floats:
+    def _spreads(self, guesses: Guesses, blanks: Bools) -> Floats:
         return np.exp(self._clues(guesses, blanks) @ self._effects)
 
-    def estimates(self, rows: Ints, guesses: Guesses, blanks: Floats) -> Estimates:
+    def estimates(self, rows: Ints, guesses: Guesses, blanks: Bools) -> Estimates:
         values = self._values(guesses)
         errors = self._level * self._spreads(guesses, blanks)
         misses = self._misses(self.variable.values[rows], values) / (errors + self.form.step / 2)
@@ -161,7 +161,7 @@ class Category:
     def encoded(self, rows: Ints, most: int | None = None) -> Floats:
         return np.eye(self.class_count + 1)[self._classes[rows], :most]
 
-    def calibrate(self, rows: Ints, guesses: Guesses, blanks: Floats) -> tuple[Floats, Floats]:
+    def calibrate(self, rows: Ints, guesses: Guesses, blanks: Bools) -> tuple[Floats, Floats]:
         """Fits a softmax of the scores and their logarithms. The loss is Brier's, over the classes that have names."""
         truths = self.encoded(rows)
         clues = self._clues(guesses)
@@ -186,7 +186,7 @@ class Category:
     def _probabilities(self, guesses: Guesses) -> Floats:
         return np.exp(log_softmax(np.tensordot(self._effects, self._clues(guesses), 1), axis=1))
 
-    def estimates(self, rows: Ints, guesses: Guesses, blanks: Floats) -> Estimates:
+    def estimates(self, rows: Ints, guesses: Guesses, blanks: Bools) -> Estimates:
         probabilities = self._probabilities(guesses)
         named = probabilities[:, :-1]
         own = probabilities[np.arange(len(rows)), self._classes[rows]]

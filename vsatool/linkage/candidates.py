@@ -67,15 +67,17 @@ class RowVectors:
         entries["weight"] = weights[is_shared]
         return SparseRows(offsets_of(is_shared)[matrix.indptr], entries)
 
-    def nearest(self, queries: Ints, among: range, k: int, progress: Progress | None = None) -> Neighbours:
-        index = self.index(among)
+    def nearest(
+        self, queries: Ints, among: range, k: int, postings: int = POSTINGS, progress: Progress | None = None
+    ) -> Neighbours:
         runs = np.array_split(queries, len(queries) // ROWS_AT_ONCE + 1)
-        found = spread_with_progress("searching", partial(self.nearest_in, index, k=k), runs, progress)
+        search = partial(self.nearest_in, self.index(among), k=k, postings=postings)
+        found = spread_with_progress("searching", search, runs, progress)
         return Neighbours(*map(np.concatenate, zip(*found, strict=True)))
 
-    def nearest_in(self, index: SparseRows, queries: Ints, k: int) -> Neighbours:
+    def nearest_in(self, index: SparseRows, queries: Ints, k: int, postings: int = POSTINGS) -> Neighbours:
         """On the caller's thread."""
-        budget = min(max(POSTINGS, _POSTINGS_FOR_A_NEIGHBOUR * k), _MOST_POSTINGS)
+        budget = min(max(postings, _POSTINGS_FOR_A_NEIGHBOUR * k), _MOST_POSTINGS)
         best = nearest_rows(self._rows, index, queries, 2 * k, budget)[:, :k]
         return Neighbours(best["id"].copy(), best["weight"].copy())
 

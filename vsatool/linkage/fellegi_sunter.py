@@ -4,18 +4,18 @@ A level's evidence is ln(m / u), where m is its share among the pairs that match
 to itself, EM takes look-alikes for the matches, so m has a prior that is as strong as all the data could be.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial, reduce
-from operator import iadd
 from typing import NamedTuple
 
 import numpy as np
 
 from vsatool.core.arrays import Bools, Floats, Ints
+from vsatool.core.parallel import spread
 from vsatool.linkage.assignment import ROUNDS, competing, matched_share
 from vsatool.linkage.attributes import BLANK, Attribute
 from vsatool.linkage.clusters import Links
-from vsatool.linkage.comparisons import EQUAL, LEVELS, NO_EVIDENCE, Levels
+from vsatool.linkage.comparisons import EQUAL, LEVELS, NO_EVIDENCE, PAIRS_AT_ONCE, Levels
 from vsatool.linkage.numerics import LONGEST_EDITED, expit, isotonic_ratios
 from vsatool.linkage.pairs import Pairs, count_levels
 from vsatool.linkage.rows import DistinctRows
@@ -96,6 +96,18 @@ def _maximisation(rows: DistinctRows, pairs: Pairs, probabilities: Floats, is_fi
         yield level_evidence(match_shares(attribute, u, matches, prior_m_pairs), u)
 
 
+def _summed(by_level: Sequence[Floats], levels: Levels, sums: Floats) -> Floats:
+    """Adds each attribute's evidence to `sums`."""
+
+    def add(start: int) -> None:
+        some = slice(start, start + PAIRS_AT_ONCE)
+        for evidence, its_levels in zip(by_level, levels, strict=True):
+            sums[some] += evidence.take(its_levels[some])
+
+    spread(add, range(0, len(sums), PAIRS_AT_ONCE))
+    return sums
+
+
 def _may_be_judged_alike(rows: DistinctRows, pairs: Pairs) -> Bools:
     """The pairs that the judge may link whatever this model says: those of like names, and each row's very nearest."""
     main_levels = pairs.levels[rows.main]
@@ -117,7 +129,7 @@ def fitted(rows: DistinctRows, pairs: Pairs) -> Weighed:
         match_count = len(rows.right) / 2 if starts_a_join else float(probabilities.sum())
         match_count += 0.5  # Jeffreys's prior, as no match may be seen
         prior = float(np.log(min(match_count / rows.pair_count, 1)))
-        log_odds = reduce(iadd, map(np.take, by_level, pairs.levels), rarities + np.float32(prior))
+        log_odds = _summed(by_level, pairs.levels, rarities + np.float32(prior))
         if not rows.has_other and round_ in (0, ROUNDS - 1):
             has_hope = (log_odds > _HOPELESS[round_ > 0]) | _may_be_judged_alike(rows, pairs)
             hopeless = np.hstack([hopeless, (pairs.right[~has_hope], pairs.left[~has_hope])])

@@ -152,9 +152,11 @@ def second_look(graph: PairGraph, looks: Sequence[FirstLook], forest: Forest) ->
 
     def look_again(number: int) -> Floats:
         look, some = looks[number], slice(starts[number], starts[number + 1])
-        by_feature = np.vstack([look.features(), *(feature[some] for feature in context)])
+        by_feature = np.vstack([widened(look.halves), *(feature[some] for feature in context)])
+        places = np.append(look.row_of_feature, len(look.halves) + np.arange(len(context)))
+        its_forest = forest._replace(features=places.take(forest.features))
         log_odds = look.log_odds.copy()
-        log_odds[look.hopeful] += forest.log_odds(by_feature.T)
+        log_odds[look.hopeful] += its_forest.log_odds(by_feature.T)
         return log_odds
 
     return np.concatenate(spread(look_again, range(len(looks))))

@@ -39,10 +39,10 @@ class LinkSettings:
     def __post_init__(self) -> None:
         if not 0 < self.threshold <= 1:
             raise VsaError(f"{setting('threshold')} must be above 0 and at most 1, not {self.threshold}")
-        self.on, self.ignore, self.must_match = map(as_names, (self.on, self.ignore, self.must_match))
+        self.on, self.ignore, self.must_match = map(_as_names, (self.on, self.ignore, self.must_match))
 
 
-def as_names(given: Sequence[object] | Mapping[object, object] | None) -> tuple[str, ...]:
+def _as_names(given: Sequence[object] | Mapping[object, object] | None) -> tuple[str, ...]:
     """One string stands for a list of one, and a mapping for its pairs. A data frame's labels may be numbers."""
     if given is None:
         return ()

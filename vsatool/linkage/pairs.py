@@ -11,11 +11,12 @@ from vsatool.core.arrays import Bools, Floats, Ints, offsets_of
 from vsatool.core.parallel import Progress, spread, thread_pool
 from vsatool.kernels.groups import order_in_groups
 from vsatool.linkage.attributes import BLANK
-from vsatool.linkage.candidates import RowVectors
+from vsatool.linkage.candidates import POSTINGS, RowVectors
 from vsatool.linkage.comparisons import LEVELS, Levels
 from vsatool.linkage.rows import DistinctRows
 
-NEIGHBOURS = {"right": 20, "left": 5, "one table": 40}  # that a row gets as candidates
+NEIGHBOURS = 40  # that a row of one table gets as candidates
+_MANY_ROWS = 20_000  # from which a join's backward search reads less. That cost under 0.001 of F1 on each of eight sets
 _RANDOM_PAIRS = 200_000
 _COUNTED_AT_ONCE = int(16 / np.log2(LEVELS))  # attributes, whose joint levels fit in 16 bits
 NOBODY = -1
@@ -77,17 +78,16 @@ def _candidates(rows: DistinctRows, vectors: RowVectors, progress: Progress | No
 
 def count_levels(levels: Levels, weights: Floats | None = None) -> Floats:
     """(attributes, levels). One pass counts the joint levels of several attributes, which costs no more."""
-    counts = []
-    for start in range(0, len(levels), _COUNTED_AT_ONCE):
+
+    def of_some(start: int) -> list[Floats]:
         some = levels[start : start + _COUNTED_AT_ONCE]
         joint = np.zeros(levels.shape[1], np.uint16)
         for its_levels in some:
             joint = LEVELS * joint + its_levels
         table = np.bincount(joint, weights, LEVELS ** len(some))
-        for place in range(len(some)):
-            around_place = table.reshape(LEVELS**place, LEVELS, -1)
-            counts.append(around_place.sum(axis=(0, 2)))
-    return np.array(counts, float)
+        return [table.reshape(LEVELS**place, LEVELS, -1).sum(axis=(0, 2)) for place in range(len(some))]
+
+    return np.concatenate(spread(of_some, range(0, len(levels), _COUNTED_AT_ONCE)), dtype=float)
 
 
 def differ(ones: Ints, others: Ints) -> Bools:
@@ -99,18 +99,19 @@ def _nearest_rows(
     rows: DistinctRows, vectors: RowVectors, progress: Progress | None
 ) -> Iterator[tuple[Ints, Ints, Floats]]:
     """Some rows, their neighbours and the cosines. A row is looked for in its own block, if it has one."""
-    searches = [(rows.left, rows.left, NEIGHBOURS["one table"])]
+    searches = [(rows.left, rows.left, NEIGHBOURS, POSTINGS)]
     if rows.has_other:
-        searches = [(rows.right, rows.left, NEIGHBOURS["right"]), (rows.left, rows.right, NEIGHBOURS["left"])]
+        backwards = POSTINGS if rows.size < _MANY_ROWS else POSTINGS // 4
+        searches = [(rows.right, rows.left, 20, POSTINGS), (rows.left, rows.right, 5, backwards)]
     blocks = rows.blocks
     is_free = np.any(blocks == BLANK, axis=0) | (len(blocks) == 0)
     spaces = [(is_free, vectors)]
     if not is_free.all():
         spaces.append((~is_free, vectors.within(np.unique(blocks, axis=1, return_inverse=True)[1].ravel())))
-    for searched, among, k in searches:
+    for searched, among, k, postings in searches:
         for is_in_space, space in spaces:
             queries = searched.start + np.flatnonzero(is_in_space[searched.start : searched.stop]).astype(np.int32)
-            yield queries, *space.nearest(queries, among, k, progress)
+            yield queries, *space.nearest(queries, among, k, postings, progress)
 
 
 def _with_pairs(

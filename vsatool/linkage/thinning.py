@@ -19,7 +19,7 @@ ROWS_KEPT = 3  # of each cluster. On made-up tables 2 to 6 do alike; with more, 
 def reunited(rows: DistinctRows, clusters: Ints, threshold: float, apart: Ints) -> Ints:
     """For each row, the first of its cluster. `apart` is (2, pairs) of rows that none may unite."""
     sizes = np.bincount(clusters)
-    if sizes.max() <= NEIGHBOURS["one table"]:
+    if sizes.max() <= NEIGHBOURS:
         return clusters
     kept = _a_few_of_each(clusters)
     few = rows.only(kept)

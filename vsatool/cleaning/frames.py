@@ -86,7 +86,9 @@ def dedupe(
     if isinstance(previous, pd.DataFrame):
         previous = previous if any(previous.index.names) else previous.reset_index(drop=True)
     result, merged = job.deduped(previous, unique, merge, rule)
-    source = sources[0] if len(sources) == 1 else _stacked_frames(sources, result.tables[0])
+    source = sources[0]
+    if len(sources) > 1:
+        source = _stacked_frames(sources, result.tables[0])
     return _as_frame(result, [source]) if merged is None else _merged_frame(result, merged, source)
 
 
@@ -129,7 +131,8 @@ def _merged_frame(result: Result, merged: Merged, source: Any) -> pd.DataFrame:
         for names in rows.trailing["conflicts"]:
             names[:] = [labels[name] for name in names if name in labels]
     leading = {"cluster": pd.Series(rows.leading["cluster"], dtype=str)}
-    trailing = {name: pd.Series(some, dtype=int if name == "rows" else object) for name, some in rows.trailing.items()}
+    trailing = {name: pd.Series(values, dtype=object) for name, values in rows.trailing.items()}
+    trailing["rows"] = trailing["rows"].astype(int)
     return _assembled(result, source, merged.first_rows, leading, [cells], trailing)
 
 
@@ -154,7 +157,10 @@ def _as_frame(result: Result, sources: Sequence[Any]) -> pd.DataFrame:
     series = {name: pd.Series(values, dtype=_VERDICT_TYPES.get(name, str)) for name, values in verdicts.items()}
     parts = []
     for source, table, rows in zip(sources, result.tables, result.rows_in_tables(result.rows), strict=True):
-        parts.append(_rows_of_frame(source, rows) if is_frame(source) else to_frame(table.as_typed(rows), table.kinds))
+        if is_frame(source):
+            parts.append(_rows_of_frame(source, rows))
+        else:
+            parts.append(to_frame(table.as_typed(rows), table.kinds))
     return _assembled(result, sources[0], result.rows, series, parts, {})
 
 

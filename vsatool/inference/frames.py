@@ -73,7 +73,9 @@ def _standing_value(cell: Cell, column: TableColumn, series: pd.Series | None) -
 def _inferred_value(cell: Cell, column: TableColumn, series: pd.Series | None) -> Any:
     if cell.quantity is not None:
         return _typed(column, cell.quantity, cell.inferred)
-    return cell.inferred if series is None or cell.example is None else series.iat[cell.example]
+    if series is None or cell.example is None:
+        return cell.inferred
+    return series.iat[cell.example]
 
 
 def _typed(column: TableColumn, quantity: float, text: str | None) -> Any:

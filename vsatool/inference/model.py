@@ -161,8 +161,11 @@ def is_unprecedented(target: Target, evidence: EvidenceByColumn, rows: Ints) -> 
     """Whether a row is novel in evidence that the kernel relies on, and in which no known row is novel."""
     known = np.flatnonzero(target.variable.is_known)
     pieces = [one for some in evidence.values() for one in some]
-    novelties = ((one, one.is_novel(known)) for one in pieces)
-    novel_rows = {one: novel[rows] for one, novel in novelties if novel[rows].any() and not novel[known].any()}
+    novel_rows = {}
+    for one in pieces:
+        is_novel = one.is_novel(known)
+        if is_novel[rows].any() and not is_novel[known].any():
+            novel_rows[one] = is_novel[rows]
     found = np.zeros(len(rows), bool)
     if not novel_rows:
         return found

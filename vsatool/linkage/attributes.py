@@ -202,7 +202,8 @@ def _codes_of_texts(group: Group, numbering: Numbering) -> ArrayOf[np.int32]:
 
 def _on_one_scale(columns: Sequence[TableColumn]) -> list[tuple[list[str], Floats]] | None:
     """Each column's texts and values, if all can be compared by distance."""
-    if not all(column.is_graded and not column.holds_ids for column in columns):
+    are_measures = (column.is_graded and not column.holds_ids for column in columns)
+    if not all(are_measures):
         return None
     if len(columns) == 1:
         return [(columns[0].texts, columns[0].values)]
@@ -230,7 +231,8 @@ def have_opposite_signs(first: TableColumn, second: TableColumn) -> bool:
 
 def _agreeing_readings(first: TableColumn, second: TableColumn) -> tuple[TableColumn, TableColumn]:
     pairs = [(one, other) for one in first.readings() for other in second.readings()]
-    return max(pairs, key=lambda pair: len(np.intersect1d(pair[0].values, pair[1].values)))
+    shared = [len(np.intersect1d(one.values, other.values)) for one, other in pairs]
+    return pairs[np.argmax(shared)]
 
 
 def _as_years(columns: Sequence[TableColumn]) -> list[tuple[list[str], Floats]] | None:

@@ -87,8 +87,9 @@ def bonds_of(
 
 def _claim_one_row(one: Pair, other: Pair, one_to_one: bool) -> bool:
     """Whether two pairs of a join cannot both be links."""
-    shares_a_row = one[1] == other[1] or (one_to_one and one[0] == other[0])
-    return shares_a_row and one != other
+    shares_left = one_to_one and one[0] == other[0]
+    shares_right = one[1] == other[1]
+    return one != other and (shares_left or shares_right)
 
 
 def _pairs_in(answers: Sequence[Answer]) -> Ints:

@@ -30,7 +30,8 @@ def select_columns(
     sizes = [len(group[0].cells.codes) for group in pairings[0].groups]
     its_blocks = np.zeros((0, sum(sizes)), int) if blocks is None else blocks
     its_labels = np.zeros(sum(sizes), int) if labels is None else labels
-    left_out = {label: reason for label, one in attributes.items() if (reason := _plain_reason(one, sizes[0]))}
+    reasons = {label: _plain_reason(one, sizes[0]) for label, one in attributes.items()}
+    left_out = {label: reason for label, reason in reasons.items() if reason}
     if len(left_out) == len(attributes):
         left_out = {}
 

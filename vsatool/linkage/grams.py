@@ -78,8 +78,9 @@ class Tokens(NamedTuple):
 
     @classmethod
     def of(cls, texts: Sequence[str]) -> "Tokens":
-        counts = [text.count(" ") + 1 if text else 0 for text in texts]
-        words = " ".join(filter(None, texts)).encode().split(b" ") if any(counts) else []
+        counts = [text.count(" ") + bool(text) for text in texts]
+        joined = " ".join(filter(None, texts)).encode()
+        words = joined.split(b" ") if joined else []
         return cls(np.fromiter(map(xxh3_64_intdigest, words), np.uint64, len(words)), offsets_of(counts))
 
     def words(self) -> Incidence:
@@ -88,7 +89,8 @@ class Tokens(NamedTuple):
     def word_pairs(self) -> Incidence:
         texts = group_of(self.offsets)
         starts = np.flatnonzero(texts[:-1] == texts[1:])
-        return incidence(texts[starts], combined(self.hashes[starts], self.hashes[starts + 1]), len(self.offsets) - 1)
+        pairs = combined(self.hashes[starts], self.hashes[starts + 1])
+        return incidence(texts[starts], pairs, len(self.offsets) - 1)
 
     def set_hashes(self) -> Hashes:
         """Equal for texts that have the same words in any order."""

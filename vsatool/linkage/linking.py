@@ -178,7 +178,8 @@ class Linker:
                 f"for {shared:,} of the rows, {several} and differ in others, so they share the probability; "
                 f"pair more columns with {setting('on')}, or name those that do not matter with {setting('ignore')}"
             )
-        if taken := np.count_nonzero(is_matched[has_candidate] & (self.rows.copies[chosen] > 1)):
+        has_copies = self.rows.copies[chosen] > 1
+        if taken := np.count_nonzero(is_matched[has_candidate] & has_copies):
             yield (
                 f"for {taken:,} of the matched rows, {several}, and the earliest was taken; "
                 f"if they are different things, pair more columns with {setting('on')}"
@@ -193,7 +194,10 @@ def _with_required(pairings: list[Pairing], required: list[Pairing]) -> list[Pai
     """A column that must match is compared too, so that its agreement counts."""
     paired = {column for pairing in pairings for column in pairing.groups[0]}
     required_groups = [pairing.groups for pairing in required]
-    kept = [replace(pairing, is_named=True) if pairing.groups in required_groups else pairing for pairing in pairings]
+    kept = list(pairings)
+    for place, pairing in enumerate(pairings):
+        if pairing.groups in required_groups:
+            kept[place] = replace(pairing, is_named=True)
     return kept + [pairing for pairing in required if paired.isdisjoint(pairing.groups[0])]
 
 

@@ -51,7 +51,8 @@ def _notes_on_columns(
     records: Records, asking: Table, pairings: list[Pairing], left_out: dict[str, str]
 ) -> Iterator[str]:
     unknown = [column for name, column in asking.columns.items() if records.names.find(name) is None]
-    if names := [shown(column.name) for column in unpaired(unknown, pairings)]:
+    names = [shown(column.name) for column in unpaired(unknown, pairings)]
+    if names:
         yield f"not compared, as the store has no such column: {', '.join(names)}"
     for label, reason in left_out.items():
         if reason not in ("blank", "row numbers"):
@@ -127,7 +128,8 @@ def _is_telling_key(column: TableColumn) -> bool:
     cells = column.cells
     if len(set(cells.distinct)) < len(cells.codes):
         return True
-    return column.kind.reads == "string" and bool(column.per_row(map(_may_be_a_name, cells.distinct)).mean() > 0.5)
+    are_names = column.per_row(map(_may_be_a_name, cells.distinct))
+    return column.kind.reads == "string" and bool(are_names.mean() > 0.5)
 
 
 def _may_be_a_name(cell: str) -> bool:

@@ -43,7 +43,9 @@ def pair_columns(tables: Sequence[Table], on: Sequence[str], ignore: Sequence[st
     def in_parts(group: Group) -> Group:
         return tuple(part for column in group for part in parts_of.get(column, [column]))
 
-    pairings = by_name(sides) if len(sides) == 1 else _Overlaps(sides).completed(by_name(sides))
+    pairings = by_name(sides)
+    if len(sides) == 2:
+        pairings = _Overlaps(sides).completed(pairings)
     return [replace(pairing, groups=tuple(map(in_parts, pairing.groups))) for pairing in pairings]
 
 
@@ -51,15 +53,20 @@ def by_name(sides: Sides) -> list[Pairing]:
     """Each column of the first table that has a namesake in the last, which may be the same table."""
     others = {column.name: column for column in sides[-1]}
     names = ColumnNames(others)
-    namesakes = ((column, names.find(column.name)) for column in sides[0])
-    return [Pairing(((column,), (others[name],))[: len(sides)]) for column, name in namesakes if name is not None]
+    pairings = []
+    for column in sides[0]:
+        if (name := names.find(column.name)) is not None:
+            groups = (column,), (others[name],)
+            pairings.append(Pairing(groups[: len(sides)]))
+    return pairings
 
 
 def _whole_dates(usable: Sides) -> dict[TableColumn, list[TableColumn]]:
     """Each date that is given in parts, with its year, month and day. None, unless every table has a date."""
     dates = list(map(dates_in_parts, usable))
     for columns, its_dates in zip(usable, dates, strict=True):
-        if not its_dates and not any(column.kind.reads == "date" for column in columns):
+        readings = {column.kind.reads for column in columns}
+        if not its_dates and "date" not in readings:
             return {}
     return {whole_date(parts): parts for parts in chain(*dates)}
 
@@ -110,7 +117,8 @@ def _name_for_each(tables: Sequence[Table], text: str) -> list[str]:
     cuts = [at for at, character in enumerate(text) if character == "="]
     if len(tables) == 1 or not cuts or names.find(text) is not None:
         return [text] * len(tables)
-    cut = next((at for at in cuts if names.find(text[:at]) is not None), cuts[0])
+    after_a_name = (at for at in cuts if names.find(text[:at]) is not None)
+    cut = next(after_a_name, cuts[0])
     return [text[:cut], text[cut + 1 :]]
 
 
@@ -173,9 +181,11 @@ class _Overlaps:
 
     def _grown(self, pairing: Pairing, loose: Sides) -> Pairing:
         """With the loose columns that hold pieces of what one cell of the other table holds."""
-        while better := [grown for grown in self._extensions(pairing, loose) if self._is_better(grown, pairing)]:
+        while True:
+            better = [grown for grown in self._extensions(pairing, loose) if self._is_better(grown, pairing)]
+            if not better:
+                return pairing
             pairing = max(better, key=self._word_overlap)
-        return pairing
 
     def _is_better(self, grown: Pairing, pairing: Pairing) -> bool:
         """Against a short list, a column of rare words hardly adds to the overlap, even if it has half of them."""

@@ -85,7 +85,8 @@ def count_levels(levels: Levels, weights: Floats | None = None) -> Floats:
         for its_levels in some:
             joint = LEVELS * joint + its_levels
         table = np.bincount(joint, weights, LEVELS ** len(some))
-        return [table.reshape(LEVELS**place, LEVELS, -1).sum(axis=(0, 2)) for place in range(len(some))]
+        around_places = (table.reshape(LEVELS**place, LEVELS, -1) for place in range(len(some)))
+        return [around.sum(axis=(0, 2)) for around in around_places]
 
     return np.concatenate(spread(of_some, range(0, len(levels), _COUNTED_AT_ONCE)), dtype=float)
 

@@ -28,7 +28,10 @@ def spelt_texts(cells: Sequence[str]) -> list[str]:
     words = np.array(_spelt_words(tokens.words), object).take(tokens.ids).tolist()
     texts = [" ".join(words[start:stop]) for start, stop in pairwise(tokens.starts.tolist())]
     texts = replaced_in_each(_legal_phrases(), _as_one_word, texts)
-    return ["" if is_missing(cell) or is_placeholder(text) else text for cell, text in zip(cells, texts, strict=True)]
+    for number, text in enumerate(texts):
+        if is_missing(cells[number]) or is_placeholder(text):
+            texts[number] = ""
+    return texts
 
 
 def replaced_in_each(
@@ -87,7 +90,8 @@ def spelt_values(values: Floats, reads: str) -> list[str]:
     """Each number or date as one word, and NaN as a blank."""
     texts = np.full(len(values), "", object)
     is_known = ~np.isnan(values)
-    texts[is_known] = list(map(_spelt_date if reads == "date" else "{:.15g}".format, values[is_known].tolist()))
+    spell = _spelt_date if reads == "date" else "{:.15g}".format
+    texts[is_known] = list(map(spell, values[is_known].tolist()))
     return texts.tolist()
 
 

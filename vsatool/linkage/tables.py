@@ -292,7 +292,8 @@ def earlier_verdicts(table: Table) -> list[str]:
     found = []
     for start in range(len(names)):
         stop = start + len(_VERDICTS[0])
-        if written[start:stop] not in _VERDICTS or not _holds_probabilities(table.columns[names[stop - 1]]):
+        is_named_so = written[start:stop] in _VERDICTS
+        if not is_named_so or not _holds_probabilities(table.columns[names[stop - 1]]):
             continue
         if written[stop : stop + len(_EXPLANATION)] == _EXPLANATION:
             stop += len(_EXPLANATION)

@@ -22,4 +22,4 @@ export LD_PRELOAD="$(gcc -print-file-name=libasan.so) $(gcc -print-file-name=lib
 export PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 FUZZ_ROUNDS="${FUZZ_ROUNDS:-20}"
 "$PYTHON" -c 'from vsatool.kernels import native; print("Fuzzing", native.__file__)'
 # Workbooks and Parquet are read under a limit of memory, which the sanitizer's own would pass.
-"$PYTHON" -m pytest -q -x --capture=sys -k "not (xlsx or sheets or workbook or parquet)" "$@"
+"$PYTHON" -m pytest -q -n auto --maxprocesses 4 --capture=sys -k "not (xlsx or sheets or workbook or parquet)" "$@"

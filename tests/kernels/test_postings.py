@@ -129,6 +129,11 @@ def every_search(data, groups, starts):
     ]
 
 
+def test_a_number_does_not_run_on_into_the_next_term():
+    data = np.array([1, 128, 1, 1], np.uint8)
+    assert both(lambda: postings.term_counts(data, [[0, 2, 2, 4]], np.array([0, 200], np.uint32))) == REFUSED
+
+
 def test_corrupt_postings_are_read_alike_or_refused(chance):
     data = chance.choice([0, 1, 2, 127, 128, 255], 12, p=[0.06, 0.5, 0.3, 0.04, 0.05, 0.05]).astype(np.uint8)
     spans = np.sort(chance.integers(0, 13, (4, 2))).ravel().tolist()

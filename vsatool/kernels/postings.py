@@ -134,7 +134,11 @@ def read_positions(postings: Bytes, spans: Ints) -> tuple[Ints, Ints]:
     """The positions of many terms, one term's after another's, and the offsets of each term's among them."""
     byte_numbers, byte_offsets = ragged(spans[::2], spans[1::2])
     coded = postings[byte_numbers]
-    offsets = offsets_of(coded < 128)[byte_offsets]  # such a byte ends a varint
+    ends_a_number = coded < 128
+    term_ends = byte_offsets[byte_offsets > 0]
+    if not ends_a_number[term_ends - 1].all():
+        raise IndexError("a position is cut short")
+    offsets = offsets_of(ends_a_number)[byte_offsets]
     sums = offsets_of(varints.decode(coded))
     sums_before_term = sums[offsets[:-1]]
     return sums[1:] - sums_before_term[group_of(offsets)], offsets

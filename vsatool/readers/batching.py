@@ -10,7 +10,7 @@ from vsatool.analysis.tokens import fold, name_key
 from vsatool.core import limits
 from vsatool.core.arrays import Ints, batches, offsets_of
 from vsatool.core.batch import Batch, Cells, Places, SkippedLine
-from vsatool.core.errors import VsaError, setting
+from vsatool.core.errors import VsaError, first_few, setting
 from vsatool.readers.typed_cells import clean, compacted, is_filled, scattered
 
 COMMENT, HEADER, BAD_ROW = "comment", "repeated header", "bad row"
@@ -35,7 +35,10 @@ def places_in(label: str, noun: str, numbers: Ints | Sequence[int]) -> Places:
 
 def ready_parts(batch: Batch, part_bytes: int) -> Iterator[ReadyPart]:
     """Cuts a batch into one part or more, of about `part_bytes` of text each."""
-    offsets = offsets_of(_record_sizes(batch))
+    sizes = np.zeros(batch.size, np.int64)  # of each record, as a line of CSV
+    for cells in batch.columns.values():
+        sizes += np.fromiter(map(len, cells.distinct), np.int64)[cells.codes] + 1
+    offsets = offsets_of(sizes)
     total = int(offsets[-1])
     if total <= part_bytes * 3 // 2:  # cutting would only leave a scrap
         yield ReadyPart(batch, total)
@@ -43,15 +46,6 @@ def ready_parts(batch: Batch, part_bytes: int) -> Iterator[ReadyPart]:
     for start, stop in batches(offsets, part_bytes):
         size = int(offsets[stop] - offsets[start])
         yield ReadyPart(of_records(batch, slice(start, stop)), size)
-
-
-def _record_sizes(batch: Batch) -> Ints:
-    """How long each record would be as a line of CSV."""
-    sizes = np.zeros(batch.size, np.int64)
-    for cells in batch.columns.values():
-        lengths = np.fromiter(map(len, cells.distinct), np.int64)
-        sizes += lengths[cells.codes] + 1
-    return sizes
 
 
 def of_records(batch: Batch, records: slice | Ints) -> Batch:
@@ -74,19 +68,12 @@ def joined(pieces: Sequence[Batch]) -> Batch:
             by_name[name].append((records, cells))
         size += piece.size
     columns = {name: scattered(column, size) for name, column in by_name.items()}
-    return Batch(columns, _joined_places([piece.places for piece in pieces]))
-
-
-def _joined_places(pieces: Sequence[Places]) -> Places:
-    labels: list[str] = []
-    nouns: list[str] = []
-    sources = []
-    for piece in pieces:
-        sources.append(piece.sources + len(labels))
-        labels += piece.labels
-        nouns += piece.nouns
-    numbers = np.concatenate([piece.numbers for piece in pieces])
-    return Places(labels, np.concatenate(sources), numbers, nouns)
+    places = [piece.places for piece in pieces]
+    first_sources = offsets_of([len(place.labels) for place in places]).tolist()
+    sources = np.concatenate([place.sources + first for place, first in zip(places, first_sources, strict=False)])
+    labels = [label for place in places for label in place.labels]
+    nouns = [noun for place in places for noun in place.nouns]
+    return Batch(columns, Places(labels, sources, np.concatenate([place.numbers for place in places]), nouns))
 
 
 def check_width(source_name: str, column_count: int) -> None:
@@ -138,23 +125,17 @@ def respelt(batch: Batch, known_names: Sequence[str]) -> Batch:
     by_key = {name_key(name): name for name in reversed(known_names)}
     columns = {name: batch.columns[name] for name in known_names if name in batch.columns}
     for name, cells in batch.columns.items():
-        if name not in known:
-            usual_name = by_key.get(name_key(name), fold(name))
-            _add_column(columns, usual_name, name, cells)
+        if name in known:
+            continue
+        usual_name = by_key.get(name_key(name), fold(name))
+        if usual_name not in columns:
+            columns[usual_name] = cells
+        elif np.any(is_filled(columns[usual_name]) & is_filled(cells)):  # one record has both, so they are two columns
+            columns[distinct_names([*columns, name])[-1]] = cells
+        else:
+            columns[usual_name] = overlaid(columns[usual_name], cells)
     in_order = {name: columns[name] for name in known_names if name in columns}
     return Batch(in_order | columns, batch.places)
-
-
-def _add_column(columns: dict[str, Cells], usual_name: str, typed_name: str, cells: Cells) -> None:
-    if usual_name not in columns:
-        columns[usual_name] = cells
-        return
-    namesake = columns[usual_name]
-    if np.any(is_filled(namesake) & is_filled(cells)):  # one record has both, so they are two columns
-        free_name = distinct_names([*columns, typed_name])[-1]
-        columns[free_name] = cells
-    else:
-        columns[usual_name] = overlaid(namesake, cells)
 
 
 def overlaid(first: Cells, second: Cells) -> Cells:
@@ -171,14 +152,10 @@ def skipped_notes(skipped: Iterable[SkippedLine]) -> list[str]:
     lines_by_kind = defaultdict(list)
     for label, kind, line in skipped:
         lines_by_kind[label, kind].append(line)
-    return [_note(label, kind, lines) for (label, kind), lines in lines_by_kind.items()]
-
-
-def _note(label: str, kind: str, lines: list[int]) -> str:
-    most = _MOST_LISTED[kind]
-    listed = ", ".join(map(str, lines[:most]))
-    if len(lines) > most:
-        listed += " and more"
-    plural = "s" if len(lines) > 1 else ""
-    note = f"{label}: skipped {len(lines):,} {kind}{plural}, on line{plural} {listed}"
-    return note if kind == BAD_ROW else f"{note}; {setting('all_rows')} overrides this"
+    notes = []
+    for (label, kind), lines in lines_by_kind.items():
+        plural = "s" if len(lines) > 1 else ""
+        listed = first_few(list(map(str, lines)), _MOST_LISTED[kind])
+        note = f"{label}: skipped {len(lines):,} {kind}{plural}, on line{plural} {listed}"
+        notes.append(note if kind == BAD_ROW else f"{note}; {setting('all_rows')} overrides this")
+    return notes

@@ -14,8 +14,8 @@ import numpy as np
 
 from vsatool.analysis.tokens import name_key
 from vsatool.core import limits
-from vsatool.core.batch import Batch, Cells
-from vsatool.core.errors import VsaError, setting, shown
+from vsatool.core.batch import Batch, Places
+from vsatool.core.errors import VsaError, first_few, setting, shown
 from vsatool.readers.batching import check_width, distinct_names, first_spellings, places_in
 from vsatool.readers.files.shards import Shard, after_last_line, cut_into_shards, unix_lines
 from vsatool.readers.reader import (
@@ -41,77 +41,47 @@ _MOST_KEYS = 100  # an object with more is a map, whose keys are data and not th
 _SAMPLE_BYTES = 1 << 20  # of the first records, which give the names of the columns
 _MOST_CELLS = 1 << 27  # in a part; only records that share next to no keys come near it
 _KEYS_LISTED = 8
+_TRIM = "keep the keys that matter"
 _UP_TO_A_COMMA = rb'(?:"(?:[^"\\]++|\\.)*+"|[^",]++)*+,'  # that is in no string
 
 
-class _Column(NamedTuple):
-    records: list[int]  # that have the key
-    values: list[object]
-
-
-class Flattener:
+class _Flattener:
     """Gathers records into columns. Past a limit it carries on, and sets a flag for the caller to judge."""
 
     def __init__(self, most_columns: int) -> None:
         self.too_wide = False  # some columns were left out
         self.too_deep = False  # some object stayed JSON text because of its depth
+        self.columns: dict[str, dict[int, object]] = {}  # each one's values, by their records' indexes
         self._most_columns = most_columns
-        self._columns: dict[str, _Column] = {}
 
-    @property
-    def width(self) -> int:
-        return len(self._columns)
-
-    def add(self, number: int, record: JsonObject, prefix: str = "", depth: int = 1) -> None:
-        """Adds the record with this number in the batch. Numbers must rise, and may skip a record with no keys."""
+    def add(self, index: int, record: JsonObject, prefix: str = "", depth: int = 1) -> None:
         for key, value in record.items():
             if isinstance(value, dict) and 0 < len(value) <= _MOST_KEYS:
                 if depth < DEEPEST:
-                    self.add(number, value, f"{prefix}{key}.", depth + 1)
+                    self.add(index, value, f"{prefix}{key}.", depth + 1)
                     continue
                 self.too_deep = True
-            self._put(number, prefix + key, value)
+            name = prefix + key
+            while (column := self.columns.get(name)) and index in column:  # as `a.b`, and a `b` within `a`
+                name += " (2)"
+            if column:
+                column[index] = value
+            elif len(self.columns) < self._most_columns:
+                self.columns[name] = {index: value}
+            else:
+                self.too_wide = True
 
-    def _put(self, number: int, name: str, value: object) -> None:
-        column = self._columns.get(name)
-        if column is None:
-            self._start_column(number, name, value)
-        elif column.records[-1] == number:  # the record has both the key `a.b` and a `b` within `a`
-            self._put(number, f"{name} (2)", value)
-        else:
-            column.records.append(number)
-            column.values.append(value)
-
-    def _start_column(self, number: int, name: str, value: object) -> None:
-        if self.width < self._most_columns:
-            self._columns[name] = _Column([number], [value])
-        else:
-            self.too_wide = True
-
-    def columns(self, size: int) -> dict[str, Cells]:
-        """The columns of a batch of `size` records."""
-        typed_names = [name if name.strip() else "(blank)" for name in self._columns]
+    def batch(self, places: Places) -> Batch:
+        """A null in place of an object leaves `a.b` blank, and is no reason for a column `a`."""
+        names = distinct_names([name if name.strip() else "(blank)" for name in self.columns])
+        parents = {name[: dot.start()] for name in names for dot in re.finditer(r"\.", name)}
+        size = len(places.numbers)
         columns = {}
-        for name, column in zip(distinct_names(typed_names), self._columns.values(), strict=True):
-            cells = typed_cells(column.values, json_cell_of)
-            if len(column.records) < size:
-                cells = scattered([(np.array(column.records), cells)], size)
-            columns[name] = cells
-        return _without_empty_parents(columns)
-
-
-def _without_empty_parents(columns: dict[str, Cells]) -> dict[str, Cells]:
-    """A null in place of an object leaves `a.b` blank, and is no reason for a column `a`."""
-    parents = set()
-    for name in columns:
-        while "." in name:
-            name = name.rpartition(".")[0]
-            parents.add(name)
-    kept = {}
-    for name, cells in columns.items():
-        if name not in parents or any(cells.distinct):
-            kept[name] = cells
-    return kept
+        for name, values in zip(names, self.columns.values(), strict=True):
+            cells = typed_cells(list(values.values()), json_cell_of)
+            if name not in parents or any(cells.distinct):
+                columns[name] = cells if len(values) == size else scattered([(np.array(list(values)), cells)], size)
+        return Batch(columns, places)
 
 
 def parsed(data: bytes) -> object:
@@ -133,7 +103,7 @@ def has_more_values(data: bytes, limit: int) -> bool:
 
 def invalid_json(place: str, error: Exception) -> VsaError:
     if isinstance(error, RecursionError):
-        return VsaError(f"{place}: the JSON is nested too deeply to read; keep the keys that matter")
+        return VsaError(f"{place}: the JSON is nested too deeply to read; {_TRIM}")
     cause = getattr(error, "msg", error)
     return VsaError(f"{place}: not valid JSON ({cause}); write one object a line")
 
@@ -158,16 +128,13 @@ class JsonReader(Reader):
 
     @property
     def field_names(self) -> list[str]:
-        flattener = Flattener(limits.COLUMNS)
+        flattener = _Flattener(2 * MOST_FIELDS)
         numbers: list[int] = []
         with suppress(VsaError):  # the real reading names the faults
             for number, record in next(self._records(_SAMPLE_BYTES)).decoded():
-                if flattener.width > 2 * MOST_FIELDS:
-                    break
                 flattener.add(len(numbers), record)
                 numbers.append(number)
-        places = places_in(self.source.label, self.noun, numbers)
-        return first_spellings(Batch(flattener.columns(len(numbers)), places))
+        return first_spellings(flattener.batch(places_in(self.source.label, self.noun, numbers)))
 
     def table_parts(self, part_bytes: int) -> Iterator[TablePart]:
         for records in self._records(part_bytes):
@@ -213,10 +180,8 @@ class _Records(NamedTuple):
             if text.isspace():
                 continue
             if len(text) > limits.JSON_VALUES and has_more_values(text, limits.JSON_VALUES):
-                raise VsaError(
-                    f"{self.place(number)}: passes the limit of {limits.JSON_VALUES:,} values in one record; "
-                    "keep the keys that matter"
-                )
+                limit = f"{limits.JSON_VALUES:,} values in one record"
+                raise VsaError(f"{self.place(number)}: passes the limit of {limit}; {_TRIM}")
             try:
                 record = parsed(text)
             except (ValueError, RecursionError) as error:
@@ -227,26 +192,18 @@ class _Records(NamedTuple):
 
 
 def _as_rows(records: _Records) -> Batch:
-    flattener = Flattener(limits.COLUMNS + 1)
+    flattener = _Flattener(limits.COLUMNS + 1)
     numbers: list[int] = []
     for number, record in records.decoded():
         flattener.add(len(numbers), record)
         numbers.append(number)
-        if flattener.too_deep or flattener.too_wide:
-            break
-    if flattener.too_deep:
-        raise VsaError(
-            f"{records.place(numbers[-1])}: objects are nested past the limit of {DEEPEST} levels; "
-            "keep the keys that matter"
-        )
-    check_width(records.shard.name, flattener.width)
-    if flattener.width * len(numbers) > _MOST_CELLS:
-        raise VsaError(
-            f"{records.shard.name}: {len(numbers):,} records make {flattener.width:,} columns that are nearly "
-            "all blank; keep the keys that matter"
-        )
-    places = places_in(records.label, records.noun, numbers)
-    return Batch(flattener.columns(len(numbers)), places)
+        if flattener.too_deep:
+            raise VsaError(f"{records.place(number)}: objects are nested past the limit of {DEEPEST} levels; {_TRIM}")
+    name, width = records.shard.name, len(flattener.columns)
+    check_width(name, width)
+    if width * len(numbers) > _MOST_CELLS:
+        raise VsaError(f"{name}: {len(numbers):,} records make {width:,} columns that are nearly all blank; {_TRIM}")
+    return flattener.batch(places_in(records.label, records.noun, numbers))
 
 
 def _as_documents(records: _Records, layout: DocumentLayout) -> Documents:
@@ -255,7 +212,7 @@ def _as_documents(records: _Records, layout: DocumentLayout) -> Documents:
     text_field = layout.text_fields[0] if len(layout.text_fields) == 1 else "\0"  # which no record has
     usual_fields = {id_field, text_field}
     with_fields = layout.with_fields
-    flattener = Flattener(MOST_FIELDS)
+    flattener = _Flattener(MOST_FIELDS)
     keys: list[str] = []
     texts: list[bytes] = []
     numbers: list[int] = []
@@ -270,8 +227,7 @@ def _as_documents(records: _Records, layout: DocumentLayout) -> Documents:
         keys.append(key.replace("\0", " ").strip())
         texts.append(text.encode("utf-8", "replace").replace(b"\0", b" "))
         numbers.append(number)
-    places = places_in(records.label, records.noun, numbers)
-    fields = Batch(flattener.columns(len(numbers)), places)
+    fields = flattener.batch(places_in(records.label, records.noun, numbers))
     notes = (TOO_MANY_FIELDS,) if flattener.too_wide else ()
     return Documents(
         layout.keys(keys, numbers), texts, fields, records.shard.name, notes, has_numbered_keys=not all(keys)
@@ -283,10 +239,10 @@ def _key_and_text(
 ) -> tuple[str, str, set[str]]:
     """A record's key and text, whatever their types and the case of their names; and the fields that gave them."""
     id_fields, text_fields = _fields_among(tuple(record), layout)
-    if not text_fields:
-        raise _no_field(records.place(number), record, layout.text_fields[0], "text_field")
-    if layout.id_field and not id_fields:
-        raise _no_field(records.place(number), record, layout.id_field, "id_field")
+    if not text_fields or (layout.id_field and not id_fields):
+        name, option = (layout.id_field, "id_field") if text_fields else (layout.text_fields[0], "text_field")
+        listed = first_few(list(map(shown, record)), _KEYS_LISTED) or "none"
+        raise VsaError(f"{records.place(number)}: has no field {name!r}, but {listed}; see {setting(option)}")
     key = _as_text(record[id_fields[0]]) if id_fields else ""
     text = _as_text([record[name] for name in text_fields])
     return key, text, {*id_fields, *text_fields}
@@ -299,19 +255,12 @@ def _fields_among(names: tuple[str, ...], layout: DocumentLayout) -> tuple[list[
     return ids[:1], spelt_as_in(names, layout.text_fields)
 
 
-def _no_field(place: str, record: JsonObject, name: str, setting_name: str) -> VsaError:
-    listed = ", ".join(map(shown, list(record)[:_KEYS_LISTED])) or "none"
-    return VsaError(f"{place}: has no field {name!r}, but {listed}; see {setting(setting_name)}")
-
-
 def _as_text(value: object) -> str:
     """Every value within, each on a line."""
     if isinstance(value, str):
         return value
-    if isinstance(value, dict):
-        return "\n".join(map(_as_text, value.values()))
-    if isinstance(value, list):
-        return "\n".join(map(_as_text, value))
+    if isinstance(value, dict | list):
+        return "\n".join(map(_as_text, value.values() if isinstance(value, dict) else value))
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return ""
     return str(value)

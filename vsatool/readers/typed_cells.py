@@ -4,10 +4,10 @@ import json
 import math
 import re
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
-from itertools import count
+from itertools import count, repeat
 from types import NoneType
 from typing import NamedTuple, TypeVar
 
@@ -21,6 +21,7 @@ Item = TypeVar("Item", bound=Hashable)
 
 _LARGEST_EXACT_INTEGER = 1 << 53  # in a float
 _ESCAPED_CONTROL = re.compile(r"(?P<backslash>\\\\)|\\[bfnrt]|\\u00[01][0-9a-f]")
+_NESTED = (list, tuple, dict, np.ndarray)
 _PLAIN_TYPES = {bool, int, float, date}  # two equal values of one of these make the same cell
 
 
@@ -48,12 +49,10 @@ def cell_of(value: object) -> Cell:
         return _float_cell(float(value))
     if value is None:
         return BLANK
-    if isinstance(value, Cell):
-        return value
     if isinstance(value, bool | np.timedelta64):  # both pass for integers
         return Cell(str(value))
     if isinstance(value, int | np.integer):
-        return _integer_cell(int(value))
+        return _exact_cell(int(value))
     if isinstance(value, date):
         return _date_cell(value)
     if isinstance(value, timedelta):
@@ -61,8 +60,8 @@ def cell_of(value: object) -> Cell:
     if isinstance(value, np.floating):
         return _float_cell(float(str(value)))  # a float32 of 0.1 is meant as 0.1, not as 0.10000000149
     if isinstance(value, Decimal):
-        return _decimal_cell(value)
-    if isinstance(value, list | tuple | dict | np.ndarray):
+        return BLANK if value.is_nan() else _exact_cell(value)
+    if isinstance(value, _NESTED):
         return _nested_cell(value)
     if isinstance(value, bytes | bytearray):
         return Cell(clean(value.decode(errors="backslashreplace")))
@@ -78,24 +77,12 @@ def json_cell_of(value: object) -> Cell:
 def _float_cell(value: float) -> Cell:
     if math.isnan(value):
         return BLANK
-    if abs(value) > LARGEST:
-        return Cell(repr(value))
-    return Cell(repr(value), value)
+    return Cell(repr(value), value if abs(value) <= LARGEST else None)
 
 
-def _integer_cell(value: int) -> Cell:
-    """An integer that a float cannot hold is only text, so that two long ids never become equal."""
-    if abs(value) > _LARGEST_EXACT_INTEGER:
-        return Cell(str(value))
-    return Cell(str(value), float(value))
-
-
-def _decimal_cell(value: Decimal) -> Cell:
-    if value.is_nan():
-        return BLANK
-    if value.is_infinite() or abs(value) > _LARGEST_EXACT_INTEGER:
-        return Cell(str(value))
-    return Cell(str(value), float(value))
+def _exact_cell(value: int | Decimal) -> Cell:
+    """A number that a float cannot hold is only text, so that two long ids never become equal."""
+    return Cell(str(value), float(value) if -_LARGEST_EXACT_INTEGER <= value <= _LARGEST_EXACT_INTEGER else None)
 
 
 def _date_cell(value: date) -> Cell:
@@ -124,14 +111,10 @@ def _nested_cell(value: list[object] | tuple[object, ...] | dict[object, object]
         return cell_of(items)
     if not items:
         return BLANK
-    if isinstance(items, dict) or any(map(_is_nested, items)):
+    if isinstance(items, dict) or any(isinstance(item, _NESTED) for item in items):
         return Cell(clean(_json_text(items)))
     texts = [json_cell_of(item).text for item in items]
     return Cell(", ".join(filter(None, texts)))
-
-
-def _is_nested(value: object) -> bool:
-    return isinstance(value, list | tuple | dict | np.ndarray)
 
 
 def _json_text(value: object) -> str:
@@ -181,9 +164,9 @@ def _merged(values: Sequence[object], texts: list[str], codes: Ints) -> Cells:
 def typed_cells(values: Sequence[object], convert: Callable[[object], Cell] = cell_of) -> Cells:
     """A column from each record's value."""
     types = set(map(type, values)) - {str, NoneType}
-    if not types:
-        texts, codes = numbered(values)
-        return _string_cells(texts, codes)
+    if not types:  # the commonest column, which needs no `Cell` for each value
+        distinct, codes = numbered(values)
+        return _merged(distinct, [clean(value) if isinstance(value, str) else "" for value in distinct], codes)
     if len(types) == 1 and types <= _PLAIN_TYPES:
         distinct, codes = numbered(values)
     else:  # 1, 1.0 and True are equal but look different, and lists cannot be hashed
@@ -191,39 +174,22 @@ def typed_cells(values: Sequence[object], convert: Callable[[object], Cell] = ce
     return packed([convert(value) for value in distinct], codes)
 
 
-def _string_cells(values: list[object], codes: Ints) -> Cells:
-    """From distinct strings, and perhaps None. This is the commonest column, and needs no `Cell` for each value."""
-    texts = [clean(value) if isinstance(value, str) else "" for value in values]
-    return _merged(values, texts, codes)
-
-
 def packed(cells: Sequence[Cell], codes: Ints) -> Cells:
     """The column in which record i holds `cells[codes[i]]`. Cells may repeat, or be held by no record."""
     distinct, new_codes = numbered(cells)
-    texts = [cell.text for cell in distinct]
-    numbers = _floats([cell.number for cell in distinct])
-    dates = _floats([cell.date for cell in distinct])
-    return compacted(Cells(texts, new_codes[codes], numbers, dates))
+    numbers = np.array([cell.number for cell in distinct], np.float64)  # None becomes NaN
+    dates = np.array([cell.date for cell in distinct], np.float64)
+    return compacted(Cells([cell.text for cell in distinct], new_codes[codes], numbers, dates))
 
 
-def _floats(values: list[float | None]) -> Floats | None:
-    if values.count(None) == len(values):
-        return None
-    return np.array(values, np.float64)  # None becomes NaN
+def _unpacked(cells: Cells) -> Iterator[Cell]:
+    return map(Cell, cells.distinct, _optional_floats(cells.numbers), _optional_floats(cells.dates))
 
 
-def _unpacked(cells: Cells) -> list[Cell]:
-    numbers = _optional_floats(cells.numbers, len(cells.distinct))
-    dates = _optional_floats(cells.dates, len(cells.distinct))
-    return list(map(Cell, cells.distinct, numbers, dates))
-
-
-def _optional_floats(values: Floats | None, size: int) -> list[float | None]:
+def _optional_floats(values: Floats | None) -> Iterable[float | None]:
     if values is None:
-        return [None] * size
-    optional = values.astype(object)
-    optional[np.isnan(values)] = None
-    return optional.tolist()
+        return repeat(None)
+    return [None if math.isnan(value) else value for value in values.tolist()]
 
 
 def compacted(cells: Cells) -> Cells:

@@ -4,7 +4,6 @@ import re
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import reduce
 from itertools import islice
 
 import numpy as np
@@ -171,9 +170,6 @@ class _DelimitedPart:
         first_line = self.shard.first_line + self.lines_above
         return self._read_plain(data, first_line) or self._read_any(data, first_line)
 
-    def _cells(self, texts: list[str], codes: Ints) -> Cells:
-        return Cells(texts, narrow(codes, len(texts))) if self.syntax.keeps_spaces else text_cells(texts, codes)
-
     def _read_plain(self, data: bytes, first_line: int) -> Batch | None:
         """Reads by the kernel, which knows only one record on each line. None leaves the shard to `_read_any`."""
         syntax = self.syntax
@@ -183,12 +179,14 @@ class _DelimitedPart:
         if not split:
             return None
         codes, distinct = split
-        columns = list(map(self._cells, distinct, codes.T))
-        keys = list(map(str.strip, distinct[0]))
+        columns = list(map(text_cells, distinct, codes.T))
+        keys = columns[0].distinct
         may_have_comment = b"#" in data and any(key.startswith("# ") for key in keys)
         may_have_header = any(corner in keys for corner in self.habits.header_cells[:1])
-        if may_have_comment or may_have_header or ("" in keys and _has_blank_row(columns)):
+        if may_have_comment or may_have_header or _has_blank_row(columns):
             return None
+        if syntax.keeps_spaces:
+            columns = list(map(_untrimmed_cells, distinct, codes.T))
         places = places_in(self.label, "line", first_line + np.arange(len(codes)))
         return Batch(dict(zip(self.names, columns, strict=True)), places)
 
@@ -197,17 +195,19 @@ class _DelimitedPart:
         codes: list[list[Ints]] = [[np.zeros(0, np.int32)] for _ in self.names]
         lines: list[int] = []
         skipped: list[SkippedLine] = []
-        records = self._records(data, first_line, skipped)
+        records = self._records(data, first_line, lines, skipped)
         while rows := list(islice(records, _ROWS_AT_ONCE)):
-            lines += [row.first_line for row in rows]
-            for column, texts in enumerate(zip(*(row.cells for row in rows), strict=True)):
+            for column, texts in enumerate(zip(*rows, strict=True)):
                 codes[column].append(numberings[column].of(texts))
-        columns = map(self._cells, map(list, numberings), map(np.concatenate, codes))
+        cells_of = _untrimmed_cells if self.syntax.keeps_spaces else text_cells
+        columns = map(cells_of, map(list, numberings), map(np.concatenate, codes))
         places = places_in(self.label, "line", lines)._replace(skipped=tuple(skipped))
         return Batch(dict(zip(self.names, columns, strict=True)), places)
 
-    def _records(self, data: bytes, first_line: int, skipped: list[SkippedLine]) -> Iterator[Row]:
-        """The rows of data, each with a cell for every column. Other lines are added to `skipped`."""
+    def _records(
+        self, data: bytes, first_line: int, lines: list[int], skipped: list[SkippedLine]
+    ) -> Iterator[list[str]]:
+        """The rows of data. The line on which each starts is added to `lines`, and other lines to `skipped`."""
         habits, settings, width = self.habits, self.settings, len(self.names)
         all_rows = self.syntax.rows(data.decode(), first_line, strict=True)
         rows: Iterator[Row] = (row for row in all_rows if any(map(str.strip, row.cells)))
@@ -219,10 +219,9 @@ class _DelimitedPart:
                     skipped.append((self.label, COMMENT, row.first_line))
                 elif not settings.all_rows and habits.is_header(row):
                     skipped.append((self.label, HEADER, row.first_line))
-                elif len(row.cells) == width:
-                    yield row
-                elif habits.fits(row):
-                    yield row._replace(cells=(row.cells + [""] * width)[:width])
+                elif len(row.cells) == width or habits.fits(row):
+                    lines.append(row.first_line)
+                    yield row.cells if len(row.cells) == width else (row.cells + [""] * width)[:width]
                 elif settings.skip_bad_rows:
                     skipped.append((self.label, BAD_ROW, row.first_line))
                 else:
@@ -241,9 +240,14 @@ class _DelimitedPart:
         )
 
 
+def _untrimmed_cells(texts: list[str], codes: Ints) -> Cells:
+    return Cells(texts, narrow(codes, len(texts)))
+
+
 def _has_blank_row(columns: list[Cells]) -> bool:
-    is_blank = (np.array([not cell.strip() for cell in cells.distinct])[cells.codes] for cells in columns)
-    return bool(reduce(np.logical_and, is_blank).any())
+    if not all("" in cells.distinct for cells in columns):
+        return False
+    return bool(np.all([cells.codes == cells.distinct.index("") for cells in columns], axis=0).any())
 
 
 def _cause_of(words: str) -> str:

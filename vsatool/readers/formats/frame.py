@@ -46,8 +46,8 @@ def parts_of_blocks(
 def cells_of_series(series: "pd.Series") -> Cells:
     if series.dtype.kind == "f":
         return _float_cells(series)
-    if _has_whole_seconds(series):
-        return _second_cells(series)
+    if isinstance(series.dtype, np.dtype) and series.dtype.kind == "M" and not series.dt.nanosecond.any():
+        return _moment_cells(series)
     if series.dtype.kind in "mM":
         return _time_cells(series)
     values = series.tolist()
@@ -64,30 +64,17 @@ def _float_cells(series: "pd.Series") -> Cells:
     if width < 8:
         distinct = distinct.astype(str)  # so that 0.1 becomes 0.1, and not 0.10000000149
     numbers = distinct.astype(np.float64)
-    texts = list(map(repr, numbers.tolist()))
-    if texts and texts[-1] == "nan":  # which sorts last
-        texts[-1] = ""
+    texts = [repr(number).removesuffix("nan") for number in numbers.tolist()]
     numbers[np.abs(numbers) > LARGEST] = np.nan
     return compacted(Cells(texts, codes, numbers))
 
 
-def _has_whole_seconds(series: "pd.Series") -> bool:
-    """Whether the series is of dates and times with no zone and no fraction of a second, as most are."""
-    if not isinstance(series.dtype, np.dtype) or series.dtype.kind != "M":
-        return False
-    moments = series.to_numpy()
-    return np.array_equal(moments, moments.astype("datetime64[s]"), equal_nan=True)
-
-
-def _second_cells(series: "pd.Series") -> Cells:
-    """The cells that `_time_cells` would give, without an object for each time."""
-    moments = series.to_numpy().astype("datetime64[s]")
-    distinct, codes = np.unique(moments, return_inverse=True)
-    iso_texts = np.datetime_as_string(distinct).tolist()
-    texts = [text.removesuffix("T00:00:00").replace("T", " ") for text in iso_texts]
+def _moment_cells(series: "pd.Series") -> Cells:
+    """The cells that `_time_cells` would give for times with no zone, without an object for each."""
+    distinct, codes = np.unique(series.to_numpy("datetime64[us]"), return_inverse=True)
+    iso_texts = [text.removesuffix(".000000") for text in np.datetime_as_string(distinct).tolist()]
+    texts = [text.removesuffix("T00:00:00").removesuffix("NaT").replace("T", " ") for text in iso_texts]
     seconds = (distinct - np.datetime64(0, "s")) / np.timedelta64(1, "s")
-    if texts and np.isnat(distinct[-1]):  # which sorts last
-        texts[-1] = ""
     return compacted(Cells(texts, codes, dates=seconds))
 
 
@@ -156,10 +143,6 @@ def _digest_of(series: "pd.Series") -> bytes:
     return state.digest()
 
 
-def recognises(probe: Probe) -> bool:
-    return isinstance(probe.source, FrameSource)
-
-
 class FrameReader(RowReader):
     source: FrameSource
     settings_used = RECORD_SETTINGS
@@ -175,4 +158,4 @@ class FrameReader(RowReader):
         return parts_of_blocks(blocks, self.names, self.source.label, part_bytes)
 
 
-FORMAT = Format(Rank.CERTAIN, recognises, FrameReader)
+FORMAT = Format(Rank.CERTAIN, lambda probe: isinstance(probe.source, FrameSource), FrameReader)

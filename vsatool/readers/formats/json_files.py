@@ -6,7 +6,7 @@ since an iterator can be read only once.
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import msgspec
@@ -38,20 +38,10 @@ _USUAL_KEYS = {"results", "data", "items", "records", "rows", "value", "entries"
 
 
 def recognises(probe: Probe) -> bool:
-    if _has_json_suffix(probe):
-        return True
+    if probe.source.suffix in (_LINES_SUFFIXES if probe.among_text else _SUFFIXES) and not probe.unit:
+        return not probe.among_text or _may_hold_documents(probe)
     called_delimited = probe.settings.delimiter is not None or probe.settings.header_row is not None
-    if called_delimited or not probe.may_guess:
-        return False
-    return _is_array(probe) or bool(_OBJECT_START.match(probe.head))
-
-
-def _has_json_suffix(probe: Probe) -> bool:
-    if probe.unit:
-        return False
-    if probe.among_text:
-        return probe.source.suffix in _LINES_SUFFIXES and _may_hold_documents(probe)
-    return probe.source.suffix in _SUFFIXES
+    return probe.may_guess and not called_delimited and (_is_array(probe) or bool(_OBJECT_START.match(probe.head)))
 
 
 def _may_hold_documents(probe: Probe) -> bool:
@@ -72,26 +62,25 @@ def _is_array(probe: Probe) -> bool:
     return not probe.among_text and bool(start.match(probe.head))
 
 
+class _List(NamedTuple):
+    """An array of records, perhaps the only one among the members of an object that wraps it."""
+
+    items: list[Raw]
+    key: str = ""
+    other_keys: Sequence[str] = ()
+
+
 def open_json(probe: Probe) -> JsonReader:
     if _is_array(probe):
-        return JsonListReader(probe)
-    envelope = _envelope_of(probe.source) if _may_be_envelope(probe) else None
-    if envelope and not _is_a_record(probe, envelope):
-        return JsonListReader(probe, envelope)
-    return JsonReader(probe.source)
-
-
-class _Envelope(NamedTuple):
-    """An object with just one list of objects among its members."""
-
-    keys: list[str]
-    key: str  # of that list
-    items: list[Raw]
-
-    def note(self, label: str) -> str:
-        others = [shown(key) for key in self.keys if key != self.key]
-        note = f"{label}: read the list {shown(self.key)} as the records"
-        return f"{note}, and left out {first_few(others, _KEYS_LISTED)}" if others else note
+        return JsonListReader(probe, _array_in)
+    wrapped = _wrapped_in(probe.source) if _may_be_wrapper(probe) else None
+    if wrapped is None or _is_a_record(probe, wrapped):
+        return JsonReader(probe.source)
+    reader = JsonListReader(probe, _wrapped_in, wrapped)
+    note = f"{probe.source.label}: read the list {shown(wrapped.key)} as the records"
+    left_out = first_few(list(map(shown, wrapped.other_keys)), _KEYS_LISTED)
+    reader.notes = [f"{note}, and left out {left_out}" if left_out else note]
+    return reader
 
 
 class JsonListReader(JsonReader):
@@ -99,31 +88,22 @@ class JsonListReader(JsonReader):
 
     noun = "item"
 
-    def __init__(self, probe: Probe, envelope: _Envelope | None = None) -> None:
+    def __init__(self, probe: Probe, read: Callable[[Source], _List | None], records: _List | None = None) -> None:
         super().__init__(probe.source)
+        self._read = read
         self._is_alone = probe.alone
-        self._key = envelope.key if envelope else None
-        self._kept = envelope.items if envelope and probe.alone else None
-        self.notes = [envelope.note(probe.source.label)] if envelope else []
+        self._kept = records if probe.alone else None
 
     def cut(self, part_bytes: int) -> Iterator[Shard]:
-        items = self._kept or self._read_items()
-        self._kept = items if self._is_alone else None
-        if not items:
-            yield Shard(self.source.name, 1, b"")
-        offsets = offsets_of([len(item) for item in items])
-        for start, stop in batches(offsets, part_bytes):
-            lines = [bytes(item).translate(_ON_ONE_LINE) for item in items[start:stop]]
+        records = self._kept or self._read(self.source)
+        if records is None:
+            raise VsaError(f"{self.source.name}: changed while it was read; build again")
+        self._kept = records if self._is_alone else None
+        offsets = offsets_of(list(map(len, records.items)))
+        for start, stop in list(batches(offsets, part_bytes)) or [(0, 0)]:
+            lines = [bytes(item).translate(_ON_ONE_LINE) for item in records.items[start:stop]]
             yield Shard(self.source.name, start + 1, b"\n".join(lines))
         self._kept = None
-
-    def _read_items(self) -> list[Raw]:
-        if self._key is None:
-            return _items_of_array(self.source)
-        envelope = _envelope_of(self.source)
-        if envelope is None or envelope.key != self._key:
-            raise VsaError(f"{self.source.name}: changed while it was read; build again")
-        return envelope.items
 
 
 def _split(data: bytes | Raw) -> Any:
@@ -149,24 +129,24 @@ def _check_value_count(source: Source, data: bytes) -> None:
         )
 
 
-def _items_of_array(source: Source) -> list[Raw]:
+def _array_in(source: Source) -> _List:
     data = _whole_file(source)
     _check_value_count(source, data)
     try:
-        return _split(data)
+        return _List(_split(data))
     except (ValueError, RecursionError) as error:
         line = getattr(error, "lineno", 1)
         raise invalid_json(f"{source.name}, line {line}", error) from None
 
 
-def _may_be_envelope(probe: Probe) -> bool:
+def _may_be_wrapper(probe: Probe) -> bool:
     if probe.source.suffix in _LINES_SUFFIXES or (probe.for_corpus and not probe.alone):
         return False
     return probe.head.lstrip().startswith("{") and not _NEXT_OBJECT.search(probe.head)
 
 
-def _envelope_of(source: Source) -> _Envelope | None:
-    """None unless the whole file is one. Its faults are left to the reader of JSON Lines, which names them."""
+def _wrapped_in(source: Source) -> _List | None:
+    """None unless the whole file is a wrapper. Its faults are left to the reader of JSON Lines, which names them."""
     try:
         data = _whole_file(source)
     except VsaError:
@@ -174,33 +154,26 @@ def _envelope_of(source: Source) -> _Envelope | None:
     _check_value_count(source, data)
     try:
         members = _split(data)
-        lists = {key: _split(value) for key, value in members.items() if _starts_with(value, b"[")}
+        lists = {key: _split(value) for key, value in members.items() if _first_byte(value) == b"["}
     except (ValueError, RecursionError):
         return None
-    keys = [key for key, items in lists.items() if _are_objects(items)]
+    keys = [key for key, items in lists.items() if {_first_byte(item) for item in items} == {b"{"}]
     if len(keys) != 1:
         return None
-    [key] = keys
-    return _Envelope(list(members), key, lists[key])
+    return _List(lists[keys[0]], keys[0], [key for key in members if key not in keys])
 
 
-def _starts_with(value: Raw, bracket: bytes) -> bool:
-    return memoryview(value)[:1] == bracket
+def _first_byte(value: Raw) -> bytes:
+    return bytes(memoryview(value)[:1])
 
 
-def _are_objects(items: list[Raw]) -> bool:
-    if not items:
-        return False
-    return all(_starts_with(item, b"{") for item in items)
-
-
-def _is_a_record(probe: Probe, envelope: _Envelope) -> bool:
+def _is_a_record(probe: Probe, wrapped: _List) -> bool:
     """A document may have a list of comments. Each of several files may be an order, with a list of its lines."""
+    keys = [wrapped.key, *wrapped.other_keys]
     if isinstance(probe.settings, TextSettings):
-        return bool(spelt_as_in(envelope.keys, probe.settings.text_fields))
-    if probe.alone:
-        return False
-    return bool(spelt_as_in(envelope.keys, ID_FIELDS)) or name_key(envelope.key) not in _USUAL_KEYS
+        return bool(spelt_as_in(keys, probe.settings.text_fields))
+    is_page = name_key(wrapped.key) in _USUAL_KEYS and not spelt_as_in(keys, ID_FIELDS)
+    return not (probe.alone or is_page)
 
 
 def texts_source(texts: Iterable[object], scratch: Scratch) -> Source:
@@ -209,20 +182,14 @@ def texts_source(texts: Iterable[object], scratch: Scratch) -> Source:
 
 
 def _json_lines(texts: Iterable[object]) -> Iterator[bytes]:
+    """None and NaN are empty documents."""
     items = texts.items() if hasattr(texts, "items") else texts
     for item in items:
         key, text = item if isinstance(item, tuple) else (None, item)
-        record = {"id": None if key is None else str(key), "text": _checked_text(text)}
+        if not isinstance(text, str) and text is not None and text == text:
+            raise VsaError(f"a text must be a string, not {type(text).__name__}; give several paths as a list")
+        record = {"id": None if key is None else str(key), "text": text if isinstance(text, str) else ""}
         yield json.dumps(record).encode() + b"\n"
-
-
-def _checked_text(text: object) -> str:
-    """None and NaN are empty documents."""
-    if isinstance(text, str):
-        return text
-    if text is None or text != text:
-        return ""
-    raise VsaError(f"a text must be a string, not {type(text).__name__}; give several paths as a list")
 
 
 def holds_texts(probe: Probe) -> bool:

@@ -8,11 +8,10 @@ from typing import TYPE_CHECKING
 
 from vsatool.core import limits
 from vsatool.core.errors import need
-from vsatool.core.isolation import IsolatedProcess
 from vsatool.readers.extraction import call_library, memory_for
 from vsatool.readers.files.parquet_trial import try_reading
 from vsatool.readers.files.sources import Source
-from vsatool.readers.formats.frame import MOST_BLOCK_ROWS, block_rows, parts_of_blocks
+from vsatool.readers.formats.frame import block_rows, parts_of_blocks
 from vsatool.readers.reader import RECORD_SETTINGS, Format, Probe, Rank, RowReader, TablePart, explaining_faults
 
 if TYPE_CHECKING:
@@ -20,7 +19,6 @@ if TYPE_CHECKING:
     import pyarrow.parquet
 
 _INDEX_LEVEL = re.compile(r"__index_level_\d+__")  # as pandas saves one that has no name, or a column's name
-_TRIAL_CELLS = 1 << 19  # in a block, as `block_rows` gives for a part of the usual size
 
 
 def recognises(probe: Probe) -> bool:
@@ -29,21 +27,13 @@ def recognises(probe: Probe) -> bool:
 
 @contextmanager
 def _opened(source: Source) -> Iterator["pyarrow.parquet.ParquetFile"]:
-    parquet = need("pyarrow.parquet", "parquet", "reading Parquet")
+    from pyarrow.parquet import ParquetFile
+
     # Importing this registers pandas' own types, without which a period would be read as a bare count.
     with suppress(ImportError):
         importlib.import_module("pandas.core.arrays.arrow.extension_types")
     with source.open() as file, explaining_faults(source, "a Parquet file"):
-        yield parquet.ParquetFile(file, coerce_int96_timestamp_unit="us")  # nanoseconds reach only from 1677 to 2262
-
-
-def _check_in_isolation(source: Source, process: IsolatedProcess) -> None:
-    """Whatever would crash pyarrow, or take too much memory, does so in the other process."""
-    content = _path_or_bytes(source)
-    most_bytes = max(limits.UNPACKED_BYTES, limits.PARQUET_RATIO * source.stored_size)
-    trial = (source.name, content, most_bytes, _TRIAL_CELLS, MOST_BLOCK_ROWS)
-    with explaining_faults(source, "a Parquet file"):
-        call_library(process, source.name, memory_for(source.stored_size), try_reading, *trial)
+        yield ParquetFile(file, coerce_int96_timestamp_unit="us")  # nanoseconds reach only from 1677 to 2262
 
 
 def _path_or_bytes(source: Source) -> str | bytes:
@@ -57,10 +47,12 @@ class ParquetReader(RowReader):
     settings_used = RECORD_SETTINGS
 
     def __init__(self, probe: Probe) -> None:
-        with probe.library_process as process:
+        """Whatever would crash pyarrow, or take too much memory, does so first in the other process."""
+        name, size = probe.source.name, probe.source.stored_size
+        with probe.library_process as process, explaining_faults(probe.source, "a Parquet file"):
             process.start()
             need("pyarrow.parquet", "parquet", "reading Parquet")
-            _check_in_isolation(probe.source, process)
+            call_library(process, name, memory_for(size), try_reading, name, _path_or_bytes(probe.source), size)
         with _opened(probe.source) as file:
             self._kept = _stored_columns(file.schema_arrow)
             self._ranges = _named_ranges(file.schema_arrow, file.metadata.num_rows)

@@ -145,19 +145,16 @@ def _open_workbook(source: Source, process: IsolatedProcess) -> "Workbook | Text
 
 def _first_table(book: "Workbook | TextBook", source: Source) -> "Sheet":
     """The first visible sheet that is no cover note; failing that, the first that holds anything."""
-    visible = [name for name in book.names if name not in book.hidden]
-    fallback = None
-    for sheet in map(book.sheet, visible):
-        if not len(sheet.numbers):
-            continue
-        if not _is_cover(sheet):
+    cover = None
+    for sheet in map(book.sheet, filter(book.is_visible.get, book.is_visible)):
+        if len(sheet.numbers) and not _is_cover(sheet):
             return sheet
-        fallback = fallback or sheet
-    if fallback:
-        return fallback
-    if book.hidden:
-        listed = ", ".join(map(shown, sorted(book.hidden)))
-        raise VsaError(f"{source.name}: its visible sheets are empty; {setting('sheet')} takes the hidden {listed}")
+        if len(sheet.numbers) and not cover:
+            cover = sheet
+    if cover:
+        return cover
+    if hidden := ", ".join(shown(name) for name, is_visible in book.is_visible.items() if not is_visible):
+        raise VsaError(f"{source.name}: its visible sheets are empty; {setting('sheet')} takes the hidden {hidden}")
     raise VsaError(f"{source.name}: the file is empty")
 
 
@@ -179,16 +176,16 @@ def _is_cover(sheet: "Sheet") -> bool:
 
 
 def _named(book: "Workbook | TextBook", source: Source, wanted: str) -> "Sheet":
-    for name in book.names:
+    for name in book.is_visible:
         if name.casefold() == wanted.casefold():
             return book.sheet(name)
-    listed = ", ".join(map(shown, book.names))
+    listed = ", ".join(map(shown, book.is_visible))
     raise VsaError(f"{source.label}: has no sheet {shown(wanted)}; {setting('sheet')} takes {listed}")
 
 
 def _notes_on(book: "Workbook | TextBook", sheet: "Sheet", was_named: bool) -> list[str]:
     notes = []
-    count = len(book.names)
+    count = len(book.is_visible)
     if count > 1 and not was_named:
         notes.append(f"read only the sheet {shown(sheet.name)} of {count}; {setting('sheet')} picks another")
     if sheet.unsaved_formulas:
@@ -218,8 +215,8 @@ def _visible_sheets(data: bytes) -> Extract:
     book = Workbook("", data, _LIBRARY_PROCESS)
     lines = []
     notes = []
-    for name in book.names:
-        if name in book.hidden:
+    for name, is_visible in book.is_visible.items():
+        if not is_visible:
             notes.append(f"left out the hidden sheet {shown(name)}")
             continue
         try:

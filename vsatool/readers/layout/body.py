@@ -35,8 +35,10 @@ class RowHabits(NamedTuple):
 
     def is_comment(self, row: Row) -> bool:
         """A row that starts with # but fits the table is data."""
+        if not row.cells[0].startswith("#"):
+            return False
         if not row.is_like_comment:
-            return row.starts_with_hash and not (self.has_hash_rows or self.fits(row))
+            return not (self.has_hash_rows or self.fits(row))
         if len(row.cells) != self.width:
             return True
         is_padded = self.width > 1 and row.filled == 1

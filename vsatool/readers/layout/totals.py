@@ -19,13 +19,13 @@ from vsatool.readers.layout.rows import TEXT, Row, any_of, is_number, type_of
 
 # The kinds of label, the surest first. Further words may make a total's label a name, as in Total Recall.
 _TOTAL = f"(?:{any_of('total')}|{any_of('grand_total')}) ?:?"
-_LABEL = re.compile(
+_LABEL = (
     rf"(?P<grand>{any_of('grand_total')} ?:?)|(?P<bare>{_TOTAL})"
     rf"|(?P<worded>{_TOTAL}\W.{{,30}}|.{{,30}} {_TOTAL}|gesamt\w+)"
     rf"|(?P<overall>{any_of('overall')})|(?P<statistic>{any_of('statistic')} ?:?)"
 )
 _CALLED_TOTAL = ("grand", "bare", "worded")
-_MEASURE = re.compile(r"(-?[\d.,]+) (?![CD]R$)(?:°|[^\W\d])[\w/]{,7}")
+_MEASURE = r"(-?[\d.,]+) (?![CD]R$)(?:°|[^\W\d])[\w/]{,7}"
 _LONGEST_LABEL = 50
 _FIRST_ROWS, _LAST_ROWS = 200, 8  # among which a table must have a total, if it is to be searched for more
 _MOST_GROUPS = 64  # that one subtotal may add up
@@ -47,7 +47,7 @@ class _Summary(NamedTuple):
 
 
 def _kind_of(cell: str) -> str:
-    label = len(cell) <= _LONGEST_LABEL and not cell.isdigit() and _LABEL.fullmatch(fold(cell))
+    label = len(cell) <= _LONGEST_LABEL and not cell.isdigit() and re.fullmatch(_LABEL, fold(cell))
     return str(label.lastgroup) if label else ""
 
 
@@ -110,7 +110,7 @@ def _summaries_at(batch: Batch, records: set[int]) -> list[_Summary]:
 
 
 def _without_unit(cell: str) -> str:
-    measure = " " in cell and _MEASURE.fullmatch(cell)
+    measure = " " in cell and re.fullmatch(_MEASURE, cell)
     return measure[1] if measure else cell
 
 

@@ -9,15 +9,15 @@ import numpy as np
 
 from vsatool.core import limits
 from vsatool.core.arrays import Bools, Ints
-from vsatool.core.errors import VsaError, shown
+from vsatool.core.errors import VsaError
 from vsatool.core.isolation import IsolatedProcess
 from vsatool.readers.extraction import call_library, memory_for
 from vsatool.readers.extractors.packages import Package
 from vsatool.readers.files.archives import ZIP_MAGIC, check_unpacked_size
-from vsatool.readers.typed_cells import BLANK, Cell, cell_of, clean, numbered
+from vsatool.readers.typed_cells import BLANK, Cell, cell_of, numbered
 from vsatool.readers.workbooks import ods, xlsx
 from vsatool.readers.workbooks.number_formats import NumberFormat
-from vsatool.readers.workbooks.sheets import Markup, Merge, Sheet
+from vsatool.readers.workbooks.sheets import Markup, Merge, Sheet, check_area
 from vsatool.readers.workbooks.values import SheetValues, open_workbook, read_sheet
 
 _OPEN_DOCUMENT_DURATION = re.compile(r"(-?)PT(\d+)H(\d+)M([\d.]+)S")  # which calamine leaves as text past a day
@@ -38,9 +38,7 @@ class Workbook:
         self._xlsx: xlsx.Book | None = None
         if data.startswith(ZIP_MAGIC):
             self._scan(Package(data, "a workbook"))
-        is_visible = self._open()
-        self.names = list(is_visible)
-        self.hidden = {sheet for sheet in self.names if not is_visible[sheet]}
+        self._open()
 
     def sheet(self, name: str) -> Sheet:
         markup = self._xlsx.markup(name) if self._xlsx else self._open_document.get(name, Markup())
@@ -77,7 +75,11 @@ class Workbook:
 
     def _cell(self, value: object, number_format: NumberFormat | None = None) -> Cell:
         if isinstance(value, str):
-            return self._text_cell(value)
+            if self._open_document and (duration := _OPEN_DOCUMENT_DURATION.fullmatch(value)):
+                sign, hours, minutes, seconds = duration.groups()
+                length = timedelta(hours=int(hours), minutes=int(minutes), seconds=float(seconds))
+                return cell_of(-length if sign else length)
+            return cell_of(value.replace("\r\n", "\n").replace("\r", "\n"))
         if not isinstance(value, float | int):
             return cell_of(value)
         if number_format and (cell := number_format.show(value)):
@@ -85,10 +87,9 @@ class Workbook:
         is_whole = value % 1 == 0 and abs(value) < _LARGEST_SHOWN_IN_FULL
         return cell_of(int(value) if is_whole else value)
 
-    def _open(self) -> dict[str, bool]:
-        is_visible = call_library(self._process, self._name, self._memory, open_workbook, self._name, self._data)
+    def _open(self) -> None:
+        self.is_visible = call_library(self._process, self._name, self._memory, open_workbook, self._name, self._data)
         self._is_open = True
-        return is_visible
 
     def _values(self, sheet_name: str, with_merges: bool) -> SheetValues:
         if not self._is_open:
@@ -116,21 +117,8 @@ class Workbook:
                 self._check_area(sheet_name, markup)
 
     def _check_area(self, sheet_name: str, markup: Markup) -> None:
-        rows, columns = markup.last_row, markup.last_column
         most_cells = min(self._memory // _SPANNED_CELL_BYTES, limits.SHEET_CELLS)
-        if rows * columns > most_cells:
-            raise VsaError(
-                f"{self._name}: the sheet {shown(sheet_name)} spans {rows:,} rows and {columns:,} columns, past the "
-                f"limit of {most_cells:,} cells for a file of its size; clear any stray cell far from the table, "
-                "or save it as CSV"
-            )
-
-    def _text_cell(self, text: str) -> Cell:
-        if self._open_document and (duration := _OPEN_DOCUMENT_DURATION.fullmatch(text)):
-            sign, hours, minutes, seconds = duration.groups()
-            length = timedelta(hours=int(hours), minutes=int(minutes), seconds=float(seconds))
-            return cell_of(-length if sign else length)
-        return Cell(clean(text.replace("\r\n", "\n").replace("\r", "\n")))
+        check_area(self._name, sheet_name, markup.last_row, markup.last_column, most_cells)
 
 
 def _in_matrix(

@@ -66,6 +66,7 @@ class NumberFormat(NamedTuple):
         return Cell(self.digit_mask.replace("0", "{}").format(*text))
 
 
+@lru_cache(maxsize=1024)
 def format_of(code: str, epoch: datetime) -> NumberFormat:
     """What a format code, such as 0.0" kg", says of its numbers."""
     pattern = _LITERAL.sub("", code.replace("\\-", "-"))

@@ -8,8 +8,9 @@ import numpy as np
 
 from vsatool.core.arrays import Bools, Ints
 from vsatool.core.batch import Cells
+from vsatool.core.errors import VsaError, shown
 from vsatool.readers.layout.rows import Row
-from vsatool.readers.typed_cells import BLANK, Cell, packed
+from vsatool.readers.typed_cells import Cell, packed
 from vsatool.readers.workbooks.number_formats import NumberFormat
 
 
@@ -52,8 +53,6 @@ class Sheet(NamedTuple):
             yield Row(number, number, [self.cells[code].text for code in codes.tolist()])
 
     def column(self, index: int) -> Cells:
-        if index >= self.codes.shape[1]:
-            return packed([BLANK], np.zeros(len(self.codes), np.int32))
         held, codes = np.unique(self.codes[:, index], return_inverse=True)
         return packed([self.cells[code] for code in held.tolist()], codes)
 
@@ -70,3 +69,11 @@ class Sheet(NamedTuple):
                 codes[start:stop, left - 1] = codes[start, left - 1]
                 filled_to[left] = stop
         return self._replace(codes=codes)
+
+
+def check_area(name: str, sheet_name: str, rows: int, columns: int, most_cells: int) -> None:
+    if rows * columns > most_cells:
+        raise VsaError(
+            f"{name}: the sheet {shown(sheet_name)} spans {rows:,} rows and {columns:,} columns, past the limit of "
+            f"{most_cells:,} cells for a file of its size; clear any stray cell far from the table, or save it as CSV"
+        )

@@ -2,7 +2,9 @@
 
 import io
 import re
-from collections.abc import Iterator
+from array import array
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -16,7 +18,7 @@ from vsatool.readers.extractors.web_pages import declared_charset
 from vsatool.readers.files.decoding import decoded
 from vsatool.readers.typed_cells import BLANK, Cell, cell_of
 from vsatool.readers.workbooks.number_formats import EPOCH_1900, EPOCH_1904, NumberFormat, format_of
-from vsatool.readers.workbooks.sheets import Merge, Sheet
+from vsatool.readers.workbooks.sheets import Merge, Sheet, check_area
 
 Element = Any  # lxml has no types
 
@@ -31,7 +33,6 @@ _NAMED_FORMATS = {
     **dict.fromkeys(["Long Time", "Medium Time", "Short Time"], "hh:mm"),
 }
 _MOST_COLSPAN, _MOST_ROWSPAN = 1000, 65534  # as in the HTML standard
-_SHEET_COLUMNS = 16_384  # as in Excel
 _HIDDEN = re.compile(r"display\s*:\s*none", re.IGNORECASE)
 _LINE_BREAKS = {"br", "p", "div", "li"}
 _RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
@@ -43,149 +44,121 @@ class _Box(NamedTuple):
     cell: Cell
     width: int = 1
     height: int = 1
-    column: int | None = None  # from 1; None for the next free one
+    column: int = 0  # from 1; or 0 for the next free one
 
 
 class _Grid:
     """Lays out the rows of one sheet, past the cells that reach down from above."""
 
-    def __init__(self, book: "TextBook") -> None:
-        self._book = book
-        self.title = ""
-        self.rows: dict[int, list[Cell]] = {}
-        self.merges: list[Merge] = []
+    def __init__(self, title: str = "") -> None:
+        self.title = title
+        self.is_visible = True
         self.last_row = 0
+        self.cells: list[Cell] = []  # that are filled
+        self.rows, self.columns = array("q"), array("q")  # of those cells
+        self.merges: list[Merge] = []
         self._covered_to: dict[int, int] = {}  # the last covered row of each column
-        self._width = 0
-        self._area = 0
 
-    def add_row(self, boxes: list[_Box]) -> None:
+    def add_row(self, boxes: Iterable[_Box]) -> None:
         self.last_row += 1
-        cells: list[Cell] = []
         column = 1
-        for box in boxes:
-            column = box.column or column
+        for cell, width, height, given_column in boxes:
+            column = given_column or column
             while self._covered_to.get(column, 0) >= self.last_row:
                 column += 1
-            if box.cell.text or box.height > 1:
-                check_width(self._book.name, column + box.width - 1)
-            if box.cell.text:
-                cells += [BLANK] * (column - 1 - len(cells))
-                cells.append(box.cell)
-            if box.height > 1:
-                self._cover(column, box)
-            column += box.width
-        if cells:
-            self.rows[self.last_row] = cells
-            self._width = max(self._width, len(cells))
-            area = self._width * len(self.rows)
-            self._book.count_cells(area - self._area)
-            self._area = area
-
-    def _cover(self, column: int, box: _Box) -> None:
-        merge = Merge(self.last_row, column, self.last_row + box.height - 1, column + box.width - 1)
-        self.merges.append(merge)
-        self._covered_to |= dict.fromkeys(range(column, merge.right + 1), merge.bottom)
-
-    def sheet(self, name: str) -> Sheet:
-        cells = [BLANK]
-        codes = np.zeros((len(self.rows), self._width), np.int32)
-        numbers = sorted(self.rows)
-        for row_codes, row in zip(codes, map(self.rows.__getitem__, numbers), strict=True):
-            row_codes[: len(row)] = range(len(cells), len(cells) + len(row))
-            cells += row
-        return Sheet(name, np.array(numbers, np.int64), codes, cells, self.merges)
+            if cell.text:
+                self.cells.append(cell)
+                self.rows.append(self.last_row)
+                self.columns.append(column)
+            if height > 1:
+                merge = Merge(self.last_row, column, self.last_row + height - 1, column + width - 1)
+                self.merges.append(merge)
+                self._covered_to |= dict.fromkeys(range(column, min(merge.right, limits.COLUMNS) + 1), merge.bottom)
+            column += width
 
 
 class TextBook:
     """An open workbook, as `Workbook` is. Each table of a page is a sheet."""
 
     def __init__(self, name: str, data: bytes, encoding: str | None) -> None:
-        self.name = name
-        self.hidden: set[str] = set()
+        self._name = name
         self._most_cells = min(max(len(data), limits.SMALL_SHEET_CELLS), limits.SHEET_CELLS)
-        self._cells = 0
-        is_mime = data.startswith(b"MIME-Version:")
-        grids = []
-        for page in _pages_in(data) if is_mime else [data]:
+        grids: list[_Grid] = []
+        for page in _pages_in(data) if data.startswith(b"MIME-Version:") else [data]:
             markup = decoded(page, encoding, declared_charset(page)).text.strip()
-            is_xml = _SPREADSHEET_ML.search(markup, 0, _SPREADSHEET_START)
-            read = self._worksheets if is_xml else self._tables
-            grids += read(io.BytesIO(markup.encode()))
+            file = io.BytesIO(markup.encode())
+            grids += _worksheets(file) if _SPREADSHEET_ML.search(markup, 0, _SPREADSHEET_START) else _tables(name, file)
         if not grids:
             raise VsaError(f"{name}: is HTML or XML that holds no table; save it as CSV or as .xlsx")
-        self.names = distinct_names([grid.title or f"Table {number}" for number, grid in enumerate(grids, 1)])
-        self._grids = dict(zip(self.names, grids, strict=True))
+        names = distinct_names([grid.title or f"Table {number}" for number, grid in enumerate(grids, 1)])
+        self._grids = dict(zip(names, grids, strict=True))
+        self.is_visible = {title: grid.is_visible for title, grid in self._grids.items()}
 
     def sheet(self, name: str) -> Sheet:
-        return self._grids[name].sheet(name)
+        grid = self._grids[name]
+        numbers, rows = np.unique(grid.rows, return_inverse=True)
+        width = max(grid.columns, default=0)
+        check_width(self._name, width)
+        check_area(self._name, name, len(numbers), width, self._most_cells)
+        codes = np.zeros((len(numbers), width), np.int32)
+        codes[rows, np.asarray(grid.columns) - 1] = np.arange(len(rows)) + 1
+        return Sheet(name, numbers, codes, [BLANK, *grid.cells], grid.merges)
 
-    def count_cells(self, count: int) -> None:
-        self._cells += count
-        if self._cells > self._most_cells:
-            raise VsaError(
-                f"{self.name}: its tables pass the limit of {self._most_cells:,} cells for a file of its size; "
-                "save it as CSV"
-            )
 
-    def _tables(self, file: io.BytesIO) -> list[_Grid]:
-        """A row is dropped once it is read, so a table within a cell is no part of that cell's text."""
-        grids: dict[Element, _Grid] = {}
-        footers = []  # which HTML 4 puts before the body
-        tags = ["tr", "thead"]  # the latter may hold cells with no row around them
-        rows = etree.iterparse(file, tag=tags, html=True, encoding="utf-8", huge_tree=True, remove_comments=True)
-        for _, row in rows:
-            table = next(row.iterancestors("table"), None)
-            if table not in grids:
-                grids[table] = _Grid(self)
-                grids[table].title = _caption_of(table)
-            boxes = list(map(_html_box, row.iter("td", "th")))
-            if row.getparent().tag == "tfoot":
-                footers.append((grids[table], boxes))
-            elif boxes or row.tag == "tr":
-                grids[table].add_row(boxes)
-            row.clear()
-        for fault in rows.error_log.filter_from_fatals():  # after which the parser drops the rest
-            raise VsaError(f"{self.name}, line {fault.line}: cannot be read as HTML ({fault.message}); save it as CSV")
-        for grid, boxes in footers:
-            grid.add_row(boxes)
-        return [grid for grid in grids.values() if grid.rows]
+def _tables(name: str, file: io.BytesIO) -> list[_Grid]:
+    """A row is dropped once it is read, so a table within a cell is no part of that cell's text."""
+    grids: dict[Element, _Grid] = {}
+    footers = []  # which HTML 4 puts before the body
+    tags = ["tr", "thead"]  # the latter may hold cells with no row around them
+    rows = etree.iterparse(file, tag=tags, html=True, encoding="utf-8", huge_tree=True, remove_comments=True)
+    for _, row in rows:
+        table = next(row.iterancestors("table"), row.getroottree().getroot())
+        if table not in grids:
+            caption = table.find("caption")
+            grids[table] = _Grid("" if caption is None else _html_box(caption).cell.text)
+        boxes = list(map(_html_box, row.iter("td", "th")))
+        if row.getparent().tag == "tfoot":
+            footers.append((grids[table], boxes))
+        elif boxes or row.tag == "tr":
+            grids[table].add_row(boxes)
+        row.clear()
+    for fault in rows.error_log.filter_from_fatals():  # after which the parser drops the rest
+        raise VsaError(f"{name}, line {fault.line}: cannot be read as HTML ({fault.message}); save it as CSV")
+    for grid, boxes in footers:
+        grid.add_row(boxes)
+    return [grid for grid in grids.values() if grid.cells]
 
-    def _worksheets(self, file: io.BytesIO) -> list[_Grid]:
-        grids = [_Grid(self)]
-        formats: dict[str, NumberFormat] = {}  # by the id of their style
-        columns: list[str] = []  # the id of each one's style
-        epoch = EPOCH_1900
-        tags = ["{*}Date1904", "{*}Style", "{*}Column", "{*}Row", "{*}Worksheet"]
-        for _, element in etree.iterparse(file, tag=tags, encoding="utf-8", resolve_entities=False):
-            grid = grids[-1]
-            tag = etree.QName(element).localname
-            if tag == "Row":
-                grid.last_row = int(_attribute(element, "Index") or grid.last_row + 1) - 1
-                grid.add_row(list(_xml_boxes(element, columns, formats)))
-                grid.last_row += int(_attribute(element, "Span") or 0)
-            elif tag == "Worksheet":
-                grid.title = _attribute(element, "Name")
-                if "Hidden" in element.findtext("{*}WorksheetOptions/{*}Visible", ""):
-                    self.hidden.add(grid.title)
-                grids.append(_Grid(self))
-                columns = []
-            elif tag == "Column":
-                first = int(_attribute(element, "Index") or len(columns) + 1)
-                count = 1 + int(_attribute(element, "Span") or 0)
-                columns += [""] * min(first - 1 - len(columns), _SHEET_COLUMNS)
-                columns += [_attribute(element, "StyleID")] * min(count, _SHEET_COLUMNS)
-                del columns[_SHEET_COLUMNS:]
-            elif tag == "Date1904":
-                epoch = EPOCH_1904
-            else:
-                style = _attribute(element, "ID")
-                formats[style] = formats.get(_attribute(element, "Parent"), NumberFormat())
-                for number_format in element.iterfind("{*}NumberFormat"):
-                    code = _attribute(number_format, "Format")
-                    formats[style] = format_of(_NAMED_FORMATS.get(code, code), epoch)
-            element.clear()
-        return grids[:-1]
+
+def _worksheets(file: io.BytesIO) -> Iterator[_Grid]:
+    grid = _Grid()
+    formats: dict[str, NumberFormat] = {}  # by the id of their style
+    column_styles: dict[int, str] = {}
+    epoch = EPOCH_1900
+    tags = ["{*}Date1904", "{*}Style", "{*}Column", "{*}Row", "{*}Worksheet"]
+    for _, element in etree.iterparse(file, tag=tags, encoding="utf-8", resolve_entities=False):
+        tag = etree.QName(element).localname
+        if tag == "Row":
+            grid.last_row = (_count(element, "Index") or grid.last_row + 1) - 1
+            grid.add_row(_xml_boxes(element, column_styles, formats))
+            grid.last_row += _count(element, "Span")
+        elif tag == "Worksheet":
+            grid.title = _attribute(element, "Name")
+            grid.is_visible = "Hidden" not in element.findtext("{*}WorksheetOptions/{*}Visible", "")
+            yield grid
+            grid, column_styles = _Grid(), {}
+        elif tag == "Column":
+            first = _count(element, "Index") or next(reversed(column_styles), 0) + 1
+            last = min(first + _count(element, "Span"), limits.COLUMNS)
+            column_styles |= dict.fromkeys(range(first, last + 1), _attribute(element, "StyleID"))
+        elif tag == "Date1904":
+            epoch = EPOCH_1904
+        else:
+            style = _attribute(element, "ID")
+            formats[style] = formats.get(_attribute(element, "Parent"), NumberFormat())
+            for number_format in element.iterfind("{*}NumberFormat"):
+                code = _attribute(number_format, "Format")
+                formats[style] = format_of(_NAMED_FORMATS.get(code, code), epoch)
+        element.clear()
 
 
 def _pages_in(data: bytes) -> Iterator[bytes]:
@@ -196,11 +169,6 @@ def _pages_in(data: bytes) -> Iterator[bytes]:
         page = part.get_payload(decode=True)
         if part.get_content_type() == "text/html" and isinstance(page, bytes) and page.strip():
             yield page
-
-
-def _caption_of(table: Element) -> str:
-    caption = None if table is None else table.find("caption")
-    return "" if caption is None else _html_box(caption).cell.text
 
 
 def _html_box(element: Element) -> _Box:
@@ -235,27 +203,27 @@ def _attribute(element: Element, name: str) -> str:
     return element.get(_SS + name) or element.get(name, "")
 
 
-def _xml_boxes(row: Element, columns: list[str], formats: dict[str, NumberFormat]) -> Iterator[_Box]:
+def _count(element: Element, name: str) -> int:
+    return max(int(_attribute(element, name) or 0), 0)
+
+
+def _xml_boxes(row: Element, column_styles: dict[int, str], formats: dict[str, NumberFormat]) -> Iterator[_Box]:
     """A cell with no style has that of its row, or else of its column."""
     column = 1
     for element in row.iterfind("{*}Cell"):
-        column = int(_attribute(element, "Index") or column)
-        column_style = columns[column - 1] if 0 < column <= len(columns) else ""
-        style = _attribute(element, "StyleID") or _attribute(row, "StyleID") or column_style
-        number_format = formats.get(style, NumberFormat())
+        index, width = _count(element, "Index"), 1 + _count(element, "MergeAcross")
+        column = index or column
+        style = _attribute(element, "StyleID") or _attribute(row, "StyleID") or column_styles.get(column, "")
         data = element.find("{*}Data")
-        cell = BLANK
-        if data is not None:
-            cell = _xml_cell("".join(data.itertext()), _attribute(data, "Type"), number_format)
-        width = 1 + int(_attribute(element, "MergeAcross") or 0)
-        height = 1 + int(_attribute(element, "MergeDown") or 0)
-        yield _Box(cell, width, height, int(_attribute(element, "Index") or 0))
+        cell = BLANK if data is None else _xml_cell(data, formats.get(style, NumberFormat()))
+        yield _Box(cell, width, 1 + _count(element, "MergeDown"), index)
         column += width
 
 
-def _xml_cell(text: str, data_type: str, number_format: NumberFormat) -> Cell:
+def _xml_cell(data: Element, number_format: NumberFormat) -> Cell:
     """A cell that belies its type, as those of home-made writers do, is read as in CSV."""
-    try:
+    text, data_type = "".join(data.itertext()), _attribute(data, "Type")
+    with suppress(ValueError):
         if data_type == "Number":
             number = int(text) if text.isdecimal() else float(text)
             return number_format.show(number) or cell_of(number)
@@ -265,6 +233,4 @@ def _xml_cell(text: str, data_type: str, number_format: NumberFormat) -> Cell:
             return cell_of(moment - _DAY_OF_TIMES if is_time else moment)
         if data_type == "Boolean":
             return cell_of(bool(int(text)))
-    except ValueError:
-        pass
     return cell_of(text)

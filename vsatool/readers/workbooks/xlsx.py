@@ -26,10 +26,12 @@ _NOT_EMPTY = rb"[^<>]*+(?<!/)>(?!\s*+</c)"
 _LAST_FILLED_CELL = re.compile(rb"(?s).*" + _CELL + _NOT_EMPTY)
 _FORMULA = re.compile(_CELL + rb"""(?![^<>]*\st=["']str)[^<>]*+>\s*+<f[\s/>]""")
 _MERGE = re.compile(rb"""<mergeCell\s[^<>]*?ref=["']([A-Za-z]{1,3})(\d{1,9}):([A-Za-z]{1,3})(\d{1,9})["']""")
-_BUILT_IN_PERCENTAGES = {9, 10}
-_BUILT_IN_DOLLARS = {5, 6, 7, 8, 42, 44}
-_BUILT_IN_DATES = {*range(14, 18), 22, *range(27, 32), 36, *range(50, 59)}
-_BUILT_IN_TIMES = {*range(18, 22), *range(32, 36), 45, 46, 47}
+_BUILT_IN_CODES = {  # by their ids; each says as much as the standard's own code
+    **dict.fromkeys([9, 10], "0%"),
+    **dict.fromkeys([5, 6, 7, 8, 42, 44], "$0"),
+    **dict.fromkeys([*range(14, 18), 22, *range(27, 32), 36, *range(50, 59)], "yyyy-mm-dd"),
+    **dict.fromkeys([*range(18, 22), *range(32, 36), 45, 46, 47], "hh:mm"),
+}
 
 
 class Book:
@@ -41,7 +43,9 @@ class Book:
         self._sheets = {sheet.get("name"): sheet for sheet in workbook.iterfind("{*}sheets/{*}sheet")}
         self._links = package.links(part)
         styles = next((link.part for link in self._links if link.kind == "styles"), "xl/styles.xml")
-        self._formats = _formats_by_style(package.read(styles), _epoch_of(workbook)) if styles in package else {}
+        flags = {properties.get("date1904") for properties in workbook.iterfind("{*}workbookPr")}
+        epoch = EPOCH_1904 if flags & {"1", "true"} else EPOCH_1900
+        self._formats = _formats_by_style(package.read(styles), epoch) if styles in package else {}
 
     def markup(self, sheet_name: str) -> Markup:
         [link_id] = [value for key, value in self._sheets[sheet_name].items() if key.endswith("}id")]
@@ -71,11 +75,6 @@ class Book:
             markup.formats += [self._formats.get(style or b"0") for style in styles]
 
 
-def _epoch_of(workbook: ElementTree.Element) -> datetime:
-    flags = {properties.get("date1904") for properties in workbook.iterfind("{*}workbookPr")}
-    return EPOCH_1904 if flags & {"1", "true"} else EPOCH_1900
-
-
 def _formats_by_style(part: bytes, epoch: datetime) -> dict[bytes, NumberFormat]:
     """The number formats that change what is read, by the index of their style."""
     styles = ElementTree.fromstring(part)
@@ -83,19 +82,10 @@ def _formats_by_style(part: bytes, epoch: datetime) -> dict[bytes, NumberFormat]
     formats = {}
     for index, style in enumerate(styles.iterfind("{*}cellXfs/{*}xf")):
         format_id = style.get("numFmtId", "0")
-        code = codes.get(format_id)
-        number_format = format_of(code, epoch) if code else _built_in_format(int(format_id), epoch)
+        number_format = format_of(codes.get(format_id) or _BUILT_IN_CODES.get(int(format_id), ""), epoch)
         if number_format != NumberFormat():
             formats[b"%d" % index] = number_format
     return formats
-
-
-def _built_in_format(format_id: int, epoch: datetime) -> NumberFormat:
-    if format_id in _BUILT_IN_DATES | _BUILT_IN_TIMES:
-        return NumberFormat(epoch=epoch, is_time=format_id in _BUILT_IN_TIMES)
-    if format_id in _BUILT_IN_DOLLARS:
-        return NumberFormat(label="$")
-    return NumberFormat(is_percentage=format_id in _BUILT_IN_PERCENTAGES)
 
 
 @cache

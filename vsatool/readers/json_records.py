@@ -79,8 +79,10 @@ class _Flattener:
         columns = {}
         for name, values in zip(names, self.columns.values(), strict=True):
             cells = typed_cells(list(values.values()), json_cell_of)
+            if len(values) < size:
+                cells = scattered([(np.array(list(values)), cells)], size)
             if name not in parents or any(cells.distinct):
-                columns[name] = cells if len(values) == size else scattered([(np.array(list(values)), cells)], size)
+                columns[name] = cells
         return Batch(columns, places)
 
 

@@ -82,7 +82,8 @@ def _float_cell(value: float) -> Cell:
 
 def _exact_cell(value: int | Decimal) -> Cell:
     """A number that a float cannot hold is only text, so that two long ids never become equal."""
-    return Cell(str(value), float(value) if -_LARGEST_EXACT_INTEGER <= value <= _LARGEST_EXACT_INTEGER else None)
+    is_exact = -_LARGEST_EXACT_INTEGER <= value <= _LARGEST_EXACT_INTEGER
+    return Cell(str(value), float(value) if is_exact else None)
 
 
 def _date_cell(value: date) -> Cell:
@@ -166,7 +167,8 @@ def typed_cells(values: Sequence[object], convert: Callable[[object], Cell] = ce
     types = set(map(type, values)) - {str, NoneType}
     if not types:  # the commonest column, which needs no `Cell` for each value
         distinct, codes = numbered(values)
-        return _merged(distinct, [clean(value) if isinstance(value, str) else "" for value in distinct], codes)
+        texts = [clean(value) if isinstance(value, str) else "" for value in distinct]
+        return _merged(distinct, texts, codes)
     if len(types) == 1 and types <= _PLAIN_TYPES:
         distinct, codes = numbered(values)
     else:  # 1, 1.0 and True are equal but look different, and lists cannot be hashed
@@ -189,7 +191,9 @@ def _unpacked(cells: Cells) -> Iterator[Cell]:
 def _optional_floats(values: Floats | None) -> Iterable[float | None]:
     if values is None:
         return repeat(None)
-    return [None if math.isnan(value) else value for value in values.tolist()]
+    optional = values.astype(object)
+    optional[np.isnan(values)] = None
+    return optional.tolist()
 
 
 def compacted(cells: Cells) -> Cells:

@@ -219,9 +219,12 @@ class _DelimitedPart:
                     skipped.append((self.label, COMMENT, row.first_line))
                 elif not settings.all_rows and habits.is_header(row):
                     skipped.append((self.label, HEADER, row.first_line))
-                elif len(row.cells) == width or habits.fits(row):
+                elif len(row.cells) == width:
                     lines.append(row.first_line)
-                    yield row.cells if len(row.cells) == width else (row.cells + [""] * width)[:width]
+                    yield row.cells
+                elif habits.fits(row):
+                    lines.append(row.first_line)
+                    yield list(map(row.cell, range(width)))
                 elif settings.skip_bad_rows:
                     skipped.append((self.label, BAD_ROW, row.first_line))
                 else:
@@ -247,7 +250,8 @@ def _untrimmed_cells(texts: list[str], codes: Ints) -> Cells:
 def _has_blank_row(columns: list[Cells]) -> bool:
     if not all("" in cells.distinct for cells in columns):
         return False
-    return bool(np.all([cells.codes == cells.distinct.index("") for cells in columns], axis=0).any())
+    are_blank = [cells.codes == cells.distinct.index("") for cells in columns]
+    return bool(np.all(are_blank, axis=0).any())
 
 
 def _cause_of(words: str) -> str:

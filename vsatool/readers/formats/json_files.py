@@ -41,7 +41,9 @@ def recognises(probe: Probe) -> bool:
     if probe.source.suffix in (_LINES_SUFFIXES if probe.among_text else _SUFFIXES) and not probe.unit:
         return not probe.among_text or _may_hold_documents(probe)
     called_delimited = probe.settings.delimiter is not None or probe.settings.header_row is not None
-    return probe.may_guess and not called_delimited and (_is_array(probe) or bool(_OBJECT_START.match(probe.head)))
+    if called_delimited or not probe.may_guess:
+        return False
+    return _is_array(probe) or bool(_OBJECT_START.match(probe.head))
 
 
 def _may_hold_documents(probe: Probe) -> bool:
@@ -157,10 +159,11 @@ def _wrapped_in(source: Source) -> _List | None:
         lists = {key: _split(value) for key, value in members.items() if _first_byte(value) == b"["}
     except (ValueError, RecursionError):
         return None
-    keys = [key for key, items in lists.items() if {_first_byte(item) for item in items} == {b"{"}]
+    keys = [key for key, items in lists.items() if set(map(_first_byte, items)) == {b"{"}]
     if len(keys) != 1:
         return None
-    return _List(lists[keys[0]], keys[0], [key for key in members if key not in keys])
+    [key] = keys
+    return _List(lists[key], key, [other for other in members if other != key])
 
 
 def _first_byte(value: Raw) -> bytes:
@@ -186,9 +189,11 @@ def _json_lines(texts: Iterable[object]) -> Iterator[bytes]:
     items = texts.items() if hasattr(texts, "items") else texts
     for item in items:
         key, text = item if isinstance(item, tuple) else (None, item)
-        if not isinstance(text, str) and text is not None and text == text:
+        if text is None or text != text:
+            text = ""
+        if not isinstance(text, str):
             raise VsaError(f"a text must be a string, not {type(text).__name__}; give several paths as a list")
-        record = {"id": None if key is None else str(key), "text": text if isinstance(text, str) else ""}
+        record = {"id": None if key is None else str(key), "text": text}
         yield json.dumps(record).encode() + b"\n"
 
 

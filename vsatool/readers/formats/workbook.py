@@ -145,15 +145,17 @@ def _open_workbook(source: Source, process: IsolatedProcess) -> "Workbook | Text
 
 def _first_table(book: "Workbook | TextBook", source: Source) -> "Sheet":
     """The first visible sheet that is no cover note; failing that, the first that holds anything."""
+    visible = list(filter(book.is_visible.get, book.is_visible))
     cover = None
-    for sheet in map(book.sheet, filter(book.is_visible.get, book.is_visible)):
+    for sheet in map(book.sheet, visible):
         if len(sheet.numbers) and not _is_cover(sheet):
             return sheet
         if len(sheet.numbers) and not cover:
             cover = sheet
     if cover:
         return cover
-    if hidden := ", ".join(shown(name) for name, is_visible in book.is_visible.items() if not is_visible):
+    hidden = ", ".join(shown(name) for name in book.is_visible if name not in visible)
+    if hidden:
         raise VsaError(f"{source.name}: its visible sheets are empty; {setting('sheet')} takes the hidden {hidden}")
     raise VsaError(f"{source.name}: the file is empty")
 

@@ -31,15 +31,15 @@ class RowHabits(NamedTuple):
 
     def fits(self, row: Row) -> bool:
         """A row may have blank cells past the header's end."""
-        return self.fewest_cells <= len(row.cells) and not any(map(str.strip, row.cells[self.width :]))
+        return self.fewest_cells <= row.width and not any(map(str.strip, row.cells[self.width :]))
 
     def is_comment(self, row: Row) -> bool:
         """A row that starts with # but fits the table is data."""
-        if not row.cells[0].startswith("#"):
+        if not row.starts_with_hash:
             return False
         if not row.is_like_comment:
             return not (self.has_hash_rows or self.fits(row))
-        if len(row.cells) != self.width:
+        if row.width != self.width:
             return True
         is_padded = self.width > 1 and row.filled == 1
         has_quantity = any(is_quantity(cell.strip()) for cell in row.cells)
@@ -47,7 +47,7 @@ class RowHabits(NamedTuple):
         return (is_padded or lacks_quantities) and not self.has_hash_rows
 
     def is_header(self, row: Row) -> bool:
-        starts_alike = len(self.header_cells) > 1 and row.cells[0].strip() == self.header_cells[0]
+        starts_alike = len(self.header_cells) > 1 and row.key.strip() == self.header_cells[0]
         return starts_alike and list(map(str.strip, row.cells)) == self.header_cells
 
     def refusing_second_table(self, rows: Iterable[Row], place: str) -> Iterator[Row]:
@@ -68,7 +68,8 @@ class RowHabits(NamedTuple):
         """The same header again only starts a page, unless it has a title. Another needs a gap, title or its corner."""
         has_title = above.filled == 1 and not above.starts_with_hash
         is_set_off = not above.touches(row) and not self.has_gaps
-        has_same_corner = row.cells[:1] == self.header_cells[:1] and bool(row.cells[0] or row.has_quantity)
+        starts_alike = row.cells[:1] == self.header_cells[:1]
+        has_same_corner = starts_alike and bool(row.key or row.has_quantity)
         if not (has_title or is_set_off or (has_same_corner and not self.is_header(above))):
             return False
         return has_title if self.is_header(row) else self._is_other_header(row)
@@ -77,7 +78,8 @@ class RowHabits(NamedTuple):
         """Whether the row has words where the rows have quantities, or else names that are usual or the header's."""
         if row.filled < 2 or row.starts_with_hash or not row.may_be_names:
             return False
-        if years := [int(cell) for cell in row.cells if YEAR.fullmatch(cell)]:
+        if row.has_quantity:
+            years = [int(cell) for cell in row.cells if YEAR.fullmatch(cell)]
             are_close = max(years) - min(years) < _YEARS_APART * len(years)
             return are_close and any(map(YEAR.fullmatch, self.header_cells))
         if self.quantities:
@@ -97,7 +99,7 @@ class RowHabits(NamedTuple):
         return []
 
     def _may_be_note(self, row: Row) -> bool:
-        if row.filled == 1 or (row.filled == 2 and re.match(_NOTE_START, row.cells[0])):
+        if row.filled == 1 or (row.filled == 2 and re.match(_NOTE_START, row.key)):
             return True
         if not self.fits(row):
             return row.filled == 2 or sum(map(is_quantity, row.cells)) < 2
@@ -115,13 +117,14 @@ class RowHabits(NamedTuple):
             return True
         if self.fits(row) and row.filled > 1:
             return False
-        key = row.cells[0]
+        key = row.key
         words = len(key.split())
         is_stray = set_off and not self.fits(row)
         oddities = [set_off, is_stray and not (may_be_cut and words <= self.most_words)]
         if is_stray or (row.filled == 1 and not self.has_lone_cells):
             is_sentence = words >= _SENTENCE_WORDS and key.endswith(".")
-            is_prose = words > 2 * self.most_words + 3 and (is_sentence or not self.fits(row))
+            is_far_longer = words > 2 * self.most_words + 3
+            is_prose = is_far_longer and (is_sentence or not self.fits(row))
             oddities += [0 in self.quantities and key[:1].isalpha(), words > max(2, self.most_words), is_prose]
         return is_marked or (sum(oddities) >= _ODDITIES_OF_A_NOTE and not row.starts_with_hash)
 
@@ -138,11 +141,16 @@ def habits_of(split: Split, first_rows: list[Row], may_stop_short: bool = False)
     width = len(split.names)
     header_cells = split.top.cells if split.has_header else []
     rows = [row for row in first_rows if row.first_line >= split.data_line and row.cells != header_cells]
-    plain = [row for row in rows if not row.is_like_comment and row.cells[0] != "#"] or rows
-    typical = [row for row in plain if len(row.cells) >= width and row.filled >= min(3, width)]
-    inner = plain[: plain.index(typical[-1]) + 1] if typical else []
+    uncommented = [row for row in rows if not row.is_like_comment]
+    plain = [row for row in uncommented if row.key != "#"] or rows
+    whole = [row for row in plain if row.width >= width]
+    typical = [row for row in whole if row.filled >= min(3, width)]
+    last_line = typical[-1].first_line if typical else 0
+    inner = [row for row in plain if row.first_line <= last_line]
     gaps = sum(not row.touches(below) for row, below in pairwise(inner))
-    records = [row for row in typical if not row.cells[0] or row.cells[:1] != header_cells[:1]]
+    corner = split.top.key if split.has_header else ""
+    records = [row for row in typical if not corner or row.key != corner]
+    word_counts = [len(row.key.split()) for row in typical or plain[:1]]
     habits = RowHabits(
         width=width,
         fewest_cells=max((column for column, name in enumerate(split.names, 1) if name), default=width),
@@ -150,8 +158,8 @@ def habits_of(split: Split, first_rows: list[Row], may_stop_short: bool = False)
         quantities=Body(records, width).quantities,
         has_hash_rows=any(row.starts_with_hash for row in typical),
         has_gaps=gaps > max(1, len(inner) / 2),
-        has_lone_cells=any(row.filled == 1 < len(row.cells) for row in inner),
-        most_words=max((len(row.cells[0].split()) for row in typical or plain[:1]), default=0),
+        has_lone_cells=any(row.filled == 1 < row.width for row in inner),
+        most_words=max(word_counts, default=0),
     )
     if not may_stop_short:
         return habits
@@ -162,12 +170,14 @@ def habits_of(split: Split, first_rows: list[Row], may_stop_short: bool = False)
 
 def _fewest_cells(rows: list[Row], width: int) -> int:
     """The last row is no evidence of a habit, as the file may have been cut there."""
-    short = [len(row.cells) for row in rows[:-1] if len(row.cells) < width]
-    whole = [row for row in rows if len(row.cells) == width]
+    short = [row.width for row in rows[:-1] if row.width < width]
+    whole = [row for row in rows if row.width == width]
     writes_empty_cells = not all(row.cells[-1] for row in whole)
     least_share = 0.25 if writes_empty_cells else 0.05
-    are_many = len(short) >= max(2, least_share * len(rows))
-    return min(short) if are_many and _lines_of_broken_rows(rows, Body(whole, width)) <= len(short) / 2 else width
+    if len(short) < max(2, least_share * len(rows)):
+        return width
+    are_broken = _lines_of_broken_rows(rows, Body(whole, width)) > len(short) / 2
+    return width if are_broken else min(short)
 
 
 def _lines_of_broken_rows(rows: list[Row], whole: Body) -> int:
@@ -176,13 +186,14 @@ def _lines_of_broken_rows(rows: list[Row], whole: Body) -> int:
     record: list[str] = []
     short_lines = count = 0
     for row in rows:
-        if record and len(record) + len(row.cells) - 1 <= width:
-            broken_cell = f"{record[-1]} {row.cells[0]}"
+        if record and len(record) + row.width - 1 <= width:
+            broken_cell = f"{record[-1]} {row.key}"
             record = [*record[:-1], broken_cell, *row.cells[1:]]
         else:
             record, short_lines = row.cells, 0
-        short_lines += len(row.cells) < width
-        if short_lines and len(record) == width and whole.surprise(row._replace(cells=record)) < ODD_CELL - 1:
+        short_lines += row.width < width
+        is_complete = short_lines and len(record) == width
+        if is_complete and whole.surprise(row._replace(cells=record)) < ODD_CELL - 1:
             count += short_lines
             short_lines = 0
     return count

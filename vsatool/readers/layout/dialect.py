@@ -39,7 +39,7 @@ class _Cut(NamedTuple):
     @property
     def middle(self) -> Body:
         """Some whole rows from below any header."""
-        return Body(self.whole[len(self.whole) // 2 :][:_TYPED_ROWS], len(self.whole[0].cells))
+        return Body(self.whole[len(self.whole) // 2 :][:_TYPED_ROWS], self.whole[0].width)
 
     @property
     def share(self) -> float:
@@ -47,10 +47,11 @@ class _Cut(NamedTuple):
         if not self.whole:
             return 0
         share = len(self.whole) / len(self.rows)
-        are_few = share < 0.5 and min(len(self.whole[0].cells), len(self.whole)) < 3
-        if not are_few or len(self.rows[0].cells) > 1:
+        are_few = share < 0.5 and min(self.whole[0].width, len(self.whole)) < 3
+        if not are_few or self.rows[0].width > 1:
             return share
-        are_adjacent = len(self.whole) > 2 and all(row.touches(below) for row, below in pairwise(self.whole[1:]))
+        touching = (row.touches(below) for row, below in pairwise(self.whole[1:]))
+        are_adjacent = len(self.whole) > 2 and all(touching)
         return share if are_adjacent and self.middle.quantities else -1
 
 
@@ -67,8 +68,9 @@ def find_syntax(name: str, text: str, delimiter: str | None, header_row: int | N
         return _best_spacing(text)
     syntax = _guess_syntax(name, text) if delimiter is None else Syntax(candidates)
     if syntax.delimiter == "\t" and (whole := _cut_by(syntax, text).whole):
-        syntax = syntax._replace(tabbed_width=len(whole[0].cells))
-    if not syntax.is_drawn and any("\\" + character in text for character in ('"', syntax.delimiter)):
+        syntax = syntax._replace(tabbed_width=whole[0].width)
+    has_escapes = '\\"' in text or "\\" + syntax.delimiter in text
+    if has_escapes and not syntax.is_drawn:
         return max(syntax, syntax._replace(backslashes=True), key=lambda rival: _sound_rows(rival, text))
     return syntax
 
@@ -89,7 +91,8 @@ def _guess_syntax(name: str, text: str) -> Syntax:
         return Syntax("|", ruled=True)
     cuts = [_cut_by(Syntax(delimiter), text) for delimiter in _DELIMITERS]
     fitting = [cut for cut in cuts if cut.share >= 0.5]
-    best = _cheapest(name, text, fitting) if len(fitting) > 1 else max(cuts, key=lambda cut: cut.share)
+    most_even = max(cuts, key=lambda cut: cut.share)
+    best = _cheapest(name, text, fitting) if len(fitting) > 1 else most_even
     has_stray_tabs = best.syntax.delimiter == "\t" and _SPACED_NUMBERS.match(text)
     if not fitting or has_stray_tabs:
         spaced = _best_spacing(text)
@@ -103,9 +106,9 @@ def _cut_by(syntax: Syntax, text: str) -> _Cut:
     uncommented = [row for row in rows if not row.starts_with_hash]
     if len(uncommented) > 1:
         rows = uncommented
-    widths = Counter(len(row.cells) for row in rows if len(row.cells) > 1)
+    widths = Counter(row.width for row in rows if row.width > 1)
     width = max(widths, key=widths.__getitem__, default=0)
-    return _Cut(syntax, rows, [row for row in rows if len(row.cells) == width])
+    return _Cut(syntax, rows, [row for row in rows if row.width == width])
 
 
 def _cheapest(name: str, text: str, cuts: list[_Cut]) -> _Cut:
@@ -123,7 +126,8 @@ def _cost(cut: _Cut, text: str) -> float:
     middle = cut.middle
     words = [cell for row in middle.rows for cell in row.cells if not is_quantity(cell)]
     marks = [mark for cell in words for mark in _LEFT_OVER.findall(cell)]
-    left_over = sum(_WEIGHTS.get(mark, 1) for mark in marks) / len(middle.rows) + cut.syntax.is_punctuation_in(text)
+    left_over = sum(_WEIGHTS.get(mark, 1) for mark in marks) / len(middle.rows)
+    left_over += cut.syntax.is_punctuation_in(text)
     misfits = len(cut.rows) - len(cut.whole)
     breaks_quotes = '"' in text and _sound_rows(cut.syntax, text) < len(middle.rows)
     evenness = math.log2(1 + len(middle.quantities)) - math.log2(1 + left_over)
@@ -134,7 +138,7 @@ def _sound_rows(syntax: Syntax, text: str) -> int:
     """How many rows have the usual width, before any broken quote."""
     widths: Counter[int] = Counter()
     with suppress(BrokenQuote):
-        widths.update(len(row.cells) for row in islice(syntax.rows(text, strict=True), _QUOTED_ROWS))
+        widths.update(row.width for row in islice(syntax.rows(text, strict=True), _QUOTED_ROWS))
     return max(widths.values(), default=0)
 
 
@@ -145,16 +149,20 @@ def _best_spacing(text: str) -> Syntax:
     gutters = find_gutters(lines)
     if not gutters:
         return best
-    widths = {len(row.cells) for row in best.rows("\n".join(lines))}
+    widths = {row.width for row in best.rows("\n".join(lines))}
     word_counts = {len(line.split()) for line in lines[1:]}
-    joins_columns = word_counts == {len(gutters) + 1} and max(widths) <= len(gutters)
-    return Syntax(WIDE_SPACES, gutters=gutters) if len(widths) > 1 or joins_columns else best
+    width = len(gutters) + 1
+    joins_columns = word_counts == {width} and max(widths) < width
+    if len(widths) > 1 or joins_columns:
+        return Syntax(WIDE_SPACES, gutters=gutters)
+    return best
 
 
 def _longest_block(text: str) -> list[str]:
     """The longest run of lines with no blank one, short of comments and rules."""
     lines = re.split(r"\r\n?|\n", text.rstrip(END_OF_FILE))[:_ALIGNED_LINES]
-    plain = [line.rstrip() for line in lines if not line.startswith("#") and not RULE.fullmatch(line)]
+    uncommented = [line.rstrip() for line in lines if not line.startswith("#")]
+    plain = [line for line in uncommented if not RULE.fullmatch(line)]
     blocks = [list(block) for is_filled, block in groupby(plain, bool) if is_filled]
     return max(blocks, key=len, default=[])
 
@@ -163,15 +171,18 @@ def _has_spaced_columns(cut: _Cut, text: str) -> bool:
     """One column of names, dates or addresses has spaces too, so it takes more than rows of one width."""
     if len(cut.whole) < max(2, 0.6 * len(cut.rows)):
         return False
-    first, width, quantities = cut.rows[0], len(cut.whole[0].cells), len(cut.middle.quantities)
-    if len(first.cells) == 1 and first.touches(cut.whole[0]):
+    first, width, quantities = cut.rows[0], cut.whole[0].width, len(cut.middle.quantities)
+    if first.width == 1 and first.touches(cut.whole[0]):
         return False
     lines = re.split(r"\r\n?|\n", text)
     typed = [lines[row.first_line - 1].strip() for row in cut.whole]
-    are_quoted = text.startswith('"') and all(re.search('" | "', line) for line in typed)
+    quotes_meet_spaces = all(re.search('" | "', line) for line in typed)
+    are_quoted = quotes_meet_spaces and text.startswith('"')
     if are_quoted or quantities == width:
         return True
-    if sum("  " in line for line in typed) > len(typed) / 2:
+    padded = [line for line in typed if "  " in line]
+    if len(padded) > len(typed) / 2:
         return quantities > 0 or width > 2 or cut.syntax.delimiter == WIDE_SPACES
-    is_headed = len(first.cells) in (width, width - 1) and len(cut.rows) - len(cut.whole) <= 1
+    misfits = len(cut.rows) - len(cut.whole)
+    is_headed = first.width in (width, width - 1) and misfits <= 1
     return is_headed and quantities > 1 and not is_quantity(typed[-1])

@@ -10,7 +10,7 @@ from itertools import pairwise
 
 from vsatool.analysis.currencies import COMMON_CODE, SIGNS
 from vsatool.analysis.numbers import parse_number
-from vsatool.readers.layout.rows import BLANK, YEAR, Body, Row, is_listed, is_quantity, is_usual_name, type_of
+from vsatool.readers.layout.rows import BLANK, TEXT, YEAR, Body, Row, is_listed, is_quantity, is_usual_name, type_of
 
 NO_HEADER = 4  # since most tables have one
 _BLANK_NAMES = 9  # if all but the first are blank
@@ -26,7 +26,8 @@ _LIKE_A_NUMBER = rf"(?!.{{0,3}}000s?$)[-+−]?(?:[{SIGNS}] ?)?[\d<>]"  # but £0
 
 def names_cost(names: list[str], body: Body) -> float:
     """Names should be filled in, differ, and be unlike their data. If they are, words such as `price` gain."""
-    of_quantities = [names[column] for column in body.quantities if column < len(names) and names[column]]
+    named = {column: name for column, name in enumerate(names) if name}
+    of_quantities = [named[column] for column in body.quantities if column in named]
     repeats = len(of_quantities) - len(set(of_quantities))
     cost = blanks_cost(names, body) + values_cost(names, body) + _recurrence_cost(names, body)
     cost += _REPEATED_NAME * min(repeats, 2)
@@ -36,7 +37,8 @@ def names_cost(names: list[str], body: Body) -> float:
 
 def blanks_cost(names: list[str], body: Body) -> float:
     """Columns with values should have names, but for the first, which is the corner of a cross table."""
-    unnamed = sum(any(cells) and not name for name, cells in zip(names[1:], body.columns[1:], strict=False))
+    pairs = zip(names[1:], body.columns[1:], strict=False)
+    unnamed = sum(any(cells) for name, cells in pairs if not name)
     return _BLANK_NAMES * (unnamed / max(len(names) - 1, 1)) ** 2
 
 
@@ -47,10 +49,11 @@ def values_cost(names: list[str], body: Body) -> float:
     if not values or is_cross_table:
         return 0
     full_cost = _VALUE_AS_NAME + len(values) - 1
-    if not all(name.isdecimal() and is_quantity(name) for name in values.values()):
+    are_whole = all(map(str.isdecimal, values.values()))
+    if not are_whole or not all(map(is_quantity, values.values())):
         return full_cost
     steps = {following - number for number, following in pairwise(map(int, values.values()))}
-    has_words = any(map(str.isalpha, "".join(names)))
+    has_words = TEXT in map(type_of, names)
     are_years = all(map(YEAR.fullmatch, values.values()))
     rises = bool(steps) and min(steps) > 0
     falls = bool(steps) and max(steps) < 0
@@ -59,14 +62,16 @@ def values_cost(names: list[str], body: Body) -> float:
     if steps == {1} or (are_years and len(names) == 1):
         return 0 if has_words or names[0] == "0" else NO_HEADER
     if has_words and (rises or (are_years and not steps)):  # sizes, ages or one year, if they stand out
-        like_size = sum(_is_of_like_size(int(name), body.columns[column]) for column, name in values.items())
-        return NO_HEADER * (like_size > len(values) / 2)
+        alike = [name for column, name in values.items() if _is_of_like_size(name, body.columns[column])]
+        return NO_HEADER * (len(alike) > len(values) / 2)
     return full_cost
 
 
-def _is_of_like_size(number: int, cells: list[str]) -> bool:
+def _is_of_like_size(number: str, cells: list[str]) -> bool:
     sizes = [abs(parse_number(cell, ".")) for cell in cells]
-    return any(number <= 4 * size for size in sizes) and any(size <= 4 * number for size in sizes)
+    is_not_far_above = any(int(number) <= 4 * size for size in sizes)
+    is_not_far_below = any(int(number) >= size / 4 for size in sizes)
+    return is_not_far_above and is_not_far_below
 
 
 def _recurrence_cost(names: list[str], body: Body) -> float:
@@ -90,17 +95,20 @@ def description_cost(names: list[str], row: Row, body: Body) -> float:
     if is_formats(row):
         return 0
     labels = body.labels_in(row)
-    if row.has_quantity or not body.quantities or len(names) < 2:
+    values = [cell for cell in row.cells if row.key or not is_listed(cell, "one_thousand")]
+    if any(map(is_quantity, values)) or not body.quantities or len(names) < 2:
         return math.inf
     has_only_labels = len(labels) == row.filled > 1
-    is_out_of_place = not row.cells[0] or len(labels) > 1
+    is_out_of_place = not row.key or len(labels) > 1
     if is_out_of_place and any(is_listed(cell, "survey_label") for cell in row.cells):
         return 0
-    if labels and not any(re.match(_LIKE_A_NUMBER, label) for label in labels):
+    has_numbers = any(re.match(_LIKE_A_NUMBER, label) for label in labels)
+    if labels and not has_numbers:
         are_names = _letters(body.labels_in(row._replace(cells=names))) == _letters(labels)
         all_differ = len(set(labels)) == len(body.quantities) > 2
-        are_phrases = all_differ and sum(" " in label for label in labels) > len(labels) / 2
-        lacks_key = has_only_labels and not row.cells[0] and all(body.columns[0])
+        phrases = [label for label in labels if " " in label]
+        are_phrases = all_differ and len(phrases) > len(labels) / 2
+        lacks_key = has_only_labels and not row.key and all(body.columns[0])
         if are_names or are_phrases or lacks_key or are_units(labels):
             return 0
     labels_differ = len(set(map(str.casefold, labels))) > 1
@@ -116,7 +124,7 @@ def is_formats(row: Row) -> bool:
     """Single dashes are rather a row of no values, unless its key is blank."""
     cells = list(filter(None, row.cells))
     if set(cells) == {"-"}:
-        return not row.cells[0]
+        return not row.key
     is_enough = len(cells) > 1 or row.cells[-1].startswith(("---", "==="))
     return is_enough and all(is_listed(cell, "column_format") for cell in cells)
 
@@ -130,17 +138,19 @@ def are_units(cells: list[str]) -> bool:
 
 def are_details_of_series(rows: list[Row], body: Body) -> bool:
     """A time series may have rows such as `Unit,%` and `Release date,...` above its first period."""
-    periods = body.columns[0]
-    if min(len(rows), len(periods)) < 3 or not all(period[:1].isdigit() for period in periods):
+    start_with_digits = all(key[:1].isdigit() for key in body.columns[0])
+    has_periods = start_with_digits and 0 in body.quantities
+    if min(len(rows), len(body.rows)) < 3 or not has_periods:
         return False
-    worded = [row for row in rows if any(body.labels_in(row)[1:]) and not row.has_quantity]
-    return 0 in body.quantities and len(worded) >= len(rows) / 3
+    labelled = [row for row in rows if body.labels_in(row)[1:]]
+    worded = [row for row in labelled if not row.has_quantity]
+    return len(worded) >= len(rows) / 3
 
 
 def completes_names(names: list[str], below: Row, body: Body) -> bool:
     """Whether the names span columns, as merged cells do, and the row below tells those apart."""
-    is_unlike_data = not below.cells[0] or bool(body.labels_in(below))
-    has_values = any(map(is_quantity, body.values_in(below.cells).values())) and not below.may_be_names
+    is_unlike_data = not below.key or bool(body.labels_in(below))
+    has_values = any(map(is_quantity, body.values_in(below.cells).values())) and not body.odd_years(below)
     if below.filled < 2 or has_values or not body.quantities or not is_unlike_data:
         return False
     start = 1  # of the span

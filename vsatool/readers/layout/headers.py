@@ -16,7 +16,8 @@ _MOST_UNITS = 40  # in a note
 
 def sample(rows: Iterable[Row], header_row: int | None = None) -> list[Row]:
     """The first rows that are not blank, from the header on if its line is given."""
-    wanted = (row for row in rows if row.first_line >= (header_row or 0) and any(row.cells))
+    first_line = header_row or 0
+    wanted = (row for row in rows if row.first_line >= first_line and row.filled)
     rows = []
     while more := list(islice(wanted, _SAMPLE_ROWS)):
         rows += more
@@ -39,7 +40,7 @@ def find_header(
     if not rows:
         raise VsaError(f"{name}: the file is empty")
     width = usual_width(rows)
-    check_width(name, max(width, len(rows[0].cells)))
+    check_width(name, max(width, rows[0].width))
     if header_row == 0:
         return Split([], rows[0], [""] * width, has_header=False), []
     if header_row:
@@ -48,7 +49,7 @@ def find_header(
         return split, list(_guesses(split, [], noun))
     best, *others = Scorer(rows, like_prose, row_names).ranked_splits()
     for rival in others:
-        if rival.cost - best.cost < NEAR_TIE and rival.outcome != best.outcome:
+        if round(rival.cost - best.cost, 6) < NEAR_TIE and rival.outcome != best.outcome:
             raise VsaError(f"{name}, {noun} {_doubt_between(best, rival)}")
     if upper := table_among(best.titles, len(rows) - len(best.titles)):
         raise VsaError(
@@ -62,15 +63,17 @@ def table_among(margin: Sequence[Row], table_size: int) -> Row | None:
     """The header of a table among titles or notes. Two columns are rather details, unless they rival the table."""
     blocks: list[list[Row]] = []
     for row in margin:
-        if blocks and blocks[-1][-1].touches(row) and blocks[-1][-1].filled == row.filled:
+        above = blocks[-1][-1] if blocks else None
+        if above and above.touches(row) and above.filled == row.filled:
             blocks[-1].append(row)
         else:
             blocks.append([row])
     for top, *rows in blocks:
-        is_large = top.filled > 2 or (top.filled == 2 and 2 * len(rows) >= table_size)
-        is_marked = top.starts_with_hash or top.cells[0].endswith(":")
+        is_long = 2 * len(rows) >= table_size
+        is_large = top.filled > 2 or (top.filled == 2 and is_long)
+        is_marked = top.starts_with_hash or top.key.endswith(":")
         is_headed = len(rows) > 1 and top.may_be_names and not is_marked
-        if is_large and is_headed and Body(rows, len(top.cells)).quantities:
+        if is_large and is_headed and Body(rows, top.width).quantities:
             return top
     return None
 
@@ -101,12 +104,13 @@ def _guesses(split: Split, others: list[Split], noun: str) -> Iterator[str]:
     settled = setting("header_row", top.first_line)
     overridden = f"{setting('header_row')} overrides this"
     if not all(row.text.startswith("sep=") for row in titles):
-        extent = f" ({noun}s {titles[0].first_line} to {titles[-1].last_line})" if len(titles) > 1 else ""
+        first, last = titles[0].first_line, titles[-1].last_line
+        extent = f" ({noun}s {first} to {last})" if len(titles) > 1 else ""
         yield f"skipped the title {shown(titles[0].text)} above the header{extent}; {overridden}"
     if not split.has_header:
         yield f"found no header, and named the columns 'column 1' and so on; {settled} overrides this"
         return
-    if len(split.names) > len(top.cells):
+    if len(split.names) > top.width:
         yield "took the first cell of each row for its name"
     if split.is_in_comment:
         yield f"took the names from the comment on {noun} {top.first_line}; {overridden}"

@@ -17,7 +17,7 @@ from vsatool.analysis.placeholders import is_missing
 from vsatool.analysis.roles import Header
 
 BLANK, TEXT, NUMBER, DATE = "blank", "text", "number", "date"
-QUANTITIES = (NUMBER, DATE)
+QUANTITIES = {NUMBER, DATE}
 ODD_CELL = 6  # the most bits of surprise that a cell of data costs
 
 _WORDS = tomllib.loads(Path(__file__).with_name("words.toml").read_text(encoding="utf-8"))
@@ -50,6 +50,14 @@ class Row(NamedTuple):
     cells: list[str]
 
     @property
+    def key(self) -> str:
+        return self.cells[0]
+
+    @property
+    def width(self) -> int:
+        return len(self.cells)
+
+    @property
     def filled(self) -> int:
         return len(self.cells) - self.cells.count("")
 
@@ -69,11 +77,11 @@ class Row(NamedTuple):
 
     @property
     def starts_with_hash(self) -> bool:
-        return self.cells[0].startswith("#")
+        return self.key.startswith("#")
 
     @property
     def is_like_comment(self) -> bool:
-        return self.cells[0].startswith("# ")
+        return self.key.startswith("# ")
 
     def cell(self, column: int) -> str:
         return self.cells[column] if column < len(self.cells) else ""
@@ -131,7 +139,7 @@ class Body:
         self.columns = [[row.cell(column) for row in typical] for column in range(width)]
         self.types = [Counter(map(type_of, cells)) for cells in self.columns]
         filled_types = [counts.keys() - {BLANK} for counts in self.types]
-        self.quantities = [column for column, types in enumerate(filled_types) if types and types <= {*QUANTITIES}]
+        self.quantities = [column for column, types in enumerate(filled_types) if types and types <= QUANTITIES]
 
     def surprise(self, row: Row) -> float:
         """What it costs, in bits, to take the row for one more row of this data."""
@@ -142,16 +150,18 @@ class Body:
             bits = math.log2((commonest + _UNSEEN) / (counts[cell_type] + _UNSEEN))
             is_about_blanks = cell_type == BLANK or counts[BLANK] == counts.total()
             cost += min(bits, _ODD_BLANK if is_about_blanks else ODD_CELL)
-        if row.may_be_names:
-            cost += _ODD_YEAR * sum(map(_is_odd_year, row.cells, self.columns))
-        return cost
+        return cost + _ODD_YEAR * self.odd_years(row)
+
+    def odd_years(self, row: Row) -> int:
+        """How many years a row that may be names has in columns of other numbers."""
+        return sum(map(_is_odd_year, row.cells, self.columns)) if row.may_be_names else 0
 
     def values_in(self, cells: list[str]) -> dict[int, str]:
         """Those of a row's cells, by column, that are no words and are typed like half of their column or more."""
         values = {}
         for column, (cell, counts) in enumerate(zip(cells, self.types, strict=False)):
-            filled = counts.total() - counts[BLANK]
-            if type_of(cell) not in (TEXT, BLANK) and counts[type_of(cell)] >= max(1, filled / 2):
+            half = max(1, (counts.total() - counts[BLANK]) / 2)
+            if type_of(cell) not in (TEXT, BLANK) and counts[type_of(cell)] >= half:
                 values[column] = cell
         return values
 
@@ -180,5 +190,5 @@ def usual_width(rows: Iterable[Row]) -> int:
     """The width of the rows that hold most of the cells, so that many short notes do not outvote a small table."""
     cells_by_width: Counter[int] = Counter()
     for row in rows:
-        cells_by_width[len(row.cells)] += row.filled
+        cells_by_width[row.width] += row.filled
     return max(cells_by_width, key=cells_by_width.__getitem__, default=1)

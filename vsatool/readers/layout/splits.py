@@ -72,7 +72,7 @@ class Scorer:
         """The cheapest comes first. Each pays for its rows down to the lowest start of data, below which all agree."""
         starts = [(split, start) for top in self._possible_tops() for split, start in self._splits_at(top)]
         end = max(start for _, start in starts)
-        data_cost = cache(lambda number: self._surprise(number) + _GAP * self._is_above_a_gap(number))
+        data_cost = cache(self._data_cost)
         splits = []
         for split, start in starts:
             cost = split.cost + self._titles_cost(split) + sum(map(data_cost, range(start, end)))
@@ -88,23 +88,24 @@ class Scorer:
         comments = next((number for number, row in enumerate(rows) if not self._is_comment(row)), 0)
         full_rows = 0
         for top in range(max(comments - 2, 0), min(comments + _MOST_TITLES + 1, len(rows))):
-            row = rows[top]
-            is_full = len(row.cells) == self._width and row.filled >= self._usual_fill
+            row, *below = rows[top : top + 2]
+            is_full = row.width == self._width and row.filled >= self._usual_fill
             is_worded = is_full and row.may_be_names and TEXT in map(type_of, row.cells)
             if not full_rows or (is_worded and self._surprise(top) >= ODD_CELL - 1):
                 yield top
-            is_set_off = any(not row.touches(below) for below in rows[top + 1 : top + 2])
+            is_set_off = not any(map(row.touches, below))
             if _is_remark(row) or (_is_heading(row) and is_set_off):
                 continue
             full_rows += row.filled >= self._usual_fill if full_rows else is_full
-            if full_rows > _MOST_DETAILS or (self._is_like_header(row) and not self._is_above_a_gap(top)):
+            runs_on = self._is_like_header(row) and not self._is_above_a_gap(top)
+            if runs_on or full_rows > _MOST_DETAILS:
                 break
 
     def _is_comment(self, row: Row) -> bool:
-        return row.is_like_comment or (row.starts_with_hash and len(row.cells) != self._width)
+        return row.is_like_comment or (row.starts_with_hash and row.width != self._width)
 
     def _is_like_header(self, row: Row) -> bool:
-        return len(row.cells) == self._width and row.filled > max(2, self._width / 2)
+        return row.width == self._width and row.filled > max(2, self._width / 2)
 
     def _is_above_a_gap(self, number: int) -> bool:
         """Whether a blank line follows the row, though none follows the next."""
@@ -120,15 +121,19 @@ class Scorer:
         row = self._rows[number]
         return ODD_CELL if row.is_like_comment else self._body(number + 1).surprise(row)
 
+    def _data_cost(self, number: int) -> float:
+        return self._surprise(number) + _GAP * self._is_above_a_gap(number)
+
     def _titles_cost(self, split: Split) -> float:
         cost: float = _TITLES if split.titles else 0
         body = self._body(len(split.titles) + 1)
         is_set_off = False
         for below, row in pairwise([split.top, *reversed(split.titles[-_MOST_TITLES:])]):
             is_set_off = is_set_off or not row.touches(below)
-            if row.starts_with_hash and row.filled == len(row.cells) == self._width > 1:
+            is_apart = is_set_off and not self._is_like_header(row)
+            if row.starts_with_hash and row.filled == row.width == self._width > 1:
                 cost += _FULL_COMMENT
-            elif _is_remark(row) or row.filled > self._width > 1 or (is_set_off and not self._is_like_header(row)):
+            elif _is_remark(row) or row.filled > self._width > 1 or is_apart:
                 cost += _REMARK_CELL * min(row.filled, 3)
             else:
                 is_bare_name = self._width == 1 and not _is_heading(row)
@@ -146,7 +151,7 @@ class Scorer:
         is_below_title = bool(titles) and titles[-1].touches(row) and not _is_remark(titles[-1])
         doubt = evidence.NO_HEADER * is_below_title
         if body.rows and not self._is_comment(row):
-            is_short = len(row.cells) < self._width
+            is_short = row.width < self._width
             cost = evidence.NO_HEADER + doubt + evidence.blanks_cost(row.cells, body) + _MISSING_NAMES * is_short
             yield Split(titles, row, [""] * self._width, has_header=False, cost=cost), top
         split = Split(titles, row, row.cells)
@@ -166,20 +171,20 @@ class Scorer:
     def _is_comment_over_values(self, top: int) -> bool:
         """Whether the row's # is no part of a name. `#,name`, `#id` and `# of rooms` are names."""
         row, *rest = self._rows[top:]
-        if not row.starts_with_hash or row.cells[0].startswith("# of "):
+        if not row.starts_with_hash or row.key.startswith("# of "):
             return False
         hashed = list(takewhile(lambda below: below.starts_with_hash, rest))
-        is_comment = self._is_comment(row) or (bool(hashed) and row.cells[0] != "#")
+        is_comment = self._is_comment(row) or (bool(hashed) and row.key != "#")
         return is_comment and bool(self._body(top + 1 + len(hashed)).quantities)
 
     def _is_surely_data(self, number: int) -> bool:
         """Whether the row has a quantity, and is neither formats nor a detail above a series' first period."""
         row, *following = self._rows[number:][:_MOST_SUBHEADERS]
-        if is_quantity(row.cells[0]):
+        if is_quantity(row.key):
             return True
-        if row.may_be_names or evidence.is_formats(row) or not row.cells[0]:
+        if row.may_be_names or evidence.is_formats(row) or not row.key:
             return False
-        return not any(is_quantity(below.cells[0]) for below in following)
+        return not any(is_quantity(below.key) for below in following)
 
     def _names_cost(self, split: Split, start: int) -> float:
         top, names, body = split.top, split.names, self._body(start)
@@ -191,7 +196,8 @@ class Scorer:
             cost += _TITLES if may_be_one_column else _MISSING_NAMES
             cost += _MISSING_NAMES * (_is_remark(top) or not top.touches(self._rows[start]))
         is_over_one_quantity = len(names) == 1 and bool(body.quantities)
-        if (split.is_in_comment or top.is_like_comment) and (len(names) != self._width or is_over_one_quantity):
+        is_hashed = split.is_in_comment or top.is_like_comment
+        if is_hashed and (len(names) != self._width or is_over_one_quantity):
             cost += 2 * _MISSING_NAMES  # a comment, and no list of the columns
         # A header that is unlike a title may have a blank line below it at no cost.
         below = self._rows[len(split.titles) + 1]
@@ -208,14 +214,16 @@ def _with_subheaders(split: Split, rows: list[Row], body: Body) -> Split:
         rows = list(map(_without_hash, rows))
         is_possible = all(evidence.are_units(row.cells) for row in rows)  # or the names are in a later comment
     else:
-        is_possible = not any(row.is_like_comment or len(row.cells) < split.top.filled for row in rows)
+        is_too_wide = split.top.filled > len(body.columns)
+        is_possible = not is_too_wide and not any(row.is_like_comment for row in rows)
     if not is_possible:
         return split._replace(cost=math.inf)
     if evidence.are_details_of_series(rows, body):
         return split._replace(descriptions=rows)
     for row in rows:
         # pandas writes an index's names in a row of their own, below the blank corner of the others.
-        fills_corner = bool(split.lower_names) and all(row.cells[: row.filled]) and not any(split.names[: row.filled])
+        is_below_blanks = all(row.cells[: row.filled]) and not any(split.names[: row.filled])
+        fills_corner = bool(split.lower_names) and is_below_blanks
         if not split.descriptions and (fills_corner or evidence.completes_names(split.names, row, body)):
             names = evidence.joined_names(split.names, row)
             split = split._replace(names=names, lower_names=[*split.lower_names, row], cost=_LOWER_NAMES)
@@ -226,25 +234,26 @@ def _with_subheaders(split: Split, rows: list[Row], body: Body) -> Split:
 
 
 def _is_heading(row: Row) -> bool:
-    return row.filled == 1 and (" " in row.text or len(row.cells) > 2)
+    return row.filled == 1 and (" " in row.text or row.width > 2)
 
 
 def _is_remark(row: Row) -> bool:
     """A header in which every name ends in a colon is none."""
-    are_labels = row.filled > 1 and all(cell.endswith(":") for cell in row.cells)
-    return is_listed(row.cells[0], "remark") and not are_labels
+    end_in_colons = all(cell.endswith(":") for cell in row.cells)
+    are_labels = row.filled > 1 and end_in_colons
+    return is_listed(row.key, "remark") and not are_labels
 
 
 def _without_hash(row: Row) -> Row:
-    first_cell = row.cells[0].lstrip("# ")
+    first_cell = row.key.lstrip("# ")
     cells = [first_cell, *row.cells[1:]] if first_cell else row.cells[1:]
     return row._replace(cells=cells or [""])
 
 
 def leaves_out_row_names(header: Row, rows: list[Row]) -> bool:
     """Whether each row starts with a name of its own, for which the header has no cell, as R writes."""
-    widths = {len(row.cells) for row in rows}
-    if len(rows) < 2 or widths != {len(header.cells) + 1} or header.is_like_comment:
+    widths = {row.width for row in rows}
+    if len(rows) < 2 or widths != {header.width + 1} or header.is_like_comment:
         return False
-    names_differ = len({row.cells[0] for row in rows}) == len(rows)
+    names_differ = len({row.key for row in rows}) == len(rows)
     return names_differ and any(row.cells[-1] for row in rows)

@@ -195,8 +195,9 @@ def find_gutters(lines: list[str]) -> Gutters:
             gutters += (gap.span(1),)
     if not any(stop - start > 1 for start, stop in gutters):
         return ()
-    names = _cut_at(header, gutters)
-    return gutters if names and all(name and "  " not in name for name in names) else ()
+    names = _cut_at(header, gutters) or [""]
+    spans_columns = any("  " in name for name in names)
+    return gutters if all(names) and not spans_columns else ()
 
 
 def _inked(lines: list[str]) -> str:
@@ -214,4 +215,5 @@ def _cut_at(line: str, gutters: Gutters) -> list[str] | None:
         if not gaps:
             return None
         cuts.append(padded.index(max(gaps), start))
-    return [padded[start:stop].strip() for start, stop in pairwise([*cuts, len(padded)])]
+    cuts.append(len(padded))
+    return [padded[start:stop].strip() for start, stop in pairwise(cuts)]

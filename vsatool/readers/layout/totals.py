@@ -47,7 +47,9 @@ class _Summary(NamedTuple):
 
 
 def _kind_of(cell: str) -> str:
-    label = len(cell) <= _LONGEST_LABEL and not cell.isdigit() and re.fullmatch(_LABEL, fold(cell))
+    if len(cell) > _LONGEST_LABEL or cell.isdigit():
+        return ""
+    label = re.fullmatch(_LABEL, fold(cell))
     return str(label.lastgroup) if label else ""
 
 
@@ -58,7 +60,8 @@ def is_like_subtotal(row: Row) -> bool:
 
 def is_like_last_total(row: Row) -> bool:
     cells = list(filter(None, row.cells))
-    return bool(_kind_of(cells[0])) or (not row.cells[0] and all(map(is_number, cells)))
+    has_only_numbers = not row.key and all(map(is_number, cells))
+    return has_only_numbers or bool(_kind_of(cells[0]))
 
 
 def without_totals(last: Batch, earlier: Iterable[Batch]) -> tuple[Batch, list[str]]:
@@ -72,10 +75,13 @@ def without_totals(last: Batch, earlier: Iterable[Batch]) -> tuple[Batch, list[s
         return last, []
     has_label = np.zeros(last.size, bool)
     for cells in last.columns.values():
-        has_label |= np.array([bool(_kind_of(cell.strip())) for cell in cells.distinct])[cells.codes]
+        kinds = [_kind_of(cell.strip()) for cell in cells.distinct]
+        has_label |= np.fromiter(map(bool, kinds), bool)[cells.codes]
     rows = _summaries_at(last, {*np.flatnonzero(has_label).tolist(), records[-1]})
     readings = sorted({(column, mark) for row in rows for column in row.numbers for mark in ".,"})
-    before = sum((_sums_above(batch, readings, [batch.size])[0] for batch in earlier), np.zeros((len(readings), 2)))
+    before = np.zeros((len(readings), 2))
+    for batch in earlier:
+        before += _sums_above(batch, readings, [batch.size])[0]
     skipped = _proven(rows, last, readings, before)
     gone = {row.record for row in skipped}
     kept = [row for row in rows if row.record not in gone and row.kind in _CALLED_TOTAL and row.is_alone]
@@ -99,11 +105,13 @@ def _summaries_at(batch: Batch, records: set[int]) -> list[_Summary]:
         filled = {name: cell for name, cell in row.items() if not is_missing(cell)}
         label = next(filter(_kind_of, filled.values()), "")
         is_last = record == batch.size - 1
-        if not label and (next(iter(row.values())) or not is_last):
+        key, *_ = row.values()
+        if not label and (key or not is_last):
             continue
         numbers = {name: _without_unit(cell) for name, cell in filled.items() if is_number(_without_unit(cell))}
         kind, text = _kind_of(label), ", ".join(filled.values())
-        is_alone = len(filled) == len(numbers) + bool(label) or (is_last and kind == "grand")
+        explained = len(numbers) + bool(label)
+        is_alone = len(filled) == explained or (is_last and kind == "grand")
         if numbers:
             summaries.append(_Summary(record, kind, numbers, text, is_alone and text.startswith(label)))
     return summaries
@@ -159,7 +167,9 @@ def _proven(rows: list[_Summary], batch: Batch, readings: list[_Reading], before
     if proof < 1:
         return []
     last_statistics = rows[run:]
-    return skipped + last_statistics if skipped[-1].record + len(last_statistics) == batch.size - 1 else skipped
+    if skipped[-1].record + len(last_statistics) == batch.size - 1:
+        skipped += last_statistics
+    return skipped
 
 
 def _proof(row: _Summary, readings: list[_Reading], groups: Floats) -> float:
@@ -173,12 +183,21 @@ def _proof(row: _Summary, readings: list[_Reading], groups: Floats) -> float:
         for (column, _), number, (total, terms) in zip(readings, stated, sums, strict=True):
             if math.isclose(number, total, rel_tol=1e-3 if is_bare else 1e-6, abs_tol=1e-9):
                 agreeing[column] = abs(total), terms
-        real_sums = [(size, terms) for size, terms in agreeing.values() if terms > 1]
-        largest, most_terms = max(real_sums, default=(0, 0))
-        share = len(agreeing) / len(row.numbers)
-        if is_bare and (largest >= _LEAST_TELLING_SUM or (largest and share >= 0.5)):
-            return 1
-        if share >= (0.5 if is_bare else 1) and any(size for size, _ in agreeing.values()):
-            are_several = len(real_sums) > 1 and largest >= _LEAST_TELLING_SUM
-            return 1 if are_several or (most_terms > 2 and largest >= _LEAST_SUM_ON_ITS_OWN) else 0.5
+        if weight := _weight_of(list(agreeing.values()), len(row.numbers), is_bare):
+            return weight
     return 0
+
+
+def _weight_of(agreeing: list[tuple[float, float]], stated_count: int, is_bare: bool) -> float:
+    """`agreeing` has the size of each sum that the row states rightly, and the count of its terms."""
+    real_sums = [(size, terms) for size, terms in agreeing if terms > 1]
+    largest, terms = max(real_sums, default=(0, 0))
+    is_telling = largest >= _LEAST_TELLING_SUM
+    least_share = 0.5 if is_bare else 1
+    has_size = any(size for size, _ in agreeing)
+    if len(agreeing) < least_share * stated_count or not has_size:
+        return is_bare and is_telling
+    stands_out = terms > 2 and largest >= _LEAST_SUM_ON_ITS_OWN
+    are_several = is_telling and len(real_sums) > 1
+    is_sure = bool(real_sums) if is_bare else stands_out or are_several
+    return 1 if is_sure else 0.5

@@ -110,7 +110,9 @@ def _as_whole_words(tally: Tally) -> Tally:
 
 def _is_cut_alike(word: str) -> bool:
     """False in scripts that only corpora cut into characters. The word is doubled, as it may be one letter."""
-    return word.isascii() or len(FOR_SEARCH.words_of(word * 2)) == len(WHOLE_WORDS.words_of(word * 2))
+    if word.isascii():
+        return True
+    return len(FOR_SEARCH.words_of(word * 2)) == len(WHOLE_WORDS.words_of(word * 2))
 
 
 class Census:
@@ -128,7 +130,8 @@ class Census:
             self._phrases, demands, notes = parse_runs(listing.words, ColumnNames(), self._tokenizer)
             self.notes += notes
         size = _size_of_runs(listing, self._phrases)
-        in_corpora = not is_mixed and all(tally.text and tally.text.records.body for tally in tallies)
+        have_bodies = all(tally.text and tally.text.records.body for tally in tallies)
+        in_corpora = have_bodies and not is_mixed
         self._demands = _shared_demands(demands, size, in_corpora)
         _check_documents(tallies, listing, size)
 

@@ -110,7 +110,8 @@ class Finder:
 
 def _has_no_punctuation_next(excerpt: Excerpt) -> Bools:
     starts_with_punctuation = re.compile(PUNCTUATION_NEXT).match
-    return np.array([not starts_with_punctuation(following) for following in excerpt.after(_WIDEST_GAP).tolist()])
+    following = excerpt.after(_WIDEST_GAP).tolist()
+    return np.array([not starts_with_punctuation(text) for text in following])
 
 
 def most_rows(k: int | Literal["all"] | None) -> int:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import chain, pairwise
+from itertools import pairwise
 
 import numpy as np
 
@@ -37,7 +37,9 @@ class Ngrams:
             raise VsaError(f"{setting('ngram')} takes up to 2 billion words; choose some with {setting('where')}")
         self._no_word = int(words.max(initial=0)) + 1
         word_before = np.insert(words, 0, self._no_word)
-        breaks = chain.from_iterable(map(_stretches, texts)) if unbroken else (piece.starts for piece in pieces)
+        breaks = [piece.starts for piece in pieces]
+        if unbroken:
+            breaks = [starts for text in texts for starts in _stretches(text)]
         for offset, starts in zip(piece_offsets[:-1], breaks, strict=True):
             word_before[offset + starts] = self._no_word
 
@@ -53,7 +55,9 @@ class Ngrams:
 
         run_at, _ = self._levels[-1]
         as_runs = (run_at[start:stop] for start, stop in pairwise(piece_offsets))
-        self.pieces = [[piece._replace(items=next(as_runs)) for piece in of_text] for of_text in by_text]
+        self.pieces = []  # of each text, as runs
+        for of_text in by_text:
+            self.pieces.append([piece._replace(items=next(as_runs)) for piece in of_text])
 
     def __len__(self) -> int:
         return len(self._positions)

@@ -83,7 +83,8 @@ class RunningText:
             groups = [postings.spans([number]) for number in present.tolist()]
             group, document, count, _ = term_counts(postings.data, groups, postings.starts)
             kept = self._is_chosen[segment][document]
-            yield Holdings(places[present][group[kept]], count[kept], np.diff(postings.starts)[document[kept]])
+            sizes = np.diff(postings.starts)[document]
+            yield Holdings(places[present[group[kept]]], count[kept], sizes[kept])
 
     def pieces(self) -> Iterator[Piece]:
         """A piece for each segment. A word's number is its place in `words`."""

@@ -116,7 +116,10 @@ def parse_runs(
             "give a word, a phrase or a pattern in the text, or several with OR between "
             f"them and each phrase in quotes; choose documents with {setting('where')}{as_text}"
         ) from None
-    with_gaps = [tuple(GAP if word.text == _STAND_IN else word for word in run) for run in runs]
+    with_gaps = []
+    for run in runs:
+        words = (GAP if word.text == _STAND_IN else word for word in run)
+        with_gaps.append(tuple(words))
     return with_gaps, list(_demands_of(runs, marked, tokenizer, case)), notes
 
 

@@ -168,7 +168,9 @@ def _commonest(census: Census, listing: Listing, k: int) -> tuple[int, _Columns]
     def columns_of(part: slice) -> list[Any]:
         columns = [census.spelt(items[part]), *_counts_and_rates(tally, items[part])]
         columns += [figures[part].tolist() for figures in spread]
-        return columns if census.ngrams is None else [*columns, _association(census, items[part]).tolist()]
+        if census.ngrams is not None:
+            columns.append(_association(census, items[part]).tolist())
+        return columns
 
     return len(items), columns_of
 
@@ -245,7 +247,8 @@ def _counts_and_rates(tally: Tally, items: Ints) -> tuple[list[Any], list[Any]]:
     rates = ratio(_MILLION * counts, tally.tokens)
     if tally.min_count == 1:
         return counts.tolist(), rates.tolist()
-    return [count or None for count in counts.tolist()], [rate or None for rate in rates.tolist()]
+    known_counts = [count or None for count in counts.tolist()]
+    return known_counts, [rate or None for rate in rates.tolist()]
 
 
 def log_likelihood(counts: Floats | Ints, tokens: int, other_counts: Floats | Ints, other_tokens: int) -> Floats:

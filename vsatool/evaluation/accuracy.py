@@ -69,8 +69,9 @@ def _answer(model: WordModel, question: Question, measure: str) -> SynonymAnswer
     for choice, ids in choices.items():
         if ids:
             scores[choice] = sum(islice(values, len(ids))) / len(ids)
-    best = max(score or 0 for score in scores.values())
-    chosen, *tied = (choice for choice, score in scores.items() if math.isclose(score or 0, best, rel_tol=1e-9))
+    numbers = {choice: score or 0 for choice, score in scores.items()}
+    best = max(numbers.values())
+    chosen, *tied = (choice for choice, score in numbers.items() if math.isclose(score, best, rel_tol=1e-9))
     if tied:
         return SynonymAnswer(word, right, None, "tie", scores)
     return SynonymAnswer(word, right, chosen, "correct" if chosen == right else "wrong", scores)
@@ -89,7 +90,7 @@ def spearman(scores: Sequence[float], ratings: Sequence[float]) -> float | None:
     """The correlation of ranks, with ties given their mean rank; None if either side is constant."""
     import pandas as pd
 
-    if len(set(scores)) < 2 or len(set(ratings)) < 2:
+    if min(len(set(scores)), len(set(ratings))) < 2:
         return None
     return float(pd.Series(scores).rank().corr(pd.Series(ratings).rank()))
 
@@ -175,7 +176,8 @@ class _Solver:
         """The best word that is none of the three, in any letter case."""
         vocabulary = self._model.vocabulary
         asked = {vocabulary[word].casefold() for word in (a, b, c)}
-        scores = self._shares(b)[1] + self._shares(a)[-1] + self._shares(c)[1]
+        of_a, of_b, of_c = map(self._shares, (a, b, c))
+        scores = of_b[1] + of_a[-1] + of_c[1]
         if not any(word in self._stop_words for word in (a, b, c)):
             scores[self._stop_words] = -np.inf
         scores[[a, b, c]] = -np.inf

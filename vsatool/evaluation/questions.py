@@ -25,6 +25,7 @@ _NUMBERED = re.compile(r"(?P<number>\d+)[.):]\s*(?P<word>\S.*)")  # 1. enormousl
 _CHOICE = re.compile(r"\(?(?P<letter>[a-z])[.):]\s*(?P<word>\S.*)", re.IGNORECASE)  # c. tremendously
 _ANSWER = re.compile(r"(?:answer\s*:?\s*)?\(?(?P<letter>[a-z])[.)]?", re.IGNORECASE)  # Answer: c
 _NUMBERED_ANSWER = re.compile(r"(?P<number>\d+)\b.*\b(?P<letter>[a-z])\W*", re.IGNORECASE)  # 1 (a,a,-) 1 c
+_FOUR_WORDS = re.compile(r"[^\s|,;]+(?:\s+[^\s|,;]+){3}")
 _NO_SECTION = "(no section)"
 _NEEDED_COLUMNS = {"question", "answer"}
 _NOT_CHOICES = {*_NEEDED_COLUMNS, "id", "column 1"}  # the last is an unnamed column of row numbers
@@ -52,8 +53,11 @@ class Analogy(NamedTuple):
 
 def filled_lines(path: Path) -> Lines:
     """The lines that are no comment, and hold more than separators."""
-    lines = enumerate(map(str.strip, read_lines(path)), 1)
-    return [(number, text) for number, text in lines if text.strip("|,; \t") and not _COMMENT.match(text)]
+    lines = []
+    for number, text in enumerate(map(str.strip, read_lines(path)), 1):
+        if text.strip("|,; \t") and not _COMMENT.match(text):
+            lines.append((number, text))
+    return lines
 
 
 def _fault(path: Path, line_number: int, problem: str) -> VsaError:
@@ -70,7 +74,9 @@ def read_questions(path: Path, lines: Lines, answers: Path | None = None) -> Ite
         raise VsaError(f"{path}: {setting('answers')} goes with lettered questions, and these hold their own answers")
     has_header = any(map(_names_needed_columns, texts[:_OPENING_LINES]))
     has_bars = any("|" in text for text in texts)
-    return _barred_questions(path, lines) if has_bars and not has_header else _table_questions(path)
+    if has_bars and not has_header:
+        return _barred_questions(path, lines)
+    return _table_questions(path)
 
 
 def _names_needed_columns(text: str) -> bool:
@@ -91,18 +97,20 @@ def _table_questions(path: Path) -> Iterator[Question]:
     if not _NEEDED_COLUMNS.issubset(columns):
         raise VsaError(f"{path}: expected columns called question and answer, lines with bars, or lettered questions")
     for row, line_number in enumerate(batch.places.numbers.tolist()):
-        answer = columns["answer"][row]
-        choices = [cells[row] for name, cells in columns.items() if cells[row] and name not in _NOT_CHOICES]
+        cells = {name: column[row] for name, column in columns.items()}
+        answer = cells["answer"]
+        choices = [cell for name, cell in cells.items() if cell and name not in _NOT_CHOICES]
         right = [choice for choice in choices if fold(choice) == fold(answer)]
         if not right or len(choices) < 2:
             raise _fault(path, line_number, f"the answer {shown(answer)} must be one of two or more choices")
-        yield Question(columns["question"][row], choices, right[0])
+        yield Question(cells["question"], choices, right[0])
 
 
 def _lettered_questions(path: Path, lines: Lines, answers: Path | None) -> Iterator[Question]:
     """The right letters come from the file `answers`, or else from a line after each question's choices."""
     letters = _answer_letters(answers) if answers else {}
-    questions = [(place, found) for place, (_, text) in enumerate(lines) if (found := _NUMBERED.fullmatch(text))]
+    matches = [_NUMBERED.fullmatch(text) for _, text in lines]
+    questions = [(place, found) for place, found in enumerate(matches) if found]
     stops = [place for place, _ in questions[1:]] + [len(lines)]
     for (start, question), stop in zip(questions, stops, strict=True):
         choices, letter = _choices_and_letter(path, lines[start + 1 : stop])
@@ -148,8 +156,9 @@ def are_analogies(lines: Lines) -> bool:
     texts = [text for _, text in lines]
     if not texts:
         return False
-    are_four_words = all(len(text.split()) == 4 and set(text).isdisjoint("|,;") for text in texts)
-    return texts[0].startswith(":") or (are_four_words and not _names_needed_columns(texts[0]))
+    if texts[0].startswith(":"):
+        return True
+    return all(map(_FOUR_WORDS.fullmatch, texts)) and not _names_needed_columns(texts[0])
 
 
 def read_analogies(path: Path, lines: Lines) -> Iterator[Analogy]:
@@ -167,8 +176,7 @@ def read_analogies(path: Path, lines: Lines) -> Iterator[Analogy]:
 def read_pairs(path: Path) -> list[Pair]:
     """Lines of two items and perhaps a rating, between tabs, or else semicolons, commas or spaces."""
     lines = filled_lines(path)
-    usual = [mark for mark in "\t;," if sum(mark in text for _, text in lines) > len(lines) / 2]
-    delimiter = usual[0] if usual else " "
+    delimiter = _delimiter_of(lines)
     rows = []
     for number, text in lines:
         cells = next(csv.reader([text], delimiter=delimiter, skipinitialspace=True))
@@ -184,6 +192,15 @@ def read_pairs(path: Path) -> list[Pair]:
     if not body:
         raise VsaError(f"{path}: holds no pairs")
     return [pair for pair, _ in body]
+
+
+def _delimiter_of(lines: Lines) -> str:
+    """The first of tab, semicolon and comma that most lines have, or else a space."""
+    for delimiter in "\t;,":
+        lines_with_it = sum(delimiter in text for _, text in lines)
+        if lines_with_it > len(lines) / 2:
+            return delimiter
+    return " "
 
 
 def _rows_of_heading(opening: list[Pair]) -> int:

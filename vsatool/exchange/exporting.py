@@ -109,9 +109,13 @@ def _blocks(keys: list[str], parts: Iterator[Vectors], format: str) -> Iterator[
     first = next(parts)
     field = _FIELD_OF_KIND[first.dtype.kind]
     dim = first.shape[1] * (64 if field == "binary" else 1)
-    size = _BATCH_NUMBERS // dim
-    batches = (part[start : start + size] for part in chain([first], parts) for start in range(0, len(part), size))
-    return _WRITERS[format](keys, field, dim, batches)
+    return _WRITERS[format](keys, field, dim, _batches(chain([first], parts), _BATCH_NUMBERS // dim))
+
+
+def _batches(parts: Iterable[Vectors], size: int) -> Iterator[Vectors]:
+    for part in parts:
+        for start in range(0, len(part), size):
+            yield part[start : start + size]
 
 
 def _te_blocks(store: Store, keys: list[str], format: str, dim: int | None) -> Iterable[bytes]:

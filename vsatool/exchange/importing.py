@@ -88,7 +88,8 @@ def _write(job: Job, source: Source, read: Callable[[], VectorFile], encoding: s
     if repeats := keys.total() - len(keys):
         example = next(key for key, times in keys.items() if times > 1)
         job.notes.append(f"{repeats:,} keys repeat, such as {shown(example)}; each keeps its first vector")
-    if cut := [key for key in keys if "\\x" in key and word2vec.CUT_KEY.search(key)]:
+    cut = [key for key in keys if "\\x" in key and word2vec.CUT_KEY.search(key)]
+    if cut:
         job.notes.append(
             f"{len(cut):,} keys end inside a character, such as {shown(cut[0])}; "
             f"if the file is not UTF-8, give {setting('encoding')}"
@@ -135,4 +136,5 @@ def _open(file: BufferedReader, sources: list[Source], encoding: str) -> VectorF
     if len(sources) < 2:
         raise Malformed(f"needs its keys, one a line; {_GIVE_KEYS}")
     matrix, keys = sources[:2]
-    return npy.read(file, matrix.path if matrix.verbatim else None, [key for key in lines_of(keys) if key])
+    path = matrix.path if matrix.verbatim else None
+    return npy.read(file, path, [key for key in lines_of(keys) if key])

@@ -75,13 +75,18 @@ def _text_entries(file: BufferedReader, field: str, dim: int, encoding: str) -> 
     cell_count = {"binary": 1, "real": dim, "complex": 2 * dim}[field]
     for line_number, line in vector_files.numbered_lines(file, 2):
         key, *cells = line.rsplit(b"|", cell_count)
-        if len(cells) == cell_count and field != "binary":
+        is_whole = len(cells) == cell_count
+        if is_whole and field != "binary":
             data = vector_files.parse_floats(cells, line_number).tobytes()
-        elif len(cells) == cell_count and len(cells[0]) == dim and not cells[0].strip(b"01"):
+        elif is_whole and _are_bits(cells[0], dim):
             data = bitarray(cells[0].decode(), endian="little").tobytes()
         else:
             raise Malformed(f"line {line_number} does not hold a key and a {field} vector of {dim} dimensions")
         yield key.decode(encoding), np.frombuffer(data, FIELDS[field].dtype)
+
+
+def _are_bits(cell: bytes, dim: int) -> bool:
+    return len(cell) == dim and not cell.strip(b"01")
 
 
 def _binary_entries(file: BufferedReader, field: str, dim: int) -> Iterator[Entry]:

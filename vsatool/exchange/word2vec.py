@@ -31,7 +31,9 @@ def write(keys: Sequence[str], field: str, dim: int, parts: Iterable[Vectors], b
     """Writes bits as ±1 and complex numbers as pairs, which keeps every cosine."""
 
     def as_real(part: Vectors) -> Floats:
-        return bits.unpack(part) * np.float32(2) - 1 if field == "binary" else part.view(np.float32)
+        if field == "binary":
+            return bits.unpack(part) * np.float32(2) - 1
+        return part.view(np.float32)
 
     yield f"{len(keys)} {2 * dim if field == 'complex' else dim}\n".encode()
     for key, vector in zip(_as_words(keys), chain.from_iterable(map(as_real, parts)), strict=True):
@@ -137,7 +139,10 @@ def _binary_entries(file: BufferedReader, dim: int, encoding: str) -> Iterator[E
 def _read_key(file: BufferedReader) -> bytes:
     """The bytes up to and including the next space, or up to the end of the file."""
     key = b""
-    while not key.endswith(b" ") and (ahead := file.peek(_PEEK_BYTES)[:_PEEK_BYTES]):
+    while not key.endswith(b" "):
+        ahead = file.peek(_PEEK_BYTES)[:_PEEK_BYTES]
+        if not ahead:
+            break
         start, space, _ = ahead.partition(b" ")
         key += file.read(len(start + space))
         if len(key) > limits.WORD_CHARACTERS:

@@ -104,12 +104,17 @@ def _weighted_mean(states: Floats, first: int) -> Floats:
     return (states[first:] * positions[:, None]).sum(axis=0) / positions.sum()
 
 
+def _sum_over_root_of_length(states: Floats, first: int) -> Floats:
+    length = len(states) - first
+    return states[first:].sum(axis=0) / length**0.5
+
+
 # Under the names that sentence-transformers uses. Each takes (tokens, width), and the first token that counts.
 POOLINGS: dict[str, Callable[[Floats, int], Floats]] = {
     "cls": lambda states, first: states[0],
     "max": lambda states, first: states[first:].max(axis=0),
     "mean": lambda states, first: states[first:].mean(axis=0),
-    "mean_sqrt_len_tokens": lambda states, first: states[first:].sum(axis=0) / (len(states) - first) ** 0.5,
+    "mean_sqrt_len_tokens": _sum_over_root_of_length,
     "weightedmean": _weighted_mean,
     "lasttoken": lambda states, first: states[-1],
 }

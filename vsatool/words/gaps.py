@@ -44,7 +44,8 @@ def fill_gap(model: WordModel, memory: Memory, triples: Triples | None, pieces: 
     if not phrase:
         raise NotFound(f"no word that the store has stands within {reach} of the gap")
     values = gap_probabilities(memory, triples, phrase)
-    hits = Hits(Hit(model.written(word), score, word) for word, score in ranked(values, values > 0, options))
+    best = ranked(values, values > 0, options)
+    hits = Hits(Hit(model.written(word), score, word) for word, score in best)
     return with_notes(hits, options, notes, "no word was seen in such a place")
 
 

@@ -217,8 +217,10 @@ class WordModel(ABC):
             cosines = {word: self.scores({word: 1}, among, measure).values for word in weights}
             return [closeness(cosines[word], weight, epsilon) for word, weight in weights.items()]
 
-        words = np.array(list(weights))
-        return WordScores(np.sum(parts(targets), axis=0), lambda target: Shares(words, np.concatenate(parts([target]))))
+        def shares(target: int) -> Shares:
+            return Shares(np.array(list(weights)), np.concatenate(parts([target])))
+
+        return WordScores(np.sum(parts(targets), axis=0), shares)
 
     def _neighbours(self, priming: Priming, options: Options, notes: list[str]) -> Hits:
         scores = self._signed_scores(priming, None, options.measure)
@@ -242,7 +244,8 @@ class WordModel(ABC):
     def _shares(self, scores: WordScores, word_id: int, score: float) -> dict[str, float]:
         ids, parts = scores.shares(word_id)
         counted = np.flatnonzero(parts)
-        words = ["(triples)" if word == FROM_TRIPLES else self.written(word) for word in ids[counted].tolist()]
+        contexts = ids[counted].tolist()
+        words = ["(triples)" if word == FROM_TRIPLES else self.written(word) for word in contexts]
         shares = parts[counted] * (score / parts.sum() if parts.sum() else 1)
         return largest_shares(dict(zip(words, shares.tolist(), strict=True)))
 

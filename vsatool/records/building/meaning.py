@@ -122,7 +122,8 @@ class MeaningBuild:
                 yield _Cells(meaning_section(number), packed.distinct(), None if has_codes else narrowed(packed.codes))
 
         builder = SegmentBuilder(partial(_cut_cells, self._model))
-        tasks = (as_task(list(cells_of(segment))) for segment in range(len(cells.sizes)))
+        by_segment = map(cells_of, range(len(cells.sizes)))
+        tasks = (as_task(list(of_segment)) for of_segment in by_segment)
         for _, _, (built,) in self._job.produce("cutting", [builder], tasks, len(cells.sizes)):
             self.add(built)
 

@@ -31,6 +31,12 @@ class Cell(NamedTuple):
     date: float | None = None  # seconds since 1970
 
 
+class Labelled(Cell):
+    """A cell whose text has a currency or a unit that its number lacks."""
+
+    __slots__ = ()
+
+
 BLANK = Cell("")
 
 

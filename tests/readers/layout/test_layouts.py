@@ -103,6 +103,8 @@ def test_a_layout_reads_as_the_clean_file_and_is_reported(read, layout):
         ("k,2019,,2020,\n,Q1,Q2,Q1,Q2\na,1,2,3,4\nb,5,6,7,8\n", "2020 Q1", ["3", "7"]),
         ("k,Men,Men,Women,Women\n,2019,2020,2019,2020\na,1,2,3,4\nb,5,6,7,8\n", "Men 2020", ["2", "6"]),
         ("name,born,\nAnn,1901,1980\nBob,1850,1930\nCy,1870,1950\n", "born", ["1901", "1850", "1870"]),
+        ("Our people,\nname,note\nAnn,\nBob,\nCy,\n", "name", ["Ann", "Bob", "Cy"]),
+        ("age\n55\n\nask Bob\n31\n42\n", "age", ["55", "ask Bob", "31", "42"]),
         ("name,born,died\nAnn,1901,1980\nBob,1850,1930\n", "born", ["1901", "1850"]),
         ("Stock list,North depot\nref,price\nINV-100,2.5\nINV-101,5.1\n", "price", ["2.5", "5.1"]),
         ("Annual report\nage\n55\n85\n83\n", "age", ["55", "85", "83"]),

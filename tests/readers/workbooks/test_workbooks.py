@@ -198,6 +198,11 @@ def test_a_total_with_a_unit_is_skipped():
     assert read(workbook(rows))[0]["price"] == ["30 kg", "12 kg"]
 
 
+def test_numbers_with_a_unit_show_the_layout():
+    rows = [[key, (speed, '0" km/h"')] for key, speed in zip("abc", (31, 50, 42), strict=True)]
+    assert read(workbook(rows))[0]["column 2"] == ["31 km/h", "50 km/h", "42 km/h"]
+
+
 def test_a_merged_amount_keeps_its_currency():
     path = workbook(prices((100, '"$"0'), None, (5, '"¥"0')), ["B2:B3"])
     assert read(path)[0]["price"] == ["$100", "$100", "¥5"]

@@ -25,6 +25,7 @@ from vsatool.readers.layout.headers import find_header, sample
 from vsatool.readers.layout.rows import is_listed
 from vsatool.readers.layout.totals import without_totals
 from vsatool.readers.reader import RECORD_SETTINGS, Format, Probe, Rank, RowReader, TablePart, explaining_faults
+from vsatool.readers.typed_cells import Cell
 from vsatool.readers.workbooks.values import DamagedWorkbook
 
 if TYPE_CHECKING:
@@ -69,21 +70,22 @@ class WorkbookReader(RowReader):
             sheet = _first_table(book, source) if wanted is None else _named(book, source, wanted)
         self._which_sheet = f", sheet {shown(sheet.name)}" if len(settings.sheets) > 1 else ""
         self._label = source.label + self._which_sheet
-        first_rows = sample(sheet.rows(), settings.header_row)
+        plain = sheet.with_labels_as(_bare_number)  # which show the layout, and add up to any totals
+        first_rows = sample(plain.rows(), settings.header_row)
         split, guesses = find_header(source.name + self._which_sheet, "row", first_rows, settings.header_row)
         super().__init__(source, split.names)
         guesses = _notes_on(book, sheet, was_named=wanted is not None) + guesses
         self.notes = [f"{self._label}: {guess}" for guess in guesses]
-        body = sheet.of_rows(sheet.numbers >= split.data_line)
+        body = plain.of_rows(plain.numbers >= split.data_line)
         if settings.all_rows:
             batch = self._batch_of(body)
         else:  # before merged cells are filled, since a total counts each of them once
             records = self._only_records(body, habits_of(split, first_rows))
             batch, notes = without_totals(self._batch_of(records), earlier=[])
             self.notes = [*self.notes, *notes]
-        if sheet.merges:
-            records = sheet.of_rows(np.isin(sheet.numbers, batch.places.numbers))
-            batch = self._batch_of(records.with_merges_filled(split.names))
+        if plain is not sheet or sheet.merges:
+            records = sheet.of_rows(np.isin(sheet.numbers, batch.places.numbers)).with_merges_filled(split.names)
+            batch = self._batch_of(records.with_labels_as(lambda cell: Cell(cell.text)))
         self._spool = probe.scratch()
         pickle.dump(batch, self._spool)
 
@@ -129,6 +131,10 @@ def _around_possible_headers(sheet: "Sheet", header_cells: list[str]) -> list["S
     may_be_header[1:] |= follows_gap | follows_lone_cell
     rows = np.flatnonzero(np.convolve(may_be_header, [True, True, True])[1:-1])
     return list(map(sheet.of_rows, np.split(rows, np.flatnonzero(np.diff(rows) > 1) + 1)))
+
+
+def _bare_number(cell: Cell) -> Cell:
+    return Cell(f"{cell.number:.15g}", cell.number)
 
 
 def _open_workbook(source: Source, process: IsolatedProcess) -> "Workbook | TextBook":

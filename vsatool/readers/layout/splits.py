@@ -89,7 +89,8 @@ class Scorer:
         full_rows = 0
         for top in range(max(comments - 2, 0), min(comments + _MOST_TITLES + 1, len(rows))):
             row, *below = rows[top : top + 2]
-            is_full = row.width == self._width and row.filled >= self._usual_fill
+            fill_below = max((lower.filled for lower in below), default=0)
+            is_full = row.width == self._width and row.filled >= max(self._usual_fill, min(fill_below, 2))
             is_worded = is_full and row.may_be_names and TEXT in map(type_of, row.cells)
             if not full_rows or (is_worded and self._surprise(top) >= ODD_CELL - 1):
                 yield top
@@ -98,7 +99,7 @@ class Scorer:
                 continue
             full_rows += row.filled >= self._usual_fill if full_rows else is_full
             runs_on = self._is_like_header(row) and not self._is_above_a_gap(top)
-            if runs_on or full_rows > _MOST_DETAILS:
+            if runs_on or full_rows > _MOST_DETAILS or (is_full and is_quantity(row.key)):
                 break
 
     def _is_comment(self, row: Row) -> bool:

@@ -10,7 +10,7 @@ from vsatool.analysis.currencies import HOMONYMS, SIGNS, is_currency, meanings_o
 from vsatool.analysis.durations import read_duration
 from vsatool.analysis.quantities import CREDITS, DEBITS, MULTIPLIERS, split_quantity
 from vsatool.analysis.units import common_unit
-from vsatool.readers.typed_cells import Cell, cell_of
+from vsatool.readers.typed_cells import Cell, Labelled, cell_of
 
 SIDES = (*CREDITS, *DEBITS)
 _AROUND_A_LABEL = ".,'’+-−() "
@@ -48,7 +48,7 @@ class NumberFormat(NamedTuple):
             return self._padded(value)
         side = self.sides[value < 0]
         if self.label or side:
-            return Cell(labelled(value * self.factor, self.label, side))
+            return Labelled(labelled(value * self.factor, self.label, side), value)
         if not 0 <= value < _LAST_DAY:
             return None
         elapsed = timedelta(seconds=round(value * _DAY_SECONDS))

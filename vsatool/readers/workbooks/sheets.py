@@ -1,6 +1,6 @@
 """A sheet as a matrix of numbered cells, so that each distinct value is converted once."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
@@ -10,7 +10,7 @@ from vsatool.core.arrays import Bools, Ints
 from vsatool.core.batch import Cells
 from vsatool.core.errors import VsaError, shown
 from vsatool.readers.layout.rows import Row
-from vsatool.readers.typed_cells import Cell, packed
+from vsatool.readers.typed_cells import Cell, Labelled, packed
 from vsatool.readers.workbooks.number_formats import NumberFormat
 
 
@@ -55,6 +55,12 @@ class Sheet(NamedTuple):
     def column(self, index: int) -> Cells:
         held, codes = np.unique(self.codes[:, index], return_inverse=True)
         return packed([self.cells[code] for code in held.tolist()], codes)
+
+    def with_labels_as(self, convert: Callable[[Cell], Cell]) -> Self:
+        """The sheet with each labelled cell converted; the very same sheet if it has none."""
+        if Labelled not in map(type, self.cells):
+            return self
+        return self._replace(cells=[convert(cell) if isinstance(cell, Labelled) else cell for cell in self.cells])
 
     def with_merges_filled(self, header: Sequence[str]) -> Self:
         """Puts each merged cell in all its rows, as it is shown. A workbook keeps it in the first alone."""

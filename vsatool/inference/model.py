@@ -26,7 +26,6 @@ _FOLDS = 4
 _ROWS_AT_ONCE = 16_384
 
 _SUSPECT_SHARE = 0.005  # too few to narrow the errors much
-_RARITY = 20  # tables, in one of which chance alone makes a cell as odd as a suspect
 _USUAL_BLANKS = 30  # rows, from which the cost of a blank in some column can be learnt
 _MOST_MODELS, _MOST_SMALL_MODELS = 4, 12
 _NEEDED_SHARE = 0.2  # of a usual guess's variance. A blank that adds less widens an error by under a tenth
@@ -106,7 +105,7 @@ def _estimates_by_one_model(
     blanks = _blanks(sources, fitted)
     is_a_gain = _is_a_gain(*target.calibrate(fitted, left_out, blanks))
     if not is_sifted and len(known) <= _MOST_EXACT:
-        suspects = _suspects(target.estimates(fitted, left_out, blanks)["surprise"])
+        suspects = _suspects(target.estimates(fitted, left_out, blanks)["surprise"], np.isin(fitted, rows))
         if len(suspects):
             return _estimates_by_one_model(target, usable, np.delete(known, suspects), count, rows, is_sifted=True)
     if is_a_gain and len(fitted) <= _FEW_ROWS:
@@ -128,10 +127,11 @@ def _estimates_by_one_model(
     return found, np.array(of_columns) > _NEEDED_SHARE * np.exp(np.median(left_out.novelty))
 
 
-def _suspects(surprises: Floats) -> Ints:
-    """The places of the few cells that are far odder than chance would make any."""
+def _suspects(surprises: Floats, is_asked: Bools) -> Ints:
+    """The places of the few cells that are odder than one in n. Unless asked about, they must be so by one in n²."""
     oddest = np.argsort(-surprises)[: MOST_SLIPS + int(_SUSPECT_SHARE * len(surprises))]
-    return oddest[surprises[oddest] > np.log(_RARITY * len(surprises))]
+    least = np.log(len(surprises)) * np.where(is_asked[oddest], 1, 2)
+    return oddest[surprises[oddest] > least]
 
 
 def _guesses(readout: Readout, left_out: Guesses, rows: Ints, places_in_fitted: Ints) -> Guesses:

@@ -81,7 +81,7 @@ def test_signs_and_guesses_are_recorded():
     write("t.csv", "name,price,dose\nAnn,$3,4\nBob,$5,<2\nCy,$9,7\n")
     attrs = vsatool.dedupe("t.csv").attrs
     assert attrs["units"] == {"price": "$"}
-    assert any("'dose' was read as its number" in note for note in attrs["summary"]["notes"])
+    assert any("'dose': a cell like '<2' was read as its number" in note for note in attrs["summary"]["notes"])
 
 
 def test_dates_in_an_index_booleans_and_no_hits(build):

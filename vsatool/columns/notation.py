@@ -11,6 +11,7 @@ from vsatool.analysis.numbers import BOUNDS
 from vsatool.analysis.quantities import CREDITS, DEBITS, LEADING_SIDE, MULTIPLIERS, split_quantity
 from vsatool.analysis.units import common_unit, conversion, meant_as_typed
 from vsatool.columns.profile import NUMBER, Profile
+from vsatool.core.errors import shown
 
 _LETTER_CLUES = {"A": "current", "C": "temperature", "F": "temperature"}
 _FLAG = r"[bcdefprsu]|b[dpu]|d[epu]|ep|bde|bdu|bep|dep"  # as statistical offices use
@@ -63,9 +64,9 @@ class Notation:
         if others:
             listed = ", ".join(others)
             self.guesses.append(f"currencies are not converted, so only amounts in {commonest} count, not {listed}")
-        has_bounds = any(shape.startswith(BOUNDS) for shape in self._profile.shapes)
-        if has_bounds:
-            self.guesses.append("cells like ~5 were read as their number, and as just beyond it after < or >")
+        if bounds := [shape for shape in self._profile.shapes if shape.startswith(BOUNDS)]:
+            example = next((cell for cell in self._profile.sample if cell.startswith(BOUNDS)), bounds[0])
+            self.guesses.append(f"a cell like {shown(example)} was read as its number, or just beyond it after < or >")
         return {
             "unit": self._unit,
             "conversions": dict(sorted(self._conversions.items())),

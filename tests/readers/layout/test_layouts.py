@@ -266,6 +266,7 @@ def test_a_name_with_a_shape_of_its_own_is_a_name(read, text):
     [
         ("name\nLee, Ann\nRay, Bob\n", "header_row=2.* for a title.*header_row=1.* for one column"),
         ("k,v,w\nz,foo,baz\n" + ROWS, "header_row=2.* the names.*header_row=1.* if it is data"),
+        ("k,v,w\n-,-,-\n" + ROWS, "header_row=2.* the names.*header_row=1.* if it is data"),
         ("Ann,1990\nBob,1985\nCy,2001\n", "header_row=0.* no header.*header_row=1"),
         ("Ann;Lee,Rome\nBob;Ray,Oslo\n", "delimiter=','.* or .*delimiter=';'"),
         ("2020\n5\n6\n7\n", "header_row=0.* no header.*header_row=1"),

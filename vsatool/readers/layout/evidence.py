@@ -112,7 +112,8 @@ def description_cost(names: list[str], row: Row, body: Body) -> float:
         if are_names or are_phrases or lacks_key or are_units(labels):
             return 0
     labels_differ = len(set(map(str.casefold, labels))) > 1
-    is_doubtful = len(body.rows) > 1 and (labels_differ or has_only_labels)
+    only_dashes = min(len(body.quantities), row.filled) > 1 and set(row.text.split()) == {"-"}
+    is_doubtful = len(body.rows) > 1 and (labels_differ or has_only_labels or only_dashes)
     return body.surprise(row) if is_doubtful else math.inf
 
 

@@ -73,7 +73,7 @@ class Notation:
             "currencies": tuple(sign for sign in codes if sign not in others),
             "other_currencies": others,
             "has_percentages": rows_by_code["%"] > 0,
-            "has_bounds": has_bounds,
+            "has_bounds": bool(bounds),
             "has_common_fractions": self._has_fractions,
         }
 

@@ -150,7 +150,7 @@ def habits_of(split: Split, first_rows: list[Row], may_stop_short: bool = False)
     gaps = sum(not row.touches(below) for row, below in pairwise(inner))
     corner = split.top.key if split.has_header else ""
     records = [row for row in typical if not corner or row.key != corner]
-    word_counts = [len(row.key.split()) for row in typical or plain[:1]]
+    keys = [row.key for row in typical or plain[:1]]
     habits = RowHabits(
         width=width,
         fewest_cells=max((column for column, name in enumerate(split.names, 1) if name), default=width),
@@ -159,7 +159,7 @@ def habits_of(split: Split, first_rows: list[Row], may_stop_short: bool = False)
         has_hash_rows=any(row.starts_with_hash for row in typical),
         has_gaps=gaps > max(1, len(inner) / 2),
         has_lone_cells=any(row.filled == 1 < row.width for row in inner),
-        most_words=max(word_counts, default=0),
+        most_words=max((len(key.split()) for key in keys), default=0),
     )
     if not may_stop_short:
         return habits

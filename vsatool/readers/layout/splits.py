@@ -149,7 +149,8 @@ class Scorer:
         if titles and not body.rows and row.has_quantity:
             return
         # Values right below a title are suspect, since that title may be their header.
-        is_below_title = bool(titles) and titles[-1].touches(row) and not _is_remark(titles[-1])
+        touches_title = bool(titles) and titles[-1].touches(row)
+        is_below_title = touches_title and not _is_remark(titles[-1])
         doubt = evidence.NO_HEADER * is_below_title
         if body.rows and not self._is_comment(row):
             is_short = row.width < self._width

@@ -71,7 +71,8 @@ def without_totals(last: Batch, earlier: Iterable[Batch]) -> tuple[Batch, list[s
     """
     records = range(last.size)
     outer = _summaries_at(last, {*records[:_FIRST_ROWS], *records[-_LAST_ROWS:]})
-    if not any(row.is_alone and row.kind != "statistic" for row in outer):
+    kinds_alone = {row.kind for row in outer if row.is_alone}
+    if kinds_alone <= {"statistic"}:
         return last, []
     has_label = np.zeros(last.size, bool)
     for cells in last.columns.values():

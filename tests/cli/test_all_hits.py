@@ -25,6 +25,13 @@ def test_a_script_gets_all_that_a_query_selects(cli, query):
     assert whole.err == ""
 
 
+@pytest.mark.parametrize("query", ["status=Due", "status=due amount>0", "boiler status=Due -k all"])
+def test_a_category_and_its_value_are_a_filter_wherever_they_stand(cli, query):
+    found = cli(f"query t.vsa {query} --format jsonl")
+    assert [int(record["key"]) - 1 for record in found.records] == list(range(0, 155, 5))
+    assert found.err == ""
+
+
 def test_an_id_selects_all_its_rows(build):
     write("o.csv", "customer,note\n" + "".join(f"{48000 + row % 3},boiler {row}\n" for row in range(90)))
     vsatool.index_table("o.csv", "o.vsa", vsatool.TableSettings(type={"customer": "id"}))

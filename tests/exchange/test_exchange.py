@@ -111,6 +111,20 @@ def test_an_export_replaces_only_an_export(build, cli, refused, form):
         cli(f"export te.vsa -o vectors --format {form}")
 
 
+def test_an_export_spares_a_lone_array_or_list_of_keys(build, refused):
+    build("te", write("source.txt", "a b a b"))
+    np.save("mine.npy", np.arange(7))
+    keys = write("k.keys.txt", "precious")
+    refused("export te.vsa -o mine.npy", "mine.npy: exists")
+    refused("export te.vsa -o k.npy", "k.keys.txt: exists")
+    assert np.load("mine.npy").tolist() == list(range(7)) and keys.read_text() == "precious"
+
+
+def test_an_export_is_not_named_as_if_compressed(build, refused):
+    build("te", write("source.txt", "a b a b"))
+    refused("export te.vsa -o v.txt.gz", "not compressed")
+
+
 @pytest.mark.parametrize("name", ["v.txt", "v.bin"])
 def test_the_sample_table_in_word2vec(build, cli, name):
     index = build("table", SAMPLES / "presidents.csv", key="Name")

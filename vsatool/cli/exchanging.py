@@ -52,7 +52,7 @@ def export(store: str, output: str, format: str | None, dim: int | None, public:
     """Write a store's vectors for another tool.
 
     npy and npz come with NAME.keys.txt, which has a key on each line. npz is a TE store's sparse matrix, for SciPy.
-    word2vec has bits as ±1, and complex numbers as pairs. Only an earlier export is replaced.
+    word2vec has bits as ±1, and complex numbers as pairs. Only what looks like an export is replaced.
 
     \b
     Examples:

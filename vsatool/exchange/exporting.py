@@ -35,6 +35,7 @@ _WRITERS: dict[str, Callable[..., Iterator[bytes]]] = {
 }
 FORMATS = (*_WRITERS, "npz")  # the last is a sparse matrix, and no list of vectors
 _BY_SUFFIX = {".bin": "word2vec-binary", ".npy": "npy", ".npz": "npz"}
+_PACKED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst", ".zip")
 _FIELD_OF_KIND = {"u": "binary", "f": "real", "c": "complex"}
 
 # The keys that would not read back as they are. semantic-vectors-binary can hold any, and word2vec respells them.
@@ -58,6 +59,8 @@ def export(
     """A TE store gives its sparse matrix F as `npz`, and otherwise `dim` dimensions, by SVD of its PPMI matrix."""
     path = os.fspath(path)
     _, suffix = os.path.splitext(path)
+    if suffix.lower() in _PACKED_SUFFIXES:
+        raise VsaError(f"{path}: an export is not compressed; drop {suffix}, or write to - and pipe that")
     format = choose("format", format or _BY_SUFFIX.get(suffix.lower(), "word2vec"), FORMATS)
     files = [path, npy.keys_path(path)] if format in ("npy", "npz") else [path]
     if path == "-" and len(files) > 1:
@@ -81,18 +84,18 @@ def export(
 
 
 def _check_replaceable(files: list[str]) -> None:
-    """No file may be a store, and that of the vectors must be new or empty, or start as an export does."""
-    for path in files:
-        if not os.path.isfile(path) or not os.path.getsize(path):
-            continue
-        if looks_like_store(path):
-            raise VsaError(f"{path}: is a vsatool store; give {_OUTPUT} another name")
-        with open(path, "rb") as file:
-            start = file.read(100)
-        is_export = semantic_vectors.recognises(start) or npy.recognises(start) or _WORD2VEC_OR_NPZ.match(start)
-        if path == files[0] and not is_export:
-            remedy = f"give {_OUTPUT} another name, or remove it first"
-            raise VsaError(f"{path}: exists and is not a file of vectors; {remedy}")
+    """What is there must look like an export: a file of vectors, and its keys if the format has those."""
+    present = [path for path in files if os.path.isfile(path) and os.path.getsize(path)]
+    if not present:
+        return
+    for path in filter(looks_like_store, present):
+        raise VsaError(f"{path}: is a vsatool store; give {_OUTPUT} another name")
+    with open(present[0], "rb") as file:
+        start = file.read(100)
+    has_vectors = semantic_vectors.recognises(start) or npy.recognises(start) or _WORD2VEC_OR_NPZ.match(start)
+    if present != files or not has_vectors:
+        remedy = f"give {_OUTPUT} another name, or remove it first"
+        raise VsaError(f"{present[0]}: exists and is not a file of vectors as export writes them; {remedy}")
 
 
 def _check_keys(keys: list[str], format: str) -> None:

@@ -33,11 +33,18 @@ _CONNECTIVE = r"(?<=\s)(?P<connective>AND|OR)(?=\s)"
 class ColumnNames:
     """Finds columns by name. Case, spaces and underscores count only where two columns differ in nothing else."""
 
-    def __init__(self, names: Iterable[str] = (), with_words: Iterable[str] = (), caveat: str = "") -> None:
+    def __init__(
+        self,
+        names: Iterable[str] = (),
+        with_words: Iterable[str] = (),
+        caveat: str = "",
+        categories: Iterable[str] = (),
+    ) -> None:
         """`caveat` ends the error for an unknown name, where a column that the user knows of may have been dropped."""
         self._caveat = caveat
         self.names = list(names)
         self.with_words = frozenset(with_words)  # those that can be searched word by word
+        self.categories = frozenset(categories)  # those in which COL=VALUE can only mean a filter
         self._by_key = {name_key(name): name for name in reversed(self.names)}
         self._exact = frozenset(self.names)
 
@@ -88,7 +95,8 @@ def condition_among_words(text: str, columns: ColumnNames) -> Condition | None:
     if condition is None or not condition.value or condition.value[0] in "'\"":
         return None
     is_negation = condition.sign in ("!=", "!~")
-    return condition if is_negation or condition.column not in columns.with_words else None
+    may_be_text = condition.column in columns.with_words - columns.categories
+    return condition if is_negation or not may_be_text else None
 
 
 def misplaced_condition_notes(text: str, columns: ColumnNames) -> list[str]:

@@ -40,8 +40,13 @@ _MAY_BE_AN_OPERATOR = r'["“”„()*:<=>≤≥≠~]|\?\w|(?<!\S)[-+]|AND|OR|NO
 def parse_request(columns: ColumnNames, request: Request, tokenizer: Tokenizer = FOR_SEARCH) -> Query:
     text, plain = request.text.strip(), request.plain
     preferences: list[Near | Extreme] = [*_parse_near(request.near, columns)]
+    where = [parse_where(condition, columns) for condition in _listed(request.where)]
     if not plain and _is_one_assignment(text, columns):
-        preferences += _parse_near([text], columns)
+        (near,) = _parse_near([text], columns)
+        if near.column in columns.categories and request.measure == "exact":  # to which no other value is near
+            where.append(Condition(near.column, "=", str(near.value)))
+        else:
+            preferences.append(near)
         text = ""
     preferences += _parse_extremes(request.high, request.low, columns)
     words, notes = parse_words(text, columns, plain, tokenizer) if text else (None, ())
@@ -53,7 +58,7 @@ def parse_request(columns: ColumnNames, request: Request, tokenizer: Tokenizer =
         text=text,
         words=words,
         fuzzy=request.fuzzy,
-        where=(*(parse_where(condition, columns) for condition in _listed(request.where)), *conditions),
+        where=(*where, *conditions),
         like=tuple(_listed(request.like)),
         vector=request.vector,
         preferences=tuple(dict.fromkeys(preferences)),

@@ -279,7 +279,10 @@ class Records:
         with_words = [field.name for field in self.fields.with_words()]
         lost_fields = self.body and not self.has_source
         caveat = f"; a corpus built with {setting('vectors_only')} keeps no fields" if lost_fields else ""
-        return ColumnNames([*self.fields, *body, *self.place_pairs], [*with_words, *body], caveat)
+        is_a_whole_table = self.has_source and not self.body
+        outlines = self.fields.outlines.values() if is_a_whole_table else ()
+        categories = [outline.name for outline in outlines if outline.kind == "category"]
+        return ColumnNames([*self.fields, *body, *self.place_pairs], [*with_words, *body], caveat, categories)
 
     @cached_property
     def place_pairs(self) -> dict[str, PlacePair]:

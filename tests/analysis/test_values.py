@@ -100,6 +100,34 @@ def test_a_stray_cell_does_not_overturn_the_decimal_mark(build, gap, usual, stra
     assert f"line {rows + 2}" in index.info()["notes"][0]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Pos;n;Preis\n1.1;1.200;1,50\n1.2;2.500;2,75\n1.10;800;3,10\n",
+        "Pos\tn\tPreis\n1.1\t1.200\t1,50\n1.2\t2.500\t2,75\n1.10\t800\t3,10\n",
+        "Ort;n;Quote;lat;lon\nAue;1.200;1,5;50.58;12.70\nBonn;331.885;2,7;50.73;7.10\n",
+        "Ort;n;lat\nAue;1.200;50.58\nBonn;331.885;50.73\nArnis;284;54.63\n",
+    ],
+)
+def test_points_in_other_columns_do_not_settle_a_disputed_mark(build, text):
+    with pytest.raises(VsaError, match="column 'n' could have a decimal or a thousands mark"):
+        build("table", write("t.csv", text))
+    assert len(build("table", "t.csv", decimal="comma").query(where="n=1200")) == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("Pos;n;Preis;Summe\n1.1;1.200;1,50;7,5\n1.2;2.500;2,75;8,5\n1.10;800;3,10;9,5\n", 1200),
+        ("k;n;price\na;1,200;1.50\nb;2,500;2.75\nc;800;3.10\n", 1200),
+        ("k;n;price\na;1.200;1.50\nb;2.500;2.75\nc;8.125;3.10\n", 1.2),
+        ('k,n,price\na,1.200,1.50\nb,2.500,2.75\nc,8.125,"3,10"\n', 1.2),
+    ],
+)
+def test_other_columns_settle_an_undisputed_mark(build, text, value):
+    assert len(build("table", write("t.csv", text)).query(where=f"n={value}")) == 1
+
+
 def test_a_stray_cell_does_not_overturn_a_given_date_order(build):
     index = build("table", write("t.csv", "n,day\na,01/02/2020\nb,13/02/2020\nc,05/06/2020\n"), date_order="mdy")
     assert keys(index.query(where="day=2020-01-02")) == ["1"]

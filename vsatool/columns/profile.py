@@ -166,6 +166,7 @@ class Hints(Struct, frozen=True):
     latest_year: int | None
     suggests_decimal_comma: bool  # the file has semicolons between its cells
     numeric_rows: Counter[str]  # by tag, over all the columns that hold numbers
+    marks_differ: bool  # some of those columns have decimal points, and others decimal commas
     notes: list[str]  # for what is guessed
 
 

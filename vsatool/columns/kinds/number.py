@@ -282,7 +282,8 @@ def _likely_mark(profile: Profile, hints: Hints) -> str:
     commoner = COMMA if rows[COMMA] > rows[POINT] else POINT
     expected = COMMA if hints.suggests_decimal_comma else POINT
     rows_needed = max(min(rows[EITHER_MARK], 2), rows[EITHER_MARK] / 20, 1)
-    if commoner == expected or rows[commoner] >= rows_needed:
+    is_likely = commoner == expected or rows[commoner] >= rows_needed
+    if is_likely and (shows_a_mark or not _is_disputed(commoner, profile, hints)):
         return commoner
     if own[EITHER_MARK]:
         raise VsaError(
@@ -290,6 +291,19 @@ def _likely_mark(profile: Profile, hints: Hints) -> str:
             f"give {setting('decimal', POINT)} or {setting('decimal', COMMA)}"
         )
     return COMMA if own[COMMA] else POINT
+
+
+def _is_disputed(mark: str, profile: Profile, hints: Hints) -> bool:
+    """Whether the mark of the other columns may not be this one's. Positions and coordinates have points anywhere."""
+    rows = profile.rows
+    if not rows[EITHER_MARK]:
+        return False
+    if not hints.suggests_decimal_comma:
+        return hints.marks_differ
+    has_whole_numbers = rows[NUMBER] + rows[SHAPED] > rows[EITHER_MARK]
+    has_points = any("." in cell for cell in profile.first_cells)
+    look_grouped = has_whole_numbers and has_points  # as 800 and 1.200 do
+    return mark == POINT and (hints.marks_differ or look_grouped)
 
 
 def _converted(number: float, conversion: tuple[float, float] | None) -> float:

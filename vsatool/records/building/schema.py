@@ -9,7 +9,7 @@ from vsatool.analysis.placeholders import are_places
 from vsatool.analysis.roles import Header, Values, infer_role
 from vsatool.columns.column import Column
 from vsatool.columns.kinds import column_class, kinds_by_precedence
-from vsatool.columns.profile import DATE, NUMBER, OTHER, SHAPED, Hints, Profile
+from vsatool.columns.profile import COMMA, DATE, NUMBER, OTHER, POINT, ROLE_CELLS, SHAPED, Hints, Profile
 from vsatool.columns.profiling import profile_of
 from vsatool.core.batch import Batch
 from vsatool.core.errors import VsaError, setting
@@ -69,12 +69,15 @@ class Schema:
         for name, profile in profiles.items():
             profile.header = Header(name, given_roles.get(name))
         numeric_rows: Counter[str] = Counter()
+        decimal_marks: set[str] = set()
         self._marks: set[str] = set()  # which the table uses for blanks, as its numbers and dates show
         for profile in profiles.values():
             if profile.rows[NUMBER] + profile.rows[DATE] > profile.rows[OTHER]:
                 self._marks |= profile.marks
             if profile.rows[NUMBER] > profile.rows[OTHER] + profile.rows[SHAPED]:
                 numeric_rows.update(profile.rows)
+                if profile.rows[POINT] != profile.rows[COMMA]:
+                    decimal_marks.add(max(POINT, COMMA, key=profile.rows.__getitem__))
         self._hints = Hints(
             decimal=settings.decimal,
             date_order=settings.date_order,
@@ -82,6 +85,7 @@ class Schema:
             latest_year=settings.latest_year,
             suggests_decimal_comma=suggests_decimal_comma,
             numeric_rows=numeric_rows,
+            marks_differ=len(decimal_marks) > 1,
             notes=notes,
         )
 

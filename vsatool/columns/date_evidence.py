@@ -252,7 +252,7 @@ def _paired_form(profile: Profile) -> str | None:
         if profile.header.says(form) and _prevails(pattern, cells):
             return form
     if profile.is_nearly_all(profile.rows[DATE]) and _prevails(rf"\S.*{SPAN}", cells):
-        return "span" if _are_spans(cells) else None
+        return "span" if _are_spans(cells, profile.header) else None
     seasons = sum(map(_is_season, cells))
     is_no_chance = seasons > 2 or profile.header.says("season")
     are_seasons = seasons >= 0.9 * len(cells) and is_no_chance
@@ -272,19 +272,31 @@ def _prevails(pattern: str, cells: list[str]) -> bool:
     return matches >= 0.9 * len(cells) > 0
 
 
-def _are_spans(cells: list[str]) -> bool:
+def _are_spans(cells: list[str], header: Header) -> bool:
     """Whether 22:00-06:00 ends at six, and is not six hours behind UTC.
 
-    An offset has nothing to do with its time of day, whereas a span's end follows soon after its start.
+    An offset has nothing to do with its time of day, whereas a span's end follows soon after its start. So does
+    an American offset in the evening, and spans that pass midnight therefore need more evidence.
     """
     matches = (re.search(SPAN, cell) for cell in cells)
     spans = [match.groups() for match in matches if match]
     if any(_hours(end) > 12 for _, _, end in spans):  # no zone lies so far west
         return True
-    set_apart = [(start, end) for gap, start, end in spans if gap == " "]
-    lengths = [(_hours(end) - _hours(start)) % 24 for start, end in set_apart]
-    shifts = sum(length <= _LONGEST_SHIFT for length in lengths)
+    set_apart = [(_hours(start), _hours(end)) for gap, start, end in spans if gap == " "]
+    lengths = [end - start for start, end in set_apart]
+    if header.says("shift") or _is_rota(set_apart):
+        lengths = [length % 24 for length in lengths]
+    shifts = sum(0 <= length <= _LONGEST_SHIFT for length in lengths)
     return shifts >= 0.8 * len(spans)
+
+
+def _is_rota(spans: list[tuple[float, float]]) -> bool:
+    """Whether a few spans recur, each with a start and an end of its own, and are not one time of day in UTC."""
+    distinct = set(spans)
+    starts = {start for start, _ in distinct}
+    ends = {end for _, end in distinct}
+    times_in_utc = {start + end for start, end in distinct}
+    return len(times_in_utc) > 1 and len(starts) == len(ends) == len(distinct) < len(spans)
 
 
 def _hours(clock: str) -> float:

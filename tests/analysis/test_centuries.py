@@ -165,7 +165,9 @@ def test_two_digits_that_come_round_again(build, set_clock):
         assert [found(index, f"born={spelt(year)}") for year in years] == [[year] for year in years]
 
 
-@pytest.mark.parametrize("years", [[1925, 1926, 1928, 1927], [1955, 1956, 1958, 1957], [1900, 2020, 2026, 2028]])
+@pytest.mark.parametrize(
+    "years", [[1925, 1926, 1928, 1927], [1955, 1956, 1958, 1957], [1900, 2020, 2026, 2028], [1925, 1950, 2020, 1930]]
+)
 def test_full_years_settle_a_short_one(build, set_clock, years):
     set_clock(2027)
     table = write_table("day", years, lambda year: short(year) if year == years[-1] else f"14/03/{year}")

@@ -153,7 +153,10 @@ def _written_years(profile: Profile) -> list[int]:
 
 
 def _last_years(first: int, last: int) -> list[int]:
-    return list(range(max(first, last - _YEARS_LOOKED_BACK), last + 1))
+    """The whole span if no two of its years end alike, and else its later part."""
+    if last - first >= 100:
+        first = last - _YEARS_LOOKED_BACK
+    return list(range(first, last + 1))
 
 
 def _nearest_year(short_year: int, known_years: list[int], future_cost: float) -> int:

@@ -122,7 +122,7 @@ class Notation:
     def _read_sides(self) -> None:
         """A debit is negative. So is a credit where only credits are marked, as on a card's statement.
 
-        Cr means crores beside another multiplier, such as lakh, or on rupees that lack the paise of a ledger.
+        Cr means crores beside another multiplier, such as lakh, or on every amount of a column that is no ledger's.
         """
         suffixes = set(self._suffixes)
         credits, debits = [*CREDITS], [*DEBITS]
@@ -136,8 +136,9 @@ class Notation:
         may_be_crores = not negative and "CR" not in marks and may_be_rupees(self._signs)
         has_multipliers = any(suffix.lower() in MULTIPLIERS for suffix in suffixes - marks)
         is_card_statement = not negative and self._profile.rows[NUMBER] > 0
-        is_rounded = bool(self._signs) and not is_card_statement and not self._all_have_cents()
-        if not marks or (may_be_crores and (has_multipliers or is_rounded)):
+        is_rounded = bool(self._signs) and not self._all_have_cents()
+        is_ledger = is_card_statement or (self._says("ledger") and not is_rounded)
+        if not marks or (may_be_crores and (has_multipliers or not is_ledger)):
             return
         if is_card_statement and may_be_crores and not self._all_have_cents():
             for mark in marks:  # which leaves them as odd cells

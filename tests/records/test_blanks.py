@@ -2,6 +2,8 @@
 
 import pytest
 
+import vsatool
+
 from support import write
 
 
@@ -41,7 +43,21 @@ def test_a_mark_passes_no_search_within_cells(build):
     assert {hit.key for hit in index.query(where="c!~male")} == {"k2", "z"}
 
 
-def test_a_mark_is_shown_in_the_summary_and_is_no_cause_for_a_warning(cli):
-    write("t.csv", "sex,mass\nmale,3.5\nNA,NA\nfemale,4.5\n")
+def test_a_mark_that_can_hardly_be_a_value_is_shown_in_the_summary_and_is_no_cause_for_a_warning(cli):
+    write("t.csv", "tail,mass\n" + "".join(f"N{number}UA,3.5\n" for number in range(300)) + "NA,NA\n")
     assert cli("index-table t.csv -o quiet.vsa --quiet").err == ""
     assert "NA read as missing" in cli("index-table t.csv -o t.vsa").err
+
+
+@pytest.mark.parametrize("others", [["good", "poor"], [a + b for a in "QXZ" for b in map(chr, range(0x410, 0x460))]])
+def test_a_mark_that_may_be_a_value_is_warned_of_with_the_remedy(cli, others):
+    write("t.csv", "grade,mass\nNA,NA\n" + "".join(f"{cell},3.5\n" for cell in others))
+    assert "--missing grade=none" in cli("index-table t.csv -o t.vsa --quiet").err
+    assert any("took NA for a blank" in warning for warning in vsatool.index_table("t.csv", "p.vsa").warnings)
+
+
+@pytest.mark.parametrize("others", [["good", "poor"], ["a|b", "b|c", "a|c"]])
+def test_a_mark_that_is_found_is_not_called_unknown(cli, others):
+    write("t.csv", "grade,mass\nNA,NA\n" + "".join(f"{cell},3.5\n" for cell in others))
+    cli("index-table t.csv -o t.vsa")
+    assert "no row has" not in cli("query t.vsa --where grade=NA").err

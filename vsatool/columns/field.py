@@ -89,7 +89,9 @@ class Field(NamedTuple):
     def unknown_string(self, text: str, noun: str, exactly: bool = True) -> str | None:
         """A note if no record has such a string, which is then likely a slip."""
         lacking = self.column.why_unknown(self.cells, text, exactly) if text else None
-        return None if lacking is None else f"no {noun} has {lacking}"
+        if lacking is None or self.column.unread_cells(self.cells, text):  # `=` finds a blank such as NA by its text
+            return None
+        return f"no {noun} has {lacking}"
 
     def records_passing(self, test: CellTest) -> list[int]:
         segments = self.cells.segments

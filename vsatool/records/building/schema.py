@@ -105,6 +105,11 @@ class Schema:
         marks = profile.marks & self._marks
         if "NA" in marks and are_places(profile.first_cells):
             marks.remove("NA")
+        if doubtful := sorted(mark for mark in marks if _may_be_a_value(mark, profile)):
+            self._hints.notes.append(
+                f"column {name!r}: took {' and '.join(doubtful)} for a blank, as among the table's numbers; "
+                f"{setting('missing', {name: 'none'})} keeps it"
+            )
         return tuple(sorted(marks))
 
     def _role(self, name: str, kind: str) -> str:
@@ -121,6 +126,12 @@ class Schema:
                 raise
             self._hints.notes.append(f"kept the field {name!r} as text: {doubt.message.marked}")
             return column_class("text")(name=name, kind="text", role=self._role(name, "text"))
+
+
+def _may_be_a_value(mark: str, profile: Profile) -> bool:
+    """NA may be one of a few grades, or of many short codes, but hardly one of hundreds of longer strings."""
+    cells = profile.first_cells
+    return len(cells) < ROLE_CELLS or any(len(cell) == len(mark) for cell in cells if cell != mark)
 
 
 def _inferred_kind(name: str, profile: Profile) -> str:

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from vsatool.analysis.currencies import COMMON_CODE, DOLLAR_PREFIX, SIGNS
+from vsatool.analysis.currencies import COMMON_CODE, DOLLAR_PREFIX, SIGNS, is_currency
 from vsatool.analysis.numbers import without_marks
 
 MULTIPLIERS = {
@@ -74,7 +74,18 @@ def _as_superscript(power: re.Match[str]) -> str:
     return "²" if power[0][-1] in "2²" else "³"
 
 
+def _loss(unbracketed: str) -> Quantity | None:
+    """Brackets make money negative, but not a remark such as (12 reviews)."""
+    quantity = split_quantity(f"-{unbracketed}")
+    if quantity is None:
+        return None
+    last_word = quantity.suffix.rpartition(" ")[2]
+    return quantity if quantity.currency or is_currency(last_word) else None
+
+
 def split_quantity(text: str) -> Quantity | None:
+    if bracketed := re.fullmatch(r"\(([^()]+)\)([^()]*)", text.strip()):
+        return _loss(bracketed[1] + bracketed[2])
     text = _POWER.sub(_as_superscript, text.strip())
     for form, respelling in _RESPELLINGS.items():
         text = form.sub(respelling, text)

@@ -94,7 +94,7 @@ def test_what_the_whole_column_settles(build, cells, second):
 
 
 def test_a_header_tells_a_night_shift_from_an_offset(build):
-    index = column(build, "2024-03-04 22:00-06:00|2024-03-05 22:00-06:00", name="shift")
+    index = column(build, "2024-03-04 22:00-06:00|2024-03-05 22:00-06:00|2024-03-06 22:00-06:00", name="shift")
     assert keys(index.query(where="shift=2024-03-05T22:00")) == ["b"]
 
 

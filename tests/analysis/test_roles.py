@@ -98,7 +98,8 @@ def test_a_store_records_roles_and_a_given_one_settles_the_century(build):
     index = build("table", write("t.csv", PEOPLE), role={"D": "birth"})
     assert [column.role for column in index.describe_columns()] == ["given-name", "birth"]
     assert len(index.query(where="d<2000")) == 3
-    assert read_tables([index], {"role": {"vorname": "none"}})[0].roles == {"d": "birth"}
+    [table] = read_tables([index], {"role": {"vorname": "none"}})
+    assert {name: column.role for name, column in table.columns.items()} == {"Vorname": "none", "d": "birth"}
 
 
 def test_a_role_that_is_not_recorded_is_inferred(build):

@@ -25,7 +25,7 @@ def small_segments(monkeypatch):
     monkeypatch.setattr("vsatool.readers.tables.SHARD_BYTES", 600)
     monkeypatch.setattr("vsatool.readers.documents.SHARD_BYTES", 600)
     monkeypatch.setattr("vsatool.readers.folder_reading.BYTES_A_FILE_COSTS", 0)
-    monkeypatch.setattr("vsatool.readers.folder_listing._CLOCK_TICK", 0)
+    monkeypatch.setattr("vsatool.readers.watching._CLOCK_TICK", 0)
 
 
 @pytest.fixture

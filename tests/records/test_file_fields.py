@@ -120,7 +120,7 @@ def test_an_ignored_time_changes_nothing(build, folder):
 
 @pytest.mark.parametrize(("seconds", "year"), [(-86_400, "1969"), (10_000_000_000, "2286")])
 def test_a_file_may_claim_any_year(build, monkeypatch, seconds, year):
-    monkeypatch.setattr("vsatool.readers.folder_listing._CLOCK_TICK", 0)
+    monkeypatch.setattr("vsatool.readers.watching._CLOCK_TICK", 0)
     path = write("in/a.txt", "ship")
     os.utime(path, (0, seconds))
     if path.stat().st_mtime != seconds:

@@ -19,13 +19,14 @@ from vsatool.readers.files.archives import ARCHIVE_SUFFIXES
 from vsatool.readers.files.notes import FileNote, skipped_for
 from vsatool.readers.files.shards import NotShared
 from vsatool.readers.files.sources import Scratch, Source, suffix_of
-from vsatool.readers.folder_listing import Folder, FolderFile, FolderPlace, LargeFile, WatchedFile
+from vsatool.readers.folder_listing import Folder, FolderFile, FolderPlace, LargeFile
 from vsatool.readers.folder_reading import cost_of, held_sources
 from vsatool.readers.formats import record_suffixes
 from vsatool.readers.formats.corpus.whole_files import FileReading
 from vsatool.readers.pieces import Cutting, Entry, Piece, checked_entries, clue_to_path, groups
 from vsatool.readers.reader import Reader, notes_on_unused
 from vsatool.readers.settings import TextSettings
+from vsatool.readers.watching import WatchedFile
 
 SHARD_BYTES = 1 << 23
 _SMALL_ARCHIVE_BYTES = 1 << 16  # thousands of these would make too many segments

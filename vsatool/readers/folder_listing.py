@@ -3,32 +3,25 @@
 import os
 import re
 import stat
-import struct
 from collections.abc import Callable, Collection, Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from operator import attrgetter
 from typing import NamedTuple
 
 from msgspec import Struct
-from xxhash import xxh3_64_intdigest
 
 from vsatool.core.access import EVERYONE, READ, SEARCH, Audience, audience_of, audience_of_path, common_audience
 from vsatool.core.errors import VsaError, setting, shown
 from vsatool.readers.files.notes import FileNote
 from vsatool.readers.files.sources import SECOND, Source, suffix_of
+from vsatool.readers.watching import UNTRUSTED, WatchedFile, stamp_of
 
 Exclusion = Callable[[str], bool]  # of a path within the folder; a folder's ends in a slash
 
 BYTES_A_FILE_COSTS = 1500  # as much work as so many bytes of text
-UNTRUSTED = 0  # the stamp of a file that may change again without its times showing it
 
 _BY_PRODUCTS = (b".vsa.lock", b".vsatool-draft", b".vsatool-cache")  # of any build into the folder
 HIDDEN = re.compile(rb"\.|,\d+\Z")  # MH deletes a message by putting a comma before its number
-_STATUS = struct.Struct("<QQQq")
-_LOW_64_BITS = (1 << 64) - 1
-_CLOCK_TICK = SECOND // 20
-_COARSE_CLOCK_TICK = 2 * SECOND  # of a file system that keeps only whole seconds
 _name_of = attrgetter("name")
 
 # What mail programs keep in a Maildir beside the mail.
@@ -63,47 +56,6 @@ class FolderFile(Struct, gc=False, array_like=True):
     modified: int  # seconds since 1970
     stamp: int  # equal stamps mean equal content
     digest: bytes = b""  # of its content, once that is known
-
-
-def stamp_of(name: bytes, status: os.stat_result, now: int) -> int:
-    """The time of the last change of status shows an edit that keeps the size and the modification time."""
-    if _is_recent(status.st_ctime_ns, now):
-        return UNTRUSTED
-    modified = status.st_mtime_ns & _LOW_64_BITS  # a file may claim any year
-    return xxh3_64_intdigest(name + _STATUS.pack(status.st_ino, status.st_size, modified, status.st_ctime_ns))
-
-
-def _is_recent(changed: int, now: int) -> bool:
-    """A file that changed within the clock's last tick could change again and keep its times."""
-    tick = _CLOCK_TICK if changed % SECOND else _COARSE_CLOCK_TICK
-    return changed > now - tick
-
-
-class WatchedFile:
-    """A file that is read in many pieces, which must all be of the version that has this digest."""
-
-    def __init__(self, source: Source, digest: bytes = b"") -> None:
-        self.source = source
-        self._first_status = self._status()
-        self.digest = digest or bytes.fromhex(source.digest())
-
-    def has_changed(self, now: int) -> bool:
-        """The times show an edit that was undone again, which a second digest would miss."""
-        status = self._status()
-        if not status or status != self._first_status:
-            return True
-        return _is_recent(status[-1], now) and self.present_digest() != self.digest
-
-    def present_digest(self) -> bytes:
-        with suppress(VsaError):
-            return bytes.fromhex(self.source.digest())
-        return b""
-
-    def _status(self) -> tuple[int, ...]:
-        with suppress(OSError):
-            status = os.stat(str(self.source.path))
-            return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
-        return ()
 
 
 class LargeFile(NamedTuple):

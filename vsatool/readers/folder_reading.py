@@ -15,8 +15,9 @@ from vsatool.readers.extraction import too_large
 from vsatool.readers.files import notes
 from vsatool.readers.files.notes import FileNote, cause_in
 from vsatool.readers.files.sources import SECOND, Source, is_surely_text
-from vsatool.readers.folder_listing import BYTES_A_FILE_COSTS, UNTRUSTED, Folder, FolderFile, FolderPlace
+from vsatool.readers.folder_listing import BYTES_A_FILE_COSTS, Folder, FolderFile, FolderPlace
 from vsatool.readers.formats import can_be_read
+from vsatool.readers.watching import UNTRUSTED
 
 _LONGEST_TURN = 0.2  # seconds; a longer one is spent waiting for a disk or a server, which threads can do together
 

@@ -17,10 +17,11 @@ from vsatool.readers.files.archives import ARCHIVE_SUFFIXES
 from vsatool.readers.files.notes import FileNote, encoding_notes, merged, skipped, some_of
 from vsatool.readers.files.shards import read_lines
 from vsatool.readers.files.sources import Scratch, Source, one_source, suffix_of
-from vsatool.readers.folder_listing import UNTRUSTED, Folder, LargeFile, WatchedFile, exclusion_by, folder_of_label
+from vsatool.readers.folder_listing import Folder, LargeFile, exclusion_by, folder_of_label
 from vsatool.readers.folder_reading import Mapper, examine
 from vsatool.readers.formats.frame import FrameSource, is_frame
 from vsatool.readers.formats.json_files import texts_source
+from vsatool.readers.watching import UNTRUSTED, WatchedFile
 
 Path: TypeAlias = str | os.PathLike[str]
 # A path; a list of `os.PathLike`; a pandas DataFrame; or texts, as strings, (key, text) pairs, a mapping or a Series.
@@ -199,7 +200,7 @@ class Inputs:
 
     def check_unchanged(self) -> None:
         for watched in self._watched:
-            if watched.source.path and watched.has_changed(self._now):
+            if watched.source.path and (watched.was_touched() or watched.has_changed(self._now)):
                 raise VsaError(f"{watched.source.name}: {_CHANGED}")
         self.check_folders()
 

@@ -21,6 +21,7 @@ Exclusion = Callable[[str], bool]  # of a path within the folder; a folder's end
 BYTES_A_FILE_COSTS = 1500  # as much work as so many bytes of text
 
 _BY_PRODUCTS = (b".vsa.lock", b".vsatool-draft", b".vsatool-cache")  # of any build into the folder
+_HIDDEN_BY_PRODUCTS = (b".vsatool",)  # the receipt beside a saved result
 HIDDEN = re.compile(rb"\.|,\d+\Z")  # MH deletes a message by putting a comma before its number
 _name_of = attrgetter("name")
 
@@ -185,9 +186,9 @@ class Folder(FolderPlace):
         is_maildir = b"cur" in names and (b"new" in names or b"tmp" in names)  # git may have dropped an empty one
         for entry in self._wanted(within, entries, is_maildir):
             name = within + entry.name
-            if name.endswith(_BY_PRODUCTS):
-                continue
             is_hidden = bool(HIDDEN.match(entry.name))
+            if name.endswith(_BY_PRODUCTS) or (is_hidden and name.endswith(_HIDDEN_BY_PRODUCTS)):
+                continue
             if is_hidden and is_maildir:
                 is_hidden = not _is_mail_folder(entry.path)
             if not is_hidden and entry.is_dir(follow_symlinks=False):

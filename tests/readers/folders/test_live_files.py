@@ -38,3 +38,12 @@ def test_a_large_file_that_grows_once_is_read_again(small_shards):
 
     build_while(append)
     assert keys(vsatool.open("s.vsa").query("walrus")) == ["big.log:201"]
+
+
+def test_the_receipt_of_a_result_is_passed_over(cli):
+    write("in/on.vsatool/a.txt", "a ship")
+    cli("index-corpus in -o s.vsa")
+    cli("query s.vsa ship -o in/r.csv")
+    assert os.path.exists("in/.r.csv.vsatool")
+    assert cli("index-corpus in -o s.vsa --quiet").err == ""
+    assert "on.vsatool/a.txt" in keys(vsatool.open("s.vsa").query("ship"))

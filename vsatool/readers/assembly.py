@@ -17,7 +17,7 @@ from vsatool.readers.extracts import Extractor
 from vsatool.readers.files.notes import FileNote, skipped
 from vsatool.readers.files.shards import HeldBytes
 from vsatool.readers.files.sources import FileFacts, facts_of
-from vsatool.readers.pieces import Entry, FileText, Piece, Unextracted, check_cells, check_words, clue_to_path
+from vsatool.readers.pieces import Entry, FileText, Piece, Unextracted, check_cells, check_words, clue_to_path, ready
 from vsatool.readers.reader import (
     MOST_FIELDS,
     NO_LINES,
@@ -174,7 +174,7 @@ class ExtractedReader(DocumentReader):
         entry = Unextracted(source.label, request, content.digest, facts, source.name if self._is_alone else None)
         lasting_facts, status = facts.identity()
         identity = (source.label, content.digest, lasting_facts), status
-        yield Piece(content.size, partial(_with_data, entry, content), identity, [content.digest].copy)
+        yield Piece(content.size, partial(_with_data, entry, content), identity, ready([content.digest]))
 
 
 def _with_data(entry: Unextracted, content: HeldBytes) -> list[Entry]:

@@ -23,7 +23,7 @@ from vsatool.readers.folder_listing import Folder, FolderFile, FolderPlace, Larg
 from vsatool.readers.folder_reading import cost_of, held_sources
 from vsatool.readers.formats import record_suffixes
 from vsatool.readers.formats.corpus.whole_files import FileReading
-from vsatool.readers.pieces import Cutting, Entry, Piece, checked_entries, clue_to_path, groups
+from vsatool.readers.pieces import Cutting, Entry, Piece, checked_entries, clue_to_path, groups, ready
 from vsatool.readers.reader import Reader, notes_on_unused
 from vsatool.readers.settings import TextSettings
 from vsatool.readers.watching import WatchedFile
@@ -193,7 +193,7 @@ def _entries_or_fault(piece: Piece, source: Source) -> list[Entry]:
 
 def _note_piece(note: FileNote) -> Piece:
     """Stands where a file's documents would."""
-    return Piece(0, [note].copy, (note, None))
+    return Piece(0, ready([note]), (note, None))
 
 
 def _is_sizeable_archive(file: FolderFile) -> bool:

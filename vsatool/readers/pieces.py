@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import TypeAlias, TypeVar
 
 from msgspec import Struct
@@ -70,6 +71,11 @@ class Piece:
 
 
 Cutting: TypeAlias = Callable[[], Iterator[Piece]]
+
+
+def ready(items: list[Item]) -> Callable[[], list[Item]]:
+    """A piece's `read` or `clues`, for items that are known already."""
+    return partial(list, items)
 
 
 def clue_to_path(label: str) -> bytes:

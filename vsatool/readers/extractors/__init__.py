@@ -1,1 +1,1 @@
-"""Getting the text out of each format of document. `formats/documents.py` says which files go to which."""
+"""Getting the text out of each format of document. `formats/document_types.py` says which files go to which."""

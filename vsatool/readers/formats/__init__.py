@@ -2,7 +2,7 @@
 
 It defines a `reader.Format`, or several: a test of whether a source is in the format, and a way to open one. What it
 opens is a `RowReader` or a `DocumentReader`. Every build imports every module, so import slow libraries late. Only
-`documents.py` is left out when a table is read.
+`document_types.py` is left out when a table is read.
 """
 
 import importlib
@@ -18,7 +18,9 @@ from vsatool.readers.settings import TextSettings
 def all_formats(for_corpus: bool = True) -> list[Format]:
     """The formats in the order in which they are asked: by rank, and then by the module's name."""
     names = sorted(module.name for module in pkgutil.iter_modules(__path__))
-    modules = [importlib.import_module(f"{__name__}.{name}") for name in names if for_corpus or name != "documents"]
+    if not for_corpus:
+        names.remove("document_types")
+    modules = [importlib.import_module(f"{__name__}.{name}") for name in names]
     formats = [value for module in modules for value in vars(module).values() if isinstance(value, Format)]
     return sorted(formats, key=lambda format_: format_.rank)
 

@@ -22,7 +22,7 @@ from vsatool.readers.files.sources import Source, suffix_of
 from vsatool.readers.folder_listing import BYTES_A_FILE_COSTS, HIDDEN, exclusion_by
 from vsatool.readers.formats import can_be_read, record_suffixes
 from vsatool.readers.formats.corpus.whole_files import FileReading
-from vsatool.readers.pieces import Piece, groups
+from vsatool.readers.pieces import Piece, groups, ready
 from vsatool.readers.reader import RECORD_SETTINGS, DocumentLayout, DocumentReader, Probe
 from vsatool.readers.settings import TextSettings
 
@@ -183,7 +183,7 @@ class ArchiveReader(DocumentReader):
             content = (reading, [file.label for file in files], digests, skipped)
             status = [(file.stored_size, file.modified) for file in files]
             size = sum(cost for _, cost in map(_measure, run))
-            yield Piece(size, partial(reading.entries, [*skipped, *files]), (content, status), digests.copy)
+            yield Piece(size, partial(reading.entries, [*skipped, *files]), (content, status), ready(digests))
 
     def _has_text_files(self) -> bool:
         of_records = record_suffixes()

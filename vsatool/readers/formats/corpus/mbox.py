@@ -18,7 +18,7 @@ from vsatool.readers.extracts import MAIL_EXTRACTOR
 from vsatool.readers.files import notes
 from vsatool.readers.files.shards import HeldBytes
 from vsatool.readers.files.sources import FileFacts
-from vsatool.readers.pieces import Entry, Piece, Unextracted, groups
+from vsatool.readers.pieces import Entry, Piece, Unextracted, groups, ready
 from vsatool.readers.reader import DocumentLayout, DocumentReader, Probe
 
 # Not every program escapes a line of a message that starts with "From ". So a separator must have a day and a time; or
@@ -122,7 +122,7 @@ class MboxReader(DocumentReader):
                 outline = [(None if message.data is None else len(message.data), message.digest) for message in run]
                 entries = partial(_entries, source.label, source.encoding, content, run[0].number, outline)
                 identity = (source.label, content.digest, run[-1].data is None), run[0].number
-                yield Piece(content.size, entries, identity, [message.digest for message in run].copy)
+                yield Piece(content.size, entries, identity, ready([message.digest for message in run]))
 
 
 def _entries(

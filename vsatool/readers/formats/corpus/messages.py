@@ -8,7 +8,7 @@ from email.message import Message
 from email.parser import BytesParser
 from email.policy import Compat32
 from email.utils import parsedate_to_datetime
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import Any
 
 from vsatool.core import limits
@@ -168,11 +168,21 @@ def _header_text(value: str, encoding: str | None, charset: str | None) -> str:
 
 
 def _decoded_words(words: re.Match[str]) -> str:
-    """A charset may have a language after it (RFC 2231)."""
+    """A malformed word stays as it is, and the runs on either side of it are decoded."""
+    whole = _decoded_run(words[0])
+    if whole is not None:
+        return whole
+    by_soundness = groupby(re.findall(_ENCODED_WORD, words[0]), lambda word: _decoded_run(word) is not None)
+    runs = [" ".join(run) for _, run in by_soundness]
+    return " ".join(_decoded_run(run) or run for run in runs)
+
+
+def _decoded_run(words: str) -> str | None:
+    """The text, or None if a word is malformed. A charset may have a language after it (RFC 2231)."""
     try:
-        runs = decode_header(words[0])
+        runs = decode_header(words)
     except (HeaderParseError, ValueError):
-        return words[0]
+        return None
     return "".join(decoded(content, None, str(charset).partition("*")[0]).text for content, charset in runs)
 
 

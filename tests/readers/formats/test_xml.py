@@ -17,6 +17,8 @@ from support import write
         ("<a>cr&#232;<!-- x -->me <![CDATA[<p>tea</p>]]></a>", "crème tea"),
         ('<!DOCTYPE a SYSTEM "a.dtd" [<!ENTITY co "Acme">]><a>&co; caf&eacute;</a>', "Acme café"),
         ('<all><sms body="Hello"/></all>', "Hello"),
+        ('<bean class="org.Foo">\n<set xmlns:a="a" a:name="x" style="y"/></bean>', "org.Foo\nx"),
+        ('<a id="a1"><p class="very wide">tea</p></a>', "tea"),
     ],
 )
 def test_text(markup, text):
@@ -26,6 +28,19 @@ def test_text(markup, text):
 @pytest.mark.parametrize("encoding", ["shift_jis", "koi8-r", "utf-16", "utf-8"])
 def test_declared_encodings(encoding):
     assert extracted("a.xml", f'<?xml version="1.0" encoding="{encoding}"?><a>чай</a>'.encode(encoding)).text == "чай"
+
+
+@pytest.mark.parametrize(
+    "markup", ["<e>a</e>\n<e>walrus</e>", "<r>walrus&nbsp;x</r>", "<r>A & B walrus</r>", "<r>walrus"]
+)
+def test_what_cannot_be_parsed_is_plain_text(markup):
+    extract = extracted("a.xml", markup)
+    assert (extract.text, extract.notes) == (markup, ("its XML cannot be parsed, and was read as plain text",))
+
+
+def test_binary_xml_is_refused():
+    with pytest.raises(Unreadable):
+        extracted("a.xml", b"\3\0\x08\0walrus")
 
 
 def test_a_tei_header_gives_fields(build):

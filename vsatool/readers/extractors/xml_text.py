@@ -14,6 +14,7 @@ from vsatool.readers.files.decoding import decoded
 
 _ENCODING = re.compile(rb"""\s*<\?xml[^<>]*?encoding\s*=\s*["'](?!(?i:utf-?(?:16|32)))([\w:.-]+)""")
 _ESCAPED_HTML = re.compile(r"</(?:p|a|b|i|em|strong|div|li|span)>|<(?:br|img)\b")  # as feeds hold it
+_READ_AS_TEXT = "its XML cannot be parsed, and was read as plain text"
 _LONGEST_ENTITY = 1000  # a name or a sentence, which is not worth repeating as a bomb
 
 # These come after the paragraph that they interrupt.
@@ -34,7 +35,9 @@ def read_xml(data: bytes, encoding: str | None) -> Extract:
     try:
         root = etree.fromstring(markup.lstrip().encode(), parser)
     except etree.XMLSyntaxError as error:
-        raise Unreadable(f"damaged: its XML cannot be read ({error.msg})") from None
+        if "\0" in markup or "<!ENTITY" in markup:  # it is no text, or not the whole of its text
+            raise Unreadable(f"damaged: its XML cannot be read ({error.msg})") from None
+        return Extract(markup, notes=(*notes, _READ_AS_TEXT))  # a recovering parser would drop all but the first root
     header = root.find("{*}teiHeader")
     reading = _Reading(root, is_tei=header is not None)
     if header is None:
@@ -108,8 +111,8 @@ def _name_of(node: Any) -> str:
 
 
 def _data_in_attributes(element: Any) -> list[str]:
-    """All the values of an empty element, as in `<sms body="Hello"/>`; of another, only those of several words."""
-    values = [value for name, value in element.items() if "}" not in name and name not in ("class", "style")]
-    if element.text or len(element):
-        return [value for value in values if " " in value]
-    return values
+    """The values of an element with no text in it, as in `<sms body="Hi"/>`; of another, those of several words."""
+    values = {name: value for name, value in element.items() if name != "style"}
+    if values and not any(map(str.strip, element.itertext())):
+        return list(values.values())
+    return [value for name, value in values.items() if " " in value and "}" not in name and name != "class"]

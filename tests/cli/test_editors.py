@@ -1,6 +1,8 @@
 """--format grep, --no-header and --by on the command line, and the guide's lines for Vim and fzf."""
 
+import gzip
 import json
+import lzma
 import os
 import pty
 import random
@@ -214,3 +216,14 @@ def test_the_guides_line_for_fzf(cli):
     os.close(keyboard)
     os.close(terminal)
     assert Path("seen").read_text() == "mooring fees rise\n"
+
+
+@pytest.mark.parametrize(("suffix", "compress"), [("gz", gzip.compress), ("xz", lzma.compress)])
+@pytest.mark.parametrize("name", ["a.xml", "a.html"])
+def test_compressed_markup_gives_its_lines(cli, name, suffix, compress):
+    path, packed = f"in/{name}.{suffix}", compress(b"<html>\n<p>one</p>\n<p>walrus</p></html>")
+    write(path, packed)
+    cli("index-corpus in -o s.vsa")
+    assert places(cli, "query s.vsa walrus") == [(path, "3")]
+    write(path, packed[:-9])
+    assert places(cli, "query s.vsa walrus") == [(path, "1")]

@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import os
 import re
+import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import IO, TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from vsatool.core import limits
 from vsatool.core.errors import VsaError
+from vsatool.readers.files.compression import COMPRESSIONS, compression_of
 from vsatool.records.answers import place_after
 from vsatool.records.origins import Origins, label_of
 
@@ -85,12 +88,18 @@ class _File:
 
     @cached_property
     def data(self) -> bytes:
-        """Empty unless it is text."""
+        """The bytes after decompression; empty unless they are text."""
         if not (self.is_readable and os.path.isfile(self.path) and os.access(self.path, os.R_OK)):
             return b""
         with open(self.path, "rb") as file:
-            head = file.read(_HEAD_BYTES)
-            return b"" if b"\0" in head else head + file.read()
+            if compression := compression_of(file):
+                return _unpacked_text(compression.open(file))
+            return _text_in(file)
+
+    @cached_property
+    def is_json(self) -> bool:
+        stem, suffix = os.path.splitext(self.path)
+        return (stem if suffix in COMPRESSIONS else self.path).endswith(_JSON_SUFFIXES)
 
     @cached_property
     def line_starts(self) -> Ints:
@@ -103,7 +112,7 @@ class _File:
         """The lines that are neither empty nor within a quoted cell, and then the one past the last."""
         data, starts = np.frombuffer(self.data, np.uint8), self.line_starts[:-1]
         starts_row = ~np.isin(data[starts], list(b"\r\n"))
-        if not self.path.endswith(_JSON_SUFFIXES):
+        if not self.is_json:
             quotes_before = np.searchsorted(np.flatnonzero(data == ord('"')), starts)
             starts_row &= quotes_before % 2 == 0
         return np.append(np.flatnonzero(starts_row), len(starts)) + 1
@@ -117,6 +126,20 @@ class _File:
 
     def line_at(self, offset: int) -> int:
         return int(np.searchsorted(self.line_starts[:-1], offset, side="right"))
+
+
+def _text_in(file: IO[bytes], most: int = -1) -> bytes:
+    head = file.read(_HEAD_BYTES)
+    return b"" if b"\0" in head else head + file.read(most)
+
+
+def _unpacked_text(unpacked: IO[bytes]) -> bytes:
+    """Empty if the file is damaged, or too large to hold."""
+    try:
+        text = _text_in(unpacked, limits.RECORD_BYTES)
+    except (OSError, EOFError, zlib.error):
+        return b""
+    return text if len(text) <= limits.RECORD_BYTES else b""
 
 
 class _Document:
@@ -168,7 +191,7 @@ class _Document:
         key = records.key_of(self.record)
         line, _ = place_after(self._first_line, 0)
         if line:
-            return line, line if file.path.endswith(_JSON_SUFFIXES) else line + len(self._lines) - 1
+            return line, line if file.is_json else line + len(self._lines) - 1
         if self._body.unit == "line":  # of format 1, which has no places
             line = int(key.rpartition(":")[2])
             return line, line

@@ -62,10 +62,10 @@ class TextQuery:
         )
         keeps_spellings = records.layout.keeps_spellings
         spellings = Spellings(self.search)
-        may_name_cells = not self.is_plain or (is_exact and not records.body)
+        may_name_cells = not self.is_plain or (is_exact and not (records.body and self._holds_each_of(tree)))
         as_verbatim = None
         if keeps_spellings and may_name_cells and records.fields:
-            from vsatool.records.verbatim import CellTerms, VerbatimSearch  # which a corpus's plain queries do without
+            from vsatool.records.verbatim import CellTerms, VerbatimSearch  # which most queries of a corpus do without
 
             as_verbatim = CellTerms(records, self.search, spellings).as_verbatim
         other_spellings = spellings if is_exact and keeps_spellings and records.has_source else None
@@ -80,6 +80,17 @@ class TextQuery:
                 self._verbatim[term] = VerbatimSearch(records, self.search, term)
         self._files = NamedFiles(records, fields)
         self._whole_name = self._files.name_in_all_of(tree)
+
+    def _holds_each_of(self, plain: Node) -> bool:
+        """Whether the word indexes hold all that a plain query seeks, by the look-ups that its scorers need anyway."""
+        for node in plain.optional if isinstance(plain, Clauses) else [plain]:
+            words = tuple(Word(piece.text) for piece in _pieces(node) if isinstance(piece, Word))
+            if not all(map(self.search.in_fields, words)):
+                return False
+            may_be_a_date = len(words) > 1 and any(word.text.isdigit() for word in words)  # whose parts are common
+            if may_be_a_date and not self.search.is_held(Phrase(words, is_exact=False)):
+                return False
+        return True
 
     @property
     def word_terms(self) -> Mapping[Term, float]:

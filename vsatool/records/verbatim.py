@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vsatool.analysis.currencies import SIGNS
-from vsatool.columns.column import code_of, passes_any, signed_label_of
+from vsatool.columns.column import Column, code_of, passes_any, signed_label_of
 from vsatool.columns.field import Field
 from vsatool.columns.stored import StoredCells
 from vsatool.core.arrays import Bools, Floats
@@ -20,6 +20,7 @@ from vsatool.search.word_search import FieldTerm, WordSearch
 _CODE = r"\d{5}|[^\W\d_].*\d|\d.*[^\W\d_]"  # such as 48977 or INV-7, but not the 13 of "Apollo 13" or a year
 _SIGN = rf"[+±*#<>≤≥%{SIGNS}]|(?<!\w)-(?=\w)|(?<=\w)-(?!\w)"  # but a hyphen or a dash between words is none
 _KINDS_OF_VALUES = ("category", "tags")
+_FACTS_OF_FILES = ("type", "size", "modified")
 _PART_OF_A_CELL = 0.5  # where a whole cell counts 1
 
 
@@ -101,7 +102,8 @@ class CellTerms:
     def as_verbatim(self, node: Term | Compound) -> Verbatim | AnyOf | None:
         term = node.as_phrase() if isinstance(node, Compound) else node
         if term.column is None and self._records.body:
-            return None
+            has_a_number = any(word.text.isdigit() for word in term.words)
+            return self._as_whole_cell(node, term) if has_a_number or not self._search.in_fields(term) else None
         return self._told_by_signs(term) or self._as_whole_cell(node, term)
 
     def _told_by_signs(self, term: Term) -> Verbatim | None:
@@ -165,13 +167,12 @@ class CellTerms:
             return None
         typed = _typed_text(term).rstrip(",;")
         is_held = self._search.is_held(term)
-        if is_held and not re.search(_CODE, typed):
+        if is_held and (self._records.body or not re.search(_CODE, typed)):
             return None
         may_be_a_number = not is_held and any(map(str.isdigit, typed))
         columns = []
         for column, cells in self._records.kept_fields:
-            may_be_meant = column.is_key or column.kind == "id" or (column.kind == "number" and may_be_a_number)
-            is_asked = may_be_meant and column.weight > 0 and not column.HAS_WORDS
+            is_asked = self._may_be_meant(column, may_be_a_number) and column.weight > 0 and not column.HAS_WORDS
             if is_asked and passes_any(cells, column.whole_cells(cells, typed)):
                 columns.append(column.name)
         if not columns:
@@ -181,6 +182,12 @@ class CellTerms:
         if is_held:
             return AnyOf((node, whole_cell))
         return None if self._spellings.of(node) else whole_cell
+
+    def _may_be_meant(self, column: Column, may_be_a_number: bool) -> bool:
+        """A document's fields were written in it, as front matter is, but for those that the file system gave."""
+        if self._records.body:
+            return column.inferred or column.name.rstrip("_") not in _FACTS_OF_FILES
+        return column.is_key or column.kind == "id" or (column.kind == "number" and may_be_a_number)
 
 
 def _typed_text(term: Term) -> str:

@@ -104,6 +104,21 @@ def test_fields_can_be_asked_for(build, unit):
     assert index.query("bowls")[0].line == 8
 
 
+@pytest.mark.parametrize("query", ["zettelkiln", "48977", "2024-05-01", "2023-02-03", "+48977", '"2024-05-01"'])
+def test_a_bare_value_finds_its_note(build, query):
+    write("in/a.md", "---\nid: zettelkiln\ninvoice: 48977\ndue: 2024-05-01\ndate: 2023-02-03\n---\nbody")
+    write("in/b.md", "walrus 01 05 2024")
+    index = build("corpus", "in")
+    assert keys(index.query(query)) == ["a.md"]
+    assert keys(index.query(f"{query.lstrip('+')} OR walrus")) == ["a.md", "b.md"]
+
+
+def test_a_bare_number_is_no_size(build):
+    write("in/a.md", "seven b")
+    with pytest.raises(NotFound):
+        build("corpus", "in").query("7")
+
+
 def test_front_matter_is_text_where_lines_have_no_fields(build):
     path = write("a.md", "---\ntitle: Kiln\n---\nbowls")
     assert keys(build("corpus", path, unit="line").query("kiln")) == ["2"]

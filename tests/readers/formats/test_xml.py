@@ -30,9 +30,7 @@ def test_declared_encodings(encoding):
     assert extracted("a.xml", f'<?xml version="1.0" encoding="{encoding}"?><a>чай</a>'.encode(encoding)).text == "чай"
 
 
-@pytest.mark.parametrize(
-    "markup", ["<e>a</e>\n<e>walrus</e>", "<r>walrus&nbsp;x</r>", "<r>A & B walrus</r>", "<r>walrus"]
-)
+@pytest.mark.parametrize("markup", ["<e>a</e>\n<e>walrus</e>", "<r>walrus&nbsp;x</r>", "<r>A & B</r>", "<r>walrus"])
 def test_what_cannot_be_parsed_is_plain_text(markup):
     extract = extracted("a.xml", markup)
     assert (extract.text, extract.notes) == (markup, ("its XML cannot be parsed, and was read as plain text",))

@@ -238,5 +238,6 @@ def _summary_lines(summary: Mapping[str, Any]) -> Iterator[str]:
         if counts := summary.get(name):
             yield f"{name}: " + ", ".join(f"{count:,} {what}" for what, count in counts.items())
     in_clusters = f" in {counted(summary['clusters'], 'cluster')}" if summary["clusters"] else ""
-    counts = "{matched:,} matched{0}, {unmatched:,} unmatched; {doubtful:,} doubtful".format(in_clusters, **summary)
-    yield f"{counted(summary['rows'], 'row')}: {counts}"
+    rows = counted(summary["rows"], "row")
+    matched, unmatched, doubtful = summary["matched"], summary["unmatched"], summary["doubtful"]
+    yield f"{rows}: {matched:,} matched{in_clusters}, {unmatched:,} unmatched; {doubtful:,} doubtful"

@@ -84,3 +84,12 @@ def test_the_cost_is_the_likelihood_and_has_its_gradient(evidence):
     assert gaps[0] == pytest.approx(gaps[1], abs=1e-3)
     numerical = approx_fprime(logs, lambda point: cost(point, 0 * logs, *given)[0], 1e-3)
     assert cost(logs, 0 * logs, *given)[1] == pytest.approx(numerical, abs=0.01)
+
+
+def test_the_greatest_weight_leaves_equal_texts_alike():
+    random = np.random.default_rng(0)
+    tags = [", ".join(random.choice(["action", "comedy", "drama", "horror"], 1 + row % 3, False)) for row in ROWS]
+    (table,) = read_tables([pd.DataFrame({"tags": tags})], {})
+    (words,) = evidence_in(Variable(table.columns["tags"]))
+    kernel = Kernel([words], np.exp([12.0]), np.zeros(1), 0)
+    assert np.linalg.eigvalsh(kernel.similarities(ROWS, ROWS)).min() > -1e-8

@@ -132,11 +132,12 @@ class Words(Evidence):
         idf = np.log1p(len(texts) / np.bincount(words))
         vectors = sparse.csr_array((idf[words], words, starts))
         lengths = np.sqrt(vectors.power(2).sum(axis=1))
-        self._vectors = (sparse.diags_array(1 / lengths) @ vectors).tocsr().astype(np.float32)
+        self._vectors = (sparse.diags_array(1 / lengths) @ vectors).tocsr()
 
     def distances(self, rows: Ints, others: Ints) -> Distances:
+        """Rounded last: a large weight would magnify a cosine's rounding until the kernel had no Cholesky factor."""
         cosines = self.indicators(rows) @ self.indicators(others).T
-        return 1 - cosines.toarray()
+        return (1 - cosines.toarray()).astype(np.float32)
 
     def indicators(self, rows: Ints) -> sparse.csr_array:
         return self._vectors[self._codes[rows]]

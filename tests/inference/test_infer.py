@@ -158,6 +158,11 @@ def day(pattern):
         day("%-m/%-d/%Y"),
         day("%b %d %Y"),
         day("%Y-%m-%dT%H:%M:%SZ"),
+        day("%Y-%m-%dT10:00:00+09:00"),
+        day("%Y-%m-%dT%H:%M:%S+00:00"),
+        day("%Y-%m-%d %H:%M:%S-05"),
+        day("%Y-%m-%d 22:00 -0800"),
+        day("%Y-%m-%d %H:%M:%S UTC"),
     ],
 )
 def test_a_filled_cell_is_written_as_the_others_are(cli, written):

@@ -25,6 +25,7 @@ _CELLS_SAMPLED = 200
 _MOST_DIGITS = 12  # significant ones, past which a float's last digits are noise
 _STEPS_OF_TIME = (86_400, 3600, 60, 1)  # seconds
 _NUMBER = re.compile(r"[-−]?(\D*?)[-−]?(\d(?:[\d.,'’\s]*\d)?)(\D*)")  # what stands before, its digits, and after
+_ZONED_CLOCK = re.compile(r"(?i):\d\d[\d.,]*(?: ?[ap]m)?(?P<zone> ?(?:z|utc|gmt)?(?:[-+][\d:]+)?)$")
 _CLOCKS = ("%H:%M", "%H:%M:%S", "%I:%M %p", "%I:%M%p", "%I:%M:%S %p")
 _DAYS = ("%Y", "%Y-%m", "%b %Y", "%B %Y", "%b-%y", "%d-%b-%y", "%m/%d/%y", "%d/%m/%y", "%d.%m.%y")
 
@@ -70,10 +71,8 @@ def form_of(column: TableColumn) -> Form:
             writers += [partial(_duration, SECONDS[getattr(column.kind, "unit", "s")], *way) for way in _DURATIONS]
     else:
         step = _step_of_time(column.values[readable])
-        plain = format_date if column.kind.reads == "date" else partial(_moment, "%H:%M:%S", str)
-        writers = [plain]
-        for pattern in _date_patterns(cells):
-            writers += [partial(_moment, pattern, str), partial(_moment, pattern, str.lower)]
+        writers = _time_writers(column.kind, cells)
+        plain = writers[0]
 
     def cells_given_back(writer: Writer) -> int:
         return sum(writer(value) == cell for value, cell in zip(values, cells, strict=True))
@@ -143,13 +142,39 @@ def _duration(unit: float, pattern: str, field_seconds: tuple[int, ...], value: 
     return pattern.format(*fields)
 
 
+def _time_writers(kind: Column, cells: list[str]) -> list[Writer]:
+    """Ways to write a date or a time, in the zone that most of the cells name. The first is the plainest."""
+    zone, offset = _usual_zone(kind, cells)
+    plain: Writer = partial(_moment, "%H:%M:%S", str)
+    if kind.reads == "date":
+        plain = partial(_moment, "%Y-%m-%d %H:%M:%S", str) if zone else format_date
+    writers = [plain]
+    for pattern in _date_patterns([cell.removesuffix(zone) for cell in cells if cell.endswith(zone)]):
+        writers += [partial(_moment, pattern, str), partial(_moment, pattern, str.lower)]
+    return [partial(_in_zone, writer, zone, offset) for writer in writers]
+
+
+def _usual_zone(kind: Column, cells: list[str]) -> tuple[str, float]:
+    """The zone as most of the cells write it, if they do, and the seconds by which it is ahead of UTC."""
+    zones = [found["zone"] if found else "" for found in map(_ZONED_CLOCK.search, cells)]
+    ((zone, _),) = Counter(zones).most_common(1)
+    example = cells[zones.index(zone)]
+    local, universal = _read(kind, [example.removesuffix(zone), example]).tolist()
+    offset = local - universal
+    ends_a_span = offset == 0 and re.search("[1-9]", zone)  # as in 10:00-14:00
+    return ("", 0) if np.isnan(offset) or ends_a_span else (zone, offset)
+
+
+def _in_zone(writer: Writer, zone: str, offset: float, seconds: float) -> str:
+    return writer(seconds + offset) + zone
+
+
 def _date_patterns(cells: list[str]) -> Iterator[str]:
     from pandas.tseries.api import guess_datetime_format
 
     with warnings.catch_warnings(action="ignore"):  # that a cell's day does not come first after all
         guesses = [guess_datetime_format(cell, dayfirst) for cell in cells[:10] for dayfirst in (False, True)]
     for pattern in dict.fromkeys([*filter(None, guesses), *_CLOCKS, *_DAYS]):
-        pattern = pattern.replace("%z", "Z" if cells[0].endswith("Z") else "+00:00").replace("%Z", "UTC")
         yield pattern
         for unpadded in ("dm", "d", "HI", "dmHI"):
             yield re.sub(f"%([{unpadded}])", r"%-\1", pattern)

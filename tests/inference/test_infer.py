@@ -130,6 +130,16 @@ def test_a_wrong_cell_does_not_drag_its_neighbours_along(samples):
     assert (found["value"] - found["inferred"]).abs()[1:].max() < 200
 
 
+def test_a_slip_does_not_make_the_rest_of_its_row_odd():
+    count = np.random.default_rng(0).integers(1, 40, 80)
+    frame = pd.DataFrame({"count": count, "price": count * 50, "weight": count * 3, "minutes": count * 7 + 5})
+    frame.loc[20, "price"] = 90_000
+    found = vsatool.infer(frame, odd=True, k="all")
+    assert (found.index[0], found["column"].iloc[0]) == (20, "price")
+    others = found.loc[20][1:]
+    assert others["inferred"].tolist() == others["value"].tolist()
+
+
 def test_an_odd_category_comes_first():
     frame = cars()
     row = frame.index[frame["body"] == "van"][0]

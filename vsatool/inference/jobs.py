@@ -1,6 +1,6 @@
 """A whole run of `infer`, from a table to its inferred cells, for the shell and for Python."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import Any
@@ -69,6 +69,7 @@ def inferred(
     is_wanted = {variable: variable.is_known if odd else variable.is_blank for variable in asked}
     wanted = {variable: np.flatnonzero(marks) for variable, marks in is_wanted.items() if marks.any()}
     evidence = {variable: list(evidence_in(variable)) for variable in variables.values() if wanted}
+    checked = list(wanted) if odd else []
     inference = Inference(table)
     for variable, rows in tracked("inferring", wanted.items(), len(wanted), progress):
         is_sparse = variable.is_blank.mean() > 0.5 and np.count_nonzero(variable.is_known) >= _FEWEST_KNOWN
@@ -76,7 +77,7 @@ def inferred(
             inference.left_out[variable.name] = "most of its cells are blank, perhaps on purpose; name it to infer it"
             continue
         try:
-            inference.cells += _inferred_cells(_target(variable), evidence, rows, odd, most)
+            inference.cells += _inferred_cells(_target(variable), evidence, rows, checked, most)
         except _Uninferable as reason:
             inference.left_out[variable.name] = str(reason)
             inference.cells += [] if odd else variable.cells(rows[:most])
@@ -118,16 +119,18 @@ def _target(variable: Variable) -> Target:
     return category
 
 
-def _inferred_cells(target: Target, evidence: EvidenceByColumn, rows: Ints, odd: bool, most: int | None) -> list[Cell]:
-    """The `most` that would be listed first."""
+def _inferred_cells(
+    target: Target, evidence: EvidenceByColumn, rows: Ints, checked: Collection[Variable], most: int | None
+) -> list[Cell]:
+    """The `most` that would be listed first. `checked` are the columns in which odd cells are sought, if any."""
     others = {other: some for other, some in evidence.items() if some and other is not target.variable}
-    found = estimates(target, others, rows)
+    found = estimates(target, others, rows, checked)
     if np.isnan(found["value"]).all():
         raise _Uninferable("the other columns say nothing about it")
     found[is_unprecedented(target, others, rows)] = np.nan
     if np.isnan(found["value"]).all():
         raise _Uninferable("the rows in which it is blank are unlike all those in which it is known")
-    ranks = -found["surprise"] if odd else rows
+    ranks = -found["surprise"] if checked else rows
     places = np.argsort(ranks, kind="stable")[: np.count_nonzero(~np.isnan(ranks))][:most]
     cells = target.variable.cells(rows[places])
     for cell, rank in zip(cells, ranks[places].tolist(), strict=True):

@@ -1,6 +1,6 @@
 """Inferring one column: which rows to learn from, and whether the other columns say anything about it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
@@ -33,8 +33,8 @@ _LEAST_GAIN = 0.05  # of the loss of ignoring the other columns, or of the kerne
 _LEAST_STANDARD_ERRORS = 2.5  # of that gain; chance passes this under once in a hundred times
 
 
-def estimates(target: Target, evidence: EvidenceByColumn, rows: Ints) -> Estimates:
-    """For any rows, known or blank, each from the other rows.
+def estimates(target: Target, evidence: EvidenceByColumn, rows: Ints, checked: Collection[Variable]) -> Estimates:
+    """For any rows, known or blank, each from the other rows. `checked` are the columns whose odd cells are listed.
 
     Rows that lack a column which the known rows nearly all have get a model without it, and so its errors. In a small
     table any blank is unusual, so the whole model comes first, and serves all that lack nothing it needs.
@@ -48,6 +48,7 @@ def estimates(target: Target, evidence: EvidenceByColumn, rows: Ints) -> Estimat
     if not sources:
         return found
     lacks = _blanks(sources, rows) & (_blanks(sources, known[:_MOST_ROWS]).sum(axis=0) < _USUAL_BLANKS)
+    lacks |= _misleading_slips(target.variable, sources, rows, checked)
     waiting, most_models = np.arange(len(rows)), _MOST_MODELS
     if len(known) <= _FEW_ROWS:
         found, is_needed = _estimates_by_one_model(target, evidence, known, _MOST_ROWS, rows)
@@ -64,6 +65,14 @@ def estimates(target: Target, evidence: EvidenceByColumn, rows: Ints) -> Estimat
 
 def _blanks(sources: Sequence[Variable], rows: Ints) -> Bools:
     return np.column_stack([~source.is_known[rows] for source in sources])
+
+
+def _misleading_slips(target: Variable, sources: Sequence[Variable], rows: Ints, checked: Collection[Variable]) -> Bools:
+    """The slips that are listed in their own columns, and would make an ordinary cell of `target` seem odd too."""
+    slips = np.column_stack([np.isin(rows, source.slips) for source in sources])
+    is_checked = np.array([source in checked for source in sources])
+    is_ordinary = ~np.isin(rows, target.slips)
+    return slips & is_checked & is_ordinary[:, None]
 
 
 def _groups(lacks: Bools, most: int) -> list[tuple[Bools, Ints]]:

@@ -132,3 +132,16 @@ def test_two_files_units_are_not_added(cli, one, other):
     for name, cell in (("a", one), ("b", other)):
         Path(f"{name}.csv").write_text(f"name,paid\nAda Quill,{cell}\nOmar Reyes,{cell}\n")
     assert "one unit or currency" in cli("dedupe a.csv b.csv --on name --merge --rule paid=sum", 2).err
+
+
+def paid(*cells):
+    """Ada Quill has two rows, with the first two cells."""
+    return pd.DataFrame({"name": ["Ada Quill", "Ada Quill", "Omar Reyes", "Ines Roth"], "paid": cells})
+
+
+@pytest.mark.parametrize(("other", "differs"), [("€20", True), ("20", False), ("20.00 USD", False)])
+def test_another_currency_is_another_value(other, differs):
+    table = paid("$20", other, "$35", "$12")
+    assert ("paid" in vsatool.dedupe(table, on="name", merge=True).conflicts[0]) == differs
+    listed = vsatool.dedupe(table, on="name", merge=True, rule={"paid": "all"}).paid[0]
+    assert listed == (f"$20; {other}" if differs else 20)

@@ -80,3 +80,24 @@ def test_na_is_a_country_among_codes_and_a_blank_among_names(usual, is_linked):
     assert vsatool.join(table, other, must_match="country")["key"].notna().tolist() == [is_linked] * 5
     clusters = vsatool.dedupe(pd.concat([table, other]), must_match="country")["cluster"]
     assert len(pairs_within(clusters)) == 5 * is_linked
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "is_linked"),
+    [
+        ("${}", "€{}", False),
+        ("£{}.00", "${}.00", False),
+        ("{} kr", "{} zł", False),
+        ("US${}", "C${}", False),
+        ("${}", "{}", True),
+        ("${}", "{}.00 USD", True),
+        ("${}", "CAD {}", True),
+        ("€{}", "{} EUR", True),
+    ],
+)
+def test_an_amount_must_match_in_its_currency(one, other, is_linked):
+    table = PEOPLE.assign(amount=list(map(one.format, range(20, 80))))
+    copies = PEOPLE[:5].assign(amount=list(map(other.format, range(20, 25))))
+    assert vsatool.join(table, copies, must_match="amount")["key"].notna().tolist() == [is_linked] * 5
+    clusters = vsatool.dedupe(pd.concat([table, copies]), must_match="amount")["cluster"]
+    assert len(pairs_within(clusters)) == 5 * is_linked

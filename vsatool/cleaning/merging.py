@@ -11,6 +11,7 @@ from vsatool.columns.kinds.number import NumberColumn
 from vsatool.core.arrays import Bools, Floats, Ints, Numbering
 from vsatool.core.errors import VsaError, setting, shown
 from vsatool.linkage.date_parts import dates_in_parts
+from vsatool.linkage.money import currencies_of
 from vsatool.linkage.tables import Table, TableColumn
 from vsatool.query.conditions import ColumnNames
 
@@ -130,8 +131,8 @@ class Merged:
         if name in self.sources:
             return column.cells._replace(codes=column.cells.codes[self.sources[name]]).expanded()
         combine = _sum if self.rules[name].name == "sum" else _all
-        codes = column.cells.codes.tolist()
-        return [combine(column, [codes[row] for row in rows]) for rows in self.members()]
+        codes, values = column.cells.codes.tolist(), _values(column)
+        return [combine(column, values, [codes[row] for row in rows]) for rows in self.members()]
 
     def members(self) -> Iterator[list[int]]:
         rows = np.argsort(self.clusters, kind="stable").tolist()
@@ -155,7 +156,7 @@ class _Ballot:
 
     def __init__(self, column: TableColumn, clusters: Ints) -> None:
         cells, texts = column.cells, column.texts
-        self._meanings = Numbering().of([text.replace(" ", "") for text in texts]).take(cells.codes)
+        self._meanings = Numbering().of([text.replace(" ", "") for text in _values(column)]).take(cells.codes)
         spellings = Numbering().of(cells.distinct).take(cells.codes)
         self.says_something: Bools = column.per_row(map(bool, texts))
         self.is_typed: Bools = column.per_row(map(bool, cells.distinct))
@@ -170,6 +171,14 @@ class _Ballot:
         return both_say & (self._meanings != self._meanings.take(others))
 
 
+def _values(column: TableColumn) -> list[str]:
+    """The distinct cells in their one spelling, with the currency if the column has several."""
+    (currencies,) = currencies_of([column])
+    if len(set(currencies) - {""}) < 2:
+        return column.texts
+    return [text + currency for text, currency in zip(column.texts, currencies, strict=True)]
+
+
 def _copies(clusters: Ints, codes: Ints) -> Ints:
     """For each row, how many of its cluster have its code."""
     keys = clusters.astype(np.int64) << 32 | codes
@@ -177,22 +186,22 @@ def _copies(clusters: Ints, codes: Ints) -> Ints:
     return counts.take(numbers)
 
 
-def _all(column: TableColumn, codes: Sequence[int]) -> str:
+def _all(column: TableColumn, values: Sequence[str], codes: Sequence[int]) -> str:
     """Each different value once. A placeholder is given only if there is nothing else."""
     spellings: dict[str, str] = {}
     for code in codes:
         if column.cells.distinct[code]:
-            spellings.setdefault(column.texts[code], column.cells.distinct[code])
+            spellings.setdefault(values[code], column.cells.distinct[code])
     placeholder = spellings.pop("", "")
     return "; ".join(spellings.values()) or placeholder
 
 
-def _sum(column: TableColumn, codes: Sequence[int]) -> str:
+def _sum(column: TableColumn, values: Sequence[str], codes: Sequence[int]) -> str:
     """In the column's unit or currency, and with its decimal mark."""
-    filled = [code for code in codes if column.texts[code]]
+    filled = [code for code in codes if values[code]]
     kind = column.kind
     if len(filled) < 2 or not isinstance(kind, NumberColumn):
-        return _all(column, filled or codes)
+        return _all(column, values, filled or codes)
     total = sum(Decimal(f"{column.values[code]:.15g}") for code in filled)
     typed = [column.cells.distinct[code] for code in filled]
     decimals = [len(digits) for cell in typed for digits in re.findall(rf"{re.escape(kind.mark)}(\d+)", cell)]

@@ -5,12 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
-from vsatool.core.arrays import Bools, Ints, first_of_each
+from vsatool.core.arrays import Bools, Ints, Numbering, first_of_each
 from vsatool.linkage.attributes import BLANK, NAME_ROLES, Attribute, Pairing, attribute_of
 from vsatool.linkage.candidates import RowVectors
 from vsatool.linkage.comparisons import RowComparison
 from vsatool.linkage.grams import Hashes, combined
 from vsatool.linkage.leftovers import Leftovers
+from vsatool.linkage.money import currencies_of
 
 _DETAIL_GROUPS = ("address", "variant", "other text")  # whose words are aligned, as those of names are
 _MOST_ALIGNED = 3  # columns of names, and as many of details
@@ -25,12 +26,23 @@ def row_hashes(attributes: Sequence[Attribute], size: int) -> Hashes:
 
 
 def blocks_of(required: Sequence[Pairing], size: int) -> Ints:
-    """(columns that must match, rows): a code for each value, and `BLANK` for none."""
+    """(what must match, rows): a code for each value, and `BLANK` for none. A currency is a value of its own."""
     blocks = np.zeros((len(required), size), int)
     for codes, attribute in zip(blocks, map(attribute_of, required), strict=True):
         _, numbers = np.unique(attribute.hashes, return_inverse=True)
         codes[:] = np.where(attribute.codes == BLANK, BLANK, 1 + numbers.take(attribute.codes))
-    return blocks
+    currencies = map(_currency_codes, required)
+    return np.vstack([blocks, *(codes for codes in currencies if codes.max(initial=BLANK) > 1)])
+
+
+def _currency_codes(pairing: Pairing) -> Ints:
+    """For each row, a number from 1 for the currency of its cells, or `BLANK`."""
+    numbering = Numbering()
+    numbering.of([""])
+    by_column = {}
+    for column, currencies in zip(pairing.columns, currencies_of(pairing.columns), strict=True):
+        by_column[column] = numbering.of(currencies).take(column.cells.codes)
+    return np.concatenate([np.max([by_column[column] for column in group], axis=0) for group in pairing.groups])
 
 
 def _claim_to_be_main(attribute: Attribute) -> tuple[bool, bool, int, bool, int]:

@@ -145,3 +145,19 @@ def test_another_currency_is_another_value(other, differs):
     assert ("paid" in vsatool.dedupe(table, on="name", merge=True).conflicts[0]) == differs
     listed = vsatool.dedupe(table, on="name", merge=True, rule={"paid": "all"}).paid[0]
     assert listed == (f"$20; {other}" if differs else 20)
+
+
+@pytest.mark.parametrize(("other", "is_partial"), [("tbd", True), ("unknown", True), ("", False), ("n/a", False)])
+def test_a_sum_that_leaves_out_an_unknown_amount_is_a_conflict(other, is_partial):
+    records = vsatool.dedupe(paid("100", other, "7", "9"), on="name", merge=True, rule={"paid": "sum"})
+    assert ["paid" in names for names in records.conflicts] == [is_partial, False, False]
+
+
+@pytest.mark.parametrize(
+    ("cell", "cause"), [("<5", "a bound"), ("≥5", "a bound"), ("1.200", "a decimal or a thousands mark")]
+)
+@pytest.mark.parametrize("files", ["t.csv", "t.csv t.csv"])
+def test_a_sum_names_the_cell_that_it_cannot_add(cli, files, cell, cause):
+    paid(cell, "7", "300", "9").to_csv("t.csv", sep=";", index=False)
+    error = cli(f"dedupe {files} --on name --merge --rule paid=sum", 2).err
+    assert cell in error and cause in error

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from vsatool.analysis.numbers import BOUNDS
+from vsatool.analysis.placeholders import is_missing
 from vsatool.columns.kinds.number import NumberColumn
 from vsatool.core.arrays import Bools, Floats, Ints, Numbering
 from vsatool.core.errors import VsaError, setting, shown
@@ -43,6 +45,8 @@ def checked_rules(table: Table, given: Mapping[str, str]) -> dict[str, Rule]:
 
 def _check_values(column: TableColumn, rule: str) -> None:
     asker = f"{setting('rule')} {rule}"
+    if column.doubt:
+        raise VsaError(f"{asker}: {column.doubt}")
     if column.kind.reads not in (("number",) if rule == "sum" else ("date", "number")):
         wanted = "numbers of one unit or currency" if rule == "sum" else "dates"
         raise VsaError(f"{asker} needs {wanted} in {shown(column.name)}")
@@ -54,6 +58,8 @@ def _check_values(column: TableColumn, rule: str) -> None:
         if text and np.isnan(value):
             causes = "is no value, is a code for a missing one, or has another unit or currency than the rest"
             raise VsaError(f"{asker}: {shown(cell)} in {shown(column.name)} {causes}")
+        if rule == "sum" and cell.startswith(BOUNDS):
+            raise VsaError(f"{asker}: {shown(cell)} in {shown(column.name)} is only a bound or an estimate")
 
 
 class Merged:
@@ -142,13 +148,22 @@ class Merged:
     def conflicts(self) -> list[list[str]]:
         """For each cluster, the columns in which a row said something else, or that came from a row that did."""
         conflicts: list[list[str]] = [[] for _ in self.sizes]
-        for name, column in self._table.columns.items():
-            if name in self.sources and not column.is_serial:
-                clashes = self._ballots[name].clashes(self.sources[name].take(self.clusters))
-                borrowed = np.flatnonzero(self._borrowed.get(name, False))
-                for cluster in np.union1d(self.clusters[clashes], borrowed).tolist():
-                    conflicts[cluster].append(name)
+        for name in self._table.columns:
+            for cluster in self._in_conflict(name).tolist():
+                conflicts[cluster].append(name)
         return conflicts
+
+    def _in_conflict(self, name: str) -> Ints:
+        """The clusters with a conflict in one column. A sum has one if it leaves out a cell such as `tbd`."""
+        column, ballot = self._table.columns[name], self._ballots[name]
+        if self.rules.get(name) == Rule("sum"):
+            is_left_out = ~ballot.says_something & ~column.per_row(map(is_missing, column.cells.distinct))
+            return np.intersect1d(self.clusters[is_left_out], self.clusters[ballot.says_something])
+        if name not in self.sources or column.is_serial:
+            return np.zeros(0, int)
+        clashes = ballot.clashes(self.sources[name].take(self.clusters))
+        borrowed = np.flatnonzero(self._borrowed.get(name, False))
+        return np.union1d(self.clusters[clashes], borrowed)
 
 
 class _Ballot:

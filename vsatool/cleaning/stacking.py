@@ -109,6 +109,7 @@ def _stacked_column(name: str, tables: Sequence[Table]) -> TableColumn:
     column.has_doubtful_order = is_graded and any(part.has_doubtful_order for part in parts)
     column.has_one_form = all(_reading(part.kind) == _reading(kind) for part in telling)
     column.notes = tuple(note for part in present for note in part.notes)
+    column.doubt = next((part.doubt for part in present if part.doubt), "")
     column.texts = [text for part in parts for text in part.texts]
     column.is_serial = all(part.is_serial for part in telling)
     column.holds_ids = any(part.holds_ids for part in telling)

@@ -48,6 +48,7 @@ class TableColumn:
     padded_cells: Cells | None = None  # as they were typed, with any spaces around them
     notes: tuple[str, ...] = ()  # what was guessed in reading its cells
     has_one_form: bool = True  # whether `kind` reads them all, which it may not if they come from several files
+    doubt: str = ""  # why it is text, if its cells could be read in two ways
 
     @property
     def name(self) -> str:
@@ -261,18 +262,20 @@ def _recognised(name: str, role: str | None, batch: Batch, suggests_decimal_comm
     if len(cells.distinct) > 2 * CELLS_SAMPLED:  # reading each would take longer than linking them
         sampled = _recognised(name, role, _sample_of(name, batch), suggests_decimal_comma)
         if sampled.kind.kind == "text":
-            return TableColumn(cells, sampled.kind)
+            return TableColumn(cells, sampled.kind, doubt=sampled.doubt)
     profiles = {name: profile_of(cells, batch.places, thorough=False)} if batch.size else {}
+    doubt = ""
     for date_order in (None, "dmy") if profiles else ():
         settings = RecordSettings(date_order=date_order, role={name: role} if role else {})
         notes: list[str] = []
         try:
             kind = Schema(profiles, settings, suggests_decimal_comma, notes).column(name)
-        except VsaError:
+        except VsaError as error:
+            doubt = str(error).partition("; ")[0]
             continue
         guesses = tuple(note.partition("; ")[0] for note in notes)  # the rest names settings that only builds have
         return TableColumn(cells, kind, has_doubtful_order=date_order is not None, notes=guesses)
-    return TableColumn(cells, Column(name=name, kind="text"))
+    return TableColumn(cells, Column(name=name, kind="text"), doubt=doubt)
 
 
 def _sample_of(name: str, batch: Batch) -> Batch:

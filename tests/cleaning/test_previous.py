@@ -111,3 +111,15 @@ def test_a_run_that_would_lose_the_ids_is_refused(cli, table, options):
     table.to_csv("t.csv", index=False)
     cli(f"dedupe t.csv {options} -o ids.csv", 2)
     assert Path("ids.csv").read_bytes() == before
+
+
+def test_an_ignored_column_does_not_keep_a_row_from_being_found_again():
+    january, february = OLD.assign(Exported="2026-01-31"), OLD[::-1].assign(Exported="2026-02-28")
+    Path("r.csv").write_text("same,row_a,row_b\nno,2,62\n")
+    before = vsatool.dedupe(january, ignore="exported", review="r.csv", ask=0)
+    after = vsatool.dedupe(february, ignore="exported", review="r.csv", ask=0, previous=before)
+    assert after.cluster[OLD.index].equals(before.cluster)
+    assert after.attrs["summary"]["previous"] == {"kept": 90, "new": 0, "gone": 0}
+    assert after.attrs["summary"]["review"]["answered"] == 1
+    with pytest.raises(vsatool.VsaError, match="ignore"):
+        vsatool.dedupe(february, previous=before)

@@ -60,7 +60,7 @@ class Job:
         """`linker_under` takes the answers."""
         if self.review is None:
             return linker_under(()).linkage()
-        review = Review(os.fspath(self.review), tables, paths_among(self.sources))
+        review = Review(os.fspath(self.review), tables, paths_among(self.sources), self.settings.ignore)
         count = 20 if self.ask is None else self.ask
         answers = review.answers
         linker = linker_under(answers)

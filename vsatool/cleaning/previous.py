@@ -81,10 +81,13 @@ class Updater(Linker):
     def __init__(self, table: Table, previous: Previous, settings: LinkSettings, answers: Sequence[Answer]) -> None:
         self._table = table
         self._previous = previous
-        places = counterparts(table, previous.cells, len(previous.scores))
+        places = counterparts(table, previous.cells, len(previous.scores), settings.ignore)
         gone = np.flatnonzero(places == NOBODY)
         if 0 < len(gone) == len(places):
-            raise VsaError(f"{previous.name}: none of its rows is in {table.name}, so every id would be lost")
+            raise VsaError(
+                f"{previous.name}: none of its rows is in {table.name}, so every id would be lost; "
+                f"if a column changes in every row, name it with {setting('ignore')}"
+            )
         places[gone] = table.size + np.arange(len(gone))
         self._old_clusters = np.full(table.size + len(gone), NOBODY)
         self._old_clusters[places] = previous.clusters.codes

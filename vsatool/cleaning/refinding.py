@@ -1,7 +1,7 @@
 """Finding rows again by their cells, in a table that may have been sorted, added to, cut or saved anew."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 from msgspec import structs
@@ -13,14 +13,16 @@ from vsatool.core.batch import Cells
 from vsatool.linkage.grams import Hashes, combined, hashes_of
 from vsatool.linkage.pairs import NOBODY
 from vsatool.linkage.tables import Table, TableColumn
+from vsatool.query.conditions import ColumnNames
 
 _WHOLE_NUMBER = re.compile(r"0*(\d+)(?:\.0+)?")
 
 
-def identities(table: Table, remembered: Mapping[str, Cells]) -> Iterator[tuple[Hashes, Hashes]]:
+def identities(table: Table, remembered: Mapping[str, Cells], ignore: Sequence[str]) -> Iterator[tuple[Hashes, Hashes]]:
     """Hashes of the table's rows and of the remembered ones, in ever looser ways. `remembered` is by column.
 
-    A table may be numbered afresh after a sort, and a spreadsheet respells numbers and dates.
+    A table may be numbered afresh after a sort, a spreadsheet respells numbers and dates, and a column in `ignore` may
+    hold anything now.
     """
     columns = [table.columns[name] for name in remembered]
     typed = zip(columns, remembered.values(), strict=True)
@@ -30,6 +32,10 @@ def identities(table: Table, remembered: Mapping[str, Cells]) -> Iterator[tuple[
     unnumbered = [hashes for hashes, column in zip(spelt, columns, strict=True) if not column.is_serial]
     if 0 < len(unnumbered) < len(spelt):
         yield _of_rows(unnumbered)
+    ignored = set(map(ColumnNames(table.columns).find, ignore))
+    heeded = {name: cells for name, cells in remembered.items() if name not in ignored}
+    if 0 < len(heeded) < len(remembered):
+        yield from identities(table, heeded, ())
 
 
 def edited_rows(table: Table, remembered: Mapping[str, Cells], places: Mapping[int, int]) -> Iterator[tuple[int, int]]:
@@ -91,10 +97,10 @@ def _of_rows(columns: list[tuple[Hashes, Hashes]]) -> tuple[Hashes, Hashes]:
     return now, then
 
 
-def counterparts(table: Table, remembered: Mapping[str, Cells], size: int) -> Ints:
+def counterparts(table: Table, remembered: Mapping[str, Cells], size: int, ignore: Sequence[str]) -> Ints:
     """For each of `size` remembered rows, its own row of the table, or `NOBODY`. Equal rows go by their order."""
     found = np.full(size, NOBODY)
-    for now, then in identities(table, remembered):
+    for now, then in identities(table, remembered, ignore):
         is_taken = np.zeros(table.size, bool)
         is_taken[found[found != NOBODY]] = True
         free, lost = np.flatnonzero(~is_taken), np.flatnonzero(found == NOBODY)

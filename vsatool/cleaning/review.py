@@ -125,14 +125,14 @@ class Sheet:
 class Review:
     """The file is read again before each change, so that what a user saves during a run is kept."""
 
-    def __init__(self, path: str, tables: Sequence[Table], sources: Sequence[str]) -> None:
+    def __init__(self, path: str, tables: Sequence[Table], sources: Sequence[str], ignore: Sequence[str]) -> None:
         """`sources` are the tables' paths, whose permissions a new file follows."""
         check_place(path, sources)
         if os.path.splitext(path)[1].lower() not in (".csv", ".tsv", ".txt", ""):
             raise VsaError(f"{path}: a review file is CSV; give it a name that ends in .csv")
         self._path = path
         self._sources = sources
-        self._sides = list(map(_Side, SIDES, (tables[0], tables[-1])))
+        self._sides = [_Side(SIDES[0], tables[0], ignore), _Side(SIDES[1], tables[-1], ignore)]
         self._is_join = len(tables) == 2
         self.answers: list[Answer] = []
         self.unanswered: list[Pair] = []
@@ -209,8 +209,9 @@ class Review:
 class _Side:
     """One table's half of each question."""
 
-    def __init__(self, letter: str, table: Table) -> None:
+    def __init__(self, letter: str, table: Table, ignore: Sequence[str]) -> None:
         self._letter = letter
+        self._ignore = ignore
         self.table = table
         (names,) = flat_names(("row", "find"), [list(table.columns)])
         self.headers = {name: f"{flat}_{letter}" for name, flat in zip(table.columns, names, strict=True)}
@@ -252,7 +253,7 @@ class _Side:
         given = list(map(_fingerprint_in, words))
         yield now, np.array(given, np.uint64)
         if cells:
-            yield from identities(self.table, _as_cells(cells))
+            yield from identities(self.table, _as_cells(cells), self._ignore)
 
     def _row_numbered(self, typed: str) -> int:
         """A spreadsheet may have added decimals, or grouped the digits."""

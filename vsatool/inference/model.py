@@ -67,7 +67,9 @@ def _blanks(sources: Sequence[Variable], rows: Ints) -> Bools:
     return np.column_stack([~source.is_known[rows] for source in sources])
 
 
-def _misleading_slips(target: Variable, sources: Sequence[Variable], rows: Ints, checked: Collection[Variable]) -> Bools:
+def _misleading_slips(
+    target: Variable, sources: Sequence[Variable], rows: Ints, checked: Collection[Variable]
+) -> Bools:
     """The slips that are listed in their own columns, and would make an ordinary cell of `target` seem odd too."""
     slips = np.column_stack([np.isin(rows, source.slips) for source in sources])
     is_checked = np.array([source in checked for source in sources])

@@ -2,6 +2,7 @@
 
 import io
 import json
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import timedelta
 from typing import TYPE_CHECKING
@@ -64,7 +65,7 @@ def _float_cells(series: "pd.Series") -> Cells:
     if width < 8:
         distinct = distinct.astype(str)  # so that 0.1 becomes 0.1, and not 0.10000000149
     numbers = distinct.astype(np.float64)
-    texts = [repr(number).removesuffix("nan") for number in numbers.tolist()]
+    texts = ["" if math.isnan(number) else repr(number) for number in numbers.tolist()]
     numbers[np.abs(numbers) > LARGEST] = np.nan
     return compacted(Cells(texts, codes, numbers))
 
@@ -72,8 +73,9 @@ def _float_cells(series: "pd.Series") -> Cells:
 def _moment_cells(series: "pd.Series") -> Cells:
     """The cells that `_time_cells` would give for times with no zone, without an object for each."""
     distinct, codes = np.unique(series.to_numpy("datetime64[us]"), return_inverse=True)
-    iso_texts = [text.removesuffix(".000000") for text in np.datetime_as_string(distinct).tolist()]
-    texts = [text.removesuffix("T00:00:00").removesuffix("NaT").replace("T", " ") for text in iso_texts]
+    spelled = np.where(np.isnat(distinct), "", np.datetime_as_string(distinct))
+    iso_texts = [text.removesuffix(".000000") for text in spelled.tolist()]
+    texts = [text.removesuffix("T00:00:00").replace("T", " ") for text in iso_texts]
     seconds = (distinct - np.datetime64(0, "s")) / np.timedelta64(1, "s")
     return compacted(Cells(texts, codes, dates=seconds))
 

@@ -151,7 +151,7 @@ def _open_workbook(source: Source, process: IsolatedProcess) -> "Workbook | Text
 
 def _first_table(book: "Workbook | TextBook", source: Source) -> "Sheet":
     """The first visible sheet that is no cover note; failing that, the first that holds anything."""
-    visible = list(filter(book.is_visible.get, book.is_visible))
+    visible = [name for name, is_visible in book.is_visible.items() if is_visible]
     cover = None
     for sheet in map(book.sheet, visible):
         if len(sheet.numbers) and not _is_cover(sheet):

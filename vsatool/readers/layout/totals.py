@@ -138,7 +138,7 @@ def _sums_above(batch: Batch, readings: list[_Reading], records: list[int]) -> F
 def _proven(rows: list[_Summary], batch: Batch, readings: list[_Reading], before: Floats) -> list[_Summary]:
     """The totals that add up the rows of data since the start or since an earlier total, and the statistics beside.
 
-    A total in the first row adds up all the others. Statistics right above a total are tried as data first.
+    A total in the first row adds up the data below it. Statistics right above a total are tried as data first.
     """
     edges = [row.record + step for step in (0, 1) for row in rows]
     sums = before + _sums_above(batch, readings, [*edges, batch.size])
@@ -153,11 +153,11 @@ def _proven(rows: list[_Summary], batch: Batch, readings: list[_Reading], before
             run = number
         if row.kind == "statistic":
             continue
-        for first in (number, run):
+        for first in range(number, run - 1, -1):
             data = above[first] - dropped
             groups = data - np.array([starts[0], *reversed(starts[-_MOST_GROUPS:])])
             if row.record == 0 and row.is_alone and not before.any():
-                groups = sums[-1:] - through[0]
+                groups = _sums_below_first(rows, through - above, sums[-1])
             if weight := _proof(row, readings, groups):
                 skipped += rows[first : number + 1]
                 dropped = dropped + through[number] - above[first]
@@ -171,6 +171,13 @@ def _proven(rows: list[_Summary], batch: Batch, readings: list[_Reading], before
     if skipped[-1].record + len(last_statistics) == batch.size - 1:
         skipped += last_statistics
     return skipped
+
+
+def _sums_below_first(rows: list[_Summary], own: Floats, whole: Floats) -> Floats:
+    """The sums of a table without its first row; without all that is called a total too; and without any of `rows`."""
+    is_total = [row.record == 0 or row.kind in _CALLED_TOTAL for row in rows]
+    left_out = [own[0], own[is_total].sum(axis=0), own.sum(axis=0)]
+    return whole - np.array(left_out)
 
 
 def _proof(row: _Summary, readings: list[_Reading], groups: Floats) -> float:

@@ -1,6 +1,9 @@
 """Tables as data portals, surveys and databases lay them out."""
 
+import string
+
 import openpyxl
+import pandas as pd
 import pytest
 from readers.reading import table_batches
 
@@ -37,6 +40,8 @@ LAYOUTS = {
     "subtotals alone": "k,v,w\na,1,5\nb,9,6\nNorth Total,10,11\n\nc,4,7\nSouth Total,4,7\n",
     "nested subtotals": CLEAN.replace("c,", "Summe Nord,10,11\nc,") + "Summe Süd,4,7\nSumme Land,14,18\nGesamt,14,18\n",
     "a subtotal and no total": "k,v,w\na,1,5\nb,9,6\nSubtotal,10,11\nc,4,7\n",
+    "total first and subtotals": "k,v,w\nTotal,14,18\na,1,5\nb,9,6\nSubtotal,10,11\nc,4,7\nSubtotal,4,7\n",
+    "total first and last": "k,v,w\nTotal,14,18\n" + ROWS + "Total,14,18\nMean,4.7,6\n",
     "total first": "k,v,w\nTotal,14,18\n" + ROWS,
     "grand total with words": CLEAN + "Grand Total,3 items,18\n",
     "thousands": "k,v,w\n,£000,000s\n" + ROWS,
@@ -137,6 +142,9 @@ def test_a_layout_reads_as_the_clean_file_and_is_reported(read, layout):
         (CLEAN + "The Man Who Would Be King,,\n", "v", ["1", "9", "4", ""]),
         (CLEAN + "Total Recall,14,3\n", "v", ["1", "9", "4", "14"]),
         (CLEAN + "Max,0,0\nTotal,14,18\n", "k", ["a", "b", "c", "Max"]),
+        ("k,v\nAnn,10\nBob,20\nMax,30\nMean,20\nTotal,60\n", "k", ["Ann", "Bob", "Max"]),
+        ("k,v\nTotal,100\na,10\nMax,20\nSubtotal,30\nc,30\nd,40\nSubtotal,70\n", "k", ["a", "Max", "c", "d"]),
+        ("k,v\nTotal Oil,7\na,10\nb,20\nSubtotal,37\n", "k", ["Total Oil", "a", "b"]),
         ("k,v\nGood,10\nPoor,20\nAverage,15\n", "v", ["10", "20", "15"]),
         ("k,v\na,100\nb,20\nc,3\nTotal sales,123\n", "k", ["a", "b", "c"]),
         ("Ann,Rome,red\nBob,Rome,blue\nCy,Oslo,red\n", "column 1", ["Ann", "Bob", "Cy"]),
@@ -146,6 +154,7 @@ def test_a_layout_reads_as_the_clean_file_and_is_reported(read, layout):
         (CLEAN.strip() + "\x1a", "w", ["5", "6", "7"]),
         ("Disk   Use% Mounted on\nsda1    42% /\ntmpfs    0% /dev/shm\n", "Mounted on", ["/", "/dev/shm"]),
         ("NAME  STATUS     AGE  N\nweb   Not Ready  3d   0\ndb    Up              2\n", "AGE", ["3d", ""]),
+        ("k   v paid created_at\na   1 1200 2024-01-05\nb  22      2024-01-06\n", "paid", ["1200", ""]),
         ("Full name\nAnn Lee\nBob Ray Jr\nCyd\n", "Full name", ["Ann Lee", "Bob Ray Jr", "Cyd"]),
         ("k,Jan 2020,Feb 2020\n" + ROWS, "Jan 2020", ["1", "9", "4"]),
         ("Sales,,\nk,2019 Q4,2020 Q1\n" + ROWS, "2019 Q4", ["1", "9", "4"]),
@@ -235,6 +244,10 @@ def test_notes_below_a_sheet(tmp_path, all_rows, count):
         ["+44 20 7946 0958", "(0113) 496-0000", "n/a"],
         ["LS1 4AP", "YO10 5DD", "EC1A 1BB"],
         ["INV-001", "INV-002", "CRN-1003"],
+        ["0000..007F", "0080..00FF", "A000..A48F"],
+        ["d41d8cd98f00b204e9800998ecf8427e", "0cc175b9c0f1b6a831c399e269772661", "92eb5ffee6ae2fec3ad71c777531578f"],
+        ["00:1A:2B:3C:4D:5E", "f0:de:f1:aa:0b:7c", "AC:DE:48:00:11:22"],
+        ["0 days 01:00:00", "2 days 10:30:00", "1 days 03:00:00"],
     ],
 )
 def test_a_name_that_is_shaped_like_its_column_is_data(read, cells):
@@ -306,3 +319,30 @@ def test_a_credit_is_neither_a_crore_nor_a_unit(build):
     index = build("table", write("t.csv", text))
     assert len(index) == 31
     assert [hit.fields["amount"] for hit in index.query(where="amount>29")] == ["£29.50"]
+
+
+@pytest.mark.parametrize("above", [2, 40])
+def test_a_bar_above_a_rule_leaves_one_column_alone(read, above):
+    cells = [*(letter * 3 for letter in string.ascii_letters[:above]), "a | b", "---", "last"]
+    assert read("\n".join(["text", *cells, ""]))[0] == {"text": cells}
+
+
+PRINTED = {
+    "town": ["New York", "Oslo", "Rio de Janeiro"],
+    "fruit": ["apple", "fig", "banana"],
+    "v": [1.5, -2.5, 30.5],
+    "start time": pd.date_range("2024-03-29 01:00", periods=3, tz="Europe/Berlin"),
+    "t": pd.to_datetime(["2024-03-29 01:00", None, "2024-03-30 02:00"]),
+    "day": pd.date_range("2024-03-29", periods=3).date,
+    "wait": pd.to_timedelta([1, 26, 50], unit="h"),
+}
+
+
+@pytest.mark.parametrize("index", [None, [0, 1, 2], [7, 120, 33], pd.date_range("2020-01-01 09:00", periods=3)])
+@pytest.mark.parametrize("first", PRINTED)
+def test_a_frame_is_read_as_pandas_prints_it(read, first, index):
+    frame = pd.DataFrame({first: PRINTED[first]} | PRINTED, index=index)
+    expected = {name: list(map(str, frame[name])) for name in frame}
+    if index is not None:
+        expected["column 1"] = list(map(str, index))
+    assert read(frame.to_string(index=index is not None) + "\n")[0] == expected

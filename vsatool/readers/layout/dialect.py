@@ -12,13 +12,23 @@ from vsatool.core.errors import VsaError, setting, shown
 from vsatool.readers.layout.headers import sample
 from vsatool.readers.layout.rows import Body, Row, is_quantity
 from vsatool.readers.layout.splits import NEAR_TIE
-from vsatool.readers.layout.syntax import END_OF_FILE, RULE, SPACES, WIDE_SPACES, BrokenQuote, Syntax, find_gutters
+from vsatool.readers.layout.syntax import (
+    END_OF_FILE,
+    RULE,
+    SPACES,
+    WIDE_SPACES,
+    BrokenQuote,
+    Syntax,
+    find_flush_right_gutters,
+    find_gutters,
+)
 
 _DELIMITERS = ",\t;|"
 _NAMED_DELIMITERS = {"tab": "\t", "\\t": "\t", "space": SPACES}
 _EXCEL_HINT = re.compile(r'"?sep=(?P<delimiter>[^"\r\n])"?[\r\n]')
 _SPACED_NUMBERS = re.compile(r" *(?:[-\d.]+ {2,}){2}")
 _TYPED_ROWS = 10
+_RULED_LINES = 30  # among which a drawn table has its header and its rule
 _ALIGNED_LINES = 1000  # from which the columns' positions are told
 _QUOTED_ROWS = 20_000  # in which quotes are checked
 
@@ -86,8 +96,7 @@ def _checked_delimiter(delimiter: str) -> str:
 
 
 def _guess_syntax(name: str, text: str) -> Syntax:
-    # The first line with a bar has a rule below it, and no line above opens a quote.
-    if "|" in text and re.match(rf'[^|"]*+\|.*+\n{RULE.pattern}(?<=\n)', text):
+    if _is_ruled(text) and _cut_by(Syntax("|"), text).share > 0:
         return Syntax("|", ruled=True)
     cuts = [_cut_by(Syntax(delimiter), text) for delimiter in _DELIMITERS]
     fitting = [cut for cut in cuts if cut.share >= 0.5]
@@ -99,6 +108,17 @@ def _guess_syntax(name: str, text: str) -> Syntax:
         if spaced.gutters or _has_spaced_columns(_cut_by(spaced, text), text):
             return spaced
     return best.syntax
+
+
+def _is_ruled(text: str) -> bool:
+    """Whether the first line with a bar comes early and has a rule below it, and no line above opens a quote."""
+    lines = text.split("\n", _RULED_LINES)[:_RULED_LINES]
+    for line, below in pairwise(lines):
+        if "|" in line:
+            return bool(RULE.fullmatch(below))
+        if '"' in line:
+            break
+    return False
 
 
 def _cut_by(syntax: Syntax, text: str) -> _Cut:
@@ -143,9 +163,14 @@ def _sound_rows(syntax: Syntax, text: str) -> int:
 
 
 def _best_spacing(text: str) -> Syntax:
-    """Cells are cut by position only where spaces give rows of different widths, or join columns that line up."""
+    """Cells are cut by position only where spaces give rows of different widths, or miscut columns that line up."""
     best = max(Syntax(SPACES), Syntax(WIDE_SPACES), key=lambda syntax: _cut_by(syntax, text).share)
     lines = _longest_block(text)
+    flush = Syntax(WIDE_SPACES, gutters=find_flush_right_gutters(lines))
+    if flush.gutters:
+        cut_alike = _filled_cells(flush, lines) == _filled_cells(best, lines)
+        spaces_suffice = cut_alike and _has_spaced_columns(_cut_by(best, text), text)
+        return best if spaces_suffice else flush
     gutters = find_gutters(lines)
     if not gutters:
         return best
@@ -156,6 +181,10 @@ def _best_spacing(text: str) -> Syntax:
     if len(widths) > 1 or joins_columns:
         return Syntax(WIDE_SPACES, gutters=gutters)
     return best
+
+
+def _filled_cells(syntax: Syntax, lines: list[str]) -> list[str]:
+    return [cell for row in syntax.rows("\n".join(lines)) for cell in row.cells if cell]
 
 
 def _longest_block(text: str) -> list[str]:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from vsatool.core import limits
 from vsatool.readers.batching import check_width
 from vsatool.readers.files.shards import after_last_line
-from vsatool.readers.layout.rows import Row
+from vsatool.readers.layout.rows import TEXT, Row, is_quantity, type_of
 
 SPACES = " "  # as a delimiter: any run of white space
 WIDE_SPACES = "  "  # two or more, so that a cell may hold single ones
@@ -198,6 +198,49 @@ def find_gutters(lines: list[str]) -> Gutters:
     names = _cut_at(header, gutters) or [""]
     spans_columns = any("  " in name for name in names)
     return gutters if all(names) and not spans_columns else ()
+
+
+def find_flush_right_gutters(lines: list[str]) -> Gutters:
+    """The gutters of a table whose cells end where their names do, as pandas prints it, or none for any other text."""
+    are_even = len(lines) >= _FEWEST_ALIGNED_LINES and len(set(map(len, lines))) == 1
+    if not are_even or "  " not in lines[0] or "\t" in "".join(lines):
+        return ()
+    header, *body = lines
+    gaps = [gap.span() for gap in re.finditer(r"(?<=x) +", _inked(lines))]
+    gutters: Gutters = ()
+    for start, stop in gaps:
+        name_ends, *cells_end = (line[start - 1] != " " for line in lines)
+        if name_ends and all(cells_end):
+            gutters += ((start, stop),)
+        elif name_ends and any(cells_end):  # either a column with blanks, or a name of two words
+            return ()
+    first_stop = gutters[0][0] if gutters else len(header)
+    first_cells = [line[:first_stop] for line in body]
+    unnamed = [(start, stop) for start, stop in gaps if header[:start].isspace()]
+    if after_index := [gap for gap in unnamed if _follows_index(gap, first_cells)]:
+        gutters = (after_index[0], *gutters)
+    if not gutters:
+        return ()
+    cells = [cell for line in lines for cell in _cut_at(line, gutters) or []]
+    spans_columns = any("  " in cell for cell in cells)
+    return () if spans_columns else gutters
+
+
+def _follows_index(gap: tuple[int, int], cells: list[str]) -> bool:
+    """Whether the gap parts the rows' names from their first values. One space does so only if it shows their type."""
+    if any(cell.startswith(" ") for cell in cells):  # an index is flush left
+        return False
+    start, stop = gap
+    names_differ = len({cell[:start] for cell in cells}) == len(cells)
+    is_wide = any("  " in cell[start - 1 : stop + 1] for cell in cells)
+    values = [cell[stop:] for cell in cells]
+    return is_wide or (names_differ and _count_types(values) > _count_types(cells))
+
+
+def _count_types(cells: list[str]) -> int:
+    """How many cells are no plain text. A quantity counts twice, as `0 2024-01-01` has the shape of a phone number."""
+    trimmed = map(str.strip, cells)
+    return sum((type_of(cell) != TEXT) + is_quantity(cell) for cell in trimmed)
 
 
 def _inked(lines: list[str]) -> str:

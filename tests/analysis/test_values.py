@@ -100,6 +100,12 @@ def test_a_stray_cell_does_not_overturn_the_decimal_mark(build, gap, usual, stra
     assert f"line {rows + 2}" in index.info()["notes"][0]
 
 
+def test_an_angle_has_no_thousands_but_a_width_may(build):
+    text = "Ort;lat;lon;Breite;Preis\nBonn;50.737;7.102;1.200;3,50\nKiel;54.323;10.139;2.400;4,20\n"
+    index = build("table", write("t.csv", text))
+    assert [hit.item for hit in index.query(where=["lat,lon=50.7,7.1 within 10 km", "Breite=1200"])] == [0]
+
+
 @pytest.mark.parametrize(
     "text",
     [

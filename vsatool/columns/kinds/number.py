@@ -278,6 +278,8 @@ def _likely_mark(profile: Profile, hints: Hints) -> str:
     shows_a_mark = own[POINT] or own[COMMA]
     if own[TYPED_FRACTION] and not shows_a_mark and not own[EITHER_MARK]:
         return POINT  # which is how its cells are shown
+    if not shows_a_mark and _has_points(profile) and profile.header.says("latitude", "longitude"):
+        return POINT  # since no angle has thousands
     rows = own if shows_a_mark else hints.numeric_rows
     commoner = COMMA if rows[COMMA] > rows[POINT] else POINT
     expected = COMMA if hints.suggests_decimal_comma else POINT
@@ -301,9 +303,12 @@ def _is_disputed(mark: str, profile: Profile, hints: Hints) -> bool:
     if not hints.suggests_decimal_comma:
         return hints.marks_differ
     has_whole_numbers = rows[NUMBER] + rows[SHAPED] > rows[EITHER_MARK]
-    has_points = any("." in cell for cell in profile.first_cells)
-    look_grouped = has_whole_numbers and has_points  # as 800 and 1.200 do
+    look_grouped = has_whole_numbers and _has_points(profile)  # as 800 and 1.200 do
     return mark == POINT and (hints.marks_differ or look_grouped)
+
+
+def _has_points(profile: Profile) -> bool:
+    return any("." in cell for cell in profile.first_cells)
 
 
 def _converted(number: float, conversion: tuple[float, float] | None) -> float:

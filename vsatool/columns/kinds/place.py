@@ -30,6 +30,7 @@ PLACE = "place"
 _EARTH_RADIUS = 6371.0088  # km, the mean
 _SAME_PLACE = 0.001  # km
 _FARTHEST = np.pi * _EARTH_RADIUS
+_LATITUDE_CLUES = ("latitude", "latitude-or-width")  # either counts only beside a longitude
 _LONGITUDE_CLUES = ("longitude", "longitude-or-length")  # the second counts only beside a latitude
 
 # A value packs both angles into the 53 bits that a float64 holds exactly, each to about 30 cm.
@@ -200,7 +201,7 @@ class AngleColumn(GradedColumn, frozen=True, kw_only=True):
 
 class LatitudeColumn(AngleColumn, frozen=True, kw_only=True):
     PRECEDENCE: ClassVar[int] = 18
-    CLUES: ClassVar[tuple[str, ...]] = ("latitude",)
+    CLUES: ClassVar[tuple[str, ...]] = _LATITUDE_CLUES
     HEMISPHERES: ClassVar[str] = "ns"
 
 
@@ -216,7 +217,7 @@ class LongitudeColumn(AngleColumn, CircularColumn, frozen=True, kw_only=True):
     def revised(columns: Sequence[Column]) -> list[Column]:
         """Plain numbers are angles if their names say so and their values allow it."""
         revised = {column.name: column for column in columns}
-        latitudes = [column for column in columns if _may_be(column, "latitude", ["latitude"], -90, 90)]
+        latitudes = [column for column in columns if _may_be(column, "latitude", _LATITUDE_CLUES, -90, 90)]
         longitudes = [column for column in columns if _may_be(column, "longitude", _LONGITUDE_CLUES, -180, 360)]
         for column in longitudes:
             partner = _partner(column, latitudes, are_the_only_two=len(latitudes) == len(longitudes) == 1)
@@ -248,7 +249,7 @@ def _partner(longitude: Column, latitudes: Sequence[Column], are_the_only_two: b
     """pickup_lon goes with pickup_lat."""
     rest = longitude.header.without(*_LONGITUDE_CLUES)
     for column in latitudes:
-        if rest is not None and column.header.without("latitude") == rest:
+        if rest is not None and column.header.without(*_LATITUDE_CLUES) == rest:
             return column
     were_both_named = are_the_only_two and not longitude.inferred and not latitudes[0].inferred
     return latitudes[0] if were_both_named else None

@@ -25,11 +25,27 @@ def test_a_script_gets_all_that_a_query_selects(cli, query):
     assert whole.err == ""
 
 
-@pytest.mark.parametrize("query", ["status=Due", "status=due amount>0", "boiler status=Due -k all"])
+@pytest.mark.parametrize(
+    "query", ["status=Due", "status=due amount>0", "boiler status=Due -k all", "status=Due boiler -k all"]
+)
 def test_a_category_and_its_value_are_a_filter_wherever_they_stand(cli, query):
     found = cli(f"query t.vsa {query} --format jsonl")
     assert [int(record["key"]) - 1 for record in found.records] == list(range(0, 155, 5))
     assert found.err == ""
+
+
+def test_a_value_of_a_category_may_have_several_words(build):
+    index = build("table", write("o.csv", "status,note\n" + "Not paid,boiler\nNot,paid boiler\nPaid,roof\n" * 4))
+    assert [hit.item for hit in index.query("status=Not paid")] == [0, 3, 6, 9]
+    assert [hit.item for hit in index.query("status=Not boiler")] == [1, 4, 7, 10]
+
+
+@pytest.mark.parametrize("query", ["type=md", "type=md boiler", "boiler type=md"])
+def test_a_type_of_file_is_a_filter_too(cli, query):
+    write("notes/a.md", "The boiler leaks.\n")
+    write("notes/b.txt", "The boiler is mended.\n")
+    cli("index-corpus notes -o n.vsa")
+    assert [record["key"] for record in cli(f"query n.vsa {query} --format jsonl").records] == ["a.md"]
 
 
 def test_an_id_selects_all_its_rows(build):

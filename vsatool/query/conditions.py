@@ -1,7 +1,7 @@
 """The columns that a user names, and conditions on cells such as `year>=1990 OR title~storm`."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from vsatool.analysis.tokens import name_key
 from vsatool.core.errors import VsaError, closest, setting, shown
@@ -39,12 +39,14 @@ class ColumnNames:
         with_words: Iterable[str] = (),
         caveat: str = "",
         categories: Iterable[str] = (),
+        holds: Callable[[str, str], bool] = lambda _column, _value: True,
     ) -> None:
         """`caveat` ends the error for an unknown name, where a column that the user knows of may have been dropped."""
         self._caveat = caveat
         self.names = list(names)
         self.with_words = frozenset(with_words)  # those that can be searched word by word
         self.categories = frozenset(categories)  # those in which COL=VALUE can only mean a filter
+        self.holds = holds  # whether some cell of a category has a value
         self._by_key = {name_key(name): name for name in reversed(self.names)}
         self._exact = frozenset(self.names)
 

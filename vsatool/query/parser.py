@@ -123,8 +123,10 @@ def _is_one_assignment(text: str, columns: ColumnNames) -> bool:
     assignment = split_assignment(text, columns)
     if assignment is None:
         return False
-    _, value = assignment
+    column, value = assignment
     later_words = value.split()[1:] if text.endswith(value) else []  # a quoted value may hold anything
+    if later_words and column in columns.categories:
+        return columns.holds(column, value)  # as for `status=Not paid`, but not for `status=Paid boiler`
     return not any(split_condition(word, columns) for word in later_words)
 
 

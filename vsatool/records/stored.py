@@ -279,10 +279,13 @@ class Records:
         with_words = [field.name for field in self.fields.with_words()]
         lost_fields = self.body and not self.has_source
         caveat = f"; a corpus built with {setting('vectors_only')} keeps no fields" if lost_fields else ""
-        is_a_whole_table = self.has_source and not self.body
-        outlines = self.fields.outlines.values() if is_a_whole_table else ()
-        categories = [outline.name for outline in outlines if outline.kind == "category"]
-        return ColumnNames([*self.fields, *body, *self.place_pairs], [*with_words, *body], caveat, categories)
+        outlines = self.fields.outlines.values() if self.has_source else ()
+        categories = [outline.name for outline in outlines if outline.kind in ("category", "label")]
+        all_names = [*self.fields, *body, *self.place_pairs]
+        return ColumnNames(all_names, [*with_words, *body], caveat, categories, self._holds)
+
+    def _holds(self, column: str, value: str) -> bool:
+        return self.fields[column].unknown_string(value, self.noun) is None
 
     @cached_property
     def place_pairs(self) -> dict[str, PlacePair]:

@@ -1,5 +1,6 @@
 import shlex
 import shutil
+import signal
 import sys
 
 import pytest
@@ -13,6 +14,11 @@ from vsatool.meaning.encoder import open_encoder
 from vsatool.readers import formats
 
 from support import SAMPLES, Result, write
+
+
+def pytest_configure():
+    """A shell has a job in the background ignore SIGINT, and the commands that tests interrupt would inherit that."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)

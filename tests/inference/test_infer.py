@@ -47,6 +47,17 @@ def test_nine_in_ten_lie_within_the_error_of_a_skewed_column(monkeypatch, landma
     assert found["inferred"].min() > 0
 
 
+def test_an_ignored_column_is_kept_as_it_is_and_tells_nothing(cli):
+    frame = without(without(cars(), "weight", range(10)), "length", range(20, 30))
+    assert vsatool.infer(frame, ignore="length").equals(vsatool.infer(frame.drop(columns="length")))
+    frame.to_csv("cars.csv", index=False)
+    filled = pd.read_csv(io.StringIO(cli("infer cars.csv --fill --ignore LENGTH --format csv").out))
+    assert filled["length"].equals(frame["length"])
+    assert filled["weight"].notna().all()
+    with pytest.raises(vsatool.VsaError, match="leaves out"):
+        vsatool.infer(frame, "length", ignore="length")
+
+
 def test_errors_hold_for_rows_that_lack_what_all_others_have():
     frame = cars(700)
     found = vsatool.infer(without(without(frame, "weight", range(400)), "length", range(200)), "weight")

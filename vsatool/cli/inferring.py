@@ -24,12 +24,21 @@ if TYPE_CHECKING:
 @click.option("--odd", is_flag=True, help="List filled cells instead, the most surprising first.")
 @click.option("--fill", is_flag=True, help="Give the table with its blanks filled, and named in inferred_columns.")
 @options.k("How many cells to list. Default: all blanks, or 10 odd cells.")
+@click.option("--ignore", multiple=True, metavar="COL", help="Neither infer this column nor infer from it.")
 @options.role()
 @options.output_options()
 @options.quiet
 @options.table_reading
 def infer(
-    table: str, columns: Sequence[str], odd: bool, fill: bool, k: Any, output: Output, quiet: bool, **reading: Any
+    table: str,
+    columns: Sequence[str],
+    ignore: Sequence[str],
+    odd: bool,
+    fill: bool,
+    k: Any,
+    output: Output,
+    quiet: bool,
+    **reading: Any,
 ) -> bool:
     """Predict cells from the rest of their rows: fill blanks, or find odd values.
 
@@ -46,7 +55,7 @@ def infer(
     from vsatool.inference.jobs import inferred  # slow to import
 
     with progress_bars(quiet) as progress:
-        inference = inferred(table, columns, odd=odd, fill=fill, k=k, reading=reading, progress=progress)
+        inference = inferred(table, columns, ignore=ignore, odd=odd, fill=fill, k=k, reading=reading, progress=progress)
     if fill:
         output.write_parts(_in_parts(inference.filled(), inference.table.kinds), keeps_header=True)
     else:

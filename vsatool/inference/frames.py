@@ -21,6 +21,7 @@ def infer(
     table: Any,
     columns: str | Sequence[str] = (),
     *,
+    ignore: str | Sequence[str] = (),
     odd: bool = False,
     fill: bool = False,
     k: int | str | None = None,
@@ -31,11 +32,13 @@ def infer(
     """The blank cells of `columns`, or of all columns, each with the value that the rest of its row suggests.
 
     `odd` lists filled cells instead, the `k` most surprising first. `fill` gives the table with its blanks filled.
+    The columns of `ignore` are neither inferred nor used as evidence.
     `table` is a data frame, a path or an open store. The result's `attrs["summary"]` says what was left out, and why.
     `reading` takes `encoding`, `delimiter`, `header_row`, `sheet`, `skip_bad_rows` and `all_rows`.
     """
-    names = list(map(str, [columns] if isinstance(columns, str | int) else columns))
-    inference = inferred(table, names, odd=odd, fill=fill, k=k, reading={**reading, "role": role}, progress=progress)
+    named, ignored = _names(columns), _names(ignore)
+    reading["role"] = role
+    inference = inferred(table, named, ignore=ignored, odd=odd, fill=fill, k=k, reading=reading, progress=progress)
     if not fill:
         frame = _listed(inference, table)
     elif is_frame(table):
@@ -45,6 +48,10 @@ def infer(
     notes = [str(Message(note)) for note in (*inference.table.notes, *inference.table.guesses)]
     frame.attrs["summary"] = {"left_out": inference.left_out, "notes": notes}
     return frame
+
+
+def _names(columns: str | Sequence[str]) -> list[str]:
+    return list(map(str, [columns] if isinstance(columns, str | int) else columns))
 
 
 def _listed(inference: Inference, source: Any) -> pd.DataFrame:

@@ -54,6 +54,7 @@ def inferred(
     source: Any,
     columns: Sequence[str],
     *,
+    ignore: Sequence[str],
     odd: bool,
     fill: bool,
     k: int | str | None,
@@ -63,9 +64,13 @@ def inferred(
     """Blank cells come in the table's order, and filled ones from the most surprising."""
     most = _most_cells(odd, fill, k)
     (table,) = read_tables([source], reading, progress, "infer")
-    variables = {name: Variable(column) for name, column in table.columns.items() if name != MARKS}
-    names = ColumnNames(variables)
-    asked = [variables[names.require(name, "infer")] for name in columns] or variables.values()
+    names = ColumnNames(name for name in table.columns if name != MARKS)
+    named = [names.require(name, "infer") for name in columns]
+    ignored = {names.require(name, setting("ignore")) for name in ignore}
+    for name in ignored.intersection(named):
+        raise VsaError(f"infer is asked for the column {name!r}, which {setting('ignore')} leaves out")
+    variables = {name: Variable(table.columns[name]) for name in names.names if name not in ignored}
+    asked = [variables[name] for name in named] or variables.values()
     is_wanted = {variable: variable.is_known if odd else variable.is_blank for variable in asked}
     wanted = {variable: np.flatnonzero(marks) for variable, marks in is_wanted.items() if marks.any()}
     evidence = {variable: list(evidence_in(variable)) for variable in variables.values() if wanted}

@@ -25,8 +25,11 @@ def as_first_released(neighbours):
     return kept
 
 
-def with_close_floats(hit):
-    return {name: pytest.approx(value, abs=1e-5) if isinstance(value, float) else value for name, value in hit.items()}
+def with_close_floats(value):
+    """Also in `explain`, since the last bit of a similarity differs between releases of rapidfuzz."""
+    if isinstance(value, dict):
+        return {name: with_close_floats(member) for name, member in value.items()}
+    return pytest.approx(value, abs=1e-5) if isinstance(value, float) else value
 
 
 @pytest.mark.parametrize("version", sorted(folder.name for folder in GOLDEN.iterdir()))

@@ -40,8 +40,12 @@ def test_dedupe(name):
 
 @pytest.mark.parametrize("name", TABLES)
 def test_join_with_itself(name):
-    table, first_rows = TABLES[name]
-    assert vsatool.join(table, table, explain=True)["key"].tolist() == [str(row + 1) for row in first_rows]
+    table, _ = TABLES[name]
+    first_rows = {}
+    same_rows = [
+        first_rows.setdefault(cells, row) for row, cells in enumerate(table.astype(str).itertuples(False, None))
+    ]
+    assert vsatool.join(table, table, explain=True)["key"].tolist() == [str(row + 1) for row in same_rows]
     one_to_one = vsatool.join(table, table, one_to_one=True, explain=True)
     assert one_to_one["key"].tolist() == one_to_one["query"].tolist() == one_to_one["compared_with"].tolist()
 

@@ -1,3 +1,7 @@
+import random
+from itertools import product
+from string import ascii_uppercase
+
 import pandas as pd
 import pytest
 
@@ -75,3 +79,29 @@ def test_tables_with_nothing_in_common():
     with pytest.raises(vsatool.VsaError, match="no columns pair up") as caught:
         vsatool.join(TABLE, other)
     assert "on" in caught.value.settings
+
+
+def two_letter_codes(seed, count):
+    return random.Random(seed).sample(["".join(pair) for pair in product(ascii_uppercase, repeat=2)], count)
+
+
+def test_codes_that_two_lists_share_by_chance_pair_nothing():
+    countries, states = pd.DataFrame({"tld": two_letter_codes(0, 250)}), pd.DataFrame({"abb": two_letter_codes(1, 50)})
+    assert states.abb.isin(countries.tld).sum() > 10
+    with pytest.raises(vsatool.VsaError, match="no columns pair up"):
+        vsatool.join(countries.assign(year=1990), states.assign(region="South"))
+
+
+@pytest.mark.parametrize("shared", [40, 50])
+def test_codes_that_are_mostly_shared_pair_up(shared):
+    codes = two_letter_codes(0, 300)
+    countries, sales = pd.DataFrame({"tld": codes[:250]}), pd.DataFrame({"abb": codes[250 - shared :][:50]})
+    joined = vsatool.join(countries.assign(year=1990), sales.assign(region="South"))
+    assert (joined.tld == joined.abb).sum() == shared
+
+
+def test_dates_pair_up_though_their_periods_only_partly_overlap():
+    months = pd.date_range("2000-01-01", periods=190, freq="MS").strftime("%Y-%m-%d")
+    jobs, prices = pd.DataFrame({"month": months[70:], "sector": "all"}), pd.DataFrame({"day": months[:120]})
+    joined = vsatool.join(jobs, prices.assign(symbol="IBM"))
+    assert joined.month.notna().tolist() == prices.day.isin(jobs.month).tolist()

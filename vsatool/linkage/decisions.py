@@ -1,23 +1,21 @@
 """From the probabilities of pairs to a decision for each row of the input."""
 
-from collections import defaultdict, deque
-from collections.abc import Collection
+from collections import OrderedDict, defaultdict
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from vsatool.core.arrays import Floats, Ints, Numbering, group_of
-from vsatool.linkage.attributes import BLANK, NAME_ROLES
+from vsatool.core.arrays import Floats, Ints, group_of
 from vsatool.linkage.bonds import Bonds, bound_clusters
+from vsatool.linkage.copies import Copies, copies_of
 from vsatool.linkage.fellegi_sunter import Weighed
 from vsatool.linkage.numerics import logit
 from vsatool.linkage.pairs import NOBODY
 from vsatool.linkage.rows import DistinctRows
-from vsatool.linkage.tables import Table, TableColumn, earlier_verdicts
+from vsatool.linkage.tables import TableColumn
 from vsatool.linkage.thinning import reunited
-
-_TELLING_ROLES = (*NAME_ROLES, "birth", "address", "place", "phone", "email", "variant")
 
 
 class Decisions(NamedTuple):
@@ -42,42 +40,42 @@ def join_decisions(
     probabilities: Floats,
     threshold: float,
     one_to_one: bool,
-    things: Ints,
+    telling: Sequence[TableColumn],
     same: Ints,
-) -> Decisions:
-    """`things` is how many different ones each left row stands for, which share its probability.
-
-    `same` is (2, pairs) of rows of TABLE and of OTHER that the user has matched.
-    """
+) -> tuple[Decisions, Copies]:
+    """`same` is (2, pairs) of rows of TABLE and of OTHER that the user has matched."""
     pairs = weighed.pairs
     right_rows = rows.of_row[rows.of_row >= rows.right.start]
     # Between two rows that the judge is about as sure of, the tables' own model knows which is the closer.
     merits = probabilities + weighed.probabilities / 10
     best = _best_of_each(pairs.right, merits, rows.size).take(right_rows)
-    scores = _taken(probabilities / things.take(pairs.left), best, 0)
-    compared_with = _taken(rows.first_copies.take(pairs.left), best, NOBODY)
-    partners = np.where(scores >= threshold, compared_with, NOBODY)
+    copies = copies_of(_taken(pairs.left, best, NOBODY), rows, telling)
+    scores = _taken(probabilities, best, 0) / copies.things
+    partners = np.where(scores >= threshold, copies.earliest, NOBODY)
     partners[same[1]] = NOBODY
     if one_to_one:
         claim_order = np.argsort(-_taken(merits, best, 0), kind="stable")
         partners, scores = _each_partner_once(rows, partners, scores, claim_order, set(same[0].tolist()))
     partners[same[1]], scores[same[1]] = same[0], 1
-    return Decisions(partners, scores, compared_with, *_explained(weighed, probabilities, best))
+    return Decisions(partners, scores, copies.earliest, *_explained(weighed, probabilities, best)), copies
 
 
 def _each_partner_once(
     rows: DistinctRows, partners: Ints, scores: Floats, claim_order: Ints, taken: set[int]
 ) -> tuple[Ints, Floats]:
-    """Equal rows of TABLE are handed out in their order."""
-    free: dict[int, deque[int]] = defaultdict(deque)
+    """Where a partner is taken, its copies are handed out in their order."""
+    free: dict[int, OrderedDict[int, None]] = defaultdict(OrderedDict)
     for row, distinct in enumerate(rows.of_row[rows.of_row < rows.left.stop].tolist()):
         if row not in taken:
-            free[int(rows.first_copies[distinct])].append(row)
+            free[distinct][row] = None
     granted, scores = np.full(len(partners), NOBODY), scores.copy()
     for row in claim_order[partners[claim_order] != NOBODY].tolist():
-        copies = free[int(partners[row])]
+        partner = partners.item(row)
+        copies = free[rows.of_row.item(partner)]
+        if partner in copies:
+            copies.move_to_end(partner, last=False)
         if copies:
-            granted[row] = copies.popleft()
+            granted[row], _ = copies.popitem(last=False)
         else:
             scores[row] = 0
     return granted, scores
@@ -168,21 +166,3 @@ def _taken(values: np.ndarray, places: Ints, otherwise: int) -> np.ndarray:
     taken = np.full((len(places), *values.shape[1:]), otherwise, values.dtype)
     taken[places != NOBODY] = values[places[places != NOBODY]]
     return taken
-
-
-def things_among_copies(table: Table, rows: DistinctRows, unpaired: Collection[TableColumn]) -> Ints:
-    """For each distinct row of TABLE, the most different cells that its copies have in one telling column.
-
-    The clusters of an earlier `dedupe` have settled that already.
-    """
-    things = np.ones(len(rows.left), int)
-    of_row = rows.of_row[: table.size]
-    copies = np.flatnonzero(rows.copies.take(of_row) > 1)
-    clusters = [table.columns[name] for name in earlier_verdicts(table) if name == "cluster"]
-    telling = [column for column in unpaired if column.role in _TELLING_ROLES]
-    for column in (clusters or telling) if len(copies) else ():
-        codes = Numbering().of(["", *column.texts])[1:].take(column.cells.codes[copies])
-        filled = codes != BLANK
-        owners, _ = np.unique([of_row[copies[filled]], codes[filled]], axis=1)
-        things = np.maximum(things, np.bincount(owners, minlength=len(things)))
-    return things

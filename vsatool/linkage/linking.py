@@ -11,8 +11,9 @@ from vsatool.core.errors import VsaError, setting
 from vsatool.core.parallel import Progress
 from vsatool.linkage.attributes import Pairing
 from vsatool.linkage.bonds import Answer, Bonds, Pair, Question, bonds_of
-from vsatool.linkage.column_selection import UNRELATED, select_columns
-from vsatool.linkage.decisions import Decisions, dedupe_decisions, join_decisions, things_among_copies
+from vsatool.linkage.column_selection import UNRELATED, is_coincidence, select_columns
+from vsatool.linkage.copies import Copies, telling_columns
+from vsatool.linkage.decisions import Decisions, dedupe_decisions, join_decisions
 from vsatool.linkage.grams import combined
 from vsatool.linkage.judge import judged
 from vsatool.linkage.learning import taught, worth_asking
@@ -86,11 +87,13 @@ class Linker:
             return
         self._begin("pairing columns")
         pairings = _with_required(named or pair_columns(tables, (), settings.ignore), required)
-        has_only_row_numbers = all(pairing.are_row_numbers and not pairing.is_named for pairing in pairings)
-        if not pairings or (len(tables) == 2 and has_only_row_numbers):
-            raise _nothing_to_compare(tables)
         blocks = blocks_of(required, sum(table.size for table in tables))
-        self.rows, self._left_out = select_columns(pairings, blocks, self._labels(answers))
+        while True:
+            _check_something_is_paired(tables, pairings)
+            self.rows, self._left_out = select_columns(pairings, blocks, self._labels(answers))
+            if not is_coincidence(self.rows):
+                break
+            pairings.remove(self.rows.attributes[0].pairing)
         self.compared = [attribute.pairing for attribute in self.rows.attributes]
         self._loose = [unpaired(columns, pairings) for columns in usable_columns(tables, settings.ignore)]
         self.weighed = weighed(self.rows, candidate_pairs(self.rows, settings.progress), settings.one_to_one)
@@ -150,10 +153,11 @@ class Linker:
         bonds, notes = bonds_of(answers, rows, settings.one_to_one, self._earlier)
         probabilities = self._probabilities(bonds)
         if rows.has_other:
-            things = things_among_copies(self._tables[0], rows, self._loose[0])
-            threshold, one_to_one = settings.threshold, settings.one_to_one
-            decisions = join_decisions(rows, self.weighed, probabilities, threshold, one_to_one, things, bonds.same)
-            notes += self._notes_on_a_join(decisions, things)
+            telling = telling_columns(self._tables[0], self._loose[0])
+            decisions, copies = join_decisions(
+                rows, self.weighed, probabilities, settings.threshold, settings.one_to_one, telling, bonds.same
+            )
+            notes += self._notes_on_a_join(decisions, copies)
         else:
             decisions = dedupe_decisions(rows, self.weighed, probabilities, settings.threshold, bonds)
         return Linkage(decisions, self.compared, self._all_left_out(), notes, bonds.same.T.tolist())
@@ -167,19 +171,16 @@ class Linker:
                 left_out |= dict.fromkeys(earlier_verdicts(table), "from an earlier run")
         return left_out
 
-    def _notes_on_a_join(self, decisions: Decisions, things: Ints) -> Iterator[str]:
-        has_candidate = decisions.compared_with != NOBODY
+    def _notes_on_a_join(self, decisions: Decisions, copies: Copies) -> Iterator[str]:
         is_matched = decisions.partners != NOBODY
-        chosen = self.rows.of_row[decisions.compared_with[has_candidate]]
-        is_likely = decisions.scores[has_candidate] * things[chosen] >= 0.5
+        is_likely = decisions.scores * copies.things >= 0.5
         several = f"{self._tables[0].name} has several that are equal in the paired columns"
-        if shared := np.count_nonzero(is_likely & (things[chosen] > 1)):
+        if shared := np.count_nonzero(is_likely & (copies.things > 1)):
             yield (
                 f"for {shared:,} of the rows, {several} and differ in others, so they share the probability; "
                 f"pair more columns with {setting('on')}, or name those that do not matter with {setting('ignore')}"
             )
-        has_copies = self.rows.copies[chosen] > 1
-        if taken := np.count_nonzero(is_matched[has_candidate] & has_copies):
+        if taken := np.count_nonzero(is_matched & (copies.counts > 1)):
             yield (
                 f"for {taken:,} of the matched rows, {several}, and the earliest was taken; "
                 f"if they are different things, pair more columns with {setting('on')}"
@@ -201,10 +202,11 @@ def _with_required(pairings: list[Pairing], required: list[Pairing]) -> list[Pai
     return kept + [pairing for pairing in required if paired.isdisjoint(pairing.groups[0])]
 
 
-def _nothing_to_compare(tables: Sequence[Table]) -> VsaError:
-    if len(tables) == 1:
-        return VsaError(f"{setting('ignore')} leaves no column to compare")
-    lists = [f"{table.name} has {ColumnNames(table.columns).listed()}" for table in tables]
-    return VsaError(
-        f"no columns pair up, by name or by their values; pair them with {setting('on')}: {'; '.join(lists)}"
-    )
+def _check_something_is_paired(tables: Sequence[Table], pairings: Sequence[Pairing]) -> None:
+    if len(tables) == 1 and not pairings:
+        raise VsaError(f"{setting('ignore')} leaves no column to compare")
+    if len(tables) == 2 and all(pairing.are_row_numbers and not pairing.is_named for pairing in pairings):
+        lists = [f"{table.name} has {ColumnNames(table.columns).listed()}" for table in tables]
+        raise VsaError(
+            f"no columns pair up, by name or by their values; pair them with {setting('on')}: {'; '.join(lists)}"
+        )

@@ -216,9 +216,10 @@ class _Overlaps:
         first, second, *more = pairing.columns
         if not more and are_phones([first, second]):
             return _overlap_of_phones(first, second)
-        if not more and first.is_graded and second.is_graded and first.kind.reads == second.kind.reads:
-            return _overlap_of_values(first, second)
-        return self._word_overlap(pairing) / _most_possible(*map(self._word_counts, pairing.groups))
+        if more or not (first.is_graded and second.is_graded) or first.kind.reads != second.kind.reads:
+            return self._word_overlap(pairing) / _most_possible(*map(self._word_counts, pairing.groups))
+        same_days = self._word_overlap(pairing) if first.kind.reads == "date" else 0  # in periods that partly overlap
+        return max(_overlap_of_values(first, second), same_days)
 
     def _find_word_overlap(self, pairing: Pairing) -> float:
         first, second = map(self._word_counts, pairing.groups)

@@ -45,7 +45,7 @@ def test_no_summary_is_cut_short(cli):
 
 def test_options_are_listed_by_topic(cli):
     listed = sections(cli("join --help").out)
-    assert listed["Columns"] == ["--on", "--ignore", "--role"]
+    assert listed["Columns"] == ["--on", "--ignore", "--type", "--role"]
     assert "--delimiter" in listed["Reading files"]
     assert "--format" in listed["Output"]
 

@@ -43,8 +43,8 @@ def join(
     """Every row of `other`, beside the row of `table` that is the same thing, or beside missing values.
 
     Each table is a data frame, a series, a path or an open store. The result's `attrs["summary"]` says what was done.
-    `reading` takes `encoding`, `delimiter`, `header_row`, `sheet`, `skip_bad_rows` and `all_rows`.
-    `sheet` may be two names, one for each table.
+    `reading` takes `encoding`, `delimiter`, `header_row`, `sheet`, `skip_bad_rows`, `all_rows`, `type`, `date_order`
+    and `decimal`. `sheet` may be two names, one for each table.
     """
     if isinstance(table, pd.Series) and isinstance(other, pd.Series):
         other = other.rename(table.name) if other.name is None else other

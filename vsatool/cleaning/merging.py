@@ -52,7 +52,8 @@ def _check_values(column: TableColumn, rule: str) -> None:
         raise VsaError(f"{asker} needs {wanted} in {shown(column.name)}")
     if column.has_doubtful_order:
         raise VsaError(
-            f"{asker}: the dates in {shown(column.name)} do not say whether the day or the month comes first"
+            f"{asker}: the dates in {shown(column.name)} do not say whether the day or the month comes first; "
+            f"give {setting('date_order')}"
         )
     for cell, text, value in zip(column.cells.distinct, column.texts, column.values.tolist(), strict=True):
         if text and np.isnan(value):

@@ -19,7 +19,6 @@ from vsatool.cli.parsing import Command
 from vsatool.cli.terminal import progress_bars, say
 from vsatool.columns.encoding import STYLES
 from vsatool.columns.graded import SCALES
-from vsatool.columns.kinds import kind_names
 from vsatool.readers.settings import UNITS
 from vsatool.words.settings import MODELS, PRUNINGS
 
@@ -39,12 +38,7 @@ stem = click.option(
 
 records = together(
     click.option("--ignore", multiple=True, metavar="COL", help="Leave a column out of the store altogether."),
-    by_column("--type", "COL=KIND", f"How a column is read: {', '.join(kind_names())}. Default: inferred."),
-    options.role(),
-    click.option(
-        "--date-order", type=one_of(["dmy", "mdy", "ymd"]), help="Settles 1/2/2020, if its column shows no order."
-    ),
-    click.option("--decimal", type=one_of(["point", "comma"]), help="Settles numbers such as 1,200."),
+    options.column_reading(),
     by_column("--missing", "COL=VALUES", "What means 'no value', with spaces between, or none. Default: guessed."),
     click.option("--latest-year", type=int, metavar="YEAR", help="Settles years of two digits: none lies after this."),
     stem,

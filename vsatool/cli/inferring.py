@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 @click.option("--fill", is_flag=True, help="Give the table with its blanks filled, and named in inferred_columns.")
 @options.k("How many cells to list. Default: all blanks, or 10 odd cells.")
 @click.option("--ignore", multiple=True, metavar="COL", help="Neither infer this column nor infer from it.")
-@options.role()
+@options.column_reading()
 @options.output_options()
 @options.quiet
 @options.table_reading

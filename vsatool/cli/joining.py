@@ -35,7 +35,7 @@ def linking_options(column: str, usual_columns: str) -> Any:
         click.option("--on", multiple=True, metavar=column, help=f"Compare only these. Default: {usual_columns}."),
         click.option("--ignore", multiple=True, metavar="COL", help="Print this column, but do not compare it."),
         click.option("--must-match", multiple=True, metavar=column, help=must_match),
-        options.role(),
+        options.column_reading(),
         click.option("--threshold", type=float, metavar="X", help="The least probability of a link. Default: 0.5."),
         click.option("--explain", is_flag=True, help="Give each column's evidence in bits: +1 doubles the odds."),
         click.option("--review", type=PATH, metavar="FILE", help="Obey the answers in this CSV, and add questions."),

@@ -85,10 +85,18 @@ def k(help_text: str) -> Callable[[F], F]:
     return click.option("-k", type=NumberOrAll(), metavar="N|all", help=help_text)
 
 
-def role() -> Callable[[F], F]:
+def column_reading() -> Callable[[F], F]:
+    """What settles how a table's columns are read."""
     from vsatool.analysis.roles import role_names  # which a query need not wait for
+    from vsatool.columns.kinds import kind_names
 
-    return by_column("--role", "COL=ROLE", f"What a column holds: {', '.join(role_names())}. Default: inferred.")
+    orders = one_of(["dmy", "mdy", "ymd"])
+    return together(
+        by_column("--type", "COL=KIND", f"How a column is read: {', '.join(kind_names())}. Default: inferred."),
+        by_column("--role", "COL=ROLE", f"What a column holds: {', '.join(role_names())}. Default: inferred."),
+        click.option("--date-order", type=orders, help="Settles 1/2/2020, if its column shows no order."),
+        click.option("--decimal", type=one_of(["point", "comma"]), help="Settles numbers such as 1,200."),
+    )
 
 
 def output_options(*more_formats: str) -> Callable[[F], F]:

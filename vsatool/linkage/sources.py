@@ -8,17 +8,18 @@ from typing import Any
 
 from msgspec import structs
 
-from vsatool.analysis.roles import role_names
-from vsatool.core.errors import VsaError, choose, closest, setting, shown
+from vsatool.core.errors import VsaError, closest, setting, shown
 from vsatool.core.parallel import Progress, tracked
-from vsatool.linkage.tables import Table, given_roles, table_in_file, table_in_store
+from vsatool.linkage.tables import Table, given_for, table_in_file, table_in_store
 from vsatool.query.conditions import ColumnNames
 from vsatool.readers.formats.frame import is_frame
-from vsatool.readers.settings import ReadingSettings, by_column
+from vsatool.readers.settings import ReadingSettings
+from vsatool.records.settings import RecordSettings
 from vsatool.records.stored import Records
 from vsatool.store.reader import Store, looks_like_store
 
 _STANDARD_INPUT = ("-", "/dev/stdin")
+_COLUMN_SETTINGS = ("type", "role", "date_order", "decimal")
 _FRAME_NAMES = ("the first data frame", "the second data frame")
 
 
@@ -27,25 +28,28 @@ def read_tables(
 ) -> list[Table]:
     """`reading` holds `ReadingSettings`, but may name a sheet for each table.
 
-    It may also hold `role`, whose columns are looked for in every table.
+    It may also hold `_COLUMN_SETTINGS`, whose columns are looked for in every table.
     """
     reading = dict(reading)
-    roles = by_column("role", reading.pop("role", None))
+    told = RecordSettings(**{name: reading.pop(name, None) for name in _COLUMN_SETTINGS})
     known = [field.name for field in fields(ReadingSettings)]
     for name in reading:
         if name not in known:
-            raise VsaError(f"tables are linked with no setting {shown(name)}{closest(name, known)}")
-    for role in roles.values():
-        choose("role", role, role_names())
+            raise VsaError(
+                f"tables are linked with no setting {shown(name)}{closest(name, [*known, *_COLUMN_SETTINGS])}"
+            )
     sheets = _sheet_of_each(reading.get("sheet"), len(sources))
     settings = [ReadingSettings(**{**reading, "sheet": sheet}) for sheet in sheets]
     if sum(path in _STANDARD_INPUT for path in paths_among(sources)) > 1:
         raise VsaError("only one of the tables can come from standard input; save the other to a file")
     steps = tracked("reading", zip(sources, settings, strict=True), len(sources), progress)
-    tables = [_table_in(source, its_settings, roles, asker) for source, its_settings in steps]
+    tables = [_table_in(source, its_settings, told, asker) for source, its_settings in steps]
     all_names = ColumnNames(dict.fromkeys(name for table in tables for name in table.columns))
-    for name in roles:
-        all_names.require(name, setting("role"))
+    for setting_name, names in told.named_columns().items():
+        for name in names:
+            all_names.require(name, setting(setting_name))
+    if told.type and all(table.stored_keys for table in tables):
+        raise VsaError(f"a store's columns keep their kinds; build it with {setting('type')}, or give the table itself")
     if asker == "join" and len(sources) == 2 and all(map(is_frame, sources)):
         return [replace(table, name=name) for table, name in zip(tables, _FRAME_NAMES, strict=True)]
     if sum(map(is_frame, sources)) > 1:
@@ -72,16 +76,16 @@ def _sheet_of_each(given: Any, table_count: int) -> Sequence[str | None]:
     return [given[0] if given else None] * table_count
 
 
-def _table_in(source: Any, reading: ReadingSettings, roles: Mapping[str, str], asker: str) -> Table:
+def _table_in(source: Any, reading: ReadingSettings, told: RecordSettings, asker: str) -> Table:
     if is_frame(source):  # whose rows must stay in step with the frame's, even one that looks like a total
-        return table_in_file(source, replace(reading, all_rows=True), roles)
+        return table_in_file(source, replace(reading, all_rows=True), told)
     if _is_path(source) and _holds_store(os.fspath(source)):
         with Store(source) as store:
-            return _stored_table(store, roles, asker)
+            return _stored_table(store, told.role, asker)
     if _is_path(source):
-        return table_in_file(source, reading, roles)
+        return table_in_file(source, reading, told)
     if isinstance(getattr(source, "store", None), Store):
-        return _stored_table(source.store, roles, asker)
+        return _stored_table(source.store, told.role, asker)
     raise VsaError(f"{asker}: a table must be a path, a data frame or an open store, not {type(source).__name__!r}")
 
 
@@ -102,7 +106,7 @@ def _stored_table(store: Store, roles: Mapping[str, str], asker: str) -> Table:
         kind = "corpus" if store.kind == "corpus" else "word"
         raise VsaError(f"{store.path}: {asker} needs a table file or a table store, and this is a {kind} store")
     table = table_in_store(Records(store), asker)
-    for name, role in given_roles(table.columns, roles).items():
+    for name, role in given_for(table.columns, roles).items():
         column = table.columns[name]
         column.kind = structs.replace(column.kind, role=role)
     return table

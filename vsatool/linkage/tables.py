@@ -1,10 +1,10 @@
 """A table to be linked, from a file, a data frame or a store."""
 
+import dataclasses
 import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -40,7 +40,7 @@ _EXPLANATION = ["compared_with", "explain"]
 _RENAMING = re.compile(r"^match_|_+$")  # by `flat_names`, in a later run
 
 
-@dataclass(eq=False)
+@dataclasses.dataclass(eq=False)
 class TableColumn:
     cells: Cells
     kind: Column
@@ -174,7 +174,7 @@ class Origins(NamedTuple):
     paired: list[str]  # the columns of different names that were taken for one, such as `name=first+last`
 
 
-@dataclass
+@dataclasses.dataclass
 class Table:
     name: str  # for messages
     columns: dict[str, TableColumn]
@@ -221,27 +221,33 @@ def table_in_store(records: Records, asker: str) -> Table:
     return Table(records.store.path, columns, len(records), [], records.all_keys())
 
 
-def table_in_file(source: Any, settings: ReadingSettings, roles: Mapping[str, str] | None = None) -> Table:
-    """`source` is a path or a data frame. `roles` are the user's, and may name columns of another table."""
-    whole = read_table(source, UntrimmedReading(**asdict(settings)))
+def table_in_file(source: Any, settings: ReadingSettings, told: RecordSettings | None = None) -> Table:
+    """`source` is a path or a data frame. `told` is what the user says of columns, which may be another table's."""
+    told = told or RecordSettings()
+    whole = read_table(source, UntrimmedReading(**dataclasses.asdict(settings)))
     typed = whole.batch.columns
     batch = Batch({name: _trimmed(cells) for name, cells in typed.items()}, whole.batch.places)
-    given = given_roles(batch.columns, roles or {})
+    kinds, roles = given_for(batch.columns, told.type), given_for(batch.columns, told.role)
     columns = {}
     for name, cells in batch.columns.items():
-        column = _recognised(name, given.get(name), batch, whole.suggests_decimal_comma)
+        its_own = dataclasses.replace(told, type=_only(name, kinds), role=_only(name, roles))
+        column = _recognised(name, its_own, batch, whole.suggests_decimal_comma)
         values = Values.of(column.kind.kind, cells.distinct, cells.codes)
-        column.kind = replace(column.kind, role=given.get(name) or infer_role(name, values, batch.columns))
+        column.kind = replace(column.kind, role=roles.get(name) or infer_role(name, values, batch.columns))
         column.padded_cells = typed[name]
         columns[name] = column
     return Table(name_of(source), columns, batch.size, whole.notes)
 
 
-def given_roles(column_names: Iterable[str], roles: Mapping[str, str]) -> dict[str, str]:
-    """Those of the user's roles that are for these columns, under the columns' own names."""
+def given_for(column_names: Iterable[str], by_column: Mapping[str, str]) -> dict[str, str]:
+    """What a setting such as `role` says of these columns, under the columns' own names."""
     names = ColumnNames(column_names)
-    found = ((names.find(typed), role) for typed, role in roles.items())
-    return {name: role for name, role in found if name is not None}
+    found = ((names.find(typed), value) for typed, value in by_column.items())
+    return {name: value for name, value in found if name is not None}
+
+
+def _only(name: str, by_column: Mapping[str, str]) -> dict[str, str]:
+    return {name: by_column[name]} if name in by_column else {}
 
 
 def _trimmed(cells: Cells) -> Cells:
@@ -256,21 +262,23 @@ def name_of(source: Any) -> str:
     return "standard input" if path == "-" else path
 
 
-def _recognised(name: str, role: str | None, batch: Batch, suggests_decimal_comma: bool) -> TableColumn:
+def _recognised(name: str, told: RecordSettings, batch: Batch, suggests_decimal_comma: bool) -> TableColumn:
     """A doubt must not stop a join: the other table settles the order of a date, and anything else is text."""
     cells = batch.columns[name]
     if len(cells.distinct) > 2 * CELLS_SAMPLED:  # reading each would take longer than linking them
-        sampled = _recognised(name, role, _sample_of(name, batch), suggests_decimal_comma)
+        sampled = _recognised(name, told, _sample_of(name, batch), suggests_decimal_comma)
         if sampled.kind.kind == "text":
             return TableColumn(cells, sampled.kind, doubt=sampled.doubt)
-    profiles = {name: profile_of(cells, batch.places, thorough=False)} if batch.size else {}
+    profiles = {name: profile_of(cells, batch.places, thorough=bool(told.type))} if batch.size else {}
     doubt = ""
     for date_order in (None, "dmy") if profiles else ():
-        settings = RecordSettings(date_order=date_order, role={name: role} if role else {})
+        settings = dataclasses.replace(told, date_order=told.date_order or date_order)
         notes: list[str] = []
         try:
             kind = Schema(profiles, settings, suggests_decimal_comma, notes).column(name)
         except VsaError as error:
+            if told.type and date_order:
+                raise
             doubt = str(error).partition("; ")[0]
             continue
         guesses = tuple(note.partition("; ")[0] for note in notes)  # the rest names settings that only builds have

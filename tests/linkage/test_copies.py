@@ -34,3 +34,9 @@ def test_punctuation_decides_in_any_letter_case():
 @pytest.mark.parametrize("name", ["grades", "zones"])
 def test_a_sign_tells_rows_apart(name):
     assert vsatool.dedupe(pd.DataFrame({"entry": LISTS[name]})).cluster.is_unique
+
+
+@pytest.mark.parametrize("brackets", [("<38", ">38"), ("<=50K", ">50K"), ("≤ $20", "≥ $20")])
+def test_brackets_on_either_side_of_a_number_are_not_equal(brackets):
+    frame = pd.DataFrame({"name": "Ada Quill", "bracket": brackets})
+    assert vsatool.dedupe(frame, must_match="bracket").cluster.nunique() == 2

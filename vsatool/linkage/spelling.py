@@ -17,8 +17,8 @@ from vsatool.analysis.tokens import WHOLE_WORDS, without_accents
 from vsatool.core.arrays import Floats
 
 _CHARACTERS_COMPARED = 500
-_TRAILING_SIGN = re.compile(r"(?<=[\w+])[+#](?!\w)|(?<=\w)\+(?=\d)")
-_SIGN_NAMES = {"+": " plus ", "#": " sharp "}
+_SIGN = re.compile(r"(?<=[\w+])[+#](?!\w)|(?<=\w)\+(?=\d)|^[<>≤≥](?=\W{0,3}\d)")
+_SIGN_NAMES = {"+": " plus ", "#": " sharp ", "<": "under ", "≤": "under ", ">": "over ", "≥": "over "}
 _GRADE_WITH_MINUS = re.compile(r"\b([A-Za-z]{1,3}).$")
 
 
@@ -79,13 +79,13 @@ def marks_in(text: str) -> list[str]:
 
 
 def _with_signs_spelt(cell: str) -> str:
-    """The tokenizer drops signs, but S23+ is no S23, C# no C, A- no A, and GMT+5 no GMT-5."""
+    """The tokenizer drops signs, but S23+ is no S23, C# no C, A- no A, GMT+5 no GMT-5, and <18 no >18."""
     if "&" in cell:
         cell = html.unescape(cell)
     if cell.endswith(("-", "−", "–")):
         cell = _GRADE_WITH_MINUS.sub(r"\1 minus", cell)
-    if "+" in cell or "#" in cell:
-        return _TRAILING_SIGN.sub(lambda sign: _SIGN_NAMES[sign.group()], cell)
+    if "+" in cell or "#" in cell or cell[:1] in _SIGN_NAMES:
+        return _SIGN.sub(lambda sign: _SIGN_NAMES[sign.group()], cell)
     return cell
 
 

@@ -39,7 +39,7 @@ _CLOCK_RESPELLINGS = [
     (r"(?<=\d) \([a-z ]+\)$", ""),  # mail repeats the zone's name
     (rf"^(?P<day>(?:[a-z]+ )?[a-z]+ \d\d?) (?P<time>{_TIME}(?: \S+){{0,2}}) (?P<year>\d{{4}})$", r"\1 \3 \2"),  # date
     (r"^\[?(\d\d/[a-z]{3}/\d{4}):(\d\d:\d\d:\d\d(?: [-+]\d{4})?)\]?$", r"\1 \2"),  # Apache
-    (r"^(\d{8})t?(\d\d)(\d\d)(\d\d)z?$", r"\1 \2:\3:\4"),
+    (r"^(\d{8})t?(\d\d)(\d\d)(\d\d)(z?)$", r"\1 \2:\3:\4\5"),
     (r"(?<=[-+]\d{4}) [a-z]{3,4}$", ""),  # Go gives both the offset and the name
     (r"(\d\d?) ?[時时点시] ?(\d\d) ?[分분]$", r" \1:\2"),
     (r"(\d\d?) ?[時时点시] ?(\d\d) ?[分분] ?(\d\d) ?[秒초]$", r" \1:\2:\3"),

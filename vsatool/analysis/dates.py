@@ -96,7 +96,7 @@ def _clock_pattern() -> re.Pattern[str]:
     half = r"(?:(?P<half>[ap])\.?m\.?)?"
     offset = r"(?:(?P<sign>[-+])(?P<offset_hours>\d\d?):?(?P<offset_minutes>\d\d)?)?"
     until = r"(?: [-–] | ?–|-(?=1[3-9]:|2\d:))\d\d?:\d\d"  # the end of a span of hours, where it can be no offset
-    return re.compile(rf"{lead}{time}(?:{until}| ?{half} ?(?:z|utc|gmt)?{offset})$")
+    return re.compile(rf"{lead}{time}(?:{until}| ?{half} ?(?P<zone>(?:z|utc|gmt)?{offset}))$")
 
 
 @cache
@@ -257,15 +257,27 @@ def _part_of_year(year: int, parts: dict[str, str]) -> Period:
     return months_from(year, 1, 12)
 
 
+def zone_offset(text: str) -> float | None:
+    """The seconds by which a date's clock is ahead of UTC; None if it names no zone."""
+    if iso_time_stamp(text):
+        offset = datetime.fromisoformat(text).utcoffset()
+        return None if offset is None else offset.total_seconds()
+    written = take_apart(text)
+    clock = written and _clock_pattern().match(written.clock)
+    return _offset_of(clock) if clock and clock["zone"] else None
+
+
+def _offset_of(clock: re.Match[str]) -> int:
+    offset = 3600 * int(clock["offset_hours"] or 0) + 60 * int(clock["offset_minutes"] or 0)
+    return -offset if clock["sign"] == "-" else offset
+
+
 @lru_cache(1 << 11)  # the minutes of a day
 def _seconds_after_midnight(text: str) -> float:
     """In UTC, so the result may be negative, or more than a day."""
     clock = _clock_pattern().match(text)
     assert clock
-    offset_hours = int(clock["offset_hours"] or 0)
-    offset_minutes = int(clock["offset_minutes"] or 0)
-    offset = 3600 * offset_hours + 60 * offset_minutes
-    ahead_of_utc = -offset if clock["sign"] == "-" else offset
+    ahead_of_utc = _offset_of(clock)
     if ahead_of_utc < _WESTMOST_ZONE.total_seconds():
         raise ValueError("no such zone")
     return seconds_on_clock(*clock.group("hour", "minute", "second", "half")) - ahead_of_utc

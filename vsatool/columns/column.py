@@ -36,7 +36,7 @@ CellScores: TypeAlias = Callable[[int], Floats]
 AllValues: TypeAlias = Callable[[], tuple[Floats, Ints]]
 
 # What is asked for stands for a period, so `<= 1990` takes in all of 1990. NaN, a blank, fails every comparison.
-_COMPARISONS: dict[Sign, Callable[[Floats, Period], Bools]] = {
+COMPARISONS: dict[Sign, Callable[[Floats, Period], Bools]] = {
     "<": lambda values, period: values < period.first,
     "<=": lambda values, period: values <= period.last,
     ">": lambda values, period: values > period.last,
@@ -263,8 +263,7 @@ class Column(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def comparison(stored: StoredCells, sign: Sign, period: Period) -> CellTest:
-    compare = _COMPARISONS[sign]
-    return lambda segment: compare(stored.values(segment), period)
+    return lambda segment: COMPARISONS[sign](stored.values(segment), period)
 
 
 def passes_any(stored: StoredCells, test: CellTest) -> bool:

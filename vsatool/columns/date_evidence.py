@@ -9,7 +9,7 @@ from vsatool.analysis.dates import SHORT_NUMBERS, SPAN, parse_date, take_apart
 from vsatool.analysis.roles import Header
 from vsatool.analysis.tokens import fold
 from vsatool.columns.centuries import SHORT_YEAR, present_year, settled_years, short_year_tags
-from vsatool.columns.profile import COMPACT_DATE, DATE, NEUTRAL, NUMBER, Hints, Profile
+from vsatool.columns.profile import COMPACT_DATE, DATE, NEUTRAL, NUMBER, OFFSET, Hints, Profile
 from vsatool.core.errors import VsaError, setting
 
 # Tags. Some have another for each number seen.
@@ -36,7 +36,7 @@ def date_tags(cell: str) -> tuple[str, ...]:
     if cell.isdigit() or not any(map(str.isdigit, cell)):
         return ()
     if dates.iso_time_stamp(cell):
-        return (DATE,)
+        return (DATE, OFFSET) if dates.zone_offset(cell) else (DATE,)
     written = take_apart(cell)
     if written is None or ("unit" in written.parts and re.fullmatch(_LIKELIER_A_CODE, cell)):
         return ()
@@ -53,6 +53,8 @@ def date_tags(cell: str) -> tuple[str, ...]:
         tags += [YEAR_OR_DAY, f"{YEAR_OR_DAY} {int(written.year_digits)}"]
     if "word" in written.parts and "day" not in written.parts:
         tags += [LONE_MONTH, f"{LONE_MONTH} {written.parts['month']}"]
+    if written.clock and dates.zone_offset(cell):
+        tags.append(OFFSET)
     if written.clock and re.search(r"\b(?:CST|IST|BST|AST)\b", cell):
         tags.append(UNSURE_ZONE)
     return tuple(tags)
@@ -76,7 +78,8 @@ def date_fields(profile: Profile, hints: Hints) -> dict[str, Any]:
     number_unit = _number_unit(profile)
     hints.notes.extend(_notes(profile, form, short_months, number_unit))
     fields = {"order": order, "paired_form": form, "short_months": short_months, "number_unit": number_unit}
-    return fields | _year_fields(profile, form, order or DAY_FIRST, hints) | {"language": _language_of(profile)}
+    fields |= {"language": _language_of(profile), "has_offsets": profile.rows[OFFSET] > 0 and form != "span"}
+    return fields | _year_fields(profile, form, order or DAY_FIRST, hints)
 
 
 def _notes(profile: Profile, form: str | None, short_months: bool, number_unit: str | None) -> list[str]:

@@ -27,6 +27,7 @@ COMMA = "comma"
 EITHER_MARK = "either mark"  # such as 1.200
 TYPED_FRACTION = "typed fraction"  # a number that its source gives as one, and that is not whole
 DATE = "date"
+OFFSET = "offset"  # a date whose clock is not that of UTC
 COMPACT_DATE = "compact date"  # a number such as 20201231
 
 _MOST_PLACEHOLDERS = 2

@@ -30,6 +30,8 @@ _LONGEST_COUNTED = 1000  # characters, which hold far more words than it takes t
 _NEUTRAL = re.compile(r"(?i)[-+]?(?:inf(?:inity)?|∞|\d+(?:_\d+)+|\d+e\d+)|#[a-z/0]+[!?]?")
 _UNSPACED_SCRIPT = "[\u3040-\u9fff]"  # slow to compile, and seldom needed
 _COMPACT_DATE = re.compile(r"(?:1[89]|2[01])\d\d(?:0[1-9]|1[0-2])[0-3]\d")
+_ISO_OFFSET = re.compile(r"[-+](?!00:00)")
+_ISO_SECONDS = len("2020-12-31 10:30:00")
 _PLAIN_CLOCK = (  # respellings that keep a time of day as valid as it was
     (r":(?!00)[0-5][0-9]", ":01"),
     (r"(?<![0-9:])(?:0[2-9]|1[0-2]):", "01:"),
@@ -104,6 +106,9 @@ class _Profiler:
         is_date = np.zeros(len(cells.distinct), bool)
         if cells.dates is not None:
             is_date = ~np.isnan(cells.dates)
+            long_cells = compress(cells.distinct, (is_date & (self._widths > _ISO_SECONDS)).tolist())
+            endings = "".join(cell[_ISO_SECONDS:] for cell in long_cells)
+            self._profile.rows[tags.OFFSET] += len(_ISO_OFFSET.findall(endings))
         self._count(tags.DATE, is_date)
         if cells.numbers is None:
             return is_date

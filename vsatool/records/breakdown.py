@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from vsatool.columns.field import Field
-    from vsatool.core.arrays import Ints
+    from vsatool.core.arrays import Floats, Ints
     from vsatool.records.stored import Records
     from vsatool.results.fitting import ShownColumn
 
@@ -163,24 +163,32 @@ def _grouping(records: Records, by: str) -> tuple[str, _Grouping, bool]:
     return field.name, partial(_by_cell, field, field.column.groups), isinstance(field.column, GradedColumn)
 
 
-def _by_cell(field: Field, groups: Callable[[str, float], _Groups], segment: int) -> _Coded:
-    cells, values = field.cells.distinct(segment), field.cells.values(segment).tolist()
+def _by_cell(
+    field: Field,
+    groups: Callable[[str, float], _Groups],
+    segment: int,
+    values_of: Callable[[int], Floats] | None = None,
+) -> _Coded:
+    cells = field.cells.distinct(segment)
+    values = (values_of or field.cells.values)(segment).tolist()
     return field.cells.codes(segment), lambda code: groups(cells[code], values[code])
 
 
 def _by_period(field: Field, period: str) -> _Grouping:
     from vsatool.analysis.dates import format_date
+    from vsatool.columns.kinds.date import DateColumn
 
-    if field.column.reads != "date":
-        raise VsaError(f"{setting('by')}: {field.name!r} is of kind {field.column.kind}, and has no {period}")
+    column = field.column
+    if not isinstance(column, DateColumn):
+        raise VsaError(f"{setting('by')}: {field.name!r} is of kind {column.kind}, and has no {period}")
 
     def groups(cell: str, value: float) -> _Groups:
         if np.isnan(value):
-            return field.column.groups(cell, value)
+            return column.groups(cell, value)
         spelling = format_date(value // 1)[: _ISO_LENGTHS[period]]
         return [(float(spelling.replace("-", "")), spelling)]
 
-    return partial(_by_cell, field, groups)
+    return partial(_by_cell, field, groups, values_of=partial(column.clocks, field.cells))
 
 
 def _by_file(records: Records) -> _Grouping:

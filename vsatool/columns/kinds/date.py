@@ -1,4 +1,8 @@
-"""Dates, with or without a time. A value is seconds since 1970, in UTC."""
+"""Dates, with or without a time. A value is seconds since 1970, in UTC.
+
+A query that names no zone means the calendar and clock that each cell shows. Offsets are not stored, but read from the
+few cells that lie so near an end of the query's period that they matter.
+"""
 
 from __future__ import annotations
 
@@ -10,9 +14,9 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
-from vsatool.analysis.dates import YearOf, format_date, full_year, parse_date, read_date, respelt
+from vsatool.analysis.dates import YearOf, format_date, full_year, parse_date, read_date, respelt, zone_offset
 from vsatool.analysis.periods import DAY, Period
-from vsatool.columns.column import CellTest, Column, Nearness, comparison
+from vsatool.columns.column import COMPARISONS, CellTest, Column, Nearness, comparison
 from vsatool.columns.graded import GradedColumn
 from vsatool.core.arrays import Bools, Floats
 from vsatool.core.errors import shown
@@ -24,7 +28,8 @@ if TYPE_CHECKING:
     from vsatool.core.batch import Cells
     from vsatool.query.tree import Sign, Value
 
-_ZONE = r"\d:\d\d(?:[:.,]\d+)*(?i: ?[ap]m)? ?(?:[Zz]\b|[-+]\d|[A-Z]{3,4}\b)"
+_TIME_OF_DAY = re.compile(r":\d\d[\d:.,]*")  # from its minutes on
+_WIDEST_OFFSET = 14 * 3600  # seconds, in Kiribati
 _UNIX_TIME = r"^-?\d{9}"  # a spreadsheet's count of days is shorter
 
 
@@ -43,6 +48,7 @@ class DateColumn(GradedColumn, frozen=True, kw_only=True):
     paired_form: str | None = None  # one of `PAIRED_FORMS`
     language: str | None = None  # of its months' names, unless they are English
     number_unit: str | None = None  # what bare numbers count, if they are not years
+    has_offsets: bool | None = None  # whether some cell's clock is not that of UTC; None if that was not recorded
 
     @staticmethod
     def tags(cell: str) -> tuple[str, ...]:
@@ -67,6 +73,8 @@ class DateColumn(GradedColumn, frozen=True, kw_only=True):
 
     def details(self) -> list[str]:
         details = super().details()
+        if self.has_offsets:
+            details.append("range in UTC")
         if self.paired_form == "year first":
             details.append("year first")
         elif self.order:
@@ -130,8 +138,14 @@ class DateColumn(GradedColumn, frozen=True, kw_only=True):
 
     def comparing(self, stored: StoredCells, sign: Sign, text: str) -> CellTest:
         relative = self._relative(text)
-        if relative is None:
-            return super().comparing(stored, sign, text)
+        if relative is not None:
+            return self._comparing_relative(stored, sign, relative)
+        period = self.required_period(text)
+        if not self._needs_offsets(text):
+            return comparison(stored, sign, period)
+        return lambda segment: COMPARISONS[sign](self._clocks_around(period, stored, segment), period)
+
+    def _comparing_relative(self, stored: StoredCells, sign: Sign, relative: RelativePeriod) -> CellTest:
         by_clock = comparison(stored, sign, relative.for_cells(have_zones=False))
         by_instant = comparison(stored, sign, relative.for_cells(have_zones=True))
 
@@ -145,10 +159,60 @@ class DateColumn(GradedColumn, frozen=True, kw_only=True):
 
     def nearness(self, stored: StoredCells, wanted: Value) -> Nearness:
         relative = self._relative(wanted)
-        if relative is None:
-            return super().nearness(stored, wanted)
-        a_date = next((cell for cell in stored.all_distinct() if self.period(cell)), "")
-        return self.nearness_to_period(stored, relative.for_cells(self._has_zone(a_date)))
+        if relative is not None:
+            a_date = next((cell for cell in stored.all_distinct() if self.period(cell)), "")
+            return self.nearness_to_period(stored, relative.for_cells(self._has_zone(a_date)))
+        period = self.required_period(wanted)
+        if self._needs_offsets(str(wanted)):
+            ends = [end - self._offset_nearest(end, stored) for end in period]
+            period = Period(min(ends), max(ends))
+        return self.nearness_to_period(stored, period)
+
+    def clocks(self, stored: StoredCells, segment: int) -> Floats:
+        """For each distinct cell, the seconds since 1970 by the calendar and clock that it shows."""
+        values = stored.values(segment)
+        return values if self.has_offsets is False else self._with_offsets(~np.isnan(values), stored, segment)
+
+    def _clocks_around(self, period: Period, stored: StoredCells, segment: int) -> Floats:
+        """`clocks` for the cells that an offset could take across an end of the period, and the values of the rest."""
+        values = stored.values(segment)
+        distances = np.minimum(np.abs(values - period.first), np.abs(values - period.last))
+        return self._with_offsets(distances <= _WIDEST_OFFSET, stored, segment)
+
+    def _with_offsets(self, is_chosen: Bools, stored: StoredCells, segment: int) -> Floats:
+        values = stored.values(segment).copy()
+        codes = np.flatnonzero(is_chosen).tolist()
+        if codes:
+            cells = stored.distinct(segment)
+            values[codes] += self._offsets([cells[code] for code in codes])
+        return values
+
+    def _offset_nearest(self, clock: float, stored: StoredCells) -> float:
+        """The offset of the cell that shows the nearest time."""
+        nearest = []
+        for segment in stored.segments:
+            distances = np.abs(self._clocks_around(Period(clock, clock), stored, segment) - clock)
+            if not np.isnan(distances).all():
+                code = int(np.nanargmin(distances))
+                nearest.append((distances[code], segment, code))
+        if not nearest:
+            return 0
+        _, segment, code = min(nearest)
+        return self._offset(stored.distinct(segment)[code]) or 0
+
+    def _needs_offsets(self, query: str) -> bool:
+        return self.has_offsets is not False and not self._has_zone(query)
+
+    def _offset(self, cell: str) -> float | None:
+        return zone_offset(respelt(cell, self.paired_form))
+
+    def _offsets(self, cells: list[str]) -> list[float]:
+        """Cells that end alike after their time of day share a zone, so only one of them is parsed."""
+        times = map(_TIME_OF_DAY.search, cells)
+        endings = [time.string[time.end() :] if time else None for time in times]
+        examples = dict(zip(endings, cells, strict=True))
+        offsets = {ending: self._offset(cell) or 0 for ending, cell in examples.items()}
+        return [offsets[ending] for ending in endings]
 
     def _relative(self, wanted: Value) -> RelativePeriod | None:
         if self.period(wanted) is not None:
@@ -159,7 +223,8 @@ class DateColumn(GradedColumn, frozen=True, kw_only=True):
 
     def _has_zone(self, cell: str) -> bool:
         """Whether a cell names an instant, wherever it is read, and not a time on the reader's own clock."""
-        return re.search(_UNIX_TIME if self.number_unit else _ZONE, cell) is not None
+        is_unix_time = bool(self.number_unit and re.match(_UNIX_TIME, cell))
+        return is_unix_time or self._offset(cell) is not None
 
     def why_unreadable(self, text: str) -> str:
         fault = "could have its day or its month first" if any(read_date(text)) else "is not a date"

@@ -36,6 +36,11 @@ def column_of(name, texts, segment=1000, **settings):
     [
         ("v", "150 g|1,5 kg|2 kg|3KG|1 lbs|4 km", [0.15, 1.5, 2, 3, 0.45359237, BLANK]),
         ("v", "50 m2|60 m2|70 m²|100 sq ft", [50, 60, 70, 9.290304]),
+        ("v", "0|0|27G|0|0", [0, 0, 27 * 2**30, 0, 0]),
+        ("Avail", "12G|24G", [12 * 2**30, 24 * 2**30]),
+        ("v", "0|0|0|3 crates|0", [0, 0, 0, 3, 0]),
+        ("v", "0|0|0|2h 10m|0|3h", [0, 0, 0, 13 / 6, 0, 3]),
+        ("balance", "0.00|954.80 Cr|2,954.80 Cr", [0, 954.8, 2954.8]),
         ("v", "5 °C|7 °C|212°F", [5, 7, 100]),
         ("v", "5'11\"|6 ft 1 in|6'", [71, 73, 72]),
         ("v", "2 GB|4 GB|500MB|1 GiB", [2, 4, 0.5, 1.073741824]),
@@ -94,7 +99,8 @@ def column_of(name, texts, segment=1000, **settings):
 def test_values(name, cells, values):
     texts = cells.split("|")
     column = column_of(name, texts)
-    assert column.values(cells_of(texts)).tolist() == pytest.approx(values, nan_ok=True)
+    coded = cells_of(texts)
+    assert column.values(coded)[coded.codes].tolist() == pytest.approx(values, nan_ok=True)
     assert column_of(name, texts, segment=1) == column
 
 

@@ -10,7 +10,7 @@ from vsatool.analysis.currencies import DOLLARS, HOMONYMS, HUNDREDTHS, is_curren
 from vsatool.analysis.numbers import BOUNDS
 from vsatool.analysis.quantities import CREDITS, DEBITS, LEADING_SIDE, MULTIPLIERS, split_quantity
 from vsatool.analysis.units import common_unit, conversion, meant_as_typed
-from vsatool.columns.profile import NUMBER, Profile
+from vsatool.columns.profile import NUMBER, ZERO, Profile
 from vsatool.core.errors import shown
 
 _LETTER_CLUES = {"A": "current", "C": "temperature", "F": "temperature"}
@@ -135,7 +135,7 @@ class Notation:
         negative = sorted(suffixes.intersection(debits))
         may_be_crores = not negative and "CR" not in marks and may_be_rupees(self._signs)
         has_multipliers = any(suffix.lower() in MULTIPLIERS for suffix in suffixes - marks)
-        is_card_statement = not negative and self._profile.rows[NUMBER] > 0
+        is_card_statement = not negative and self._profile.without_unit > 0
         is_rounded = bool(self._signs) and not self._all_have_cents()
         is_ledger = is_card_statement or (self._says("ledger") and not is_rounded)
         if not marks or (may_be_crores and (has_multipliers or not is_ledger)):
@@ -161,7 +161,8 @@ class Notation:
             return False
         suffixes = set(self._suffixes)
         are_races = all(re.fullmatch(_RACE_DISTANCE, cell) for cell in self._profile.written_cells)
-        if "G" in suffixes and suffixes & set("KM") and suffixes <= set("BKMGT"):  # as du and ls print sizes
+        may_be_bytes = suffixes & set("KM") or self._profile.rows[ZERO] or self._says("storage")  # unlike 4G and 5G
+        if "G" in suffixes and may_be_bytes and suffixes <= set("BKMGT"):  # as df and ls print sizes
             meanings = {suffix: f"{suffix}iB" for suffix in "KMGT"}
             self._take_unit("B", _conversions_to("B", self._suffixes, meanings))
         elif "m" in suffixes and suffixes & set("Kk") and (are_races or self._says("distance")):
@@ -251,7 +252,7 @@ class Notation:
         stem = unit.lower().removesuffix("s")
         spellings = [suffix for suffix in suffixes if suffix.lower().removesuffix("s") == stem]
         rows = self._rows_with(spellings)
-        if rows > self._profile.rows[NUMBER] and rows >= 0.9 * self._rows_with(self._suffixes):
+        if rows > self._profile.without_unit and rows >= 0.9 * self._rows_with(self._suffixes):
             self._take_unit(unit, dict.fromkeys(spellings, (1.0, 0.0)))
 
 

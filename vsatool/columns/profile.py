@@ -22,6 +22,7 @@ NEUTRAL = "neutral"  # odd, but no sign of text
 OTHER = "other"  # no kind has claimed the cell
 SHAPED = "shaped"  # no kind has claimed the cell, but it starts with a number, as 3 kg does
 NUMBER = "number"
+ZERO = "zero"
 POINT = "point"  # a number that can only have a decimal point
 COMMA = "comma"
 EITHER_MARK = "either mark"  # such as 1.200
@@ -138,6 +139,11 @@ class Profile:
     def judged(self) -> int:
         """The rows that say something about the column's kind."""
         return self.rows[FILLED] - self.rows[MISSING] - self.rows[NEUTRAL]
+
+    @property
+    def without_unit(self) -> int:
+        """The rows whose bare numbers speak against a unit. A zero needs none."""
+        return self.rows[NUMBER] - self.rows[ZERO]
 
     @property
     def repeats(self) -> float:

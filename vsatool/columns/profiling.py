@@ -115,6 +115,7 @@ class _Profiler:
         are_digits = np.array([cell.lstrip("-").isdigit() for cell in cells.distinct], bool)
         is_number = ~np.isnan(cells.numbers) & ~are_digits
         self._count(tags.NUMBER, is_number)
+        self._count(tags.ZERO, is_number & (cells.numbers == 0))
         self._count(tags.TYPED_FRACTION, is_number & (cells.numbers != cells.numbers.round()))
         self._profile.spread.count(cells.numbers[is_number], self._counts[is_number])
         return is_date | is_number
@@ -124,6 +125,7 @@ class _Profiler:
         codes = np.flatnonzero(~np.isnan(all_values))
         values, widths = all_values[codes], self._widths[codes]
         self._count(tags.NUMBER, codes)
+        self._count(tags.ZERO, codes[values == 0])
         self._profile.spread.count(values, self._counts[codes])
         sizes = np.abs(values)
         whole_digits = 1 + np.searchsorted(_POWERS_OF_TEN, sizes, side="right")

@@ -32,9 +32,8 @@ class DurationColumn(NumberColumn, frozen=True, kw_only=True):
     @staticmethod
     def recognises(name: str, profile: Profile) -> bool:
         shapes = Counter({shape: rows for shape, rows in profile.shapes.items() if read_duration(shape)})
-        bare = profile.rows[NUMBER]
         durations = shapes.total()
-        if durations < bare or not profile.is_nearly_all(durations + bare):
+        if durations < max(profile.without_unit, 1) or not profile.is_nearly_all(durations + profile.rows[NUMBER]):
             return False
         if profile.header.says("breadth"):
             return False

@@ -1,24 +1,23 @@
-"""JSON Lines, a JSON array of objects, and an object that only wraps one: `{"count": 2, "results": [{...}, {...}]}`.
+"""JSON Lines, and a file that is one array or object: a record, or a table in one of the ways of `json_shapes.py`.
 
-The last two are held in memory whole while they are cut into items. Texts in memory are kept on disk as JSON Lines,
-since an iterator can be read only once.
+Such a file is held in memory whole while it is cut into items. Texts in memory are kept on disk as JSON Lines, since an
+iterator can be read only once.
 """
 
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Iterator
 
-import msgspec
 from msgspec import Raw
 
 from vsatool.analysis.tokens import name_key
 from vsatool.core import limits
 from vsatool.core.arrays import batches, offsets_of
 from vsatool.core.errors import VsaError, first_few, shown
-from vsatool.readers.files.shards import Shard, cut_into_shards, never, unix_lines
+from vsatool.readers.files.shards import Shard, cut_into_shards, never
 from vsatool.readers.files.sources import Scratch, Source, spooled
 from vsatool.readers.json_records import JsonReader, has_more_values, invalid_json, parsed
+from vsatool.readers.json_shapes import JsonTable, split, table_in_array, table_in_object
 from vsatool.readers.reader import ID_FIELDS, Format, Probe, Rank, spelt_as_in
 from vsatool.readers.settings import TextSettings
 
@@ -34,6 +33,7 @@ _ARRAY_START = re.compile(r"\s*\[")
 _ARRAY_OF_OBJECTS_START = re.compile(r'\s*\[\s*\{\s*"')
 _OBJECT_START = re.compile(r'\s*\{\s*"[^"\n]*"\s*:')
 _NEXT_OBJECT = re.compile(r"\}[ \t]*+[\r\n]\s*+\{")  # as in JSON Lines, which must not be read whole
+_INDENTED_START = re.compile(r"\s*\{[ \t]*[\r\n]")
 _USUAL_KEYS = {"results", "data", "items", "records", "rows", "value", "entries", "hits", "features"}
 
 
@@ -64,24 +64,19 @@ def _is_array(probe: Probe) -> bool:
     return not probe.among_text and bool(start.match(probe.head))
 
 
-class _List(NamedTuple):
-    """An array of records, perhaps the only one among the members of an object that wraps it."""
-
-    items: list[Raw]
-    key: str = ""
-    other_keys: Sequence[str] = ()
-
-
 def open_json(probe: Probe) -> JsonReader:
     if _is_array(probe):
-        return JsonListReader(probe, _array_in)
-    wrapped = _wrapped_in(probe.source) if _may_be_wrapper(probe) else None
-    if wrapped is None or _is_a_record(probe, wrapped):
+        return JsonListReader(probe, _items_in)
+    if not _may_be_one_object(probe):
         return JsonReader(probe.source)
-    reader = JsonListReader(probe, _wrapped_in, wrapped)
-    note = f"{probe.source.label}: read the list {shown(wrapped.key)} as the records"
-    left_out = first_few(list(map(shown, wrapped.other_keys)), _KEYS_LISTED)
-    reader.notes = [f"{note}, and left out {left_out}" if left_out else note]
+    table = _table_in(probe.source) if probe.alone or not probe.for_corpus else None
+    if table is None or _is_a_record(probe, table):
+        return JsonListReader(probe, _items_in) if _INDENTED_START.match(probe.head) else JsonReader(probe.source)
+    reader = JsonListReader(probe, _table_in, table)
+    if table.key is not None:
+        note = f"{probe.source.label}: read the list {shown(table.key)} as the records"
+        left_out = first_few(list(map(shown, table.other_keys)), _KEYS_LISTED)
+        reader.notes = [f"{note}, and left out {left_out}" if left_out else note]
     return reader
 
 
@@ -90,7 +85,9 @@ class JsonListReader(JsonReader):
 
     noun = "item"
 
-    def __init__(self, probe: Probe, read: Callable[[Source], _List | None], records: _List | None = None) -> None:
+    def __init__(
+        self, probe: Probe, read: Callable[[Source], JsonTable | None], records: JsonTable | None = None
+    ) -> None:
         super().__init__(probe.source)
         self._read = read
         self._is_alone = probe.alone
@@ -108,17 +105,6 @@ class JsonListReader(JsonReader):
         self._kept = None
 
 
-def _split(data: bytes | Raw) -> Any:
-    """The JSON of each item of an array, or of each member of an object. Decoding those is left to the workers."""
-    try:
-        return msgspec.json.decode(data, type=list[Raw] | dict[str, Raw])
-    except ValueError:  # for NaN, as in `parsed`
-        whole = json.loads(unix_lines(bytes(data)))
-    if isinstance(whole, dict):
-        return {key: Raw(json.dumps(value)) for key, value in whole.items()}
-    return [Raw(json.dumps(item)) for item in whole]
-
-
 def _whole_file(source: Source) -> bytes:
     [shard] = cut_into_shards(source, never, _READ_BYTES)
     return shard.read()
@@ -131,51 +117,45 @@ def _check_value_count(source: Source, data: bytes) -> None:
         )
 
 
-def _array_in(source: Source) -> _List:
+def _items_in(source: Source) -> JsonTable:
+    """Those of an array, or an object as the only one."""
     data = _whole_file(source)
     _check_value_count(source, data)
     try:
-        return _List(_split(data))
+        items = split(data)
+        return table_in_array(items) if isinstance(items, list) else JsonTable([Raw(data)])
     except (ValueError, RecursionError) as error:
         line = getattr(error, "lineno", 1)
         raise invalid_json(f"{source.name}, line {line}", error) from None
 
 
-def _may_be_wrapper(probe: Probe) -> bool:
-    if probe.source.suffix in _LINES_SUFFIXES or (probe.for_corpus and not probe.alone):
+def _may_be_one_object(probe: Probe) -> bool:
+    if probe.source.suffix in _LINES_SUFFIXES:
         return False
     return probe.head.lstrip().startswith("{") and not _NEXT_OBJECT.search(probe.head)
 
 
-def _wrapped_in(source: Source) -> _List | None:
-    """None unless the whole file is a wrapper. Its faults are left to the reader of JSON Lines, which names them."""
+def _table_in(source: Source) -> JsonTable | None:
+    """None unless the whole file holds a table. Its faults are left to the reader of JSON Lines, which names them."""
     try:
         data = _whole_file(source)
     except VsaError:
         return None
     _check_value_count(source, data)
     try:
-        members = _split(data)
-        lists = {key: _split(value) for key, value in members.items() if _first_byte(value) == b"["}
+        return table_in_object(split(data))
     except (ValueError, RecursionError):
         return None
-    keys = [key for key, items in lists.items() if set(map(_first_byte, items)) == {b"{"}]
-    if len(keys) != 1:
-        return None
-    [key] = keys
-    return _List(lists[key], key, [other for other in members if other != key])
 
 
-def _first_byte(value: Raw) -> bytes:
-    return bytes(memoryview(value)[:1])
-
-
-def _is_a_record(probe: Probe, wrapped: _List) -> bool:
+def _is_a_record(probe: Probe, table: JsonTable) -> bool:
     """A document may have a list of comments. Each of several files may be an order, with a list of its lines."""
-    keys = [wrapped.key, *wrapped.other_keys]
+    if table.key is None:
+        return False
+    keys = [table.key, *table.other_keys]
     if isinstance(probe.settings, TextSettings):
         return bool(spelt_as_in(keys, probe.settings.text_fields))
-    is_page = name_key(wrapped.key) in _USUAL_KEYS and not spelt_as_in(keys, ID_FIELDS)
+    is_page = name_key(table.key) in _USUAL_KEYS and not spelt_as_in(keys, ID_FIELDS)
     return not (probe.alone or is_page)
 
 

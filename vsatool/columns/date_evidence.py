@@ -27,6 +27,10 @@ _SHORT_QUARTER = r"[1-4]Q\d\d|Q[1-4]['’]\d\d"
 _LIKELIER_A_CODE = r"(?i)[ths]\d[-/ ]\d\d|q\d[-/]\d\d|[ts]\d-?\d{4}|\d[ts]\d{4}"
 _IMPOSSIBLE_DATE = r"\d\d?[-/.]\d\d?[-/.]\d{4}|\d{4}-\d\d-\d\d"  # such as 31/02/2020 or 0000-00-00
 _BUDDHIST_YEARS = range(2400, 2700)  # 1857 to 2156
+_RECENT_SECONDS = range(500_000_000, 1 << 31)  # Unix time from 1985 to 2038
+_LIKELY_MILLISECONDS = (1e11, 5e12)  # the farthest from 1970 that a column's dates lie: 3 to 158 years
+_FEWEST_ROUND_TIMES = 8  # at most one round amount in three is a whole number of minutes too
+_COMPACT_TIME = r"(?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d[0-2]\d+"  # such as 2024010410, which is no Unix time
 _NAMED_FORMS = {"week": r"\d{4}[-/][0-5]\d", "expiry": r"(?:0\d|1[0-2])/\d\d"}  # by the clue that the header must have
 
 
@@ -66,7 +70,39 @@ def are_dates(profile: Profile) -> bool:
     are_compact = profile.rows[COMPACT_DATE] >= 0.95 * profile.judged > 0
     are_enough = profile.is_nearly_all(written) or with_bare_years or are_compact
     may_be_dates = bool(_paired_form(profile)) or (are_enough and not _may_be_no_dates(profile))
-    return may_be_dates and not _has_buddhist_years(profile)
+    return (may_be_dates and not _has_buddhist_years(profile)) or _unix_unit(profile) is not None
+
+
+def _unix_unit(profile: Profile) -> str | None:
+    """The unit of bare numbers that are Unix time.
+
+    Their size alone would fit ids and amounts too. So the header must name a time, or they must all be whole minutes.
+    """
+    header = profile.header
+    farthest = max(-profile.spread.low, profile.spread.high)
+    if farthest < _RECENT_SECONDS.start or profile.shapes or not profile.is_nearly_all(profile.rows[NUMBER]):
+        return None
+    if header.says("id", "duration") or _prevails(_COMPACT_TIME, profile.first_cells):
+        return None
+    from vsatool.analysis import date_forms
+
+    numbers = list(filter(None, map(date_forms.number_in, profile.first_cells)))
+    is_named = header.says("time-stamp", "birth")
+    if is_named and farthest < 10 * _RECENT_SECONDS.stop and _are_recent(numbers):
+        return date_forms.SECONDS
+    least, most = _LIKELY_MILLISECONDS
+    seconds = [number / 1000 for number in numbers]
+    if is_named:
+        are_times = _are_recent(seconds) or all(second.is_integer() for second in seconds)
+    else:
+        are_minutes = len(seconds) >= _FEWEST_ROUND_TIMES and all(second % 60 == 0 for second in seconds)
+        are_times = are_minutes and not header.says("amount", "count")
+    return date_forms.MILLISECONDS if are_times and least <= farthest <= most else None
+
+
+def _are_recent(seconds: list[float]) -> bool:
+    recent = sum(int(second) in _RECENT_SECONDS for second in seconds)
+    return recent >= 0.9 * len(seconds) > 0
 
 
 def date_fields(profile: Profile, hints: Hints) -> dict[str, Any]:
@@ -75,7 +111,7 @@ def date_fields(profile: Profile, hints: Hints) -> dict[str, Any]:
     order = DAY_FIRST if form == "year first" else _order(profile, hints.date_order)
     was_asked_for = not are_dates(profile)
     short_months = profile.rows[YEAR_OR_DAY] > 0 and (was_asked_for or _shows_short_years(profile))
-    number_unit = _number_unit(profile)
+    number_unit = _unix_unit(profile) or _number_unit(profile)
     hints.notes.extend(_notes(profile, form, short_months, number_unit))
     fields = {"order": order, "paired_form": form, "short_months": short_months, "number_unit": number_unit}
     fields |= {"language": _language_of(profile), "has_offsets": profile.rows[OFFSET] > 0 and form != "span"}

@@ -6,6 +6,7 @@ Values stay undecoded, as `Raw`, since decoding them is left to the workers.
 import json
 import re
 from collections.abc import Collection, Iterable, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 import msgspec
@@ -21,6 +22,8 @@ Members = dict[str, Raw]
 
 _INDEX = "index"  # as pandas calls the labels of rows
 _SERIES_NAME = "value"
+_NULL = Raw("null")
+_LEAST_FILLED = 0.9  # of a table's cells, so that a key may be missing here and there
 _MANY = 12  # rows; a record seldom has so many like objects
 _FEW = 3  # rows, where the types of the values show which way the columns run
 _ROW_LABEL = re.compile(r"-?\d+|\d{4}-\d\d-\d\d.*|\(.+\)")  # a number, a date, or the levels of a MultiIndex
@@ -83,7 +86,7 @@ def _split_table(members: Members, lists: dict[str, list[Raw]]) -> JsonTable | N
         names = list(map(_text_of, lists["columns"]))
         rows = list(map(split, lists["data"]))
     elif members.keys() - {"name"} == {_INDEX, "data"} == lists.keys() and _types(lists["data"]) != {"object"}:
-        names = [_text_of(members.get("name", Raw("null"))) or _SERIES_NAME]
+        names = [_text_of(members.get("name", _NULL)) or _SERIES_NAME]
         rows = [[value] for value in lists["data"]]
     else:
         return None
@@ -91,15 +94,15 @@ def _split_table(members: Members, lists: dict[str, list[Raw]]) -> JsonTable | N
 
 
 def _keyed_table(members: Members) -> JsonTable | None:
-    """Objects with the same keys are columns, as in pandas' default orient, or rows, as in the orient `index`."""
+    """Objects with like keys are columns, as in pandas' default orient, or rows, as in the orient `index`."""
     if _types(members.values()) != {"object"}:
         is_series = len(members) >= _MANY and _are_row_labels(members)
         return _Grid(list(members), [_SERIES_NAME], [list(members.values())]).table() if is_series else None
     objects = list(map(split, members.values()))
-    labels = objects[0].keys()
-    if not labels or any(other.keys() != labels for other in objects):
+    labels = dict.fromkeys(chain.from_iterable(objects))
+    if sum(map(len, objects)) <= _LEAST_FILLED * len(labels) * len(objects):
         return None
-    columns = [[values[label] for label in labels] for values in objects]
+    columns = [[values.get(label, _NULL) for label in labels] for values in objects]
     by_column = _Grid(list(labels), list(members), columns)
     by_row = by_column.transposed()
     grid = max(by_column, by_row, key=_signs_of_rows)

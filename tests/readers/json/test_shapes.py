@@ -47,6 +47,10 @@ def test_types_show_a_few_named_rows():
     assert read(frame.to_json()) == texts(frame.reset_index(names="index"))
 
 
+def test_a_missing_key_is_a_blank():
+    assert read(FRAME.to_json().replace('"1":null,', "")) == texts(FRAME)
+
+
 def test_arrays_are_rows_unless_the_first_could_be_a_header():
     assert read(FRAME.to_json(orient="values")) == texts(FRAME.set_axis(["column 1", "column 2", "column 3"], axis=1))
     with pytest.raises(VsaError, match="not a JSON object"):

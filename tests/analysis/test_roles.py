@@ -138,6 +138,9 @@ def test_a_slip_in_the_setting_is_refused(build, role, message):
         ("market cap", DECIMALS, "amount"),
         ("Ansprechpartner", PHRASES, "name"),
         ("Titular", PHRASES, "name"),
+        ("School", Values("category", ["A", "B", "C"], 0.1), "none"),
+        ("cell_factor", Values("number", ["4.174387", "3.713572"], 1), "none"),
+        ("volume", Values("number", ["14789300", "13058500"], 1), "none"),
     ],
 )
 def test_headers_of_forms(header, values, role):

@@ -154,7 +154,8 @@ def test_a_sum_that_leaves_out_an_unknown_amount_is_a_conflict(other, is_partial
 
 
 @pytest.mark.parametrize(
-    ("cell", "cause"), [("<5", "a bound"), ("≥5", "a bound"), ("1.200", "a decimal or a thousands mark")]
+    ("cell", "cause"),
+    [("<5", "a bound"), ("≥5", "a bound"), ("5+", "a bound"), ("1.200", "a decimal or a thousands mark")],
 )
 @pytest.mark.parametrize("files", ["t.csv", "t.csv t.csv"])
 def test_a_sum_names_the_cell_that_it_cannot_add(cli, files, cell, cause):

@@ -14,6 +14,7 @@ from columns.test_quantities import cells_of, column_of
         ("price", "1.1|1.10|1.9|12|13|14|999", [1.1, 1.1, 1.9, 12, 13, 14, 999]),
         ("time", "18:12|19:40|1:02:11", [1092, 1180, 3731]),
         ("age", "34|25|61|44|52|99|-1|999", [34, 25, 61, 44, 52, 99, math.nan, math.nan]),
+        ("age", "34|25|61|85+", [34, 25, 61, 85]),
         ("v", "100 Mb|20 MB|1 Gb", [12.5, 20, 125]),
         ("height", "1m80|1m75", [1.8, 1.75]),
         ("v", "100m|400m|5K", [100, 400, 5000]),
@@ -35,6 +36,8 @@ def test_values(name, cells, values):
     [
         ("python_version", "3.9|3.10|3.11", "category"),
         ("v", "1.9|1.10|1.1|1.11", "category"),
+        ("javaversion", "1.6|1.7|1.8", "category"),
+        ("Conversions", "3.5|2.25|11", "number"),
         ("release", "1999|2004", "number"),
         ("time", "18:12|09:40|17:02:11", "time"),
         ("tags", "go;python|sql;java", "tags"),

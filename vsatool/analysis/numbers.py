@@ -30,7 +30,7 @@ def without_marks(text: str) -> str:
         text = text[1:].removeprefix("=").lstrip()
     if text[-1:] in "0123456789":
         return text
-    return re.sub(_FOOTNOTES, "", text)
+    return re.sub(_FOOTNOTES, "", text.removesuffix("+"))
 
 
 def _other_mark(mark: str) -> str:

@@ -59,7 +59,7 @@ def _check_values(column: TableColumn, rule: str) -> None:
         if text and np.isnan(value):
             causes = "is no value, is a code for a missing one, or has another unit or currency than the rest"
             raise VsaError(f"{asker}: {shown(cell)} in {shown(column.name)} {causes}")
-        if rule == "sum" and cell.startswith(BOUNDS):
+        if rule == "sum" and (cell.startswith(BOUNDS) or cell.endswith("+")):
             raise VsaError(f"{asker}: {shown(cell)} in {shown(column.name)} is only a bound or an estimate")
 
 

@@ -346,3 +346,9 @@ def test_a_frame_is_read_as_pandas_prints_it(read, first, index):
     if index is not None:
         expected["column 1"] = list(map(str, index))
     assert read(frame.to_string(index=index is not None) + "\n")[0] == expected
+
+
+def test_colours_are_of_one_type_whatever_their_digits(build):
+    colours = "Africa,#7F3B08\nAmericas,#A50026\nAsia,#40004B\nEurope,#276419\nOceania,#313695\n"
+    index = build("table", write("t.csv", "rownames,dat\n" + colours))
+    assert index.query(where="rownames=Africa")[0].fields["dat"] == "#7F3B08"

@@ -64,3 +64,9 @@ def test_an_error_names_the_argument(build):
 def test_a_word_store_refuses_operators(build, words):
     with pytest.raises(VsaError, match="plain"):
         built(build, "te").query(words)
+
+
+@pytest.mark.parametrize("method", ["query", "proximity", "concordance"])
+def test_words_must_be_one_string(build, method):
+    with pytest.raises(vsatool.VsaError, match="as one string"):
+        getattr(build("corpus", ["sun and fog"]), method)(["sun", "fog"])

@@ -206,7 +206,7 @@ class Index:
         each value of that field, and k limits the values.
         """
         request = Request(
-            text=words or "",
+            text=_one_string(words),
             like=_keys(like),
             near=near,
             high=high,
@@ -275,7 +275,7 @@ class Index:
             in_parts=in_parts,
         )
         if model.store.kind == "corpus":
-            return model.word_proximity(replace(request, text=" ".join(terms)), within)
+            return model.word_proximity(replace(request, text=" ".join(map(_one_string, terms))), within)
         if within is not None:
             raise self._inapplicable("within")
         return model.value_proximity(terms, request)
@@ -314,7 +314,8 @@ class Index:
             raise VsaError(f"{setting('by')} does not go with {setting('collocates', True)}")
         if not collocates and radius is not None:
             raise VsaError(f"{setting('radius')} needs {setting('collocates', True)}")
-        finder = Finder(self._records("concordance", "corpus").records, words, where=where, plain=plain, case=case)
+        text = _one_string(words)
+        finder = Finder(self._records("concordance", "corpus").records, text, where=where, plain=plain, case=case)
         if collocates:
             from vsatool.concordance.collocates import collocates_of
 
@@ -357,7 +358,7 @@ class Index:
         from vsatool.concordance.vocabulary import Listing, vocabulary
 
         listing = Listing(
-            words=words,
+            words=None if words is None else _one_string(words),
             where=where,
             against_rest=against_rest,
             ngram=ngram,
@@ -411,7 +412,7 @@ class Index:
         """A word's senses, most important first, each with its k nearest words."""
         from vsatool.words.neighbourhoods import find_senses
 
-        return find_senses(self._words("senses"), word, self._most_hits(k))
+        return find_senses(self._words("senses"), _one_string(word), self._most_hits(k))
 
     def word_map(self, hits: Sequence[Hit]) -> Floats:
         """A point for each of a word store's hits, with like words close together: (hits, 2)."""
@@ -479,6 +480,12 @@ class Index:
 
     def _unfit(self, asker: str, needs: str) -> VsaError:
         return VsaError(f"{self.store.path}: {asker} needs {needs}, and this is a {self.description}")
+
+
+def _one_string(words: object) -> str:
+    if not isinstance(words, str | None):
+        raise VsaError(f"give the words as one string, such as 'sun fog', and not as {type(words).__name__}")
+    return words or ""
 
 
 def _keys(like: object) -> list[str]:

@@ -40,7 +40,6 @@ QUERIES = {
     "上海": [["上", "海"]],
     "sea*": [["sea.*"]],
     "sea level": [["sea", "level"]],
-    "sea-level": [["sea", "level"]],
     '"sea sea"': [["sea", "sea"]],
     '"the se*"': [["the", "se.*"]],
     "*s": [[".*s"]],
@@ -119,6 +118,30 @@ def test_apostrophes_count_as_for_grep(build, query):
     assert concordance.count().occurrences == len(list(concordance)) == len(grepped) > 0
 
 
+SIGNED = """set $HOME or home, a$HOME and ${HOME} to 100% of atan(100), 100%x or 100 %
+edit .vimrc, my.vimrc, vimrc or ~/.vimrc with --cmd, -cmd and cmd
+3.14 is not 3 14, 3,14 or 3. 14; x-ray, x ray, has_key, f() and f(x)
+a = b, a b, a == b; we, we're, king, king's, and kings' men"""
+
+
+@pytest.mark.skipif(not shutil.which("grep"), reason="needs grep")
+@pytest.mark.parametrize("text", [*re.findall(r"\S*\w\S*", SIGNED), "a = b", "%home"])
+def test_signs_count_as_for_grep(build, text):
+    path = write("a.txt", SIGNED)
+    grepped = process("grep", "-oiwF", "-e", text, path).out.splitlines()
+    index = build("corpus", path)
+    for concordance in (index.concordance(f'"{text}"'), index.concordance(text, plain=True)):
+        assert concordance.count().occurrences == len(grepped)
+
+
+@pytest.mark.parametrize(
+    ("query", "matches"),
+    [("$HO*", ["HOME"]), ("*.vimrc", ["my.vimrc"]), ("*%", ["100"]), ("(3.14 OR $HOME)", ["HOME", "3.14"])],
+)
+def test_signs_beside_operators(build, query, matches):
+    assert [line.match for line in build("corpus", write("a.txt", SIGNED)).concordance(query)] == matches
+
+
 @pytest.mark.parametrize("sort", [None, "right"])
 def test_k_keeps_the_first_lines(build, small_shards, cli, refused, sort):
     messy_files(0)
@@ -180,7 +203,8 @@ AS_TYPED = [
     ("#Sea OR level", True, "#Sea|level"),
     ("*'s", True, "sea's"),
     ("#*ea*", False, "#(?i:seas?)"),
-    ("the #sea", False, r"the[\W_]+#(?i:sea)"),
+    ("sea-sea OR sea,", False, "(?i:sea-sea|sea,)"),
+    ("the #sea", False, r"the\s+#(?i:sea)"),
 ]
 
 

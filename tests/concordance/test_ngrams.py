@@ -276,3 +276,8 @@ def test_nothing_found_and_refusals(index, build, cli, refused):
     refused("vocabulary corpus.vsa --ngram 0", "--ngram")
     for asked in ("te.vsa --ngram 2", "corpus.vsa --against te.vsa --min-documents 2", "te.vsa --where a=b"):
         refused(f"vocabulary {asked}", "te.vsa", "word store")
+
+
+def test_a_run_is_counted_and_spelt_with_its_signs(build):
+    rows = build("corpus", ["x-ray, x ray, x-ray and x-axis"]).vocabulary(words="x-*")
+    assert {row.word: row.count for row in rows} == {"x-ray": 2, "x-axis": 1}

@@ -176,7 +176,7 @@ class Census:
     def spelt(self, items: Ints) -> list[str]:
         places = zip(self._demands, self._words_of(items), strict=True)
         columns = [map(demand.spelt, map(self._spelling, words.tolist())) for demand, words in places]
-        return list(map(" ".join, zip(*columns, strict=True)))
+        return ["".join(words).rstrip() for words in zip(*columns, strict=True)]
 
     def _spelling(self, number: int) -> str:
         word = self._words[number]
@@ -258,10 +258,10 @@ def _shared_demands(demands: list[list[Demand]], size: int, in_corpora: bool) ->
     if all(demand == NO_DEMAND for of_phrase in demands for demand in of_phrase):
         return [NO_DEMAND] * size
     if not in_corpora:
-        raise VsaError("only a corpus store can count a word with its #, @ or 's; leave that out")
+        raise VsaError("only a corpus store can count a word with its signs or 's; leave those out")
     if any(of_phrase != demands[0] or len(of_phrase) != size for of_phrase in demands):
         raise VsaError(
-            "#, @ and 's are counted only in runs as long as the query, and if all its choices have them alike; "
+            "signs and 's are counted only in runs as long as the query, and if all its choices have them alike; "
             "ask for one at a time, or use a concordance"
         )
     return demands[0]

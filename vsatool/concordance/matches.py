@@ -46,9 +46,9 @@ class Finder:
         self.conditions = Conditions(records, parse_request(records.names, Request(where=where)).where)
         self._touching = {pair for run in unspaced_runs(text) for pair in pairwise(run)}
         self._spans = []
-        for *words, last in self._runs:
+        for (*words, last), demands in zip(self._runs, self._demands, strict=True):
             # As in grep, "we" is found at the start of "we're".
-            spans_of_last = spans_as_typed(last, self.index, CLITICS)
+            spans_of_last = spans_as_typed(last, self.index, () if demands[-1].after else CLITICS)
             self._spans.append([*(spans_as_typed(word, self.index) for word in words), spans_of_last])
 
     def matches(self, segment: int) -> Matches:

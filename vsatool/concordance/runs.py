@@ -1,14 +1,15 @@
 """A query for places in a text: words in a row, or several such runs with OR between them.
 
-The index knows nothing of letter case, of a final 's, or of the mark in #tag and @name. A word that asks for one of
-those has a *demand*, which is checked against the text.
+The index knows nothing of letter case, of a final 's, or of signs, as in $HOME and 100%. A word that was typed with
+one of those has a *demand*, which is checked against the text.
 """
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from fnmatch import fnmatchcase
-from typing import TypeAlias
+from functools import partial
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from msgspec import Struct
@@ -23,42 +24,37 @@ from vsatool.query.tree import GAP, AnyOf, Clauses, Compound, Node, Pattern, Ter
 
 Run: TypeAlias = tuple[Word | Pattern, ...]
 
-_QUOTED = '["“„”][^"“”„]*["”“]'
-_OPERATOR = r"""["“”„:]|\b(?:AND|OR|NOT)\b|(?<!\S)[-+]\w"""
-_MARKED_STAR = r"(?<=[#@])(?<!\w.)\*+(?![*?]*\w)|(?<![\w*?])\*+(?=['’][sS]\b)"
-_STAND_IN = "0any0word0"  # for the star of #* or *'s, which in a search is no word
-_MARK = re.compile(r"(?<![^\W_])[#@]\Z")
-_WILDCARDS = "*?"
+_LONE_STAR = r"(?<![\w*?])\*+(?![*?]*\w)"
+_STAND_IN = "0any0word0"  # for such a star, which in a search is no word
+_SPACED_LETTER = r"[^\W\u2e80-\U0010ffff]"  # of a script that has spaces between its words
+_WIDEST_SPACE = 16  # characters that one typed space may stand for among signs
 _DROPPED_CLITIC = ("'s", "'S", "’s", "’S")
 CLITICS = ("'t", "'d", "'m", "'re", "'ve", "'ll")  # which stay on an indexed word
 
 
 class Demand(Struct, frozen=True):
-    mark: str = ""  # that must stand before the word
+    before: str = ""  # the signs that must stand before the word
+    after: str = ""
+    is_joined: bool = False  # whether the next word must follow those at once
     has_s: bool = False
     letters: str = ""  # that it must have in just this case, perhaps with wildcards
 
     def is_met(self, excerpt: Excerpt) -> Bools:
-        is_met = np.ones(len(excerpt.starts), bool)
-        if self.has_s:
-            is_met &= np.isin(excerpt.codes[excerpt.stops - 2], list(map(ord, "'’")))
-        if self.mark:
-            is_met &= excerpt.codes[excerpt.starts - 1] == ord(self.mark)
-        if is_met.any():
-            likely = excerpt.part(is_met)
-            spellings = likely.spellings()
-            fitting = set(filter(self._fits, set(spellings)))
-            fits = np.array([spelling in fitting for spelling in spellings])
-            if self.mark:
-                fits &= [_mark_ending(before) == self.mark for before in likely.before(2).tolist()]
-            is_met[is_met] = fits
+        is_met = _passing(excerpt.spellings(), self._fits)
+        if self.before:
+            backwards = [text[::-1] for text in excerpt.before(_reach(self.before)).tolist()]
+            is_met &= _passing(backwards, partial(_starts_with, self.before[::-1]))
+        if self.after:
+            onwards = excerpt.after(_reach(self.after)).tolist()
+            is_met &= _passing(onwards, partial(_starts_with, self.after, is_joined=self.is_joined))
         return is_met
 
     def spelt(self, word: str) -> str:
-        return self.mark + word + ("'s" if self.has_s else "")
+        """The word with its signs, and any space that parts it from the next."""
+        return self.before + word + ("'s" if self.has_s else "") + self.after + ("" if self.is_joined else " ")
 
     def _fits(self, spelling: str) -> bool:
-        if self.has_s and not spelling.endswith(_DROPPED_CLITIC):
+        if (self.has_s or self.after) and self.has_s != spelling.endswith(_DROPPED_CLITIC):
             return False
         word = _in_its_case(spelling)
         without_clitic, _, _ = word.partition("'")
@@ -74,10 +70,28 @@ def _in_its_case(word: str) -> str:
     return unicodedata.normalize("NFKC", "".join(visible)).replace("’", "'")
 
 
-def _mark_ending(before: str) -> str:
-    """The # or @ that marks the word after this text. Those within page#top and bob@example.org mark none."""
-    found = _MARK.search(before)
-    return found[0] if found else ""
+def _passing(texts: list[str], test: Callable[[str], bool]) -> Bools:
+    passed = set(filter(test, set(texts)))
+    return np.array([text in passed for text in texts])
+
+
+def _reach(signs: str) -> int:
+    """How much text tells whether it has these signs, and what touches them."""
+    return len(signs) + _WIDEST_SPACE * signs.count(" ") + 1
+
+
+def _starts_with(signs: str, text: str, is_joined: bool = False) -> bool:
+    """As for grep -w, no word that was not asked for may touch the signs: page#top does not hold #top."""
+    text = _as_signs(text)
+    if not text.startswith(signs):
+        return False
+    following = text.removeprefix(signs)
+    return following[:1].isalnum() if is_joined else not re.match(_SPACED_LETTER, following)
+
+
+class _Asked(NamedTuple):
+    words: Run
+    typed: str  # without the quotes and other operators
 
 
 class _Unfit(Exception):
@@ -99,16 +113,12 @@ def parse_runs(
     if not text.strip():
         raise VsaError("give a word, a phrase or a pattern")
     as_text = f"; give {setting('plain', True)} to read {shown(text)} as text" if column else ""
-    if not plain and "*" in re.sub(_QUOTED, " ", text).split():
-        if re.search(_OPERATOR, text):
-            raise VsaError(f"a * by itself stands for a word only within quotes{as_text}")
-        text = f'"{text}"'  # a shell takes the quotes off a phrase
-    marked = text if plain else re.sub(_MARKED_STAR, _STAND_IN, text)
+    marked = text if plain else re.sub(_LONE_STAR, _STAND_IN, text)
     tree, notes = parse_words(marked, names, plain, tokenizer)
     if tree is None:
         raise NotFound(f"{shown(text)} holds no words")
-    if re.search(r"_|\w\|\w", text) and not plain:
-        notes += ("_ and | only part words, and are not looked for; put OR between alternatives",)
+    if re.search(r"\w\|\w", text) and not plain:
+        notes += ("| is looked for as a sign; put OR between alternatives",)
     try:
         runs = _runs(tree, column)
     except _Unfit:
@@ -116,14 +126,17 @@ def parse_runs(
             "give a word, a phrase or a pattern in the text, or several with OR between "
             f"them and each phrase in quotes; choose documents with {setting('where')}{as_text}"
         ) from None
+    has_no_operator = runs[0].typed.split() == list(filter(tokenizer.words_of, marked.split()))
+    if has_no_operator:
+        runs = [_Asked(runs[0].words, marked)]  # with the signs that stand alone too, as in `a = b`
     with_gaps = []
     for run in runs:
-        words = (GAP if word.text == _STAND_IN else word for word in run)
+        words = (GAP if word.text == _STAND_IN else word for word in run.words)
         with_gaps.append(tuple(words))
-    return with_gaps, list(_demands_of(runs, marked, tokenizer, case)), notes
+    return with_gaps, [list(_demands_of(run, tokenizer, case)) for run in runs], notes
 
 
-def _runs(node: Node, column: str | None) -> list[Run]:
+def _runs(node: Node, column: str | None) -> list[_Asked]:
     if isinstance(node, AnyOf) and not isinstance(node, Compound):
         return [run for option in node.options for run in _runs(option, column)]
     if not isinstance(node, Clauses):
@@ -136,46 +149,45 @@ def _runs(node: Node, column: str | None) -> list[Run]:
     if node.required:
         raise _Unfit
     # A shell takes the quotes off a phrase, so bare words side by side are one.
-    return [tuple(word for clause in clauses for word in _in_a_row(clause, column))]
+    pieces = [_in_a_row(clause, column) for clause in clauses]
+    words = tuple(word for piece in pieces for word in piece.words)
+    return [_Asked(words, " ".join(piece.typed for piece in pieces))]
 
 
-def _in_a_row(node: Node, column: str | None) -> Run:
+def _in_a_row(node: Node, column: str | None) -> _Asked:
     if isinstance(node, Compound):
-        return node.options
+        return _Asked(node.options, node.typed)
     if not isinstance(node, Term) or node.column not in (None, column):
         raise _Unfit
-    return node.words
+    typed = node.written if isinstance(node, Pattern) else node.typed
+    return _Asked(node.words, typed or node.words[0].text)
 
 
-def _demands_of(runs: Sequence[Run], text: str, tokenizer: Tokenizer, case: bool) -> Iterator[list[Demand]]:
-    """A demand for each word of each run. The tree has folded its words, so they are found again in the query."""
-    typed = tokenizer.find_words(text)
-    for run in runs:
-        demands = []
-        for word in run:
-            if case and isinstance(word, Typo):
-                raise VsaError(f"{setting('case', True)} does not go with {shown(word.typed)}, which allows a typo")
-            pieces = tokenizer.words_of(word.typed) if isinstance(word, Pattern) else [word.text]
-            places = [_next_that_is(piece, typed, tokenizer) for piece in pieces]
-            demands.append(_demand_of(word, text, places, case) if places else NO_DEMAND)
-        yield demands
-        next((found for found in typed if found[0] == "OR"), None)
+def _demands_of(run: _Asked, tokenizer: Tokenizer, case: bool) -> Iterator[Demand]:
+    """A demand for each word. Where signs were typed between two words, nothing else may stand there."""
+    spans = _spans_of(run, tokenizer)
+    next_starts = [*(start for start, _ in spans[1:]), None]
+    before = _as_signs(run.typed[: spans[0][0]]).lstrip()
+    for word, (start, stop), next_start in zip(run.words, spans, next_starts, strict=True):
+        if case and isinstance(word, Typo):
+            raise VsaError(f"{setting('case', True)} does not go with {shown(word.typed)}, which allows a typo")
+        letters = run.typed[start:stop].replace(_STAND_IN, "*")
+        gap = _as_signs(run.typed[stop:next_start]).removeprefix("~" if isinstance(word, Typo) else "")
+        is_joined = next_start is not None and bool(gap.strip())
+        after = gap if is_joined else gap.rstrip()
+        yield Demand(before, after, is_joined, letters.endswith(_DROPPED_CLITIC), _in_its_case(letters) if case else "")
+        before = ""
 
 
-def _next_that_is(word: str, typed: Iterator[re.Match[str]], tokenizer: Tokenizer) -> tuple[int, int]:
-    for found in typed:
-        if tokenizer.words_of(found[0]) == [word]:
-            return found.span()
-    return 0, 0
+def _spans_of(run: _Asked, tokenizer: Tokenizer) -> list[tuple[int, int]]:
+    """Where each word stands in what was typed."""
+    if all(isinstance(word, Word) for word in run.words):
+        return [found.span() for found in tokenizer.find_words(run.typed)]
+    from vsatool.query.grammar import find_words_and_patterns  # which most queries need not wait for
+
+    spans = [found.span() for found in find_words_and_patterns(run.typed, tokenizer)]
+    return [(start, stop) for start, stop in spans if run.typed[start:stop].strip("*?")]
 
 
-def _demand_of(word: Word | Pattern, text: str, places: Sequence[tuple[int, int]], case: bool) -> Demand:
-    start, stop = places[0][0], places[-1][1]
-    letters = text[start:stop].replace(_STAND_IN, "*")
-    has_s = letters.endswith(_DROPPED_CLITIC)
-    if isinstance(word, Pattern):
-        leading = word.typed.removesuffix(word.typed.lstrip(_WILDCARDS))
-        trailing = word.typed.removeprefix(word.typed.rstrip(_WILDCARDS))
-        letters = leading + letters + trailing
-        start -= len(leading)
-    return Demand(_mark_ending(text[:start]), has_s, _in_its_case(letters) if case else "")
+def _as_signs(text: str) -> str:
+    return re.sub(r"\s+", " ", _in_its_case(text))

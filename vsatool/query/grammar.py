@@ -9,7 +9,7 @@ signed   := (NOT | + | -) signed | COLUMN? (TEXT | QUOTED | "(" sequence ")")
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -231,7 +231,8 @@ class Grammar:
         if token.kind == "text" and column is None:
             self._note_slip(token.text)
         lucene = re.fullmatch(_TYPO_WITH_SLIPS, token.text) if token.kind == "text" else None
-        words = words_and_patterns(lucene["typo"] if lucene else token.text, self._tokenizer)
+        typed = lucene["typo"] if lucene else token.text
+        words = words_and_patterns(typed, self._tokenizer)
         if lucene and isinstance(words[0], Typo):
             words = (replace(words[0], typed=words[0].typed + lucene["slips"], most_slips=int(lucene["slips"])),)
         self._count_patterns(words)
@@ -239,7 +240,7 @@ class Grammar:
             return Clause(REQUIRED, Condition(column or "", "=", token.text))
         if token.kind == "quoted":
             return Clause(REQUIRED, Phrase(words, column, typed=token.text))
-        run = as_one(words, token.text)
+        run = as_one(words, typed)
         if not isinstance(run, Compound):
             return Clause(OPTIONAL, replace(run, column=column))
         phrase = Phrase(words, column, typed=token.text, is_one_run=True)
@@ -287,8 +288,7 @@ def words_and_patterns(text: str, tokenizer: Tokenizer) -> tuple[Word | Pattern,
     """The places of a word or a phrase; none if it has only gaps."""
     words: list[Word | Pattern] = []
     read_to = 0
-    # With letters in place of its wildcards, the text is cut just as the words that it stands for were.
-    for found in tokenizer.find_words(re.sub(f"{_STAR}|{_QUESTION_MARK}", "x", text)):
+    for found in find_words_and_patterns(text, tokenizer):
         if pattern := _pattern_at(text, *found.span(), tokenizer):
             words += [*typed_words(text[read_to : found.start()], tokenizer), pattern]
             read_to = found.end()
@@ -298,19 +298,22 @@ def words_and_patterns(text: str, tokenizer: Tokenizer) -> tuple[Word | Pattern,
     return tuple(words)
 
 
+def find_words_and_patterns(text: str, tokenizer: Tokenizer) -> Iterator[re.Match[str]]:
+    """With letters in place of its wildcards, a text is cut just as the words that it stands for were."""
+    return tokenizer.find_words(re.sub(f"{_STAR}|{_QUESTION_MARK}", "x", text))
+
+
 def _pattern_at(text: str, start: int, stop: int, tokenizer: Tokenizer) -> Pattern | None:
     """The pattern that one word of a text is, if it has a mark that counts."""
     typed = re.sub(r"\*+", "*", tokenizer.normalised(text[start:stop]))
     letters = re.sub(r"[*?]", "", typed)
-    before = text[max(start - 1, 0) : start]
-    tag = before if before in ("#", "@") else ""
     if not letters:
-        touching = before + text[stop : stop + 1]
+        touching = text[max(start - 1, 0) : start] + text[stop : stop + 1]
         is_gap = typed == GAP.typed and not touching.strip()
         return GAP if is_gap else None
     if letters != typed:
-        return Pattern(letters, typed=typed, tag=tag)
-    return Typo(letters, typed=f"{letters}~", tag=tag) if re.compile(_TYPO_MARK).match(text, stop) else None
+        return Pattern(letters, typed=typed)
+    return Typo(letters, typed=f"{letters}~") if re.compile(_TYPO_MARK).match(text, stop) else None
 
 
 def _condition(column: str, text: str) -> Condition:

@@ -42,7 +42,7 @@ class Pattern(Struct, frozen=True):
     text: str  # its letters alone, such as "index"; never empty
     column: str | None = None
     typed: str = ""  # with its marks, such as "index*"
-    tag: str = ""  # the # or @ before it
+    written: str = ""  # with its capitals and signs too, such as "#Index*", if it was typed by itself
     is_exact: ClassVar[bool] = False
 
     @property
@@ -183,6 +183,20 @@ def plain_words(node: Node) -> list[str] | None:
     return words if len(words) == len(pieces) else None
 
 
+def as_one_phrase(tree: Node) -> Phrase | None:
+    """A whole query as words in a row, if it is one term, or bare words that are all for the same column."""
+    if not isinstance(tree, Clauses) or tree.excluded or (tree.required and len(children(tree)) > 1):
+        return None
+    nodes = [node.as_phrase() if isinstance(node, Compound) else node for node in children(tree)]
+    terms = [node for node in nodes if isinstance(node, Term)]
+    words = tuple(Word(word.text) for term in terms for word in term.words if isinstance(word, Word))
+    if len(terms) < len(nodes) or len(words) < sum(len(term.words) for term in terms):
+        return None
+    column, *other_columns = {term.column for term in terms}
+    typed = " ".join(term.typed or term.words[0].text for term in terms)
+    return None if other_columns else Phrase(words, column, is_exact=False, typed=typed)
+
+
 def children(node: Node, with_excluded: bool = True) -> tuple[Node, ...]:
     if isinstance(node, Clauses):
         return node.required + node.optional + (node.excluded if with_excluded else ())
@@ -236,9 +250,9 @@ def as_one(words: Sequence[Word | Pattern], typed: str) -> Word | Pattern | Comp
     word, *others = words
     if others:
         return Compound(tuple(words), typed)
-    if isinstance(word, Pattern) or typed == word.text:
-        return word
-    return replace(word, typed=typed)
+    if isinstance(word, Pattern):
+        return replace(word, written=typed)
+    return word if typed == word.text else replace(word, typed=typed)
 
 
 def bare_words(text: str, tokenizer: "Tokenizer") -> tuple[Node, ...]:

@@ -76,7 +76,7 @@ class Spellings:
         term = node.as_phrase() if isinstance(node, Compound) else node
         if not isinstance(term, Term) or isinstance(term, Verbatim | Written):
             return None
-        typed = term.tag + term.typed if isinstance(term, Pattern) else term.typed
+        typed = term.written if isinstance(term, Pattern) else term.typed
         if "#" not in typed and "@" not in typed:
             return None
         from vsatool.analysis.written import marked_pattern  # which most queries need not wait for
@@ -139,9 +139,9 @@ class Spellings:
             yield from _other_numbers(typed.typed, typed.column)
         if isinstance(typed, Compound):
             yield from self._run_together(typed.options)
-            yield from _other_versions(typed.as_phrase())
+            yield from _touching_letters(typed.as_phrase())
         elif isinstance(typed, Phrase) and typed.words[0].text.isdecimal():  # which v2.5 holds as it was typed
-            yield from _other_versions(typed)
+            yield from _touching_letters(typed)
         elif isinstance(typed, Word) and not self._search.in_fields(typed):
             yield from self._cut_in_two(typed)
             yield from self._as_initials(typed)
@@ -229,13 +229,16 @@ def _are_digits(first: str, second: str) -> bool:
     return first.isdecimal() and second.isdecimal()
 
 
-def _other_versions(phrase: Phrase) -> Iterator[Phrase]:
-    """A version number with a v if it was typed without one, and the other way round."""
+def _touching_letters(phrase: Phrase) -> Iterator[Phrase]:
+    """A letter joins the number that it touches: 2.5 is in v2.5 and the reverse, and 2025-06-12 in 2025-06-12T08:30."""
     first, *others = phrase.words
     version = _VERSION.fullmatch(first.text)
     if version and isinstance(first, Word) and others and others[0].text[0].isdecimal():
         other_start = f"v{first.text}" if first.text.isdecimal() else version["number"]
         yield Phrase((Word(other_start), *others), phrase.column, phrase.is_exact)
+    if re.fullmatch(r"\d{4}-\d\d-\d\d", phrase.typed):
+        month, day = others
+        yield Phrase((first, month, Pattern(f"{day.text}t", typed=f"{day.text}t*")), phrase.column)
 
 
 def is_a_character(piece: Word | Pattern) -> bool:

@@ -153,6 +153,15 @@ class Oracle:
         rows = range(len(self.records))
         return [sum(best[leaf][row] for leaf in leaves) * sum(best[leaf][row] > 0 for leaf in best) for row in rows]
 
+    def is_a_whole_cell(self, tree, record):
+        leaves = [tree]
+        if tree.sort == "list" and not any(sign for sign, _ in tree.children):
+            leaves = [child for _, child in tree.children]
+        if any(leaf.sort not in ("word", "phrase") or leaf.column != leaves[0].column for leaf in leaves):
+            return False
+        text = " ".join(word for leaf in leaves for word in leaf.words)
+        return any(record[column] == text for column in self.columns(leaves[0]))
+
 
 CONDITIONS = {
     (): lambda record: True,
@@ -201,6 +210,9 @@ def test_random_trees_over_several_segments(build, small_shards, either_kernels,
             queries_with_hits += 1
             oracle.other_form = 0.01 if len(leaves) == 1 else 0.7
             expected = oracle.document_scores(leaves) if kind == "corpus" else oracle.row_scores(leaves)
+            for row in matching:
+                if kind == "table" and oracle.is_a_whole_cell(tree, records[row]):
+                    expected[row] *= 2.5
             best = 1 if kind == "corpus" else max(expected[row] for row in matching) or 1
             assert found == pytest.approx({records[row]["id"]: expected[row] / best for row in matching}), typed(tree)
     assert queries_with_hits > 30

@@ -165,3 +165,64 @@ def test_a_code_finds_its_own_row_beside_those_that_mention_it(table, first, nam
 def test_a_small_number_in_a_title_is_no_key(table):
     index = table("id,title\n11,Apollo 13\n13,Heat\n19,Alien\n", key="id")
     assert keys(index.query("13")) == ["11"]
+
+
+RELEASES = (
+    "name,version,created,released,at,lasts\n"
+    "Focal,20.04 LTS,2019-10-17,2020/04/23 09:00,09:15,1h 30m\n"
+    "Groovy,20.10 new,2020-04-23,2020/10/22 09:00,10:45,2h 10m\n"
+    "Lunar,23.04 new,2022-10-20,2023/04/20 17:30,17:30,3h 05m\n"
+    "Mantic,after 2022-10-20,2023-04-20,2023/10/12 09:00,08:05,4h 20m\n"
+)
+
+
+@pytest.mark.parametrize(
+    ("query", "names"),
+    [
+        ("2020-04-23", "Focal Groovy"),
+        ("2020/10/22", "Groovy"),
+        ("17 October 2019", "Focal"),
+        ("2023/04/20 17:30", "Lunar"),
+        ("2022-10-20", "Lunar Mantic"),
+        ("10:45", "Groovy"),
+        ("2h 10m", "Groovy"),
+        ("new -2020-04-23", "Lunar"),
+    ],
+)
+def test_a_date_or_any_other_cell_finds_its_rows(table, query, names):
+    assert sorted(keys(table(RELEASES).query(query))) == names.split()
+
+
+def test_a_date_that_no_row_has_finds_no_version(table):
+    with pytest.raises(NotFound, match="no row has '2020-04-24'"):
+        table(RELEASES).query("2020-04-24")
+
+
+def test_a_table_without_words_says_that_it_lacks_a_date(table):
+    index = table("day,wind\n2013/05/04,1.5\n2013/05/05,5.5\n", key=None)
+    assert [hit.item for hit in index.query("2013/05/05")] == [1]
+    with pytest.raises(NotFound, match="no row has '2013/05/06'"):
+        index.query("2013/05/06")
+
+
+TITLES = [
+    "All of It",
+    "Do It",
+    "It!",
+    "Tom and Viv",
+    "Be Big",
+    "Big Big Big",
+    "New York, New York",
+    "The Thing",
+    "Thing",
+]
+
+
+@pytest.mark.parametrize("title", ["It", "Big", "New York", "The Thing", "Thing", "Tom & Viv"])
+@pytest.mark.parametrize("form", ["{}", '"{}"', 'title:"{}"'])
+def test_the_cell_that_is_the_query_comes_first(table, title, form):
+    titles = dict.fromkeys([*TITLES, title])
+    index = table("title\n" + "".join(f'"{cell}"\n' for cell in titles), key="title", type={"title": "text"})
+    best, *others = index.query(form.format(title))
+    assert best.key == title
+    assert all(hit.score < best.score for hit in others)

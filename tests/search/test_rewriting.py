@@ -24,7 +24,7 @@ PADDING = " and more words" * 300
         ("Busse", "die Busse", "Buße Buße"),
         ("ελλαδα", "ΕΛΛΑΔΑ", "Ελλάδα"),
         ("كتب", "كتب", "كَتَبَ"),
-        ("2.7", "release 2.7", "7 of 2, or 7 by 2"),
+        ("mid-1990s", "the mid-1990s", "1990s, 1990s or 1990s"),
         ("read_csv", "call read_csv", "csv to read, or csv to read"),
         ("京都", "京都に行く", "都に京と都の京"),
         ("부산", "부산에서", "산과 부와 산의 부"),
@@ -34,6 +34,39 @@ PADDING = " and more words" * 300
 def test_what_was_typed_comes_before_any_near_miss(build, query, wanted, near_miss):
     index = build("corpus", [near_miss, "unrelated", wanted + PADDING])
     assert keys(index.query(query)) == ["3", "1"]
+
+
+CODES = [
+    ("CVE-2023-0001", "CVE-2023-0002 and CVE-2021-0001"),
+    ("2025-06-12", "2025-06-24 12:00"),
+    ("9.99.1", "9.1.99"),
+    ("2.7", "7 of 2"),
+    ("10.0.0.7", "10.0.0.1 port 7"),
+    ("bob@example.org", "ann@example.org and bob"),
+]
+
+
+@pytest.mark.parametrize(("code", "pieces"), CODES)
+def test_a_code_finds_only_the_texts_that_hold_it(build, code, pieces):
+    texts = [f"see {pieces}", f"see ({code}).", "see another"]
+    assert keys(build("corpus", texts).query(code)) == ["2"]
+    index = build("corpus", [texts[0], texts[2]])
+    assert keys(index.query(code)) == []
+    hits = index.query(f"another {code}")
+    assert (keys(hits), hits.notes) == (["2"], (f"no document has '{code}'",))
+
+
+@pytest.mark.parametrize(("query", "pieces"), [("Boeing-747", "a 747 by Boeing"), ("1990-1995", "1990 to 1995")])
+def test_what_may_be_prose_is_a_code_only_by_itself(build, query, pieces):
+    index = build("corpus", ["prices", f"prices of {pieces}"])
+    hits = index.query(query)
+    assert (keys(hits), hits.notes) == ([], (f"no document has '{query}'",))
+    assert keys(index.query(f"{query} prices")) == ["2", "1"]
+
+
+@pytest.mark.parametrize("query", ["U.S.-China", "red/green/blue", "100-year", "St.Louis"])
+def test_joined_words_are_no_code(build, query):
+    assert keys(build("corpus", ["a green year in China for Louis", "another"]).query(query)) == ["1"]
 
 
 def test_a_lone_letter_of_kana_or_thai_makes_no_hit(build):
@@ -115,6 +148,7 @@ def test_a_longer_path_must_lead_to_the_very_file(build, ignore):
         ("2.5.1", "get v2.5.1"),
         ('"2.5.1"', "get v2.5.1"),
         ("v2.5.1", "get 2.5.1"),
+        ("2025-06-12", "at 2025-06-12T08:30:00Z"),
         ("wifi", "the Wi-Fi"),
         ("+wifi", "the Wi-Fi"),
         ("emails", "an e-mail"),
@@ -137,7 +171,7 @@ def test_the_typed_spelling_comes_first(build):
 
 @pytest.mark.parametrize("query", ["atypical", "2023", "1.5", "fiwi"])
 def test_what_is_no_other_spelling(build, query):
-    with pytest.raises(NotFound, match="is not in the store"):
+    with pytest.raises(NotFound, match=r"is not in the store|no document has"):
         build("corpus", ["a typical 20 23", "15 wi fi"]).query(query)
 
 

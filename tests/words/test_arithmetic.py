@@ -83,6 +83,7 @@ def test_what_cannot_be_honoured_is_refused(imported, query):
 def test_no_sign_is_dropped(topics):
     with pytest.raises(NotFound, match="zzz"):
         topics.query("rock NOT zzz")
+    assert "'zzz' is not in the store" in topics.query("rock + zzz").notes[0]
     with pytest.raises(VsaError, match="cannot subtract"):
         topics.query("rock NOT tune1", measure="succeeding")
 

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from vsatool.core.errors import NotFound, VsaError, setting
 from vsatool.query.parser import MEANING, WORDS
-from vsatool.query.tree import Near, Options, Term, WholeCell
+from vsatool.query.tree import Near, Options, Term, WholeCell, as_one_phrase
 from vsatool.records.answers import Answer, emphasis_of, explained
 from vsatool.records.resolved import Preference, ResolvedQuery, check_some_weight, no_words_to_search
 from vsatool.search import scorers
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 LIKE = "like"
 _KINDS_OF_VALUES = ("category", "tags", "label", "id")
+_WHOLE_CELL = 2.5  # times a score; BM25 gives no more for any number of matches
 
 
 class ExactSearch:
@@ -189,12 +190,36 @@ class ExactSearch:
     def _words_parts(self, text_query: TextQuery, filters: Sequence[Filter]) -> list[QueryPart]:
         """A corpus's words keep their BM25 if they are all that is asked."""
         scorer = text_query.scorer()
+        if self._has_only_words and not self._records.body:
+            scorer = self._with_whole_cells_first(scorer, text_query)
         if text_query.is_plain:
             scorer = _where_positive(scorer)
         name, weight = self._records.label(WORDS), self._resolved.weight_of_words(text_query.fields)
         if not (self._records.body and self._has_only_words):
             return [QueryPart(name, weight, scorers.share_of_best(scorer, filters, self._segments))]
         return [QueryPart(name, weight, scorer, text_query.best_documents if text_query.is_plain else None)]
+
+    def _with_whole_cells_first(self, scorer: Scorer, text_query: TextQuery) -> Scorer:
+        """BM25 counts no stop words or signs, and so cannot tell "Big" from "Be Big"."""
+        from vsatool.columns.column import code_of  # which a corpus does without
+
+        query = self._resolved.query
+        whole_query = None if query.words is None else as_one_phrase(query.words)
+        if whole_query is None:
+            return scorer
+        code = code_of(query.text if text_query.is_plain else whole_query.typed)
+        columns = [self._records.fields[sought.field.name].cells for sought in text_query.search.in_fields(whole_query)]
+
+        def score(segment: int) -> Scores:
+            values = scorer(segment).values
+            is_whole = np.zeros(len(values), bool)
+            for cells in columns:
+                if (equal := cells.values(segment) == code).any():
+                    is_whole |= equal.take(cells.codes(segment))
+            values[is_whole] *= _WHOLE_CELL
+            return Scores(values)
+
+        return score
 
     def _expand(self) -> tuple[tuple[str, float], ...]:
         from vsatool.records import expansion  # which loads the word model

@@ -21,6 +21,7 @@ from vsatool.query.tree import (
     Verbatim,
     Word,
     all_terms,
+    as_one_phrase,
     plain_words,
     spelling,
     wanted_terms,
@@ -67,7 +68,9 @@ class TextQuery:
         if keeps_spellings and may_name_cells and records.fields:
             from vsatool.records.verbatim import CellTerms, VerbatimSearch  # which most queries of a corpus do without
 
-            as_verbatim = CellTerms(records, self.search, spellings).as_verbatim
+            cell_terms = CellTerms(records, self.search, spellings)
+            as_verbatim = cell_terms.as_verbatim
+            tree = cell_terms.as_one_cell(tree) or tree
         other_spellings = spellings if is_exact and keeps_spellings and records.has_source else None
         rewritten = rewrite(tree, self.search, stands_alone, as_verbatim, other_spellings, fuzzy)
         self.search.other_form = rewritten.other_form
@@ -79,12 +82,12 @@ class TextQuery:
             if isinstance(term, Verbatim):
                 self._verbatim[term] = VerbatimSearch(records, self.search, term)
         self._files = NamedFiles(records, fields)
-        self._whole_name = self._files.name_in_all_of(tree)
+        self._whole_name = self._files.name_in_all_of(self._typed_tree)
 
     def _holds_each_of(self, plain: Node) -> bool:
         """Whether the word indexes hold all that a plain query seeks, by the look-ups that its scorers need anyway."""
         for node in plain.optional if isinstance(plain, Clauses) else [plain]:
-            words = tuple(Word(piece.text) for piece in _pieces(node) if isinstance(piece, Word))
+            words = tuple(Word(piece.text) for piece in all_terms(node) if isinstance(piece, Word))
             if not all(map(self.search.in_fields, words)):
                 return False
             may_be_a_date = len(words) > 1 and any(word.text.isdigit() for word in words)  # whose parts are common
@@ -222,6 +225,10 @@ class TextQuery:
                 settled.update(choice.options)
                 checked = (term for term in choice.options if isinstance(term, Unbroken))
                 yield from self._notes_on_characters(next(checked, characters))
+            elif isinstance(typed, Compound) and isinstance(choice.options[0], Phrase):  # whose pieces are not sought
+                settled.update(choice.options)
+                if not any(map(self.search.is_held, choice.options)):
+                    yield f"no {self._records.noun} has {shown(typed.typed)}"
         for term in terms:
             if term not in settled:
                 yield from self.search.notes(term, suggests=term in self.terms)
@@ -322,20 +329,19 @@ class NamedFiles:
 
     def name_in(self, node: Node) -> Name | None:
         """The name of a file in the store, if that is what a word, a compound or a phrase is."""
-        if not self._columns or not isinstance(node, Term | Compound):
+        term = node.as_phrase() if isinstance(node, Compound) else node
+        if not isinstance(term, Term) or term.column not in self._columns:
             return None
-        column = None if isinstance(node, Compound) else node.column
-        return self._name_of(_pieces(node)) if column in self._columns else None
+        name = tuple(word.text for word in term.words if isinstance(word, Word))
+        if len(name) < len(term.words):
+            return None
+        is_held = any(self._paths_with(name, segment).any() for segment in self._records.segments)
+        return name if is_held else None
 
     def name_in_all_of(self, tree: Node) -> Name | None:
         """The name of a file in the store, if that is what a whole query is. A name may have spaces in it."""
-        if not isinstance(tree, Clauses) or tree.excluded:
-            return None
-        if len(tree.required + tree.optional) == 1:
-            return self.name_in(*tree.required, *tree.optional)
-        if tree.required or None not in self._columns:
-            return None
-        return self._name_of([piece for node in tree.optional for piece in _pieces(node)])
+        whole_query = as_one_phrase(tree) if self._columns else None
+        return self.name_in(whole_query) if whole_query else None
 
     def as_term(self, name: Name) -> Phrase:
         assert self._field
@@ -345,13 +351,6 @@ class NamedFiles:
         """Whether each record is of a file with this name."""
         assert self._field
         return self._paths_with(name, segment).take(self._field.cells.codes(segment))
-
-    def _name_of(self, pieces: list[Node]) -> Name | None:
-        name = tuple(piece.text for piece in pieces if isinstance(piece, Word) and piece.column in self._columns)
-        if len(name) < len(pieces):
-            return None
-        is_held = any(self._paths_with(name, segment).any() for segment in self._records.segments)
-        return name if is_held else None
 
     def _paths_with(self, name: Name, segment: int) -> Bools:
         """Whether each distinct path ends with this name."""
@@ -367,9 +366,3 @@ class NamedFiles:
                 passed[code] = tuple(words[-len(name) :]) == name
             self._passed[name, segment] = passed
         return self._passed[name, segment]
-
-
-def _pieces(node: Node) -> list[Node]:
-    if isinstance(node, Compound):
-        return list(node.options)
-    return list(node.words) if isinstance(node, Term) else [node]

@@ -5,19 +5,20 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from vsatool.analysis.currencies import SIGNS
-from vsatool.columns.column import Column, code_of, passes_any, signed_label_of
+from vsatool.columns.column import CellTest, Column, code_of, comparison, passes_any, signed_label_of
 from vsatool.columns.field import Field
 from vsatool.columns.stored import StoredCells
 from vsatool.core.arrays import Bools, Floats
-from vsatool.query.tree import AnyOf, Compound, Pattern, Term, Verbatim, WholeCell, Word
+from vsatool.query.tree import AnyOf, Compound, Node, Pattern, Term, Verbatim, WholeCell, Word, as_one_phrase, children
 from vsatool.records.stored import Records
 from vsatool.search.spellings import Spellings
 from vsatool.search.word_index import idf
 from vsatool.search.word_search import FieldTerm, WordSearch
 
-_CODE = r"\d{5}|[^\W\d_].*\d|\d.*[^\W\d_]"  # such as 48977 or INV-7, but not the 13 of "Apollo 13" or a year
+_CODE = r"(?:\d\D*){5}|[^\W\d_].*\d|\d.*[^\W\d_]"  # 48977, INV-7 or a date, but not the 13 of "Apollo 13" or a year
 _SIGN = rf"[+±*#<>≤≥%{SIGNS}]|(?<!\w)-(?=\w)|(?<=\w)-(?!\w)"  # but a hyphen or a dash between words is none
 _KINDS_OF_VALUES = ("category", "tags")
 _FACTS_OF_FILES = ("type", "size", "modified")
@@ -69,7 +70,7 @@ class VerbatimSearch:
         term, fields, segments = self._term, self._records.fields, self._records.segments
         if isinstance(term, WholeCell):
             for column, cells in map(fields.__getitem__, term.columns):
-                is_whole = column.whole_cells(cells, term.typed)
+                is_whole = _whole_cells(column, cells, term)
                 yield _Holder(cells, column.weight, [is_whole(segment).astype(float) for segment in segments])
             return
         for sought in search.in_fields(term):
@@ -105,6 +106,14 @@ class CellTerms:
             has_a_number = any(word.text.isdigit() for word in term.words)
             return self._as_whole_cell(node, term) if has_a_number or not self._search.in_fields(term) else None
         return self._told_by_signs(term) or self._as_whole_cell(node, term)
+
+    def as_one_cell(self, tree: Node) -> WholeCell | None:
+        """A table's whole query, if it is a cell with spaces in it, such as `Jan 1 2000`, that no words would find."""
+        whole_query = None if self._records.body or len(children(tree)) < 2 else as_one_phrase(tree)
+        if whole_query is None or not _has_a_digit(whole_query):
+            return None
+        cell = self._as_whole_cell(whole_query, whole_query)
+        return cell if isinstance(cell, WholeCell) and cell.columns else None
 
     def _told_by_signs(self, term: Term) -> Verbatim | None:
         """The term as typed, if its words alone would confuse it with another cell, as O- with O+."""
@@ -162,32 +171,40 @@ class CellTerms:
         return labels
 
     def _as_whole_cell(self, node: Term | Compound, term: Term) -> WholeCell | AnyOf | None:
-        """The term as a row's key, id or number. If a searched column holds it too, only a code still names a row."""
+        """The term as a cell of a column without words. If a searched column holds it too, it must be a code."""
         if term.column is not None or any(isinstance(word, Pattern) for word in term.words):
             return None
         typed = _typed_text(term).rstrip(",;")
         is_held = self._search.is_held(term)
         if is_held and (self._records.body or not re.search(_CODE, typed)):
             return None
-        may_be_a_number = not is_held and any(map(str.isdigit, typed))
-        columns = []
-        for column, cells in self._records.kept_fields:
-            is_asked = self._may_be_meant(column, may_be_a_number) and column.weight > 0 and not column.HAS_WORDS
-            if is_asked and passes_any(cells, column.whole_cells(cells, typed)):
-                columns.append(column.name)
-        if not columns:
-            return None
         words = tuple(Word(word.text) for word in term.words)
-        whole_cell = WholeCell(words, typed=typed, columns=tuple(columns))
-        if is_held:
-            return AnyOf((node, whole_cell))
-        return None if self._spellings.of(node) else whole_cell
+        cell = WholeCell(words, typed=typed)
+        for column, cells in self._records.kept_fields:
+            is_asked = self._may_be_meant(column, term) and column.weight > 0 and not column.HAS_WORDS
+            if is_asked and passes_any(cells, _whole_cells(column, cells, cell)):
+                cell = replace(cell, columns=(*cell.columns, column.name))
+        if not cell.columns:
+            can_only_be_a_cell = _has_a_digit(term) and not self._search.fields_for(term)
+            return cell if can_only_be_a_cell else None
+        return AnyOf((node, cell)) if is_held or self._spellings.of(node) else cell
 
-    def _may_be_meant(self, column: Column, may_be_a_number: bool) -> bool:
+    def _may_be_meant(self, column: Column, term: Term) -> bool:
         """A document's fields were written in it, as front matter is, but for those that the file system gave."""
         if self._records.body:
             return column.inferred or column.name.rstrip("_") not in _FACTS_OF_FILES
-        return column.is_key or column.kind == "id" or (column.kind == "number" and may_be_a_number)
+        return column.is_key or column.kind == "id" or _has_a_digit(term)
+
+
+def _whole_cells(column: Column, cells: StoredCells, term: WholeCell) -> CellTest:
+    """A day with its year in full is found however the cells write it, and at any time of that day."""
+    may_be_a_day = column.reads == "date" and len(term.words) >= 3 and re.search(r"\d{4}", term.typed)
+    day = column.period_as_cell(term.typed) if may_be_a_day else None
+    return column.whole_cells(cells, term.typed) if day is None else comparison(cells, "=", day)
+
+
+def _has_a_digit(term: Term) -> bool:
+    return any(map(str.isdigit, _typed_text(term)))
 
 
 def _typed_text(term: Term) -> str:

@@ -3,6 +3,7 @@
 After the last pass every term is within a `Choice`, which says what each way to find it counts for.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
@@ -42,6 +43,9 @@ OTHER_SPELLING = 0.7  # "wifi" for `Wi-Fi`
 OTHER_SPELLING_ALONE = 0.1  # if nothing else was asked: after what was typed, and before its pieces apart
 RELATIVE = 0.5  # "parseInvoice" for `invoice`
 RELATIVE_ALONE = 0.002  # if nothing else was asked: after the word in all its forms
+
+_CODE = r"\d\.\d|\w\W\d+\W\d|\w@\w"  # 2.7, CVE-2023-0001, 2025-06-12 or bob@example.org
+_CODE_IF_ALONE = r"\d\W*$|\d\D+\d"  # INV-7 or 1990-1995, which among other words may be prose
 
 _TYPED = Term | Compound  # the nodes that were typed as one thing
 
@@ -203,7 +207,7 @@ def _spelt_out(node: Node, stop_words: frozenset[str], spellings: Spellings | No
     if not isinstance(node, _TYPED):
         return _with_children(node, _spelt_out, stop_words, spellings, is_one_word)
     node = spellings.literal(node) if spellings else node
-    terms = _compound_terms(node.options, stop_words, is_one_word) if isinstance(node, Compound) else [(node, 1.0)]
+    terms = _compound_terms(node, stop_words, is_one_word) if isinstance(node, Compound) else [(node, 1.0)]
     if spellings:
         whole, share = terms.pop()
         terms.append((spellings.unbroken(whole, node), share))
@@ -217,9 +221,12 @@ def _spelt_out(node: Node, stop_words: frozenset[str], spellings: Spellings | No
     return _choice_of(terms, node, is_respelt=bool(others))
 
 
-def _compound_terms(pieces: Sequence[Word | Pattern], stop_words: frozenset[str], is_one_word: bool) -> list[Weighted]:
+def _compound_terms(compound: Compound, stop_words: frozenset[str], is_one_word: bool) -> list[Weighted]:
     """A run without spaces may be a whole sentence, whose words are then found as pairs of characters."""
+    pieces = compound.options
     is_unspaced = any(map(is_a_character, pieces))
+    if not is_unspaced and _is_a_code(compound.typed, is_one_word):
+        return [(_together(pieces), 1)]
     apart = LETTERS_APART if is_unspaced else APART
     if is_one_word:
         apart = LAST_RESORT
@@ -229,6 +236,11 @@ def _compound_terms(pieces: Sequence[Word | Pattern], stop_words: frozenset[str]
     if is_unspaced and len(pieces) > 2:
         terms += [(_together(pair), apart) for pair in pairwise(pieces)]
     return [*terms, (_together(pieces), 1 - apart if telling else 1)]
+
+
+def _is_a_code(typed: str, is_one_word: bool) -> bool:
+    """Whether a compound is an id, a date, a version or an address, whose pieces mean nothing apart."""
+    return bool(re.search(_CODE, typed) or (is_one_word and re.search(_CODE_IF_ALONE, typed)))
 
 
 def _choice_of(weighted: Sequence[Weighted], typed: Term | Compound | None = None, is_respelt: bool = False) -> Choice:

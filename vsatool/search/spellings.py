@@ -18,6 +18,7 @@ _LONGEST_CUT = 30  # characters, of a word that is tried as two
 _LONGEST_INITIALS = 8
 _ALSO_NAMES = {"May", "Will", "US", "WHO"}  # stop words that count even where a sentence starts
 _LONGEST_NAME = 3  # in words; a longer query with no small word is a heading, whose capitals say nothing
+_DOTTED = re.compile(r"[0-9]+(?:\.[0-9][0-9]?\b){2,}")  # but 1.250.000 is a number, which may have spaces
 _VERSION = re.compile(r"v?(?P<number>[0-9]+)")
 
 _LINKS = ("", "s", "e", "n", "en", "er", "es")  # between the parts, as in Arbeit-s-zeit
@@ -89,18 +90,20 @@ class Spellings:
         return written if self.is_held(written) else None
 
     def unbroken(self, term: Term, node: Term | Compound) -> Term:
-        """Has the text checked, if the term is all of a node with characters side by side.
+        """Has the text checked, if the term is all of a node with characters side by side, or with a version.
 
         Without an operator the check changes little but the rank, and so is made only where it is quick.
         """
         runs = unspaced_runs(node.typed)
-        if not runs or type(term) is not Phrase or any(isinstance(word, Typo) for word in term.words):
+        versions = _DOTTED.findall(node.typed) if isinstance(node, Compound) else []
+        if not (runs or versions) or type(term) is not Phrase or any(isinstance(word, Typo) for word in term.words):
             return term
         if isinstance(node, Compound) and not self._search.is_quick_to_read(term):
             return term
         from vsatool.analysis.written import unbroken_pattern
 
-        return Unbroken(term.words, term.column, term.is_exact, runs=tuple(map(unbroken_pattern, runs)))
+        without_spaces = [version.replace(".", "[-.,/_]") for version in versions]
+        return Unbroken(term.words, term.column, term.is_exact, runs=(*map(unbroken_pattern, runs), *without_spaces))
 
     def extras_among(self, nodes: Sequence[Node]) -> Iterator[Term]:
         """What some bare words hold that the later passes would miss: names such as May, and numbers such as 12 500."""

@@ -41,9 +41,9 @@ class Written(Phrase, frozen=True):
 
 
 class Unbroken(Written, frozen=True):
-    """Holds where no punctuation parts the characters that were typed side by side: 北京 is not in 东北。京剧."""
+    """Holds where nothing parts what was typed side by side: 北京 is not in 东北。京剧, nor 2.7.1 in (2, 7, 1)."""
 
-    runs: tuple[str, ...] = ()  # a pattern for each run of such characters
+    runs: tuple[str, ...] = ()  # a pattern for each such run
 
     def count_in(self, text: str, analyzer: Analyzer) -> int:
         """Folding is slow, and few texts have such characters in another width or composition."""

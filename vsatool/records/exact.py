@@ -204,19 +204,21 @@ class ExactSearch:
         from vsatool.columns.column import code_of  # which a corpus does without
 
         query = self._resolved.query
-        whole_query = None if query.words is None else as_one_phrase(query.words)
-        if whole_query is None:
+        quoted = as_one_phrase(query.words) if query.words and not text_query.is_plain else None
+        first_term = next(iter(text_query.word_terms), None)  # which any such cell holds
+        if first_term is None or not (text_query.is_plain or quoted):
             return scorer
-        code = code_of(query.text if text_query.is_plain else whole_query.typed)
-        columns = [self._records.fields[sought.field.name].cells for sought in text_query.search.in_fields(whole_query)]
+        code = code_of(quoted.typed if quoted else query.text)
+        columns = [self._records.fields[sought.field.name].cells for sought in text_query.search.in_fields(first_term)]
 
         def score(segment: int) -> Scores:
             values = scorer(segment).values
-            is_whole = np.zeros(len(values), bool)
+            are_whole = []
             for cells in columns:
                 if (equal := cells.values(segment) == code).any():
-                    is_whole |= equal.take(cells.codes(segment))
-            values[is_whole] *= _WHOLE_CELL
+                    are_whole.append(equal.take(cells.codes(segment)))
+            if are_whole:
+                values[np.any(are_whole, axis=0)] *= _WHOLE_CELL
             return Scores(values)
 
         return score

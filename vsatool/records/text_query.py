@@ -56,7 +56,8 @@ class TextQuery:
         self._records = records
         self._typed_tree = tree
         self.fields = fields
-        self.is_plain = plain_words(tree) is not None  # so any record with a score matches, and no filter is needed
+        bare_words = plain_words(tree)
+        self.is_plain = bare_words is not None  # so any record with a score matches, and no filter is needed
         are_all = len(fields) == len(records.names.with_words)
         self.search = WordSearch(
             fields, records.segments, records.analyzer.stop_words, are_all, partial(_text_in, records)
@@ -70,7 +71,8 @@ class TextQuery:
 
             cell_terms = CellTerms(records, self.search, spellings)
             as_verbatim = cell_terms.as_verbatim
-            tree = cell_terms.as_one_cell(tree) or tree
+            if bare_words and any(map(str.isdigit, "".join(bare_words))):
+                tree = cell_terms.as_one_cell(tree) or tree
         other_spellings = spellings if is_exact and keeps_spellings and records.has_source else None
         rewritten = rewrite(tree, self.search, stands_alone, as_verbatim, other_spellings, fuzzy)
         self.search.other_form = rewritten.other_form
@@ -87,7 +89,8 @@ class TextQuery:
     def _holds_each_of(self, plain: Node) -> bool:
         """Whether the word indexes hold all that a plain query seeks, by the look-ups that its scorers need anyway."""
         for node in plain.optional if isinstance(plain, Clauses) else [plain]:
-            words = tuple(Word(piece.text) for piece in all_terms(node) if isinstance(piece, Word))
+            pieces = node.options if isinstance(node, Compound) else [node]
+            words = tuple(Word(piece.text) for piece in pieces if isinstance(piece, Word))
             if not all(map(self.search.in_fields, words)):
                 return False
             may_be_a_date = len(words) > 1 and any(word.text.isdigit() for word in words)  # whose parts are common

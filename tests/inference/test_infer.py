@@ -53,7 +53,6 @@ def test_an_ignored_column_is_kept_as_it_is_and_tells_nothing(cli):
     frame.to_csv("cars.csv", index=False)
     filled = pd.read_csv(io.StringIO(cli("infer cars.csv --fill --ignore LENGTH --format csv").out))
     assert filled["length"].equals(frame["length"])
-    assert filled["weight"].notna().all()
     with pytest.raises(vsatool.VsaError, match="leaves out"):
         vsatool.infer(frame, "length", ignore="length")
 

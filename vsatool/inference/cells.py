@@ -18,6 +18,8 @@ _ANSWERS = ("none", "nil")  # which `is_missing` takes for blanks, but which may
 _ROLES_OF_CODES = ("id", "phone", "place")  # whose whole numbers are names, as a postcode is
 _OUTER_SHARE = 0.005  # of the values at each end, which are not trusted to say how far a column reaches
 _MOST_OF_A_DAY = 0.75  # times that span less keep well clear of midnight, and lie along a line
+_LONG_TAIL = 1.5  # the mean over the median. A log-normal column has this if its middle 90% spans a factor of 20
+_POWERS = (0.5, 0.25, 0)  # from Tukey's ladder
 _REACH = 2  # ranges of the other values, to which one is drawn in. From half as far, it may be a slip
 
 
@@ -32,17 +34,15 @@ class Cell:
     example: int | None = None  # a row that holds the inferred category
     error: float | None = None
     probability: float | None = None
-
-    @property
-    def is_fit_to_fill(self) -> bool:
-        return self.inferred is not None and (self.probability is None or self.probability > 0.5)
+    is_fit_to_fill: bool = False
 
 
 class Variable:
-    """Each array has an entry for each row."""
+    """Each array has an entry for each row. A quantity is modelled as its `power`, for which 0 means the logarithm."""
 
-    def __init__(self, column: TableColumn) -> None:
+    def __init__(self, column: TableColumn, power: float = 1) -> None:
         self.column = column
+        self.power = power
         self.name = column.name
         self._codes = column.cells.codes
 
@@ -88,8 +88,31 @@ class Variable:
 
     @cached_property
     def values(self) -> Floats:
-        """A quantity's values, with NaN for what is unknown."""
-        return self.column.values[self._codes]
+        """A quantity's values on the scale of the model, with NaN for what is unknown."""
+        return self.scaled(self.column.values)[self._codes]
+
+    def scaled(self, quantities: Floats) -> Floats:
+        return quantities**self.power if self.power else np.log(quantities + self._shift)
+
+    def unscaled(self, values: Floats) -> Floats:
+        return values ** (1 / self.power) if self.power else np.exp(values) - self._shift
+
+    @cached_property
+    def _shift(self) -> float:
+        """What is added before taking logarithms, so that 0 has one."""
+        quantities = self.column.values
+        return float(quantities[quantities > 0].min()) if np.any(quantities == 0) else 0.0
+
+    @cached_property
+    def evening_power(self) -> float:
+        """For sizes with a long tail, the power under which they are least skewed. For any other column, 1."""
+        if not self.is_quantity or self.column.kind.reads != "number" or np.nanmin(self.values) < 0:
+            return 1
+        sizes = np.delete(self.values, self.slips)
+        sizes = sizes[sizes > 0]
+        if not len(sizes) or sizes.mean() < _LONG_TAIL * np.median(sizes):
+            return 1
+        return min(_POWERS, key=lambda power: _skew(Variable(self.column, power).scaled(sizes)))
 
     @cached_property
     def labels(self) -> Ints:
@@ -113,6 +136,12 @@ class Variable:
 
     def cells(self, rows: Ints) -> list[Cell]:
         return [Cell(row, self.name, self.text(row), rank=row) for row in rows.tolist()]
+
+
+def _skew(values: Floats) -> float:
+    """The size of the third standardised moment."""
+    standard = (values - values.mean()) / values.std()
+    return float(abs(np.mean(standard**3)))
 
 
 def clock_hands(seconds: Floats) -> Floats:

@@ -53,18 +53,18 @@ class Graded(Evidence):
         by_code[:, is_known] = standard[places], positions[places]
         self._standard, self._positions = by_code.take(codes, axis=1)
         self._is_blank = np.isnan(self._positions)
+        self._has_blanks = self._is_blank.any()
         shares = (np.arange(_QUANTILES) + 0.5) / _QUANTILES
-        self._quantiles = positions[np.searchsorted(np.cumsum(counts), shares * counts.sum())]
-        self._steps = (positions if len(positions) <= _QUANTILES else self._quantiles[::8]).astype(np.float32)
-        self._mean_gaps = np.abs(self._quantiles[:, None] - self._quantiles).mean(axis=1)
+        quantiles = positions[np.searchsorted(np.cumsum(counts), shares * counts.sum())]
+        self._steps = (positions if len(positions) <= _QUANTILES else quantiles[::8]).astype(np.float32)
+        self._gaps_to_a_blank = _mean_gaps(by_code[1], quantiles)  # by code
 
     def distances(self, rows: Ints, others: Ints) -> Distances:
         gaps = self._positions[rows, None] - self._positions[others]
         np.abs(gaps, out=gaps)
-        if self._is_blank[rows].any():
-            gaps[self._is_blank[rows]] = self._gaps_to_a_blank(others)
-        if self._is_blank[others].any():
-            gaps[:, self._is_blank[others]] = self._gaps_to_a_blank(rows)[:, None]
+        if self._has_blanks:
+            gaps[self._is_blank[rows]] = self._gaps_to_a_blank[self._codes[others]]
+            gaps.T[self._is_blank[others]] = self._gaps_to_a_blank[self._codes[rows]]
         return gaps
 
     def indicators(self, rows: Ints) -> sparse.csr_array:
@@ -81,14 +81,16 @@ class Graded(Evidence):
         fenced = values.clip(*fences(seen)).clip(*self._fences)
         return np.abs(values - fenced) > 0
 
-    def _gaps_to_a_blank(self, rows: Ints) -> Floats:
-        positions = self._positions[rows]
-        within = positions.clip(self._quantiles[0], self._quantiles[-1])
-        gaps = np.interp(within, self._quantiles, self._mean_gaps) + np.abs(positions - within)
-        return np.where(self._is_blank[rows], self._mean_gaps.mean(), gaps)
-
     def trend(self, rows: Ints) -> Floats:
         return self._standard[rows].astype(float)
+
+
+def _mean_gaps(positions: ArrayOf[Any], quantiles: Floats) -> Distances:
+    """How far each position is from a column's values on average. NaN stands for any of those values."""
+    of_quantiles = np.abs(quantiles[:, None] - quantiles).mean(axis=1)
+    within = positions.clip(quantiles[0], quantiles[-1])
+    gaps = np.interp(within, quantiles, of_quantiles) + np.abs(positions - within)
+    return np.nan_to_num(gaps, nan=of_quantiles.mean()).astype(np.float32)
 
 
 def _one_hot(numbers: Ints) -> sparse.csr_array:
@@ -158,7 +160,7 @@ def evidence_in(variable: Variable) -> Iterator[Evidence]:
         has_words = variable.column.kind.kind in _KINDS_OF_WORDS
         yield Words(variable) if has_words else Elemental(variable.labels)
         return
-    yield Graded(variable.column.values, variable.column.cells.codes)
+    yield Graded(variable.scaled(variable.column.values), variable.column.cells.codes)
     if variable.wraps_at_midnight:
         for coordinate in clock_hands(variable.column.values).T:
             yield Graded(coordinate, variable.column.cells.codes)

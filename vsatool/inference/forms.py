@@ -37,7 +37,10 @@ class Form(NamedTuple):
     plain_writer: Writer  # for a value that `writer` cannot tell from another, such as a year of another century
 
     def written(self, values: Floats, errors: Floats) -> tuple[list[str], Floats, Floats]:
-        """The values as cells, what those cells read as, and errors that allow for the rounding."""
+        """The values as cells, what those cells read as, and errors that allow for the rounding.
+
+        No error is under half a step, as the column's own cells say no more than that.
+        """
         rounded, codes = np.unique(np.round(values / self.step) * self.step + 0.0, return_inverse=True)
         cells = list(map(self.writer, rounded.tolist()))
         is_date = self.kind.reads == "date"
@@ -47,7 +50,7 @@ class Form(NamedTuple):
         for place in np.flatnonzero(~(np.abs(read - rounded) <= tolerance)).tolist():
             cells[place], read[place] = self.plain_writer(rounded[place]), rounded[place]
         steps = np.floor((errors + np.abs(read[codes] - values)) / self.step + 1e-6)
-        return [cells[code] for code in codes.tolist()], read[codes], steps * self.step
+        return [cells[code] for code in codes.tolist()], read[codes], steps.clip(0.5) * self.step
 
 
 def _read(kind: Column, cells: list[str]) -> Floats:

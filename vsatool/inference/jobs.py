@@ -1,7 +1,8 @@
 """A whole run of `infer`, from a table to its inferred cells, for the shell and for Python."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache, partial
 from operator import attrgetter
 from typing import Any
 
@@ -13,7 +14,7 @@ from vsatool.core.errors import VsaError, setting
 from vsatool.core.parallel import Progress, tracked
 from vsatool.inference.cells import Cell, Variable
 from vsatool.inference.evidence import evidence_in
-from vsatool.inference.model import EvidenceByColumn, estimates, is_unprecedented
+from vsatool.inference.model import EvidenceByColumn, estimates, is_unprecedented, trial_misses
 from vsatool.inference.targets import Category, Quantity, Target, TimeOfDay
 from vsatool.linkage.sources import read_tables
 from vsatool.linkage.tables import Table
@@ -22,6 +23,8 @@ from vsatool.results.rows import Rows
 
 MARKS = "inferred_columns"  # the column in which a filled table names each row's filled cells
 _ODD_CELLS = 10  # listed by default, as for the hits of a query
+_MOST_DOUBT = 0.5  # from which a blank is not filled
+_CLEAR_MAJORITY = 2 / 3  # of 100 rows, which chance gives under once in a thousand times
 _FEWEST_KNOWN = 10  # with fewer rows, no error can be said to hold nine times in ten
 
 
@@ -73,8 +76,8 @@ def inferred(
     asked = [variables[name] for name in named] or variables.values()
     is_wanted = {variable: variable.is_known if odd else variable.is_blank for variable in asked}
     wanted = {variable: np.flatnonzero(marks) for variable, marks in is_wanted.items() if marks.any()}
-    evidence = {variable: list(evidence_in(variable)) for variable in variables.values() if wanted}
-    checked = list(wanted) if odd else []
+    evidence_under = cache(partial(_evidence_under, variables.values()))
+    checked = [variable.name for variable in wanted] if odd else []
     inference = Inference(table)
     for variable, rows in tracked("inferring", wanted.items(), len(wanted), progress):
         is_sparse = variable.is_blank.mean() > 0.5 and np.count_nonzero(variable.is_known) >= _FEWEST_KNOWN
@@ -82,7 +85,7 @@ def inferred(
             inference.left_out[variable.name] = "most of its cells are blank, perhaps on purpose; name it to infer it"
             continue
         try:
-            inference.cells += _inferred_cells(_target(variable), evidence, rows, checked, most)
+            inference.cells += _inferred_cells(*_on_its_scale(variable, evidence_under), rows, checked, most)
         except _Uninferable as reason:
             inference.left_out[variable.name] = str(reason)
             inference.cells += [] if odd else variable.cells(rows[:most])
@@ -124,11 +127,36 @@ def _target(variable: Variable) -> Target:
     return category
 
 
+def _evidence_under(variables: Collection[Variable], power: float) -> EvidenceByColumn:
+    """Every column with a long tail takes the same power, so that proportions stay straight lines."""
+    if power != 1:
+        variables = [one if one.evening_power == 1 else Variable(one.column, power) for one in variables]
+    return {variable: list(evidence_in(variable)) for variable in variables}
+
+
+def _on_its_scale(
+    variable: Variable, evidence_under: Callable[[float], EvidenceByColumn]
+) -> tuple[Target, EvidenceByColumn]:
+    """The target and the other columns. A long tail is evened out, unless that spoils a relation such as a sum."""
+
+    def under(power: float) -> tuple[Target, EvidenceByColumn]:
+        target = _target(Variable(variable.column, power))
+        return target, {
+            other: some for other, some in evidence_under(power).items() if some and other.name != variable.name
+        }
+
+    plain = under(1)
+    if variable.evening_power == 1:
+        return plain
+    evened = under(variable.evening_power)
+    is_plain_nearer = trial_misses(*plain) < trial_misses(*evened)
+    return plain if is_plain_nearer.mean() > _CLEAR_MAJORITY else evened
+
+
 def _inferred_cells(
-    target: Target, evidence: EvidenceByColumn, rows: Ints, checked: Collection[Variable], most: int | None
+    target: Target, others: EvidenceByColumn, rows: Ints, checked: Collection[str], most: int | None
 ) -> list[Cell]:
     """The `most` that would be listed first. `checked` are the columns in which odd cells are sought, if any."""
-    others = {other: some for other, some in evidence.items() if some and other is not target.variable}
     found = estimates(target, others, rows, checked)
     if np.isnan(found["value"]).all():
         raise _Uninferable("the other columns say nothing about it")
@@ -138,8 +166,9 @@ def _inferred_cells(
     ranks = -found["surprise"] if checked else rows
     places = np.argsort(ranks, kind="stable")[: np.count_nonzero(~np.isnan(ranks))][:most]
     cells = target.variable.cells(rows[places])
-    for cell, rank in zip(cells, ranks[places].tolist(), strict=True):
-        cell.rank = rank
+    are_fit = found["doubt"][places] < _MOST_DOUBT
+    for cell, rank, is_fit in zip(cells, ranks[places].tolist(), are_fit.tolist(), strict=True):
+        cell.rank, cell.is_fit_to_fill = rank, is_fit
     told = np.flatnonzero(~np.isnan(found["value"][places]))
     target.answer([cells[number] for number in told], found[places[told]])
     return cells

@@ -94,12 +94,16 @@ def _starting_logs(count: int, weight: float, slope: float, noise: float) -> Flo
 
 
 def _alignment(distances: Distances, targets: Floats) -> float:
-    """How far rows that are near in one respect have like targets (Cortes, Mohri and Rostamizadeh's measure)."""
-    centred = distances - distances.mean(axis=0)
-    centred -= centred.mean(axis=1, keepdims=True)
-    np.fill_diagonal(centred, 0)
-    agreement = -np.sum(targets * (centred @ targets))
-    return float(agreement / (np.linalg.norm(centred) or 1))
+    """How far rows that are near in one respect have like targets (Cortes, Mohri and Rostamizadeh's measure).
+
+    It centres `distances` in place.
+    """
+    means = distances @ np.full(len(distances), 1 / len(distances), np.float32)
+    distances -= means
+    distances -= (means - means.mean())[:, None]
+    np.fill_diagonal(distances, 0)
+    agreement = -np.vdot(targets, distances @ targets.astype(np.float32))
+    return float(agreement / (np.linalg.norm(distances) or 1))
 
 
 def cost(logs: Floats, prior: Floats, distances: Distances, trends: Floats, targets: Floats) -> tuple[float, Floats]:

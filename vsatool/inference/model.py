@@ -1,6 +1,7 @@
 """Inferring one column: which rows to learn from, and whether the other columns say anything about it."""
 
 from collections.abc import Collection, Mapping, Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -23,24 +24,26 @@ _LANDMARKS = 800
 _MOST_EXACT = 2600  # rows that are all landmarks
 _FEW_ROWS = 400  # up to which weights that were learnt from a row flatter the guess for it
 _FOLDS = 4
+_TRIAL_ROWS = 100
 _ROWS_AT_ONCE = 16_384
 
 _SUSPECT_SHARE = 0.005  # too few to narrow the errors much
 _USUAL_BLANKS = 30  # rows, from which the cost of a blank in some column can be learnt
 _MOST_MODELS, _MOST_SMALL_MODELS = 4, 12
+_SMALL_MODELS_COLUMNS = 240  # in all of a column's models, so that a wide table gets fewer
 _NEEDED_SHARE = 0.2  # of a usual guess's variance. A blank that adds less widens an error by under a tenth
 _LEAST_GAIN = 0.05  # of the loss of ignoring the other columns, or of the kernel's variance
 _LEAST_STANDARD_ERRORS = 2.5  # of that gain; chance passes this under once in a hundred times
 
 
-def estimates(target: Target, evidence: EvidenceByColumn, rows: Ints, checked: Collection[Variable]) -> Estimates:
+def estimates(target: Target, evidence: EvidenceByColumn, rows: Ints, checked: Collection[str]) -> Estimates:
     """For any rows, known or blank, each from the other rows. `checked` are the columns whose odd cells are listed.
 
     Rows that lack a column which the known rows nearly all have get a model without it, and so its errors. In a small
     table any blank is unusual, so the whole model comes first, and serves all that lack nothing it needs.
     """
     sources = list(evidence)
-    known = np.random.default_rng(0).permutation(np.flatnonzero(target.variable.is_known))
+    known = _shuffled_known(target)
     has_no_slip = ~np.isin(known, np.concatenate([variable.slips for variable in (target.variable, *sources)]))
     if has_no_slip.mean() >= NEARLY_ALL:
         known = known[has_no_slip]
@@ -51,28 +54,42 @@ def estimates(target: Target, evidence: EvidenceByColumn, rows: Ints, checked: C
     lacks |= _misleading_slips(target.variable, sources, rows, checked)
     waiting, most_models = np.arange(len(rows)), _MOST_MODELS
     if len(known) <= _FEW_ROWS:
-        found, is_needed = _estimates_by_one_model(target, evidence, known, _MOST_ROWS, rows)
-        waiting, most_models = np.flatnonzero(lacks[:, is_needed].any(axis=1)), _MOST_SMALL_MODELS
+        is_held = ~lacks.all(axis=0)
+        found, is_needed = _estimates_by_one_model(target, _chosen(evidence, is_held), known, _MOST_ROWS, rows)
+        waiting = np.flatnonzero(lacks[:, is_held][:, is_needed].any(axis=1))
+        most_models = min(max(_SMALL_MODELS_COLUMNS // len(sources), _MOST_MODELS), _MOST_SMALL_MODELS)
     for is_lacking, group in _groups(lacks[waiting], most_models):
         places = waiting[group]
-        usable = {source: evidence[source] for source, lacks in zip(sources, is_lacking, strict=True) if not lacks}
         share = len(places) / len(rows) if is_lacking.any() else 1  # a model for a few rows gets less time
         count = max(int(share * _MOST_ROWS), _FEWEST_ROWS)
-        if usable:
-            found[places], _ = _estimates_by_one_model(target, usable, known, count, rows[places])
+        found[places], _ = _estimates_by_one_model(target, _chosen(evidence, ~is_lacking), known, count, rows[places])
     return found
+
+
+def trial_misses(target: Target, evidence: EvidenceByColumn) -> Floats:
+    """How far a quick model misses a sample of the known quantities, in the column's unit. No guess misses by inf."""
+    rows = _shuffled_known(target)[:_TRIAL_ROWS]
+    found, _ = _estimates_by_one_model(target, evidence, rows, _MOST_ROWS, rows, is_trial=True)
+    truths = target.variable.unscaled(target.variable.values[rows])
+    return np.nan_to_num(np.abs(found["value"] - truths), nan=np.inf)
+
+
+def _shuffled_known(target: Target) -> Ints:
+    return np.random.default_rng(0).permutation(np.flatnonzero(target.variable.is_known))
+
+
+def _chosen(evidence: EvidenceByColumn, is_chosen: Bools) -> EvidenceByColumn:
+    return dict(compress(evidence.items(), is_chosen))
 
 
 def _blanks(sources: Sequence[Variable], rows: Ints) -> Bools:
     return np.column_stack([~source.is_known[rows] for source in sources])
 
 
-def _misleading_slips(
-    target: Variable, sources: Sequence[Variable], rows: Ints, checked: Collection[Variable]
-) -> Bools:
+def _misleading_slips(target: Variable, sources: Sequence[Variable], rows: Ints, checked: Collection[str]) -> Bools:
     """The slips that are listed in their own columns, and would make an ordinary cell of `target` seem odd too."""
     slips = np.column_stack([np.isin(rows, source.slips) for source in sources])
-    is_checked = np.array([source in checked for source in sources])
+    is_checked = np.array([source.name in checked for source in sources])
     is_ordinary = ~np.isin(rows, target.slips)
     return slips & is_checked & is_ordinary[:, None]
 
@@ -93,13 +110,22 @@ def _groups(lacks: Bools, most: int) -> list[tuple[Bools, Ints]]:
 
 
 def _estimates_by_one_model(
-    target: Target, usable: EvidenceByColumn, known: Ints, count: int, rows: Ints, is_sifted: bool = False
+    target: Target,
+    usable: EvidenceByColumn,
+    known: Ints,
+    count: int,
+    rows: Ints,
+    is_sifted: bool = False,
+    is_trial: bool = False,
 ) -> tuple[Estimates, Bools]:
     """The kernel is fitted to the first `count` of the known rows. Also gives whether it needs each column.
 
     In a small table a wrong cell misleads the model about other rows, so it is fitted again without any suspects.
     """
     sources, size = list(usable), len(target.variable.is_known)
+    found = np.full(len(rows), np.nan, ESTIMATE)
+    if not sources:
+        return found, np.zeros(0, bool)
     evidence = [one for some in usable.values() for one in some]
     fitted, summed = known[:count], known[: _SUMMED_FOR_EACH * count]
     if len(fitted) > _FEW_ROWS:
@@ -118,11 +144,11 @@ def _estimates_by_one_model(
     if not is_sifted and len(known) <= _MOST_EXACT:
         suspects = _suspects(target.estimates(fitted, left_out, blanks)["surprise"], np.isin(fitted, rows))
         if len(suspects):
-            return _estimates_by_one_model(target, usable, np.delete(known, suspects), count, rows, is_sifted=True)
-    if is_a_gain and len(fitted) <= _FEW_ROWS:
+            sifted = np.delete(known, suspects)
+            return _estimates_by_one_model(target, usable, sifted, count, rows, is_sifted=True, is_trial=is_trial)
+    if is_a_gain and len(fitted) <= _FEW_ROWS and not is_trial:
         left_out = left_out._replace(scores=_cross_validated(evidence, fitted, targets, folds, left_out.scores))
         is_a_gain = _is_a_gain(*target.calibrate(fitted, left_out, blanks))
-    found = np.full(len(rows), np.nan, ESTIMATE)
     if not is_a_gain:
         return found, np.zeros(len(sources), bool)
 
@@ -173,14 +199,15 @@ def is_unprecedented(target: Target, evidence: EvidenceByColumn, rows: Ints) -> 
     known = np.flatnonzero(target.variable.is_known)
     pieces = [one for some in evidence.values() for one in some]
     novel_rows = {}
-    for one in pieces:
-        is_novel = one.is_novel(known)
-        if is_novel[rows].any() and not is_novel[known].any():
-            novel_rows[one] = is_novel[rows]
+    for source, some in evidence.items():
+        for one in some:
+            is_novel = one.is_novel(known) & source.is_known  # a blank is allowed for in the error
+            if is_novel[rows].any() and not is_novel[known].any():
+                novel_rows[one] = is_novel[rows]
     found = np.zeros(len(rows), bool)
     if not novel_rows:
         return found
-    sample = np.random.default_rng(0).permutation(known)[:_FEW_ROWS]
+    sample = _shuffled_known(target)[:_FEW_ROWS]
     kernel = learn_kernel(pieces, sample, target.encoded(sample))  # without the sums, which hide their columns
     variances = kernel.variances(sample)
     for one, is_novel in novel_rows.items():

@@ -27,12 +27,14 @@ class Readout:
         self._landmarks = rows[:landmark_count]
         self._mean = targets.mean(axis=0)
         count = len(self._landmarks)
-        whitening = _inverse_factor(kernel.similarities(self._landmarks, self._landmarks) + _JITTER * np.eye(count))
+        among_landmarks = kernel.similarities(self._landmarks, self._landmarks)
+        whitening = _inverse_factor(among_landmarks + _JITTER * np.eye(count))
         features = np.empty((len(rows), count + len(kernel.evidence)))
         features[:, count:] = kernel.trends(rows)
         novelty = np.empty(len(rows))
+        is_exact = count == len(rows)
         for part in _parts(len(rows)):
-            similarities = kernel.similarities(rows[part], self._landmarks)
+            similarities = among_landmarks[part] if is_exact else kernel.similarities(rows[part], self._landmarks)
             novelty[part] = self._novelty(rows[part], similarities)
             features[part, :count] = _times(whitening, similarities)
 

@@ -25,6 +25,7 @@ ESTIMATE = np.dtype(
     [
         ("value", float),  # a quantity, or else the number of a row that holds the inferred category
         ("certainty", float),  # a quantity's error, or a category's probability
+        ("doubt", float),  # a quantity's interval as a share of a blind guess's, or the chance of another category
         ("surprise", float),  # −log of the chance of a cell as far from the inferred one as the row's own is
     ]
 )
@@ -41,7 +42,8 @@ class Quantity:
         self._centre = float(np.median(known))
         self._unit = float(np.abs(known - self._centre).mean())
         self._standard = (values - self._centre) / self._unit
-        self._bounds = _bounds(known)
+        self._bounds = _bounds(known, variable)
+        self._logarithms = None if variable.evening_power == 1 else Variable(variable.column, power=0)
 
     def encoded(self, rows: Ints, most: int | None = None) -> Floats:
         """A matrix with a row for each of these known rows, and at `most` so many columns."""
@@ -62,7 +64,8 @@ class Quantity:
         A regression says which rows miss by more than others, and a conformal quantile sets the level.
         """
         truths = self._centre + self._unit * self._standard[rows]
-        misses = self._misses(truths, self._values(guesses))
+        values = self._values(guesses)
+        misses = self._misses(truths, values)
         self._knots = np.unique(np.quantile(guesses.scores, _KNOTS))
         clues = self._clues(guesses, blanks)
         clues -= clues.mean(axis=0)
@@ -73,10 +76,17 @@ class Quantity:
         leverages = np.sum(clues @ inverse * clues, axis=1)
         residuals = sizes - sizes.mean() - clues @ self._effects
         own_pull = residuals * leverages / (1 - leverages)
-        ratios = np.sort(misses / self._spreads(guesses, blanks) * np.exp(own_pull))
-        rank = math.ceil(COVERAGE * (len(rows) + 1))
-        self._level = ratios[min(rank, len(rows)) - 1]
+        spreads = self._spreads(guesses, blanks) / np.exp(own_pull)
+        self._level = _covering(misses / spreads)
+        self._error_level = _covering(self._upward_misses(truths, values) / spreads)
+        self._truths = truths
         return misses, self._misses(truths, self._blind_guesses(truths))
+
+    def _upward_misses(self, truths: Floats, values: Floats) -> Floats:
+        """Each miss as if it were upwards, by as much of the column's unit: an error is the same both ways."""
+        quantities = self.variable.unscaled(values)
+        gaps = self._misses(self.variable.unscaled(truths), quantities)
+        return self.variable.scaled(quantities + gaps) - values
 
     def _clues(self, guesses: Guesses, blanks: Bools) -> Floats:
         scores = guesses.scores[:, 0]
@@ -88,10 +98,33 @@ class Quantity:
 
     def estimates(self, rows: Ints, guesses: Guesses, blanks: Bools) -> Estimates:
         values = self._values(guesses)
-        errors = self._level * self._spreads(guesses, blanks)
-        misses = self._misses(self.variable.values[rows], values) / (errors + self.form.step / 2)
+        spreads = self._spreads(guesses, blanks)
+        quantities = self.variable.unscaled(values)
+        errors = self.variable.unscaled(values + self._error_level * spreads) - quantities
+        widths = self._level * spreads
+        rounding = self.variable.scaled(quantities + self.form.step / 2) - values
+        misses = self._misses(self.variable.values[rows], values) / (widths + rounding)
         tails = 2 * stdtr(_TAIL_DEGREES, misses * stdtrit(_TAIL_DEGREES, (1 - COVERAGE) / 2))
-        return _estimates(values, errors, tails)
+        return _estimates(quantities, errors, self._doubts(values, widths, rounding), tails)
+
+    def _doubts(self, values: Floats, widths: Floats, rounding: Floats) -> Floats:
+        """Each row's interval, as a share of the one that ignores the other columns."""
+        truths = self._comparable(self._truths)
+        blind_guess = self._blind_guesses(truths)
+        blind_width = _covering(self._misses(truths, blind_guess))
+        # Where nearly all cells are alike, that width is slight, but no true measure for a row that is unlike them.
+        departures = self._misses(self._comparable(values), blind_guess)
+        blind_spans = np.maximum(2 * blind_width, departures)
+        return self._spans(values, widths) / (blind_spans + self._spans(values, rounding))
+
+    def _spans(self, values: Floats, widths: Floats) -> Floats:
+        return self._comparable(values + widths) - self._comparable(values - widths)
+
+    def _comparable(self, values: Floats) -> Floats:
+        """Sizes with a long tail are compared by ratio, or any interval around a small one would seem narrow."""
+        if self._logarithms is None:
+            return values
+        return self._logarithms.scaled(self.variable.unscaled(values.clip(self._bounds[0])))
 
     def answer(self, cells: Sequence[Cell], found: Estimates) -> None:
         """Writes the estimates into their cells."""
@@ -122,19 +155,26 @@ class TimeOfDay(Quantity):
         return self._times(clock_hands(truths).mean(axis=0, keepdims=True))
 
 
-def _bounds(values: Floats) -> tuple[float, float]:
+def _covering(sizes: Floats) -> float:
+    """The conformal quantile, within which a new size lies with a chance of `COVERAGE`."""
+    rank = math.ceil(COVERAGE * (len(sizes) + 1))
+    return float(np.sort(sizes)[min(rank, len(sizes)) - 1])
+
+
+def _bounds(values: Floats, variable: Variable) -> tuple[float, float]:
     """An extreme that recurs is taken for a limit, as 0 or 100% is. A column of positive values stays positive."""
     low, high = float(values.min()), float(values.max())
     if np.count_nonzero(values == low) == 1:
-        low = low / 2 if low >= 0 else -math.inf
+        least = variable.unscaled(np.array(low))
+        low = float(variable.scaled(least / 2)) if least >= 0 else -math.inf
     if np.count_nonzero(values == high) == 1:
         high = math.inf
     return low, high
 
 
-def _estimates(values: Floats, certainties: Floats, tails: Floats) -> Estimates:
+def _estimates(values: Floats, certainties: Floats, doubts: Floats, tails: Floats) -> Estimates:
     surprises = -np.log(tails.clip(np.finfo(float).tiny))
-    return np.rec.fromarrays([values, certainties, surprises], ESTIMATE)
+    return np.rec.fromarrays([values, certainties, doubts, surprises], ESTIMATE)
 
 
 class Category:
@@ -193,10 +233,11 @@ class Category:
         tails = probabilities.sum(axis=1, where=probabilities <= own[:, None])
         tails = np.maximum(tails, own / probabilities.max(axis=1))  # where all are unlikely, the last is not odd
         examples = self._examples[named.argmax(axis=1)]
-        return _estimates(examples, named.max(axis=1), tails)
+        chances = named.max(axis=1).round(4)
+        return _estimates(examples, chances, 1 - chances, tails)
 
     def answer(self, cells: Sequence[Cell], found: Estimates) -> None:
-        examples, chances = found["value"].astype(int).tolist(), found["certainty"].round(4).tolist()
+        examples, chances = found["value"].astype(int).tolist(), found["certainty"].tolist()
         for cell, example, chance in zip(cells, examples, chances, strict=True):
             cell.inferred, cell.example, cell.probability = self.variable.text(example), example, chance
 

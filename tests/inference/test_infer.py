@@ -309,3 +309,66 @@ def test_one_gross_outlier_shifts_no_other_row(name, factor):
     assert found["error"].mean() < 1.2 * expected["error"].mean()
     expected, found = (vsatool.infer(frame, "weight", odd=True, k=3).index for frame in (clean, spoilt))
     assert found.tolist() == [39, *expected[:2]]
+
+
+def animals(scatter, size=200):
+    """Brains grow as a power of bodies, which span six orders of magnitude."""
+    random = np.random.default_rng(0)
+    body = 10 ** random.uniform(-2, 4, size)
+    brain = 0.01 * body**0.75 * np.exp(random.normal(0, scatter, size))
+    return pd.DataFrame({"body": body.round(4), "brain": brain.round(6)})
+
+
+def test_small_sizes_of_a_long_tail_are_as_near_by_ratio_as_large_ones():
+    frame = animals(0.2)
+    filled = vsatool.infer(without(frame, "brain", range(60)), fill=True)
+    ratios = filled["brain"][:60] / (0.01 * frame["body"][:60] ** 0.75)
+    assert ratios.between(0.75, 1.33).all()
+
+
+def test_a_sum_of_long_tailed_sizes_stays_exact():
+    parts = np.exp(np.random.default_rng(0).normal(5, 1.5, (120, 2))).round()
+    frame = pd.DataFrame(parts, columns=["home", "abroad"]).assign(total=parts.sum(axis=1))
+    found = vsatool.infer(without(frame, "total", range(10)))
+    assert found["inferred"].tolist() == pytest.approx(frame["total"][:10].tolist(), abs=1)
+
+
+def test_a_size_with_an_error_larger_than_itself_is_listed_but_not_filled():
+    frame = without(animals(1.5), "brain", range(20))
+    assert vsatool.infer(frame)["inferred"].notna().all()
+    assert vsatool.infer(frame, fill=True)["brain"][:20].isna().all()
+
+
+@pytest.mark.parametrize(("noise", "filled_count"), [(0.2, 20), (1.2, 0)])
+def test_a_quantity_is_filled_only_if_the_other_columns_halve_its_error(noise, filled_count):
+    """The error falls to noise / √(1 + noise²) of a blind guess's, which is 0.2 or 0.77."""
+    random = np.random.default_rng(0)
+    cause = random.normal(size=300)
+    frame = pd.DataFrame({"cause": cause, "effect": cause + random.normal(0, noise, 300)}).round(3)
+    frame = without(frame, "effect", range(20))
+    assert vsatool.infer(frame)["inferred"].notna().all()
+    assert vsatool.infer(frame, fill=True)["effect"][:20].count() == filled_count
+
+
+def test_a_mostly_blank_row_is_inferred_only_by_name():
+    frame = cars(60)
+    frame = frame.assign(width=frame["length"] / 2, axles=frame["length"] * 0.6, load=frame["weight"] / 4)
+    frame.loc[0, ["body", "weight", "axles", "width", "load"]] = None
+    frame.loc[1, "width"] = None
+    found = vsatool.infer(frame)
+    assert found["inferred"].dropna().index.tolist() == [1]
+    assert "mostly blank" in found.attrs["summary"]["left_out"]["axles"]
+    assert vsatool.infer(frame, "axles")["inferred"][0] == pytest.approx(0.6 * frame["length"][0], abs=0.02)
+
+
+def test_an_exact_relation_has_an_error_of_half_a_step():
+    asleep = np.random.default_rng(0).integers(20, 200, 60) / 10
+    frame = pd.DataFrame({"asleep": asleep, "awake": (24 - asleep).round(1)})
+    frame.loc[7, "awake"] += 2
+    assert vsatool.infer(frame, "awake", odd=True, k=1)["error"].to_dict() == {7: 0.05}
+
+
+def test_dates_in_a_doubtful_order_name_the_setting():
+    dates = [f"{number % 12 + 1:02}/{number // 12 + 1:02}/2020" for number in range(40)]
+    frame = pd.DataFrame({"sold": [*dates, None], "price": np.arange(41) % 7})
+    assert vsatool.infer(frame).attrs["summary"]["left_out"]["sold"].endswith("month first; give `date_order`")

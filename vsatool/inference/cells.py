@@ -95,7 +95,7 @@ class Variable:
         return quantities**self.power if self.power else np.log(quantities + self._shift)
 
     def unscaled(self, values: Floats) -> Floats:
-        return values ** (1 / self.power) if self.power else np.exp(values) - self._shift
+        return values ** (1 / self.power) if self.power else (np.exp(values) - self._shift).clip(0)
 
     @cached_property
     def _shift(self) -> float:
@@ -106,6 +106,8 @@ class Variable:
     @cached_property
     def evening_power(self) -> float:
         """For sizes with a long tail, the power under which they are least skewed. For any other column, 1."""
+        if self.power != 1:
+            return self.power
         if not self.is_quantity or self.column.kind.reads != "number" or np.nanmin(self.values) < 0:
             return 1
         sizes = np.delete(self.values, self.slips)

@@ -34,7 +34,8 @@ def infer(
     `odd` lists filled cells instead, the `k` most surprising first. `fill` gives the table with its blanks filled.
     The columns of `ignore` are neither inferred nor used as evidence.
     `table` is a data frame, a path or an open store. The result's `attrs["summary"]` says what was left out, and why.
-    `reading` takes `encoding`, `delimiter`, `header_row`, `sheet`, `skip_bad_rows` and `all_rows`.
+    `reading` takes `encoding`, `delimiter`, `header_row`, `sheet`, `skip_bad_rows`, `all_rows`, `type`, `date_order`
+    and `decimal`.
     """
     named, ignored = _names(columns), _names(ignore)
     reading["role"] = role
@@ -46,7 +47,8 @@ def infer(
     else:
         frame = to_frame(inference.filled(), inference.table.kinds)
     notes = [str(Message(note)) for note in (*inference.table.notes, *inference.table.guesses)]
-    frame.attrs["summary"] = {"left_out": inference.left_out, "notes": notes}
+    left_out = {name: str(Message(reason)) for name, reason in inference.left_out.items()}
+    frame.attrs["summary"] = {"left_out": left_out, "notes": notes}
     return frame
 
 

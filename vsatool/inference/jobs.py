@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from vsatool.core import limits
-from vsatool.core.arrays import Ints
+from vsatool.core.arrays import Bools, Ints
 from vsatool.core.errors import VsaError, setting
 from vsatool.core.parallel import Progress, tracked
 from vsatool.inference.cells import Cell, Variable
@@ -17,13 +17,12 @@ from vsatool.inference.evidence import evidence_in
 from vsatool.inference.model import EvidenceByColumn, estimates, is_unprecedented, trial_misses
 from vsatool.inference.targets import Category, Quantity, Target, TimeOfDay
 from vsatool.linkage.sources import read_tables
-from vsatool.linkage.tables import Table
+from vsatool.linkage.tables import NEARLY_ALL, Table
 from vsatool.query.conditions import ColumnNames
 from vsatool.results.rows import Rows
 
 MARKS = "inferred_columns"  # the column in which a filled table names each row's filled cells
 _ODD_CELLS = 10  # listed by default, as for the hits of a query
-_MOST_DOUBT = 0.5  # from which a blank is not filled
 _CLEAR_MAJORITY = 2 / 3  # of 100 rows, which chance gives under once in a thousand times
 _FEWEST_KNOWN = 10  # with fewer rows, no error can be said to hold nine times in ten
 
@@ -78,6 +77,7 @@ def inferred(
     wanted = {variable: np.flatnonzero(marks) for variable, marks in is_wanted.items() if marks.any()}
     evidence_under = cache(partial(_evidence_under, variables.values()))
     checked = [variable.name for variable in wanted] if odd else []
+    cell_counts = np.sum([variable.is_known for variable in variables.values() if wanted], axis=0)
     inference = Inference(table)
     for variable, rows in tracked("inferring", wanted.items(), len(wanted), progress):
         is_sparse = variable.is_blank.mean() > 0.5 and np.count_nonzero(variable.is_known) >= _FEWEST_KNOWN
@@ -85,7 +85,12 @@ def inferred(
             inference.left_out[variable.name] = "most of its cells are blank, perhaps on purpose; name it to infer it"
             continue
         try:
-            inference.cells += _inferred_cells(*_on_its_scale(variable, evidence_under), rows, checked, most)
+            target, others = _on_its_scale(variable, evidence_under)
+            is_thin = np.zeros(len(rows), bool) if columns or odd else _is_thin(variable, rows, cell_counts)
+            if is_thin.all():
+                raise _Uninferable("the rows that lack it are mostly blank, perhaps on purpose; name it to infer it")
+            inference.cells += _inferred_cells(target, others, rows[~is_thin], checked, most)
+            inference.cells += variable.cells(rows[is_thin][:most])
         except _Uninferable as reason:
             inference.left_out[variable.name] = str(reason)
             inference.cells += [] if odd else variable.cells(rows[:most])
@@ -106,6 +111,12 @@ def _most_cells(odd: bool, fill: bool, k: int | str | None) -> int | None:
     return limits.check("k", k, 1, limits.HITS)
 
 
+def _is_thin(variable: Variable, rows: Ints, cell_counts: Ints) -> Bools:
+    """Whether a row holds under half as many other cells as a usual known row, and fewer than nearly all of them."""
+    of_known = cell_counts[variable.is_known] - 1
+    return cell_counts[rows] < min(np.median(of_known) / 2, np.quantile(of_known, 1 - NEARLY_ALL))
+
+
 class _Uninferable(Exception):
     """Says why nothing can be inferred of a column."""
 
@@ -116,7 +127,7 @@ def _target(variable: Variable) -> Target:
     if variable.is_identifier:
         raise _Uninferable("it only tells rows apart")
     if variable.column.has_doubtful_order:
-        raise _Uninferable("its dates could have the day or the month first")
+        raise _Uninferable(f"its dates could have the day or the month first; give {setting('date_order')}")
     if variable.is_quantity:
         return TimeOfDay(variable) if variable.wraps_at_midnight else Quantity(variable)
     if variable.labels.max() == 0:
@@ -141,9 +152,9 @@ def _on_its_scale(
 
     def under(power: float) -> tuple[Target, EvidenceByColumn]:
         target = _target(Variable(variable.column, power))
-        return target, {
-            other: some for other, some in evidence_under(power).items() if some and other.name != variable.name
-        }
+        evidence = evidence_under(power)
+        others = {other: some for other, some in evidence.items() if some and other.name != variable.name}
+        return target, others
 
     plain = under(1)
     if variable.evening_power == 1:
@@ -166,7 +177,7 @@ def _inferred_cells(
     ranks = -found["surprise"] if checked else rows
     places = np.argsort(ranks, kind="stable")[: np.count_nonzero(~np.isnan(ranks))][:most]
     cells = target.variable.cells(rows[places])
-    are_fit = found["doubt"][places] < _MOST_DOUBT
+    are_fit = found["is_fit"][places] == 1
     for cell, rank, is_fit in zip(cells, ranks[places].tolist(), are_fit.tolist(), strict=True):
         cell.rank, cell.is_fit_to_fill = rank, is_fit
     told = np.flatnonzero(~np.isnan(found["value"][places]))

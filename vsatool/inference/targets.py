@@ -25,7 +25,7 @@ ESTIMATE = np.dtype(
     [
         ("value", float),  # a quantity, or else the number of a row that holds the inferred category
         ("certainty", float),  # a quantity's error, or a category's probability
-        ("doubt", float),  # a quantity's interval as a share of a blind guess's, or the chance of another category
+        ("is_fit", float),  # 1 if the guess is sure enough to fill a blank with
         ("surprise", float),  # −log of the chance of a cell as far from the inferred one as the row's own is
     ]
 )
@@ -43,7 +43,6 @@ class Quantity:
         self._unit = float(np.abs(known - self._centre).mean())
         self._standard = (values - self._centre) / self._unit
         self._bounds = _bounds(known, variable)
-        self._logarithms = None if variable.evening_power == 1 else Variable(variable.column, power=0)
 
     def encoded(self, rows: Ints, most: int | None = None) -> Floats:
         """A matrix with a row for each of these known rows, and at `most` so many columns."""
@@ -79,8 +78,10 @@ class Quantity:
         spreads = self._spreads(guesses, blanks) / np.exp(own_pull)
         self._level = _covering(misses / spreads)
         self._error_level = _covering(self._upward_misses(truths, values) / spreads)
-        self._truths = truths
-        return misses, self._misses(truths, self._blind_guesses(truths))
+        self._blind_guess = self._blind_guesses(truths)
+        blind_misses = self._misses(truths, self._blind_guess)
+        self._blind_error = _covering(blind_misses)
+        return misses, blind_misses
 
     def _upward_misses(self, truths: Floats, values: Floats) -> Floats:
         """Each miss as if it were upwards, by as much of the column's unit: an error is the same both ways."""
@@ -105,26 +106,18 @@ class Quantity:
         rounding = self.variable.scaled(quantities + self.form.step / 2) - values
         misses = self._misses(self.variable.values[rows], values) / (widths + rounding)
         tails = 2 * stdtr(_TAIL_DEGREES, misses * stdtrit(_TAIL_DEGREES, (1 - COVERAGE) / 2))
-        return _estimates(quantities, errors, self._doubts(values, widths, rounding), tails)
+        return _estimates(quantities, errors, self._is_fit(quantities, errors), tails)
 
-    def _doubts(self, values: Floats, widths: Floats, rounding: Floats) -> Floats:
-        """Each row's interval, as a share of the one that ignores the other columns."""
-        truths = self._comparable(self._truths)
-        blind_guess = self._blind_guesses(truths)
-        blind_width = _covering(self._misses(truths, blind_guess))
-        # Where nearly all cells are alike, that width is slight, but no true measure for a row that is unlike them.
-        departures = self._misses(self._comparable(values), blind_guess)
-        blind_spans = np.maximum(2 * blind_width, departures)
-        return self._spans(values, widths) / (blind_spans + self._spans(values, rounding))
+    def _is_fit(self, quantities: Floats, errors: Floats) -> Bools:
+        """Whether a guess has under half the error of one that ignores the other columns.
 
-    def _spans(self, values: Floats, widths: Floats) -> Floats:
-        return self._comparable(values + widths) - self._comparable(values - widths)
-
-    def _comparable(self, values: Floats) -> Floats:
-        """Sizes with a long tail are compared by ratio, or any interval around a small one would seem narrow."""
-        if self._logarithms is None:
-            return values
-        return self._logarithms.scaled(self.variable.unscaled(values.clip(self._bounds[0])))
+        A long tail makes that error vast beside most sizes, so a size must instead be larger than its own error.
+        """
+        if self.variable.evening_power != 1:
+            return errors < quantities + self.form.step / 2
+        # Where nearly all cells are alike, the blind error is slight, but not for a row that is unlike them.
+        blind_errors = np.maximum(self._blind_error, self._misses(quantities, self._blind_guess))
+        return errors < (blind_errors + self.form.step) / 2
 
     def answer(self, cells: Sequence[Cell], found: Estimates) -> None:
         """Writes the estimates into their cells."""
@@ -172,9 +165,9 @@ def _bounds(values: Floats, variable: Variable) -> tuple[float, float]:
     return low, high
 
 
-def _estimates(values: Floats, certainties: Floats, doubts: Floats, tails: Floats) -> Estimates:
+def _estimates(values: Floats, certainties: Floats, are_fit: Bools, tails: Floats) -> Estimates:
     surprises = -np.log(tails.clip(np.finfo(float).tiny))
-    return np.rec.fromarrays([values, certainties, doubts, surprises], ESTIMATE)
+    return np.rec.fromarrays([values, certainties, are_fit, surprises], ESTIMATE)
 
 
 class Category:
@@ -234,7 +227,7 @@ class Category:
         tails = np.maximum(tails, own / probabilities.max(axis=1))  # where all are unlikely, the last is not odd
         examples = self._examples[named.argmax(axis=1)]
         chances = named.max(axis=1).round(4)
-        return _estimates(examples, chances, 1 - chances, tails)
+        return _estimates(examples, chances, chances > 0.5, tails)
 
     def answer(self, cells: Sequence[Cell], found: Estimates) -> None:
         examples, chances = found["value"].astype(int).tolist(), found["certainty"].tolist()

@@ -14,7 +14,7 @@ from vsatool.core.errors import VsaError, setting
 from vsatool.core.parallel import Progress, tracked
 from vsatool.inference.cells import Cell, Variable
 from vsatool.inference.evidence import evidence_in
-from vsatool.inference.model import EvidenceByColumn, estimates, is_unprecedented, trial_misses
+from vsatool.inference.model import EvidenceByColumn, estimates, is_unprecedented, training_rows, trial_misses
 from vsatool.inference.targets import Category, Quantity, Target, TimeOfDay
 from vsatool.linkage.sources import read_tables
 from vsatool.linkage.tables import NEARLY_ALL, Table
@@ -23,7 +23,8 @@ from vsatool.results.rows import Rows
 
 MARKS = "inferred_columns"  # the column in which a filled table names each row's filled cells
 _ODD_CELLS = 10  # listed by default, as for the hits of a query
-_CLEAR_MAJORITY = 2 / 3  # of 100 rows, which chance gives under once in a thousand times
+_TRIAL_ROWS = 400  # fewer may not show a sum among many columns
+_CLEAR_MAJORITY = 2 / 3  # of those rows. Chance gives this under once in a thousand times in 100 rows
 _FEWEST_KNOWN = 10  # with fewer rows, no error can be said to hold nine times in ten
 
 
@@ -160,7 +161,8 @@ def _on_its_scale(
     if variable.evening_power == 1:
         return plain
     evened = under(variable.evening_power)
-    is_plain_nearer = trial_misses(*plain) < trial_misses(*evened)
+    rows = training_rows(*plain)[:_TRIAL_ROWS]
+    is_plain_nearer = trial_misses(*plain, rows) < trial_misses(*evened, rows)
     return plain if is_plain_nearer.mean() > _CLEAR_MAJORITY else evened
 
 

@@ -24,7 +24,6 @@ _LANDMARKS = 800
 _MOST_EXACT = 2600  # rows that are all landmarks
 _FEW_ROWS = 400  # up to which weights that were learnt from a row flatter the guess for it
 _FOLDS = 4
-_TRIAL_ROWS = 100
 _ROWS_AT_ONCE = 16_384
 
 _SUSPECT_SHARE = 0.005  # too few to narrow the errors much
@@ -43,10 +42,7 @@ def estimates(target: Target, evidence: EvidenceByColumn, rows: Ints, checked: C
     table any blank is unusual, so the whole model comes first, and serves all that lack nothing it needs.
     """
     sources = list(evidence)
-    known = _shuffled_known(target)
-    has_no_slip = ~np.isin(known, np.concatenate([variable.slips for variable in (target.variable, *sources)]))
-    if has_no_slip.mean() >= NEARLY_ALL:
-        known = known[has_no_slip]
+    known = training_rows(target, evidence)
     found = np.full(len(rows), np.nan, ESTIMATE)
     if not sources:
         return found
@@ -66,9 +62,16 @@ def estimates(target: Target, evidence: EvidenceByColumn, rows: Ints, checked: C
     return found
 
 
-def trial_misses(target: Target, evidence: EvidenceByColumn) -> Floats:
-    """How far a quick model misses a sample of the known quantities, in the column's unit. No guess misses by inf."""
-    rows = _shuffled_known(target)[:_TRIAL_ROWS]
+def training_rows(target: Target, evidence: EvidenceByColumn) -> Ints:
+    """The known rows, shuffled. Those that hold a slip are left out, if they are few."""
+    known = _shuffled_known(target)
+    slips = np.concatenate([variable.slips for variable in (target.variable, *evidence)])
+    has_no_slip = ~np.isin(known, slips)
+    return known[has_no_slip] if has_no_slip.mean() >= NEARLY_ALL else known
+
+
+def trial_misses(target: Target, evidence: EvidenceByColumn, rows: Ints) -> Floats:
+    """How far a quick model of these known rows misses each, in the column's unit. No guess misses by inf."""
     found, _ = _estimates_by_one_model(target, evidence, rows, _MOST_ROWS, rows, is_trial=True)
     truths = target.variable.unscaled(target.variable.values[rows])
     return np.nan_to_num(np.abs(found["value"] - truths), nan=np.inf)

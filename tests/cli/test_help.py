@@ -94,3 +94,7 @@ def test_a_flag_takes_the_same_kind_of_value_in_every_command():
             if isinstance(option, click.Option):
                 kinds.setdefault(main_flag(option), set()).add((option.type.name, option.multiple))
     assert {flag for flag, of_flag in kinds.items() if len(of_flag) > 1} == set()
+
+
+def test_a_missing_option_lists_its_choices_on_one_line(refused):
+    refused("build-space t.txt -o t.vsa", "ri, permutation, beagle, lsa")

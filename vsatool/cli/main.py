@@ -159,7 +159,7 @@ def run(arguments: Sequence[str] | None = None) -> int:
 def _usage_message(error: click.ClickException) -> str:
     context = getattr(error, "ctx", None)
     command = context.command_path if context else "vsatool"
-    message = error.format_message().rstrip(".")
+    message = error.format_message().replace("\n\t", " ").rstrip(".")
     if context and isinstance(error, click.NoSuchOption):
         hint = _HINTS.get((context.info_name, error.option_name))
         if hint:

@@ -8,6 +8,7 @@ from datetime import datetime, timedelta
 import numpy as np
 import pandas as pd
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import vsatool
 from vsatool.inference import model
@@ -372,3 +373,15 @@ def test_dates_in_a_doubtful_order_name_the_setting():
     dates = [f"{number % 12 + 1:02}/{number // 12 + 1:02}/2020" for number in range(40)]
     frame = pd.DataFrame({"sold": [*dates, None], "price": np.arange(41) % 7})
     assert vsatool.infer(frame).attrs["summary"]["left_out"]["sold"].endswith("month first; give `date_order`")
+
+
+def test_python_infers_on_one_blas_thread_and_restores_the_rest():
+    def threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    seen = []
+    with threadpool_limits(2, "blas"):
+        before = threads()
+        vsatool.infer(without(cars(), "weight", [3]), progress=lambda *_: seen.append(threads()))
+        assert threads() == before
+    assert seen[-1] <= {1}

@@ -107,8 +107,8 @@ def test_settings_by_column():
     for wrong in ({"role": "v"}, {"type": 5}, {"weight": {"v": "x"}}):
         with pytest.raises(vsatool.VsaError, match="for each column"):
             vsatool.TableSettings(**wrong)
-    with pytest.raises(vsatool.VsaError, match="date_order"):
-        vsatool.dedupe("t.csv", date_order="dmy")
+    with pytest.raises(vsatool.VsaError, match="latest_year"):
+        vsatool.dedupe("t.csv", latest_year=2020)
 
 
 def test_a_store_takes_no_ip_address_for_a_number(build):

@@ -93,5 +93,5 @@ def _summary_lines(inference: Inference, fill: bool) -> Iterator[str]:
         if untold[name]:
             line += f"; for {untold[name]:,}, the rest of the row says nothing, or is unlike the known rows"
         if doubtful[name]:
-            line += f"; for {doubtful[name]:,}, no value is likelier than not"
+            line += f"; for {doubtful[name]:,}, the guess is too unsure to fill"
         yield line

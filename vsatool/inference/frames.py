@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from vsatool.core.errors import Message
 from vsatool.core.parallel import Progress
@@ -39,7 +40,8 @@ def infer(
     """
     named, ignored = _names(columns), _names(ignore)
     reading["role"] = role
-    inference = inferred(table, named, ignore=ignored, odd=odd, fill=fill, k=k, reading=reading, progress=progress)
+    with threadpool_limits(1, "blas"):  # NumPy and SciPy each have a pool, whose idle threads spin against the other's
+        inference = inferred(table, named, ignore=ignored, odd=odd, fill=fill, k=k, reading=reading, progress=progress)
     if not fill:
         frame = _listed(inference, table)
     elif is_frame(table):

@@ -84,6 +84,7 @@ class Bench:
         race("build-te, Wikipedia", "gensim", build, partial(peer, "word2vec", words, self.work / "word2vec.bin"), 3)
         sizes("its store", "the text", self._store("te").stat().st_size, text.stat().st_size)
         race("the same, up to date", "the full build", partial(self._build, "te"), build, 3)
+        race("the same, `--order 3`", "`--order 2`", partial(build, "--order", "3"), build, 3)
 
     def table(self) -> None:
         theirs = partial(peer, "read_csv", self.builds["table"][1])

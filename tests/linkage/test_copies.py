@@ -40,3 +40,10 @@ def test_a_sign_tells_rows_apart(name):
 def test_brackets_on_either_side_of_a_number_are_not_equal(brackets):
     frame = pd.DataFrame({"name": "Ada Quill", "bracket": brackets})
     assert vsatool.dedupe(frame, must_match="bracket").cluster.nunique() == 2
+
+
+def test_a_row_that_is_equal_even_in_the_columns_left_out_is_the_match():
+    table = pd.DataFrame({"id": [1, 2, 3, 4], "name": ["Ada Quill", "Omar Reyes", "Ada Quill", "Ida Voss"]})
+    joined = vsatool.join(table, table[::-1].reset_index(drop=True))
+    assert joined.attrs["summary"]["left_out"] == {"id": "row numbers"}
+    assert joined.key.tolist() == ["4", "3", "2", "1"]

@@ -105,3 +105,33 @@ def test_dates_pair_up_though_their_periods_only_partly_overlap():
     jobs, prices = pd.DataFrame({"month": months[70:], "sector": "all"}), pd.DataFrame({"day": months[:120]})
     joined = vsatool.join(jobs, prices.assign(symbol="IBM"))
     assert joined.month.notna().tolist() == prices.day.isin(jobs.month).tolist()
+
+
+def counts(seed, names, size=200):
+    chance = random.Random(seed)
+    return pd.DataFrame({name: [chance.randrange(30) for _ in range(size)] for name in names})
+
+
+@pytest.mark.parametrize("width", [1, 2, 4])
+def test_numbers_of_one_range_pair_nothing(width):
+    eggs, goals = (
+        counts(0, ["eggs", "chicks", "twigs", "moss"][:width]),
+        counts(1, ["won", "lap", "bat", "run"][:width]),
+    )
+    with pytest.raises(vsatool.VsaError, match="no columns pair up"):
+        vsatool.join(eggs.assign(bird="wren"), goals.assign(club="Rovers"))
+
+
+@pytest.mark.parametrize(
+    ("table", "names"),
+    [
+        (counts(0, ["eggs"], 20).drop_duplicates(), ["egg"]),
+        (counts(0, ["eggs", "chicks"]).cumsum().add([0, 10_000]), ["p", "q"]),
+        (counts(0, ["eggs", "chicks", "twigs"]) * [1, 2, 4], ["p", "q", "r"]),
+    ],
+    ids=["like names", "rare numbers", "whole rows"],
+)
+def test_numbers_pair_up_if_more_than_their_range_speaks_for_it(table, names):
+    other = table.drop_duplicates().sample(frac=0.8, random_state=0).set_axis(names, axis=1)
+    joined = vsatool.join(table.assign(bird="wren"), other.assign(club="Rovers"))
+    assert joined[list(table)].to_numpy().tolist() == other.to_numpy().tolist()

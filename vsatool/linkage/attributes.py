@@ -6,9 +6,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from rapidfuzz.distance import Indel
 
 from vsatool.analysis.placeholders import is_placeholder
 from vsatool.analysis.roles import NO_ROLE
+from vsatool.analysis.tokens import name_key
 from vsatool.columns.column import Column
 from vsatool.core.arrays import ArrayOf, Floats, Ints, Numbering
 from vsatool.linkage.date_parts import dates_in_parts, whole_date
@@ -57,6 +59,12 @@ class Pairing:
     def label(self) -> str:
         """Such as `name=first+last`."""
         return "=".join(dict.fromkeys(map("+".join, self.names)))
+
+    @property
+    def likeness_of_names(self) -> float:
+        """From 0 to 1, for its first column and its last."""
+        first, last = self.columns[0], self.columns[-1]
+        return Indel.normalized_similarity(name_key(first.name), name_key(last.name))
 
     @property
     def are_row_numbers(self) -> bool:

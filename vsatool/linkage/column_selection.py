@@ -1,11 +1,8 @@
 """Column selection: setting aside those that say nothing about a match, since they would count against every pair."""
 
-import math
-from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import chain
 
 import numpy as np
 
@@ -16,7 +13,7 @@ from vsatool.linkage.comparisons import EQUAL, NO_EVIDENCE, Levels
 from vsatool.linkage.fellegi_sunter import level_evidence, level_shares, match_shares
 from vsatool.linkage.pairs import count_levels
 from vsatool.linkage.rows import DistinctRows
-from vsatool.linkage.tables import CELLS_SAMPLED, FEW_ROWS, FEWEST, NEARLY_ALL
+from vsatool.linkage.tables import CELLS_SAMPLED, FEW_ROWS, FEWEST
 
 UNRELATED = "unrelated"
 
@@ -62,32 +59,6 @@ def _plain_reason(attribute: Attribute, table_size: int) -> str | None:
     are_long_enough = min(map(len, sides)) >= FEWEST
     is_constant_in_each = are_long_enough and not any(map(np.ptp, sides))
     return "constant" if is_constant_in_each or np.ptp(attribute.codes) == 0 else None
-
-
-def is_coincidence(rows: DistinctRows) -> bool:
-    """Whether two tables are compared in one guessed column, in which they share no more cells than chance would give.
-
-    Short codes and numbers often do: half of the states of the USA have the code of some country.
-    """
-    attribute, *others = rows.attributes
-    if others or not attribute.pairing.is_guessed or attribute.pairing.is_named:
-        return False
-    sides = ({attribute.texts[code] for code in side.tolist()} for side in np.split(attribute.codes, [rows.left.stop]))
-    fewer, more = sorted((side - {""} for side in sides), key=len)
-    shared = len(fewer & more)
-    if not 0 < shared < NEARLY_ALL * len(fewer):
-        return False
-    by_chance = _shared_by_chance(fewer, more)
-    return shared <= by_chance + 3 * math.sqrt(by_chance)  # standard deviations of a Poisson count
-
-
-def _shared_by_chance(these: Collection[str], those: Collection[str]) -> float:
-    """How many of these texts would be among those, if each character of those were drawn at random."""
-    characters = Counter(chain.from_iterable(those))
-    shares = defaultdict(float, {character: count / characters.total() for character, count in characters.items()})
-    as_long = Counter(map(len, those))
-    expected = [as_long[len(text)] * math.prod(map(shares.__getitem__, text)) for text in these]
-    return float(np.sum(1 - np.exp(np.negative(expected))))
 
 
 def _unrelated(rows: DistinctRows) -> dict[str, str]:

@@ -15,6 +15,8 @@ from vsatool.linkage.tables import Table, TableColumn, earlier_verdicts
 
 _TELLING_ROLES = (*NAME_ROLES, "birth", "address", "place", "phone", "email", "variant")
 
+_Spelling = Callable[[list[str]], list[str]]
+
 
 class Copies(NamedTuple):
     """For each row of OTHER, the rows of TABLE that fit it best and equally well."""
@@ -33,21 +35,23 @@ def telling_columns(table: Table, unpaired: Collection[TableColumn]) -> list[Tab
 def copies_of(chosen: Ints, rows: DistinctRows, telling: Sequence[TableColumn]) -> Copies:
     """`chosen` has a distinct row, or `NOBODY`, for each row of OTHER.
 
-    Copies that also have its punctuation go first, as King's College is not King College; then those with its capitals.
+    Copies that also have its punctuation go first, as King's College is not King College; then those with its capitals,
+    and then those that also equal it in the columns that were set aside.
     """
     size = rows.start_of_other
     keys = np.concatenate([rows.of_row[:size], chosen]).astype(np.uint64)
     copies = _with_equal_keys(keys, size, telling)
     of_text = [attribute for attribute in rows.attributes if attribute.values is None]
-    for spelt in (labels_of, list) if copies.counts.max() > 1 else ():
-        for attribute in of_text:
+    stages: list[tuple[Sequence[Attribute], _Spelling]] = [(of_text, labels_of), (of_text, list), (rows.aside, list)]
+    for attributes, spelt in stages if copies.counts.max() > 1 else ():
+        for attribute in attributes:
             keys = combined(keys, _hashes_of_rows(attribute, spelt))
         closer = _with_equal_keys(keys, size, telling)
         copies = Copies(*np.where(closer.counts > 0, closer, copies))
     return copies
 
 
-def _hashes_of_rows(attribute: Attribute, spelt: Callable[[list[str]], list[str]]) -> Hashes:
+def _hashes_of_rows(attribute: Attribute, spelt: _Spelling) -> Hashes:
     by_table = []
     for group in attribute.pairing.groups:
         hashes = [hashes_of(spelt(column.cells.distinct)).take(column.cells.codes) for column in group]

@@ -11,7 +11,8 @@ from vsatool.core.errors import VsaError, setting
 from vsatool.core.parallel import Progress
 from vsatool.linkage.attributes import Pairing
 from vsatool.linkage.bonds import Answer, Bonds, Pair, Question, bonds_of
-from vsatool.linkage.column_selection import UNRELATED, is_coincidence, select_columns
+from vsatool.linkage.coincidence import is_coincidence
+from vsatool.linkage.column_selection import UNRELATED, select_columns
 from vsatool.linkage.copies import Copies, telling_columns
 from vsatool.linkage.decisions import Decisions, dedupe_decisions, join_decisions
 from vsatool.linkage.grams import combined
@@ -93,7 +94,7 @@ class Linker:
             self.rows, self._left_out = select_columns(pairings, blocks, self._labels(answers))
             if not is_coincidence(self.rows):
                 break
-            pairings.remove(self.rows.attributes[0].pairing)
+            pairings = [pairing for pairing in pairings if pairing.label in self._left_out]
         self.compared = [attribute.pairing for attribute in self.rows.attributes]
         self._loose = [unpaired(columns, pairings) for columns in usable_columns(tables, settings.ignore)]
         self.weighed = weighed(self.rows, candidate_pairs(self.rows, settings.progress), settings.one_to_one)

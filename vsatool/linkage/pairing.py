@@ -8,7 +8,6 @@ from itertools import chain, product
 from typing import NamedTuple
 
 import numpy as np
-from rapidfuzz.distance import Indel
 
 from vsatool.analysis.tokens import name_key
 from vsatool.core.arrays import Floats, Ints
@@ -145,14 +144,14 @@ class _Overlaps:
         self._word_counts = cache(self._count_words)
 
     def completed(self, pairings: list[Pairing]) -> list[Pairing]:
+        loose = self._loose(pairings)
+        has_one_column_each = all(len(columns) == 1 for columns in loose)
+        if has_one_column_each and all(pairing.columns[0].is_serial for pairing in pairings):
+            return [*pairings, Pairing(tuple(map(tuple, loose)))]
         while (best := self._best_new_pairing(self._loose(pairings))) is not None:
             pairings.append(best)
         for number, pairing in enumerate(pairings):
             pairings[number] = self._grown(pairing, self._loose(pairings))
-        loose = self._loose(pairings)
-        has_one_column_each = all(len(columns) == 1 for columns in loose)
-        if has_one_column_each and all(pairing.columns[0].is_serial for pairing in pairings):
-            pairings.append(Pairing(tuple(map(tuple, loose))))
         return pairings
 
     def _loose(self, pairings: Sequence[Pairing]) -> Sides:
@@ -176,8 +175,7 @@ class _Overlaps:
         return None
 
     def _promise(self, seed: Pairing) -> float:
-        likeness_of_names = Indel.normalized_similarity(*(name_key(column.name) for column in seed.columns))
-        return self._overlap(seed) * (1 + likeness_of_names)
+        return self._overlap(seed) * (1 + seed.likeness_of_names)
 
     def _grown(self, pairing: Pairing, loose: Sides) -> Pairing:
         """With the loose columns that hold pieces of what one cell of the other table holds."""

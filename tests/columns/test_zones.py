@@ -79,3 +79,9 @@ def test_no_cell_is_parsed_in_a_column_without_offsets(build, monkeypatch, zone,
     monkeypatch.delattr("vsatool.columns.kinds.date.DateColumn._offsets")
     assert index.query(where="date=2013-01-01", near={"date": "2013"})
     assert index.query(by="date:day")
+
+
+def test_a_bare_date_goes_by_the_cells_own_clock_too(build):
+    table = "k,d\na,2021-01-02 01:00+09:00\nb,2021-01-01 18:00Z\nc,2021-01-01 22:00-08:00\n"
+    index = build("table", write("t.csv", table), key="k")
+    assert keys(index.query("2021-01-02")) == ["a"]

@@ -8,7 +8,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from vsatool.analysis.currencies import SIGNS
-from vsatool.columns.column import CellTest, Column, code_of, comparison, passes_any, signed_label_of
+from vsatool.columns.column import CellTest, Column, code_of, passes_any, signed_label_of
 from vsatool.columns.field import Field
 from vsatool.columns.stored import StoredCells
 from vsatool.core.arrays import Bools, Floats
@@ -199,8 +199,9 @@ class CellTerms:
 def _whole_cells(column: Column, cells: StoredCells, term: WholeCell) -> CellTest:
     """A day with its year in full is found however the cells write it, and at any time of that day."""
     may_be_a_day = column.reads == "date" and len(term.words) >= 3 and re.search(r"\d{4}", term.typed)
-    day = column.period_as_cell(term.typed) if may_be_a_day else None
-    return column.whole_cells(cells, term.typed) if day is None else comparison(cells, "=", day)
+    if may_be_a_day and column.period_as_cell(term.typed):
+        return column.comparing(cells, "=", term.typed)
+    return column.whole_cells(cells, term.typed)
 
 
 def _has_a_digit(term: Term) -> bool:

@@ -268,7 +268,9 @@ def zone_offset(text: str) -> float | None:
 
 
 def _offset_of(clock: re.Match[str]) -> int:
-    offset = 3600 * int(clock["offset_hours"] or 0) + 60 * int(clock["offset_minutes"] or 0)
+    hours = int(clock["offset_hours"] or 0)
+    minutes = int(clock["offset_minutes"] or 0)
+    offset = 3600 * hours + 60 * minutes
     return -offset if clock["sign"] == "-" else offset
 
 

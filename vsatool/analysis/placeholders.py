@@ -34,7 +34,8 @@ def is_missing(cell: str) -> bool:
 
 def are_places(codes: Collection[str]) -> bool:
     """Whether four in five of a column's cells are codes among which NA is Namibia, or North America."""
-    short_codes = [code for code in codes if code.isupper() and (len(code) == 2 or code in _REGIONS)]
+    in_capitals = filter(str.isupper, codes)
+    short_codes = [code for code in in_capitals if len(code) == 2 or code in _REGIONS]
     if short_codes == ["NA"] or len(short_codes) < 0.8 * len(codes):  # and babel takes 12 ms to load
         return False
     from babel import Locale

@@ -139,7 +139,10 @@ class Merged:
             return column.cells._replace(codes=column.cells.codes[self.sources[name]]).expanded()
         combine = _sum if self.rules[name].name == "sum" else _all
         codes, values = column.cells.codes.tolist(), _values(column)
-        return [combine(column, values, [codes[row] for row in rows]) for rows in self.members()]
+        combined = []
+        for rows in self.members():
+            combined.append(combine(column, values, [codes[row] for row in rows]))
+        return combined
 
     def members(self) -> Iterator[list[int]]:
         rows = np.argsort(self.clusters, kind="stable").tolist()
@@ -172,7 +175,8 @@ class _Ballot:
 
     def __init__(self, column: TableColumn, clusters: Ints) -> None:
         cells, texts = column.cells, column.texts
-        self._meanings = Numbering().of([text.replace(" ", "") for text in _values(column)]).take(cells.codes)
+        unspaced = [text.replace(" ", "") for text in _values(column)]
+        self._meanings = Numbering().of(unspaced).take(cells.codes)
         spellings = Numbering().of(cells.distinct).take(cells.codes)
         self.says_something: Bools = column.per_row(map(bool, texts))
         self.is_typed: Bools = column.per_row(map(bool, cells.distinct))

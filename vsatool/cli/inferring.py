@@ -86,7 +86,8 @@ def _in_parts(columns: Mapping[str, list[Any]], kinds: Mapping[str, Any]) -> Ite
 def _summary_lines(inference: Inference, fill: bool) -> Iterator[str]:
     cells = [cell for cell in inference.cells if cell.column not in inference.left_out]
     untold = Counter(cell.column for cell in cells if cell.inferred is None)
-    doubtful = Counter(cell.column for cell in cells if fill and cell.inferred is not None and not cell.is_fit_to_fill)
+    told = [cell for cell in cells if cell.inferred is not None]
+    doubtful = Counter(cell.column for cell in told if fill and not cell.is_fit_to_fill)
     for name, blanks in Counter(cell.column for cell in cells).items():
         done = blanks - untold[name] - doubtful[name]
         line = f"{name}: {done:,} of {counted(blanks, 'blank')} {'filled' if fill else 'inferred'}"

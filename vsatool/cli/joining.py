@@ -115,7 +115,9 @@ def dedupe(tables: Sequence[str], previous: str | None, output: Output, quiet: b
 
 def _check_not_cut_short(changes: Mapping[str, int] | None, previous: str | None, output: Output) -> None:
     """An export that failed half way must not cost the ids of the rows that it lacks."""
-    if changes and _is_replaced(previous, output) and changes["gone"] > changes["kept"] + 2 * changes["new"]:
+    if not changes or not _is_replaced(previous, output):
+        return
+    if changes["gone"] > changes["kept"] + 2 * changes["new"]:
         raise VsaError(
             f"{previous}: the table has lost over half of these rows, whose ids would be forgotten; "
             "if that is meant, write to another file"
@@ -184,7 +186,10 @@ def _job(paths: Sequence[str], quiet: bool, given: dict[str, Any]) -> Iterator[J
 
     chosen = {name: given.pop(name, None) for name in _LINK_SETTINGS}
     own = {name: given.pop(name) for name in ("explain", "review", "ask")}
-    is_asked = bool(own["ask"]) and all(stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr))
+    streams = sys.stdin, sys.stdout, sys.stderr
+    is_asked = False
+    if own["ask"]:
+        is_asked = all(stream.isatty() for stream in streams)
     with progress_bars(quiet or is_asked) as progress:
         settings = LinkSettings(**options.supplied(chosen), progress=progress)
         yield Job(paths, given, settings, interview=interview if is_asked else None, **own)

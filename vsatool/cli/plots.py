@@ -69,7 +69,8 @@ def draw_bars(index: Index, tallies: Breakdown, title: str, path: str) -> None:
             )
             axes.set(xlabel=name, xticks=[], xmargin=0.25)
             axes.spines[["top", "right", "bottom"]].set_visible(False)
-        all_axes[0].set_yticks(places, [_label(tally.value or BLANK, 40) for tally in tallies])
+        tick_labels = [_label(tally.value or BLANK, 40) for tally in tallies]
+        all_axes[0].set_yticks(places, tick_labels)
         all_axes[0].set(ylabel=_label(tallies.by, 28), ylim=(len(tallies) - 0.5, -0.5))
 
 

@@ -57,7 +57,8 @@ class ShownHits(HitRows):
             if parts.snippets and name not in named and not _says_more(cells, repeated):
                 continue
             if first.has_file_fields and name in _FILE_TIMES:
-                cells = [re.sub(_DAY_AND_TIME, r"\1 \2" if name in named else r"\1", cell) for cell in cells]
+                kept = r"\1 \2" if name in named else r"\1"
+                cells = [re.sub(_DAY_AND_TIME, kept, cell) for cell in cells]
             column = ShownColumn(name, cells, Priority.FIELD, self._highlights(name))
             if name in named:
                 column.priority = Priority.NAMED

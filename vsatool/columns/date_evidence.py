@@ -70,7 +70,9 @@ def are_dates(profile: Profile) -> bool:
     are_compact = profile.rows[COMPACT_DATE] >= 0.95 * profile.judged > 0
     are_enough = profile.is_nearly_all(written) or with_bare_years or are_compact
     may_be_dates = bool(_paired_form(profile)) or (are_enough and not _may_be_no_dates(profile))
-    return (may_be_dates and not _has_buddhist_years(profile)) or _unix_unit(profile) is not None
+    if may_be_dates and not _has_buddhist_years(profile):
+        return True
+    return _unix_unit(profile) is not None
 
 
 def _unix_unit(profile: Profile) -> str | None:
@@ -95,8 +97,8 @@ def _unix_unit(profile: Profile) -> str | None:
     if is_named:
         are_times = _are_recent(seconds) or all(second.is_integer() for second in seconds)
     else:
-        are_minutes = len(seconds) >= _FEWEST_ROUND_TIMES and all(second % 60 == 0 for second in seconds)
-        are_times = are_minutes and not header.says("amount", "count")
+        are_minutes = all(second % 60 == 0 for second in seconds)
+        are_times = are_minutes and len(seconds) >= _FEWEST_ROUND_TIMES and not header.says("amount", "count")
     return date_forms.MILLISECONDS if are_times and least <= farthest <= most else None
 
 
@@ -335,7 +337,8 @@ def _is_rota(spans: list[tuple[float, float]]) -> bool:
     starts = {start for start, _ in distinct}
     ends = {end for _, end in distinct}
     times_in_utc = {start + end for start, end in distinct}
-    return len(times_in_utc) > 1 and len(starts) == len(ends) == len(distinct) < len(spans)
+    are_one_to_one = len(starts) == len(ends) == len(distinct)
+    return are_one_to_one and len(times_in_utc) > 1 and len(distinct) < len(spans)
 
 
 def _hours(clock: str) -> float:

@@ -51,7 +51,9 @@ class Demand(Struct, frozen=True):
 
     def spelt(self, word: str) -> str:
         """The word with its signs, and any space that parts it from the next."""
-        return self.before + word + ("'s" if self.has_s else "") + self.after + ("" if self.is_joined else " ")
+        ending = "'s" if self.has_s else ""
+        space = "" if self.is_joined else " "
+        return f"{self.before}{word}{ending}{self.after}{space}"
 
     def _fits(self, spelling: str) -> bool:
         if (self.has_s or self.after) and self.has_s != spelling.endswith(_DROPPED_CLITIC):

@@ -101,7 +101,9 @@ class Variable:
     def _shift(self) -> float:
         """What is added before taking logarithms, so that 0 has one."""
         quantities = self.column.values
-        return float(quantities[quantities > 0].min()) if np.any(quantities == 0) else 0.0
+        if not np.any(quantities == 0):
+            return 0.0
+        return float(quantities[quantities > 0].min())
 
     @cached_property
     def evening_power(self) -> float:

@@ -163,7 +163,9 @@ def _estimates_by_one_model(
         guesses = _guesses(readout, left_out, rows[places], place_in_fitted[rows[places]])
         found[places] = target.estimates(rows[places], guesses, _blanks(sources, rows[places]))
     variances = kernel.variances(fitted[:_FEW_ROWS])
-    of_columns = [sum(variances.get(one, 0) for one in some) for some in usable.values()]
+    of_columns = []
+    for some in usable.values():
+        of_columns.append(sum(variances.get(one, 0) for one in some))
     return found, np.array(of_columns) > _NEEDED_SHARE * np.exp(np.median(left_out.novelty))
 
 

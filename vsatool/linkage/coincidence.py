@@ -49,8 +49,10 @@ def _is_beyond_chance(shared: int, by_chance: float) -> bool:
 
 def _share_texts(rows: DistinctRows, attribute: Attribute) -> bool:
     """Columns that have no equal cells were paired for their words, which chance does not give."""
-    sides = ({attribute.texts[code] for code in side.tolist()} for side in np.split(attribute.codes, [rows.left.stop]))
-    fewer, more = sorted((side - {""} for side in sides), key=len)
+    sides = []
+    for codes in np.split(attribute.codes, [rows.left.stop]):
+        sides.append({attribute.texts[code] for code in codes.tolist()} - {""})
+    fewer, more = sorted(sides, key=len)
     shared = len(fewer & more)
     return not 0 < shared < NEARLY_ALL * len(fewer) or _is_beyond_chance(shared, _shared_by_chance(fewer, more))
 

@@ -206,7 +206,8 @@ def _with_required(pairings: list[Pairing], required: list[Pairing]) -> list[Pai
 def _check_something_is_paired(tables: Sequence[Table], pairings: Sequence[Pairing]) -> None:
     if len(tables) == 1 and not pairings:
         raise VsaError(f"{setting('ignore')} leaves no column to compare")
-    if len(tables) == 2 and all(pairing.are_row_numbers and not pairing.is_named for pairing in pairings):
+    is_any_telling = any(pairing.is_named or not pairing.are_row_numbers for pairing in pairings)
+    if len(tables) == 2 and not is_any_telling:
         lists = [f"{table.name} has {ColumnNames(table.columns).listed()}" for table in tables]
         raise VsaError(
             f"no columns pair up, by name or by their values; pair them with {setting('on')}: {'; '.join(lists)}"

@@ -42,7 +42,10 @@ def _currency_codes(pairing: Pairing) -> Ints:
     by_column = {}
     for column, currencies in zip(pairing.columns, currencies_of(pairing.columns), strict=True):
         by_column[column] = numbering.of(currencies).take(column.cells.codes)
-    return np.concatenate([np.max([by_column[column] for column in group], axis=0) for group in pairing.groups])
+    by_table = []
+    for group in pairing.groups:
+        by_table.append(np.max([by_column[column] for column in group], axis=0))
+    return np.concatenate(by_table)
 
 
 def _claim_to_be_main(attribute: Attribute) -> tuple[bool, bool, int, bool, int]:

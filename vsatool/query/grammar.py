@@ -96,7 +96,8 @@ def _token_at(text: str, at: int, last: Token, is_within_text: bool, columns: Co
     column = columns.find(named["quoted"] or named["bare"]) if named else None
     if named and column is not None and not text.startswith("//", named.end()):
         return Token("column", column), named.end()
-    if (not is_within_text or character in "“„") and (quoted := match(_QUOTED)):
+    may_open_a_quote = not is_within_text or character in "“„"
+    if may_open_a_quote and (quoted := match(_QUOTED)):
         return Token("quoted", quoted["quoted"]), quoted.end()
     run = match(_SPACED_CONDITION)  # `year > 1990` is one run of text, as `year>1990` is, and so is read alike
     if run is None or follows_a_column or columns.find(run["name"]) is None:
@@ -151,7 +152,9 @@ class Grammar:
     def _take_operator(self, *kinds: str) -> Token | None:
         """The next token, if it is one of these and has an operand after it."""
         has_operand = len(self._waiting) > 1 and self._waiting[-2].kind not in (")", "AND", "OR")
-        return self._waiting.pop() if has_operand and self._waiting[-1].kind in kinds else None
+        if has_operand and self._waiting[-1].kind in kinds:
+            return self._waiting.pop()
+        return None
 
     def _sequence(self, column: str | None) -> list[Clause]:
         clauses = []

@@ -81,7 +81,8 @@ def parse_words(
     grammar = Grammar(_with_dates_joined(text, columns), columns, tokenizer)
     tree = grammar.tree()
     notes = grammar.notes
-    has_conditions = tree is not None and any(isinstance(leaf, Condition) for leaf in leaves(tree))
+    its_leaves = () if tree is None else leaves(tree)
+    has_conditions = any(isinstance(leaf, Condition) for leaf in its_leaves)
     if not (notes or has_conditions):
         notes = misplaced_condition_notes(text, columns)  # whose column may have spaces in its name
     return tree, tuple(dict.fromkeys(notes))

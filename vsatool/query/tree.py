@@ -185,12 +185,15 @@ def plain_words(node: Node) -> list[str] | None:
 
 def as_one_phrase(tree: Node) -> Phrase | None:
     """A whole query as words in a row, if it is one term, or bare words that are all for the same column."""
-    if not isinstance(tree, Clauses) or tree.excluded or (tree.required and len(children(tree)) > 1):
+    if not isinstance(tree, Clauses) or tree.excluded:
+        return None
+    if tree.required and len(children(tree)) > 1:
         return None
     nodes = [node.as_phrase() if isinstance(node, Compound) else node for node in children(tree)]
     terms = [node for node in nodes if isinstance(node, Term)]
-    words = tuple(Word(word.text) for term in terms for word in term.words if isinstance(word, Word))
-    if len(terms) < len(nodes) or len(words) < sum(len(term.words) for term in terms):
+    pieces = [piece for term in terms for piece in term.words]
+    words = tuple(Word(piece.text) for piece in pieces if isinstance(piece, Word))
+    if len(terms) < len(nodes) or len(words) < len(pieces):
         return None
     column, *other_columns = {term.column for term in terms}
     typed = " ".join(term.typed or term.words[0].text for term in terms)

@@ -69,7 +69,8 @@ def table_in_array(items: list[Raw]) -> JsonTable:
     """Arrays are rows without names, as in the orient `values`, unless the first could be a header."""
     if all(_type_of(item) == "array" for item in items):
         rows = list(map(split, items))
-        if len(set(map(len, rows))) == 1 and _types(rows[0]) != {"string"}:
+        widths = set(map(len, rows))
+        if len(widths) == 1 and _types(rows[0]) != {"string"}:
             return _labelled_table([""] * len(rows[0]), rows)
     return JsonTable(items)
 
@@ -82,10 +83,12 @@ def table_in_object(members: Members) -> JsonTable | None:
 
 def _split_table(members: Members, lists: dict[str, list[Raw]]) -> JsonTable | None:
     """The orient `split`, of a data frame or a series."""
-    if members.keys() - {_INDEX} == {"columns", "data"} <= lists.keys() and _types(lists["data"]) == {"array"}:
+    is_frame = members.keys() - {_INDEX} == {"columns", "data"} <= lists.keys()
+    is_series = members.keys() - {"name"} == {_INDEX, "data"} == lists.keys()
+    if is_frame and _types(lists["data"]) == {"array"}:
         names = list(map(_text_of, lists["columns"]))
         rows = list(map(split, lists["data"]))
-    elif members.keys() - {"name"} == {_INDEX, "data"} == lists.keys() and _types(lists["data"]) != {"object"}:
+    elif is_series and _types(lists["data"]) != {"object"}:
         names = [_text_of(members.get("name", _NULL)) or _SERIES_NAME]
         rows = [[value] for value in lists["data"]]
     else:
@@ -110,7 +113,8 @@ def _keyed_table(members: Members) -> JsonTable | None:
         return grid.table()
     is_shown_by_types = by_column.has_typed_columns() and not by_row.has_typed_columns()
     fewest_rows = _FEW if is_shown_by_types else _MANY
-    return grid.table() if len(grid.labels) >= fewest_rows and len(grid.names) > 1 else None
+    is_large_enough = len(grid.labels) >= fewest_rows and len(grid.names) > 1
+    return grid.table() if is_large_enough else None
 
 
 def _signs_of_rows(grid: _Grid) -> tuple[bool, bool, int]:
@@ -136,7 +140,8 @@ def _wrapped_list(members: Members, lists: dict[str, list[Raw]]) -> JsonTable | 
 def _labelled_table(names: Sequence[str], rows: Iterable[Sequence[Raw]], labels: Sequence[Raw] = ()) -> JsonTable:
     """The labels become the first column, unless they only count from 0. Raises `ValueError` if lengths differ."""
     *names, index_name = distinct_names([*names, _INDEX])
-    if any(bytes(label).strip(b'"') != b"%d" % number for number, label in enumerate(labels)):
+    unquoted = (bytes(label).strip(b'"') for label in labels)
+    if any(label != b"%d" % number for number, label in enumerate(unquoted)):
         names = [index_name, *names]
         rows = ([label, *row] for label, row in zip(labels, rows, strict=True))
     records = (dict(zip(names, row, strict=True)) for row in rows)

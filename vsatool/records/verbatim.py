@@ -109,7 +109,9 @@ class CellTerms:
 
     def as_one_cell(self, tree: Node) -> WholeCell | None:
         """A table's whole query, if it is a cell with spaces in it, such as `Jan 1 2000`, that no words would find."""
-        whole_query = None if self._records.body or len(children(tree)) < 2 else as_one_phrase(tree)
+        if self._records.body or len(children(tree)) < 2:
+            return None
+        whole_query = as_one_phrase(tree)
         if whole_query is None:
             return None
         cell = self._as_whole_cell(whole_query, whole_query)

@@ -113,7 +113,8 @@ def table_lines(columns: Sequence[ShownColumn], on_terminal: bool, remedy: str =
     notes = [_note(left_out, room, remedy)] if left_out and lines else []
     if not on_terminal or os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
         return [header, *map(wrapping.uncoloured, lines), *notes]
-    return [BOLD + header + RESET, *map(wrapping.coloured, lines), *(DIM + note + RESET for note in notes)]
+    dimmed = [DIM + note + RESET for note in notes]
+    return [BOLD + header + RESET, *map(wrapping.coloured, lines), *dimmed]
 
 
 def _lines_of_rows(beside: Sequence[_Measured], below: Sequence[_Measured], room: int) -> Iterator[str]:

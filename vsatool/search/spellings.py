@@ -96,7 +96,9 @@ class Spellings:
         """
         runs = unspaced_runs(node.typed)
         versions = _DOTTED.findall(node.typed) if isinstance(node, Compound) else []
-        if not (runs or versions) or type(term) is not Phrase or any(isinstance(word, Typo) for word in term.words):
+        if not (runs or versions) or type(term) is not Phrase:
+            return term
+        if any(isinstance(word, Typo) for word in term.words):
             return term
         if isinstance(node, Compound) and not self._search.is_quick_to_read(term):
             return term

@@ -47,7 +47,11 @@ class Unbroken(Written, frozen=True):
 
     def count_in(self, text: str, analyzer: Analyzer) -> int:
         """Folding is slow, and few texts have such characters in another width or composition."""
-        return min(len(re.findall(run, text) or re.findall(run, fold(text))) for run in self.runs)
+        counts = []
+        for run in self.runs:
+            found = re.findall(run, text) or re.findall(run, fold(text))
+            counts.append(len(found))
+        return min(counts)
 
 
 class Relatives(Word, frozen=True):

@@ -115,4 +115,5 @@ def _data_in_attributes(element: Any) -> list[str]:
     values = {name: value for name, value in element.items() if name != "style"}
     if values and not any(map(str.strip, element.itertext())):
         return list(values.values())
-    return [value for name, value in values.items() if " " in value and "}" not in name and name != "class"]
+    values.pop("class", None)
+    return [value for name, value in values.items() if " " in value and "}" not in name]

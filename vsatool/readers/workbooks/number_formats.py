@@ -143,8 +143,9 @@ def labelled(value: float, label: str, side: str) -> str:
     minus = "-" if value < 0 and not side else ""
     if label == "%":
         return f"{minus}{number}%"
-    if _may_lead(label) and (side or not label[-1].isalpha()):
-        space = " " if label[-1].isalpha() else ""
+    ends_in_letter = label[-1:].isalpha()
+    if _may_lead(label) and (side or not ends_in_letter):
+        space = " " if ends_in_letter else ""
         return f"{minus}{label}{space}{number} {side}".rstrip()
     return f"{minus}{number} {side or label}"
 

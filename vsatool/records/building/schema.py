@@ -131,7 +131,8 @@ class Schema:
 def _may_be_a_value(mark: str, profile: Profile) -> bool:
     """NA may be one of a few grades, or of many short codes, but hardly one of hundreds of longer strings."""
     cells = profile.first_cells
-    return len(cells) < ROLE_CELLS or any(len(cell) == len(mark) for cell in cells if cell != mark)
+    other_lengths = {len(cell) for cell in cells if cell != mark}
+    return len(cells) < ROLE_CELLS or len(mark) in other_lengths
 
 
 def _inferred_kind(name: str, profile: Profile) -> str:

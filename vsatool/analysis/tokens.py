@@ -195,7 +195,10 @@ class Tokenizer(Struct, frozen=True):
     def runs_by_kind(self, characters: str) -> dict[str, list[tuple[int, int]]]:
         """For each thing that a character may do in a text, the runs of these that may."""
         patterns = _patterns_by_kind(self.for_search)
-        return {kind: [run.span() for run in pattern.finditer(characters)] for kind, pattern in patterns.items()}
+        runs = {}
+        for kind, pattern in patterns.items():
+            runs[kind] = [run.span() for run in pattern.finditer(characters)]
+        return runs
 
     def tokenize(self, texts: Sequence[bytes], place_of: Callable[[int], str]) -> Tokens:
         """`words_of` for many UTF-8 texts, of which a NUL parts two. `place_of` names one, by its number, for an error.

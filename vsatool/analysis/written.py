@@ -31,8 +31,10 @@ def marked_pattern(typed: str) -> str | None:
     marked = re.fullmatch(_MARKED, typed)
     if marked is None:
         return None
-    pieces = re.split("([-/._])", marked["word"])
-    word = "".join(r"([^\W_]+)" if re.search("[*?~]", piece) else re.escape(piece) for piece in pieces)
+    word = ""
+    for piece in re.split("([-/._])", marked["word"]):
+        is_any_word = re.search("[*?~]", piece)
+        word += r"([^\W_]+)" if is_any_word else re.escape(piece)
     return rf"{marked['mark']}(?<![^\W_].)(?i:{word}){_WORD_END}"
 
 

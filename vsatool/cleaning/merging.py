@@ -227,7 +227,8 @@ def _sum(column: TableColumn, values: Sequence[str], codes: Sequence[int]) -> st
     decimals = [len(digits) for cell in typed for digits in re.findall(rf"{re.escape(kind.mark)}(\d+)", cell)]
     places = max(-int(Decimal(total).normalize().as_tuple().exponent), *decimals, 0)
     number = f"{total:.{places}f}".replace(".", kind.mark)
-    signs = [sign for sign in ("%", *kind.currencies) if any(sign in cell for cell in typed)]
+    all_typed = "\n".join(typed)
+    signs = [sign for sign in ("%", *kind.currencies) if sign in all_typed]
     sign = signs[0] if signs else kind.unit * (not kind.currencies)
     unsigned = (cell.lstrip("-(") for cell in typed)
     if sign and any(cell.startswith(sign) for cell in unsigned):

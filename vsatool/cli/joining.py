@@ -186,10 +186,7 @@ def _job(paths: Sequence[str], quiet: bool, given: dict[str, Any]) -> Iterator[J
 
     chosen = {name: given.pop(name, None) for name in _LINK_SETTINGS}
     own = {name: given.pop(name) for name in ("explain", "review", "ask")}
-    streams = sys.stdin, sys.stdout, sys.stderr
-    is_asked = False
-    if own["ask"]:
-        is_asked = all(stream.isatty() for stream in streams)
+    is_asked = bool(own["ask"]) and _is_on_a_terminal()
     with progress_bars(quiet or is_asked) as progress:
         settings = LinkSettings(**options.supplied(chosen), progress=progress)
         yield Job(paths, given, settings, interview=interview if is_asked else None, **own)
@@ -246,3 +243,7 @@ def _summary_lines(summary: Mapping[str, Any]) -> Iterator[str]:
     rows = counted(summary["rows"], "row")
     matched, unmatched, doubtful = summary["matched"], summary["unmatched"], summary["doubtful"]
     yield f"{rows}: {matched:,} matched{in_clusters}, {unmatched:,} unmatched; {doubtful:,} doubtful"
+
+
+def _is_on_a_terminal() -> bool:
+    return all(stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr))

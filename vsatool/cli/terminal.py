@@ -33,8 +33,13 @@ def as_flag(name: str, value: object) -> str:
     if isinstance(value, dict):
         value = [f"{column}={item}" for column, item in value.items()]
     items = value if isinstance(value, list | tuple) else [value]
-    arguments = [",".join(map(str, item)) if isinstance(item, list | tuple) else str(item) for item in items]
-    return " ".join(f"{flag} {shlex.quote(argument)}" for argument in arguments)
+    return " ".join(f"{flag} {shlex.quote(_as_argument(item))}" for item in items)
+
+
+def _as_argument(item: object) -> str:
+    if isinstance(item, list | tuple):
+        return ",".join(map(str, item))
+    return str(item)
 
 
 def say(message: str, label: str = "") -> None:

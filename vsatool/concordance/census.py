@@ -259,12 +259,14 @@ def _shared_demands(demands: list[list[Demand]], size: int, in_corpora: bool) ->
         return [NO_DEMAND] * size
     if not in_corpora:
         raise VsaError("only a corpus store can count a word with its signs or 's; leave those out")
-    if any(of_phrase != demands[0] or len(of_phrase) != size for of_phrase in demands):
+    first, *others = demands
+    are_alike = all(other == first for other in others)
+    if not are_alike or len(first) != size:
         raise VsaError(
             "signs and 's are counted only in runs as long as the query, and if all its choices have them alike; "
             "ask for one at a time, or use a concordance"
         )
-    return demands[0]
+    return first
 
 
 def _check_documents(tallies: list[Tally], listing: Listing, size: int) -> None:

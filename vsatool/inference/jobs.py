@@ -86,10 +86,11 @@ def inferred(
             inference.left_out[variable.name] = "most of its cells are blank, perhaps on purpose; name it to infer it"
             continue
         try:
-            target, others = _on_its_scale(variable, evidence_under)
+            target = _target(variable)
             is_thin = np.zeros(len(rows), bool) if columns or odd else _is_thin(variable, rows, cell_counts)
             if is_thin.all():
                 raise _Uninferable("the rows that lack it are mostly blank, perhaps on purpose; name it to infer it")
+            target, others = _on_its_scale(target, evidence_under)
             inference.cells += _inferred_cells(target, others, rows[~is_thin], checked, most)
             inference.cells += variable.cells(rows[is_thin][:most])
         except _Uninferable as reason:
@@ -147,23 +148,24 @@ def _evidence_under(variables: Collection[Variable], power: float) -> EvidenceBy
 
 
 def _on_its_scale(
-    variable: Variable, evidence_under: Callable[[float], EvidenceByColumn]
+    plain: Target, evidence_under: Callable[[float], EvidenceByColumn]
 ) -> tuple[Target, EvidenceByColumn]:
     """The target and the other columns. A long tail is evened out, unless that spoils a relation such as a sum."""
+    variable, power = plain.variable, plain.variable.evening_power
+    plain_others = _others(variable, evidence_under(1))
+    if power == 1:
+        return plain, plain_others
+    evened = _target(Variable(variable.column, power))
+    evened_others = _others(variable, evidence_under(power))
+    rows = training_rows(plain, plain_others)[:_TRIAL_ROWS]
+    is_plain_nearer = trial_misses(plain, plain_others, rows) < trial_misses(evened, evened_others, rows)
+    if is_plain_nearer.mean() > _CLEAR_MAJORITY:
+        return plain, plain_others
+    return evened, evened_others
 
-    def under(power: float) -> tuple[Target, EvidenceByColumn]:
-        target = _target(Variable(variable.column, power))
-        evidence = evidence_under(power)
-        others = {other: some for other, some in evidence.items() if some and other.name != variable.name}
-        return target, others
 
-    plain = under(1)
-    if variable.evening_power == 1:
-        return plain
-    evened = under(variable.evening_power)
-    rows = training_rows(*plain)[:_TRIAL_ROWS]
-    is_plain_nearer = trial_misses(*plain, rows) < trial_misses(*evened, rows)
-    return plain if is_plain_nearer.mean() > _CLEAR_MAJORITY else evened
+def _others(variable: Variable, evidence: EvidenceByColumn) -> EvidenceByColumn:
+    return {other: some for other, some in evidence.items() if some and other.name != variable.name}
 
 
 def _inferred_cells(

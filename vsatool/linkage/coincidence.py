@@ -70,9 +70,10 @@ def _share_numbers(rows: DistinctRows, attribute: Attribute, beside: Sequence[At
     """Whether more rows are equal in these columns than would be if OTHER's numbers were all one step higher."""
     assert attribute.values is not None
     values = attribute.values.take(attribute.codes)
-    is_in_other = np.arange(rows.size) >= rows.left.stop
-    is_known = ~np.isnan(values)
-    values, is_in_other, hashes = values[is_known], is_in_other[is_known], row_hashes(beside, rows.size)[is_known]
+    known = np.flatnonzero(~np.isnan(values))
+    values = values[known]
+    hashes = row_hashes(beside, rows.size)[known]
+    is_in_other = known >= rows.left.stop
     gaps = [np.diff(np.unique(side)) for side in (values[~is_in_other], values[is_in_other])]
     step = max((of_side.min() for of_side in gaps if len(of_side)), default=1)
 

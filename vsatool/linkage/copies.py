@@ -41,9 +41,11 @@ def copies_of(chosen: Ints, rows: DistinctRows, telling: Sequence[TableColumn]) 
     size = rows.start_of_other
     keys = np.concatenate([rows.of_row[:size], chosen]).astype(np.uint64)
     copies = _with_equal_keys(keys, size, telling)
+    if copies.counts.max() <= 1:
+        return copies
     of_text = [attribute for attribute in rows.attributes if attribute.values is None]
     stages: list[tuple[Sequence[Attribute], _Spelling]] = [(of_text, labels_of), (of_text, list), (rows.aside, list)]
-    for attributes, spelt in stages if copies.counts.max() > 1 else ():
+    for attributes, spelt in stages:
         for attribute in attributes:
             keys = combined(keys, _hashes_of_rows(attribute, spelt))
         closer = _with_equal_keys(keys, size, telling)

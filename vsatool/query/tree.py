@@ -183,6 +183,11 @@ def plain_words(node: Node) -> list[str] | None:
     return words if len(words) == len(pieces) else None
 
 
+def typed_text(term: Term) -> str:
+    """The term with its signs. Even the star of A* may be part of a grade."""
+    return term.typed or term.words[0].text
+
+
 def as_one_phrase(tree: Node) -> Phrase | None:
     """A whole query as words in a row, if it is one term, or bare words that are all for the same column."""
     if not isinstance(tree, Clauses) or tree.excluded:
@@ -196,7 +201,7 @@ def as_one_phrase(tree: Node) -> Phrase | None:
     if len(terms) < len(nodes) or len(words) < len(pieces):
         return None
     column, *other_columns = {term.column for term in terms}
-    typed = " ".join(term.typed or term.words[0].text for term in terms)
+    typed = " ".join(map(typed_text, terms))
     return None if other_columns else Phrase(words, column, is_exact=False, typed=typed)
 
 

@@ -12,7 +12,19 @@ from vsatool.columns.column import CellTest, Column, code_of, passes_any, signed
 from vsatool.columns.field import Field
 from vsatool.columns.stored import StoredCells
 from vsatool.core.arrays import Bools, Floats
-from vsatool.query.tree import AnyOf, Compound, Node, Pattern, Term, Verbatim, WholeCell, Word, as_one_phrase, children
+from vsatool.query.tree import (
+    AnyOf,
+    Compound,
+    Node,
+    Pattern,
+    Term,
+    Verbatim,
+    WholeCell,
+    Word,
+    as_one_phrase,
+    children,
+    typed_text,
+)
 from vsatool.records.stored import Records
 from vsatool.search.spellings import Spellings
 from vsatool.search.word_index import idf
@@ -121,7 +133,7 @@ class CellTerms:
         """The term as typed, if its words alone would confuse it with another cell, as O- with O+."""
         if isinstance(term, Pattern) and term.column is None:
             return None
-        typed = _typed_text(term)
+        typed = typed_text(term)
         has_signs = not typed.isalnum() and bool(_signs(signed_label_of(typed)))
         names = [sought.field.name for sought in self._search.in_fields(term)]
         fields = [self._records.fields[name] for name in names if name in self._records.fields]
@@ -176,7 +188,7 @@ class CellTerms:
         """The term as a cell of a column without words. If a searched column holds it too, it must be a code."""
         if term.column is not None or any(isinstance(word, Pattern) for word in term.words):
             return None
-        typed = _typed_text(term).rstrip(",;")
+        typed = typed_text(term).rstrip(",;")
         is_held = self._search.is_held(term)
         if is_held and (self._records.body or not re.search(_CODE, typed)):
             return None
@@ -207,12 +219,7 @@ def _whole_cells(column: Column, cells: StoredCells, term: WholeCell) -> CellTes
 
 
 def _has_a_digit(term: Term) -> bool:
-    return any(map(str.isdigit, _typed_text(term)))
-
-
-def _typed_text(term: Term) -> str:
-    """The term with its signs. Even the star of A* may be part of a grade."""
-    return term.typed or term.words[0].text
+    return any(map(str.isdigit, typed_text(term)))
 
 
 def _is_of_values(field: Field, term: Term) -> bool:

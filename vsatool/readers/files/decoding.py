@@ -15,7 +15,8 @@ from vsatool.readers.extracts import Unreadable
 # What Python's `surrogateescape` makes of a byte that is not UTF-8, and the character that it is in cp1252.
 # Python leaves five bytes of cp1252 undefined, which Windows reads as in Latin-1.
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")
-_CP1252 = {chr(0xDC00 + byte): bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(0x80, 0x100)}
+_DEFINED_IN_CP1252 = {byte: bytes([byte]).decode("cp1252", "ignore") for byte in range(0x80, 0x100)}
+_CP1252 = {chr(0xDC00 + byte): character or chr(byte) for byte, character in _DEFINED_IN_CP1252.items()}
 _NO_CHARSETS = {"idna", "punycode", "unicode-escape", "raw-unicode-escape", "undefined"}  # among Python's codecs
 # Programs write more characters under these names than Python's codecs have, and browsers read them all.
 _SUPERSETS = {
